@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.18)
+project(pcd VERSION 0.1.0 DESCRIPTION "CPU performance counters for shared machines" LANGUAGES C)
+
+option(PCD_STATIC_LIBRARY "Also build and install libpcclient.a" OFF)
+option(PCD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(PCD_WERROR "Treat compiler warnings as errors" OFF)
+set(PCD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+foreach(module libprotobuf-c libevent_core libsystemd libcap libseccomp inih smartcols)
+  pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
+endforeach()
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
+find_library(PFM_LIBRARY pfm REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE PC_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wformat=2 -Wno-format-nonliteral -fstack-protector-strong
+                    $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+                    $<$<BOOL:${PCD_WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+if(PCD_SANITIZE)
+  add_compile_definitions(PC_SANITIZED)
+  add_compile_options(-fsanitize=${PCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PCD_SANITIZE})
+endif()
+
+add_subdirectory(proto)
+add_subdirectory(daemon)
+add_subdirectory(libclient)
+add_subdirectory(cli)
+install(FILES systemd/pcd.conf proto/pcd.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/pcd)
+
+if(PCD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,98 @@
+/*
+ * The child starts the session itself, just before its exec. So no instruction of pcctl's is
+ * counted, and the daemon is only ever asked about the process that is talking to it, which is
+ * all that it allows a container's root.
+ */
+#include "cli/command.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "cli/output/output.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+static sigset_t held, original_mask;
+static sighandler_t original_sigchld;
+
+void command_hold_signals(void)
+{
+	static const int signals[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+
+	sigemptyset(&held);
+	for (size_t i = 0; i < PC_LENGTH(signals); i++)
+		sigaddset(&held, signals[i]);
+	sigprocmask(SIG_BLOCK, &held, &original_mask);
+	/* If it were ignored, the exit status would be thrown away. */
+	original_sigchld = signal(SIGCHLD, SIG_DFL);
+}
+
+static void tell_parent(int pipe, uint64_t session_id)
+{
+	if (write(pipe, &session_id, sizeof(session_id)) != sizeof(session_id))
+		_exit(EXIT_OWN_FAILURE);
+}
+
+static _Noreturn void run_child(char **argv, const struct pc_session_options *options, int pipe)
+{
+	struct pc_session *session;
+
+	signal(SIGCHLD, original_sigchld);
+	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+	if (pc_session_start(options, &session) < 0) {
+		say("%s", pc_last_error());
+		_exit(EXIT_OWN_FAILURE);
+	}
+
+	tell_parent(pipe, pc_session_id(session));
+	execvp(argv[0], argv);
+
+	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	say("cannot run '%s': %m", pc_quote(argv[0]).text);
+	tell_parent(pipe, 0);
+	_exit(status);
+}
+
+int command_start(char **argv, const struct pc_session_options *session, struct command *ret)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return pc_fail(pc_errno(), "cannot start the command: %m");
+	PC_AUTO(close) int reader = ends[0];
+
+	*ret = (struct command){ .pid = fork() };
+	if (ret->pid == 0)
+		run_child(argv, session, ends[1]);
+	int r = ret->pid < 0 ? pc_fail(pc_errno(), "cannot start the command: %m") : 0;
+	close(ends[1]);
+
+	/* The child's last word stands. Its exec closes the pipe. */
+	while (read(reader, &ret->session_id, sizeof(ret->session_id)) > 0)
+		continue;
+	return r;
+}
+
+bool command_wait(struct command *command, const struct timespec *timeout)
+{
+	while (!command->has_exited) {
+		siginfo_t signal;
+		int status;
+
+		if (sigtimedwait(&held, &signal, timeout) < 0) {
+			if (errno == EAGAIN)
+				break;
+		} else if (signal.si_signo != SIGCHLD) {
+			/* A signal from the terminal has reached the command already. */
+			if (signal.si_code != SI_KERNEL)
+				kill(command->pid, signal.si_signo);
+			command->was_interrupted = true;
+		} else if (waitpid(command->pid, &status, WNOHANG) == command->pid) {
+			command->has_exited = true;
+			command->status =
+				WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+		}
+	}
+	return command->has_exited;
+}

@@ -1,0 +1,27 @@
+/* A command that runs under a session. */
+#pragma once
+
+#include "libclient/session.h"
+
+/* As env(1) has them. */
+enum {
+	EXIT_OWN_FAILURE = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+	pid_t pid;
+	uint64_t session_id; /* 0 if the command never ran; it has said why */
+	bool has_exited;
+	bool was_interrupted;
+	int status; /* as a shell gives it */
+};
+
+/* From here on, pcctl takes the signals that would end it only inside command_wait(). */
+void command_hold_signals(void);
+
+int command_start(char **argv, const struct pc_session_options *session, struct command *ret);
+
+/* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
+bool command_wait(struct command *command, const struct timespec *timeout);

@@ -1,0 +1,94 @@
+#include "cli/output/csv.h"
+#include "cli/output/fields.h"
+#include "cli/output/human.h"
+#include "cli/output/table.h"
+#include "cli/verbs.h"
+#include "libclient/document.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+struct listing {
+	json_t *shown;
+	size_t n_hidden;
+};
+
+static void add_page(struct listing *listing, const Pcd__EventList *page, bool with_unavailable)
+{
+	for (size_t i = 0; i < page->n_events; i++) {
+		const Pcd__Event *event = page->events[i];
+
+		if (!event->available && !with_unavailable) {
+			listing->n_hidden++;
+			continue;
+		}
+		json_array_append_new(listing->shown,
+		                      json_pack("{ss ss sb ss* ss}", "name", event->name, "kind",
+		                                event->kind, "available", event->available,
+		                                "reason", event->available ? NULL : event->reason,
+		                                "description", event->description));
+	}
+}
+
+static int fetch(char *pattern, bool with_unavailable, struct listing *listing)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	Pcd__EventsRequest events = PCD__EVENTS_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	events.pattern = pattern;
+	request.kind_case = PCD__REQUEST__KIND_EVENTS;
+	request.events = &events;
+	do {
+		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
+
+		if (r < 0)
+			return r;
+		add_page(listing, reply->events, with_unavailable);
+		events.cursor = reply->events->next_cursor;
+	} while (events.cursor);
+	return 0;
+}
+
+static void print_table(const struct listing *listing)
+{
+	AUTO_TABLE *table = table_new("EVENT,KIND,DESCRIPTION");
+
+	for (size_t i = 0; i < json_array_size(listing->shown); i++) {
+		const json_t *event = json_array_get(listing->shown, i);
+		struct phrase unavailable = phrase("unavailable: %s", text_field(event, "reason"));
+
+		TABLE_ADD(table, text_field(event, "name"), text_field(event, "kind"),
+		          json_object_get(event, "reason") ? unavailable.text
+		                                           : text_field(event, "description"));
+	}
+	table_print(table, stdout);
+	fflush(stdout);
+	if (listing->n_hidden)
+		say("%zu more cannot be counted here, or not by you; --all says why",
+		    listing->n_hidden);
+}
+
+int verb_events(const struct options *options)
+{
+	char *pattern = options->n_operands ? pc_text_trim(options->operands[0]) : "";
+	struct listing listing = { .shown = json_array() };
+	json_auto_t *document =
+		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "events", listing.shown);
+
+	/* Whoever asks for an event by name wants to know why it is missing. */
+	int r = fetch(pattern, options->all || *pattern, &listing);
+	if (r < 0)
+		return r;
+	if (!json_array_size(listing.shown) && *pattern)
+		return pc_fail(-ENOENT, "no event matches '%s'; 'pcctl events --all' lists them",
+		               pc_quote(pattern).text);
+
+	if (options->format == FORMAT_JSON)
+		output_json(&(struct output){ .stream = stdout }, document);
+	else if (options->format == FORMAT_CSV)
+		csv_table(stdout, "name,kind,available,reason,description", listing.shown);
+	else
+		print_table(&listing);
+	return 0;
+}

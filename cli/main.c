@@ -1,0 +1,117 @@
+#include <locale.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/verbs.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	EXIT_USAGE = 2,
+};
+
+#define TARGETS " pid tid cgroup cpu all-cpus "
+#define FORMATS " json csv "
+
+static const struct verb {
+	const char *name;
+	const char *operands;
+	const char *summary;
+	const char *options;
+	int (*run)(const struct options *options);
+	size_t least_operands, most_operands;
+	bool takes_command;
+} verbs[] = {
+	{ "stat", " [--] COMMAND [ARGUMENT]...", "Run a command, and count it and its children",
+	  " event interval repeat output per-thread per-cpu" TARGETS FORMATS, verb_stat, 1,
+	  SIZE_MAX, true },
+	{ "start", "", "Start a session, by default on this shell, and print its id",
+	  " event name" TARGETS, verb_start, 0, 0, false },
+	{ "read", " [ID|NAME]", "Print a session's values, and let it go on",
+	  " reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
+	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",
+	  " per-thread per-cpu" FORMATS, verb_stop, 0, 1, false },
+	{ "list", "", "List your sessions", FORMATS, verb_list, 0, 0, false },
+	{ "events", " [PATTERN]", "List the events that you can count", " all" FORMATS, verb_events,
+	  0, 1, false },
+	{ "info", "", "Describe this machine, the daemon and your rights", FORMATS, verb_info, 0, 0,
+	  false },
+};
+
+static void print_overview(FILE *stream)
+{
+	fputs("Usage: pcctl VERB [OPTION]...\n"
+	      "Count CPU events through pcd, with no privilege.\n\n",
+	      stream);
+	for (const struct verb *verb = verbs; verb < verbs + PC_LENGTH(verbs); verb++)
+		fprintf(stream, "  %-9s%s\n", verb->name, verb->summary);
+	fputs("\nFor example: pcctl stat -e instructions,cycles -- ./program\n"
+	      "'pcctl VERB --help' lists a verb's options. PC_SOCKET names the daemon's socket.\n",
+	      stream);
+}
+
+static int parse(const struct verb *verb, int argc, char **argv, struct options *options)
+{
+	int r = options_parse(argc, argv, verb->options, verb->takes_command, options);
+
+	if (r < 0 || options->help)
+		return r;
+	if (options->n_operands < verb->least_operands)
+		return pc_fail(-EINVAL, "'pcctl %s' needs%s", verb->name, verb->operands);
+	if (options->n_operands > verb->most_operands)
+		return pc_fail(-EINVAL, "unexpected argument '%s'",
+		               pc_quote(options->operands[verb->most_operands]).text);
+	return 0;
+}
+
+static int run(const struct verb *verb, int argc, char **argv)
+{
+	static struct options options;
+
+	if (parse(verb, argc, argv, &options) < 0) {
+		say("%s; see 'pcctl %s --help'", pc_last_error(), verb->name);
+		return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_USAGE;
+	}
+	if (options.help) {
+		printf("Usage: pcctl %s [OPTION]...%s\n%s.\n\n", verb->name, verb->operands,
+		       verb->summary);
+		options_print_help(verb->options);
+		return EXIT_SUCCESS;
+	}
+
+	int status = verb->run(&options);
+	if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
+		status = pc_fail(-EIO, "cannot write the results: %m");
+	if (status >= 0)
+		return status;
+	say("%s", pc_last_error());
+	return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	/* Only for the width of characters. Numbers look the same in every locale. */
+	setlocale(LC_CTYPE, "");
+	/* Whole lines, so that the reports of parallel ranks do not mix within one. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
+
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+	    strcmp(argv[1], "help") == 0) {
+		print_overview(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (strcmp(argv[1], "--version") == 0) {
+		puts("pcctl " PC_VERSION);
+		return EXIT_SUCCESS;
+	}
+
+	for (const struct verb *verb = verbs; verb < verbs + PC_LENGTH(verbs); verb++)
+		if (strcasecmp(argv[1], verb->name) == 0)
+			return run(verb, argc - 1, argv + 1);
+	say("unknown verb '%s'; see 'pcctl --help'", pc_quote(argv[1]).text);
+	return EXIT_USAGE;
+}

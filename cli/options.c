@@ -1,0 +1,230 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "cli/output/human.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	OPTION_NAME = CHAR_MAX + 1,
+	OPTION_RESET,
+	OPTION_PER_THREAD,
+	OPTION_PER_CPU,
+	OPTION_ALL,
+	OPTION_JSON,
+	OPTION_CSV,
+};
+
+static const struct known_option {
+	const char *name;
+	int key;
+	const char *argument;
+	const char *help;
+} known[] = {
+	{ "event", 'e', "EVENTS", "what to count, as in cycles:u,{a,b}; default: $PC_EVENTS" },
+	{ "name", OPTION_NAME, "NAME", "a name to use in place of the id" },
+	{ "pid", 'p', "PID[,PID...]", "count processes, and the children they start" },
+	{ "tid", 't', "TID", "count one thread" },
+	{ "cgroup", 'G', "CGROUP", "count a cgroup and those beneath it" },
+	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
+	{ "all-cpus", 'a', NULL, "count the whole machine" },
+	{ "interval", 'I', "MS", "print what each interval of MS milliseconds adds" },
+	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
+	{ "output", 'o', "FILE", "write the results to FILE, not to stderr" },
+	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
+	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread that was attached" },
+	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
+	{ "all", OPTION_ALL, NULL, "also show what you cannot count, and why" },
+	{ "json", OPTION_JSON, NULL, "print JSON" },
+	{ "csv", OPTION_CSV, NULL, "print CSV" },
+	{ "help", 'h', NULL, "print this help" },
+};
+
+static bool is_accepted(const struct known_option *option, const char *accepted)
+{
+	return option->key == 'h' || strstr(accepted, phrase(" %s ", option->name).text);
+}
+
+void options_print_help(const char *accepted)
+{
+	for (const struct known_option *option = known; option < known + PC_LENGTH(known);
+	     option++) {
+		struct phrase letter =
+			option->key <= CHAR_MAX ? phrase("-%c,", option->key) : phrase(" ");
+
+		if (is_accepted(option, accepted))
+			printf("  %-3s --%-17s %s\n", letter.text,
+			       phrase("%s %s", option->name,
+			              option->argument ? option->argument : "")
+			               .text,
+			       option->help);
+	}
+}
+
+static int parse_number(char *text, int key, uint64_t least, uint64_t most, uint64_t *ret)
+{
+	if (pc_text_to_number(pc_text_trim(text), most, ret) && *ret >= least)
+		return 0;
+	return pc_fail(-EINVAL,
+	               "-%c takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", key,
+	               least, most, pc_quote(text).text);
+}
+
+static int add_events(struct options *options, char *list)
+{
+	size_t used = strlen(options->events), room = sizeof(options->events) - used;
+
+	if (!*pc_text_trim(list))
+		return pc_fail(-EINVAL, "-e names no event; 'pcctl events' lists them");
+	if ((size_t)snprintf(options->events + used, room, "%s%s", used ? "," : "", list) >= room)
+		return pc_fail(-EINVAL, "the event list is too long; the limit is %d characters",
+		               PC_EVENT_LIST_MAX);
+	options->session.events = options->events;
+	return 0;
+}
+
+/* Spaces and newlines separate too, so that -p "$(pgrep solver)" works. */
+static int add_pids(struct options *options, int key, char *list)
+{
+	static const char separators[] = ", \t\r\n";
+	size_t before = options->session.n_pids;
+	char *rest;
+
+	for (char *word = strtok_r(list, separators, &rest); word;
+	     word = strtok_r(NULL, separators, &rest)) {
+		uint64_t pid;
+
+		if (!pc_text_to_number(word, INT_MAX, &pid) || !pid)
+			return pc_fail(-EINVAL, "-%c takes a numeric id, not '%s'", key,
+			               pc_quote(word).text);
+		if (options->session.n_pids == PC_PIDS_MAX)
+			return pc_fail(-EINVAL, "a session takes at most %d processes",
+			               PC_PIDS_MAX);
+		options->pids[options->session.n_pids++] = (pid_t)pid;
+	}
+	options->session.pids = options->pids;
+	return options->session.n_pids > before ? 0 : pc_fail(-EINVAL, "-%c was given no id", key);
+}
+
+static int set_target(struct options *options, enum pc_target target)
+{
+	bool adds_processes = target == PC_TARGET_PROCESS && options->session.target == target;
+
+	if (options->has_target && !adds_processes)
+		return pc_fail(-EINVAL,
+		               "a session has one target; give only one of -p, -t, -G, -C and -a");
+	options->has_target = true;
+	options->session.target = target;
+	return 0;
+}
+
+static int set_format(struct options *options, enum format format)
+{
+	if (options->format && options->format != format)
+		return pc_fail(-EINVAL, "give only one of --json and --csv");
+	options->format = format;
+	return 0;
+}
+
+static int set_breakdown(struct options *options, Pcd__ReadRequest__Breakdown breakdown)
+{
+	if (options->breakdown && options->breakdown != breakdown)
+		return pc_fail(-EINVAL, "give only one of --per-thread and --per-cpu");
+	options->breakdown = breakdown;
+	return 0;
+}
+
+static int apply(struct options *options, int key, char *argument)
+{
+	int r;
+
+	switch (key) {
+	case 'e':
+		return add_events(options, argument);
+	case 'p':
+	case 't':
+		r = set_target(options, key == 'p' ? PC_TARGET_PROCESS : PC_TARGET_THREAD);
+		return r < 0 ? r : add_pids(options, key, argument);
+	case 'G':
+		options->session.cgroup = pc_text_trim(argument);
+		return set_target(options, PC_TARGET_CGROUP);
+	case 'C':
+		options->session.cpus = argument;
+		return set_target(options, PC_TARGET_CPUS);
+	case 'a':
+		return set_target(options, PC_TARGET_MACHINE);
+	case 'I':
+		return parse_number(argument, key, 10, 86400000, &options->interval_ms);
+	case 'r':
+		return parse_number(argument, key, 1, 100000, &options->repeats);
+	case OPTION_PER_THREAD:
+		return set_breakdown(options, PCD__READ_REQUEST__BREAKDOWN__PER_THREAD);
+	case OPTION_PER_CPU:
+		return set_breakdown(options, PCD__READ_REQUEST__BREAKDOWN__PER_CPU);
+	case OPTION_JSON:
+	case OPTION_CSV:
+		return set_format(options, key == OPTION_JSON ? FORMAT_JSON : FORMAT_CSV);
+	case 'o':
+		options->output_path = argument;
+		return 0;
+	case OPTION_NAME:
+		options->session.name = pc_text_trim(argument);
+		return 0;
+	default:
+		options->reset |= key == OPTION_RESET;
+		options->all |= key == OPTION_ALL;
+		options->help |= key == 'h';
+		return 0;
+	}
+}
+
+static int fail_unknown(int key, char **argv)
+{
+	struct phrase option =
+		optopt > 0 && optopt <= CHAR_MAX && strncmp(argv[optind - 1], "--", 2) != 0
+			? phrase("-%c", optopt)
+			: phrase("%s", argv[optind - 1]);
+
+	if (key == ':')
+		return pc_fail(-EINVAL, "option '%s' needs a value", pc_quote(option.text).text);
+	return pc_fail(-EINVAL, "'pcctl %s' has no option '%s'", argv[0],
+	               pc_quote(option.text).text);
+}
+
+int options_parse(int argc, char **argv, const char *accepted, bool takes_command,
+                  struct options *options)
+{
+	struct option long_options[PC_LENGTH(known) + 1] = { 0 }, *next = long_options;
+	struct phrase letters = phrase("%s:", takes_command ? "+" : "");
+
+	for (const struct known_option *option = known; option < known + PC_LENGTH(known);
+	     option++) {
+		if (!is_accepted(option, accepted))
+			continue;
+		*next++ = (struct option){ option->name, option->argument != NULL, NULL,
+			                   option->key };
+		if (option->key <= CHAR_MAX)
+			letters = phrase("%s%c%s", letters.text, option->key,
+			                 option->argument ? ":" : "");
+	}
+
+	options->session.size = sizeof(options->session);
+	for (int key; (key = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
+		int r = key == '?' || key == ':' ? fail_unknown(key, argv)
+		                                 : apply(options, key, optarg);
+
+		if (r < 0)
+			return r;
+	}
+	options->operands = argv + optind;
+	options->n_operands = (size_t)(argc - optind);
+
+	if (options->interval_ms && (options->reset || options->repeats))
+		return pc_fail(-EINVAL, "-I cannot be combined with %s",
+		               options->reset ? "--reset" : "-r");
+	return 0;
+}

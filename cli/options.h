@@ -1,0 +1,37 @@
+/* The options of all verbs. Each verb names the ones that it takes. */
+#pragma once
+
+#include <pcclient.h>
+
+#include "cli/output/output.h"
+#include "pcd.pb-c.h"
+#include "proto/bounds.h"
+
+struct options {
+	struct pc_session_options session;
+	bool has_target;
+	enum format format;
+	Pcd__ReadRequest__Breakdown breakdown;
+	const char *output_path;
+	uint64_t interval_ms;
+	uint64_t repeats;
+	bool reset;
+	bool all;
+	bool help;
+
+	char **operands; /* ends with NULL */
+	size_t n_operands;
+
+	/* What session points to. */
+	pid_t pids[PC_PIDS_MAX];
+	char events[PC_EVENT_LIST_MAX + 1];
+};
+
+/*
+ * accepted is a list of long names, each between spaces. With takes_command, the first operand
+ * ends the options.
+ */
+int options_parse(int argc, char **argv, const char *accepted, bool takes_command,
+                  struct options *options);
+
+void options_print_help(const char *accepted);

@@ -1,0 +1,23 @@
+/* Numbers and targets as people like to read them, the same in every locale. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/base.h"
+
+struct phrase {
+	char text[256];
+};
+
+struct phrase phrase(const char *format, ...) PC_PRINTF(1);
+
+struct phrase human_integer(uint64_t number); /* 1,234,567 */
+struct phrase human_duration(double ns);      /* 1.503 s */
+struct phrase human_size(uint64_t bytes);     /* 32 KiB */
+struct phrase human_target(const json_t *target);
+
+/* An event's amount in its unit, or "-" for null. */
+struct phrase human_amount(const json_t *amount, const char *unit);
+
+/* Writes text with whatever a terminal would act on escaped. */
+void put_safe(const char *text, FILE *stream);

@@ -1,0 +1,21 @@
+/* Aligned columns. Every cell is made safe for a terminal. */
+#pragma once
+
+#include <libsmartcols/libsmartcols.h>
+
+#include "proto/base.h"
+
+typedef struct libscols_table table_t;
+
+PC_DEFINE_AUTO(table_t *, scols_unref_table)
+#define AUTO_TABLE PC_AUTO(scols_unref_table) table_t
+
+/* Titles are separated by commas. One that starts with > is aligned right. */
+table_t *table_new(const char *titles);
+
+/* One cell for each column, up to a NULL. */
+void table_add(table_t *table, const char *const *cells);
+#define TABLE_ADD(table, ...) table_add(table, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Leaves out columns that are empty in every row. */
+void table_print(table_t *table, FILE *stream);

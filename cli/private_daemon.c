@@ -1,0 +1,73 @@
+#include "cli/private_daemon.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "cli/output/human.h"
+#include "proto/error.h"
+#include "proto/frame.h"
+
+enum {
+	FIRST_PASSED_FD = 3, /* as in systemd's socket activation */
+};
+
+/*
+ * The kernel picks an abstract name, which leaves nothing to clean up. As the socket listens
+ * before the daemon starts, there is no need to wait for it either.
+ */
+static int listen_privately(void)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	socklen_t length = sizeof(address);
+	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(sa_family_t)) < 0 ||
+	    listen(fd, SOMAXCONN) < 0 ||
+	    getsockname(fd, (struct sockaddr *)&address, &length) < 0 ||
+	    setenv("PC_SOCKET", phrase("@%s", address.sun_path + 1).text, true) < 0)
+		return pc_fail(pc_errno(), "cannot make a socket for a private pcd: %m");
+	return pc_move_fd(&fd);
+}
+
+static _Noreturn void exec_daemon(const char *program, int listener)
+{
+	/* Out of the terminal's reach: after ^C, there is still a report to make. */
+	setsid();
+	dup2(listener, FIRST_PASSED_FD);
+	fcntl(FIRST_PASSED_FD, F_SETFD, 0);
+	setenv("LISTEN_FDS", "1", true);
+	setenv("LISTEN_PID", phrase("%d", getpid()).text, true);
+	unsetenv("NOTIFY_SOCKET");
+	execl(program, "pcd", "--private", NULL);
+	_exit(EXIT_FAILURE);
+}
+
+pid_t private_daemon_start(void)
+{
+	char self[PATH_MAX] = "", program[PATH_MAX + sizeof("/pcd")];
+
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
+		return pc_fail(pc_errno(), "cannot find where pcctl is installed: %m");
+	snprintf(program, sizeof(program), "%s/pcd", dirname(self));
+	if (access(program, X_OK) < 0)
+		return pc_fail(-ECONNREFUSED, "cannot run %s: %m; install pcd beside pcctl",
+		               program);
+
+	PC_AUTO(close) int listener = listen_privately();
+	if (listener < 0)
+		return listener;
+
+	pid_t pid = fork();
+	if (pid == 0)
+		exec_daemon(program, listener);
+	return pid > 0 ? pid : pc_fail(pc_errno(), "cannot start a private pcd: %m");
+}
+
+void private_daemon_stop(pid_t pid)
+{
+	kill(pid, SIGTERM);
+	waitpid(pid, NULL, 0);
+}

@@ -1,0 +1,55 @@
+#include "cli/results.h"
+
+#include "proto/error.h"
+
+int results_fetch(struct pc_session *session, const struct options *options,
+                  Pcd__ReadRequest__Then then, json_t **ret)
+{
+	PC_AUTO(pc_reading_free) struct pc_reading *reading = NULL;
+	Pcd__ReadRequest read = PCD__READ_REQUEST__INIT;
+
+	read.then = then;
+	read.breakdown = options->breakdown;
+	read.interval = options->interval_ms != 0;
+	int r = pc_session_request(session, read, &reading);
+	if (r < 0)
+		return r;
+
+	*ret = pc_document_new(reading->reply->reading);
+	return *ret ? 0 : pc_fail_no_memory();
+}
+
+/* A session is stopped only once its values are safely written. */
+int results_print_once(const struct options *options, Pcd__ReadRequest__Then then)
+{
+	struct output output = { .stream = stdout, .format = options->format };
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+	json_auto_t *document = NULL;
+	bool stops = then == PCD__READ_REQUEST__THEN__STOP;
+
+	int r = pc_session_find(options->operands[0], &session);
+	if (r == 0)
+		r = results_fetch(session, options,
+		                  stops ? PCD__READ_REQUEST__THEN__CONTINUE : then, &document);
+	if (r == 0)
+		r = output_document(&output, document);
+	return r == 0 && stops ? pc_session_stop(session, NULL) : r;
+}
+
+struct ticker ticker_start(uint64_t period_ms)
+{
+	return (struct ticker){ pc_now_ns(), period_ms * PC_NS_PER_MS };
+}
+
+struct timespec ticker_until_next(const struct ticker *ticker)
+{
+	uint64_t left = ticker->period_ns - (pc_now_ns() - ticker->start_ns) % ticker->period_ns;
+
+	return (struct timespec){ (time_t)(left / PC_NS_PER_S), (long)(left % PC_NS_PER_S) };
+}
+
+void ticker_stamp(const struct ticker *ticker, json_t *document)
+{
+	json_object_set_new(document, "time_ns",
+	                    json_integer((json_int_t)(pc_now_ns() - ticker->start_ns)));
+}

@@ -1,0 +1,12 @@
+/* Each verb returns an exit status, or a negative errno with a message for main() to print. */
+#pragma once
+
+#include "cli/options.h"
+
+int verb_stat(const struct options *options);
+int verb_start(const struct options *options);
+int verb_read(const struct options *options);
+int verb_stop(const struct options *options);
+int verb_list(const struct options *options);
+int verb_events(const struct options *options);
+int verb_info(const struct options *options);

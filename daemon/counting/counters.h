@@ -1,0 +1,74 @@
+/*
+ * A list of events, open on a target. The kernel counts in places: on each thread, or on each
+ * CPU. Every event has a tap in every place, which points at a member of some kernel group.
+ * A snapshot copies all the taps, and every value reported is a difference of two snapshots.
+ */
+#pragma once
+
+#include "daemon/counting/group.h"
+#include "daemon/counting/sentinel.h"
+#include "proto/cpuset.h"
+
+struct plan {
+	size_t n_events;
+	struct encoding events[PC_EVENTS_MAX];
+	const struct pc_cpuset *only_on[PC_EVENTS_MAX]; /* the CPUs that have it; NULL for all */
+	uint64_t members; /* bit i: event i joins the group of event i - 1 */
+};
+
+/* How many events are in the group that begins at first. */
+size_t plan_group_size(const struct plan *plan, size_t first);
+
+struct tap {
+	struct group *group; /* NULL if this place lacks the event */
+	const struct group_member *member;
+};
+
+struct place {
+	int id; /* of the thread or CPU */
+	struct sentinel sentinel;
+	struct tap *taps;
+};
+
+struct counters {
+	size_t n_events;
+	size_t n_places;
+	struct place *places;
+	bool attach_was_inexact;
+};
+
+struct snapshot {
+	uint64_t time_ns;
+	struct sample samples[]; /* place by place, then event by event */
+};
+
+/* What counters hold. Shared groups count in full for each of their users. */
+struct footprint {
+	size_t descriptors;
+	size_t memory;
+};
+
+struct footprint counters_footprint(size_t n_places, size_t n_events, bool on_tasks);
+
+void counters_free(struct counters *counters);
+PC_DEFINE_AUTO(struct counters *, counters_free)
+
+/* For attach.c: a new place with no taps, or NULL; and going back to the first count places. */
+struct place *counters_add_place(struct counters *counters, int id);
+void counters_truncate(struct counters *counters, size_t count);
+void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group);
+
+size_t counters_snapshot_size(const struct counters *counters);
+
+/* Reads the kernel. The caller frees the result, which is NULL without memory. */
+struct snapshot *counters_snapshot(const struct counters *counters);
+
+/* Adds one event's progress in one place. */
+void counters_tally(const struct counters *counters, size_t place, size_t event,
+                    const struct snapshot *from, const struct snapshot *to, struct tally *tally);
+
+/* Why this event misses something in this place, or NULL. */
+const char *counters_gap(const struct counters *counters, size_t place, size_t event);
+
+/* Grows for as long as any counted task runs. */
+uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);

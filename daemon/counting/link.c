@@ -1,0 +1,117 @@
+#include "daemon/counting/link.h"
+
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+static int opener = -1;
+static bool opener_is_privileged;
+
+/* Each follows "cannot count SUBJECT: ". */
+static const char *const refusals[] = {
+	[REFUSED_OTHER_USER] =
+		"it belongs to another user or group; only root and monitors may count it",
+	[REFUSED_NOT_DUMPABLE] =
+		"it is not dumpable, as after a setuid exec; only root and monitors may count it",
+	[REFUSED_CAPABLE] = "it holds capabilities; only root and monitors may count it",
+	[REFUSED_SUID_DUMPABLE] = "fs.suid_dumpable=1 would let you count setuid programs; ask the "
+	                          "administrator to set it to 0 or 2",
+	[REFUSED_TARGET] = "CPUs and cgroups are for root and monitors; see 'monitors' and "
+	                   "'own_cgroups' in pcd.conf",
+	[REFUSED_NOT_DELEGATED] =
+		"it is not delegated to you; you must own its folder and its cgroup.procs",
+	[REFUSED_EVENT] = "tracepoints, uncore, energy and unfiltered raw events are for root and "
+	                  "monitors, and probes are for nobody; see 'monitors' in pcd.conf",
+	[REFUSED_KERNEL_MODE] = "kernel mode needs a grant; use :u, or ask to join a group under "
+	                        "'kernel_mode' in pcd.conf",
+};
+
+int kernel_paranoid_level(void)
+{
+	char level[16] = "";
+
+	pc_read_line(level, sizeof(level), "/proc/sys/kernel/perf_event_paranoid");
+	return (int)strtol(level, NULL, 10);
+}
+
+int link_open(int socket, bool privileged)
+{
+	struct opener_reply greeting;
+
+	opener = socket;
+	opener_is_privileged = privileged;
+	if (pc_receive(opener, &greeting, sizeof(greeting), NULL) != sizeof(greeting))
+		return pc_fail(-EIO, "the opener died while starting");
+	if (greeting.error)
+		return pc_fail(-EIO,
+		               "the opener cannot give up root: %s; it needs CAP_SETUID, "
+		               "CAP_SETGID and CAP_SETPCAP for that",
+		               strerror(-greeting.error));
+	return 0;
+}
+
+bool link_is_privileged(void)
+{
+	return opener_is_privileged;
+}
+
+static int explain_denial(const char *subject)
+{
+	if (opener_is_privileged)
+		return pc_fail(-EACCES,
+		               "cannot count %s: the kernel refuses even pcd; look for a security "
+		               "module or seccomp filter",
+		               subject);
+	return pc_fail(-EACCES,
+	               "cannot count %s: the kernel refuses an unprivileged pcd "
+	               "(perf_event_paranoid is %d); ask the administrator to run pcd as root",
+	               subject, kernel_paranoid_level());
+}
+
+static int explain(const struct opener_reply *reply, const char *subject)
+{
+	if (reply->refusal && reply->refusal < PC_LENGTH(refusals))
+		return pc_fail(-EACCES, "cannot count %s: %s", subject, refusals[reply->refusal]);
+
+	switch (-reply->error) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(subject);
+	case ESRCH:
+		return pc_fail(-ESRCH, "%s does not exist or has exited", subject);
+	case EMFILE:
+	case ENFILE:
+		return pc_fail(-EDQUOT,
+		               "cannot count %s: pcd has run out of descriptors; stop some "
+		               "sessions, or raise its limit on open files",
+		               subject);
+	default:
+		return pc_fail(-EOPNOTSUPP, "cannot count %s: the kernel says \"%s\"", subject,
+		               strerror(-reply->error));
+	}
+}
+
+int link_call(const struct opener_request *request, int cgroup, const char *subject,
+              struct opener_reply *ret_reply, struct pc_fds *ret_fds)
+{
+	struct pc_fds sent = { .count = cgroup >= 0, .fd = { cgroup } };
+	struct opener_reply reply = { .event = -1 };
+
+	ret_fds->count = 0;
+	ssize_t size = pc_send(opener, request, sizeof(*request), &sent);
+	if (size > 0)
+		size = pc_receive(opener, &reply, sizeof(reply), ret_fds);
+
+	if (size == -EMFILE || size == -ETOOMANYREFS)
+		reply.error = -EMFILE;
+	else if (size != sizeof(reply))
+		return pc_fail(-EIO, "pcd's opener has died; try again once pcd has restarted");
+
+	if (ret_reply)
+		*ret_reply = reply;
+	if (!reply.error)
+		return 0;
+	pc_fds_close(ret_fds);
+	return explain(&reply, subject);
+}

@@ -1,0 +1,20 @@
+/* The server's end of the socket to the opener. Calls block, for tens of microseconds. */
+#pragma once
+
+#include "daemon/opener/request.h"
+#include "proto/passing.h"
+
+/* Waits for the opener's greeting. The socket stays the caller's. */
+int link_open(int socket, bool privileged);
+
+/* False when a plain user started the daemon, and the kernel decides what it may open. */
+bool link_is_privileged(void);
+
+/*
+ * Sends one request, with a cgroup's descriptor or -1. A failure comes with a message, in which
+ * subject names the target or event. ret_reply may be NULL.
+ */
+int link_call(const struct opener_request *request, int cgroup, const char *subject,
+              struct opener_reply *ret_reply, struct pc_fds *ret_fds);
+
+int kernel_paranoid_level(void);

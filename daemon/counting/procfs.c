@@ -1,0 +1,187 @@
+#include "daemon/counting/procfs.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "daemon/counting/link.h"
+#include "proto/error.h"
+
+enum {
+	RELATIVES_MAX = 8192, /* bounds the search of one container */
+};
+
+static int open_entry(enum opener_operation operation, pid_t tid)
+{
+	struct opener_request request = { .operation = operation, .pid = tid, .tid = tid };
+	struct pc_fds fds;
+	char subject[32];
+
+	snprintf(subject, sizeof(subject), "process %d", tid);
+	int r = link_call(&request, -1, subject, NULL, &fds);
+	return r < 0 ? r : fds.fd[0];
+}
+
+static int open_text(enum opener_operation operation, pid_t tid, FILE **ret)
+{
+	PC_AUTO(close) int fd = open_entry(operation, tid);
+
+	if (fd < 0)
+		return fd;
+	if (!(*ret = fdopen(fd, "r")))
+		return pc_fail_no_memory();
+	pc_move_fd(&fd);
+	return 0;
+}
+
+static int append(struct pid_list *list, pid_t pid)
+{
+	pid_t *grown = reallocarray(list->pids, list->count + 1, sizeof(pid_t));
+
+	if (!grown)
+		return pc_fail_no_memory();
+	list->pids = grown;
+	list->pids[list->count++] = pid;
+	return 0;
+}
+
+static void parse_status_line(char *line, struct task_status *status)
+{
+	const char *key = strsep(&line, ":");
+
+	if (!line)
+		return;
+	if (strcmp(key, "Tgid") == 0)
+		status->process = (pid_t)strtol(line, NULL, 10);
+	else if (strcmp(key, "PPid") == 0)
+		status->parent = (pid_t)strtol(line, NULL, 10);
+	else if (strcmp(key, "NSpid") == 0)
+		for (pid_t id;
+		     status->levels < PID_LEVELS_MAX && (id = (pid_t)strtol(line, &line, 10));)
+			status->ids[status->levels++] = id;
+}
+
+int procfs_status(pid_t tid, struct task_status *ret)
+{
+	PC_AUTO(fclose) FILE *file = NULL;
+	PC_AUTO(free) char *line = NULL;
+	struct task_status status = { .ids = { tid } };
+
+	int r = open_text(OPEN_PROC_STATUS, tid, &file);
+	if (r < 0)
+		return r;
+	for (size_t size = 0; getline(&line, &size, file) >= 0;)
+		parse_status_line(line, &status);
+	if (!status.process)
+		return pc_fail(-ESRCH, "process %d has exited", tid);
+	if (!status.levels)
+		status.levels = 1;
+	*ret = status;
+	return 0;
+}
+
+static int by_pid(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)
+{
+	PC_AUTO(pid_list_clear) struct pid_list threads = { 0 };
+	struct stat folder = { 0 };
+
+	int fd = open_entry(OPEN_PROC_TASKS, pid);
+	if (fd < 0)
+		return fd;
+	DIR *entries = fdopendir(fd);
+	if (!entries) {
+		close(fd);
+		return pc_fail(-ESRCH, "process %d has exited", pid);
+	}
+
+	int r = 0;
+	for (struct dirent *entry; r == 0 && (entry = readdir(entries));)
+		if (entry->d_name[0] != '.')
+			r = append(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+	fstat(fd, &folder);
+	closedir(entries);
+	if (r < 0)
+		return r;
+	if (!threads.count)
+		return pc_fail(-ESRCH, "process %d has exited", pid);
+
+	qsort(threads.pids, threads.count, sizeof(pid_t), by_pid);
+	/* The folder has a link for each thread, besides the usual two. */
+	*ret_whole = folder.st_nlink == threads.count + 2;
+	*ret = (struct pid_list){ threads.count, PC_MOVE(threads.pids) };
+	return 0;
+}
+
+static void append_children(pid_t tid, struct pid_list *list)
+{
+	PC_AUTO(fclose) FILE *file = NULL;
+	pid_t child;
+
+	if (open_text(OPEN_PROC_CHILDREN, tid, &file) < 0)
+		return;
+	while (list->count < RELATIVES_MAX && fscanf(file, "%d", &child) == 1)
+		append(list, child);
+}
+
+/* Looks among one process's threads, and queues its children. Returns the task found, or 0. */
+static pid_t search_process(pid_t pid, size_t level, pid_t id, struct pid_list *queue)
+{
+	PC_AUTO(pid_list_clear) struct pid_list threads = { 0 };
+	struct task_status status;
+	bool whole;
+
+	if (procfs_threads(pid, &threads, &whole) < 0)
+		return 0;
+	for (size_t i = 0; i < threads.count; i++) {
+		if (procfs_status(threads.pids[i], &status) == 0 && status.levels > level &&
+		    status.ids[level] == id)
+			return threads.pids[i];
+		if (queue)
+			append_children(threads.pids[i], queue);
+	}
+	return 0;
+}
+
+/*
+ * Telling which namespace a stranger is in takes CAP_SYS_PTRACE. But the caller's oldest
+ * ancestor at the caller's level is in the same one, and all its descendants are in or below it.
+ */
+static pid_t search_relatives(struct task_status oldest, pid_t id)
+{
+	PC_AUTO(pid_list_clear) struct pid_list queue = { 0 };
+	struct task_status parent;
+	pid_t found = 0;
+
+	while (procfs_status(oldest.parent, &parent) == 0 && parent.levels == oldest.levels)
+		oldest = parent;
+
+	append(&queue, oldest.process);
+	for (size_t i = 0; !found && i < queue.count; i++)
+		found = search_process(queue.pids[i], oldest.levels - 1, id, &queue);
+	return found;
+}
+
+int procfs_translate(pid_t caller, pid_t id, pid_t *ret)
+{
+	struct task_status status;
+
+	if (caller <= 0 || procfs_status(caller, &status) < 0)
+		return pc_fail(-ESRCH, "pcd cannot see your process; it must run in your PID "
+		                       "namespace or an outer one");
+
+	pid_t found = status.levels == 1 ? id : search_process(caller, status.levels - 1, id, NULL);
+	if (!found)
+		found = search_relatives(status, id);
+	if (!found)
+		return pc_fail(
+			-ESRCH,
+			"process %d does not exist, or is no relative of yours in this container",
+			id);
+	*ret = found;
+	return 0;
+}

@@ -1,0 +1,36 @@
+/* What /proc says of tasks. Entries are opened by the opener, which sees through hidepid. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/base.h"
+
+enum {
+	PID_LEVELS_MAX = 33,
+};
+
+struct task_status {
+	pid_t process;
+	pid_t parent;
+	size_t levels;             /* 1 in the daemon's own PID namespace */
+	pid_t ids[PID_LEVELS_MAX]; /* the task's id in each namespace, from the daemon's inwards */
+};
+
+struct pid_list {
+	size_t count;
+	pid_t *pids;
+};
+
+static inline void pid_list_clear_at_exit(struct pid_list *list)
+{
+	free(list->pids);
+}
+
+/* All of these give -ESRCH for a task that has gone. */
+int procfs_status(pid_t tid, struct task_status *ret);
+
+/* Sorted. The kernel cuts a listing short when a thread exits during it; *ret_whole tells. */
+int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole);
+
+/* The daemon's id for the task that the caller knows as id. */
+int procfs_translate(pid_t caller, pid_t id, pid_t *ret);

@@ -1,0 +1,48 @@
+#include "daemon/counting/sentinel.h"
+
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+
+size_t sentinel_size(void)
+{
+	return 2 * (size_t)getpagesize();
+}
+
+struct sentinel sentinel_adopt(int fd)
+{
+	/* A ring mapped read-only overwrites its oldest records. */
+	void *ring = mmap(NULL, sentinel_size(), PROT_READ, MAP_SHARED, fd, 0);
+
+	return (struct sentinel){ fd, ring == MAP_FAILED ? NULL : ring };
+}
+
+void sentinel_close(struct sentinel *sentinel)
+{
+	if (sentinel->ring)
+		munmap(sentinel->ring, sentinel_size());
+	close_at_exit(&sentinel->fd);
+	*sentinel = (struct sentinel){ .fd = -1 };
+}
+
+static const struct perf_event_header *record_at(const struct perf_event_mmap_page *page,
+                                                 uint64_t position)
+{
+	return (const void *)((const char *)page + page->data_offset + position % page->data_size);
+}
+
+bool sentinel_saw_setuid_exec(const struct sentinel *sentinel)
+{
+	const struct perf_event_mmap_page *page = sentinel->ring;
+
+	if (!page)
+		return false;
+
+	/* The ring is written backwards, so its head is the newest record. */
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	const struct perf_event_header *last = record_at(page, head);
+	if (last->type != PERF_RECORD_EXIT)
+		return false;
+
+	const struct perf_event_header *before = record_at(page, head + last->size);
+	return before->type == PERF_RECORD_COMM && (before->misc & PERF_RECORD_MISC_COMM_EXEC);
+}

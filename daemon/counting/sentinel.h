@@ -1,0 +1,25 @@
+/*
+ * The kernel detaches a task's events when it execs a setuid program, and says nothing. A
+ * sentinel tells afterwards: it is a dummy event on the task, with a one-page ring that keeps the
+ * latest records of execs, mappings and the detach. After an ordinary exec, the new program's
+ * mappings are recorded. A detach directly after an exec is therefore the kernel's doing.
+ *
+ * Nothing is polled, so it also works for a program that has long since exited.
+ */
+#pragma once
+
+#include "proto/base.h"
+
+struct sentinel {
+	int fd;
+	void *ring; /* NULL if there was no locked memory for it */
+};
+
+/* The locked memory that one takes. */
+size_t sentinel_size(void);
+
+/* Takes the descriptor. */
+struct sentinel sentinel_adopt(int fd);
+void sentinel_close(struct sentinel *sentinel);
+
+bool sentinel_saw_setuid_exec(const struct sentinel *sentinel);

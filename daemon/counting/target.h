@@ -1,0 +1,53 @@
+/* What a session counts: processes, a thread, a cgroup or CPUs. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/cpuset.h"
+
+enum target_kind {
+	TARGET_PROCESS,
+	TARGET_THREAD,
+	TARGET_CGROUP,
+	TARGET_CPUS,
+	TARGET_MACHINE,
+};
+
+struct target_task {
+	pid_t asked; /* the id in the client's PID namespace */
+	pid_t tid;   /* the same in the daemon's */
+	pid_t process;
+};
+
+struct target {
+	enum target_kind kind;
+	size_t n_tasks;
+	struct target_task *tasks;
+	struct pc_cpuset cpus; /* for every kind but tasks */
+	int cgroup;            /* a descriptor, or -1 */
+	uint64_t cgroup_id;    /* never 0, and new when a path is recreated */
+	char *cgroup_path;
+};
+
+/* A target's name in messages: "process 4242". */
+struct target_name {
+	char text[160];
+};
+
+int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size_t count,
+                     struct target **ret);
+int target_new_cgroup(const char *path, struct target **ret);
+
+/* A NULL list is the whole machine. */
+int target_new_cpus(const char *list, struct target **ret);
+
+void target_free(struct target *target);
+PC_DEFINE_AUTO(struct target *, target_free)
+
+static inline bool target_kind_is_task(enum target_kind kind)
+{
+	return kind == TARGET_PROCESS || kind == TARGET_THREAD;
+}
+
+struct target_name target_name(const struct target *target);
+struct target_name target_task_name(const struct target *target, const struct target_task *task);

@@ -1,0 +1,143 @@
+#include "daemon/events/catalog.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/events/generic.h"
+#include "daemon/events/native.h"
+#include "daemon/events/sysfs.h"
+#include "daemon/events/tracepoint.h"
+#include "proto/bounds.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+static struct catalog_entry *entries;
+static size_t n_entries;
+
+static void add_entry(const char *name, const char *kind, const char *description)
+{
+	struct catalog_entry *grown = reallocarray(entries, n_entries + 1, sizeof(*entries));
+	struct catalog_entry entry = { strdup(name), strdup(description), kind };
+
+	if (grown)
+		entries = grown;
+	if (grown && entry.name && entry.description) {
+		entries[n_entries++] = entry;
+	} else {
+		free(entry.name);
+		free(entry.description);
+	}
+}
+
+const struct catalog_entry *catalog_at(size_t index)
+{
+	if (!n_entries) {
+		generic_visit(add_entry);
+		sysfs_visit(add_entry);
+		native_visit(add_entry);
+		tracepoints_visit(add_entry);
+	}
+	return index < n_entries ? &entries[index] : NULL;
+}
+
+void catalog_forget(void)
+{
+	while (n_entries) {
+		free(entries[--n_entries].name);
+		free(entries[n_entries].description);
+	}
+	free(PC_MOVE(entries));
+	native_forget();
+}
+
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b) ||
+	       (strchr("-_.:", a) && strchr("-_.:", b));
+}
+
+/* Levenshtein's distance. typed is at most PC_EVENT_NAME_MAX long. */
+static size_t distance(const char *typed, const char *known)
+{
+	size_t length = strlen(typed), row[PC_EVENT_NAME_MAX + 1];
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *known; known++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			size_t replaced = diagonal + !same_letter(typed[i - 1], *known);
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+const char *catalog_nearest(const char *name)
+{
+	size_t length = strlen(name), to_beat = MIN(length / 3, 6) + 2;
+	const struct catalog_entry *entry;
+	const char *nearest = NULL;
+
+	for (size_t i = 0; length <= PC_EVENT_NAME_MAX && (entry = catalog_at(i)); i++) {
+		size_t other = strlen(entry->name);
+		size_t edits = MAX(length, other) - MIN(length, other);
+
+		if (edits < to_beat && (edits = distance(name, entry->name)) < to_beat) {
+			to_beat = edits;
+			nearest = entry->name;
+		}
+	}
+	return nearest;
+}
+
+/* perf has many modifiers, and people will try them. */
+static int check_modifier(const char *name)
+{
+	char base[PC_EVENT_NAME_MAX + 1], *modifier = base;
+	struct event_code code;
+
+	snprintf(base, sizeof(base), "%s", name);
+	strsep(&modifier, ":");
+	if (modifier && generic_resolve(base, &code) > 0)
+		return pc_fail(-EINVAL, "unknown modifier ':%s' on %s; use :u, :k or :uk",
+		               pc_quote(modifier).text, base);
+	return 0;
+}
+
+static int fail_unknown(const char *name)
+{
+	int r = check_modifier(name);
+	if (r < 0)
+		return r;
+
+	const char *nearest = catalog_nearest(name);
+	if (nearest)
+		return pc_fail(-ENOENT, "unknown event '%s'; did you mean '%s'?",
+		               pc_quote(name).text, nearest);
+	if (strchr(name, ':') && !tracepoints_known())
+		return pc_fail(-ENOENT,
+		               "unknown event '%s'; tracepoints are for monitors, and only if "
+		               "tracefs was mounted when root started pcd",
+		               pc_quote(name).text);
+	return pc_fail(-ENOENT, "unknown event '%s'; 'pcctl events' lists what you can count",
+	               pc_quote(name).text);
+}
+
+int catalog_resolve(const char *name, struct event_code *ret)
+{
+	static int (*const sources[])(const char *,
+	                              struct event_code *) = { generic_resolve, tracepoint_resolve,
+		                                               sysfs_resolve, native_resolve };
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < PC_LENGTH(sources); i++)
+		r = sources[i](name, ret);
+	if (r == 0)
+		return fail_unknown(name);
+	return r < 0 ? r : 0;
+}

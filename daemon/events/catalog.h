@@ -1,0 +1,21 @@
+/* Every event name that this machine knows. Only a trial open shows which ones exist. */
+#pragma once
+
+#include "daemon/events/code.h"
+
+struct catalog_entry {
+	char *name;
+	char *description;
+	const char *kind;
+};
+
+/* NULL past the last entry. The catalog is built on first use. */
+const struct catalog_entry *catalog_at(size_t index);
+
+/* The name that a misspelt one most likely meant, or NULL. */
+const char *catalog_nearest(const char *name);
+
+/* Resolves a name without modifiers. An unknown one gives -ENOENT and a suggestion. */
+int catalog_resolve(const char *name, struct event_code *ret);
+
+void catalog_forget(void);

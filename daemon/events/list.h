@@ -1,0 +1,20 @@
+/* The syntax of an event list: "cycles:u,{instructions,branches}:k,cpu/event=0x3c,umask=0/". */
+#pragma once
+
+#include "proto/base.h"
+#include "proto/bounds.h"
+
+struct listed_event {
+	char spelling[PC_EVENT_NAME_MAX + sizeof(":uk")]; /* as asked, with its group's modifier */
+	char name[PC_EVENT_NAME_MAX + 1];                 /* without modifiers */
+	unsigned modes;                                   /* 0 unless a modifier chose */
+	bool joins_previous;                              /* in one {group} with the event before */
+};
+
+struct event_listing {
+	size_t count;
+	struct listed_event events[PC_EVENTS_MAX];
+};
+
+/* A list of nothing but white space is empty. */
+int event_listing_parse(const char *text, struct event_listing *listing);

@@ -1,0 +1,11 @@
+/* The vendors' own event names, from libpfm4: "INST_RETIRED:ANY_P", "skx::L2_RQSTS.MISS". */
+#pragma once
+
+#include "daemon/events/code.h"
+
+int native_resolve(const char *name, struct event_code *ret);
+
+/* Visits the events of the CPU's cores. libpfm4 trusts CPUID, so they may not exist. */
+void native_visit(event_visitor *visit);
+
+void native_forget(void);

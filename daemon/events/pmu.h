@@ -1,0 +1,26 @@
+/* The PMUs that the kernel shows in sysfs. */
+#pragma once
+
+#include "proto/cpuset.h"
+
+#define PMU_FOLDER "/sys/bus/event_source/devices"
+
+struct pmu {
+	char *name;
+	char *path;
+	uint32_t type;
+	bool core;             /* the CPU's own counters, which can follow a task */
+	bool cpu_only;         /* counts a whole package or device, on one CPU of each */
+	struct pc_cpuset cpus; /* empty if it names none */
+	struct pmu *next;
+};
+
+int pmus_load(const char *folder);
+void pmus_unload(void);
+
+/* In the order of their names. */
+const struct pmu *pmus_first(void);
+
+const struct pmu *pmu_by_name(const char *name);
+const struct pmu *pmu_by_type(uint32_t type);
+bool pmus_have_core(void);

@@ -1,0 +1,235 @@
+/* pcd starts as root, reads what only root may, and splits into the opener and the server. */
+#include <getopt.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "daemon/counting/link.h"
+#include "daemon/events/catalog.h"
+#include "daemon/events/pmu.h"
+#include "daemon/events/tracepoint.h"
+#include "daemon/log.h"
+#include "daemon/opener/opener.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/listener.h"
+#include "daemon/server/server.h"
+#include "daemon/sessions/config.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	EXIT_USAGE = 2,
+};
+
+struct options {
+	const char *config;
+	const char *socket;
+	const char *user;
+	bool check_config;
+	bool is_private;
+};
+
+static const char usage[] =
+	"Usage: pcd [OPTION]...\n"
+	"Count CPU events on behalf of this machine's users. Runs in the foreground.\n"
+	"\n"
+	"  --config FILE   read FILE (default: " CONFIG_DEFAULT_PATH ", if it exists)\n"
+	"  --socket PATH   listen on PATH (default: " PC_DEFAULT_SOCKET ")\n"
+	"  --user NAME     run as NAME after start-up (default: pcd, else nobody)\n"
+	"  --check-config  check the configuration and exit\n"
+	"  --private       serve only this user, quietly, until the parent exits\n"
+	"  --help, --version\n";
+
+/* Returns an exit status, or -1 to go on. */
+static int parse_options(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		{ "config", required_argument, NULL, 'c' },
+		{ "socket", required_argument, NULL, 's' },
+		{ "user", required_argument, NULL, 'u' },
+		{ "check-config", no_argument, NULL, 'k' },
+		{ "private", no_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+
+	for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+		switch (option) {
+		case 'c':
+			options->config = optarg;
+			break;
+		case 's':
+			options->socket = optarg;
+			break;
+		case 'u':
+			options->user = optarg;
+			break;
+		case 'k':
+			options->check_config = true;
+			break;
+		case 'p':
+			options->is_private = true;
+			break;
+		case 'h':
+		case 'V':
+			fputs(option == 'h' ? usage : "pcd " PC_VERSION "\n", stdout);
+			return EXIT_SUCCESS;
+		default:
+			fputs("Try 'pcd --help'.\n", stderr);
+			return EXIT_USAGE;
+		}
+	}
+	if (optind == argc)
+		return -1;
+	log_line(LOG_ERR, "unexpected argument '%s'; try 'pcd --help'",
+	         pc_quote(argv[optind]).text);
+	return EXIT_USAGE;
+}
+
+static int configure(const struct options *options)
+{
+	const char *path = options->config ? options->config : CONFIG_DEFAULT_PATH;
+	bool by_default = !options->config &&
+	                  (options->is_private || (access(path, F_OK) < 0 && errno == ENOENT));
+
+	if (by_default)
+		config = config_defaults();
+	int r = by_default ? 0 : config_load(path, &config);
+	if (r == 0 && options->check_config)
+		printf(by_default ? "%s is not in use, so the defaults apply\n" : "%s is valid\n",
+		       pc_quote(path).text);
+	return r;
+}
+
+static int find_user(const char *name, struct identity *ret)
+{
+	const struct passwd *user = getpwnam(name ? name : "pcd");
+
+	if (!user && !name)
+		user = getpwnam("nobody");
+	if (!user)
+		return pc_fail(-ESRCH, "there is no user '%s'; create it, or choose another --user",
+		               pc_quote(name ? name : "pcd").text);
+	if (user->pw_uid == 0 || user->pw_gid == 0)
+		return pc_fail(-EINVAL,
+		               "--user %s has root's uid or group; choose an unprivileged user",
+		               pc_quote(user->pw_name).text);
+	*ret = (struct identity){ user->pw_uid, user->pw_gid };
+	return 0;
+}
+
+/* Quotas are what limit users. The hard limit is the administrator's to set. */
+static void raise_soft_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
+}
+
+static pid_t fork_opener(const struct identity *user, int *ret_socket)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return pc_fail(pc_errno(), "cannot start the opener: %m");
+	PC_AUTO(close) int ours = ends[0], theirs = ends[1];
+
+	pid_t pid = fork();
+	if (pid < 0)
+		return pc_fail(pc_errno(), "cannot start the opener: %m");
+	if (pid == 0) {
+		/* A signal to the whole group is the server's to act on. Its exit ends the opener.
+		 */
+		signal(SIGINT, SIG_IGN);
+		signal(SIGTERM, SIG_IGN);
+		prctl(PR_SET_NAME, "pcd-opener", 0, 0, 0);
+		dup2(theirs, STDIN_FILENO);
+		closefrom(STDERR_FILENO + 1);
+		_exit(opener_run(STDIN_FILENO, user) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+	}
+	*ret_socket = pc_move_fd(&ours);
+	return pid;
+}
+
+/* user is NULL for a daemon that was never root. */
+static int split_and_serve(const struct identity *user, struct server_setup *setup)
+{
+	pid_t opener = fork_opener(user, &setup->opener);
+	if (opener < 0)
+		return opener;
+
+	tracepoints_load(TRACEPOINT_FOLDER);
+	int r = link_open(setup->opener, user != NULL);
+	if (r == 0 && (r = privilege_drop_all(user)) < 0)
+		pc_error_set("the server cannot give up its privileges: %s", strerror(-r));
+	if (r == 0)
+		r = pmus_load(PMU_FOLDER);
+	if (r == 0)
+		r = server_run(setup);
+
+	catalog_forget();
+	pmus_unload();
+	tracepoints_unload();
+	close(setup->opener);
+	waitpid(opener, NULL, 0);
+	return r;
+}
+
+static int run(const struct options *options)
+{
+	bool privileged = privilege_is_root();
+	struct identity user;
+
+	int r = privileged ? find_user(options->user, &user) : 0;
+	if (r < 0)
+		return r;
+	if (!privileged && options->user)
+		return pc_fail(-EACCES, "--user needs root; without it, pcd runs as you");
+
+	PC_AUTO(close) int listener = listener_open(options->socket);
+	if (listener < 0)
+		return listener;
+	PC_AUTO(close)
+	int parent = options->is_private ? (int)syscall(SYS_pidfd_open, getppid(), 0) : -1;
+
+	struct server_setup setup = {
+		.listener = listener,
+		.parent = parent,
+		.only_uid = privileged && !options->is_private ? CONNECTION_ANY_UID : geteuid(),
+	};
+	log_line(LOG_INFO, "version " PC_VERSION " on %s, %s", pc_quote(options->socket).text,
+	         privileged ? "for all users"
+	                    : "unprivileged: for this user only, with what the kernel allows");
+
+	signal(SIGPIPE, SIG_IGN);
+	raise_soft_limit(RLIMIT_NOFILE);
+	raise_soft_limit(RLIMIT_MEMLOCK);
+	return split_and_serve(privileged ? &user : NULL, &setup);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = { .socket = PC_DEFAULT_SOCKET };
+
+	int status = parse_options(argc, argv, &options);
+	if (status >= 0)
+		return status;
+	if (options.is_private)
+		log_set_threshold(LOG_ERR);
+
+	int r = configure(&options);
+	if (r == 0 && !options.check_config)
+		r = run(&options);
+	if (r < 0)
+		log_line(LOG_ERR, "%s", pc_error_message());
+	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

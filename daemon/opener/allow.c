@@ -1,0 +1,112 @@
+#include "daemon/opener/allow.h"
+
+#include <dirent.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+/* The bits of a core PMU's raw event that only choose what to count. */
+static const uint64_t plain_config_bits[3] = {
+#if defined(__x86_64__)
+	/* Event, unit masks, edge, invert and threshold; never AnyThread, bit 21. */
+	UINT64_C(0x0000ff0fff84ffff),
+	/* Intel's off-core and front-end filters, which the kernel validates. */
+	UINT64_MAX,
+#elif defined(__aarch64__)
+	0xffff,
+	/* A 64-bit counter; never bit 1, user access. */
+	0x1,
+#else
+#error "pcd supports x86-64 and arm64"
+#endif
+};
+
+enum pmu_class {
+	PMU_FORBIDDEN,
+	PMU_CORE,
+	PMU_FOR_MONITORS,
+};
+
+/* Indexed by type. One that sysfs did not show at start-up stays forbidden. */
+static unsigned char pmu_classes[4096];
+
+static enum pmu_class classify(const char *folder, const char *name)
+{
+	/* A probe's config1 is a pointer into the caller, which would be this process. */
+	static const char *const forbidden[] = { "kprobe", "uprobe", "breakpoint" };
+	char cpus[8];
+
+	for (size_t i = 0; i < PC_LENGTH(forbidden); i++)
+		if (strcmp(name, forbidden[i]) == 0)
+			return PMU_FORBIDDEN;
+	if (strcmp(name, "cpu") == 0 ||
+	    pc_read_line(cpus, sizeof(cpus), "%s/%s/cpus", folder, name) == 0)
+		return PMU_CORE;
+	return PMU_FOR_MONITORS;
+}
+
+void allow_learn_pmus(const char *folder)
+{
+	DIR *pmus = opendir(folder);
+
+	if (!pmus)
+		return;
+	for (struct dirent *pmu; (pmu = readdir(pmus));) {
+		char line[16];
+		uint64_t type;
+
+		if (pc_read_line(line, sizeof(line), "%s/%s/type", folder, pmu->d_name) == 0 &&
+		    pc_text_to_number(line, PC_LENGTH(pmu_classes) - 1, &type))
+			pmu_classes[type] = classify(folder, pmu->d_name);
+	}
+	closedir(pmus);
+}
+
+static enum pmu_class class_of(uint64_t type)
+{
+	if (type == PERF_TYPE_RAW)
+		return PMU_CORE;
+	return type < PC_LENGTH(pmu_classes) ? pmu_classes[type] : PMU_FORBIDDEN;
+}
+
+static bool only_chooses_event(const struct encoding *event)
+{
+	for (size_t i = 0; i < PC_LENGTH(event->config); i++)
+		if (event->config[i] & ~plain_config_bits[i])
+			return false;
+	return true;
+}
+
+static bool is_countable(const struct encoding *event, bool monitor)
+{
+	bool one_config = !event->config[1] && !event->config[2];
+	uint64_t routed_to = event->config[0] >> 32;
+
+	switch (event->type) {
+	case PERF_TYPE_SOFTWARE:
+		return one_config && event->config[0] <= PERF_COUNT_SW_CGROUP_SWITCHES &&
+		       event->config[0] != PERF_COUNT_SW_BPF_OUTPUT;
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+		/* The upper half sends a generic event to a PMU of the caller's choice. */
+		return one_config && (!routed_to || class_of(routed_to) == PMU_CORE);
+	default:
+		if (monitor)
+			return class_of(event->type) != PMU_FORBIDDEN;
+		return class_of(event->type) == PMU_CORE && only_chooses_event(event);
+	}
+}
+
+enum refusal allow_event(const struct client *client, const struct encoding *event)
+{
+	if (!event->modes || event->modes > PC_MODE_BOTH ||
+	    !is_countable(event, client->grants & GRANT_MONITOR))
+		return REFUSED_EVENT;
+
+	/* Software events need no grant: /proc shows everyone their faults, switches and time. */
+	if ((event->modes & PC_MODE_KERNEL) && event->type != PERF_TYPE_SOFTWARE &&
+	    !(client->grants & GRANT_KERNEL_MODE))
+		return REFUSED_KERNEL_MODE;
+	return REFUSED_NOT;
+}

@@ -1,0 +1,9 @@
+/* Which events may be opened, and for whom. */
+#pragma once
+
+#include "daemon/opener/request.h"
+
+/* Learns the machine's PMUs from a folder such as /sys/bus/event_source/devices. */
+void allow_learn_pmus(const char *folder);
+
+enum refusal allow_event(const struct client *client, const struct encoding *event);

@@ -1,0 +1,165 @@
+#include "daemon/opener/opener.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "daemon/opener/allow.h"
+#include "daemon/opener/ownership.h"
+#include "daemon/opener/perf.h"
+
+/* Opens /proc/PID/task, or with an entry, that of /proc/PID/task/TID. */
+static int open_proc(const struct opener_request *request, const char *entry)
+{
+	char path[64];
+
+	if (entry)
+		snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", request->pid, request->tid,
+		         entry);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/task", request->pid);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT ? -ESRCH : pc_errno();
+	return fd;
+}
+
+static int share_proc(const struct opener_request *request, const char *entry, struct pc_fds *fds)
+{
+	int fd = open_proc(request, entry);
+
+	if (fd < 0)
+		return fd;
+	fds->fd[fds->count++] = fd;
+	return 0;
+}
+
+/*
+ * perf_event_open takes a number, which may name another task by then, or the same task after
+ * a setuid exec. The held folder stays with the first task, so a second check sees either.
+ */
+static int open_task(const struct opener_request *request, struct opener_reply *reply,
+                     struct pc_fds *fds)
+{
+	PC_AUTO(close) int task = open_proc(request, ".");
+	if (task < 0)
+		return task;
+
+	int r = ownership_check_task(&request->client, task, reply);
+	if (r < 0)
+		return r;
+	r = perf_open_events(request, (struct perf_place){ request->tid, -1, 0 }, reply, fds);
+	if (r < 0)
+		return r;
+	return ownership_check_task(&request->client, task, reply);
+}
+
+static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+                       struct pc_fds *fds)
+{
+	struct perf_place place = { -1, request->cpu, 0 };
+
+	if (request->n_events > PC_EVENTS_MAX ||
+	    (request->flags && request->operation != OPEN_TASK))
+		return -EINVAL;
+
+	for (uint32_t i = 0; i < request->n_events; i++) {
+		enum refusal why = allow_event(&request->client, &request->events[i]);
+
+		if (why) {
+			reply->event = (int32_t)i;
+			return opener_refuse(reply, why);
+		}
+	}
+
+	if (request->operation == OPEN_TASK)
+		return open_task(request, reply, fds);
+
+	if (request->operation == OPEN_CGROUP) {
+		int r = ownership_check_cgroup(&request->client, cgroup, reply);
+
+		if (r < 0)
+			return r;
+		place = (struct perf_place){ cgroup, request->cpu, PERF_FLAG_PID_CGROUP };
+	} else if (request->operation == OPEN_TRIAL && request->cpu == -1) {
+		place.pid = 0;
+	} else if (!(request->client.grants & GRANT_MONITOR)) {
+		return opener_refuse(reply, REFUSED_TARGET);
+	}
+	return perf_open_events(request, place, reply, fds);
+}
+
+static int dispatch(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+                    struct pc_fds *fds)
+{
+	switch (request->operation) {
+	case OPEN_TRIAL:
+	case OPEN_TASK:
+	case OPEN_CPU:
+	case OPEN_CGROUP:
+		return open_events(request, cgroup, reply, fds);
+	case OPEN_PROC_TASKS:
+		return share_proc(request, NULL, fds);
+	case OPEN_PROC_STATUS:
+		return share_proc(request, "status", fds);
+	case OPEN_PROC_CHILDREN:
+		return share_proc(request, "children", fds);
+	default:
+		return -EINVAL;
+	}
+}
+
+struct opener_reply opener_answer(const struct opener_request *request, int cgroup,
+                                  struct pc_fds *ret_fds)
+{
+	struct opener_reply reply = { .event = -1 };
+
+	ret_fds->count = 0;
+	reply.error = dispatch(request, cgroup, &reply, ret_fds);
+
+	/* A trial's events count the opener, so they never leave it. */
+	if (reply.error || request->operation == OPEN_TRIAL)
+		pc_fds_close(ret_fds);
+	return reply;
+}
+
+/* Returns 1 after a request, 0 when the server has gone, or -errno. */
+static int serve_one(int socket)
+{
+	PC_AUTO(pc_fds_close) struct pc_fds received = { 0 }, opened = { 0 };
+	struct opener_request request;
+
+	ssize_t size = pc_receive(socket, &request, sizeof(request), &received);
+	if (size <= 0)
+		return (int)size;
+	if (size != sizeof(request))
+		return -EPROTO;
+
+	struct opener_reply reply =
+		opener_answer(&request, received.count ? received.fd[0] : -1, &opened);
+
+	size = pc_send(socket, &reply, sizeof(reply), &opened);
+	if (size == -ETOOMANYREFS) {
+		/* Others of this uid can fill its allowance of descriptors in flight. */
+		reply.error = -EMFILE;
+		size = pc_send(socket, &reply, sizeof(reply), NULL);
+	}
+	return size < 0 ? (int)size : 1;
+}
+
+int opener_run(int socket, const struct identity *user)
+{
+	struct opener_reply greeting = { .error = user ? privilege_keep_counting(user) : 0 };
+
+	allow_learn_pmus("/sys/bus/event_source/devices");
+
+	/* While no task event exists, opening the first takes milliseconds instead of 40 us. */
+	PC_AUTO(close) int keeps_opening_fast = perf_open_dummy(0, -1);
+
+	ssize_t sent = pc_send(socket, &greeting, sizeof(greeting), NULL);
+	int r = greeting.error ? greeting.error : (int)sent;
+
+	while (r > 0)
+		r = serve_one(socket);
+	return r;
+}

@@ -1,0 +1,107 @@
+#include "daemon/opener/perf.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+_Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a sentinel");
+
+static int perf_open(struct perf_event_attr *attr, struct perf_place place, int leader)
+{
+	attr->size = sizeof(*attr);
+
+	long fd = syscall(SYS_perf_event_open, attr, place.pid, place.cpu, leader,
+	                  place.flags | PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? pc_errno() : (int)fd;
+}
+
+static struct perf_event_attr counting_attr(const struct opener_request *request,
+                                            const struct encoding *event, bool leads)
+{
+	bool inherit = request->flags & OPEN_INHERIT;
+	/* A trial waits too: the kernel leaves a leader that is merely disabled out of its checks.
+	 */
+	bool waits_for_exec =
+		leads && ((request->flags & OPEN_ON_EXEC) || request->operation == OPEN_TRIAL);
+
+	return (struct perf_event_attr){
+		.type = event->type,
+		.config = event->config[0],
+		.config1 = event->config[1],
+		.config2 = event->config[2],
+		.exclude_user = !(event->modes & PC_MODE_USER),
+		.exclude_kernel = !(event->modes & PC_MODE_KERNEL),
+		/* PMUs that cannot tell modes apart refuse every exclusion. */
+		.exclude_hv = event->modes != PC_MODE_BOTH,
+		.inherit = inherit,
+		.disabled = waits_for_exec,
+		.enable_on_exec = waits_for_exec,
+		/* Reading an inherited group at once fails with ECHILD while threads churn. */
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+		               (inherit ? 0 : PERF_FORMAT_GROUP),
+	};
+}
+
+static int open_sentinel(struct perf_place place)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.task = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.mmap = 1,
+		.write_backward = 1,
+		.watermark = 1,
+		.wakeup_watermark = UINT32_MAX,
+	};
+
+	return perf_open(&attr, place, -1);
+}
+
+static int keep(int fd, struct pc_fds *fds)
+{
+	if (fd >= 0)
+		fds->fd[fds->count++] = fd;
+	return fd;
+}
+
+int perf_open_events(const struct opener_request *request, struct perf_place place,
+                     struct opener_reply *reply, struct pc_fds *fds)
+{
+	int leader = -1;
+
+	/*
+	 * First, because a task with an event that is not inherited never trades contexts with its
+	 * new threads. After such a trade, adding a member to a group would fail.
+	 */
+	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(place), fds) : 0;
+	if (r < 0)
+		return r;
+
+	for (uint32_t i = 0; i < request->n_events; i++) {
+		bool leads = i == 0 || !(request->members >> i & 1);
+		struct perf_event_attr attr = counting_attr(request, &request->events[i], leads);
+		int fd = keep(perf_open(&attr, place, leads ? -1 : leader), fds);
+
+		if (fd < 0) {
+			reply->event = (int32_t)i;
+			return fd;
+		}
+		if (leads)
+			leader = fd;
+	}
+	return 0;
+}
+
+int perf_open_dummy(pid_t pid, int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+
+	return perf_open(&attr, (struct perf_place){ pid, cpu, 0 }, -1);
+}

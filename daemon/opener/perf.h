@@ -1,0 +1,19 @@
+/* The project's only calls of perf_event_open. Every attr is built from zero. */
+#pragma once
+
+#include "daemon/opener/request.h"
+#include "proto/passing.h"
+
+/* Where events count, as perf_event_open takes it. */
+struct perf_place {
+	int pid; /* or a cgroup's descriptor */
+	int cpu;
+	unsigned long flags;
+};
+
+/* Appends the request's events to fds. On failure, reply->event names the culprit. */
+int perf_open_events(const struct opener_request *request, struct perf_place place,
+                     struct opener_reply *reply, struct pc_fds *fds);
+
+/* An event that counts nothing, in both modes. Returns a descriptor or -errno. */
+int perf_open_dummy(pid_t pid, int cpu);

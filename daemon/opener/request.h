@@ -1,0 +1,90 @@
+/*
+ * What the server may ask of the opener. Requests have one size and hold numbers only: no path
+ * or name ever reaches the privileged process.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/base.h"
+#include "proto/bounds.h"
+
+enum grant {
+	GRANT_MONITOR = 1 << 0, /* any task, cgroup, CPU and countable event */
+	GRANT_KERNEL_MODE = 1 << 1,
+	GRANT_OWN_CGROUPS = 1 << 2,
+};
+
+/* Whom the opener acts for. The server learns it from the client's socket. */
+struct client {
+	uid_t uid;
+	gid_t gid;
+	pid_t pid;
+	uint32_t grants;
+};
+
+/* The only parts of a perf_event_attr that a request can choose. */
+struct encoding {
+	uint32_t type;
+	uint32_t modes;
+	uint64_t config[3];
+};
+
+enum opener_operation {
+	OPEN_TRIAL,  /* only tries: on the opener itself, or on cpu if that is not -1 */
+	OPEN_TASK,   /* events on thread tid of process pid */
+	OPEN_CPU,    /* events on cpu */
+	OPEN_CGROUP, /* events on cpu, for the cgroup whose descriptor comes with the request */
+
+	/* Entries of /proc for pid and tid, which hidepid may keep from the server. */
+	OPEN_PROC_TASKS,
+	OPEN_PROC_STATUS,
+	OPEN_PROC_CHILDREN,
+};
+
+/* For OPEN_TASK. */
+enum opener_flag {
+	OPEN_INHERIT = 1 << 0,  /* follow later threads and children */
+	OPEN_ON_EXEC = 1 << 1,  /* begin at the next exec */
+	OPEN_SENTINEL = 1 << 2, /* one more descriptor, first: see counting/sentinel.h */
+};
+
+struct opener_request {
+	uint32_t operation;
+	uint32_t flags;
+	struct client client;
+	pid_t pid;
+	pid_t tid;
+	int32_t cpu;
+	uint32_t n_events;
+	uint64_t members; /* bit i: event i joins the group of event i - 1 */
+	struct encoding events[PC_EVENTS_MAX];
+};
+
+_Static_assert(PC_EVENTS_MAX <= 64, "members has one bit for each event");
+
+/* Why the opener itself said no. With REFUSED_NOT, an error is the kernel's. */
+enum refusal {
+	REFUSED_NOT,
+	REFUSED_OTHER_USER,
+	REFUSED_NOT_DUMPABLE,
+	REFUSED_CAPABLE,
+	REFUSED_SUID_DUMPABLE,
+	REFUSED_TARGET,
+	REFUSED_NOT_DELEGATED,
+	REFUSED_EVENT,
+	REFUSED_KERNEL_MODE,
+};
+
+/* On success, one descriptor comes with it for each event, in order. */
+struct opener_reply {
+	int32_t error;    /* 0 or -errno */
+	uint32_t refusal; /* why, if the opener refused */
+	int32_t event;    /* the event that failed, or -1 */
+};
+
+static inline int opener_refuse(struct opener_reply *reply, enum refusal why)
+{
+	reply->refusal = why;
+	return -EACCES;
+}

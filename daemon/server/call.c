@@ -1,0 +1,61 @@
+#include "daemon/server/call.h"
+
+#include <string.h>
+
+#include "daemon/log.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+
+void call_begin(struct call *call, struct peer *peer)
+{
+	call->peer = peer;
+	pcd__reply__init(&call->reply);
+	obstack_init(&call->arena);
+}
+
+void call_end(struct call *call)
+{
+	obstack_free(&call->arena, NULL);
+}
+
+void *call_alloc(struct call *call, size_t size)
+{
+	return obstack_alloc(&call->arena, size);
+}
+
+/* The protocol's strings are UTF-8, which a cgroup's name need not be. */
+char *call_text(struct call *call, const char *text)
+{
+	size_t size = text ? 4 * strlen(text) + 1 : 1;
+	char *copy = call_alloc(call, size);
+
+	pc_text_escape(text ? text : "", PC_ESCAPE_INVALID, copy, size);
+	return copy;
+}
+
+void *call_message(struct call *call, const ProtobufCMessageDescriptor *descriptor)
+{
+	void *message = call_alloc(call, descriptor->sizeof_message);
+
+	protobuf_c_message_init(descriptor, message);
+	return message;
+}
+
+void call_fail(struct call *call, int error)
+{
+	Pcd__Error *reply = call_message(call, &pcd__error__descriptor);
+	const struct client *client = &call->peer->client;
+
+	reply->code = (Pcd__Error__Code)pc_error_to_wire(error);
+	if (!*pc_error_message())
+		pc_error_set("pcd failed: %s", strerror(-error));
+	reply->message = call_text(call, pc_error_message());
+	call->reply.kind_case = PCD__REPLY__KIND_ERROR;
+	call->reply.error = reply;
+
+	log_limited(reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
+	            "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
+}

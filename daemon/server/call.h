@@ -1,0 +1,35 @@
+/* One request on its way to a reply. */
+#pragma once
+
+#include <obstack.h>
+
+#include "daemon/counting/counters.h"
+#include "daemon/sessions/quota.h"
+#include "pcd.pb-c.h"
+
+/* What a connection remembers between requests. */
+struct peer {
+	struct client client;
+	struct charge charge;
+
+	/* Where its last interval reading ended. */
+	uint64_t interval_session;
+	struct snapshot *interval_start;
+};
+
+struct call {
+	struct peer *peer;
+	Pcd__Reply reply;
+	struct obstack arena; /* holds everything that the reply points to */
+};
+
+void call_begin(struct call *call, struct peer *peer);
+void call_end(struct call *call);
+
+/* Memory that lasts until call_end(). These end the daemon rather than fail. */
+void *call_alloc(struct call *call, size_t size);
+char *call_text(struct call *call, const char *text);
+void *call_message(struct call *call, const ProtobufCMessageDescriptor *descriptor);
+
+/* Makes the reply an error, with this thread's error message. */
+void call_fail(struct call *call, int error);

@@ -1,0 +1,242 @@
+#include "daemon/server/connection.h"
+
+#include <limits.h>
+#include <utlist.h>
+
+#include "daemon/loop.h"
+#include "daemon/server/dispatch.h"
+#include "daemon/sessions/policy.h"
+#include "proto/error.h"
+#include "proto/frame.h"
+#include "proto/passing.h"
+
+enum {
+	STALL_SECONDS = 10, /* for the rest of a frame that has begun, in either direction */
+};
+
+/* Not a bufferevent, because those cannot carry descriptors. */
+struct connection {
+	int socket;
+	struct peer peer;
+	struct event *event;
+
+	struct pc_frame_header header;
+	uint8_t *buffer; /* the request's body, and then the whole reply */
+	size_t size;
+	size_t done; /* bytes of the header or buffer so far */
+	bool is_last_reply;
+
+	struct connection *prev, *next;
+};
+
+static struct connection *connections;
+
+static void on_header(int fd, short what, void *data);
+
+static void connection_free(struct connection *connection)
+{
+	DL_DELETE(connections, connection);
+	loop_forget(connection->event);
+	close(connection->socket);
+	charge_release(&connection->peer.charge);
+	free(connection->peer.interval_start);
+	free(connection->buffer);
+	free(connection);
+}
+
+void connections_close_all(void)
+{
+	for (struct connection *connection = connections, *next; connection; connection = next) {
+		next = connection->next;
+		connection_free(connection);
+	}
+}
+
+/* Sets the connection's one next step. A timeout of 0 is none. */
+static void wait_for(struct connection *connection, short what, event_callback_fn step,
+                     uint64_t timeout_ns)
+{
+	event_assign(connection->event, loop, what ? connection->socket : -1, what, step,
+	             connection);
+	if (timeout_ns)
+		loop_arm(connection->event, timeout_ns);
+	else
+		event_add(connection->event, NULL);
+}
+
+static void on_writable(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+	ssize_t sent = what & EV_TIMEOUT
+	                       ? -ETIMEDOUT
+	                       : pc_send(connection->socket, connection->buffer + connection->done,
+	                                 connection->size - connection->done, NULL);
+
+	(void)fd;
+	if (sent > 0)
+		connection->done += (size_t)sent;
+
+	if (connection->done < connection->size && (sent > 0 || sent == -EAGAIN)) {
+		wait_for(connection, EV_WRITE, on_writable, STALL_SECONDS * PC_NS_PER_S);
+	} else if (sent < 0 || connection->is_last_reply) {
+		connection_free(connection);
+	} else {
+		free(PC_MOVE(connection->buffer));
+		connection->done = 0;
+		wait_for(connection, EV_READ, on_header, 0);
+	}
+}
+
+/* Ends the call. The connection may be gone afterwards. */
+static void send_reply(struct connection *connection, struct call *call)
+{
+	free(connection->buffer);
+	connection->buffer = pc_frame_pack(&call->reply.base, &connection->size);
+	connection->done = 0;
+	call_end(call);
+
+	if (connection->buffer)
+		on_writable(connection->socket, EV_WRITE, connection);
+	else
+		connection_free(connection);
+}
+
+static void refuse(struct connection *connection, int error)
+{
+	struct call call;
+
+	call_begin(&call, &connection->peer);
+	call_fail(&call, error);
+	connection->is_last_reply = true;
+	send_reply(connection, &call);
+}
+
+static void answer(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+	struct call call;
+
+	(void)fd, (void)what;
+	pc_error_clear();
+	call_begin(&call, &connection->peer);
+	int r = dispatch(&call, connection->buffer, connection->size);
+	if (r < 0)
+		call_fail(&call, r);
+	connection->is_last_reply = r == -EPROTO;
+	send_reply(connection, &call);
+}
+
+/* True once all size bytes are in. Otherwise step runs again, or the connection is gone. */
+static bool receive(struct connection *connection, short what, void *into, size_t size,
+                    event_callback_fn step)
+{
+	bool between_frames = step == on_header && !connection->done;
+	ssize_t got = 0;
+
+	if (connection->done < size && !(what & EV_TIMEOUT))
+		got = pc_receive(connection->socket, (char *)into + connection->done,
+		                 size - connection->done, NULL);
+	if (got > 0)
+		connection->done += (size_t)got;
+	if (connection->done == size)
+		return true;
+
+	if (got > 0 || got == -EAGAIN)
+		wait_for(connection, EV_READ, step,
+		         between_frames && got < 0 ? 0 : STALL_SECONDS * PC_NS_PER_S);
+	else if (between_frames)
+		connection_free(connection);
+	else
+		refuse(connection,
+		       pc_fail(-EPROTO, "truncated frame: only %zu of the %zu bytes of its %s came",
+		               connection->done, size, step == on_header ? "header" : "message"));
+	return false;
+}
+
+static void on_body(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+
+	if (!receive(connection, what, connection->buffer, connection->size, on_body))
+		return;
+
+	/* A client over its rate is slowed, not refused: its program stays correct. */
+	uint64_t delay_ns = account_pace_request(connection->peer.charge.account);
+	if (delay_ns)
+		wait_for(connection, 0, answer, delay_ns);
+	else
+		answer(fd, what, data);
+}
+
+static void on_header(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+
+	if (!receive(connection, what, &connection->header, sizeof(connection->header), on_header))
+		return;
+
+	int r = pc_frame_check(&connection->header, PC_REQUEST_MAX, &connection->size);
+	if (r == 0 && !(connection->buffer = malloc(connection->size + 1)))
+		r = pc_fail_no_memory();
+	if (r < 0) {
+		refuse(connection, r);
+		return;
+	}
+	connection->done = 0;
+	on_body(fd, what, data);
+}
+
+static int identify(int socket, struct client *ret)
+{
+	static gid_t groups[1 + NGROUPS_MAX];
+	struct ucred credentials;
+	socklen_t size = sizeof(credentials), groups_size = sizeof(groups) - sizeof(gid_t);
+
+	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) < 0 ||
+	    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups + 1, &groups_size) < 0)
+		return pc_fail(-EIO, "pcd cannot tell who you are: %m");
+
+	groups[0] = credentials.gid;
+	*ret = (struct client){ credentials.uid, credentials.gid, credentials.pid,
+		                policy_grants(credentials.uid, groups,
+		                              1 + groups_size / sizeof(gid_t)) };
+	return 0;
+}
+
+static int admit(struct connection *connection, uid_t only_uid)
+{
+	struct peer *peer = &connection->peer;
+
+	int r = identify(connection->socket, &peer->client);
+	if (r < 0)
+		return r;
+	if (only_uid != CONNECTION_ANY_UID && peer->client.uid != only_uid)
+		return pc_fail(-EACCES,
+		               "this pcd serves only uid %u, who started it; use the system's pcd",
+		               only_uid);
+	if (!(peer->charge.account = account_of(peer->client.uid)))
+		return pc_fail_no_memory();
+	return charge_set(&peer->charge, RESOURCE_CONNECTIONS, 1);
+}
+
+void connection_accept(int socket, uid_t only_uid)
+{
+	struct connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection) {
+		close(socket);
+		return;
+	}
+	connection->socket = socket;
+	DL_APPEND(connections, connection);
+
+	if (!(connection->event = evtimer_new(loop, on_header, connection))) {
+		connection_free(connection);
+		return;
+	}
+	int r = admit(connection, only_uid);
+	if (r < 0)
+		refuse(connection, r);
+	else
+		wait_for(connection, EV_READ, on_header, 0);
+}

@@ -1,0 +1,84 @@
+#include "daemon/server/describe.h"
+
+#include "daemon/sessions/lookup.h"
+
+_Static_assert((int)TARGET_MACHINE == (int)PCD__TARGET__KIND__MACHINE &&
+                       (int)VALUE_NOT_COUNTED == (int)PCD__COUNT__STATUS__NOT_COUNTED,
+               "these enums are numbered as on the wire");
+
+static Pcd__Target *describe_target(struct call *call, const struct target *target)
+{
+	Pcd__Target *out = call_message(call, &pcd__target__descriptor);
+	char cpus[PC_CPU_LIST_SIZE] = "";
+
+	out->kind = (Pcd__Target__Kind)target->kind;
+	out->n_pids = target->n_tasks;
+	out->pids = call_alloc(call, target->n_tasks * sizeof(*out->pids));
+	for (size_t i = 0; i < target->n_tasks; i++)
+		out->pids[i] = target->tasks[i].asked;
+
+	if (target->kind != TARGET_CGROUP)
+		pc_cpuset_format(&target->cpus, cpus, sizeof(cpus));
+	out->cpus = call_text(call, cpus);
+	out->cgroup = call_text(call, target->cgroup_path);
+	return out;
+}
+
+static bool sees_setuid_execs(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->n_places; i++)
+		if (counters->places[i].sentinel.fd >= 0 && !counters->places[i].sentinel.ring)
+			return false;
+	return true;
+}
+
+Pcd__Session *describe_session(struct call *call, const struct session *session)
+{
+	Pcd__Session *out = call_message(call, &pcd__session__descriptor);
+
+	out->id = session->id;
+	out->name = call_text(call, session->name);
+	out->uid = session->uid;
+	out->target = describe_target(call, session->target);
+	out->events = call_text(call, session->selection->list);
+	out->elapsed_ns = session_elapsed_ns(session, session->baseline->time_ns, pc_now_ns());
+	out->ended = session->ended_ns != 0;
+	out->expires_in_ns = session_expires_in_ns(session);
+
+	out->notes = call_alloc(call, 2 * sizeof(char *));
+	if (session->selection->note)
+		out->notes[out->n_notes++] = call_text(call, session->selection->note);
+	if (!sees_setuid_execs(session->counters))
+		out->notes[out->n_notes++] =
+			"pcd is out of locked memory, so a setuid exec could end counting unseen";
+	return out;
+}
+
+Pcd__Count **describe_counts(struct call *call, const struct session *session,
+                             const struct span *span)
+{
+	const struct selection *selection = session->selection;
+	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct selected *event = &selection->events[i];
+		struct value value = value_of(session, event, span);
+		Pcd__Count *count = counts[i] = call_message(call, &pcd__count__descriptor);
+
+		count->event = call_text(call, event->spelling);
+		count->modes = event->choice.modes;
+		count->status = (Pcd__Count__Status)value.status;
+		count->value = value.count;
+		count->coverage = value.coverage;
+		count->reason = call_text(call, value.reason);
+		count->unit = call_text(call, event->choice.unit);
+		count->scale = event->choice.scale;
+	}
+	return counts;
+}
+
+int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret)
+{
+	return session_lookup(&call->peer->client, selector ? selector->id : 0,
+	                      selector ? selector->name : "", ret);
+}

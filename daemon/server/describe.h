@@ -1,0 +1,14 @@
+/* Sessions as the protocol shows them. Results last as long as the call. */
+#pragma once
+
+#include "daemon/server/call.h"
+#include "daemon/sessions/value.h"
+
+Pcd__Session *describe_session(struct call *call, const struct session *session);
+
+/* One count for each of the session's events. */
+Pcd__Count **describe_counts(struct call *call, const struct session *session,
+                             const struct span *span);
+
+/* The selector may be NULL, as protobuf-c has it for one that is empty. */
+int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret);

@@ -1,0 +1,87 @@
+/* Each event is listed after the same trial that starting it would get, so the list is paged. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "daemon/events/catalog.h"
+#include "daemon/events/pmu.h"
+#include "daemon/server/handlers.h"
+#include "daemon/sessions/choice.h"
+#include "proto/error.h"
+
+enum {
+	PAGE_EVENTS = 256,
+	PAGE_MS = 2, /* others wait meanwhile */
+};
+
+static bool matches(const struct catalog_entry *entry, const char *pattern)
+{
+	/* There are thousands, and the kernel takes tens of milliseconds to close each. */
+	if (strcmp(entry->kind, "tracepoint") == 0 && !strchr(pattern, ':'))
+		return false;
+	if (strpbrk(pattern, "*?["))
+		return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0;
+	return strcasestr(entry->name, pattern) || strcasecmp(entry->kind, pattern) == 0;
+}
+
+/* Uncore and energy events are tried on CPUs, and the rest on a process. */
+static enum target_kind kind_to_try(const struct catalog_entry *entry)
+{
+	char name[PC_EVENT_NAME_MAX + 1];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry->name, "/"), entry->name);
+	const struct pmu *pmu = strchr(entry->name, '/') ? pmu_by_name(name) : NULL;
+	return pmu && pmu->cpu_only ? TARGET_MACHINE : TARGET_PROCESS;
+}
+
+/* A message reads "cannot count NAME: why", and the list has the name already. */
+static const char *without_subject(const char *message)
+{
+	const char *why = strstr(message, ": ");
+
+	return why ? why + strlen(": ") : message;
+}
+
+static Pcd__Event *describe_event(struct call *call, const struct catalog_entry *entry)
+{
+	Pcd__Event *event = call_message(call, &pcd__event__descriptor);
+	struct listed_event listed = { 0 };
+	struct choice choice;
+
+	snprintf(listed.name, sizeof(listed.name), "%s", entry->name);
+	snprintf(listed.spelling, sizeof(listed.spelling), "%s", entry->name);
+
+	event->name = call_text(call, entry->name);
+	event->kind = call_text(call, entry->kind);
+	event->description = call_text(call, entry->description);
+	if (strcmp(entry->kind, "native") == 0 && choice_no_pmu_reason())
+		pc_error_set("%s; 'pcctl info' says what to do", choice_no_pmu_reason());
+	else
+		event->available =
+			choice_make(&call->peer->client, kind_to_try(entry), &listed, &choice) == 0;
+	if (!event->available)
+		event->reason = call_text(call, without_subject(pc_error_message()));
+	return event;
+}
+
+int handle_events(struct call *call, const Pcd__EventsRequest *request)
+{
+	Pcd__EventList *list = call_message(call, &pcd__event_list__descriptor);
+	uint64_t deadline = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
+	const struct catalog_entry *entry;
+
+	if (strlen(request->pattern) > PC_EVENT_NAME_MAX)
+		return pc_fail(-EINVAL, "the pattern is too long; the limit is %d characters",
+		               PC_EVENT_NAME_MAX);
+
+	list->events = call_alloc(call, PAGE_EVENTS * sizeof(*list->events));
+	for (uint32_t i = request->cursor; !list->next_cursor && (entry = catalog_at(i)); i++) {
+		if (matches(entry, request->pattern))
+			list->events[list->n_events++] = describe_event(call, entry);
+		if (list->n_events == PAGE_EVENTS || pc_now_ns() > deadline)
+			list->next_cursor = i + 1;
+	}
+
+	call->reply.kind_case = PCD__REPLY__KIND_EVENTS;
+	call->reply.events = list;
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* One handler for each request. Each fills in call->reply, or fails with a message. */
+#pragma once
+
+#include "daemon/server/call.h"
+
+int handle_start(struct call *call, const Pcd__StartRequest *request);
+int handle_find(struct call *call, const Pcd__FindRequest *request);
+int handle_read(struct call *call, const Pcd__ReadRequest *request);
+int handle_list(struct call *call);
+int handle_events(struct call *call, const Pcd__EventsRequest *request);
+int handle_info(struct call *call);

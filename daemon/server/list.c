@@ -1,0 +1,30 @@
+#include "daemon/server/describe.h"
+#include "daemon/server/handlers.h"
+#include "daemon/sessions/lookup.h"
+
+int handle_find(struct call *call, const Pcd__FindRequest *request)
+{
+	struct session *session;
+
+	int r = select_session(call, request->session, &session);
+	if (r < 0)
+		return r;
+	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
+	call->reply.session = describe_session(call, session);
+	return 0;
+}
+
+int handle_list(struct call *call)
+{
+	Pcd__SessionList *list = call_message(call, &pcd__session_list__descriptor);
+	const struct session *session = sessions_first();
+
+	list->sessions = call_alloc(call, HASH_COUNT(session) * sizeof(*list->sessions));
+	for (; session; session = session_next(session))
+		if (session_is_visible(session, &call->peer->client))
+			list->sessions[list->n_sessions++] = describe_session(call, session);
+
+	call->reply.kind_case = PCD__REPLY__KIND_SESSIONS;
+	call->reply.sessions = list;
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* The listening socket. */
+#pragma once
+
+#include <sys/types.h>
+
+/* Takes the socket that the parent passed in systemd's way, or else binds path. */
+int listener_open(const char *path);
+
+/* Accepts connections from the loop. The socket stays the caller's. */
+int listener_start(int socket, uid_t only_uid);
+void listener_stop(void);

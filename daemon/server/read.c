@@ -1,0 +1,105 @@
+#include "daemon/server/describe.h"
+#include "daemon/server/handlers.h"
+#include "proto/error.h"
+
+static int check_request(const Pcd__ReadRequest *request, const struct target *target)
+{
+	bool on_tasks = target_kind_is_task(target->kind);
+
+	if ((unsigned)request->then > PCD__READ_REQUEST__THEN__STOP ||
+	    (unsigned)request->breakdown > PCD__READ_REQUEST__BREAKDOWN__PER_CPU)
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know that kind of read; upgrade it");
+	if (request->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD && !on_tasks)
+		return pc_fail(-EINVAL, "%s is counted per CPU, not per thread; use --per-cpu",
+		               target_name(target).text);
+	if (request->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU && on_tasks)
+		return pc_fail(-EINVAL, "%s is counted per thread, not per CPU; use --per-thread",
+		               target_name(target).text);
+	if (request->interval && request->then == PCD__READ_REQUEST__THEN__RESET)
+		return pc_fail(-EINVAL, "an interval reading cannot also reset; choose one");
+	return 0;
+}
+
+static Pcd__Share **describe_shares(struct call *call, const struct session *session,
+                                    struct span span)
+{
+	const struct counters *counters = session->counters;
+	Pcd__Share **shares = call_alloc(call, counters->n_places * sizeof(*shares));
+
+	span.n_places = 1;
+	for (span.first_place = 0; span.first_place < counters->n_places; span.first_place++) {
+		Pcd__Share *share = call_message(call, &pcd__share__descriptor);
+
+		share->id = counters->places[span.first_place].id;
+		share->n_counts = session->selection->count;
+		share->counts = describe_counts(call, session, &span);
+		shares[span.first_place] = share;
+	}
+	return shares;
+}
+
+static Pcd__Reading *describe_reading(struct call *call, const struct session *session,
+                                      const struct span *span,
+                                      Pcd__ReadRequest__Breakdown breakdown)
+{
+	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
+
+	reading->session = describe_session(call, session);
+	reading->session->elapsed_ns =
+		session_elapsed_ns(session, span->from->time_ns, span->to->time_ns);
+	reading->n_counts = session->selection->count;
+	reading->counts = describe_counts(call, session, span);
+
+	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
+		reading->n_threads = span->n_places;
+		reading->threads = describe_shares(call, session, *span);
+	} else if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU) {
+		reading->n_cpus = span->n_places;
+		reading->cpus = describe_shares(call, session, *span);
+	}
+	return reading;
+}
+
+static void replace(struct snapshot **kept, struct snapshot *snapshot)
+{
+	free(*kept);
+	*kept = snapshot;
+}
+
+int handle_read(struct call *call, const Pcd__ReadRequest *request)
+{
+	struct peer *peer = call->peer;
+	struct session *session;
+
+	int r = select_session(call, request->session, &session);
+	if (r == 0)
+		r = check_request(request, session->target);
+	if (r == 0 && request->interval)
+		r = charge_set(&peer->charge, RESOURCE_MEMORY,
+		               counters_snapshot_size(session->counters));
+	if (r < 0)
+		return r;
+
+	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
+	if (!now)
+		return pc_fail_no_memory();
+
+	bool continues_interval = request->interval && peer->interval_session == session->id;
+	struct span span = {
+		.from = continues_interval ? peer->interval_start : session->baseline,
+		.to = now,
+		.n_places = session->counters->n_places,
+	};
+	call->reply.kind_case = PCD__REPLY__KIND_READING;
+	call->reply.reading = describe_reading(call, session, &span, request->breakdown);
+
+	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
+		session_drop(session);
+	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
+		replace(&session->baseline, PC_MOVE(now));
+	} else if (request->interval) {
+		peer->interval_session = session->id;
+		replace(&peer->interval_start, PC_MOVE(now));
+	}
+	return 0;
+}

@@ -1,0 +1,72 @@
+#include "daemon/server/server.h"
+
+#include <signal.h>
+#include <systemd/sd-daemon.h>
+
+#include "daemon/log.h"
+#include "daemon/loop.h"
+#include "daemon/server/connection.h"
+#include "daemon/server/listener.h"
+#include "daemon/server/sandbox.h"
+#include "daemon/sessions/departure.h"
+#include "daemon/sessions/session.h"
+#include "proto/error.h"
+
+PC_DEFINE_AUTO(struct event *, event_free)
+
+static void on_stop(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	event_base_loopbreak(loop);
+}
+
+/* The opener only ever answers, so between requests its socket is readable only at its death. */
+static void on_opener_gone(int fd, short what, void *result)
+{
+	*(int *)result = pc_fail(-EIO, "the opener has died, so the server stops too");
+	on_stop(fd, what, NULL);
+}
+
+static int serve(const struct server_setup *setup)
+{
+	int result = 0;
+	PC_AUTO(event_free) struct event *terminate = evsignal_new(loop, SIGTERM, on_stop, NULL);
+	PC_AUTO(event_free) struct event *interrupt = evsignal_new(loop, SIGINT, on_stop, NULL);
+	PC_AUTO(event_free)
+	struct event *opener = loop_watch(setup->opener, on_opener_gone, &result);
+	PC_AUTO(event_free)
+	struct event *parent = setup->parent < 0 ? NULL : loop_watch(setup->parent, on_stop, NULL);
+
+	if (!terminate || !interrupt || !opener || (setup->parent >= 0 && !parent) ||
+	    event_add(terminate, NULL) < 0 || event_add(interrupt, NULL) < 0)
+		return pc_fail_no_memory();
+
+	int r = listener_start(setup->listener, setup->only_uid);
+	if (r < 0)
+		return r;
+	sd_notify(true, "READY=1");
+	r = sandbox_enter();
+	if (r < 0)
+		return r;
+
+	log_line(LOG_INFO, "ready");
+	if (event_base_dispatch(loop) < 0)
+		return pc_fail(-EIO, "the event loop failed: %m");
+	return result;
+}
+
+int server_run(const struct server_setup *setup)
+{
+	int r = loop_open();
+
+	if (r == 0)
+		r = serve(setup);
+
+	listener_stop();
+	connections_close_all();
+	sessions_drop_all();
+	departures_close();
+	accounts_free();
+	loop_close();
+	return r;
+}

@@ -1,0 +1,72 @@
+#include "daemon/counting/procfs.h"
+#include "daemon/server/describe.h"
+#include "daemon/server/handlers.h"
+#include "proto/error.h"
+
+static int make_target(const struct client *client, const Pcd__Target *target, struct target **ret)
+{
+	if (!target)
+		return pc_fail(-EINVAL, "a session needs a target");
+
+	switch (target->kind) {
+	case PCD__TARGET__KIND__PROCESS:
+	case PCD__TARGET__KIND__THREAD:
+		return target_new_tasks((enum target_kind)target->kind, client->pid, target->pids,
+		                        target->n_pids, ret);
+	case PCD__TARGET__KIND__CGROUP:
+		return target_new_cgroup(target->cgroup, ret);
+	case PCD__TARGET__KIND__CPUS:
+		return target_new_cpus(target->cpus, ret);
+	case PCD__TARGET__KIND__MACHINE:
+		return target_new_cpus(NULL, ret);
+	default:
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know targets of kind %d; upgrade it",
+		               (int)target->kind);
+	}
+}
+
+static int find_owner(const struct client *client, Pcd__StartRequest__Lifetime lifetime, pid_t *ret)
+{
+	struct task_status caller = { 0 };
+
+	switch (lifetime) {
+	case PCD__START_REQUEST__LIFETIME__UNTIL_STOPPED:
+		return 0;
+	case PCD__START_REQUEST__LIFETIME__WITH_CALLER:
+		*ret = client->pid;
+		break;
+	case PCD__START_REQUEST__LIFETIME__WITH_PARENT:
+		procfs_status(client->pid, &caller);
+		*ret = caller.parent;
+		break;
+	default:
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know lifetime %d; upgrade it",
+		               (int)lifetime);
+	}
+	return *ret > 0 ? 0
+	                : pc_fail(-ESRCH, "pcd cannot see the process that would own the session");
+}
+
+int handle_start(struct call *call, const Pcd__StartRequest *request)
+{
+	struct session_request start = {
+		.client = &call->peer->client,
+		.events = request->events,
+		.name = request->name,
+		.on_exec = request->on_exec,
+	};
+	struct target *target = NULL;
+	struct session *session = NULL;
+
+	int r = find_owner(start.client, request->lifetime, &start.owner);
+	if (r == 0)
+		r = make_target(start.client, request->target, &target);
+	if (r == 0)
+		r = session_start(&start, target, &session);
+	if (r < 0)
+		return r;
+
+	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
+	call->reply.session = describe_session(call, session);
+	return 0;
+}

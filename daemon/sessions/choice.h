@@ -1,0 +1,27 @@
+/* One event as one client gets it: resolved, its modes settled, and proved by a trial open. */
+#pragma once
+
+#include "daemon/counting/target.h"
+#include "daemon/events/code.h"
+#include "daemon/events/list.h"
+#include "daemon/opener/request.h"
+
+struct choice {
+	struct encoding encoding;
+	unsigned modes; /* what the value covers, which for a clock is more than was opened */
+	char unit[sizeof(((struct event_code *)0)->unit)];
+	double scale;
+	const struct pc_cpuset *only_on; /* NULL if every CPU has the event */
+	const char *gap;                 /* why the value will be partial, or NULL */
+};
+
+/* Gives -EOPNOTSUPP if this machine lacks the event, and -EACCES if it is withheld. */
+int choice_make(const struct client *client, enum target_kind kind,
+                const struct listed_event *event, struct choice *ret);
+
+/* Tries events that were each chosen, as one group. */
+int choice_try_group(const struct client *client, const struct encoding *events, size_t count,
+                     const char *leader_name);
+
+/* Why hardware events are missing, if they all are; else NULL. */
+const char *choice_no_pmu_reason(void);

@@ -1,0 +1,281 @@
+#include "daemon/sessions/config.h"
+
+#include <ctype.h>
+#include <grp.h>
+#include <ini.h>
+#include <string.h>
+
+#include "daemon/log.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+struct config config;
+
+struct parser {
+	const char *path;
+	FILE *file;
+	unsigned line;
+	unsigned bad_line; /* the first; the thread's error message says what is wrong with it */
+	uint32_t keys_seen;
+	struct config config;
+};
+
+struct suffix {
+	const char *spellings; /* each between spaces */
+	uint64_t factor;
+};
+
+static bool is_among(const char *word, const char *words)
+{
+	char spaced[16];
+
+	return (size_t)snprintf(spaced, sizeof(spaced), " %s ", word) < sizeof(spaced) &&
+	       !strchr(word, ' ') && strcasestr(words, spaced);
+}
+
+static int parse_switch(const struct parser *parser, const char *value, void *field)
+{
+	bool on = is_among(value, " yes true on 1 ");
+
+	(void)parser;
+	if (!on && !is_among(value, " no false off 0 "))
+		return pc_fail(-EINVAL, "yes or no");
+	*(bool *)field = on;
+	return 0;
+}
+
+/* A group that is missing grants nothing, and a directory outage should not stop the daemon. */
+static int parse_groups(const struct parser *parser, const char *value, void *field)
+{
+	struct group_list *list = field;
+	char copy[INI_MAX_LINE], *rest;
+
+	snprintf(copy, sizeof(copy), "%s", value);
+	list->count = 0;
+	for (char *name = strtok_r(copy, ", \t", &rest); name;
+	     name = strtok_r(NULL, ", \t", &rest)) {
+		const struct group *group = getgrnam(name);
+		uint64_t gid = group ? group->gr_gid : 0;
+
+		if (list->count == PC_LENGTH(list->gids))
+			return pc_fail(-EINVAL, "at most %zu groups", PC_LENGTH(list->gids));
+		if (group || pc_text_to_number(name, UINT32_MAX - 1, &gid))
+			list->gids[list->count++] = (gid_t)gid;
+		else
+			log_line(LOG_WARNING,
+			         "%s, line %u: there is no group '%s', so it grants nothing",
+			         pc_quote(parser->path).text, parser->line, pc_quote(name).text);
+	}
+	return 0;
+}
+
+static bool parse_scaled(const char *value, const struct suffix *suffixes, uint64_t max,
+                         uint64_t *ret)
+{
+	char *unit;
+	uint64_t number = strtoull(value, &unit, 10), factor = 1;
+
+	unit += strspn(unit, " \t");
+	if (*unit) {
+		while (suffixes->spellings && !is_among(unit, suffixes->spellings))
+			suffixes++;
+		factor = suffixes->factor;
+	}
+	if (!isdigit((unsigned char)*value) || !factor || !number || number > max / factor)
+		return false;
+	*ret = number * factor;
+	return true;
+}
+
+static int parse_count(const struct parser *parser, const char *value, void *field)
+{
+	static const struct suffix none[] = { { 0 } };
+
+	(void)parser;
+	return parse_scaled(value, none, 1000000000, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a whole number from 1 to 1000000000");
+}
+
+static int parse_size(const struct parser *parser, const char *value, void *field)
+{
+	static const struct suffix sizes[] = { { " K KB KiB ", 1 << 10 },
+		                               { " M MB MiB ", 1 << 20 },
+		                               { " G GB GiB ", 1 << 30 },
+		                               { 0 } };
+
+	(void)parser;
+	return parse_scaled(value, sizes, UINT64_C(1) << 50, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a size above 0, such as 512K, 64M or 1G");
+}
+
+static int parse_duration(const struct parser *parser, const char *value, void *field)
+{
+	static const struct suffix durations[] = { { " s sec second seconds ", 1 },
+		                                   { " m min minute minutes ", 60 },
+		                                   { " h hour hours ", 3600 },
+		                                   { " d day days ", 86400 },
+		                                   { 0 } };
+
+	(void)parser;
+	return parse_scaled(value, durations, 365 * 86400, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a time from 1s to 365d, such as 90s, 15m or 2h");
+}
+
+#define FIELD(name) offsetof(struct config, name)
+
+static const struct key {
+	const char *section;
+	const char *name;
+	/* On failure, the error message says what the key takes. */
+	int (*parse)(const struct parser *parser, const char *value, void *field);
+	size_t offset;
+} keys[] = {
+	{ "access", "monitors", parse_groups, FIELD(monitors) },
+	{ "access", "own_cgroups", parse_switch, FIELD(own_cgroups) },
+	{ "access", "kernel_mode", parse_groups, FIELD(kernel_mode) },
+	{ "access", "fast_reads", parse_switch, FIELD(fast_reads) },
+	{ "limits", "connections", parse_count, FIELD(limits[RESOURCE_CONNECTIONS]) },
+	{ "limits", "sessions", parse_count, FIELD(limits[RESOURCE_SESSIONS]) },
+	{ "limits", "descriptors", parse_count, FIELD(limits[RESOURCE_DESCRIPTORS]) },
+	{ "limits", "memory", parse_size, FIELD(limits[RESOURCE_MEMORY]) },
+	{ "limits", "requests_per_second", parse_count, FIELD(requests_per_second) },
+	{ "limits", "retention", parse_duration, FIELD(retention_s) },
+};
+
+struct config config_defaults(void)
+{
+	const struct group *monitors = getgrnam("pcmon");
+
+	return (struct config){
+		.monitors = { .count = monitors != NULL,
+		              .gids = { monitors ? monitors->gr_gid : 0 } },
+		.fast_reads = true,
+		.limits = { [RESOURCE_CONNECTIONS] = 2048,
+		            [RESOURCE_SESSIONS] = 1024,
+		            [RESOURCE_DESCRIPTORS] = 32768,
+		            [RESOURCE_MEMORY] = 1 << 30 },
+		.requests_per_second = 20000,
+		.retention_s = 3600,
+	};
+}
+
+static int fail_unknown_key(const char *section, const char *name)
+{
+	char known[256] = "";
+
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
+		size_t used = strlen(known);
+
+		if (strcasecmp(key->name, name) == 0)
+			return pc_fail(-EINVAL, "'%s' belongs under [%s]", key->name, key->section);
+		if (strcasecmp(key->section, section) == 0)
+			snprintf(known + used, sizeof(known) - used, "%s%s", used ? ", " : "",
+			         key->name);
+	}
+	if (!*known)
+		return pc_fail(-EINVAL, "'%s' must stand under [access] or [limits]",
+		               pc_quote(name).text);
+	return pc_fail(-EINVAL, "unknown key '%s'; [%s] takes %s", pc_quote(name).text, section,
+	               known);
+}
+
+static int assign(struct parser *parser, const char *section, const char *name, const char *value)
+{
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
+		uint32_t bit = UINT32_C(1) << (key - keys);
+
+		if (strcasecmp(key->section, section) != 0 || strcasecmp(key->name, name) != 0)
+			continue;
+		if (parser->keys_seen & bit)
+			return pc_fail(-EINVAL, "'%s' is set a second time; keep one", key->name);
+		parser->keys_seen |= bit;
+
+		/* An empty list is empty. Any other empty value keeps its default. */
+		if ((*value || key->parse == parse_groups) &&
+		    key->parse(parser, value, (char *)&parser->config + key->offset) < 0)
+			return pc_fail(-EINVAL, "'%s' takes %s, not '%s'", key->name,
+			               pc_error_message(), pc_quote(value).text);
+		return 0;
+	}
+	return fail_unknown_key(section, name);
+}
+
+static int on_entry(void *data, const char *section, const char *name, const char *value)
+{
+	struct parser *parser = data;
+
+	if (assign(parser, section, name, value) < 0)
+		parser->bad_line = parser->line;
+	return !parser->bad_line;
+}
+
+/* inih reports no section that is empty, and would keep the spaces in "[ access ]". */
+static int tidy_section(char *line, char *out, size_t size)
+{
+	char *rest = line + 1;
+	const char *name = pc_text_trim(strsep(&rest, "]"));
+
+	if (!rest || *pc_text_trim(rest))
+		return pc_fail(-EINVAL, "a section's line must be just [name]");
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
+		if (strcasecmp(key->section, name) == 0)
+			return snprintf(out, size, "[%s]", key->section);
+	return pc_fail(-EINVAL, "unknown section [%s]; use [access] or [limits]",
+	               pc_quote(name).text);
+}
+
+/* Drops indentation, which inih takes for a continued value, and comments of any length. */
+static int tidy_line(char *line, size_t length, char *out, size_t size)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+	if (strlen(line) != length)
+		return pc_fail(-EINVAL, "this is not UTF-8 text; save the file as UTF-8");
+	if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+		line += strlen(byte_order_mark);
+	line[strcspn(line, ";#")] = '\0';
+	line = pc_text_trim(line);
+
+	if (strlen(line) + 2 > size)
+		return pc_fail(-EINVAL, "the line is longer than %zu characters", size - 2);
+	return *line == '[' ? tidy_section(line, out, size) : snprintf(out, size, "%s", line);
+}
+
+static char *next_line(char *out, int size, void *data)
+{
+	struct parser *parser = data;
+	PC_AUTO(free) char *line = NULL;
+	size_t room = 0;
+
+	ssize_t length = parser->bad_line ? -1 : getline(&line, &room, parser->file);
+	if (length < 0)
+		return NULL;
+	parser->line++;
+	if (tidy_line(line, (size_t)length, out, (size_t)size) < 0)
+		parser->bad_line = parser->line;
+	return parser->bad_line ? NULL : out;
+}
+
+int config_load(const char *path, struct config *ret)
+{
+	PC_AUTO(fclose) FILE *file = fopen(path, "re");
+	if (!file)
+		return pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(path).text);
+
+	struct parser parser = { .path = path, .file = file, .config = config_defaults() };
+	unsigned malformed = (unsigned)ini_parse_stream(next_line, &parser, on_entry, &parser);
+
+	if (ferror(file))
+		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(path).text);
+	if (malformed && malformed != parser.bad_line)
+		return pc_fail(-EINVAL, "%s, line %u: expected 'key = value' or [section]",
+		               pc_quote(path).text, malformed);
+	if (parser.bad_line)
+		return pc_fail(-EINVAL, "%s, line %u: %s", pc_quote(path).text, parser.bad_line,
+		               pc_error_message());
+	*ret = parser.config;
+	return 0;
+}

@@ -1,0 +1,41 @@
+/* pcd.conf. docs/administrators.md describes each key. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "proto/base.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/pcd/pcd.conf"
+
+enum resource {
+	RESOURCE_CONNECTIONS,
+	RESOURCE_SESSIONS,
+	RESOURCE_DESCRIPTORS,
+	RESOURCE_MEMORY,
+	RESOURCE_COUNT,
+};
+
+struct group_list {
+	size_t count;
+	gid_t gids[32];
+};
+
+struct config {
+	struct group_list monitors;
+	struct group_list kernel_mode;
+	bool own_cgroups;
+	bool fast_reads;
+
+	uint64_t limits[RESOURCE_COUNT];
+	uint64_t requests_per_second;
+	uint64_t retention_s;
+};
+
+/* The one in force. */
+extern struct config config;
+
+/* What holds without a file. */
+struct config config_defaults(void);
+
+/* Leaves *ret alone unless the whole file is good. A missing file gives -ENOENT. */
+int config_load(const char *path, struct config *ret);

@@ -1,0 +1,10 @@
+/* Which session a client means, and whether it may have it. An id is no credential. */
+#pragma once
+
+#include "daemon/sessions/session.h"
+
+bool session_is_visible(const struct session *session, const struct client *client);
+
+/* By id, else by name, else the one that counts the client's parent, else its only one. */
+int session_lookup(const struct client *client, uint64_t id, const char *name,
+                   struct session **ret);

@@ -1,0 +1,23 @@
+#include "daemon/sessions/policy.h"
+
+#include "daemon/counting/link.h"
+#include "daemon/sessions/config.h"
+
+static bool is_member(const struct group_list *list, const gid_t *groups, size_t n_groups)
+{
+	for (size_t i = 0; i < list->count; i++)
+		for (size_t j = 0; j < n_groups; j++)
+			if (list->gids[i] == groups[j])
+				return true;
+	return false;
+}
+
+uint32_t policy_grants(uid_t uid, const gid_t *groups, size_t n_groups)
+{
+	/* An unprivileged daemon has nothing to guard: the kernel treats it as it does its user. */
+	if (uid == 0 || !link_is_privileged() || is_member(&config.monitors, groups, n_groups))
+		return GRANT_MONITOR | GRANT_KERNEL_MODE | GRANT_OWN_CGROUPS;
+
+	return (is_member(&config.kernel_mode, groups, n_groups) ? GRANT_KERNEL_MODE : 0) |
+	       (config.own_cgroups ? GRANT_OWN_CGROUPS : 0);
+}

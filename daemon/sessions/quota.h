@@ -1,0 +1,33 @@
+/*
+ * Each uid has an account, and whatever is held for that uid has a charge against it. A charge is
+ * raised before the thing is opened, and released by its destructor. Root has no limits.
+ */
+#pragma once
+
+#include "daemon/sessions/config.h"
+
+struct account;
+
+struct charge {
+	struct account *account;
+	uint64_t amounts[RESOURCE_COUNT];
+};
+
+/* NULL without memory. Accounts last until accounts_free(), so reconnecting resets no rate. */
+struct account *account_of(uid_t uid);
+void accounts_free(void);
+
+uint64_t account_used(const struct account *account, enum resource resource);
+
+/* 0 for none. */
+uint64_t account_limit(const struct account *account, enum resource resource);
+
+/* Counts one request, and returns how long it must wait to keep within the rate. */
+uint64_t account_pace_request(struct account *account);
+
+/* Its key under [limits]. */
+const char *resource_name(enum resource resource);
+
+/* Changes the amount held, or fails with -EDQUOT and changes nothing. */
+int charge_set(struct charge *charge, enum resource resource, uint64_t amount);
+void charge_release(struct charge *charge);

@@ -1,0 +1,28 @@
+/* An event's value over a stretch of a session, with how far it can be trusted. */
+#pragma once
+
+#include "daemon/sessions/session.h"
+
+/* Each outranks those before it. */
+enum value_status {
+	VALUE_EXACT,
+	VALUE_ESTIMATED,
+	VALUE_PARTIAL,
+	VALUE_NOT_COUNTED,
+};
+
+struct value {
+	enum value_status status;
+	uint64_t count;
+	double coverage;
+	const char *reason; /* for the last two */
+};
+
+/* A stretch of time, in some of a session's places. */
+struct span {
+	const struct snapshot *from, *to;
+	size_t first_place, n_places;
+};
+
+struct value value_of(const struct session *session, const struct selected *event,
+                      const struct span *span);

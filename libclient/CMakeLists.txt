@@ -1,0 +1,37 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(client_objects OBJECT ${sources})
+target_include_directories(client_objects PUBLIC include)
+target_link_libraries(client_objects PUBLIC proto PkgConfig::jansson)
+
+function(add_client_library name kind)
+  add_library(${name} ${kind} $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:proto>)
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${name} PRIVATE ${libprotobuf-c_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME pcclient)
+endfunction()
+
+add_client_library(pcclient SHARED)
+set_target_properties(pcclient PROPERTIES VERSION 1.0.0 SOVERSION 1
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
+target_link_options(pcclient PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
+install(TARGETS pcclient EXPORT pcclient)
+
+# pcctl always links this one, for the private functions.
+add_client_library(pcclient_static STATIC)
+if(PCD_STATIC_LIBRARY)
+  install(TARGETS pcclient_static EXPORT pcclient)
+endif()
+
+install(FILES include/pcclient.h TYPE INCLUDE)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pcclient)
+install(EXPORT pcclient NAMESPACE pcclient:: FILE pcclientConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(pcclientConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pcclientConfigVersion.cmake DESTINATION ${package_folder})
+
+# Relative paths keep the file right after "cmake --install --prefix".
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${PROJECT_SOURCE_DIR}/packaging/pcclient.pc.in pcclient.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pcclient.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

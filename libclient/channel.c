@@ -1,0 +1,154 @@
+#include "libclient/channel.h"
+
+#include <pcclient.h>
+#include <string.h>
+
+#include "proto/bounds.h"
+#include "proto/error.h"
+#include "proto/frame.h"
+#include "proto/text.h"
+
+enum {
+	PATIENCE_SECONDS = 30,
+};
+
+const char *pc_last_error(void)
+{
+	return pc_error_message();
+}
+
+const char *pc_socket_path(void)
+{
+	const char *path = secure_getenv("PC_SOCKET");
+
+	return path && *path ? path : PC_DEFAULT_SOCKET;
+}
+
+void pc_channel_close(struct pc_channel *channel)
+{
+	if (channel->connected_by)
+		close(channel->socket);
+	channel->connected_by = 0;
+}
+
+int pc_channel_connect(struct pc_channel *channel)
+{
+	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	struct sockaddr_un address;
+
+	if (channel->connected_by == getpid())
+		return 0;
+	pc_channel_close(channel);
+
+	int length = pc_socket_address(pc_socket_path(), &address);
+	if (length < 0)
+		return length;
+	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return pc_fail(pc_errno(), "cannot open a socket to pcd: %m");
+
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, (socklen_t)length)) < 0)
+		return pc_fail(-ECONNREFUSED,
+		               "no pcd at %s (%m); start it, or set PC_SOCKET to its socket",
+		               pc_quote(pc_socket_path()).text);
+
+	*channel = (struct pc_channel){ pc_move_fd(&fd), getpid() };
+	return 0;
+}
+
+static int receive_all(int socket, void *data, size_t size, struct pc_fds *fds)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pc_receive(socket, (char *)data + done, size - done, fds);
+
+		if (got == -EMFILE)
+			return pc_fail(-EMFILE,
+			               "too many open files; raise the limit with 'ulimit -n'");
+		if (got == -EAGAIN)
+			return pc_fail(-ETIMEDOUT,
+			               "the pcd at %s gave no answer in %d seconds; see its log",
+			               pc_quote(pc_socket_path()).text, PATIENCE_SECONDS);
+		if (got <= 0)
+			return pc_fail(-ECONNREFUSED, "the pcd at %s has gone away; see its log",
+			               pc_quote(pc_socket_path()).text);
+		done += (size_t)got;
+	}
+	return 0;
+}
+
+static int receive_reply(int socket, Pcd__Reply **ret, struct pc_fds *fds)
+{
+	struct pc_frame_header header;
+	size_t length = 0;
+
+	int r = receive_all(socket, &header, sizeof(header), fds);
+	if (r == 0)
+		r = pc_frame_check(&header, PC_REPLY_MAX, &length);
+	if (r < 0)
+		return r;
+
+	PC_AUTO(free) uint8_t *message = malloc(length + 1);
+	if (!message)
+		return pc_fail_no_memory();
+	r = receive_all(socket, message, length, NULL);
+	if (r < 0)
+		return r;
+
+	*ret = pcd__reply__unpack(NULL, length, message);
+	return *ret ? 0 : pc_fail(-EPROTO, "the reply from pcd makes no sense");
+}
+
+static int send_request(int socket, const Pcd__Request *request)
+{
+	size_t size = 0;
+	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&request->base, &size);
+
+	if (!frame)
+		return pc_fail_no_memory();
+	if (size - sizeof(struct pc_frame_header) > PC_REQUEST_MAX)
+		return pc_fail(-EINVAL,
+		               "the event list, name or path is too long: a request may take %d "
+		               "bytes in all",
+		               PC_REQUEST_MAX);
+
+	/* A daemon that refuses a connection says why and hangs up, so the reply tells more. */
+	for (size_t done = 0; done < size;) {
+		ssize_t sent = pc_send(socket, frame + done, size - done, NULL);
+
+		if (sent < 0)
+			break;
+		done += (size_t)sent;
+	}
+	return 0;
+}
+
+int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
+                    Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds)
+{
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	int r = pc_channel_connect(channel);
+	if (r == 0)
+		r = send_request(channel->socket, request);
+	if (r == 0)
+		r = receive_reply(channel->socket, &reply, fds);
+	if (r < 0 || !reply) {
+		pc_channel_close(channel);
+		return r < 0 ? r : -EPROTO;
+	}
+
+	if (reply->kind_case == PCD__REPLY__KIND_ERROR)
+		return pc_fail(pc_error_from_wire((int)reply->error->code), "%s",
+		               reply->error->message);
+	if (reply->kind_case != expected)
+		return pc_fail(-EPROTO, "pcd answered a different question");
+	*ret = PC_MOVE(reply);
+	return 0;
+}
+
+void pc_reply_free(Pcd__Reply *reply)
+{
+	pcd__reply__free_unpacked(reply, NULL);
+}

@@ -1,0 +1,115 @@
+#include "libclient/document.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+
+#include "proto/text.h"
+
+const char *pc_status_name(enum pc_status status)
+{
+	static const char *const names[] = { "exact", "estimated", "partial", "not-counted" };
+
+	return names[status];
+}
+
+json_t *pc_json_text(const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	PC_AUTO(free) char *valid = malloc(size);
+
+	if (!valid)
+		return NULL;
+	pc_text_escape(text, PC_ESCAPE_INVALID, valid, size);
+	return json_string(valid);
+}
+
+static json_t *optional_text(const char *text)
+{
+	return *text ? pc_json_text(text) : NULL;
+}
+
+static json_t *amount(const struct pc_value *value)
+{
+	if (value->status == PC_NOT_COUNTED)
+		return json_null();
+	if (value->scale != 1)
+		return json_real((double)value->count * value->scale);
+	return json_integer((json_int_t)MIN(value->count, INT64_MAX));
+}
+
+json_t *pc_json_value(const struct pc_value *value)
+{
+	return json_pack("{so ss so so* ss sf so*}", "event", pc_json_text(value->event), "mode",
+	                 value->mode, "value", amount(value), "unit", optional_text(value->unit),
+	                 "status", pc_status_name(value->status), "coverage", value->coverage,
+	                 "reason", optional_text(value->reason));
+}
+
+static json_t *counts_to_json(Pcd__Count *const *counts, size_t n_counts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < n_counts; i++) {
+		struct pc_value value = pc_value_from_wire(counts[i]);
+
+		json_array_append_new(array, pc_json_value(&value));
+	}
+	return array;
+}
+
+/* NULL when there are none. */
+static json_t *shares_to_json(Pcd__Share *const *shares, size_t n_shares, const char *id_key)
+{
+	json_t *array = n_shares ? json_array() : NULL;
+
+	for (size_t i = 0; i < n_shares; i++)
+		json_array_append_new(
+			array, json_pack("{si so}", id_key, shares[i]->id, "counts",
+		                         counts_to_json(shares[i]->counts, shares[i]->n_counts)));
+	return array;
+}
+
+json_t *pc_json_target(const Pcd__Target *target)
+{
+	json_auto_t *pids = json_array();
+
+	for (size_t i = 0; i < target->n_pids; i++)
+		json_array_append_new(pids, json_integer(target->pids[i]));
+
+	switch (target->kind) {
+	case PCD__TARGET__KIND__PROCESS:
+		return json_pack("{ss sO}", "kind", "process", "pids", pids);
+	case PCD__TARGET__KIND__THREAD:
+		return json_pack("{ss sO*}", "kind", "thread", "tid", json_array_get(pids, 0));
+	case PCD__TARGET__KIND__CGROUP:
+		return json_pack("{ss so}", "kind", "cgroup", "cgroup",
+		                 pc_json_text(target->cgroup));
+	case PCD__TARGET__KIND__CPUS:
+		return json_pack("{ss so}", "kind", "cpus", "cpus", pc_json_text(target->cpus));
+	case PCD__TARGET__KIND__MACHINE:
+		return json_pack("{ss so}", "kind", "machine", "cpus", pc_json_text(target->cpus));
+	default:
+		return json_pack("{ss}", "kind", "unknown");
+	}
+}
+
+json_t *pc_document_new(const Pcd__Reading *reading)
+{
+	const Pcd__Session *session = reading->session;
+	json_t *notes = json_array();
+	struct utsname system = { 0 };
+
+	uname(&system);
+	for (size_t i = 0; i < session->n_notes; i++)
+		json_array_append_new(notes, pc_json_text(session->notes[i]));
+
+	return json_pack(
+		"{si so sI so* so sI sb so s[] s[] so* so* so}", "version", PC_DOCUMENT_VERSION,
+		"host", pc_json_text(system.nodename), "session", (json_int_t)session->id, "name",
+		optional_text(session->name), "target", pc_json_target(session->target),
+		"elapsed_ns", (json_int_t)session->elapsed_ns, "ended", session->ended, "counts",
+		counts_to_json(reading->counts, reading->n_counts), "metrics", "regions", "threads",
+		shares_to_json(reading->threads, reading->n_threads, "tid"), "cpus",
+		shares_to_json(reading->cpus, reading->n_cpus, "cpu"), "notes", notes);
+}

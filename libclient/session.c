@@ -1,0 +1,176 @@
+#include "libclient/session.h"
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+const char *pc_default_events(void)
+{
+	const char *events = secure_getenv("PC_EVENTS");
+
+	return events ? events : "";
+}
+
+/* protobuf-c only reads a request's strings, but does not say so. */
+static char *wire_text(const char *text)
+{
+	return (char *)(text ? text : "");
+}
+
+static int session_open(const Pcd__Request *request, struct pc_session **ret)
+{
+	if (!ret)
+		return pc_fail(-EINVAL, "the place for the new session is NULL");
+
+	PC_AUTO(pc_session_free) struct pc_session *session = calloc(1, sizeof(*session));
+	if (!session)
+		return pc_fail_no_memory();
+	int r = pc_channel_call(&session->channel, request, PCD__REPLY__KIND_SESSION,
+	                        &session->reply, NULL);
+	if (r < 0)
+		return r;
+	*ret = PC_MOVE(session);
+	return 0;
+}
+
+/* A program built against a later header may pass more, so long as it uses none of it. */
+static int check_options(const struct pc_session_options *options)
+{
+	const unsigned known_flags = PC_SESSION_KEEP | PC_SESSION_ON_EXEC | PC_SESSION_FOR_PARENT;
+	bool asks_for_more = options->size >= sizeof(*options) && (options->flags & ~known_flags);
+
+	if (options->size < sizeof(*options))
+		return pc_fail(-EINVAL,
+		               "set the options' size to sizeof(struct pc_session_options)");
+	for (size_t i = sizeof(*options); i < options->size; i++)
+		asks_for_more |= ((const char *)options)[i] != 0;
+	if (asks_for_more)
+		return pc_fail(-EOPNOTSUPP, "libpcclient " PC_VERSION
+		                            " does not know these options; upgrade it");
+	if (options->n_pids && !options->pids)
+		return pc_fail(-EINVAL, "the options' n_pids is set, but pids is NULL");
+	return 0;
+}
+
+static Pcd__StartRequest__Lifetime lifetime_of(unsigned flags)
+{
+	if (flags & PC_SESSION_KEEP)
+		return PCD__START_REQUEST__LIFETIME__UNTIL_STOPPED;
+	if (flags & PC_SESSION_FOR_PARENT)
+		return PCD__START_REQUEST__LIFETIME__WITH_PARENT;
+	return PCD__START_REQUEST__LIFETIME__WITH_CALLER;
+}
+
+int pc_session_start(const struct pc_session_options *options, struct pc_session **ret)
+{
+	static const struct pc_session_options defaults = { .size = sizeof(defaults) };
+	Pcd__Target target = PCD__TARGET__INIT;
+	Pcd__StartRequest start = PCD__START_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	if (!options)
+		options = &defaults;
+	int r = check_options(options);
+	if (r < 0)
+		return r;
+
+	pid_t caller = options->target == PC_TARGET_THREAD ? gettid() : getpid();
+	target.kind = (Pcd__Target__Kind)options->target;
+	target.pids = options->n_pids ? (pid_t *)options->pids : &caller;
+	target.n_pids = options->n_pids ? options->n_pids : 1;
+	target.cgroup = wire_text(options->cgroup);
+	target.cpus = wire_text(options->cpus);
+
+	start.target = &target;
+	start.events = wire_text(options->events ? options->events : pc_default_events());
+	start.name = wire_text(options->name);
+	start.lifetime = lifetime_of(options->flags);
+	start.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
+
+	request.kind_case = PCD__REQUEST__KIND_START;
+	request.start = &start;
+	r = session_open(&request, ret);
+	if (r == 0 && start.lifetime == PCD__START_REQUEST__LIFETIME__WITH_CALLER)
+		(*ret)->stopped_by = getpid();
+	return r;
+}
+
+int pc_session_find(const char *id_or_name, struct pc_session **ret)
+{
+	Pcd__Selector selector = PCD__SELECTOR__INIT;
+	Pcd__FindRequest find = PCD__FIND_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	/* An unset shell variable must not quietly choose some other session. */
+	if (id_or_name && !*id_or_name)
+		return pc_fail(-EINVAL, "the session's id or name is empty; see 'pcctl list'");
+	if (id_or_name &&
+	    (!pc_text_to_number(id_or_name, UINT64_MAX, &selector.id) || !selector.id))
+		selector.name = wire_text(id_or_name);
+
+	find.session = &selector;
+	request.kind_case = PCD__REQUEST__KIND_FIND;
+	request.find = &find;
+	return session_open(&request, ret);
+}
+
+uint64_t pc_session_id(const struct pc_session *session)
+{
+	return session ? session->reply->session->id : 0;
+}
+
+int pc_session_request(struct pc_session *session, Pcd__ReadRequest read, struct pc_reading **ret)
+{
+	Pcd__Selector selector = PCD__SELECTOR__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	if (!session)
+		return pc_fail(-EINVAL, "the session is NULL");
+	selector.id = pc_session_id(session);
+	read.session = &selector;
+	request.kind_case = PCD__REQUEST__KIND_READ;
+	request.read = &read;
+
+	int r = pc_channel_call(&session->channel, &request, PCD__REPLY__KIND_READING, &reply,
+	                        NULL);
+	if (r < 0)
+		return r;
+	if (read.then == PCD__READ_REQUEST__THEN__STOP)
+		session->stopped_by = 0;
+	return ret ? pc_reading_from_reply(&reply, ret) : 0;
+}
+
+static int read_then(struct pc_session *session, Pcd__ReadRequest__Then then,
+                     struct pc_reading **ret)
+{
+	Pcd__ReadRequest read = PCD__READ_REQUEST__INIT;
+
+	read.then = then;
+	return pc_session_request(session, read, ret);
+}
+
+int pc_session_read(struct pc_session *session, struct pc_reading **ret)
+{
+	return read_then(session, PCD__READ_REQUEST__THEN__CONTINUE, ret);
+}
+
+int pc_session_reset(struct pc_session *session, struct pc_reading **ret)
+{
+	return read_then(session, PCD__READ_REQUEST__THEN__RESET, ret);
+}
+
+int pc_session_stop(struct pc_session *session, struct pc_reading **ret)
+{
+	return read_then(session, PCD__READ_REQUEST__THEN__STOP, ret);
+}
+
+void pc_session_free(struct pc_session *session)
+{
+	if (!session)
+		return;
+	if (session->stopped_by == getpid())
+		pc_session_stop(session, NULL);
+	pc_channel_close(&session->channel);
+	pc_reply_free(session->reply);
+	free(session);
+}

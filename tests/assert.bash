@@ -1,0 +1,37 @@
+# Assertions for the end-to-end and lab tests. JSON is named by its file.
+
+bats_require_minimum_version 1.5.0
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+# holds FILE FILTER: the jq filter is true of the file.
+holds() {
+	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"of: $(head -c 3000 "$1")"
+}
+
+# value FILE EVENT
+value() {
+	jq -e --arg event "$2" 'first(.counts[] | select(.event == $event)) | .value' "$1"
+}
+
+# between NUMBER LOW HIGH
+between() {
+	jq -en "$1 >= $2 and $1 <= $3" >/dev/null || fail "$1 is not between $2 and $3"
+}
+
+# within NUMBER PERCENT EXPECTED
+within() {
+	between "$1" "($3) * (1 - $2 / 100)" "($3) * (1 + $2 / 100)"
+}
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] || fail "'$2' is missing from: $1"
+}
+
+only_when_full() {
+	[ -n "${PCD_FULL:-}" ] || skip "a soak; run ./dev test --full"
+}

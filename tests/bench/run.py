@@ -1,0 +1,26 @@
+"""Usage, as root: run.py BUILD [NAME]... Each figure stands beside its peer from the same run."""
+import os
+import sys
+
+import daemon_costs
+
+BENCHMARKS = {
+    "startup": daemon_costs.startup,
+    "sharing": daemon_costs.sharing,
+    "idle": daemon_costs.idle,
+}
+
+
+def main() -> None:
+    build, *names = sys.argv[1:]
+    os.environ["PATH"] = f"{build}/bin:{os.environ['PATH']}"
+    for name in names:
+        if name not in BENCHMARKS:
+            sys.exit(f"there is no benchmark '{name}'; choose from {', '.join(BENCHMARKS)}")
+    for name in names or BENCHMARKS:
+        print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+# Each test gets a folder that anyone may write, and a socket in it. Tests run as root.
+# shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets others
+
+source "$BATS_TEST_DIRNAME/../assert.bash"
+
+ALICE=61001
+BOB=61002
+MONITORS=61100
+PATH=${PCD_STAGE:?run these tests with ./dev e2e}/bin:$PATH
+
+# What a program's start and exit may add to the faults that it was asked for.
+SLACK=250
+
+setup() {
+	folder=$(mktemp -d /tmp/pcd-test.XXXXXX)
+	chmod 777 "$folder"
+	cd "$folder" || return
+	export PC_SOCKET=$folder/pcd.sock
+	unset PC_EVENTS PC_OUTPUT
+	spawned=() cgroups=() daemon=
+}
+
+teardown() {
+	local result=0
+
+	for pid in "${spawned[@]}"; do
+		kill -KILL "$pid" 2>/dev/null || true
+		wait "$pid" 2>/dev/null || true
+	done
+	[ -z "$daemon" ] || stop_pcd || result=1
+	for cgroup in "${cgroups[@]}"; do
+		[ ! -d "$cgroup" ] || eventually rmdir "$cgroup" || result=1
+	done
+	cd / && rm -rf "$folder"
+	return $result
+}
+
+# eventually COMMAND...: retries for a long time, so that a slow machine fails no test.
+eventually() {
+	local deadline=$((SECONDS + 30))
+
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || fail "never came true: $*" || return
+		sleep 0.02
+	done
+}
+
+# as UID COMMAND...
+as() {
+	setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"
+}
+
+alice() {
+	as $ALICE "$@"
+}
+
+bob() {
+	as $BOB "$@"
+}
+
+monitor() {
+	setpriv --reuid=$BOB --regid=$BOB --groups=$MONITORS "$@"
+}
+
+# spawn UID COMMAND...: in the background, with its pid in $pid.
+spawn() {
+	setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}" 3>&- &
+	pid=$!
+	spawned+=("$pid")
+}
+
+# spawn_waiting UID STEP...: a workload that has started, and does its steps once "go" exists.
+spawn_waiting() {
+	rm -f ready
+	spawn "$1" work ready ready await go "${@:2}"
+	eventually test -s ready
+}
+
+go_and_wait() {
+	touch go
+	wait "$pid"
+}
+
+# start_pcd [CONFIGURATION LINE]...; the array pcd_wrapper may hold a command to start it with.
+start_pcd() {
+	printf '%s\n' "$@" >pcd.conf
+	"${pcd_wrapper[@]}" pcd --config pcd.conf --socket "$PC_SOCKET" 2>pcd.log 3>&- &
+	daemon=$!
+	eventually grep -q ready pcd.log
+}
+
+# A sanitizer's finding, a leak included, shows as a failing status.
+stop_pcd() {
+	local stopping=$daemon
+
+	daemon=
+	kill "$stopping" || true
+	wait "$stopping" || fail "pcd exited with $?: $(cat pcd.log)"
+}
+
+daemon_descriptors() {
+	find "/proc/$daemon/fd" -lname "${1:-*}" | wc -l
+}
+
+perf_descriptors() {
+	daemon_descriptors '*perf_event*'
+}
+
+has_perf_descriptors() {
+	[ "$(perf_descriptors)" = "$1" ]
+}
+
+# refuses STATUS PART COMMAND...: it fails with one short line on stderr, which has that part.
+refuses() {
+	run "-$1" --separate-stderr "${@:3}"
+	contains "$stderr" "$2"
+	[ "${#stderr_lines[@]}" = 1 ] || fail "more than one line: $stderr"
+	[ "${#stderr}" -le 260 ] || fail "too long: $stderr"
+	[ -z "$output" ]
+}
+
+# has_faults FILE COUNT
+has_faults() {
+	between "$(value "$1" page-faults)" "$2" $(($2 + SLACK))
+}
+
+# new_cgroup [NAME]: its full path is in $cgroup, and the relative one in $cgroup_name.
+new_cgroup() {
+	local root
+
+	root=$(findmnt -nt cgroup2 -o TARGET | head -n 1)
+	cgroup_name=${1:-pcd-test-$$-${#cgroups[@]}}
+	cgroup=$root/$cgroup_name
+	[ -n "$root" ] && mkdir "$cgroup" || skip "no writable cgroup v2"
+	cgroups=("$cgroup" "${cgroups[@]}")
+}
+
+# in_cgroup PATH COMMAND...
+in_cgroup() {
+	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$@"
+}
+
+has_pmu() {
+	pcctl info --json | jq -e .hardware_events >/dev/null
+}
+
+# Makes ./setuid-work, which runs as Bob.
+setuid_work() {
+	findmnt -no OPTIONS -T . | grep -qv nosuid || skip "/tmp is mounted nosuid"
+	install -o $BOB -m 4755 "$(command -v work)" setuid-work
+}

@@ -1,0 +1,40 @@
+/* Work of known size. */
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Exactly two instructions for each of at least one iteration. */
+static inline void known_loop(uint64_t iterations)
+{
+#ifdef __aarch64__
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(iterations) : : "cc");
+#else
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
+#endif
+}
+
+static inline char *fresh_pages(size_t pages)
+{
+	size_t size = pages * (size_t)getpagesize();
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		abort();
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	return memory;
+}
+
+/* One page fault for each page. A sanitizer's checks would fault on their own memory too. */
+__attribute__((no_sanitize("address", "thread"))) static inline void known_faults(size_t pages)
+{
+	size_t page_size = (size_t)getpagesize();
+	volatile char *memory = fresh_pages(pages);
+
+	for (size_t i = 0; i < pages; i++)
+		memory[i * page_size] = 1;
+	munmap((void *)memory, pages * page_size);
+}
