@@ -169,7 +169,7 @@ status_field() {
 	start_pcd '[limits]' 'connections = 1' 'memory = 4K'
 	spawn_waiting $ALICE
 	refuses 1 "quota of memory" alice pcctl start -e cs -p "$pid"
-	spawn $ALICE /usr/bin/python3 -c 'import os, socket, time
+	spawn $ALICE python3 -c 'import os, socket, time
 connection = socket.socket(socket.AF_UNIX)
 connection.connect(os.environ["PC_SOCKET"])
 open("held", "w")

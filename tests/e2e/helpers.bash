@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../assert.bash"
 ALICE=61001
 BOB=61002
 MONITORS=61100
-PATH=${PCD_STAGE:?run these tests with ./dev e2e}/bin:$PATH
+PATH=${PCD_STAGE:?run these tests with ./dev e2e}/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 # What a program's start and exit may add to the faults that it was asked for.
 SLACK=250
