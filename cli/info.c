@@ -17,7 +17,7 @@ static const char advice_for_guest[] =
 static const char advice_for_metal[] =
 	"The kernel has found no PMU, so only software events can be counted.\n"
 	"See 'dmesg | grep -i -e pmu -e perf' for the cause, which is often firmware that holds "
-        "the\n"
+	"the\n"
 	"counters, or a kernel older than the CPU.\n";
 
 static json_t *describe(const Pcd__Info *info)

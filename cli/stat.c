@@ -110,6 +110,12 @@ static int run_all(struct stat_job *job)
 	while (r == 0 && job->command.status == 0 && !job->command.was_interrupted &&
 	       json_array_size(runs) < job->options->repeats);
 
+	if (json_array_size(runs) > 1 && job->command.status != 0 && job->command.session_id &&
+	    r == 0) {
+		say("run %zu ended with status %d, and is left out of the mean",
+		    json_array_size(runs), job->command.status);
+		json_array_remove(runs, json_array_size(runs) - 1);
+	}
 	if (json_array_size(runs)) {
 		json_auto_t *document = documents_average(runs);
 		int printed = output_document(&job->output, document);

@@ -124,14 +124,17 @@ static int find_user(const char *name, struct identity *ret)
 	return 0;
 }
 
-/* Quotas are what limit users. The hard limit is the administrator's to set. */
-static void raise_soft_limit(int resource)
+/* Quotas are what limit users. A root in a container may not be able to lift the hard limits. */
+static void raise_limits(void)
 {
-	struct rlimit limit;
+	static const int resources[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
 
-	if (getrlimit(resource, &limit) == 0) {
+	setrlimit(RLIMIT_MEMLOCK, &limit);
+	for (size_t i = 0; i < PC_LENGTH(resources); i++) {
+		getrlimit(resources[i], &limit);
 		limit.rlim_cur = limit.rlim_max;
-		setrlimit(resource, &limit);
+		setrlimit(resources[i], &limit);
 	}
 }
 
@@ -211,8 +214,7 @@ static int run(const struct options *options)
 	                    : "unprivileged: for this user only, with what the kernel allows");
 
 	signal(SIGPIPE, SIG_IGN);
-	raise_soft_limit(RLIMIT_NOFILE);
-	raise_soft_limit(RLIMIT_MEMLOCK);
+	raise_limits();
 	return split_and_serve(privileged ? &user : NULL, &setup);
 }
 

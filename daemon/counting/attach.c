@@ -62,7 +62,7 @@ static int attach_thread(const struct attachment *attachment, const struct targe
 	struct place *place = counters_add_place(counters, inherit ? tid : task->asked);
 	if (!place)
 		return pc_fail_no_memory();
-	place->sentinel = sentinel_adopt(pc_move_fd(&fds.fd[0]));
+	place->sentinel = sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
 
 	for (size_t first = 0, count; first < plan->n_events; first += count) {
 		count = plan_group_size(plan, first);
@@ -124,6 +124,32 @@ static int attach_process(const struct attachment *attachment, const struct targ
 	}
 }
 
+static bool is_asked_for(const struct target *target, pid_t pid)
+{
+	for (size_t i = 0; i < target->n_tasks; i++)
+		if (target->tasks[i].process == pid)
+			return true;
+	return false;
+}
+
+/* Leaves out the client and its subshell, which are children of a shell that counts itself. */
+static size_t count_earlier_children(const struct attachment *attachment)
+{
+	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
+	const struct target *target = attachment->target;
+	struct task_status client = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < target->n_tasks; i++)
+		procfs_append_children(target->tasks[i].process, &children);
+	if (children.count)
+		procfs_status(attachment->client->pid, &client);
+	for (size_t i = 0; i < children.count; i++)
+		count += children.pids[i] != client.process && children.pids[i] != client.parent &&
+		         !is_asked_for(target, children.pids[i]);
+	return count;
+}
+
 static int attach_tasks(const struct attachment *attachment, struct counters *counters)
 {
 	const struct target *target = attachment->target;
@@ -136,6 +162,7 @@ static int attach_tasks(const struct attachment *attachment, struct counters *co
 		             : attach_thread(attachment, target->tasks, target->tasks->tid,
 		                             counters);
 	}
+	counters->earlier_children = count_earlier_children(attachment);
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
 		r = attach_process(attachment, &target->tasks[i], deadline, counters);
 	return r;

@@ -82,5 +82,5 @@ int cgroup_open(const char *path, char **ret_path)
 
 bool cgroup_exists(int cgroup)
 {
-	return faccessat(cgroup, "cgroup.procs", F_OK, 0) == 0;
+	return faccessat(cgroup, "cgroup.procs", F_OK, 0) == 0 || errno == EACCES;
 }

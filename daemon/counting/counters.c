@@ -112,8 +112,12 @@ void counters_tally(const struct counters *counters, size_t place, size_t event,
 const char *counters_gap(const struct counters *counters, size_t place, size_t event)
 {
 	const struct group *group = counters->places[place].taps[event].group;
+	const struct sentinel *sentinel = &counters->places[place].sentinel;
 
-	if (sentinel_saw_setuid_exec(&counters->places[place].sentinel))
+	if (sentinel->fd >= 0 && !sentinel->ring)
+		return "pcd is out of locked memory, so it cannot tell if a setuid exec ended "
+		       "counting";
+	if (sentinel_saw_setuid_exec(sentinel))
 		return "the kernel stopped counting at the exec of a setuid or unreadable program";
 	if (group && group->broken)
 		return "the kernel stopped counting, as it does when a CPU goes offline";

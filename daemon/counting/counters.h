@@ -35,6 +35,7 @@ struct counters {
 	size_t n_places;
 	struct place *places;
 	bool attach_was_inexact;
+	size_t earlier_children; /* of the target's, which were running and so are not counted */
 };
 
 struct snapshot {

@@ -16,15 +16,15 @@ static const char *const refusals[] = {
 		"it is not dumpable, as after a setuid exec; only root and monitors may count it",
 	[REFUSED_CAPABLE] = "it holds capabilities; only root and monitors may count it",
 	[REFUSED_SUID_DUMPABLE] = "fs.suid_dumpable=1 would let you count setuid programs; ask the "
-	                          "administrator to set it to 0 or 2",
+				  "administrator to set it to 0 or 2",
 	[REFUSED_TARGET] = "CPUs and cgroups are for root and monitors; see 'monitors' and "
-	                   "'own_cgroups' in pcd.conf",
+			   "'own_cgroups' in pcd.conf",
 	[REFUSED_NOT_DELEGATED] =
 		"it is not delegated to you; you must own its folder and its cgroup.procs",
 	[REFUSED_EVENT] = "tracepoints, uncore, energy and unfiltered raw events are for root and "
-	                  "monitors, and probes are for nobody; see 'monitors' in pcd.conf",
+			  "monitors, and probes are for nobody; see 'monitors' in pcd.conf",
 	[REFUSED_KERNEL_MODE] = "kernel mode needs a grant; use :u, or ask to join a group under "
-	                        "'kernel_mode' in pcd.conf",
+				"'kernel_mode' in pcd.conf",
 };
 
 int kernel_paranoid_level(void)

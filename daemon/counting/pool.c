@@ -26,7 +26,13 @@ static bool needs_counter(const struct encoding *event)
 	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT;
 }
 
-static bool covers(const struct group *group, const struct encoding *events, size_t count)
+static bool has_waited(struct group *group)
+{
+	group_read(group);
+	return group->members[0].latest.running_ns < group->members[0].latest.enabled_ns;
+}
+
+static bool covers(struct group *group, const struct encoding *events, size_t count)
 {
 	bool request_needs_counter = false, group_needs_counter = false;
 
@@ -38,8 +44,11 @@ static bool covers(const struct group *group, const struct encoding *events, siz
 	for (size_t i = 0; i < group->n_members; i++)
 		group_needs_counter |= needs_counter(&group->members[i].encoding);
 
-	/* Software events would stop being exact in a group that has to wait for counters. */
-	return !group->broken && request_needs_counter == group_needs_counter;
+	/* A larger group waits for counters where the request alone might never have to. */
+	if (group_needs_counter && count < group->n_members &&
+	    (!request_needs_counter || has_waited(group)))
+		return false;
+	return !group->broken;
 }
 
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count)

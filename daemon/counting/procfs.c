@@ -7,8 +7,11 @@
 #include "daemon/counting/link.h"
 #include "proto/error.h"
 
-enum {
-	RELATIVES_MAX = 8192, /* bounds the search of one container */
+/* For a task by its id in the PID namespace at some level. */
+struct search {
+	size_t level;
+	pid_t id;
+	uint64_t deadline_ns;
 };
 
 static int open_entry(enum opener_operation operation, pid_t tid)
@@ -117,32 +120,36 @@ int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)
 	return 0;
 }
 
-static void append_children(pid_t tid, struct pid_list *list)
+void procfs_append_children(pid_t tid, struct pid_list *list)
 {
 	PC_AUTO(fclose) FILE *file = NULL;
 	pid_t child;
 
 	if (open_text(OPEN_PROC_CHILDREN, tid, &file) < 0)
 		return;
-	while (list->count < RELATIVES_MAX && fscanf(file, "%d", &child) == 1)
+	while (fscanf(file, "%d", &child) == 1)
 		append(list, child);
 }
 
 /* Looks among one process's threads, and queues its children. Returns the task found, or 0. */
-static pid_t search_process(pid_t pid, size_t level, pid_t id, struct pid_list *queue)
+static pid_t search_process(const struct search *search, pid_t pid, struct pid_list *queue)
 {
 	PC_AUTO(pid_list_clear) struct pid_list threads = { 0 };
 	struct task_status status;
 	bool whole;
 
-	if (procfs_threads(pid, &threads, &whole) < 0)
+	if (pc_now_ns() > search->deadline_ns || procfs_threads(pid, &threads, &whole) < 0)
 		return 0;
-	for (size_t i = 0; i < threads.count; i++) {
-		if (procfs_status(threads.pids[i], &status) == 0 && status.levels > level &&
-		    status.ids[level] == id)
-			return threads.pids[i];
+
+	/* A thread that asks about itself is usually among the newest. */
+	while (threads.count && pc_now_ns() <= search->deadline_ns) {
+		pid_t tid = threads.pids[--threads.count];
+
+		if (procfs_status(tid, &status) == 0 && status.levels > search->level &&
+		    status.ids[search->level] == search->id)
+			return tid;
 		if (queue)
-			append_children(threads.pids[i], queue);
+			procfs_append_children(tid, queue);
 	}
 	return 0;
 }
@@ -151,22 +158,23 @@ static pid_t search_process(pid_t pid, size_t level, pid_t id, struct pid_list *
  * Telling which namespace a stranger is in takes CAP_SYS_PTRACE. But the caller's oldest
  * ancestor at the caller's level is in the same one, and all its descendants are in or below it.
  */
-static pid_t search_relatives(struct task_status oldest, pid_t id)
+static pid_t search_relatives(const struct search *search, struct task_status oldest)
 {
 	PC_AUTO(pid_list_clear) struct pid_list queue = { 0 };
 	struct task_status parent;
 	pid_t found = 0;
 
-	while (procfs_status(oldest.parent, &parent) == 0 && parent.levels == oldest.levels)
+	while (pc_now_ns() <= search->deadline_ns && procfs_status(oldest.parent, &parent) == 0 &&
+	       parent.levels == oldest.levels)
 		oldest = parent;
 
 	append(&queue, oldest.process);
 	for (size_t i = 0; !found && i < queue.count; i++)
-		found = search_process(queue.pids[i], oldest.levels - 1, id, &queue);
+		found = search_process(search, queue.pids[i], &queue);
 	return found;
 }
 
-int procfs_translate(pid_t caller, pid_t id, pid_t *ret)
+int procfs_translate(pid_t caller, pid_t id, uint64_t deadline_ns, pid_t *ret)
 {
 	struct task_status status;
 
@@ -174,9 +182,20 @@ int procfs_translate(pid_t caller, pid_t id, pid_t *ret)
 		return pc_fail(-ESRCH, "pcd cannot see your process; it must run in your PID "
 		                       "namespace or an outer one");
 
-	pid_t found = status.levels == 1 ? id : search_process(caller, status.levels - 1, id, NULL);
+	struct search search = { status.levels - 1, id, deadline_ns };
+	pid_t found = search.level == 0 ? id : 0;
+
+	if (status.ids[search.level] == id)
+		found = caller;
 	if (!found)
-		found = search_relatives(status, id);
+		found = search_process(&search, caller, NULL);
+	if (!found)
+		found = search_relatives(&search, status);
+	if (!found && pc_now_ns() > deadline_ns)
+		return pc_fail(-ESRCH,
+		               "process %d was not found in time in this container; try again, "
+		               "with fewer processes",
+		               id);
 	if (!found)
 		return pc_fail(
 			-ESRCH,

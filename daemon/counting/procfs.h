@@ -32,5 +32,8 @@ int procfs_status(pid_t tid, struct task_status *ret);
 /* Sorted. The kernel cuts a listing short when a thread exits during it; *ret_whole tells. */
 int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole);
 
-/* The daemon's id for the task that the caller knows as id. */
-int procfs_translate(pid_t caller, pid_t id, pid_t *ret);
+/* Adds the processes that this thread started. A kernel may not say, and then there are none. */
+void procfs_append_children(pid_t tid, struct pid_list *list);
+
+/* The daemon's id for the task that the caller knows as id. A search gives up at the deadline. */
+int procfs_translate(pid_t caller, pid_t id, uint64_t deadline_ns, pid_t *ret);

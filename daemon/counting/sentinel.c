@@ -2,24 +2,37 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+
+static size_t locked_bytes;
 
 size_t sentinel_size(void)
 {
 	return 2 * (size_t)getpagesize();
 }
 
-struct sentinel sentinel_adopt(int fd)
+struct sentinel sentinel_adopt(int fd, bool is_essential)
 {
-	/* A ring mapped read-only overwrites its oldest records. */
-	void *ring = mmap(NULL, sentinel_size(), PROT_READ, MAP_SHARED, fd, 0);
+	struct rlimit limit = { 0 };
+	void *ring = MAP_FAILED;
 
-	return (struct sentinel){ fd, ring == MAP_FAILED ? NULL : ring };
+	/* A ring mapped read-only overwrites its oldest records. */
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (is_essential || locked_bytes < limit.rlim_cur)
+		ring = mmap(NULL, sentinel_size(), PROT_READ, MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED)
+		return (struct sentinel){ fd, NULL };
+
+	locked_bytes += sentinel_size();
+	return (struct sentinel){ fd, ring };
 }
 
 void sentinel_close(struct sentinel *sentinel)
 {
-	if (sentinel->ring)
+	if (sentinel->ring) {
 		munmap(sentinel->ring, sentinel_size());
+		locked_bytes -= sentinel_size();
+	}
 	close_at_exit(&sentinel->fd);
 	*sentinel = (struct sentinel){ .fd = -1 };
 }

@@ -18,8 +18,11 @@ struct sentinel {
 /* The locked memory that one takes. */
 size_t sentinel_size(void);
 
-/* Takes the descriptor. */
-struct sentinel sentinel_adopt(int fd);
+/*
+ * Takes the descriptor. The kernel allows a little locked memory beyond RLIMIT_MEMLOCK. That is
+ * kept for essential sentinels, so that one huge process cannot take everyone's.
+ */
+struct sentinel sentinel_adopt(int fd, bool is_essential);
 void sentinel_close(struct sentinel *sentinel);
 
 bool sentinel_saw_setuid_exec(const struct sentinel *sentinel);

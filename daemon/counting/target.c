@@ -8,6 +8,10 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+enum {
+	SEARCH_MS = 500, /* for all the ids of one request, while other clients wait */
+};
+
 static struct target *target_alloc(enum target_kind kind)
 {
 	struct target *target = calloc(1, sizeof(*target));
@@ -29,7 +33,7 @@ void target_free(struct target *target)
 	free(target);
 }
 
-static int add_task(struct target *target, pid_t caller, pid_t id)
+static int add_task(struct target *target, pid_t caller, pid_t id, uint64_t deadline_ns)
 {
 	struct target_task task = { .asked = id };
 	struct task_status status;
@@ -40,7 +44,7 @@ static int add_task(struct target *target, pid_t caller, pid_t id)
 		if (target->tasks[i].asked == id)
 			return 0;
 
-	int r = procfs_translate(caller, id, &task.tid);
+	int r = procfs_translate(caller, id, deadline_ns, &task.tid);
 	if (r < 0)
 		return r;
 	r = procfs_status(task.tid, &status);
@@ -71,8 +75,9 @@ int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size
 	if (!target || !(target->tasks = calloc(count, sizeof(*target->tasks))))
 		return pc_fail_no_memory();
 
+	uint64_t deadline_ns = pc_now_ns() + SEARCH_MS * PC_NS_PER_MS;
 	for (size_t i = 0; i < count; i++) {
-		int r = add_task(target, caller, ids[i]);
+		int r = add_task(target, caller, ids[i], deadline_ns);
 
 		if (r < 0)
 			return r;

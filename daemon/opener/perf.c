@@ -1,6 +1,7 @@
 #include "daemon/opener/perf.h"
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 _Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a sentinel");
@@ -14,14 +15,16 @@ static int perf_open(struct perf_event_attr *attr, struct perf_place place, int 
 	return fd < 0 ? pc_errno() : (int)fd;
 }
 
+/* A trial waits too: the kernel leaves a leader that is merely disabled out of its checks. */
+static bool waits_for_exec(const struct opener_request *request)
+{
+	return (request->flags & OPEN_ON_EXEC) || request->operation == OPEN_TRIAL;
+}
+
 static struct perf_event_attr counting_attr(const struct opener_request *request,
                                             const struct encoding *event, bool leads)
 {
 	bool inherit = request->flags & OPEN_INHERIT;
-	/* A trial waits too: the kernel leaves a leader that is merely disabled out of its checks.
-	 */
-	bool waits_for_exec =
-		leads && ((request->flags & OPEN_ON_EXEC) || request->operation == OPEN_TRIAL);
 
 	return (struct perf_event_attr){
 		.type = event->type,
@@ -33,8 +36,8 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		/* PMUs that cannot tell modes apart refuse every exclusion. */
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
-		.disabled = waits_for_exec,
-		.enable_on_exec = waits_for_exec,
+		.disabled = leads,
+		.enable_on_exec = leads && waits_for_exec(request),
 		/* Reading an inherited group at once fails with ECHILD while threads churn. */
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 		               (inherit ? 0 : PERF_FORMAT_GROUP),
@@ -91,6 +94,12 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 		}
 		if (leads)
 			leader = fd;
+
+		/* A member added to a running group may never be scheduled, and would read 0. */
+		bool is_complete = i + 1 == request->n_events || !(request->members >> (i + 1) & 1);
+		if (is_complete && !waits_for_exec(request) &&
+		    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
+			return pc_errno();
 	}
 	return 0;
 }

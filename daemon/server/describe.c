@@ -24,12 +24,14 @@ static Pcd__Target *describe_target(struct call *call, const struct target *targ
 	return out;
 }
 
-static bool sees_setuid_execs(const struct counters *counters)
+static char *note_on_children(struct call *call, size_t count)
 {
-	for (size_t i = 0; i < counters->n_places; i++)
-		if (counters->places[i].sentinel.fd >= 0 && !counters->places[i].sentinel.ring)
-			return false;
-	return true;
+	char note[128];
+
+	snprintf(note, sizeof(note),
+	         "not counted: %zu child process%s running before the start; -p takes several",
+	         count, count == 1 ? "" : "es");
+	return call_text(call, note);
 }
 
 Pcd__Session *describe_session(struct call *call, const struct session *session)
@@ -48,9 +50,9 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->notes = call_alloc(call, 2 * sizeof(char *));
 	if (session->selection->note)
 		out->notes[out->n_notes++] = call_text(call, session->selection->note);
-	if (!sees_setuid_execs(session->counters))
+	if (session->counters->earlier_children)
 		out->notes[out->n_notes++] =
-			"pcd is out of locked memory, so a setuid exec could end counting unseen";
+			note_on_children(call, session->counters->earlier_children);
 	return out;
 }
 

@@ -13,6 +13,10 @@
 #include "proto/frame.h"
 #include "proto/text.h"
 
+#ifndef SO_PASSRIGHTS
+#define SO_PASSRIGHTS 83 /* Linux 6.16 */
+#endif
+
 enum {
 	BACK_OFF_MS = 100,
 };
@@ -105,6 +109,10 @@ static void on_readable(int listener, short what, void *data)
 
 int listener_start(int socket, uid_t only_uid)
 {
+	const int no = 0;
+
+	/* Closing a socket that a client sent can block for as long as it likes, with SO_LINGER. */
+	setsockopt(socket, SOL_SOCKET, SO_PASSRIGHTS, &no, sizeof(no));
 	served_uid = only_uid;
 	readable = loop_watch(socket, on_readable, NULL);
 	back_off = evtimer_new(loop, on_back_off_over, NULL);

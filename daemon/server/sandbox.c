@@ -14,7 +14,7 @@ static const char allowed[] =
 	/* Memory, time and libc's own needs. */
 	"brk mmap munmap mremap mprotect madvise futex getrandom sysinfo getpid gettid "
 	"clock_gettime gettimeofday restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn "
-	"exit exit_group "
+	"getrlimit exit exit_group "
 	/* Clients, the opener and the loop. */
 	"accept4 getsockopt recvmsg sendmsg read write writev close fcntl "
 	"epoll_ctl epoll_wait epoll_pwait timerfd_settime poll ppoll "
@@ -26,7 +26,7 @@ static const char allowed[] =
 #ifdef PC_SANITIZED
 	/* LeakSanitizer stops and inspects the process as it exits. */
 	"clone ptrace prctl open stat readlink readlinkat getppid getdents sigaltstack "
-	"sched_yield sched_getaffinity prlimit64 nanosleep clock_nanosleep ioctl "
+	"sched_yield sched_getaffinity nanosleep clock_nanosleep ioctl "
 #endif
 	;
 
@@ -42,6 +42,10 @@ static int add_rules(scmp_filter_ctx filter)
 	if (r == 0)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1,
 		                     SCMP_A0(SCMP_CMP_MASKED_EQ, new_namespace, 0));
+
+	if (r == 0)
+		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
+		                     SCMP_A2(SCMP_CMP_EQ, 0));
 
 	memcpy(names, allowed, sizeof(names));
 	for (char *name = strtok_r(names, " ", &rest); r == 0 && name;

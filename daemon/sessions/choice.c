@@ -24,7 +24,8 @@ static bool is_clock(const struct encoding *event)
 /* These would read 0 in user mode. */
 static bool happens_in_kernel(const struct encoding *event)
 {
-	return is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	return event->type == PERF_TYPE_TRACEPOINT ||
+	       is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
 	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
 	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }

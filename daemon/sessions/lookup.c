@@ -27,7 +27,8 @@ static int lookup_implied(const struct client *client, struct session **ret)
 
 	procfs_status(client->pid, &caller);
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
-		if (session->uid != client->uid)
+		/* A session with an owner is some running program's, as that of "pcctl stat" is. */
+		if (session->uid != client->uid || session->owner_departure)
 			continue;
 		own = session;
 		n_own++;

@@ -10,6 +10,10 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+enum {
+	ORPHAN_CHECK_MS = 200,
+};
+
 static struct session *sessions;
 static uint64_t last_id;
 
@@ -72,7 +76,7 @@ struct session *session_by_name(uid_t uid, const char *name)
 static void end_now(struct session *session)
 {
 	session->ended_ns = pc_now_ns();
-	loop_arm(session->expiry, config.retention_s * PC_NS_PER_S);
+	loop_arm(session->expiry, ORPHAN_CHECK_MS * PC_NS_PER_MS);
 }
 
 struct snapshot *session_snapshot(struct session *session)
@@ -103,13 +107,20 @@ uint64_t session_expires_in_ns(const struct session *session)
 	return session->ended_ns && expiry > now ? expiry - now : 0;
 }
 
+/* Runs often while orphans are at work, and then once more when the retention is over. */
 static void on_expiry(int fd, short what, void *data)
 {
 	struct session *session = data;
 
 	(void)fd, (void)what;
 	free(session_snapshot(session));
-	if (!evtimer_pending(session->expiry, NULL))
+	if (evtimer_pending(session->expiry, NULL))
+		return;
+
+	uint64_t left_ns = session_expires_in_ns(session);
+	if (left_ns)
+		loop_arm(session->expiry, left_ns);
+	else
 		session_drop(session);
 }
 

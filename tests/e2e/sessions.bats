@@ -196,3 +196,19 @@ no_sessions() {
 	run -0 alice example-session
 	contains "$output" "page-faults: "
 }
+
+@test "children that were already running are named as left out" {
+	start_pcd
+	spawn $ALICE work child ready ready await go
+	eventually test -s ready
+	run -0 alice pcctl start -e cs -p "$pid"
+	contains "$output" "not counted: 1 child process running before the start"
+	run -0 alice pcctl start -e cs -p "$pid,$(cat ready)"
+	[ "${#lines[@]}" = 1 ]
+	go_and_wait
+}
+
+@test "with no id, stop never takes the session of a running stat" {
+	start_pcd
+	alice pcctl stat -e cs -- sh -c 'pcctl start -e cs && pcctl stop && ! pcctl stop'
+}

@@ -83,3 +83,9 @@ has_ended() {
 	refuses 1 "not delegated" alice pcctl start -e page-faults -G "$cgroup"
 	refuses 1 "for root and monitors" alice pcctl start -e page-faults -a
 }
+
+@test "every member of a group counts from the start" {
+	start_pcd
+	pcctl stat -a -e '{task-clock,page-faults,cs}' --json -o out -- work faults 2000 switches 100
+	holds out '.counts[1].value >= 2000 and .counts[2].value >= 100'
+}

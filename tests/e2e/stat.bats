@@ -160,3 +160,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	touch go
 	eventually sh -c "! grep -q '^State:.[^Z]' /proc/$private/status"
 }
+
+@test "a run that fails ends the repeats, and stays out of the mean" {
+	start_pcd
+	run -3 alice pcctl stat -e page-faults -r 5 --json -o out -- \
+		sh -c 'echo >>runs; [ $(wc -l <runs) = 3 ] && exit 3; exec work faults 20000'
+	contains "$output" "run 3 ended with status 3"
+	holds out '.runs == 2'
+	within "$(value out page-faults)" 3 20000
+}
