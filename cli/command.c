@@ -45,6 +45,8 @@ static _Noreturn void run_child(char **argv, const struct pc_session_options *op
 		_exit(EXIT_OWN_FAILURE);
 	}
 
+	if ((options->flags & PC_SESSION_COLLECTOR) && options->events)
+		setenv("PC_EVENTS", options->events, true);
 	tell_parent(pipe, pc_session_id(session));
 	execvp(argv[0], argv);
 

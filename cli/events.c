@@ -1,9 +1,9 @@
 #include "cli/output/csv.h"
-#include "cli/output/fields.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
 #include "libclient/document.h"
+#include "libclient/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

@@ -3,10 +3,10 @@
 
 #include "cli/machine.h"
 #include "cli/output/csv.h"
-#include "cli/output/fields.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
 #include "libclient/document.h"
+#include "libclient/fields.h"
 
 static const char advice_for_guest[] =
 	"This virtual machine has no PMU, so only software events can be counted.\n"

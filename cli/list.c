@@ -1,23 +1,24 @@
 #include <pwd.h>
 
 #include "cli/output/csv.h"
-#include "cli/output/fields.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
 #include "libclient/document.h"
+#include "libclient/fields.h"
 
 static json_t *describe(const Pcd__Session *session)
 {
 	const struct passwd *user = getpwuid(session->uid);
 
-	return json_pack("{sI ss sI so so ss sI sb so*}", "session", (json_int_t)session->id,
+	return json_pack("{sI ss sI so so ss sI sb so* sb}", "session", (json_int_t)session->id,
 	                 "name", session->name, "uid", (json_int_t)session->uid, "user",
 	                 pc_json_text(user ? user->pw_name : phrase("%u", session->uid).text),
 	                 "target", pc_json_target(session->target), "events", session->events,
 	                 "elapsed_ns", (json_int_t)session->elapsed_ns, "ended", session->ended,
 	                 "expires_in_ns",
-	                 session->ended ? json_integer((json_int_t)session->expires_in_ns) : NULL);
+	                 session->ended ? json_integer((json_int_t)session->expires_in_ns) : NULL,
+	                 "regions", session->role == PCD__START_REQUEST__ROLE__REGIONS);
 }
 
 static void print_table(const json_t *sessions)
@@ -31,7 +32,11 @@ static void print_table(const json_t *sessions)
 
 		TABLE_ADD(table, phrase("%lld", integer_field(session, "session")).text,
 		          text_field(session, "name"), text_field(session, "user"),
-		          human_target(json_object_get(session, "target")).text,
+		          phrase("%s%s",
+		                 json_is_true(json_object_get(session, "regions")) ? "regions of "
+		                                                                   : "",
+		                 human_target(json_object_get(session, "target")).text)
+		                  .text,
 		          human_duration(number_field(session, "elapsed_ns")).text,
 		          json_is_true(json_object_get(session, "ended")) ? ended.text : "counting",
 		          text_field(session, "events"));
@@ -50,7 +55,8 @@ static void print_csv(const json_t *sessions)
 			session, "target",
 			pc_json_text(human_target(json_object_get(session, "target")).text));
 	}
-	csv_table(stdout, "session,name,uid,user,target,events,elapsed_ns,ended,expires_in_ns",
+	csv_table(stdout,
+	          "session,name,uid,user,target,events,elapsed_ns,ended,expires_in_ns,regions",
 	          sessions);
 }
 

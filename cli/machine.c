@@ -7,9 +7,9 @@
 #include <cpuid.h>
 #endif
 
-#include "cli/output/fields.h"
 #include "cli/output/human.h"
 #include "libclient/document.h"
+#include "libclient/fields.h"
 #include "proto/cpuset.h"
 #include "proto/text.h"
 

@@ -36,6 +36,8 @@ static const struct verb {
 	  0, 1, false },
 	{ "info", "", "Describe this machine, the daemon and your rights", FORMATS, verb_info, 0, 0,
 	  false },
+	{ "report", " FILE|FOLDER...", "Print a saved report, or merge those of many ranks",
+	  " per-thread" FORMATS, verb_report, 1, SIZE_MAX, false },
 };
 
 static void print_overview(FILE *stream)

@@ -36,7 +36,7 @@ static const struct known_option {
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "output", 'o', "FILE", "write the results to FILE, not to stderr" },
 	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
-	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread that was attached" },
+	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
 	{ "all", OPTION_ALL, NULL, "also show what you cannot count, and why" },
 	{ "json", OPTION_JSON, NULL, "print JSON" },

@@ -1,28 +1,36 @@
 #include "cli/results.h"
 
+#include "libclient/regions/reader.h"
+
 #include "proto/error.h"
 
 int results_fetch(struct pc_session *session, const struct options *options,
                   Pcd__ReadRequest__Then then, json_t **ret)
 {
 	PC_AUTO(pc_reading_free) struct pc_reading *reading = NULL;
-	Pcd__ReadRequest read = PCD__READ_REQUEST__INIT;
+	Pcd__ReadRequest read = pc_read_then(then);
 
-	read.then = then;
 	read.breakdown = options->breakdown;
 	read.interval = options->interval_ms != 0;
 	int r = pc_session_request(session, read, &reading);
 	if (r < 0)
 		return r;
 
-	*ret = pc_document_new(reading->reply->reading);
-	return *ret ? 0 : pc_fail_no_memory();
+	json_auto_t *document = pc_document_new(reading->reply->reading);
+	if (!document)
+		return pc_fail_no_memory();
+	r = pc_document_fetch_regions(document, &session->channel, pc_session_id(session));
+	if (r == 0)
+		*ret = PC_MOVE(document);
+	return r;
 }
 
 /* A session is stopped only once its values are safely written. */
 int results_print_once(const struct options *options, Pcd__ReadRequest__Then then)
 {
-	struct output output = { .stream = stdout, .format = options->format };
+	struct output output = { .stream = stdout,
+		                 .format = options->format,
+		                 .per_thread = options->breakdown != 0 };
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	json_auto_t *document = NULL;
 	bool stops = then == PCD__READ_REQUEST__THEN__STOP;

@@ -5,7 +5,10 @@
 #include "libclient/document.h"
 #include "libclient/session.h"
 
-/* Honours the options' breakdown. With -I, it gives what came since the last such call. */
+/*
+ * Reads a session that is to go on. With -I, the counts are what came since the last such call.
+ * Regions are always the totals so far.
+ */
 int results_fetch(struct pc_session *session, const struct options *options,
                   Pcd__ReadRequest__Then then, json_t **ret);
 

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "cli/combine.h"
+#include "cli/average.h"
 #include "cli/command.h"
 #include "cli/output/human.h"
 #include "cli/private_daemon.h"
@@ -20,12 +20,12 @@ static int fetch(struct stat_job *job, struct pc_session *session, json_t **ret)
 {
 	const struct command *command = &job->command;
 
-	int r = results_fetch(session, job->options,
-	                      command->has_exited ? PCD__READ_REQUEST__THEN__STOP
-	                                          : PCD__READ_REQUEST__THEN__CONTINUE,
-	                      ret);
+	int r = results_fetch(session, job->options, PCD__READ_REQUEST__THEN__CONTINUE, ret);
 	if (r < 0)
 		return r;
+
+	if (command->has_exited)
+		pc_session_stop(session, NULL);
 
 	json_t *words = json_array();
 	for (char **word = job->options->operands; *word; word++)
@@ -85,7 +85,8 @@ static int run_once(struct stat_job *job)
 {
 	struct pc_session_options session = job->options->session;
 
-	session.flags = PC_SESSION_FOR_PARENT | (job->options->has_target ? 0 : PC_SESSION_ON_EXEC);
+	session.flags = PC_SESSION_FOR_PARENT |
+	                (job->options->has_target ? 0 : PC_SESSION_ON_EXEC | PC_SESSION_COLLECTOR);
 	int r = command_start(job->options->operands, &session, &job->command);
 	if (r < 0)
 		return r;
@@ -134,11 +135,8 @@ static int check_breakdown(const struct options *options)
 		return pc_fail(-EINVAL, "-r gives only totals; drop --per-thread or --per-cpu");
 	if (options->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU && on_tasks)
 		return pc_fail(-EINVAL, "--per-cpu needs -a, -C or -G");
-	if (options->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD &&
-	    !(on_tasks && options->has_target))
-		return pc_fail(
-			-EINVAL,
-			"--per-thread needs -p: the kernel adds new threads to their creator");
+	if (options->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD && !on_tasks)
+		return pc_fail(-EINVAL, "--per-thread is for processes; use --per-cpu");
 	return 0;
 }
 
@@ -159,6 +157,7 @@ int verb_stat(const struct options *options)
 		.options = options,
 		.output = { .stream = stderr,
 		            .format = options->format,
+		            .per_thread = options->breakdown != 0,
 		            .is_series = options->interval_ms != 0 },
 	};
 	PC_AUTO(fclose) FILE *file = NULL;

@@ -32,7 +32,7 @@ int main(void)
 		if (value->status == PC_NOT_COUNTED)
 			printf("%s: not counted: %s\n", value->event, value->reason);
 		else
-			printf("%s: %" PRIu64 " %s\n", value->event, value->count, value->unit);
+			printf("%s: %" PRId64 " %s\n", value->event, value->count, value->unit);
 	}
 
 	pc_reading_free(reading);

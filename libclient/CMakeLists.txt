@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c regions/*.c)
 add_library(client_objects OBJECT ${sources})
 target_include_directories(client_objects PUBLIC include)
 target_link_libraries(client_objects PUBLIC proto PkgConfig::jansson)
@@ -14,7 +14,9 @@ endfunction()
 add_client_library(pcclient SHARED)
 set_target_properties(pcclient PROPERTIES VERSION 1.0.0 SOVERSION 1
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
-target_link_options(pcclient PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
+# Never unloaded, because threads run its destructors as they exit.
+target_link_options(pcclient PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
 install(TARGETS pcclient EXPORT pcclient)
 
 # pcctl always links this one, for the private functions.

@@ -1,7 +1,6 @@
 #include "libclient/document.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "proto/text.h"
@@ -29,21 +28,20 @@ static json_t *optional_text(const char *text)
 	return *text ? pc_json_text(text) : NULL;
 }
 
-static json_t *amount(const struct pc_value *value)
+json_t *pc_json_amount(int64_t count, double scale)
 {
-	if (value->status == PC_NOT_COUNTED)
-		return json_null();
-	if (value->scale != 1)
-		return json_real((double)value->count * value->scale);
-	return json_integer((json_int_t)MIN(value->count, INT64_MAX));
+	return scale == 1 ? json_integer(count) : json_real((double)count * scale);
 }
 
 json_t *pc_json_value(const struct pc_value *value)
 {
-	return json_pack("{so ss so so* ss sf so*}", "event", pc_json_text(value->event), "mode",
-	                 value->mode, "value", amount(value), "unit", optional_text(value->unit),
-	                 "status", pc_status_name(value->status), "coverage", value->coverage,
-	                 "reason", optional_text(value->reason));
+	return json_pack(
+		"{so so so so* ss sf so*}", "event", pc_json_text(value->event), "mode",
+		pc_json_text(value->mode), "value",
+		value->status == PC_NOT_COUNTED ? json_null()
+						: pc_json_amount(value->count, value->scale),
+		"unit", optional_text(value->unit), "status", pc_status_name(value->status),
+		"coverage", value->coverage, "reason", optional_text(value->reason));
 }
 
 static json_t *counts_to_json(Pcd__Count *const *counts, size_t n_counts)

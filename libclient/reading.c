@@ -12,7 +12,7 @@ struct pc_value pc_value_from_wire(const Pcd__Count *count)
 		.event = count->event,
 		.mode = modes[count->modes & PC_MODE_BOTH],
 		.status = status_is_known ? (enum pc_status)count->status : PC_NOT_COUNTED,
-		.count = count->value,
+		.count = (int64_t)(count->value & INT64_MAX),
 		.coverage = count->coverage,
 		.reason = count->reason,
 		.unit = count->unit,

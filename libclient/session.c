@@ -16,26 +16,19 @@ static char *wire_text(const char *text)
 	return (char *)(text ? text : "");
 }
 
-static int session_open(const Pcd__Request *request, struct pc_session **ret)
+static int session_alloc(struct pc_session *const *place, struct pc_session **ret)
 {
-	if (!ret)
+	if (!place)
 		return pc_fail(-EINVAL, "the place for the new session is NULL");
-
-	PC_AUTO(pc_session_free) struct pc_session *session = calloc(1, sizeof(*session));
-	if (!session)
-		return pc_fail_no_memory();
-	int r = pc_channel_call(&session->channel, request, PCD__REPLY__KIND_SESSION,
-	                        &session->reply, NULL);
-	if (r < 0)
-		return r;
-	*ret = PC_MOVE(session);
-	return 0;
+	*ret = calloc(1, sizeof(**ret));
+	return *ret ? 0 : pc_fail_no_memory();
 }
 
 /* A program built against a later header may pass more, so long as it uses none of it. */
 static int check_options(const struct pc_session_options *options)
 {
-	const unsigned known_flags = PC_SESSION_KEEP | PC_SESSION_ON_EXEC | PC_SESSION_FOR_PARENT;
+	const unsigned known_flags =
+		PC_SESSION_KEEP | PC_SESSION_ON_EXEC | PC_SESSION_FOR_PARENT | PC_SESSION_COLLECTOR;
 	bool asks_for_more = options->size >= sizeof(*options) && (options->flags & ~known_flags);
 
 	if (options->size < sizeof(*options))
@@ -60,20 +53,14 @@ static Pcd__StartRequest__Lifetime lifetime_of(unsigned flags)
 	return PCD__START_REQUEST__LIFETIME__WITH_CALLER;
 }
 
-int pc_session_start(const struct pc_session_options *options, struct pc_session **ret)
+int pc_request_start(struct pc_channel *channel, const struct pc_session_options *options,
+                     Pcd__StartRequest__Role role, Pcd__Reply **ret, struct pc_fds *fds)
 {
-	static const struct pc_session_options defaults = { .size = sizeof(defaults) };
+	pid_t caller = options->target == PC_TARGET_THREAD ? gettid() : getpid();
 	Pcd__Target target = PCD__TARGET__INIT;
 	Pcd__StartRequest start = PCD__START_REQUEST__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
 
-	if (!options)
-		options = &defaults;
-	int r = check_options(options);
-	if (r < 0)
-		return r;
-
-	pid_t caller = options->target == PC_TARGET_THREAD ? gettid() : getpid();
 	target.kind = (Pcd__Target__Kind)options->target;
 	target.pids = options->n_pids ? (pid_t *)options->pids : &caller;
 	target.n_pids = options->n_pids ? options->n_pids : 1;
@@ -85,13 +72,36 @@ int pc_session_start(const struct pc_session_options *options, struct pc_session
 	start.name = wire_text(options->name);
 	start.lifetime = lifetime_of(options->flags);
 	start.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
+	start.role = role;
 
 	request.kind_case = PCD__REQUEST__KIND_START;
 	request.start = &start;
-	r = session_open(&request, ret);
-	if (r == 0 && start.lifetime == PCD__START_REQUEST__LIFETIME__WITH_CALLER)
-		(*ret)->stopped_by = getpid();
-	return r;
+	return pc_channel_call(channel, &request, PCD__REPLY__KIND_SESSION, ret, fds);
+}
+
+int pc_session_start(const struct pc_session_options *options, struct pc_session **ret)
+{
+	static const struct pc_session_options defaults = { .size = sizeof(defaults) };
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+
+	if (!options)
+		options = &defaults;
+	int r = check_options(options);
+	if (r == 0)
+		r = session_alloc(ret, &session);
+	if (r == 0)
+		r = pc_request_start(&session->channel, options,
+		                     options->flags & PC_SESSION_COLLECTOR
+		                             ? PCD__START_REQUEST__ROLE__COLLECTOR
+		                             : PCD__START_REQUEST__ROLE__PLAIN,
+		                     &session->reply, NULL);
+	if (r < 0)
+		return r;
+
+	if (lifetime_of(options->flags) == PCD__START_REQUEST__LIFETIME__WITH_CALLER)
+		session->stopped_by = getpid();
+	*ret = PC_MOVE(session);
+	return 0;
 }
 
 int pc_session_find(const char *id_or_name, struct pc_session **ret)
@@ -110,7 +120,14 @@ int pc_session_find(const char *id_or_name, struct pc_session **ret)
 	find.session = &selector;
 	request.kind_case = PCD__REQUEST__KIND_FIND;
 	request.find = &find;
-	return session_open(&request, ret);
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+	int r = session_alloc(ret, &session);
+	if (r == 0)
+		r = pc_channel_call(&session->channel, &request, PCD__REPLY__KIND_SESSION,
+		                    &session->reply, NULL);
+	if (r == 0)
+		*ret = PC_MOVE(session);
+	return r;
 }
 
 uint64_t pc_session_id(const struct pc_session *session)
@@ -118,21 +135,26 @@ uint64_t pc_session_id(const struct pc_session *session)
 	return session ? session->reply->session->id : 0;
 }
 
-int pc_session_request(struct pc_session *session, Pcd__ReadRequest read, struct pc_reading **ret)
+int pc_request_read(struct pc_channel *channel, uint64_t id, Pcd__ReadRequest read,
+                    Pcd__Reply **ret)
 {
 	Pcd__Selector selector = PCD__SELECTOR__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
+
+	selector.id = id;
+	read.session = &selector;
+	request.kind_case = PCD__REQUEST__KIND_READ;
+	request.read = &read;
+	return pc_channel_call(channel, &request, PCD__REPLY__KIND_READING, ret, NULL);
+}
+
+int pc_session_request(struct pc_session *session, Pcd__ReadRequest read, struct pc_reading **ret)
+{
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
 	if (!session)
 		return pc_fail(-EINVAL, "the session is NULL");
-	selector.id = pc_session_id(session);
-	read.session = &selector;
-	request.kind_case = PCD__REQUEST__KIND_READ;
-	request.read = &read;
-
-	int r = pc_channel_call(&session->channel, &request, PCD__REPLY__KIND_READING, &reply,
-	                        NULL);
+	int r = pc_request_read(&session->channel, pc_session_id(session), read, &reply);
 	if (r < 0)
 		return r;
 	if (read.then == PCD__READ_REQUEST__THEN__STOP)
@@ -140,28 +162,27 @@ int pc_session_request(struct pc_session *session, Pcd__ReadRequest read, struct
 	return ret ? pc_reading_from_reply(&reply, ret) : 0;
 }
 
-static int read_then(struct pc_session *session, Pcd__ReadRequest__Then then,
-                     struct pc_reading **ret)
+Pcd__ReadRequest pc_read_then(Pcd__ReadRequest__Then then)
 {
 	Pcd__ReadRequest read = PCD__READ_REQUEST__INIT;
 
 	read.then = then;
-	return pc_session_request(session, read, ret);
+	return read;
 }
 
 int pc_session_read(struct pc_session *session, struct pc_reading **ret)
 {
-	return read_then(session, PCD__READ_REQUEST__THEN__CONTINUE, ret);
+	return pc_session_request(session, pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE), ret);
 }
 
 int pc_session_reset(struct pc_session *session, struct pc_reading **ret)
 {
-	return read_then(session, PCD__READ_REQUEST__THEN__RESET, ret);
+	return pc_session_request(session, pc_read_then(PCD__READ_REQUEST__THEN__RESET), ret);
 }
 
 int pc_session_stop(struct pc_session *session, struct pc_reading **ret)
 {
-	return read_then(session, PCD__READ_REQUEST__THEN__STOP, ret);
+	return pc_session_request(session, pc_read_then(PCD__READ_REQUEST__THEN__STOP), ret);
 }
 
 void pc_session_free(struct pc_session *session)

@@ -6,6 +6,7 @@
 enum {
 	/* A flag for a child that starts its own session, which its parent will read. */
 	PC_SESSION_FOR_PARENT = 1 << 16,
+	PC_SESSION_COLLECTOR = 1 << 17,
 };
 
 struct pc_session {
@@ -15,6 +16,15 @@ struct pc_session {
 };
 
 PC_DEFINE_AUTO(struct pc_session *, pc_session_free)
+
+/* The requests themselves, for callers that keep no handle. fds may be NULL. */
+int pc_request_start(struct pc_channel *channel, const struct pc_session_options *options,
+                     Pcd__StartRequest__Role role, Pcd__Reply **ret, struct pc_fds *fds);
+int pc_request_read(struct pc_channel *channel, uint64_t id, Pcd__ReadRequest read,
+                    Pcd__Reply **ret);
+
+/* A read that does nothing else but this. */
+Pcd__ReadRequest pc_read_then(Pcd__ReadRequest__Then then);
 
 /* Sends any kind of read. The request's selector is filled in here. */
 int pc_session_request(struct pc_session *session, Pcd__ReadRequest read, struct pc_reading **ret);

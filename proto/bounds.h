@@ -3,12 +3,18 @@
 
 #define PC_DEFAULT_SOCKET "/run/pcd/pcd.sock"
 
+/* An event with this prefix is a counter that the counted program itself publishes. */
+#define PC_APP_PREFIX "app::"
+
+#define PC_REASON_STARVED "it never got a hardware counter; count fewer events, or for longer"
+
 enum {
 	PC_EVENTS_MAX = 64,
 	PC_EVENT_NAME_MAX = 255,
 	PC_EVENT_LIST_MAX = 16384,
 	PC_PIDS_MAX = 1024,
 	PC_SESSION_NAME_MAX = 64,
+	PC_TABLE_SIZE = 256 << 20, /* of a region table, which takes memory only as it fills */
 };
 
 enum {

@@ -5,7 +5,8 @@
 
 #include "pcd.pb-c.h"
 
-static _Thread_local char message[PC_MESSAGE_SIZE];
+static _Thread_local char buffer[PC_MESSAGE_SIZE];
+static _Thread_local const char *message;
 
 static const int errno_of_code[] = {
 	[PCD__ERROR__CODE__INTERNAL] = EIO,           [PCD__ERROR__CODE__PROTOCOL] = EPROTO,
@@ -17,23 +18,28 @@ static const int errno_of_code[] = {
 
 void pc_error_set(const char *format, ...)
 {
-	char next[sizeof(message)];
+	char next[sizeof(buffer)];
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(next, sizeof(next), format, arguments);
 	va_end(arguments);
-	memcpy(message, next, strlen(next) + 1);
+	message = memcpy(buffer, next, strlen(next) + 1);
 }
 
 void pc_error_clear(void)
 {
-	message[0] = '\0';
+	message = NULL;
+}
+
+void pc_error_point_to(const char *text)
+{
+	message = text;
 }
 
 const char *pc_error_message(void)
 {
-	return message;
+	return message ? message : "";
 }
 
 int pc_error_to_wire(int error)

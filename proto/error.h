@@ -14,6 +14,9 @@ enum {
 void pc_error_set(const char *format, ...) PC_PRINTF(1);
 void pc_error_clear(void);
 
+/* The same without a copy, for a failure that repeats on a hot path. The text must last. */
+void pc_error_point_to(const char *text);
+
 /* Empty when no failure has been described. */
 const char *pc_error_message(void);
 

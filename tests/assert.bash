@@ -35,3 +35,18 @@ contains() {
 only_when_full() {
 	[ -n "${PCD_FULL:-}" ] || skip "a soak; run ./dev test --full"
 }
+
+# region FILE PATH [FILTER]: the region whose names are joined by slashes, through a jq filter.
+region() {
+	jq -e --arg path "$2" "first(.regions[] | select(.path | join(\"/\") == \$path)) | ${3:-.}" "$1"
+}
+
+# region_holds FILE PATH FILTER
+region_holds() {
+	region "$@" >/dev/null || fail "not true of $2: $3"$'\n'"in: $(head -c 3000 "$1")"
+}
+
+# region_value FILE PATH: its first event's.
+region_value() {
+	region "$1" "$2" '.counts[0].value'
+}

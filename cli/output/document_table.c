@@ -1,8 +1,31 @@
 #include "cli/output/document_table.h"
 
-#include "cli/output/fields.h"
+#include "cli/output/region_table.h"
+#include "cli/output/spread.h"
 #include "cli/output/status.h"
 #include "cli/output/table.h"
+#include "libclient/fields.h"
+
+static struct phrase origin_of(const json_t *document)
+{
+	const json_t *reports = json_object_get(document, "reports");
+	struct phrase origin =
+		phrase("%s", json_object_get(document, "program") ? text_field(document, "program")
+	                                                          : "Reports");
+
+	if (reports)
+		origin = phrase("%s, %zu reports", origin.text, json_array_size(reports));
+	else
+		origin = phrase("%s (%s)", origin.text,
+		                human_target(json_object_get(document, "target")).text);
+	if (json_object_get(document, "job"))
+		origin = phrase("%s, job %s", origin.text, text_field(document, "job"));
+	if (json_object_get(document, "rank"))
+		origin = phrase("%s, rank %lld", origin.text, integer_field(document, "rank"));
+	return *text_field(document, "host")
+	               ? phrase("%s on %s", origin.text, text_field(document, "host"))
+	               : origin;
+}
 
 static struct phrase subject_of(const json_t *document)
 {
@@ -10,6 +33,9 @@ static struct phrase subject_of(const json_t *document)
 	const char *name = text_field(document, "name");
 	struct phrase subject = { "" };
 
+	if (json_object_get(document, "reports") ||
+	    (!command && json_object_get(document, "program")))
+		return origin_of(document);
 	if (!command)
 		return phrase("Session %lld%s%s%s, %s%s", integer_field(document, "session"),
 		              *name ? " (" : "", name, *name ? ")" : "",
@@ -53,11 +79,13 @@ static void add_counts(table_t *table, const char *where, const json_t *owner, j
 
 	for (size_t i = 0; i < json_array_size(counts); i++) {
 		const json_t *count = json_array_get(counts, i);
+		struct spread_cells spread =
+			spread_cells(json_object_get(count, "spread"), text_field(count, "unit"));
 
 		TABLE_ADD(table, where, text_field(count, "event"),
 		          human_amount(json_object_get(count, "value"), text_field(count, "unit"))
 		                  .text,
-		          deviation_of(count).text, text_field(count, "mode"),
+		          deviation_of(count).text, SPREAD_CELLS(spread), text_field(count, "mode"),
 		          status_phrase(count, footnotes).text);
 	}
 }
@@ -66,8 +94,10 @@ static void print_counts(FILE *stream, const json_t *document, json_t *footnotes
 {
 	const json_t *cpus = json_object_get(document, "cpus");
 	const json_t *shares = cpus ? cpus : json_object_get(document, "threads");
-	AUTO_TABLE *table = table_new(
-		phrase(">%s,EVENT,>VALUE,>STDDEV,MODE,STATUS", cpus ? "CPU" : "THREAD").text);
+	AUTO_TABLE *table =
+		table_new(phrase(">%s,EVENT,>VALUE,>STDDEV,>RANK MIN,>MEDIAN,>MAX,MODE,STATUS",
+	                         cpus ? "CPU" : "THREAD")
+	                          .text);
 
 	for (size_t i = 0; i < json_array_size(shares); i++) {
 		const json_t *share = json_array_get(shares, i);
@@ -79,15 +109,22 @@ static void print_counts(FILE *stream, const json_t *document, json_t *footnotes
 	table_print(table, stream);
 }
 
-void document_print_table(FILE *stream, const json_t *document, bool is_first)
+void document_print_table(FILE *stream, const json_t *document, bool is_first, bool per_thread)
 {
-	const json_t *notes = is_first ? json_object_get(document, "notes") : NULL;
+	json_auto_t *notes = json_array();
 	json_auto_t *footnotes = json_array();
 
-	if (!is_first)
+	if (is_first)
+		json_array_extend(notes, json_object_get(document, "notes"));
+	else
 		fputc('\n', stream);
 	print_heading(stream, document);
 	print_counts(stream, document, footnotes);
+	if (json_array_size(json_object_get(document, "counts")) &&
+	    json_array_size(json_object_get(document, "regions")))
+		fputc('\n', stream);
+	regions_print_table(stream, document, per_thread, footnotes);
+	regions_add_remarks(document, notes);
 
 	if (json_array_size(footnotes) || json_array_size(notes))
 		fputc('\n', stream);

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "cli/output/fields.h"
+#include "libclient/fields.h"
 #include "proto/text.h"
 
 struct phrase phrase(const char *format, ...)

@@ -27,7 +27,8 @@ int output_document(struct output *output, const json_t *document)
 	else if (output->format == FORMAT_CSV)
 		document_print_csv(output->stream, document, output->documents == 0);
 	else
-		document_print_table(output->stream, document, output->documents == 0);
+		document_print_table(output->stream, document, output->documents == 0,
+		                     output->per_thread);
 	output->documents++;
 
 	if (fflush(output->stream) != 0 || ferror(output->stream))

@@ -14,7 +14,8 @@ enum format {
 struct output {
 	FILE *stream;
 	enum format format;
-	bool is_series; /* more documents follow, as with -I */
+	bool is_series;  /* more documents follow, as with -I */
+	bool per_thread; /* a table also shows each thread's part in the regions */
 	size_t documents;
 };
 

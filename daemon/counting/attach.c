@@ -52,8 +52,7 @@ static int attach_thread(const struct attachment *attachment, const struct targe
 
 	request.pid = task->process;
 	request.tid = tid;
-	request.flags = OPEN_SENTINEL | (inherit ? OPEN_INHERIT : 0) |
-	                (attachment->on_exec ? OPEN_ON_EXEC : 0);
+	request.flags = OPEN_SENTINEL | (inherit ? OPEN_INHERIT : 0) | attachment->flags;
 	int r = link_call(&request, -1, target_task_name(attachment->target, task).text, NULL,
 	                  &fds);
 	if (r < 0)
@@ -162,7 +161,8 @@ static int attach_tasks(const struct attachment *attachment, struct counters *co
 		             : attach_thread(attachment, target->tasks, target->tasks->tid,
 		                             counters);
 	}
-	counters->earlier_children = count_earlier_children(attachment);
+	if (!(attachment->flags & OPEN_NO_CHILDREN))
+		counters->earlier_children = count_earlier_children(attachment);
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
 		r = attach_process(attachment, &target->tasks[i], deadline, counters);
 	return r;

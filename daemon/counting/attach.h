@@ -8,7 +8,7 @@ struct attachment {
 	const struct client *client;
 	const struct target *target;
 	const struct plan *plan;
-	bool on_exec;
+	uint32_t flags; /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 
 	/* Called before anything is opened, with the total so far. An error stops the attach. */
 	int (*reserve)(void *payer, struct footprint total);

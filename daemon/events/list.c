@@ -72,9 +72,14 @@ static int check_repeats(const char *name)
 	return 0;
 }
 
+static bool is_app(const char *name)
+{
+	return strncasecmp(name, PC_APP_PREFIX, strlen(PC_APP_PREFIX)) == 0;
+}
+
 static int check_name(const char *name, const struct event_listing *listing)
 {
-	int r = strchr(name, '/') ? 0 : check_repeats(name);
+	int r = strchr(name, '/') || is_app(name) ? 0 : check_repeats(name);
 
 	if (r < 0)
 		return r;
@@ -113,7 +118,8 @@ static int parse_event(const char **text, bool joins_previous, struct event_list
 	struct listed_event *event = &listing->events[listing->count++];
 	memcpy(event->spelling, name, strlen(name) + 1);
 	memcpy(event->name, name, strlen(name) + 1);
-	event->modes = cut_modifiers(event->name);
+	event->is_app = is_app(name);
+	event->modes = event->is_app ? 0 : cut_modifiers(event->name);
 	event->joins_previous = joins_previous;
 	return 0;
 }
@@ -161,6 +167,12 @@ static int parse_group(const char **text, struct event_listing *listing)
 		               pc_quote(start).text, **text ? ", with no group inside it" : "");
 	if (listing->count == first)
 		return pc_fail(-EINVAL, "the group {} is empty; write a group as {a,b}");
+
+	for (size_t i = first; i < listing->count; i++)
+		if (listing->events[i].is_app)
+			return pc_fail(-EINVAL,
+			               "%s is the program's own counter; put it outside the braces",
+			               pc_quote(listing->events[i].name).text);
 
 	*text = skip_space(*text + 1);
 	if (**text != ':')

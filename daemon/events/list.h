@@ -9,6 +9,7 @@ struct listed_event {
 	char name[PC_EVENT_NAME_MAX + 1];                 /* without modifiers */
 	unsigned modes;                                   /* 0 unless a modifier chose */
 	bool joins_previous;                              /* in one {group} with the event before */
+	bool is_app; /* a counter of the program's own, which the daemon only passes on */
 };
 
 struct event_listing {

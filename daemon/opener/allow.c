@@ -110,3 +110,9 @@ enum refusal allow_event(const struct client *client, const struct encoding *eve
 		return REFUSED_KERNEL_MODE;
 	return REFUSED_NOT;
 }
+
+bool allow_is_on_core(const struct encoding *event)
+{
+	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE ||
+	       class_of(event->type) == PMU_CORE;
+}

@@ -7,3 +7,6 @@
 void allow_learn_pmus(const char *folder);
 
 enum refusal allow_event(const struct client *client, const struct encoding *event);
+
+/* Whether the event takes one of a CPU core's counters. */
+bool allow_is_on_core(const struct encoding *event);

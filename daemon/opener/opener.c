@@ -54,13 +54,21 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 	return ownership_check_task(&request->client, task, reply);
 }
 
+/* A descriptor that was lent cannot be taken back, so it must never count more than its holder. */
+static bool may_lend(const struct opener_request *request)
+{
+	return (request->client.grants & GRANT_FAST_READS) && request->pid == request->client.pid &&
+	       !(request->flags & (OPEN_INHERIT | OPEN_ON_EXEC));
+}
+
 static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,
                        struct pc_fds *fds)
 {
 	struct perf_place place = { -1, request->cpu, 0 };
 
 	if (request->n_events > PC_EVENTS_MAX ||
-	    (request->flags && request->operation != OPEN_TASK))
+	    (request->flags && request->operation != OPEN_TASK) ||
+	    ((request->flags & OPEN_TO_LEND) && !may_lend(request)))
 		return -EINVAL;
 
 	for (uint32_t i = 0; i < request->n_events; i++) {

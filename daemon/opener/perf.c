@@ -4,6 +4,15 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "daemon/opener/allow.h"
+
+/* The bit of config1 that lets user space read the counter. x86 needs none. */
+#ifdef __aarch64__
+#define USER_ACCESS 0x2
+#else
+#define USER_ACCESS 0
+#endif
+
 _Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a sentinel");
 
 static int perf_open(struct perf_event_attr *attr, struct perf_place place, int leader)
@@ -25,17 +34,22 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
                                             const struct encoding *event, bool leads)
 {
 	bool inherit = request->flags & OPEN_INHERIT;
+	bool lent = request->flags & OPEN_TO_LEND;
+	/* Most arm64 CPUs refuse user access to a 64-bit counter, which config1 would ask for. */
+	bool user_access = lent && allow_is_on_core(event) && !event->config[1];
 
 	return (struct perf_event_attr){
 		.type = event->type,
 		.config = event->config[0],
-		.config1 = event->config[1],
+		.config1 = user_access ? USER_ACCESS : event->config[1],
 		.config2 = event->config[2],
 		.exclude_user = !(event->modes & PC_MODE_USER),
 		.exclude_kernel = !(event->modes & PC_MODE_KERNEL),
 		/* PMUs that cannot tell modes apart refuse every exclusion. */
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
+		.inherit_thread = inherit && (request->flags & OPEN_NO_CHILDREN),
+		.remove_on_exec = lent,
 		.disabled = leads,
 		.enable_on_exec = leads && waits_for_exec(request),
 		/* Reading an inherited group at once fails with ECHILD while threads churn. */

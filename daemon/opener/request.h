@@ -13,6 +13,7 @@ enum grant {
 	GRANT_MONITOR = 1 << 0, /* any task, cgroup, CPU and countable event */
 	GRANT_KERNEL_MODE = 1 << 1,
 	GRANT_OWN_CGROUPS = 1 << 2,
+	GRANT_FAST_READS = 1 << 3,
 };
 
 /* Whom the opener acts for. The server learns it from the client's socket. */
@@ -44,9 +45,11 @@ enum opener_operation {
 
 /* For OPEN_TASK. */
 enum opener_flag {
-	OPEN_INHERIT = 1 << 0,  /* follow later threads and children */
-	OPEN_ON_EXEC = 1 << 1,  /* begin at the next exec */
-	OPEN_SENTINEL = 1 << 2, /* one more descriptor, first: see counting/sentinel.h */
+	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
+	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
+	OPEN_SENTINEL = 1 << 2,    /* one more descriptor, first: see counting/sentinel.h */
+	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
+	OPEN_TO_LEND = 1 << 4,     /* the client will hold the descriptors */
 };
 
 struct opener_request {

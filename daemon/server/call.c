@@ -1,6 +1,8 @@
 #include "daemon/server/call.h"
 
+#include <linux/sockios.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "daemon/log.h"
 #include "proto/error.h"
@@ -12,6 +14,7 @@
 void call_begin(struct call *call, struct peer *peer)
 {
 	call->peer = peer;
+	call->fds.count = 0;
 	pcd__reply__init(&call->reply);
 	obstack_init(&call->arena);
 }
@@ -19,6 +22,7 @@ void call_begin(struct call *call, struct peer *peer)
 void call_end(struct call *call)
 {
 	obstack_free(&call->arena, NULL);
+	pc_fds_close(&call->fds);
 }
 
 void *call_alloc(struct call *call, size_t size)
@@ -44,10 +48,21 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *descript
 	return message;
 }
 
+int call_expect_fds(const struct call *call)
+{
+	int unread = 0;
+
+	if (ioctl(call->peer->socket, SIOCOUTQ, &unread) < 0 || unread)
+		return pc_fail(-EINVAL, "read the earlier replies before asking for descriptors");
+	return 0;
+}
+
 void call_fail(struct call *call, int error)
 {
 	Pcd__Error *reply = call_message(call, &pcd__error__descriptor);
 	const struct client *client = &call->peer->client;
+
+	pc_fds_close(&call->fds);
 
 	reply->code = (Pcd__Error__Code)pc_error_to_wire(error);
 	if (!*pc_error_message())

@@ -6,10 +6,12 @@
 #include "daemon/counting/counters.h"
 #include "daemon/sessions/quota.h"
 #include "pcd.pb-c.h"
+#include "proto/passing.h"
 
 /* What a connection remembers between requests. */
 struct peer {
 	struct client client;
+	int socket;
 	struct charge charge;
 
 	/* Where its last interval reading ended. */
@@ -20,6 +22,7 @@ struct peer {
 struct call {
 	struct peer *peer;
 	Pcd__Reply reply;
+	struct pc_fds fds;    /* go with the reply, and are closed here afterwards */
 	struct obstack arena; /* holds everything that the reply points to */
 };
 
@@ -30,6 +33,9 @@ void call_end(struct call *call);
 void *call_alloc(struct call *call, size_t size);
 char *call_text(struct call *call, const char *text);
 void *call_message(struct call *call, const ProtobufCMessageDescriptor *descriptor);
+
+/* Call before making descriptors for the reply. A client may have only one lot unread. */
+int call_expect_fds(const struct call *call);
 
 /* Makes the reply an error, with this thread's error message. */
 void call_fail(struct call *call, int error);

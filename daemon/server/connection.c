@@ -16,7 +16,6 @@ enum {
 
 /* Not a bufferevent, because those cannot carry descriptors. */
 struct connection {
-	int socket;
 	struct peer peer;
 	struct event *event;
 
@@ -32,12 +31,13 @@ struct connection {
 static struct connection *connections;
 
 static void on_header(int fd, short what, void *data);
+static void on_writable(int fd, short what, void *data);
 
 static void connection_free(struct connection *connection)
 {
 	DL_DELETE(connections, connection);
 	loop_forget(connection->event);
-	close(connection->socket);
+	close(connection->peer.socket);
 	charge_release(&connection->peer.charge);
 	free(connection->peer.interval_start);
 	free(connection->buffer);
@@ -56,7 +56,7 @@ void connections_close_all(void)
 static void wait_for(struct connection *connection, short what, event_callback_fn step,
                      uint64_t timeout_ns)
 {
-	event_assign(connection->event, loop, what ? connection->socket : -1, what, step,
+	event_assign(connection->event, loop, what ? connection->peer.socket : -1, what, step,
 	             connection);
 	if (timeout_ns)
 		loop_arm(connection->event, timeout_ns);
@@ -64,15 +64,9 @@ static void wait_for(struct connection *connection, short what, event_callback_f
 		event_add(connection->event, NULL);
 }
 
-static void on_writable(int fd, short what, void *data)
+/* Goes on from one attempt to send. The connection may be gone afterwards. */
+static void after_send(struct connection *connection, ssize_t sent)
 {
-	struct connection *connection = data;
-	ssize_t sent = what & EV_TIMEOUT
-	                       ? -ETIMEDOUT
-	                       : pc_send(connection->socket, connection->buffer + connection->done,
-	                                 connection->size - connection->done, NULL);
-
-	(void)fd;
 	if (sent > 0)
 		connection->done += (size_t)sent;
 
@@ -87,18 +81,28 @@ static void on_writable(int fd, short what, void *data)
 	}
 }
 
-/* Ends the call. The connection may be gone afterwards. */
+static void on_writable(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+
+	after_send(connection, what & EV_TIMEOUT
+	                               ? -ETIMEDOUT
+	                               : pc_send(fd, connection->buffer + connection->done,
+	                                         connection->size - connection->done, NULL));
+}
+
+/* Ends the call. Descriptors only go into an empty socket, so the first send takes them. */
 static void send_reply(struct connection *connection, struct call *call)
 {
 	free(connection->buffer);
 	connection->buffer = pc_frame_pack(&call->reply.base, &connection->size);
 	connection->done = 0;
-	call_end(call);
 
-	if (connection->buffer)
-		on_writable(connection->socket, EV_WRITE, connection);
-	else
-		connection_free(connection);
+	ssize_t sent = connection->buffer ? pc_send(connection->peer.socket, connection->buffer,
+	                                            connection->size, &call->fds)
+	                                  : -ENOMEM;
+	call_end(call);
+	after_send(connection, sent);
 }
 
 static void refuse(struct connection *connection, int error)
@@ -134,7 +138,7 @@ static bool receive(struct connection *connection, short what, void *into, size_
 	ssize_t got = 0;
 
 	if (connection->done < size && !(what & EV_TIMEOUT))
-		got = pc_receive(connection->socket, (char *)into + connection->done,
+		got = pc_receive(connection->peer.socket, (char *)into + connection->done,
 		                 size - connection->done, NULL);
 	if (got > 0)
 		connection->done += (size_t)got;
@@ -207,7 +211,7 @@ static int admit(struct connection *connection, uid_t only_uid)
 {
 	struct peer *peer = &connection->peer;
 
-	int r = identify(connection->socket, &peer->client);
+	int r = identify(connection->peer.socket, &peer->client);
 	if (r < 0)
 		return r;
 	if (only_uid != CONNECTION_ANY_UID && peer->client.uid != only_uid)
@@ -227,7 +231,7 @@ void connection_accept(int socket, uid_t only_uid)
 		close(socket);
 		return;
 	}
-	connection->socket = socket;
+	connection->peer.socket = socket;
 	DL_APPEND(connections, connection);
 
 	if (!(connection->event = evtimer_new(loop, on_header, connection))) {

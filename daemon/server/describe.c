@@ -3,6 +3,7 @@
 #include "daemon/sessions/lookup.h"
 
 _Static_assert((int)TARGET_MACHINE == (int)PCD__TARGET__KIND__MACHINE &&
+                       (int)SESSION_REGIONS == (int)PCD__START_REQUEST__ROLE__REGIONS &&
                        (int)VALUE_NOT_COUNTED == (int)PCD__COUNT__STATUS__NOT_COUNTED,
                "these enums are numbered as on the wire");
 
@@ -46,6 +47,8 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->elapsed_ns = session_elapsed_ns(session, session->baseline->time_ns, pc_now_ns());
 	out->ended = session->ended_ns != 0;
 	out->expires_in_ns = session_expires_in_ns(session);
+	out->role = (Pcd__StartRequest__Role)session->role;
+	out->collected = session_by_id(session->collector_id) != NULL;
 
 	out->notes = call_alloc(call, 2 * sizeof(char *));
 	if (session->selection->note)
@@ -56,26 +59,44 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	return out;
 }
 
+static Pcd__Count *describe_count(struct call *call, const struct selected *event,
+                                  struct value value)
+{
+	Pcd__Count *count = call_message(call, &pcd__count__descriptor);
+
+	count->event = call_text(call, event->spelling);
+	count->modes = event->choice.modes;
+	count->status = (Pcd__Count__Status)value.status;
+	count->value = value.count;
+	count->coverage = value.coverage;
+	count->reason = call_text(call, value.reason);
+	count->unit = call_text(call, event->choice.unit);
+	count->scale = event->choice.scale;
+	count->counted = value.tally.counted;
+	count->enabled_ns = value.tally.enabled_ns;
+	count->running_ns = value.tally.running_ns;
+	return count;
+}
+
 Pcd__Count **describe_counts(struct call *call, const struct session *session,
                              const struct span *span)
 {
 	const struct selection *selection = session->selection;
 	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
 
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct selected *event = &selection->events[i];
-		struct value value = value_of(session, event, span);
-		Pcd__Count *count = counts[i] = call_message(call, &pcd__count__descriptor);
+	for (size_t i = 0; i < selection->count; i++)
+		counts[i] = describe_count(call, &selection->events[i],
+		                           value_of(session, &selection->events[i], span));
+	return counts;
+}
 
-		count->event = call_text(call, event->spelling);
-		count->modes = event->choice.modes;
-		count->status = (Pcd__Count__Status)value.status;
-		count->value = value.count;
-		count->coverage = value.coverage;
-		count->reason = call_text(call, value.reason);
-		count->unit = call_text(call, event->choice.unit);
-		count->scale = event->choice.scale;
-	}
+Pcd__Count **describe_selection(struct call *call, const struct selection *selection)
+{
+	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
+
+	for (size_t i = 0; i < selection->count; i++)
+		counts[i] = describe_count(call, &selection->events[i],
+		                           value_at_start(&selection->events[i]));
 	return counts;
 }
 

@@ -10,5 +10,8 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 Pcd__Count **describe_counts(struct call *call, const struct session *session,
                              const struct span *span);
 
+/* The same, before anything has been counted. */
+Pcd__Count **describe_selection(struct call *call, const struct selection *selection);
+
 /* The selector may be NULL, as protobuf-c has it for one that is empty. */
 int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret);

@@ -46,6 +46,10 @@ int dispatch(struct call *call, const uint8_t *bytes, size_t size)
 		return handle_events(call, request->events);
 	case PCD__REQUEST__KIND_INFO:
 		return handle_info(call);
+	case PCD__REQUEST__KIND_LEND:
+		return handle_lend(call, request->lend);
+	case PCD__REQUEST__KIND_TABLE:
+		return handle_table(call, request->table);
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");

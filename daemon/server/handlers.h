@@ -9,3 +9,5 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request);
 int handle_list(struct call *call);
 int handle_events(struct call *call, const Pcd__EventsRequest *request);
 int handle_info(struct call *call);
+int handle_lend(struct call *call, const Pcd__LendRequest *request);
+int handle_table(struct call *call, const Pcd__TableRequest *request);

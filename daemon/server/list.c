@@ -21,7 +21,8 @@ int handle_list(struct call *call)
 
 	list->sessions = call_alloc(call, HASH_COUNT(session) * sizeof(*list->sessions));
 	for (; session; session = session_next(session))
-		if (session_is_visible(session, &call->peer->client))
+		if (session->role != SESSION_INTERNAL &&
+		    session_is_visible(session, &call->peer->client))
 			list->sessions[list->n_sessions++] = describe_session(call, session);
 
 	call->reply.kind_case = PCD__REPLY__KIND_SESSIONS;

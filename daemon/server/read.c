@@ -1,9 +1,11 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/sessions/collection.h"
 #include "proto/error.h"
 
-static int check_request(const Pcd__ReadRequest *request, const struct target *target)
+static int check_request(const Pcd__ReadRequest *request, const struct session *session)
 {
+	const struct target *target = session->target;
 	bool on_tasks = target_kind_is_task(target->kind);
 
 	if ((unsigned)request->then > PCD__READ_REQUEST__THEN__STOP ||
@@ -15,6 +17,9 @@ static int check_request(const Pcd__ReadRequest *request, const struct target *t
 	if (request->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU && on_tasks)
 		return pc_fail(-EINVAL, "%s is counted per thread, not per CPU; use --per-thread",
 		               target_name(target).text);
+	if (session->role == SESSION_REGIONS && request->then == PCD__READ_REQUEST__THEN__RESET)
+		return pc_fail(-EINVAL, "regions are their program's totals, and cannot be reset; "
+		                        "read them plainly");
 	if (request->interval && request->then == PCD__READ_REQUEST__THEN__RESET)
 		return pc_fail(-EINVAL, "an interval reading cannot also reset; choose one");
 	return 0;
@@ -47,7 +52,7 @@ static Pcd__Reading *describe_reading(struct call *call, const struct session *s
 	reading->session = describe_session(call, session);
 	reading->session->elapsed_ns =
 		session_elapsed_ns(session, span->from->time_ns, span->to->time_ns);
-	reading->n_counts = session->selection->count;
+	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->selection->count;
 	reading->counts = describe_counts(call, session, span);
 
 	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
@@ -73,7 +78,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 
 	int r = select_session(call, request->session, &session);
 	if (r == 0)
-		r = check_request(request, session->target);
+		r = check_request(request, session);
 	if (r == 0 && request->interval)
 		r = charge_set(&peer->charge, RESOURCE_MEMORY,
 		               counters_snapshot_size(session->counters));
@@ -94,6 +99,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	call->reply.reading = describe_reading(call, session, &span, request->breakdown);
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
+		collection_drop_ended(session);
 		session_drop(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
 		replace(&session->baseline, PC_MOVE(now));

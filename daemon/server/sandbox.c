@@ -1,9 +1,11 @@
 #include "daemon/server/sandbox.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "proto/error.h"
 
@@ -21,6 +23,8 @@ static const char allowed[] =
 	/* Reading /proc, /sys and cgroups, and following targets. */
 	"openat2 fstat newfstatat statx faccessat faccessat2 access lseek getdents64 "
 	"pidfd_open inotify_init1 inotify_add_watch inotify_rm_watch "
+	/* Region tables. */
+	"memfd_create ftruncate "
 	/* The child that runs libpfm4. */
 	"pipe2 dup2 dup3 close_range alarm setitimer set_robust_list wait4 "
 #ifdef PC_SANITIZED
@@ -46,6 +50,10 @@ static int add_rules(scmp_filter_ctx filter)
 	if (r == 0)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
 		                     SCMP_A2(SCMP_CMP_EQ, 0));
+
+	if (r == 0)
+		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
+		                     SCMP_A1(SCMP_CMP_EQ, SIOCOUTQ));
 
 	memcpy(names, allowed, sizeof(names));
 	for (char *name = strtok_r(names, " ", &rest); r == 0 && name;

@@ -9,6 +9,7 @@
 #include "daemon/server/listener.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/departure.h"
+#include "daemon/sessions/loan.h"
 #include "daemon/sessions/session.h"
 #include "proto/error.h"
 
@@ -65,6 +66,7 @@ int server_run(const struct server_setup *setup)
 	listener_stop();
 	connections_close_all();
 	sessions_drop_all();
+	loans_end_all();
 	departures_close();
 	accounts_free();
 	loop_close();

@@ -1,6 +1,9 @@
+#include <fcntl.h>
+
 #include "daemon/counting/procfs.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/sessions/collection.h"
 #include "proto/error.h"
 
 static int make_target(const struct client *client, const Pcd__Target *target, struct target **ret)
@@ -47,6 +50,28 @@ static int find_owner(const struct client *client, Pcd__StartRequest__Lifetime l
 	                : pc_fail(-ESRCH, "pcd cannot see the process that would own the session");
 }
 
+static int check_role(const struct call *call, Pcd__StartRequest__Role role)
+{
+	if ((unsigned)role > PCD__START_REQUEST__ROLE__REGIONS)
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know role %d; upgrade it",
+		               (int)role);
+	return role == PCD__START_REQUEST__ROLE__REGIONS ? call_expect_fds(call) : 0;
+}
+
+static int hand_over_table(struct call *call, struct session *session)
+{
+	int copy = fcntl(session->table, F_DUPFD_CLOEXEC, 0);
+
+	if (copy < 0) {
+		session_drop(session);
+		return pc_fail(-EDQUOT,
+		               "pcd has run out of descriptors; raise its limit on open files");
+	}
+	call->fds.fd[call->fds.count++] = copy;
+	collection_enrol(session);
+	return 0;
+}
+
 int handle_start(struct call *call, const Pcd__StartRequest *request)
 {
 	struct session_request start = {
@@ -54,19 +79,26 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		.events = request->events,
 		.name = request->name,
 		.on_exec = request->on_exec,
+		.role = (enum session_role)request->role,
 	};
 	struct target *target = NULL;
 	struct session *session = NULL;
 
-	int r = find_owner(start.client, request->lifetime, &start.owner);
+	int r = check_role(call, request->role);
+	if (r == 0)
+		r = find_owner(start.client, request->lifetime, &start.owner);
 	if (r == 0)
 		r = make_target(start.client, request->target, &target);
 	if (r == 0)
 		r = session_start(&start, target, &session);
+	if (r == 0 && start.role == SESSION_REGIONS)
+		r = hand_over_table(call, session);
 	if (r < 0)
 		return r;
 
 	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
 	call->reply.session = describe_session(call, session);
+	call->reply.session->n_counts = session->selection->count;
+	call->reply.session->counts = describe_selection(call, session->selection);
 	return 0;
 }

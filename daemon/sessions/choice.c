@@ -30,7 +30,7 @@ static bool happens_in_kernel(const struct encoding *event)
 	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
-static bool is_on_core(uint32_t type)
+bool type_is_on_core(uint32_t type)
 {
 	const struct pmu *pmu = pmu_by_type(type);
 
@@ -75,10 +75,10 @@ static int explain_missing(const struct listed_event *event, const struct choice
 {
 	struct pc_quoted name = pc_quote(event->spelling);
 
-	if (is_on_core(choice->encoding.type) && choice_no_pmu_reason())
+	if (type_is_on_core(choice->encoding.type) && choice_no_pmu_reason())
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: %s; 'pcctl info' says what to do",
 		               name.text, choice_no_pmu_reason());
-	if (is_on_core(choice->encoding.type))
+	if (type_is_on_core(choice->encoding.type))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: this CPU does not have it; 'pcctl events' lists "
 		               "what it has",
@@ -122,7 +122,7 @@ static int try_choice(const struct client *client, const struct listed_event *ev
 
 static unsigned default_modes(uint32_t type, enum target_kind kind)
 {
-	return is_on_core(type) && !is_whole_cpus(kind) ? PC_MODE_USER : PC_MODE_BOTH;
+	return type_is_on_core(type) && !is_whole_cpus(kind) ? PC_MODE_USER : PC_MODE_BOTH;
 }
 
 int choice_make(const struct client *client, enum target_kind kind,

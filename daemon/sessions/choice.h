@@ -25,3 +25,6 @@ int choice_try_group(const struct client *client, const struct encoding *events,
 
 /* Why hardware events are missing, if they all are; else NULL. */
 const char *choice_no_pmu_reason(void);
+
+/* Whether events of this perf type take one of a CPU core's counters. */
+bool type_is_on_core(uint32_t type);

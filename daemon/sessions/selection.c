@@ -34,8 +34,10 @@ static int add(struct selection *selection, const struct listed_event *event,
 	struct plan *plan = &selection->plan;
 
 	*selected = (struct selected){ strdup(event->spelling),
-		                       { .modes = PC_MODE_BOTH, .scale = 1 },
-		                       -1 };
+		                       { .modes = event->is_app ? PC_MODE_USER : PC_MODE_BOTH,
+		                         .scale = 1 },
+		                       -1,
+		                       event->is_app };
 	if (choice) {
 		selected->choice = *choice;
 		selected->slot = (int)plan->n_events++;
@@ -62,26 +64,36 @@ static int check_cpus(const struct target *target, const struct listed_event *ev
 	               pc_quote(event->spelling).text, list);
 }
 
+static int select_one(struct selection *selection, const struct client *client,
+                      const struct target *target, const struct listed_event *event)
+{
+	struct choice choice;
+
+	if (event->is_app)
+		return add(selection, event, NULL);
+	int r = choice_make(client, target->kind, event, &choice);
+	if (r == 0)
+		r = check_cpus(target, event, &choice);
+	return r < 0 ? r : add(selection, event, &choice);
+}
+
 static int select_all(struct selection *selection, const struct client *client,
                       const struct target *target, const struct event_listing *listing)
 {
 	const struct plan *plan = &selection->plan;
 	int r = 0;
 
-	for (size_t i = 0; r == 0 && i < listing->count; i++) {
-		struct choice choice;
+	for (size_t i = 0; r == 0 && i < listing->count; i++)
+		r = select_one(selection, client, target, &listing->events[i]);
 
-		r = choice_make(client, target->kind, &listing->events[i], &choice);
-		if (r == 0)
-			r = check_cpus(target, &listing->events[i], &choice);
-		if (r == 0)
-			r = add(selection, &listing->events[i], &choice);
-	}
-	for (size_t first = 0, count; r == 0 && first < plan->n_events; first += count) {
-		count = plan_group_size(plan, first);
+	for (size_t i = 0; r == 0 && i < listing->count; i++) {
+		const struct selected *event = &selection->events[i];
+		bool leads = event->slot >= 0 && !listing->events[i].joins_previous;
+		size_t count = leads ? plan_group_size(plan, (size_t)event->slot) : 0;
+
 		if (count > 1)
-			r = choice_try_group(client, plan->events + first, count,
-			                     listing->events[first].spelling);
+			r = choice_try_group(client, plan->events + event->slot, count,
+			                     event->spelling);
 	}
 	return r;
 }
@@ -128,13 +140,14 @@ static int write_list(struct selection *selection)
 		return pc_fail_no_memory();
 	for (const struct selected *event = selection->events;
 	     event < selection->events + selection->count; event++) {
-		if (event->slot < 0)
-			continue;
+		bool is_open = event->slot >= 0;
+		bool joins = is_open && (plan->members >> event->slot & 1);
+		bool is_joined = is_open && plan_group_size(plan, (size_t)event->slot) > 1;
 
-		bool joins = plan->members >> event->slot & 1;
-		bool is_joined = plan_group_size(plan, (size_t)event->slot) > 1;
-		fprintf(list, "%s%s%s%s", event->slot ? "," : "", is_joined && !joins ? "{" : "",
-		        event->spelling, joins && !is_joined ? "}" : "");
+		if (is_open || event->is_app)
+			fprintf(list, "%s%s%s%s", ftell(list) ? "," : "",
+			        is_joined && !joins ? "{" : "", event->spelling,
+			        joins && !is_joined ? "}" : "");
 	}
 	return fclose(list) == 0 ? 0 : pc_fail_no_memory();
 }

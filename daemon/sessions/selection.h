@@ -7,12 +7,13 @@
 struct selected {
 	char *spelling;
 	struct choice choice;
-	int slot; /* its index in the plan, or -1 if the kernel withholds it */
+	int slot;    /* its index in the plan, or -1 */
+	bool is_app; /* why it has no slot; otherwise the kernel withholds it */
 };
 
 struct selection {
 	struct plan plan;
-	char *list; /* the plan's events, as a list that selects them again */
+	char *list; /* all but the withheld events, as a list that selects them again */
 	char *note; /* what the default list lacks, or NULL */
 	size_t count;
 	struct selected events[];

@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
+#include "daemon/sessions/table.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -20,6 +21,7 @@ static uint64_t last_id;
 static void session_free(struct session *session)
 {
 	loop_forget(session->expiry);
+	close_at_exit(&session->table);
 	departure_free(session->owner_departure);
 	departure_free(session->target_departure);
 	free(session->baseline);
@@ -126,8 +128,20 @@ static void on_expiry(int fd, short what, void *data)
 
 static void on_target_gone(void *data)
 {
-	end_now(data);
-	free(session_snapshot(data));
+	struct session *session = data;
+	uint64_t held = session->charge.amounts[RESOURCE_MEMORY];
+
+	/* Until now, a table's memory was its process's own. */
+	if (session->table >= 0 && charge_set(&session->charge, RESOURCE_MEMORY,
+	                                      held + table_memory(session->table)) < 0) {
+		log_limited(LOG_WARNING,
+		            "uid %u: the regions of session %" PRIu64 " are dropped: %s",
+		            session->uid, session->id, pc_error_message());
+		session_drop(session);
+		return;
+	}
+	end_now(session);
+	free(session_snapshot(session));
 }
 
 static void on_owner_gone(void *data)
@@ -197,22 +211,47 @@ static int reserve(void *payer, struct footprint counters)
 
 static int open_counters(struct session *session, const struct session_request *request)
 {
-	int r = attach_authorise(request->client, session->target);
-	if (r == 0)
-		r = selection_new(request->client, session->target, request->events,
-		                  &session->selection);
-	if (r < 0)
-		return r;
-
 	struct attachment attachment = {
 		.client = request->client,
 		.target = session->target,
 		.plan = &session->selection->plan,
-		.on_exec = request->on_exec,
+		.flags = (request->on_exec ? OPEN_ON_EXEC : 0) |
+		         (request->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
 		.reserve = reserve,
 		.payer = session,
 	};
-	r = attach(&attachment, &session->counters);
+
+	return attach(&attachment, &session->counters);
+}
+
+/* The process's threads will count for themselves, so the session has counters in no place. */
+static int open_table(struct session *session, const struct session_request *request)
+{
+	const struct target *target = session->target;
+
+	if (target->kind != TARGET_PROCESS || target->n_tasks != 1 ||
+	    target->tasks->process != request->client->pid)
+		return pc_fail(-EINVAL, "a region table's target must be the calling process");
+
+	int r = reserve(session, (struct footprint){ .descriptors = 1 });
+	if (r < 0)
+		return r;
+	session->table = table_create();
+	if (session->table < 0)
+		return session->table;
+	session->counters = calloc(1, sizeof(*session->counters));
+	return session->counters ? 0 : pc_fail_no_memory();
+}
+
+static int open_session(struct session *session, const struct session_request *request)
+{
+	int r = attach_authorise(request->client, session->target);
+	if (r == 0)
+		r = selection_new(request->client, session->target, request->events,
+		                  &session->selection);
+	if (r == 0)
+		r = (request->role == SESSION_REGIONS ? open_table : open_counters)(session,
+		                                                                    request);
 	if (r < 0)
 		return r;
 
@@ -230,6 +269,8 @@ int session_start(const struct session_request *request, struct target *target,
 		return pc_fail_no_memory();
 	}
 	session->target = target;
+	session->table = -1;
+	session->role = request->role;
 	session->uid = request->client->uid;
 	session->charge.account = account_of(session->uid);
 	snprintf(session->name, sizeof(session->name), "%s", request->name);
@@ -238,7 +279,7 @@ int session_start(const struct session_request *request, struct target *target,
 	if (r == 0)
 		r = charge_set(&session->charge, RESOURCE_SESSIONS, 1);
 	if (r == 0)
-		r = open_counters(session, request);
+		r = open_session(session, request);
 	if (r == 0)
 		r = follow_target(session);
 	if (r == 0 && request->owner)
@@ -247,6 +288,7 @@ int session_start(const struct session_request *request, struct target *target,
 		return r;
 
 	session->id = ++last_id;
+	session->started_ns = session->baseline->time_ns;
 	HASH_ADD(hh, sessions, id, sizeof(session->id), session);
 	log_limited(LOG_INFO, "uid %u, pid %d: session %" PRIu64 " counts %s on %s", session->uid,
 	            request->client->pid, session->id, pc_quote(session->selection->list).text,

@@ -11,11 +11,24 @@
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/selection.h"
 
+/* As StartRequest.Role in pcd.proto describes them. */
+enum session_role {
+	SESSION_PLAIN,
+	SESSION_COLLECTOR,
+	SESSION_INTERNAL,
+	SESSION_REGIONS,
+};
+
 struct session {
 	uint64_t id;
 	uid_t uid;
 	char name[PC_SESSION_NAME_MAX + 1];
 	struct charge charge;
+	enum session_role role;
+
+	/* For SESSION_REGIONS. */
+	int table; /* a memfd, which the daemon never looks into */
+	uint64_t collector_id;
 
 	struct target *target;
 	struct selection *selection;
@@ -24,6 +37,7 @@ struct session {
 
 	struct departure *target_departure;
 	struct departure *owner_departure;
+	uint64_t started_ns;
 	uint64_t ended_ns; /* 0 while the target lives */
 	uint64_t activity_at_end;
 	struct event *expiry;
@@ -37,6 +51,7 @@ struct session_request {
 	const char *name;
 	pid_t owner; /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
+	enum session_role role;
 };
 
 /* Takes the target, whatever the outcome. The session belongs to the table of all sessions. */

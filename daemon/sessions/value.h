@@ -16,6 +16,7 @@ struct value {
 	uint64_t count;
 	double coverage;
 	const char *reason; /* for the last two */
+	struct tally tally;
 };
 
 /* A stretch of time, in some of a session's places. */
@@ -26,3 +27,6 @@ struct span {
 
 struct value value_of(const struct session *session, const struct selected *event,
                       const struct span *span);
+
+/* What can be said of an event before it has counted. */
+struct value value_at_start(const struct selected *event);

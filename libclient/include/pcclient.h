@@ -32,6 +32,33 @@ extern "C" {
 /* This thread's last failure, as a sentence with its remedy. Valid until its next call here. */
 const char *pc_last_error(void);
 
+/*
+ * Regions count the calling thread between a begin and the end of the same name. They nest, and
+ * their calls are summed by call path. A name is 1 to 255 bytes, and is copied. Finished calls
+ * outlive the process, however it ends. If nothing can be counted, the first call says why on
+ * stderr, and all calls fail quickly.
+ */
+int pc_region_begin(const char *name);
+int pc_region_end(const char *name);
+
+/* Phases are regions that count every thread. Call them from serial code: each asks the daemon. */
+int pc_phase_begin(const char *name);
+int pc_phase_end(const char *name);
+
+/*
+ * Tasks are for runtimes that switch between user-level threads. Each task has regions of its
+ * own, which count only while it runs, on whichever thread.
+ */
+struct pc_task;
+
+int pc_task_new(struct pc_task **ret);
+
+/* Says that this thread now runs that task, or with NULL, its own code again. */
+int pc_task_switch(struct pc_task *task);
+
+/* The task must not be running on another thread. Its totals stay. Accepts NULL. */
+void pc_task_free(struct pc_task *task);
+
 /* Values */
 
 /* Each outranks those before it. */
@@ -47,7 +74,7 @@ struct pc_value {
 	const char *event; /* as you spelled it */
 	const char *mode;  /* "user", "kernel" or "user+kernel" */
 	enum pc_status status;
-	uint64_t count;
+	int64_t count;      /* negative only for an application counter that went down */
 	double coverage;    /* the share of the time that it was counted, 0 to 1 */
 	const char *reason; /* "" if there is none */
 	const char *unit;   /* "" for a plain count, "ns" for a clock */
@@ -66,6 +93,59 @@ uint64_t pc_reading_elapsed_ns(const struct pc_reading *reading);
 
 /* Accepts NULL. */
 void pc_reading_free(struct pc_reading *reading);
+
+/* Counter sets: a list of events that this program starts, reads and stops */
+
+struct pc_set;
+
+enum pc_scope {
+	PC_SCOPE_THREAD,  /* the one that opens the set; reads are as cheap as a region's */
+	PC_SCOPE_PROCESS, /* every thread, present or future; each read asks the daemon */
+};
+
+/* NULL events are PC_EVENTS or the default list. Close *ret with pc_set_close(). */
+int pc_set_open(const char *events, enum pc_scope scope, struct pc_set **ret);
+
+/* Both count from zero. Starting a set that is running is an error. */
+int pc_set_start(struct pc_set *set);
+int pc_set_reset(struct pc_set *set);
+
+/*
+ * Both give the values since the start or the last reset. The reading belongs to the set, and
+ * lasts until the set's next use. A stopped set keeps its values, and one that never started gives
+ * -ENODATA. ret may be NULL.
+ */
+int pc_set_read(struct pc_set *set, const struct pc_reading **ret);
+int pc_set_stop(struct pc_set *set, const struct pc_reading **ret);
+
+/*
+ * Adds the values to *total and resets the set, losing nothing in between. Set *total to NULL
+ * before the first call, and free it with pc_reading_free().
+ */
+int pc_set_accumulate(struct pc_set *set, struct pc_reading **total);
+
+/* Accepts NULL. */
+void pc_set_close(struct pc_set *set);
+
+/*
+ * Application counters. One that is published as "solver.steps" is the event "app::solver.steps"
+ * in regions and sets. A name is letters, digits and any of "_.-:", in any letter case.
+ */
+struct pc_counter;
+
+/* One that you increment. A thread's regions and sets see only that thread's increments. */
+int pc_counter_publish(const char *name, struct pc_counter **ret);
+
+/* Accepts NULL. While nobody measures the counter, this only tests a flag. */
+void pc_counter_add(struct pc_counter *counter, int64_t amount);
+
+/* These are read by whichever thread measures, and only then. ret may be NULL. */
+int pc_counter_publish_variable(const char *name, const int64_t *variable, struct pc_counter **ret);
+int pc_counter_publish_callback(const char *name, int64_t (*callback)(void *data), void *data,
+                                struct pc_counter **ret);
+
+/* After this, the variable or callback is never used again. Accepts NULL. */
+void pc_counter_withdraw(struct pc_counter *counter);
 
 /* Sessions: counting that the daemon does, on this process or on something else */
 

@@ -47,3 +47,12 @@ def cgroup() -> Iterator[Path]:
         yield path
     finally:
         path.rmdir()
+
+
+@contextlib.contextmanager
+def lab(script: str, **settings: str) -> Iterator[Path]:
+    """Runs the script in the lab's guest, and gives the folder that it worked in."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([CHECKOUT / "tests/lab/boot", CHECKOUT / "build/lab", folder], check=True,
+                       input=script, text=True, env={**os.environ, **settings})
+        yield Path(folder)

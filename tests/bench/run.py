@@ -3,11 +3,15 @@ import os
 import sys
 
 import daemon_costs
+import region_costs
 
 BENCHMARKS = {
     "startup": daemon_costs.startup,
     "sharing": daemon_costs.sharing,
     "idle": daemon_costs.idle,
+    "instructions": region_costs.instructions,
+    "pair": region_costs.pair,
+    "memory": region_costs.memory,
 }
 
 

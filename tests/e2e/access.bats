@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2034,SC2154
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 status_field() {

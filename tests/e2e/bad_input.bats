@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # bad_events LIST PART

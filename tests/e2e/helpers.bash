@@ -1,5 +1,4 @@
 # Each test gets a folder that anyone may write, and a socket in it. Tests run as root.
-# shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets others
 
 source "$BATS_TEST_DIRNAME/../assert.bash"
 
@@ -149,3 +148,21 @@ setuid_work() {
 	findmnt -no OPTIONS -T . | grep -qv nosuid || skip "/tmp is mounted nosuid"
 	install -o $BOB -m 4755 "$(command -v work)" setuid-work
 }
+
+# region_faults FILE PATH COUNT [SLACK]
+region_faults() {
+	between "$(region_value "$1" "$2")" "$3" $(($3 + ${4:-40}))
+}
+
+# stat_marked STEP...: page faults of regions, as a plain user, into the file "out".
+stat_marked() {
+	alice pcctl stat -e page-faults --json -o out -- "${marked:-marked}" "$@"
+}
+
+no_sessions() {
+	pcctl list --json | jq -e '.sessions == []'
+}
+
+# The same programs without sanitizers, which replace malloc(), and with ThreadSanitizer.
+PLAIN=$PCD_STAGE/release
+THREADED=$PCD_STAGE/threaded

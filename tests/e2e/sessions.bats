@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016,SC2154
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 has_lines() {
@@ -8,10 +7,6 @@ has_lines() {
 
 session_is() {
 	alice pcctl read --json | jq -e "$1"
-}
-
-no_sessions() {
-	pcctl list --json | jq -e '.sessions == []'
 }
 
 @test "start, work, stop: the shell's own session" {

@@ -165,15 +165,37 @@ TEST(requests_that_the_server_should_never_make)
 	assert_int_equal(answer(request, -1), -EINVAL);
 }
 
+TEST(descriptors_are_lent_only_to_their_own_process)
+{
+	struct opener_request request = request_for(OPEN_TASK, getpid());
+
+	current = cases;
+	request.flags = OPEN_TO_LEND;
+	request.client.grants = GRANT_MONITOR;
+	assert_int_equal(answer(request, -1), -EINVAL);
+	request.client.grants |= GRANT_FAST_READS;
+	assert_int_equal(answer(request, -1), 0);
+	request.flags |= OPEN_INHERIT;
+	assert_int_equal(answer(request, -1), -EINVAL);
+
+	request.flags = OPEN_TO_LEND;
+	request.tid = getppid();
+	assert_int_equal(answer(request, -1), -ESRCH);
+	request.pid = getppid();
+	assert_int_equal(answer(request, -1), -EINVAL);
+}
+
 int main(void)
 {
-	struct CMUnitTest tests[1 + PC_LENGTH(cases)] = { cmocka_unit_test(
-		requests_that_the_server_should_never_make) };
+	struct CMUnitTest tests[2 + PC_LENGTH(cases)] = {
+		cmocka_unit_test(requests_that_the_server_should_never_make),
+		cmocka_unit_test(descriptors_are_lent_only_to_their_own_process),
+	};
 
 	if (!privilege_is_root())
 		return EXIT_SKIP;
 	for (size_t i = 0; i < PC_LENGTH(cases); i++)
-		tests[1 + i] = (struct CMUnitTest){ cases[i].name, check_case,
+		tests[2 + i] = (struct CMUnitTest){ cases[i].name, check_case,
 			                            .initial_state = (void *)&cases[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

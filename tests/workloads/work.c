@@ -1,10 +1,11 @@
 /*
  * Does its arguments in order: "work faults 100 ready FILE await FILE loop 1000".
- * The table at the end lists the steps.
+ * The table at the end lists the steps. Built as "marked", it has those of marks.c too.
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -12,13 +13,7 @@
 
 #include "proto/base.h"
 #include "tests/workloads/known.h"
-
-static void *run(void *steps);
-
-static uint64_t number(const char *text)
-{
-	return strtoull(text, NULL, 10);
-}
+#include "tests/workloads/steps.h"
 
 static void check(bool ok, const char *what)
 {
@@ -27,8 +22,6 @@ static void check(bool ok, const char *what)
 		_exit(99);
 	}
 }
-
-/* Each step takes the arguments that follow it, and returns those that are left to do. */
 
 static char **loop(char **rest)
 {
@@ -78,6 +71,14 @@ static char **await(char **rest)
 	return rest + 1;
 }
 
+/* "The rest" ends at the word "done", where there is one. Blocks with one do not nest. */
+static char **after_done(char **rest)
+{
+	while (*rest && strcmp(*rest++, "done") != 0)
+		continue;
+	return rest;
+}
+
 static char **threads(char **rest)
 {
 	uint64_t count = number(*rest);
@@ -87,7 +88,7 @@ static char **threads(char **rest)
 		check(pthread_create(&ids[i], NULL, run, rest + 1) == 0, "pthread_create");
 	for (uint64_t i = 0; i < count; i++)
 		pthread_join(ids[i], NULL);
-	return NULL;
+	return after_done(rest + 1);
 }
 
 static char **leave_main(char **rest)
@@ -126,10 +127,12 @@ static char **orphan(char **rest)
 
 static char **child(char **rest)
 {
-	rest = orphan(rest);
-	if (!rest)
-		wait(NULL);
-	return rest;
+	if (orphan(rest)) {
+		run(rest);
+		exit(0);
+	}
+	wait(NULL);
+	return after_done(rest);
 }
 
 static char **exec(char **rest)
@@ -156,10 +159,25 @@ static char **block_perf(char **rest)
 	return rest;
 }
 
-static const struct {
-	const char *name;
-	char **(*step)(char **rest);
-} known_steps[] = {
+static char **repeat(char **rest)
+{
+	for (uint64_t left = number(*rest); left; left--)
+		run(rest + 1);
+	return after_done(rest + 1);
+}
+
+static char **quit(char **rest)
+{
+	_exit((int)number(*rest));
+}
+
+static char **raise_signal(char **rest)
+{
+	raise((int)number(*rest));
+	return rest + 1;
+}
+
+static const struct step known_steps[] = {
 	{ "loop", loop },                   /* N: 2N instructions */
 	{ "faults", faults },               /* N */
 	{ "kernel-faults", kernel_faults }, /* N, inside a system call */
@@ -172,20 +190,36 @@ static const struct {
 	{ "child", child },                 /* a child does the rest */
 	{ "orphan", orphan },               /* the same, and its parent exits */
 	{ "exec", exec },                   /* COMMAND... */
+	{ "repeat", repeat },               /* N: the rest, that many times */
+	{ "_exit", quit },                  /* STATUS */
+	{ "raise", raise_signal },          /* SIGNAL */
 	{ "undumpable", undumpable },
 	{ "block-perf", block_perf },
+	{ 0 },
 };
 
-static void *run(void *steps)
+__attribute__((weak)) const struct step *more_steps(void)
 {
-	for (char **rest = steps; rest && *rest;) {
-		size_t i = 0;
+	return known_steps;
+}
 
-		while (i < PC_LENGTH(known_steps) && strcmp(known_steps[i].name, *rest) != 0)
-			i++;
+static const struct step *find_step(const struct step *step, const char *name)
+{
+	while (step->name && strcmp(step->name, name) != 0)
+		step++;
+	return step->name ? step : NULL;
+}
+
+void *run(void *steps)
+{
+	for (char **rest = steps; rest && *rest && strcmp(*rest, "done") != 0;) {
+		const struct step *step = find_step(more_steps(), *rest);
+
+		if (!step)
+			step = find_step(known_steps, *rest);
 		errno = EINVAL;
-		check(i < PC_LENGTH(known_steps), *rest);
-		rest = known_steps[i].step(rest + 1);
+		check(step, *rest);
+		rest = step->run(rest + 1);
 	}
 	return NULL;
 }

@@ -1,33 +1,9 @@
-#include "cli/combine.h"
+#include "cli/average.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "cli/output/fields.h"
-#include "libclient/document.h"
-
-static enum pc_status status_of(const json_t *count)
-{
-	enum pc_status status = PC_EXACT;
-
-	while (status < PC_NOT_COUNTED &&
-	       strcmp(pc_status_name(status), text_field(count, "status")) != 0)
-		status++;
-	return status;
-}
-
-void count_take_worst(json_t *into, const json_t *other)
-{
-	if (number_field(other, "coverage") < number_field(into, "coverage"))
-		json_object_set(into, "coverage", json_object_get(other, "coverage"));
-	if (status_of(other) <= status_of(into))
-		return;
-
-	json_object_set(into, "status", json_object_get(other, "status"));
-	json_object_set(into, "reason", json_object_get(other, "reason"));
-	if (status_of(other) == PC_NOT_COUNTED)
-		json_object_set_new(into, "value", json_null());
-}
+#include "libclient/combine.h"
+#include "libclient/fields.h"
 
 static void average_count(json_t *count, const json_t *runs, size_t index)
 {
@@ -42,10 +18,12 @@ static void average_count(json_t *count, const json_t *runs, size_t index)
 
 		mean += step / (double)(run + 1);
 		squares += step * (value - mean);
-		count_take_worst(count, other);
+		pc_count_take_worst(count, other);
 	}
-	if (status_of(count) == PC_NOT_COUNTED)
+	if (pc_count_status(count) == PC_NOT_COUNTED) {
+		json_object_set_new(count, "value", json_null());
 		return;
+	}
 
 	bool is_whole = json_is_integer(json_object_get(count, "value"));
 	json_object_set_new(count, "value",
@@ -68,6 +46,9 @@ json_t *documents_average(const json_t *runs)
 		elapsed_ns += integer_field(json_array_get(runs, run), "elapsed_ns");
 
 	json_object_set_new(mean, "elapsed_ns", json_integer(elapsed_ns / (json_int_t)n_runs));
+	if (json_array_size(json_object_get(mean, "regions")))
+		json_array_append_new(json_object_get(mean, "notes"),
+		                      json_string("the regions are those of the last run"));
 	json_object_set_new(mean, "runs", json_integer((json_int_t)n_runs));
 	return mean;
 }

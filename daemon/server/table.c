@@ -1,0 +1,28 @@
+#include "daemon/sessions/table.h"
+#include "daemon/server/describe.h"
+#include "daemon/server/handlers.h"
+#include "daemon/sessions/collection.h"
+
+int handle_table(struct call *call, const Pcd__TableRequest *request)
+{
+	struct session *session = NULL;
+
+	int r = call_expect_fds(call);
+	if (r == 0)
+		r = select_session(call, request->session, &session);
+	if (r < 0)
+		return r;
+
+	call->reply.kind_case = PCD__REPLY__KIND_TABLE;
+	call->reply.table = call_message(call, &pcd__table__descriptor);
+
+	const struct session *keeper = collection_next(session, request->after);
+	if (!keeper)
+		return 0;
+	int fd = table_open_read_only(keeper->table);
+	if (fd < 0)
+		return fd;
+	call->fds.fd[call->fds.count++] = fd;
+	call->reply.table->session = keeper->id;
+	return 0;
+}

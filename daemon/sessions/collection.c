@@ -1,0 +1,76 @@
+#include "daemon/sessions/collection.h"
+
+#include "daemon/counting/procfs.h"
+
+enum {
+	ANCESTORS_MAX = 64,
+};
+
+static bool counts_process(const struct session *session, pid_t pid)
+{
+	const struct target *target = session->target;
+
+	for (size_t i = 0; target->kind == TARGET_PROCESS && i < target->n_tasks; i++)
+		if (target->tasks[i].process == pid)
+			return true;
+	return false;
+}
+
+/* With a pid of 0, any of that user's. */
+static const struct session *find_collector(uid_t uid, pid_t pid)
+{
+	for (const struct session *session = sessions_first(); session;
+	     session = session_next(session))
+		if (session->role == SESSION_COLLECTOR && session->uid == uid &&
+		    !session->ended_ns && (!pid || counts_process(session, pid)))
+			return session;
+	return NULL;
+}
+
+/* Ancestry, unlike an environment variable, cannot travel to another node with a parallel job. */
+void collection_enrol(struct session *table)
+{
+	struct task_status status = { .parent = table->target->tasks->process };
+	const struct session *collector = NULL;
+
+	if (!find_collector(table->uid, 0))
+		return;
+	for (unsigned step = 0; step < ANCESTORS_MAX && status.parent; step++)
+		if ((collector = find_collector(table->uid, status.parent)) ||
+		    procfs_status(status.parent, &status) < 0)
+			break;
+	table->collector_id = collector ? collector->id : 0;
+}
+
+static bool belongs(const struct session *table, const struct session *session)
+{
+	if (table->role != SESSION_REGIONS || table->uid != session->uid)
+		return false;
+	if (table == session || table->collector_id == session->id)
+		return true;
+
+	/* A table that had ended before the session began is of an earlier process with that pid.
+	 */
+	return session->role == SESSION_PLAIN &&
+	       counts_process(session, table->target->tasks->process) &&
+	       (!table->ended_ns || table->ended_ns > session->started_ns) &&
+	       (!session->ended_ns || table->started_ns < session->ended_ns);
+}
+
+struct session *collection_next(const struct session *session, uint64_t after_id)
+{
+	struct session *table = sessions_first();
+
+	while (table && (table->id <= after_id || !belongs(table, session)))
+		table = session_next(table);
+	return table;
+}
+
+void collection_drop_ended(const struct session *collector)
+{
+	for (struct session *table = sessions_first(), *next; table; table = next) {
+		next = session_next(table);
+		if (table->collector_id == collector->id && table->ended_ns)
+			session_drop(table);
+	}
+}

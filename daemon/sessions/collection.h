@@ -1,0 +1,13 @@
+/* Which region tables belong in which session's results. */
+#pragma once
+
+#include "daemon/sessions/session.h"
+
+/* Ties a new table to the collector that counts its process or the nearest ancestor, if any. */
+void collection_enrol(struct session *table);
+
+/* A session has its own table, those that it collects, and those of processes that it counts. */
+struct session *collection_next(const struct session *session, uint64_t after_id);
+
+/* Once a collector has reported, only tables that are still being written need to stay. */
+void collection_drop_ended(const struct session *collector);

@@ -1,0 +1,61 @@
+/*
+ * A meter reads a list of events inside the program, each in the cheapest way that is open to it:
+ * from its mapped page, with one read() for its group, from the program's own counter, or else by
+ * asking the daemon. It holds no memory of its own, so a forked child can simply forget one.
+ */
+#pragma once
+
+#include "libclient/channel.h"
+#include "libclient/meter/app.h"
+#include "libclient/meter/mapped.h"
+
+/* Descriptors first to first + count - 1. */
+struct pc_lent_group {
+	uint8_t first;
+	uint8_t count;
+	bool is_mapped;
+};
+
+struct pc_meter {
+	bool is_all_mapped;
+	size_t n_events;
+	struct pc_mapped mapped;
+
+	pid_t pid;
+	const char *gap; /* why values have been missing something, or NULL */
+	bool is_broken;  /* and will stand still from now on */
+
+	size_t n_groups;
+	struct pc_lent_group groups[PC_EVENTS_MAX];
+	size_t n_fds;
+	int fds[PC_EVENTS_MAX];
+	uint8_t event_of_fd[PC_EVENTS_MAX];
+
+	uint64_t session; /* the daemon's, when it does the counting */
+	struct pc_channel channel;
+
+	bool has_app_counters;
+	struct pc_counter *app_counters[PC_EVENTS_MAX];
+	struct pc_increments *increments;
+
+	struct pc_sample latest[PC_ROW_MAX];   /* what stands in if a read fails */
+	struct pc_value events[PC_EVENTS_MAX]; /* each as it is before counting; the texts last */
+};
+
+/* The meter must be zeroed, and is left so on failure. A thread's meter is the caller's. */
+int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope);
+void pc_meter_close(struct pc_meter *meter);
+
+/* Takes a thread's events off the counters or puts them back. */
+void pc_meter_enable(const struct pc_meter *meter, bool enabled);
+
+/* For any thread. A failure sets the meter's gap, and repeats the last values. */
+void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
+                          bool is_own_thread);
+
+/* For the meter's own thread. */
+PC_HOT void pc_meter_read(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge)
+{
+	if (!meter->is_all_mapped || !pc_mapped_read(&meter->mapped, row, edge))
+		pc_meter_read_slowly(meter, row, edge, true);
+}

@@ -1,0 +1,238 @@
+/* Setting a meter up, and taking it down. */
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "libclient/meter/meter.h"
+#include "libclient/meter/process.h"
+#include "libclient/session.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+static int describe_events(struct pc_meter *meter, Pcd__Count *const *counts, size_t n_counts,
+                           enum pc_scope scope)
+{
+	if (n_counts > PC_EVENTS_MAX)
+		return pc_fail(-EPROTO, "pcd sent too many events");
+
+	for (size_t i = 0; i < n_counts; i++) {
+		struct pc_value *event = &meter->events[i];
+
+		*event = pc_value_from_wire(counts[i]);
+		event->event = pc_intern(event->event);
+		event->unit = pc_intern(event->unit);
+		event->reason = pc_intern(event->reason);
+
+		int r = pc_app_find(event->event, &meter->app_counters[i]);
+		if (r < 0)
+			return r;
+		if (meter->app_counters[i]) {
+			event->status = PC_EXACT;
+			event->reason = "";
+			meter->has_app_counters = true;
+		}
+	}
+	meter->n_events = n_counts;
+
+	if (meter->has_app_counters && scope == PC_SCOPE_THREAD &&
+	    !(meter->increments = pc_increments_hold()))
+		return pc_fail_no_memory();
+	return 0;
+}
+
+/* A thousand threads could take every descriptor that the program itself is counting on. */
+static int check_room(int fd)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	    (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 4)
+		return pc_fail(
+			-EMFILE,
+			"the process is short of descriptors; raise the limit with 'ulimit -n'");
+	return 0;
+}
+
+void pc_meter_enable(const struct pc_meter *meter, bool enabled)
+{
+	for (size_t i = 0; i < meter->n_groups; i++)
+		ioctl(meter->fds[meter->groups[i].first],
+		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void unmap_back_to(struct pc_mapped *mapped, struct pc_mapped_event *end)
+{
+	while (mapped->end > end)
+		munmap((void *)(--mapped->end)->page, (size_t)getpagesize());
+}
+
+/* arm64 claims user access even while its sysctl forbids it, but then never gives an index. */
+static bool user_access_is_on(void)
+{
+#ifdef __aarch64__
+	char setting[4];
+
+	return pc_read_line(setting, sizeof(setting), "/proc/sys/kernel/perf_user_access") < 0 ||
+	       *setting == '1';
+#else
+	return true;
+#endif
+}
+
+/* Pages count against a small allowance of locked memory, so this may well fail. */
+static bool map_event(struct pc_meter *meter, size_t fd_index)
+{
+	struct pc_mapped *mapped = &meter->mapped;
+	const struct perf_event_mmap_page *page =
+		mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, meter->fds[fd_index], 0);
+
+	if (page == MAP_FAILED)
+		return false;
+	*mapped->end++ = (struct pc_mapped_event){ page, (1 + meter->event_of_fd[fd_index]) *
+		                                                 sizeof(struct pc_sample) };
+
+	if (!page->cap_user_rdpmc || !page->cap_user_time || !page->time_shift)
+		return false;
+	if (mapped->end - mapped->events == 1) {
+		mapped->unused_bits = 64U - page->pmc_width;
+		mapped->clock = (struct pc_clock){ page->time_mult, page->time_shift };
+	}
+	return mapped->unused_bits == 64U - page->pmc_width;
+}
+
+static void map_groups(struct pc_meter *meter, uint64_t on_core)
+{
+	struct pc_mapped *mapped = &meter->mapped;
+
+	mapped->end = mapped->events;
+	if (!on_core || !user_access_is_on())
+		return;
+
+	for (struct pc_lent_group *group = meter->groups; group < meter->groups + meter->n_groups;
+	     group++) {
+		struct pc_mapped_event *start = mapped->end;
+
+		group->is_mapped = true;
+		for (size_t i = group->first; group->is_mapped && i < group->first + group->count;
+		     i++)
+			group->is_mapped = (on_core >> i & 1) && map_event(meter, i);
+		if (!group->is_mapped)
+			unmap_back_to(mapped, start);
+	}
+	meter->is_all_mapped = (size_t)(mapped->end - mapped->events) == meter->n_events;
+
+	/* A page that is filled in by mmap() can be 2^32 out on arm64, until its event restarts. */
+	pc_meter_enable(meter, false);
+	pc_meter_enable(meter, true);
+}
+
+static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fds *fds)
+{
+	int r = fds->count ? check_room(fds->fd[fds->count - 1]) : 0;
+	if (r == 0)
+		r = describe_events(meter, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
+	if (r < 0)
+		return r;
+	if (fds->count > meter->n_events || loan->n_descriptors != meter->n_events)
+		return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
+
+	for (size_t i = 0; i < meter->n_events; i++)
+		if ((size_t)loan->descriptors[i] < fds->count)
+			meter->event_of_fd[loan->descriptors[i]] = (uint8_t)i;
+
+	for (size_t i = 0; i < fds->count; i++) {
+		if (i == 0 || !(loan->members >> i & 1))
+			meter->groups[meter->n_groups++].first = (uint8_t)i;
+		meter->groups[meter->n_groups - 1].count++;
+		meter->fds[meter->n_fds++] = pc_move_fd(&fds->fd[i]);
+		pc_fd_adopt(meter->fds[i]);
+	}
+	map_groups(meter, loan->on_core);
+	return 0;
+}
+
+/* Returns 1 if the daemon lends nothing. */
+static int borrow(struct pc_meter *meter, const char *events)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	Pcd__LendRequest lend = PCD__LEND_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	lend.events = (char *)events;
+	lend.tid = gettid();
+	request.kind_case = PCD__REQUEST__KIND_LEND;
+	request.lend = &lend;
+	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, &fds);
+	if (r < 0)
+		return r;
+	return reply->loan->declined ? 1 : take_loan(meter, reply->loan, &fds);
+}
+
+static int start_session(struct pc_meter *meter, const char *events, enum pc_scope scope)
+{
+	struct pc_session_options options = {
+		.events = events,
+		.target = scope == PC_SCOPE_THREAD ? PC_TARGET_THREAD : PC_TARGET_PROCESS,
+	};
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	int r = pc_request_start(&meter->channel, &options, PCD__START_REQUEST__ROLE__INTERNAL,
+	                         &reply, NULL);
+	if (r < 0)
+		return r;
+	meter->session = reply->session->id;
+	pc_fd_adopt(meter->channel.socket);
+
+	r = check_room(meter->channel.socket);
+	return r < 0 ? r
+	             : describe_events(meter, reply->session->counts, reply->session->n_counts,
+	                               scope);
+}
+
+int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope)
+{
+	struct pc_sample row[PC_ROW_MAX];
+
+	meter->pid = pc_process_id();
+	int r = scope == PC_SCOPE_THREAD ? borrow(meter, events) : 1;
+	if (r == 1)
+		r = start_session(meter, events, scope);
+	if (r < 0) {
+		pc_meter_close(meter);
+		return r;
+	}
+
+	/* The first read takes the page faults of the code and data that all later ones use. */
+	pc_meter_read_slowly(meter, row, PC_BEGINNING, true);
+	return 0;
+}
+
+static void stop_session(struct pc_meter *meter)
+{
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	if (meter->channel.connected_by)
+		pc_fd_disown(meter->channel.socket);
+	if (meter->session && meter->channel.connected_by)
+		pc_request_read(&meter->channel, meter->session,
+		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &reply);
+	pc_channel_close(&meter->channel);
+}
+
+void pc_meter_close(struct pc_meter *meter)
+{
+	/* In a forked child, the pages were never there and the descriptors are closed already. */
+	if (meter->pid == pc_process_id()) {
+		unmap_back_to(&meter->mapped, meter->mapped.events);
+		while (meter->n_fds) {
+			pc_fd_disown(meter->fds[--meter->n_fds]);
+			close(meter->fds[meter->n_fds]);
+		}
+		stop_session(meter);
+	}
+	pc_increments_release(meter->increments);
+	memset(meter, 0, sizeof(*meter));
+}

@@ -1,0 +1,146 @@
+/* Reading a meter, when its pages alone will not do. */
+#include <sys/syscall.h>
+
+#include "libclient/meter/meter.h"
+#include "libclient/meter/process.h"
+#include "libclient/session.h"
+
+/* Not read(), which the program may have wrapped, and which is a cancellation point. */
+static long read_directly(int fd, void *buffer, size_t size)
+{
+#ifdef __x86_64__
+	long result;
+
+	__asm__ volatile("syscall"
+	                 : "=a"(result)
+	                 : "0"((long)SYS_read), "D"((long)fd), "S"(buffer), "d"(size)
+	                 : "rcx", "r11", "memory");
+	return result;
+#else
+	register long result __asm__("x0") = fd;
+	register void *x1 __asm__("x1") = buffer;
+	register size_t x2 __asm__("x2") = size;
+	register long x8 __asm__("x8") = SYS_read;
+
+	__asm__ volatile("svc 0" : "+r"(result) : "r"(x1), "r"(x2), "r"(x8) : "memory");
+	return result;
+#endif
+}
+
+/* These leave the time enabled in away_ns, for finish() to subtract from the clock. */
+
+static void read_group(struct pc_meter *meter, const struct pc_lent_group *group)
+{
+	struct {
+		int64_t count, enabled_ns, running_ns, values[PC_EVENTS_MAX];
+	} data;
+	size_t size = offsetof(__typeof__(data), values) + group->count * sizeof(int64_t);
+
+	if (meter->is_broken)
+		return;
+	if (read_directly(meter->fds[group->first], &data, size) != (long)size) {
+		meter->is_broken = true;
+		meter->gap = "the program closed the library's descriptors";
+		return;
+	}
+	// NOLINTBEGIN(clang-analyzer-core.*): the system call has filled data in
+	for (size_t i = 0; i < group->count; i++)
+		meter->latest[1 + meter->event_of_fd[group->first + i]] =
+			(struct pc_sample){ data.values[i], data.enabled_ns,
+			                    data.enabled_ns - data.running_ns };
+	// NOLINTEND(clang-analyzer-core.*)
+}
+
+static void read_groups(struct pc_meter *meter, bool mapped)
+{
+	for (size_t i = 0; i < meter->n_groups; i++)
+		if (meter->groups[i].is_mapped == mapped)
+			read_group(meter, &meter->groups[i]);
+}
+
+static void ask_daemon(struct pc_meter *meter)
+{
+	PC_INSIDE;
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	int socket = meter->channel.socket;
+
+	if (meter->is_broken)
+		return;
+	if (pc_request_read(&meter->channel, meter->session,
+	                    pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE), &reply) < 0 ||
+	    reply->reading->n_counts != meter->n_events) {
+		pc_fd_disown(socket);
+		pc_channel_close(&meter->channel);
+		meter->is_broken = true;
+		meter->gap = "pcd went away while it was counting";
+		return;
+	}
+
+	for (size_t i = 0; i < meter->n_events; i++) {
+		const Pcd__Count *count = reply->reading->counts[i];
+
+		meter->latest[1 + i] =
+			(struct pc_sample){ (int64_t)count->counted, (int64_t)count->enabled_ns,
+			                    (int64_t)(count->enabled_ns - count->running_ns) };
+		if (count->status == PCD__COUNT__STATUS__PARTIAL &&
+		    meter->events[i].status != PC_PARTIAL && !meter->gap)
+			meter->gap = pc_intern(count->reason);
+	}
+}
+
+static void read_app_counters(struct pc_meter *meter)
+{
+	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
+		if (meter->app_counters[i])
+			meter->latest[1 + i].value =
+				pc_app_read(meter->app_counters[i], meter->increments);
+}
+
+static void finish(const struct pc_meter *meter, struct pc_sample *row, size_t event)
+{
+	row[1 + event] = meter->latest[1 + event];
+	row[1 + event].away_ns = row[0].value - meter->latest[1 + event].away_ns;
+}
+
+static void finish_all(const struct pc_meter *meter, struct pc_sample *row, bool pages_were_read)
+{
+	for (const struct pc_lent_group *group = meter->groups;
+	     group < meter->groups + meter->n_groups; group++)
+		for (size_t i = 0; !(group->is_mapped && pages_were_read) && i < group->count; i++)
+			finish(meter, row, meter->event_of_fd[group->first + i]);
+
+	for (size_t i = 0; (meter->session || meter->has_app_counters) && i < meter->n_events; i++)
+		if (meter->session || meter->app_counters[i])
+			finish(meter, row, i);
+}
+
+/* Returns whether the pages gave their events. Either way, the clock is read. */
+PC_HOT bool read_pages(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
+                       bool is_own_thread)
+{
+	if (meter->mapped.end <= meter->mapped.events) {
+		row[0].value = (int64_t)pc_now_ns();
+		return false;
+	}
+	if (is_own_thread && pc_mapped_read(&meter->mapped, row, edge))
+		return true;
+	row[0].value = pc_clock_now(&meter->mapped.clock);
+	read_groups(meter, true);
+	return false;
+}
+
+void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
+                          bool is_own_thread)
+{
+	bool pages_were_read =
+		edge == PC_ENDING && read_pages(meter, row, PC_ENDING, is_own_thread);
+
+	if (meter->session)
+		ask_daemon(meter);
+	read_groups(meter, false);
+	read_app_counters(meter);
+
+	if (edge == PC_BEGINNING)
+		pages_were_read = read_pages(meter, row, PC_BEGINNING, is_own_thread);
+	finish_all(meter, row, pages_were_read);
+}

@@ -1,0 +1,137 @@
+/*
+ * A region table: shared memory that a process writes, the daemon keeps, and a reader parses at
+ * any moment, even as the process runs or after SIGKILL stopped it in mid-write.
+ *
+ * After the header come records of one size, which are only ever appended. They form trees, one
+ * for each lane: a thread, a task, or the process's phases. One thread at a time writes a lane.
+ *
+ * Nothing is ever seen half-written, because each change takes effect with one release store:
+ *  - a record exists once its kind is set;
+ *  - a record has two rows of totals, and the parity of its calls says which is current. An ending
+ *    call writes the other row, and then increments calls.
+ *
+ * The program can overwrite all of this, so a reader trusts none of it.
+ */
+#pragma once
+
+#include "libclient/meter/sample.h"
+
+#define PC_TABLE_MAGIC UINT64_C(0x31534e4f49474552) /* "REGIONS1" */
+
+enum {
+	PC_REGION_NAME_MAX = 255,
+	PC_REGION_DEPTH_MAX = 1024,
+	PC_LANE_PATHS_MAX = 16384,
+	PC_LANE_STRAYS_MAX = 64,
+};
+
+/* Why calls were left out. */
+enum pc_drop {
+	PC_DROP_BAD_NAME,
+	PC_DROP_TOO_DEEP,
+	PC_DROP_TOO_MANY,
+	PC_DROP_STRAY_END, /* beyond those that are named */
+	PC_DROP_KINDS,
+};
+
+struct pc_table_event {
+	char name[PC_EVENT_NAME_MAX + 9];
+	char reason[128];
+	char unit[24];
+	char mode[16];
+	double scale;
+	uint32_t status; /* enum pc_status, before counting */
+	uint32_t reserved;
+};
+
+struct pc_table_header {
+	uint64_t magic;
+	uint32_t n_events;
+	uint32_t n_records; /* claimed so far; may run past the end */
+	int32_t pid;
+	int32_t rank; /* -1 if none */
+	char job[64];
+	char program[64];
+	uint64_t dropped[PC_DROP_KINDS];
+	uint64_t published; /* bit i: event i is an application counter that exists */
+	struct pc_table_event events[PC_EVENTS_MAX];
+};
+
+enum pc_record_kind {
+	PC_RECORD_UNUSED,
+	PC_RECORD_THREAD, /* the three kinds of lane; the name says why counts are missing, if any
+	                     are */
+	PC_RECORD_TASKS,
+	PC_RECORD_PHASES,
+	PC_RECORD_REGION,
+	PC_RECORD_STRAY_END, /* an end that matched no begin; its parent is the lane */
+};
+
+/* The sums of one event's differences, or in a row's first place, of the wall clock's. */
+struct pc_total {
+	struct pc_sample sum;
+	int64_t min; /* of one call; above max while no call has been counted */
+	int64_t max;
+};
+
+struct pc_record {
+	uint32_t kind;
+	uint32_t parent; /* a lower index */
+	uint64_t begun;
+	uint64_t calls;
+
+	/* Of a lane. */
+	int32_t tid; /* 0 once it has served several threads */
+	uint32_t has_counted;
+
+	/* The writer's own, which a reader ignores: see lane.h. */
+	struct pc_record *up;
+	struct pc_record *last_child;
+	struct pc_record *successor;
+	struct pc_record *children;
+	struct pc_record *branches[2];
+	uint32_t depth;
+	uint32_t n_paths;
+	uint32_t dropped_alike;
+	uint32_t dropped_others;
+
+	char name[PC_REGION_NAME_MAX + 1];
+
+	/* A row of samples from when the open call began, and then the two rows of totals. */
+	struct pc_sample start[];
+};
+
+_Static_assert(sizeof(struct pc_table_header) == 28864 && sizeof(struct pc_record) == 352 &&
+                       sizeof(struct pc_total) == 40,
+               "released readers depend on these sizes");
+
+/* ThreadSanitizer does not model fences, and the reader's copies are hidden from it anyway. */
+#ifdef __SANITIZE_THREAD__
+#define pc_fence(order) __atomic_signal_fence(order)
+#else
+#define pc_fence(order) __atomic_thread_fence(order)
+#endif
+
+static inline size_t pc_record_size(size_t n_events)
+{
+	return sizeof(struct pc_record) +
+	       (1 + n_events) * (sizeof(struct pc_sample) + 2 * sizeof(struct pc_total));
+}
+
+static inline size_t pc_table_capacity(size_t table_size, size_t n_events)
+{
+	return (table_size - sizeof(struct pc_table_header)) / pc_record_size(n_events);
+}
+
+static inline struct pc_record *pc_table_record(const struct pc_table_header *table,
+                                                size_t n_events, size_t index)
+{
+	return (struct pc_record *)((char *)(table + 1) + index * pc_record_size(n_events));
+}
+
+/* The row of totals that is current when the record has this many calls. */
+static inline struct pc_total *pc_record_totals(const struct pc_record *record, size_t n_events,
+                                                uint64_t calls)
+{
+	return (struct pc_total *)(record->start + 1 + n_events) + calls % 2 * (1 + n_events);
+}

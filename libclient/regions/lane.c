@@ -1,0 +1,209 @@
+#include "libclient/regions/lane.h"
+
+#include "proto/text.h"
+
+int pc_cursor_open(struct pc_cursor *cursor, struct pc_recorder *recorder, enum pc_record_kind kind)
+{
+	struct pc_record *lane = pc_recorder_take_lane(recorder, kind);
+
+	if (!lane) {
+		pc_recorder_note_drop(recorder, PC_DROP_TOO_MANY);
+		return pc_fail(
+			-ENOSPC,
+			"the process's region table is full; use fewer names, threads or events");
+	}
+	*cursor = (struct pc_cursor){ lane, lane, recorder, recorder->n_events };
+	return 0;
+}
+
+void pc_cursor_close(struct pc_cursor *cursor)
+{
+	for (struct pc_record *record = cursor->open; record; record = record->up)
+		record->dropped_alike = record->dropped_others = 0;
+	if (cursor->lane)
+		pc_recorder_return_lane(cursor->recorder, cursor->lane);
+	*cursor = (struct pc_cursor){ 0 };
+}
+
+/* The first reason stands. */
+static void note_gap(struct pc_record *lane, const char *reason)
+{
+	if (*lane->name || !*reason)
+		return;
+	snprintf(lane->name + 1, sizeof(lane->name) - 1, "%s", reason + 1);
+	__atomic_store_n(lane->name, *reason, __ATOMIC_RELEASE);
+}
+
+static void note_meter(const struct pc_cursor *cursor, const struct pc_meter *meter)
+{
+	uint64_t *published = &cursor->recorder->table->published;
+
+	if (meter->gap)
+		note_gap(cursor->lane, meter->gap);
+	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
+		if (meter->app_counters[i] &&
+		    !(__atomic_load_n(published, __ATOMIC_RELAXED) >> i & 1) &&
+		    pc_app_was_published(meter->app_counters[i]))
+			__atomic_fetch_or(published, UINT64_C(1) << i, __ATOMIC_RELAXED);
+}
+
+void pc_cursor_meet_meter(const struct pc_cursor *cursor, const struct pc_meter *meter)
+{
+	if (meter->n_events)
+		__atomic_store_n(&cursor->lane->has_counted, true, __ATOMIC_RELAXED);
+	note_meter(cursor, meter);
+}
+
+void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *meter,
+                           struct pc_sample *row, enum pc_edge edge)
+{
+	pc_meter_read_slowly(meter, row, edge, true);
+	if (meter->gap || meter->has_app_counters)
+		note_meter(cursor, meter);
+}
+
+void pc_total_add_scaled(struct pc_total *total, const struct pc_total *before,
+                         struct pc_sample difference, int64_t wall_ns)
+{
+	int64_t scaled = 0;
+	bool was_counted = pc_sample_scale(&difference, wall_ns, &scaled);
+
+	/* The sum stays raw and is scaled as a whole, which also covers calls that had no counter.
+	 */
+	pc_total_add(total, before, difference);
+	total->min = was_counted && scaled < before->min ? scaled : before->min;
+	total->max = was_counted && scaled > before->max ? scaled : before->max;
+}
+
+static int check_name(const char *name)
+{
+	if (!name || !*name)
+		return pc_fail(-EINVAL, "a region's name is %s", name ? "empty" : "NULL");
+	if (strnlen(name, PC_REGION_NAME_MAX + 1) > PC_REGION_NAME_MAX)
+		return pc_fail(-ENAMETOOLONG,
+		               "the region name '%s' is too long; the limit is %d bytes",
+		               pc_quote(name).text, PC_REGION_NAME_MAX);
+	return 0;
+}
+
+/* Where the record of this name hangs, or would. The hash is FNV-1a. */
+static struct pc_record **find_link(struct pc_record **link, const char *name)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (const char *at = name; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+	for (hash ^= hash >> 32; *link && strcmp((*link)->name, name) != 0; hash >>= 1)
+		link = &(*link)->branches[hash & 1];
+	return link;
+}
+
+static struct pc_record *add_record(struct pc_cursor *cursor, enum pc_record_kind kind,
+                                    struct pc_record *parent, const char *name)
+{
+	struct pc_record *record = pc_recorder_claim(cursor->recorder);
+
+	if (!record)
+		return NULL;
+	record->parent = pc_recorder_index(cursor->recorder, parent);
+	record->up = parent;
+	record->successor = record;
+	record->depth = parent->depth + 1;
+	memcpy(record->name, name, strlen(name));
+
+	/* Both rows, so that the record's page faults are over before its first call begins. */
+	struct pc_total *totals = pc_record_totals(record, cursor->n_events, 0);
+	for (size_t i = 0; i < 2 * (1 + cursor->n_events); i++)
+		totals[i] = (struct pc_total){ .min = INT64_MAX, .max = INT64_MIN };
+
+	__atomic_store_n(&record->kind, kind, __ATOMIC_RELEASE);
+	return record;
+}
+
+static int fail_at_limit(const struct pc_record *parent, const char *name)
+{
+	if (parent->depth == PC_REGION_DEPTH_MAX)
+		return pc_fail(-EOVERFLOW, "region '%s' is dropped: regions nest at most %d deep",
+		               pc_quote(name).text, PC_REGION_DEPTH_MAX);
+	return pc_fail(-ENOSPC,
+	               "region '%s' is dropped: a thread may have %d call paths, and a process %d "
+	               "MiB of them",
+	               pc_quote(name).text, PC_LANE_PATHS_MAX, PC_TABLE_SIZE >> 20);
+}
+
+/* The program may still end a region that was dropped, and that must not close its parent. */
+static int drop(struct pc_cursor *cursor, const char *name)
+{
+	struct pc_record *parent = cursor->open;
+
+	pc_recorder_note_drop(cursor->recorder, parent->depth == PC_REGION_DEPTH_MAX
+	                                                ? PC_DROP_TOO_DEEP
+	                                                : PC_DROP_TOO_MANY);
+	if (parent->up && strcmp(parent->name, name) == 0)
+		parent->dropped_alike++;
+	else
+		parent->dropped_others++;
+	return fail_at_limit(parent, name);
+}
+
+int pc_cursor_find_child(struct pc_cursor *cursor, const char *name, struct pc_record **ret)
+{
+	struct pc_record *parent = cursor->open;
+
+	int r = check_name(name);
+	if (r < 0) {
+		pc_recorder_note_drop(cursor->recorder, PC_DROP_BAD_NAME);
+		return r;
+	}
+
+	struct pc_record **link = find_link(&parent->children, name);
+	if (!*link) {
+		if (parent->depth == PC_REGION_DEPTH_MAX ||
+		    cursor->lane->n_paths == PC_LANE_PATHS_MAX ||
+		    !(*link = add_record(cursor, PC_RECORD_REGION, parent, name)))
+			return drop(cursor, name);
+		cursor->lane->n_paths++;
+	}
+	if (parent->last_child)
+		parent->last_child->successor = *link;
+	*ret = *link;
+	return 0;
+}
+
+/* A lane has no siblings, so its first branch is free to hold these, and its calls to count them.
+ */
+static void note_stray_end(struct pc_cursor *cursor, const char *name)
+{
+	struct pc_record *lane = cursor->lane, **link = find_link(&lane->branches[0], name);
+
+	if (!*link && lane->calls < PC_LANE_STRAYS_MAX &&
+	    (*link = add_record(cursor, PC_RECORD_STRAY_END, lane, name)))
+		__atomic_store_n(&lane->calls, lane->calls + 1, __ATOMIC_RELAXED);
+	if (*link)
+		__atomic_store_n(&(*link)->calls, (*link)->calls + 1, __ATOMIC_RELAXED);
+	else
+		pc_recorder_note_drop(cursor->recorder, PC_DROP_STRAY_END);
+}
+
+int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name)
+{
+	struct pc_record *open = cursor->open;
+
+	int r = check_name(name);
+	if (r < 0)
+		return r;
+
+	uint32_t *dropped = open->up && strcmp(open->name, name) == 0 ? &open->dropped_alike
+	                                                              : &open->dropped_others;
+	if (*dropped) {
+		--*dropped;
+		return fail_at_limit(open, name);
+	}
+
+	note_stray_end(cursor, name);
+	if (!open->up)
+		return pc_fail(-EINVAL, "the end of '%s' matches no begin: no region is open here",
+		               pc_quote(name).text);
+	return pc_fail(-EINVAL, "the end of '%s' matches no begin: '%s' must end first",
+	               pc_quote(name).text, pc_quote(open->name).text);
+}

@@ -1,0 +1,78 @@
+/*
+ * Phases are one more lane, whose meter is a session of the daemon's on the whole process. The
+ * daemon attaches to the threads that exist, and the kernel follows the rest.
+ */
+#include "libclient/regions/thread.h"
+
+static struct phases {
+	pthread_mutex_t lock;
+	struct pc_cursor cursor;
+	struct pc_meter meter;
+	struct pc_sample now[PC_ROW_MAX];
+} * phases;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void alloc_phases(void)
+{
+	phases = pc_alloc_unforked(sizeof(*phases));
+}
+
+static int begin(const char *name)
+{
+	return pc_cursor_begin(&phases->cursor, &phases->meter, name);
+}
+
+static int end(const char *name)
+{
+	pc_cursor_read_slowly(&phases->cursor, &phases->meter, phases->now, PC_ENDING);
+	return pc_cursor_end(&phases->cursor, name, phases->now);
+}
+
+static int prepare(struct pc_recorder *recorder)
+{
+	int r = pc_cursor_open(&phases->cursor, recorder, PC_RECORD_PHASES);
+
+	if (r < 0)
+		return r;
+	pc_recorder_open_meter(recorder, &phases->meter, PC_SCOPE_PROCESS);
+	pc_cursor_meet_meter(&phases->cursor, &phases->meter);
+	return 0;
+}
+
+static int with_phases(int (*step)(const char *), const char *name)
+{
+	if (pc_is_inside)
+		return 0;
+
+	PC_INSIDE;
+	struct pc_recorder *recorder = NULL;
+
+	/* The thread's state is what has the report written at exit. */
+	int r = pc_recorder_get(&recorder);
+	if (r == 0)
+		r = pc_thread_alloc();
+	if (r < 0)
+		return r;
+	pthread_once(&once, alloc_phases);
+	if (!phases)
+		return pc_fail_no_memory();
+
+	pthread_mutex_lock(&phases->lock);
+	if (!phases->cursor.lane)
+		r = prepare(recorder);
+	if (r == 0)
+		r = step(name);
+	pthread_mutex_unlock(&phases->lock);
+	return r;
+}
+
+int pc_phase_begin(const char *name)
+{
+	return with_phases(begin, name);
+}
+
+int pc_phase_end(const char *name)
+{
+	return with_phases(end, name);
+}

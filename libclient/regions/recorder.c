@@ -1,0 +1,283 @@
+#include "libclient/regions/recorder.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "libclient/meter/process.h"
+#include "libclient/session.h"
+#include "proto/text.h"
+
+enum {
+	/* Beyond these, a new thread shares the lane of one that has exited. */
+	OWN_THREAD_LANES = 4096,
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct pc_recorder *_Atomic the_recorder;
+static pid_t first_pid;
+
+__attribute__((constructor(101))) static void note_first_pid(void)
+{
+	first_pid = getpid();
+}
+
+void pc_warn(const char *format, ...)
+{
+	static _Atomic pid_t warned_in;
+	char text[2 * PC_MESSAGE_SIZE], line[sizeof(text) + 32];
+	va_list arguments;
+
+	if (atomic_exchange(&warned_in, getpid()) == getpid())
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+
+	/* Not through stdio, whose lock the program may hold. */
+	int length = snprintf(line, sizeof(line), "libpcclient: %s\n", text);
+	if (write(STDERR_FILENO, line, (size_t)length) < 0)
+		return;
+}
+
+static const char *first_variable(const char *const *names)
+{
+	const char *value = NULL;
+
+	while (*names && !(value = getenv(*names)))
+		names++;
+	return value ? value : "";
+}
+
+static void describe_process(struct pc_table_header *table)
+{
+	static const char *const ranks[] = {
+		"OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID", NULL
+	};
+	static const char *const jobs[] = { "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
+		                            NULL };
+	uint64_t rank;
+
+	table->pid = getpid();
+	table->rank =
+		pc_text_to_number(first_variable(ranks), INT32_MAX, &rank) ? (int32_t)rank : -1;
+	snprintf(table->job, sizeof(table->job), "%s", first_variable(jobs));
+	snprintf(table->program, sizeof(table->program), "%s", program_invocation_short_name);
+}
+
+static int describe_event(struct pc_table_header *table, size_t index, const Pcd__Count *count)
+{
+	struct pc_table_event *event = &table->events[index];
+	struct pc_value value = pc_value_from_wire(count);
+	struct pc_counter *app_counter;
+
+	int r = pc_app_find(value.event, &app_counter);
+	snprintf(event->name, sizeof(event->name), "%s", value.event);
+	snprintf(event->reason, sizeof(event->reason), "%s",
+	         app_counter ? PC_REASON_UNPUBLISHED : value.reason);
+	snprintf(event->unit, sizeof(event->unit), "%s", value.unit);
+	snprintf(event->mode, sizeof(event->mode), "%s", value.mode);
+	event->scale = value.scale;
+	event->status = value.status;
+	return r;
+}
+
+static int map_table(struct pc_recorder *recorder, const Pcd__Session *session,
+                     const struct pc_fds *fds)
+{
+	if (fds->count != 1 || session->n_counts > PC_EVENTS_MAX)
+		return pc_fail(-EPROTO, "pcd sent no region table; upgrade it");
+
+	struct pc_table_header *table =
+		mmap(NULL, PC_TABLE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fds->fd[0], 0);
+	if (table == MAP_FAILED)
+		return pc_fail(-ENOMEM,
+		               "cannot map the region table: %m; it needs %d MiB of address space",
+		               PC_TABLE_SIZE >> 20);
+	madvise(table, PC_TABLE_SIZE, MADV_DONTFORK);
+	madvise(table, PC_TABLE_SIZE, MADV_DONTDUMP);
+
+	describe_process(table);
+	for (size_t i = 0; i < session->n_counts; i++) {
+		int r = describe_event(table, i, session->counts[i]);
+
+		if (r < 0) {
+			munmap(table, PC_TABLE_SIZE);
+			return r;
+		}
+	}
+	table->n_events = (uint32_t)session->n_counts;
+	__atomic_store_n(&table->magic, PC_TABLE_MAGIC, __ATOMIC_RELEASE);
+
+	recorder->table = table;
+	recorder->n_events = session->n_counts;
+	recorder->session = session->id;
+	snprintf(recorder->note, sizeof(recorder->note), "%s",
+	         session->n_notes ? session->notes[0] : "");
+	return 0;
+}
+
+/* Settled now, because the program may change its folder and its environment. */
+static void note_output(struct pc_recorder *recorder)
+{
+	const char *output = secure_getenv("PC_OUTPUT");
+	char folder[PATH_MAX] = ".";
+
+	if (!output)
+		output = "";
+	recorder->was_asked_for_file = *output != '\0';
+	if (*output != '/' && !getcwd(folder, sizeof(folder)))
+		memcpy(folder, ".", sizeof("."));
+	snprintf(recorder->output, sizeof(recorder->output), "%s%s%s", *output == '/' ? "" : folder,
+	         *output == '/' ? "" : "/", output);
+}
+
+static int open_table(struct pc_recorder *recorder)
+{
+	struct pc_session_options options = { .events = pc_default_events(),
+		                              .flags = PC_SESSION_KEEP };
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL, *stopped = NULL;
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+
+	int r = pc_request_start(&channel, &options, PCD__START_REQUEST__ROLE__REGIONS, &reply,
+	                         &fds);
+	if (r < 0)
+		return r;
+	r = map_table(recorder, reply->session, &fds);
+	if (r < 0) {
+		pc_request_read(&channel, reply->session->id,
+		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &stopped);
+		return r;
+	}
+
+	snprintf(recorder->events, sizeof(recorder->events), "%s", options.events);
+	note_output(recorder);
+	recorder->is_in_forked_child = first_pid && first_pid != getpid();
+	clock_gettime(CLOCK_REALTIME_COARSE, &recorder->started_at);
+	recorder->started_ns = pc_now_ns();
+	return 1;
+}
+
+static void alloc_recorder(void)
+{
+	/* A zeroed mutex is an unlocked one, which is just what a forked child needs. */
+	the_recorder = pc_alloc_unforked(sizeof(struct pc_recorder));
+}
+
+static void start(struct pc_recorder *recorder)
+{
+	pthread_mutex_lock(&recorder->lock);
+	if (!recorder->state) {
+		int state = open_table(recorder);
+
+		if (state < 0) {
+			snprintf(recorder->failure, sizeof(recorder->failure), "%s",
+			         pc_error_message());
+			pc_warn("regions are not counted: %s", recorder->failure);
+		}
+		recorder->state = state;
+	}
+	pthread_mutex_unlock(&recorder->lock);
+}
+
+int pc_recorder_get(struct pc_recorder **ret)
+{
+	if (!the_recorder)
+		pthread_once(&once, alloc_recorder);
+
+	struct pc_recorder *recorder = the_recorder;
+	if (!recorder)
+		return pc_fail_no_memory();
+	if (!recorder->state)
+		start(recorder);
+
+	int state = recorder->state;
+	if (state < 0) {
+		pc_error_point_to(recorder->failure);
+		return state;
+	}
+	*ret = recorder;
+	return 0;
+}
+
+struct pc_recorder *pc_recorder_if_any(void)
+{
+	struct pc_recorder *recorder = the_recorder;
+
+	return recorder && recorder->state > 0 ? recorder : NULL;
+}
+
+void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter *meter,
+                            enum pc_scope scope)
+{
+	int r = pc_meter_open(meter, recorder->events, scope);
+
+	if (r == 0 && meter->n_events != recorder->n_events) {
+		pc_meter_close(meter);
+		r = pc_fail(-EPROTO, "pcd has changed its default events since the program began");
+	}
+	if (r < 0)
+		meter->gap = pc_intern(pc_error_message());
+}
+
+struct pc_record *pc_recorder_claim(struct pc_recorder *recorder)
+{
+	size_t capacity = pc_table_capacity(PC_TABLE_SIZE, recorder->n_events);
+	uint32_t *claimed = &recorder->table->n_records;
+
+	if (__atomic_load_n(claimed, __ATOMIC_RELAXED) >= capacity)
+		return NULL;
+	uint32_t index = __atomic_fetch_add(claimed, 1, __ATOMIC_RELAXED);
+	return index < capacity ? pc_table_record(recorder->table, recorder->n_events, index)
+	                        : NULL;
+}
+
+uint32_t pc_recorder_index(const struct pc_recorder *recorder, const struct pc_record *record)
+{
+	return (uint32_t)((size_t)((const char *)record - (const char *)(recorder->table + 1)) /
+	                  pc_record_size(recorder->n_events));
+}
+
+void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why)
+{
+	__atomic_fetch_add(&recorder->table->dropped[why], 1, __ATOMIC_RELAXED);
+}
+
+static struct pc_record **idle_lanes(struct pc_recorder *recorder, enum pc_record_kind kind)
+{
+	return kind == PC_RECORD_THREAD ? &recorder->idle_threads : &recorder->idle_tasks;
+}
+
+struct pc_record *pc_recorder_take_lane(struct pc_recorder *recorder, enum pc_record_kind kind)
+{
+	struct pc_record **idle = idle_lanes(recorder, kind), *lane;
+
+	pthread_mutex_lock(&recorder->lock);
+	bool has_room = recorder->n_thread_lanes < OWN_THREAD_LANES &&
+	                __atomic_load_n(&recorder->table->n_records, __ATOMIC_RELAXED) <
+	                        pc_table_capacity(PC_TABLE_SIZE, recorder->n_events) / 2;
+
+	if (*idle && (kind == PC_RECORD_TASKS || (kind == PC_RECORD_THREAD && !has_room))) {
+		lane = *idle;
+		*idle = lane->successor;
+		__atomic_store_n(&lane->tid, 0, __ATOMIC_RELAXED);
+	} else if ((lane = pc_recorder_claim(recorder))) {
+		lane->tid = kind == PC_RECORD_THREAD ? gettid() : 0;
+		recorder->n_thread_lanes += kind == PC_RECORD_THREAD;
+		__atomic_store_n(&lane->kind, kind, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&recorder->lock);
+	return lane;
+}
+
+void pc_recorder_return_lane(struct pc_recorder *recorder, struct pc_record *lane)
+{
+	struct pc_record **idle = idle_lanes(recorder, lane->kind);
+
+	pthread_mutex_lock(&recorder->lock);
+	lane->successor = *idle;
+	*idle = lane;
+	pthread_mutex_unlock(&recorder->lock);
+}

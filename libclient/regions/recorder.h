@@ -1,0 +1,53 @@
+/* This process's region table. A forked child finds all of it gone, and makes its own. */
+#pragma once
+
+#include <limits.h>
+#include <pthread.h>
+
+#include "libclient/meter/meter.h"
+#include "libclient/regions/format.h"
+#include "proto/error.h"
+
+struct pc_recorder {
+	_Atomic int
+		state; /* 0 before the first use, then 1, or the negative errno of the failure */
+	pthread_mutex_t lock;
+	char failure[PC_MESSAGE_SIZE];
+
+	struct pc_table_header *table;
+	size_t n_events; /* the table's copy is open to the program's stray writes */
+	uint64_t session;
+	struct timespec started_at;
+	uint64_t started_ns;
+	char note[PC_MESSAGE_SIZE]; /* what the default events lack */
+	bool was_asked_for_file;
+	bool is_in_forked_child;
+	char events[PC_EVENT_LIST_MAX + 1];
+	char output[2 * PATH_MAX]; /* PC_OUTPUT as an absolute path */
+
+	size_t n_thread_lanes;
+	struct pc_record *idle_threads, *idle_tasks; /* linked through successor */
+};
+
+/* Sets the table up on the first call. If that fails, it warns once, and then fails quickly. */
+int pc_recorder_get(struct pc_recorder **ret);
+
+/* NULL unless this process has a table. */
+struct pc_recorder *pc_recorder_if_any(void);
+
+/* Opens the table's events. On failure the meter reads only the clock, and its gap says why. */
+void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter *meter,
+                            enum pc_scope scope);
+
+/* A zeroed record, still unused, or NULL if the table is full. Takes no lock. */
+struct pc_record *pc_recorder_claim(struct pc_recorder *recorder);
+uint32_t pc_recorder_index(const struct pc_recorder *recorder, const struct pc_record *record);
+
+void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why);
+
+/* An empty lane, or one that an earlier thread or task has finished with. NULL if none is left. */
+struct pc_record *pc_recorder_take_lane(struct pc_recorder *recorder, enum pc_record_kind kind);
+void pc_recorder_return_lane(struct pc_recorder *recorder, struct pc_record *lane);
+
+/* One line on stderr, at most once in a process. */
+void pc_warn(const char *format, ...) PC_PRINTF(1);

@@ -1,0 +1,150 @@
+#include "libclient/regions/report_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "libclient/document.h"
+#include "libclient/fields.h"
+#include "libclient/meter/process.h"
+#include "libclient/regions/reader.h"
+#include "libclient/regions/recorder.h"
+#include "libclient/session.h"
+#include "proto/text.h"
+
+enum {
+	PATH_SIZE = 2 * PATH_MAX + 256,
+};
+
+static bool was_written_since(const struct stat *file, struct timespec moment)
+{
+	return file->st_mtim.tv_sec != moment.tv_sec ? file->st_mtim.tv_sec > moment.tv_sec
+	                                             : file->st_mtim.tv_nsec > moment.tv_nsec;
+}
+
+/* A file of an earlier run is replaced. Processes of one run each get their own. */
+static void choose_path(const struct pc_recorder *recorder, const char *host, char path[PATH_SIZE])
+{
+	const char *output = recorder->output, *extension = strrchr(strrchr(output, '/'), '.');
+	struct stat file = { 0 };
+	bool exists = stat(output, &file) == 0, has_slash = output[strlen(output) - 1] == '/';
+	char rank[24] = "", process[96] = "";
+
+	if (recorder->table->rank >= 0)
+		snprintf(rank, sizeof(rank), "-rank%d", recorder->table->rank);
+	snprintf(process, sizeof(process), "-%s-%d", host, getpid());
+
+	if (has_slash || S_ISDIR(file.st_mode)) {
+		mkdir(output, 0777);
+		snprintf(path, PATH_SIZE, "%s%spc-report%s%s.json", output, has_slash ? "" : "/",
+		         rank, process);
+	} else if (exists && !S_ISREG(file.st_mode)) {
+		snprintf(path, PATH_SIZE, "%s", output);
+	} else {
+		int stem = (int)(extension ? (size_t)(extension - output) : strlen(output));
+
+		snprintf(path, PATH_SIZE, "%.*s%s%s", stem, output, rank, output + stem);
+		if (recorder->is_in_forked_child ||
+		    (stat(path, &file) == 0 && was_written_since(&file, recorder->started_at)))
+			snprintf(path, PATH_SIZE, "%.*s%s%s%s", stem, output, rank, process,
+			         output + stem);
+	}
+}
+
+static int write_document(const char *path, const char *mode, const json_t *document)
+{
+	PC_AUTO(fclose) FILE *file = fopen(path, mode);
+
+	if (!file || json_dumpf(document, file, PC_JSON_FLAGS | JSON_COMPACT) < 0 ||
+	    fputc('\n', file) < 0 || fflush(file) != 0 ||
+	    (fsync(fileno(file)) < 0 && errno != EINVAL))
+		return pc_errno();
+	return 0;
+}
+
+static int write_atomically(const char *path, const json_t *document)
+{
+	char draft[PATH_SIZE + 48];
+	struct stat file;
+
+	/* A device, a pipe or a link such as /dev/stdout must not be replaced. */
+	if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
+		return write_document(path, "we", document);
+
+	snprintf(draft, sizeof(draft), "%s.%d-%" PRIx64 ".tmp", path, getpid(), pc_now_ns());
+	int r = write_document(draft, "wxe", document);
+	if (r == 0 && rename(draft, path) < 0)
+		r = pc_errno();
+	if (r < 0)
+		unlink(draft);
+	return r;
+}
+
+/* The table is in this process's memory, so the report needs nothing from the daemon. */
+static json_t *make_document(const struct pc_recorder *recorder)
+{
+	PC_AUTO(pc_tree_clear) struct pc_tree tree = pc_tree_new();
+	Pcd__Target target = PCD__TARGET__INIT;
+	Pcd__Session session = PCD__SESSION__INIT;
+	Pcd__Reading reading = PCD__READING__INIT;
+	char *note = (char *)recorder->note;
+	pid_t pid = getpid();
+
+	target.n_pids = 1;
+	target.pids = &pid;
+	session.id = recorder->session;
+	session.target = &target;
+	session.elapsed_ns = pc_now_ns() - recorder->started_ns;
+	session.ended = true;
+	session.n_notes = *note != '\0';
+	session.notes = &note;
+	reading.session = &session;
+
+	json_t *document = pc_document_new(&reading);
+	pc_table_read(recorder->table, PC_TABLE_SIZE, &tree);
+	pc_tree_into_document(&tree, document);
+	return document;
+}
+
+/* NULL unless the daemon still has this process's table. A new daemon reuses ids. */
+static struct pc_session *find_own_session(const struct pc_recorder *recorder)
+{
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+	char id[24];
+
+	snprintf(id, sizeof(id), "%" PRIu64, recorder->session);
+	if (pc_session_find(id, &session) < 0)
+		return NULL;
+
+	const Pcd__Session *found = session->reply->session;
+	bool is_ours = found->role == PCD__START_REQUEST__ROLE__REGIONS && found->target &&
+	               found->target->n_pids == 1 && found->target->pids[0] == getpid();
+	return is_ours ? PC_MOVE(session) : NULL;
+}
+
+void pc_report_file_write(void)
+{
+	PC_INSIDE;
+	const struct pc_recorder *recorder = pc_recorder_if_any();
+	char path[PATH_SIZE];
+
+	if (!recorder)
+		return;
+	PC_AUTO(pc_session_free) struct pc_session *session = find_own_session(recorder);
+	if (session && session->reply->session->collected && !recorder->was_asked_for_file)
+		return;
+
+	json_auto_t *document = make_document(recorder);
+	choose_path(recorder, text_field(document, "host"), path);
+	int r = document ? write_atomically(path, document) : -ENOMEM;
+
+	if (r < 0 && session)
+		pc_warn("cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
+		        pc_quote(path).text, strerror(-r), recorder->session);
+	else if (r < 0)
+		pc_warn("cannot write %s: %s; pcd no longer has the totals, so they are lost",
+		        pc_quote(path).text, strerror(-r));
+	else if (session && !session->reply->session->collected)
+		pc_session_stop(session, NULL);
+}

@@ -1,0 +1,91 @@
+/*
+ * When a task is switched out, its lane keeps the meter's row of that moment. When it is switched
+ * in, on any thread, the start of each open region moves by however much the meter's row differs.
+ * So regions need know nothing of tasks, and a switch with no region open reads nothing.
+ */
+#include <stdatomic.h>
+
+#include "libclient/regions/thread.h"
+
+int pc_task_new(struct pc_task **ret)
+{
+	PC_INSIDE;
+
+	if (!ret)
+		return pc_fail(-EINVAL, "the place for the new task is NULL");
+	struct pc_task *task = calloc(1, sizeof(*task));
+	if (!task)
+		return pc_fail_no_memory();
+	task->pid = pc_process_id();
+	*ret = task;
+	return 0;
+}
+
+/* A task that came through fork() starts afresh too. */
+static void adopt(struct pc_task *task)
+{
+	if (task && task->pid != pc_process_id())
+		*task = (struct pc_task){ .pid = pc_process_id() };
+}
+
+static bool has_open_region(const struct pc_cursor *cursor)
+{
+	return cursor->open != cursor->lane;
+}
+
+static void switch_out(struct pc_thread *thread)
+{
+	struct pc_cursor *cursor = pc_thread_running(thread);
+
+	if (has_open_region(cursor))
+		pc_cursor_read(cursor, &thread->meter, cursor->lane->start, PC_ENDING);
+	if (thread->task)
+		thread->task->is_running = false;
+	thread->cursor = NULL;
+}
+
+static int switch_in(struct pc_thread *thread, struct pc_task *task)
+{
+	thread->task = task;
+
+	struct pc_cursor *cursor = pc_thread_running(thread);
+	int r = cursor->lane ? pc_thread_prepare() : 0;
+	if (r < 0 || !has_open_region(cursor))
+		return r;
+
+	pc_cursor_read(cursor, &thread->meter, thread->now, PC_BEGINNING);
+	for (struct pc_record *region = cursor->open; region->up; region = region->up)
+		pc_row_add_difference(region->start, cursor->lane->start, thread->now,
+		                      1 + cursor->n_events);
+	return 0;
+}
+
+int pc_task_switch(struct pc_task *task)
+{
+	PC_INSIDE;
+
+	int r = pc_thread_alloc();
+	if (r < 0 || pc_self->task == task)
+		return r;
+
+	adopt(task);
+	if (task && atomic_exchange(&task->is_running, true))
+		return pc_fail(
+			-EBUSY,
+			"the task is running on another thread; switch away from it there first");
+	switch_out(pc_self);
+	return switch_in(pc_self, task);
+}
+
+void pc_task_free(struct pc_task *task)
+{
+	PC_INSIDE;
+
+	if (!task)
+		return;
+	if (pc_self->task == task)
+		pc_task_switch(NULL);
+	adopt(task);
+	pc_cursor_close(&task->cursor);
+	free(task);
+}

@@ -1,0 +1,88 @@
+#include "libclient/regions/thread.h"
+
+#include <sys/mman.h>
+
+#include "libclient/regions/report_file.h"
+
+static struct pc_thread not_yet, no_longer;
+
+PC_THREAD_LOCAL struct pc_thread *pc_self = &not_yet;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+
+static void on_thread_exit(void *data)
+{
+	PC_INSIDE;
+	struct pc_thread *thread = data;
+
+	/* Wait a round, so that regions in the program's own destructors still count. */
+	if (thread->exit_rounds++ == 0) {
+		pthread_setspecific(exit_key, thread);
+		return;
+	}
+	pc_self = &no_longer;
+	pc_cursor_close(&thread->own);
+	pc_meter_close(&thread->meter);
+	munmap(thread, sizeof(*thread));
+}
+
+static void create_key(void)
+{
+	pthread_key_create(&exit_key, on_thread_exit);
+}
+
+/* Here, because every use of regions links this file, even from the static library. */
+__attribute__((destructor(101))) static void on_process_exit(void)
+{
+	pc_report_file_write();
+}
+
+int pc_thread_alloc(void)
+{
+	if (pc_self == &no_longer)
+		return pc_fail(-ESRCH, "this thread has exited, and counts no more regions");
+	if (pc_self != &not_yet)
+		return 0;
+
+	struct pc_thread *thread = pc_alloc_unforked(sizeof(*thread));
+	if (!thread)
+		return pc_fail_no_memory();
+	/* Any page fault that it causes should come now, not inside a region. */
+	memset(thread, 0, sizeof(*thread));
+	pthread_once(&once, create_key);
+	pthread_setspecific(exit_key, thread);
+	pc_self = thread;
+	return 0;
+}
+
+struct pc_cursor *pc_thread_running(struct pc_thread *thread)
+{
+	return thread->task ? &thread->task->cursor : &thread->own;
+}
+
+int pc_thread_prepare(void)
+{
+	struct pc_recorder *recorder = NULL;
+
+	int r = pc_recorder_get(&recorder);
+	if (r == 0)
+		r = pc_thread_alloc();
+	if (r < 0)
+		return r;
+
+	struct pc_thread *thread = pc_self;
+	struct pc_cursor *cursor = pc_thread_running(thread);
+	if (!cursor->lane)
+		r = pc_cursor_open(cursor, recorder,
+		                   thread->task ? PC_RECORD_TASKS : PC_RECORD_THREAD);
+	if (r < 0)
+		return r;
+
+	if (!thread->tried_meter)
+		pc_recorder_open_meter(recorder, &thread->meter, PC_SCOPE_THREAD);
+	thread->tried_meter = true;
+	pc_cursor_meet_meter(cursor, &thread->meter);
+	thread->cursor = cursor;
+	return 0;
+}

@@ -1,0 +1,36 @@
+/* What each thread keeps for its regions. */
+#pragma once
+
+#include "libclient/meter/process.h"
+#include "libclient/regions/lane.h"
+
+struct pc_task {
+	struct pc_cursor cursor; /* opened by its first region */
+	pid_t pid;
+	_Atomic bool is_running;
+};
+
+/* All zero in a forked child, which therefore starts afresh. */
+struct pc_thread {
+	struct pc_cursor
+		*cursor; /* the running task's or the thread's own; NULL until all is ready */
+	struct pc_meter meter;
+	bool tried_meter;
+
+	struct pc_task *task; /* NULL while the thread runs its own code */
+	struct pc_cursor own;
+	struct pc_sample now[PC_ROW_MAX];
+	unsigned exit_rounds;
+};
+
+/* Never NULL: until it has its own, a thread shares one that is empty. */
+extern PC_THREAD_LOCAL struct pc_thread *pc_self;
+
+/* These need PC_INSIDE. The first only gives the thread its own pc_self. */
+int pc_thread_alloc(void);
+
+/* Sets pc_self->cursor. A thread that cannot count still has its calls and wall time. */
+int pc_thread_prepare(void);
+
+/* The cursor of whatever the thread is running, opened or not. */
+struct pc_cursor *pc_thread_running(struct pc_thread *thread);

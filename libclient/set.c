@@ -1,0 +1,300 @@
+#include <pthread.h>
+#include <string.h>
+
+#include "libclient/meter/meter.h"
+#include "libclient/meter/process.h"
+#include "libclient/session.h"
+#include "proto/error.h"
+
+enum {
+	SPARES_MAX = 8,
+};
+
+enum set_state {
+	SET_NEVER_STARTED,
+	SET_RUNNING,
+	SET_STOPPED,
+};
+
+struct pc_set {
+	struct pc_meter meter;
+	enum set_state state;
+	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
+	char *events;
+	struct pc_sample from[PC_ROW_MAX], to[PC_ROW_MAX];
+	struct pc_reading *reading;
+	struct pc_set *next_spare;
+};
+
+/*
+ * Descriptors stay charged to the user until their thread ends. So a thread keeps the sets that it
+ * closed last, and opening the same events again costs nothing.
+ */
+static pthread_key_t spares_key;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+/* Unlike a thread's id or address, never used again. */
+static uint64_t thread_serial(void)
+{
+	static _Atomic uint64_t last;
+	static PC_THREAD_LOCAL uint64_t own;
+
+	return own ? own : (own = ++last);
+}
+
+static void free_sets(void *list)
+{
+	PC_INSIDE;
+
+	for (struct pc_set *set = list, *next; set; set = next) {
+		next = set->next_spare;
+		pc_meter_close(&set->meter);
+		free(set->reading);
+		free(set->events);
+		free(set);
+	}
+}
+
+PC_DEFINE_AUTO(struct pc_set *, free_sets)
+
+static void create_key(void)
+{
+	pthread_key_create(&spares_key, free_sets);
+}
+
+static struct pc_set *take_spare(const char *events)
+{
+	struct pc_set *spares = pthread_getspecific(spares_key), **link = &spares, *set;
+
+	while ((set = *link) &&
+	       (set->meter.pid != pc_process_id() || strcmp(set->events, events) != 0))
+		link = &set->next_spare;
+	if (set) {
+		*link = PC_MOVE(set->next_spare);
+		pthread_setspecific(spares_key, spares);
+	}
+	return set;
+}
+
+static void keep_spare(struct pc_set *set)
+{
+	struct pc_set *last = set;
+
+	pc_meter_enable(&set->meter, false);
+	set->state = SET_NEVER_STARTED;
+	set->next_spare = pthread_getspecific(spares_key);
+	pthread_setspecific(spares_key, set);
+
+	for (size_t count = 1; count < SPARES_MAX && last->next_spare; count++)
+		last = last->next_spare;
+	free_sets(PC_MOVE(last->next_spare));
+}
+
+static struct pc_reading *reading_new(size_t size)
+{
+	struct pc_reading *reading = calloc(1, sizeof(*reading) + size * sizeof(struct pc_value));
+
+	if (reading)
+		reading->size = size;
+	return reading;
+}
+
+static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
+{
+	PC_AUTO(free_sets) struct pc_set *set = calloc(1, sizeof(*set));
+
+	if (!set || !(set->events = strdup(events)))
+		return pc_fail_no_memory();
+	int r = pc_meter_open(&set->meter, events, scope);
+	if (r < 0)
+		return r;
+	if (!(set->reading = reading_new(set->meter.n_events)))
+		return pc_fail_no_memory();
+
+	set->thread = scope == PC_SCOPE_THREAD ? thread_serial() : 0;
+	pc_meter_enable(&set->meter, false);
+	*ret = PC_MOVE(set);
+	return 0;
+}
+
+int pc_set_open(const char *events, enum pc_scope scope, struct pc_set **ret)
+{
+	PC_INSIDE;
+
+	if (!ret || (unsigned)scope > PC_SCOPE_PROCESS)
+		return pc_fail(-EINVAL, "a set needs a pc_scope, and a place for its handle");
+	if (!events)
+		events = pc_default_events();
+
+	pthread_once(&once, create_key);
+	struct pc_set *spare = scope == PC_SCOPE_THREAD ? take_spare(events) : NULL;
+	if (!spare)
+		return set_new(events, scope, ret);
+	*ret = spare;
+	return 0;
+}
+
+void pc_set_close(struct pc_set *set)
+{
+	PC_INSIDE;
+
+	if (set && set->thread == thread_serial() && set->meter.pid == pc_process_id() &&
+	    !set->meter.session && !set->meter.gap)
+		keep_spare(set);
+	else
+		free_sets(set);
+}
+
+static int check_usable(const struct pc_set *set)
+{
+	if (!set)
+		return pc_fail(-EINVAL, "the set is NULL");
+	if (set->meter.pid != pc_process_id())
+		return pc_fail(-ESRCH,
+		               "this set counts the parent process; open another after fork()");
+	return 0;
+}
+
+static int check_started(const struct pc_set *set)
+{
+	int r = check_usable(set);
+
+	if (r == 0 && set->state == SET_NEVER_STARTED)
+		return pc_fail(-ENODATA,
+		               "the set has never been started; call pc_set_start() first");
+	return r;
+}
+
+PC_HOT void sample(struct pc_set *set, struct pc_sample *row, enum pc_edge edge)
+{
+	if (set->thread == thread_serial())
+		pc_meter_read(&set->meter, row, edge);
+	else
+		pc_meter_read_slowly(&set->meter, row, edge, false);
+}
+
+static const struct pc_reading *measure(struct pc_set *set)
+{
+	const struct pc_meter *meter = &set->meter;
+	int64_t wall_ns = set->to[0].value - set->from[0].value;
+
+	set->reading->elapsed_ns = (uint64_t)wall_ns;
+	for (size_t i = 0; i < meter->n_events; i++) {
+		struct pc_value *value = &set->reading->values[i];
+		struct pc_sample difference = { 0 };
+
+		*value = meter->events[i];
+		pc_row_add_difference(&difference, &set->from[1 + i], &set->to[1 + i], 1);
+		pc_value_measure(value, &difference, wall_ns, meter->gap);
+		if (meter->app_counters[i] && !pc_app_was_published(meter->app_counters[i]))
+			pc_value_withhold(value, PC_REASON_UNPUBLISHED);
+	}
+	return set->reading;
+}
+
+static void forget_so_far(struct pc_set *set)
+{
+	memcpy(set->from, set->to, (1 + set->meter.n_events) * sizeof(struct pc_sample));
+}
+
+int pc_set_start(struct pc_set *set)
+{
+	int r = check_usable(set);
+
+	if (r < 0)
+		return r;
+	if (set->state == SET_RUNNING)
+		return pc_fail(-EALREADY, "the set is running; reset it, or stop it first");
+	set->state = SET_RUNNING;
+	pc_meter_enable(&set->meter, true);
+	sample(set, set->from, PC_BEGINNING);
+	return 0;
+}
+
+int pc_set_reset(struct pc_set *set)
+{
+	int r = check_usable(set);
+
+	if (r == 0 && set->state == SET_RUNNING)
+		sample(set, set->from, PC_BEGINNING);
+	else if (r == 0)
+		forget_so_far(set);
+	return r;
+}
+
+int pc_set_read(struct pc_set *set, const struct pc_reading **ret)
+{
+	int r = check_started(set);
+
+	if (r < 0)
+		return r;
+	if (set->state == SET_RUNNING)
+		sample(set, set->to, PC_ENDING);
+	if (ret)
+		*ret = measure(set);
+	return 0;
+}
+
+int pc_set_stop(struct pc_set *set, const struct pc_reading **ret)
+{
+	int r = pc_set_read(set, ret);
+
+	if (r == 0) {
+		pc_meter_enable(&set->meter, false);
+		set->state = SET_STOPPED;
+	}
+	return r;
+}
+
+/* Coverage is weighted by time. A part that was not counted leaves the sum partial. */
+static void add_value(struct pc_value *sum, uint64_t sum_ns, const struct pc_value *part,
+                      uint64_t part_ns)
+{
+	bool one_is_missing = (sum->status == PC_NOT_COUNTED) != (part->status == PC_NOT_COUNTED);
+
+	sum->count += part->count;
+	if (part_ns && sum->coverage != part->coverage)
+		sum->coverage += (part->coverage - sum->coverage) * (double)part_ns /
+		                 (double)(sum_ns + part_ns);
+	if (part->status > sum->status) {
+		sum->status = part->status;
+		sum->reason = part->reason;
+	}
+	if (one_is_missing)
+		sum->status = PC_PARTIAL;
+}
+
+static bool has_same_events(const struct pc_reading *total, const struct pc_meter *meter)
+{
+	for (size_t i = 0; i < total->size && i < meter->n_events; i++)
+		if (strcmp(total->values[i].event, meter->events[i].event) != 0)
+			return false;
+	return total->size == meter->n_events;
+}
+
+int pc_set_accumulate(struct pc_set *set, struct pc_reading **total)
+{
+	const struct pc_reading *part = NULL;
+
+	int r = pc_set_read(set, &part);
+	if (r < 0)
+		return r;
+	if (!total || (*total && !has_same_events(*total, &set->meter)))
+		return pc_fail(
+			-EINVAL,
+			"the total must be NULL at first, and then from a set of the same events");
+
+	bool is_first = !*total;
+	if (is_first && !(*total = reading_new(part->size)))
+		return pc_fail_no_memory();
+	for (size_t i = 0; i < part->size; i++) {
+		if (is_first)
+			(*total)->values[i] = part->values[i];
+		else
+			add_value(&(*total)->values[i], (*total)->elapsed_ns, &part->values[i],
+			          part->elapsed_ns);
+	}
+	(*total)->elapsed_ns += part->elapsed_ns;
+	forget_so_far(set);
+	return 0;
+}

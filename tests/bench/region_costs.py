@@ -1,0 +1,57 @@
+"""What regions cost, beside Debian's PAPI."""
+import json
+import os
+import statistics
+
+from harness import at_most, daemon, lab, output, show
+
+# PAPI refuses to count at paranoid 3, and so does the kernel for the benchmark's own counter.
+IN_THE_LAB = """
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+echo 1 >/proc/sys/kernel/perf_user_access
+start_pcd
+export PC_EVENTS=instructions,cycles PC_OUTPUT=ours.json PAPI_EVENTS=PAPI_TOT_INS,PAPI_TOT_CYC
+for kind in ours papi add; do bench-regions instructions $kind >$kind; done
+"""
+
+
+def instructions() -> None:
+    """Instructions of an empty region, in the lab with user access on"""
+    with lab(IN_THE_LAB) as work:
+        ours, papi, add = (float((work / kind).read_text()) for kind in ("ours", "papi", "add"))
+        region = json.loads((work / "ours.json").read_text())["regions"][0]
+        papi_report = json.loads(next(work.glob("papi_hl_output/*.json")).read_text())
+    reported = region["counts"][0]["value"] / region["calls"]
+    papi_calls = papi_report["threads"]["0"]["regions"].values()
+
+    show("a pair in PAPI", f"{papi:.0f}")
+    show("a pair in libpcclient", f"{ours:.0f}", at_most(ours, 400))
+    show("what PAPI reports for it",
+         f"{statistics.median(int(call['PAPI_TOT_INS']) for call in papi_calls):.0f}")
+    show("what libpcclient reports for it", f"{reported:.0f}", at_most(reported, 80))
+    show("pc_counter_add() while nobody measures", f"{add:.0f}")
+
+
+def choose_software_events() -> None:
+    os.environ["PC_EVENTS"] = "task-clock,page-faults,context-switches"
+    os.environ["PAPI_EVENTS"] = "perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES"
+
+
+def pair() -> None:
+    """The time of an empty region with three software events: medians of 101 interleaved rounds"""
+    choose_software_events()
+    with daemon():
+        bare, ours, papi = map(float, output("bench-regions", "time", "bare", "ours", "papi").split())
+    show("two bare group reads", f"{bare:.0f} ns")
+    show("PAPI against them", f"{papi / bare:.2f}")
+    show("libpcclient against them", f"{ours / bare:.2f}", at_most(ours / bare, 1.15))
+
+
+def memory() -> None:
+    """Growth of memory after the first 1,000 calls of a region"""
+    choose_software_events()
+    with daemon():
+        papi = int(output("bench-regions", "memory", "papi", "1000000"))
+        ours = int(output("bench-regions", "memory", "ours", "10000000"))
+    show("PAPI, for each of a million calls", f"{papi / 999000:.0f} B")
+    show("libpcclient, for all of ten million", f"{ours} B", at_most(ours, 0))

@@ -1,0 +1,148 @@
+/* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
+#include <pcclient.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "proto/base.h"
+#include "tests/workloads/steps.h"
+
+static struct pc_task *tasks[8];
+
+static void report(int result)
+{
+	if (result < 0 && getenv("VERBOSE"))
+		dprintf(STDOUT_FILENO, "%s: %s\n", strerrorname_np(-result), pc_last_error());
+}
+
+/* Every name passes through the same buffer, so only its content can tell them apart. */
+static char **mark(int (*call)(const char *), char **rest)
+{
+	static _Thread_local char name[1024];
+	size_t length = strnlen(*rest, sizeof(name) - 1);
+
+	memcpy(name, *rest, length);
+	name[length] = '\0';
+	report(call(strcmp(name, "NULL") == 0 ? NULL : name));
+	return rest + 1;
+}
+
+static char **begin(char **rest)
+{
+	return mark(pc_region_begin, rest);
+}
+
+static char **end(char **rest)
+{
+	return mark(pc_region_end, rest);
+}
+
+static char **begin_phase(char **rest)
+{
+	return mark(pc_phase_begin, rest);
+}
+
+static char **end_phase(char **rest)
+{
+	return mark(pc_phase_end, rest);
+}
+
+static char **many_names(char **rest)
+{
+	char name[24];
+
+	for (uint64_t i = 0; i < number(*rest); i++) {
+		snprintf(name, sizeof(name), "n%ju", (uintmax_t)i);
+		report(pc_region_begin(name));
+		report(pc_region_end(name));
+	}
+	return rest + 1;
+}
+
+static char **switch_task(char **rest)
+{
+	struct pc_task **task = &tasks[number(*rest) % PC_LENGTH(tasks)];
+
+	if (task != tasks && !*task)
+		report(pc_task_new(task));
+	report(pc_task_switch(*task));
+	return rest + 1;
+}
+
+static char **free_task(char **rest)
+{
+	pc_task_free(PC_MOVE(tasks[number(*rest) % PC_LENGTH(tasks)]));
+	return rest + 1;
+}
+
+/* No handler of pthread_atfork() runs. */
+static char **raw_fork(char **rest)
+{
+	if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+		pc_region_end(*rest);
+		_exit(0);
+	}
+
+	int status;
+	if (wait(&status) < 0 || status)
+		abort();
+	return rest + 1;
+}
+
+static char **forbid_calls(char **rest)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+
+	seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(exit_group), 0);
+	if (strcmp(*rest, "but-read") == 0)
+		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(read), 0);
+	if (seccomp_load(filter) < 0)
+		abort();
+	return rest + 1;
+}
+
+static char **close_all(char **rest)
+{
+	closefrom(STDERR_FILENO + 1);
+	return rest;
+}
+
+static char **change_folder(char **rest)
+{
+	if (chdir(*rest) < 0)
+		abort();
+	return rest + 1;
+}
+
+const struct step *more_steps(void)
+{
+	static const struct step steps[] = {
+		{ "begin", begin },               /* NAME, or NULL */
+		{ "end", end },                   /* NAME */
+		{ "begin-phase", begin_phase },   /* NAME */
+		{ "end-phase", end_phase },       /* NAME */
+		{ "many-names", many_names },     /* N: one call of each */
+		{ "task", switch_task },          /* 1 to 7, or 0 for the thread's own code */
+		{ "free-task", free_task },       /* 1 to 7 */
+		{ "raw-fork", raw_fork },         /* NAME: the child ends that region */
+		{ "forbid-calls", forbid_calls }, /* all or but-read: any system call kills */
+		{ "close-all", close_all },
+		{ "cd", change_folder }, /* FOLDER */
+		{ 0 },
+	};
+
+	return steps;
+}
+
+__attribute__((constructor)) static void before_main(void)
+{
+	if (getenv("MARK_CONSTRUCTOR"))
+		pc_region_begin("whole");
+}
+
+__attribute__((destructor)) static void after_main(void)
+{
+	if (getenv("MARK_CONSTRUCTOR"))
+		pc_region_end("whole");
+}
