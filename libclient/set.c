@@ -184,7 +184,7 @@ static const struct pc_reading *measure(struct pc_set *set)
 		struct pc_sample difference = { 0 };
 
 		*value = meter->events[i];
-		pc_row_add_difference(&difference, &set->from[1 + i], &set->to[1 + i], 1);
+		pc_sample_add_difference(&difference, &set->from[1 + i], &set->to[1 + i]);
 		pc_value_measure(value, &difference, wall_ns, meter->gap);
 		if (meter->app_counters[i] && !pc_app_was_published(meter->app_counters[i]))
 			pc_value_withhold(value, PC_REASON_UNPUBLISHED);

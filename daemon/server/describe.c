@@ -72,9 +72,6 @@ static Pcd__Count *describe_count(struct call *call, const struct selected *even
 	count->reason = call_text(call, value.reason);
 	count->unit = call_text(call, event->choice.unit);
 	count->scale = event->choice.scale;
-	count->counted = value.tally.counted;
-	count->enabled_ns = value.tally.enabled_ns;
-	count->running_ns = value.tally.running_ns;
 	return count;
 }
 

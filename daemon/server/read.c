@@ -65,6 +65,26 @@ static Pcd__Reading *describe_reading(struct call *call, const struct session *s
 	return reading;
 }
 
+static Pcd__Reading *describe_bare(struct call *call, const struct session *session,
+                                   const struct span *span)
+{
+	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
+	const struct selection *selection = session->selection;
+
+	reading->samples = call_alloc(call, 3 * selection->count * sizeof(uint64_t));
+	for (const struct selected *event = selection->events;
+	     event < selection->events + selection->count; event++) {
+		struct value value = value_of(session, event, span);
+
+		reading->samples[reading->n_samples++] = value.tally.counted;
+		reading->samples[reading->n_samples++] = value.tally.enabled_ns;
+		reading->samples[reading->n_samples++] = value.tally.running_ns;
+		if (value.status == VALUE_PARTIAL && value.reason != event->choice.gap)
+			reading->gap = call_text(call, value.reason);
+	}
+	return reading;
+}
+
 static void replace(struct snapshot **kept, struct snapshot *snapshot)
 {
 	free(*kept);
@@ -96,7 +116,9 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		.n_places = session->counters->n_places,
 	};
 	call->reply.kind_case = PCD__REPLY__KIND_READING;
-	call->reply.reading = describe_reading(call, session, &span, request->breakdown);
+	call->reply.reading = request->bare
+	                              ? describe_bare(call, session, &span)
+	                              : describe_reading(call, session, &span, request->breakdown);
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
 		collection_drop_ended(session);

@@ -2,8 +2,10 @@
  * Reading hardware counters with no system call, through the page that the kernel keeps for each
  * event. Only the counted thread itself may do this.
  *
- * A page changes only while its thread is interrupted, and its lock then counts up. So a read is
- * good if the locks add up to the same before and after, and compiler ordering is all it needs.
+ * A page changes only while its thread is interrupted, and its lock then counts up. Until then an
+ * event's times away and lost stand still. So a row keeps the times that it has, with the sum of
+ * the locks as their version. If a read finds the same sum afterwards, the times still hold, and
+ * nothing interrupted the read either.
  *
  * Whatever runs between a region's two reads is counted as the region's. That is why the counters
  * come last as it begins and first as it ends.
@@ -26,16 +28,11 @@ struct pc_mapped_event {
 	uint64_t place; /* of its sample in a row, in bytes */
 };
 
-/* The kernel's recipe for turning the CPU's time stamp into its own nanoseconds. */
-struct pc_clock {
-	uint64_t multiplier;
-	uint64_t shift;
-};
-
 struct pc_mapped {
 	struct pc_mapped_event *end;
-	uint64_t unused_bits; /* of a counter's 64 */
-	struct pc_clock clock;
+	uint64_t first_version; /* keeps this meter's versions apart from all others', and from 0 */
+	uint64_t unused_bits;   /* of a counter's 64 */
+	uint64_t ns_per_stamp;  /* times 2^32; the kernel's own factor, so that the clocks agree */
 	struct pc_mapped_event events[PC_EVENTS_MAX];
 };
 
@@ -85,14 +82,10 @@ PC_HOT uint64_t pc_read_counter(uint32_t index)
 }
 #endif
 
-PC_HOT int64_t pc_clock_now(const struct pc_clock *clock)
+PC_HOT int64_t pc_mapped_now(const struct pc_mapped *mapped)
 {
-	__extension__ unsigned __int128 product =
-		(unsigned __int128)pc_time_stamp() * clock->multiplier;
-
-	/* The kernel's shift is 1 to 32. */
-	return (int64_t)((uint64_t)(product >> 64) << (64 - clock->shift) |
-	                 (uint64_t)product >> clock->shift);
+	return (int64_t)(__extension__(unsigned __int128) pc_time_stamp() * mapped->ns_per_stamp >>
+	                 32);
 }
 
 PC_HOT struct pc_sample *pc_mapped_sample(const struct pc_mapped_event *event,
@@ -101,69 +94,63 @@ PC_HOT struct pc_sample *pc_mapped_sample(const struct pc_mapped_event *event,
 	return (struct pc_sample *)((char *)row + event->place);
 }
 
-/* The two halves of a read. The first to run adds each lock to *locks, and the second subtracts. */
-PC_HOT bool pc_mapped_values(const struct pc_mapped *mapped, struct pc_sample *row, uint32_t *locks,
-                             bool is_first)
+/* The clock has no times of its own, so its sample has room for the row's version. */
+PC_HOT void pc_row_set_version(struct pc_sample *row, uint64_t version)
+{
+	row[0].away_ns = (int64_t)version;
+}
+
+/* Reads the clock and the counters. False if the row's times are stale, or a counter is gone. */
+PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_sample *row, enum pc_edge edge)
 {
 	const struct pc_mapped_event *event = mapped->events, *end = mapped->end;
+	const volatile struct perf_event_mmap_page *page;
 	uint64_t unused_bits = mapped->unused_bits;
+	uint32_t lock;
+	uint64_t mismatch = mapped->first_version - (uint64_t)row[0].away_ns;
 
+	if (edge == PC_BEGINNING)
+		row[0].value = pc_mapped_now(mapped);
 	do {
-		const volatile struct perf_event_mmap_page *page = event->page;
+		struct pc_sample *sample = pc_mapped_sample(event, row);
+		uint32_t index = (page = event->page)->index;
 
-		if (is_first)
-			*locks += page->lock;
-		uint32_t index = page->index;
 		if (__builtin_expect(!index, 0))
 			return false;
-
 		int64_t signed_count =
 			(int64_t)(pc_read_counter(index) << unused_bits) >> unused_bits;
-		pc_mapped_sample(event, row)->value = page->offset + signed_count;
-		if (!is_first)
-			*locks -= page->lock;
+		sample->value = page->offset + signed_count;
+		mismatch += lock = page->lock;
 	} while (++event != end);
-	return true;
+	if (edge == PC_BEGINNING)
+		return !mismatch;
+
+	/* Being switched out changes every page, so one more look at any of them covers the clock.
+	 */
+	row[0].value = pc_mapped_now(mapped);
+	return !mismatch && page->lock == lock;
 }
 
-PC_HOT void pc_mapped_times(const struct pc_mapped *mapped, struct pc_sample *row, uint32_t *locks,
-                            bool is_first)
-{
-	const struct pc_mapped_event *event = mapped->events, *end = mapped->end;
-
-	do {
-		const volatile struct perf_event_mmap_page *page = event->page;
-		struct pc_sample *sample = pc_mapped_sample(event, row);
-
-		if (is_first)
-			*locks += page->lock;
-		/* The time enabled so far is time_enabled + time_offset + the clock. */
-		uint64_t enabled = page->time_enabled;
-		sample->away_ns = (int64_t) - (enabled + page->time_offset);
-		sample->lost_ns = (int64_t)(enabled - page->time_running);
-		if (!is_first)
-			*locks -= page->lock;
-	} while (++event != end);
-}
-
-/* Reads the clock and at least one event. False if one of them has no counter just now. */
+/* The same, but it renews the times. False only if an event has no counter just now. */
 PC_HOT bool pc_mapped_read(const struct pc_mapped *mapped, struct pc_sample *row, enum pc_edge edge)
 {
-	uint32_t locks;
+	while (!pc_mapped_try(mapped, row, edge)) {
+		uint64_t version = mapped->first_version;
 
-	do {
-		locks = 0;
-		if (edge == PC_BEGINNING)
-			pc_mapped_times(mapped, row, &locks, true);
-		else if (!pc_mapped_values(mapped, row, &locks, true))
-			return false;
+		for (const struct pc_mapped_event *event = mapped->events; event != mapped->end;
+		     event++) {
+			const volatile struct perf_event_mmap_page *page = event->page;
+			struct pc_sample *sample = pc_mapped_sample(event, row);
 
-		row[0].value = pc_clock_now(&mapped->clock);
-
-		if (edge == PC_ENDING)
-			pc_mapped_times(mapped, row, &locks, false);
-		else if (!pc_mapped_values(mapped, row, &locks, false))
-			return false;
-	} while (__builtin_expect(locks, 0));
+			version += page->lock;
+			if (!page->index)
+				return false;
+			/* The time enabled so far is time_enabled + time_offset + the clock. */
+			uint64_t enabled = page->time_enabled;
+			sample->away_ns = (int64_t) - (enabled + page->time_offset);
+			sample->lost_ns = (int64_t)(enabled - page->time_running);
+		}
+		pc_row_set_version(row, version);
+	}
 	return true;
 }

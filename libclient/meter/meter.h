@@ -56,6 +56,6 @@ void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc
 /* For the meter's own thread. */
 PC_HOT void pc_meter_read(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge)
 {
-	if (!meter->is_all_mapped || !pc_mapped_read(&meter->mapped, row, edge))
+	if (!meter->is_all_mapped || !pc_mapped_try(&meter->mapped, row, edge))
 		pc_meter_read_slowly(meter, row, edge, true);
 }

@@ -92,19 +92,22 @@ static bool map_event(struct pc_meter *meter, size_t fd_index)
 	*mapped->end++ = (struct pc_mapped_event){ page, (1 + meter->event_of_fd[fd_index]) *
 		                                                 sizeof(struct pc_sample) };
 
-	if (!page->cap_user_rdpmc || !page->cap_user_time || !page->time_shift)
+	if (!page->cap_user_rdpmc || !page->cap_user_time || page->time_shift > 32)
 		return false;
 	if (mapped->end - mapped->events == 1) {
 		mapped->unused_bits = 64U - page->pmc_width;
-		mapped->clock = (struct pc_clock){ page->time_mult, page->time_shift };
+		mapped->ns_per_stamp = (uint64_t)page->time_mult << (32 - page->time_shift);
 	}
 	return mapped->unused_bits == 64U - page->pmc_width;
 }
 
 static void map_groups(struct pc_meter *meter, uint64_t on_core)
 {
+	static _Atomic uint64_t n_meters;
 	struct pc_mapped *mapped = &meter->mapped;
 
+	/* The locks of 64 pages add up to less than 2^38. */
+	mapped->first_version = ++n_meters << 38;
 	mapped->end = mapped->events;
 	if (!on_core || !user_access_is_on())
 		return;
@@ -194,7 +197,7 @@ static int start_session(struct pc_meter *meter, const char *events, enum pc_sco
 
 int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope)
 {
-	struct pc_sample row[PC_ROW_MAX];
+	struct pc_sample row[PC_ROW_MAX] = { 0 };
 
 	meter->pid = pc_process_id();
 	int r = scope == PC_SCOPE_THREAD ? borrow(meter, events) : 1;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-PC_THREAD_LOCAL volatile bool pc_is_inside;
+PC_THREAD_LOCAL bool pc_is_inside;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static _Atomic pid_t *known_pid;

@@ -15,7 +15,7 @@
  * Set while this thread is inside the library. A region that begins or ends meanwhile comes from
  * a wrapper or a signal handler that interrupted us, and is skipped.
  */
-extern PC_THREAD_LOCAL volatile bool pc_is_inside;
+extern PC_THREAD_LOCAL bool pc_is_inside;
 
 struct pc_visit {
 	bool was_inside;
@@ -27,11 +27,15 @@ static inline struct pc_visit pc_enter(void)
 	struct pc_visit visit = { pc_is_inside, errno };
 
 	pc_is_inside = true;
+	/* The compiler believes that malloc() cannot look at our variables. A wrapper of it does.
+	 */
+	__asm__ volatile("" ::: "memory");
 	return visit;
 }
 
 static inline void pc_leave_at_exit(const struct pc_visit *visit)
 {
+	__asm__ volatile("" ::: "memory");
 	pc_is_inside = visit->was_inside;
 	errno = visit->saved_errno;
 }

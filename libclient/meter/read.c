@@ -62,13 +62,14 @@ static void ask_daemon(struct pc_meter *meter)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	Pcd__ReadRequest read = pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE);
 	int socket = meter->channel.socket;
 
 	if (meter->is_broken)
 		return;
-	if (pc_request_read(&meter->channel, meter->session,
-	                    pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE), &reply) < 0 ||
-	    reply->reading->n_counts != meter->n_events) {
+	read.bare = true;
+	if (pc_request_read(&meter->channel, meter->session, read, &reply) < 0 ||
+	    reply->reading->n_samples != 3 * meter->n_events) {
 		pc_fd_disown(socket);
 		pc_channel_close(&meter->channel);
 		meter->is_broken = true;
@@ -76,16 +77,12 @@ static void ask_daemon(struct pc_meter *meter)
 		return;
 	}
 
-	for (size_t i = 0; i < meter->n_events; i++) {
-		const Pcd__Count *count = reply->reading->counts[i];
-
+	const int64_t *sample = (const int64_t *)reply->reading->samples;
+	for (size_t i = 0; i < meter->n_events; i++, sample += 3)
 		meter->latest[1 + i] =
-			(struct pc_sample){ (int64_t)count->counted, (int64_t)count->enabled_ns,
-			                    (int64_t)(count->enabled_ns - count->running_ns) };
-		if (count->status == PCD__COUNT__STATUS__PARTIAL &&
-		    meter->events[i].status != PC_PARTIAL && !meter->gap)
-			meter->gap = pc_intern(count->reason);
-	}
+			(struct pc_sample){ sample[0], sample[1], sample[1] - sample[2] };
+	if (*reply->reading->gap && !meter->gap)
+		meter->gap = pc_intern(reply->reading->gap);
 }
 
 static void read_app_counters(struct pc_meter *meter)
@@ -124,7 +121,8 @@ PC_HOT bool read_pages(struct pc_meter *meter, struct pc_sample *row, enum pc_ed
 	}
 	if (is_own_thread && pc_mapped_read(&meter->mapped, row, edge))
 		return true;
-	row[0].value = pc_clock_now(&meter->mapped.clock);
+	pc_row_set_version(row, 0);
+	row[0].value = pc_mapped_now(&meter->mapped);
 	read_groups(meter, true);
 	return false;
 }

@@ -22,15 +22,12 @@ enum {
 	PC_ROW_MAX = 1 + PC_EVENTS_MAX,
 };
 
-/* Adds "to" less "from" to each of a row's samples. */
-static inline void pc_row_add_difference(struct pc_sample *row, const struct pc_sample *from,
-                                         const struct pc_sample *to, size_t length)
+static inline void pc_sample_add_difference(struct pc_sample *sample, const struct pc_sample *from,
+                                            const struct pc_sample *to)
 {
-	for (size_t i = 0; i < length; i++) {
-		row[i].value += to[i].value - from[i].value;
-		row[i].away_ns += to[i].away_ns - from[i].away_ns;
-		row[i].lost_ns += to[i].lost_ns - from[i].lost_ns;
-	}
+	sample->value += to->value - from->value;
+	sample->away_ns += to->away_ns - from->away_ns;
+	sample->lost_ns += to->lost_ns - from->lost_ns;
 }
 
 /* Scales a difference up to the whole of its time. False if the event never had a counter. */

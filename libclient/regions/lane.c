@@ -12,7 +12,13 @@ int pc_cursor_open(struct pc_cursor *cursor, struct pc_recorder *recorder, enum 
 			-ENOSPC,
 			"the process's region table is full; use fewer names, threads or events");
 	}
-	*cursor = (struct pc_cursor){ lane, lane, recorder, recorder->n_events };
+	*cursor = (struct pc_cursor){
+		.open = lane, .lane = lane, .recorder = recorder, .n_events = recorder->n_events
+	};
+	for (uint64_t calls = 0; calls < 2; calls++)
+		cursor->totals_at[calls] =
+			(size_t)((char *)pc_record_totals(lane, cursor->n_events, calls) -
+		                 (char *)lane);
 	return 0;
 }
 
@@ -62,17 +68,24 @@ void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *mete
 		note_meter(cursor, meter);
 }
 
-void pc_total_add_scaled(struct pc_total *total, const struct pc_total *before,
-                         struct pc_sample difference, int64_t wall_ns)
+/* The sums stay raw and are scaled as a whole, which also covers calls that had no counter. */
+int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_sample *now)
 {
-	int64_t scaled = 0;
-	bool was_counted = pc_sample_scale(&difference, wall_ns, &scaled);
+	const struct pc_record *region = cursor->open;
+	const struct pc_total *before = pc_cursor_totals(cursor, region->calls);
+	struct pc_total *total = pc_cursor_totals(cursor, region->calls + 1);
 
-	/* The sum stays raw and is scaled as a whole, which also covers calls that had no counter.
-	 */
-	pc_total_add(total, before, difference);
-	total->min = was_counted && scaled < before->min ? scaled : before->min;
-	total->max = was_counted && scaled > before->max ? scaled : before->max;
+	for (size_t i = 1; i <= cursor->n_events; i++) {
+		struct pc_sample difference = { 0 };
+		int64_t scaled;
+
+		pc_sample_add_difference(&difference, &region->start[i], &now[i]);
+		total[i].min = before[i].min;
+		total[i].max = before[i].max;
+		if (pc_sample_scale(&difference, now->value - region->start->value, &scaled))
+			pc_total_widen(&total[i], &before[i], scaled);
+	}
+	return pc_cursor_ascend(cursor);
 }
 
 static int check_name(const char *name)
@@ -146,7 +159,7 @@ static int drop(struct pc_cursor *cursor, const char *name)
 	return fail_at_limit(parent, name);
 }
 
-int pc_cursor_find_child(struct pc_cursor *cursor, const char *name, struct pc_record **ret)
+int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 {
 	struct pc_record *parent = cursor->open;
 
@@ -166,7 +179,7 @@ int pc_cursor_find_child(struct pc_cursor *cursor, const char *name, struct pc_r
 	}
 	if (parent->last_child)
 		parent->last_child->successor = *link;
-	*ret = *link;
+	pc_cursor_descend(cursor, *link);
 	return 0;
 }
 

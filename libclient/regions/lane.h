@@ -19,6 +19,7 @@ struct pc_cursor {
 	struct pc_record *lane;
 	struct pc_recorder *recorder;
 	size_t n_events;
+	size_t totals_at[2]; /* where a record's two rows of totals begin, in bytes */
 };
 
 int pc_cursor_open(struct pc_cursor *cursor, struct pc_recorder *recorder,
@@ -34,87 +35,105 @@ void pc_cursor_meet_meter(const struct pc_cursor *cursor, const struct pc_meter 
 void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *meter,
                            struct pc_sample *row, enum pc_edge edge);
 
-/* The parts that are off the hot path. Each that fails has set the error message. */
-int pc_cursor_find_child(struct pc_cursor *cursor, const char *name, struct pc_record **ret);
-int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name);
-void pc_total_add_scaled(struct pc_total *total, const struct pc_total *before,
-                         struct pc_sample difference, int64_t wall_ns);
-
 PC_HOT void pc_cursor_read(const struct pc_cursor *cursor, struct pc_meter *meter,
                            struct pc_sample *row, enum pc_edge edge)
 {
-	if (__builtin_expect(!meter->is_all_mapped || !pc_mapped_read(&meter->mapped, row, edge),
-	                     0))
+	if (!meter->is_all_mapped || !pc_mapped_try(&meter->mapped, row, edge))
 		pc_cursor_read_slowly(cursor, meter, row, edge);
 }
 
-PC_HOT int pc_cursor_begin(struct pc_cursor *cursor, struct pc_meter *meter, const char *name)
+/*
+ * Opens a call of a region, whose start the caller then reads the meter into. The first only
+ * tries the region that is expected, and gives NULL for any other.
+ */
+PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name);
+int pc_cursor_enter(struct pc_cursor *cursor, const char *name);
+
+/* now is the row that was read as the call ended. */
+PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_sample *now);
+
+/* The rest is how the two inline functions work. */
+
+int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name);
+int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_sample *now);
+
+PC_HOT struct pc_record *pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *region)
 {
-	struct pc_record *parent = cursor->open;
-	struct pc_record *region = parent->last_child ? parent->last_child->successor : NULL;
-
-	if (__builtin_expect(!region || !name || strcmp(region->name, name) != 0, 0)) {
-		struct pc_record *found = NULL;
-		int r = pc_cursor_find_child(cursor, name, &found);
-
-		if (!found)
-			return r;
-		region = found;
-	}
-	parent->last_child = region;
+	region->up->last_child = region;
 	cursor->open = region;
 	__atomic_store_n(&region->begun, region->begun + 1, __ATOMIC_RELAXED);
+	return region;
+}
 
-	pc_cursor_read(cursor, meter, region->start, PC_BEGINNING);
+PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name)
+{
+	const struct pc_record *last = cursor->open->last_child;
+
+	if (!last || !name || strcmp(last->successor->name, name) != 0)
+		return NULL;
+	return pc_cursor_descend(cursor, last->successor);
+}
+
+PC_HOT struct pc_total *pc_cursor_totals(const struct pc_cursor *cursor, uint64_t calls)
+{
+	return (struct pc_total *)((char *)cursor->open + cursor->totals_at[calls % 2]);
+}
+
+PC_HOT void pc_total_widen(struct pc_total *total, const struct pc_total *before, int64_t value)
+{
+	int64_t min = before->min, max = before->max;
+
+	total->min = value < min ? value : min;
+	total->max = value > max ? value : max;
+}
+
+/* Makes the other row of totals the current one. */
+PC_HOT int pc_cursor_ascend(struct pc_cursor *cursor)
+{
+	struct pc_record *region = cursor->open;
+
+	cursor->open = region->up;
+	__atomic_store_n(&region->calls, region->calls + 1, __ATOMIC_RELEASE);
 	return 0;
 }
 
-PC_HOT void pc_total_add(struct pc_total *total, const struct pc_total *before,
-                         struct pc_sample difference)
+/* Writes the other row of totals. Returns whether an event was without a counter for a while. */
+PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_sample *now)
 {
-	total->sum.value = before->sum.value + difference.value;
-	total->sum.away_ns = before->sum.away_ns + difference.away_ns;
-	total->sum.lost_ns = before->sum.lost_ns + difference.lost_ns;
-	total->min = difference.value < before->min ? difference.value : before->min;
-	total->max = difference.value > before->max ? difference.value : before->max;
-}
-
-PC_HOT void pc_record_add_call(struct pc_record *region, size_t n_events,
-                               const struct pc_sample *now)
-{
-	uint64_t calls = region->calls;
-	const struct pc_total *before = pc_record_totals(region, n_events, calls);
-	struct pc_total *total = pc_record_totals(region, n_events, calls + 1);
-	const struct pc_sample *start = region->start;
-	int64_t wall_ns = now->value - start->value;
+	const struct pc_sample *start = cursor->open->start, *last = start + cursor->n_events;
+	const struct pc_total *before = pc_cursor_totals(cursor, cursor->open->calls);
+	struct pc_total *total = pc_cursor_totals(cursor, cursor->open->calls + 1);
+	int64_t wall_ns = now->value - start->value, any_lost = 0;
 
 	/* A reader that sees any of the new row must also see the last increment of calls. */
 	pc_fence(__ATOMIC_RELEASE);
-	pc_total_add(total, before, (struct pc_sample){ wall_ns, 0, 0 });
-	for (size_t i = 1; i <= n_events; i++) {
-		struct pc_sample difference = { now[i].value - start[i].value,
-			                        now[i].away_ns - start[i].away_ns,
-			                        now[i].lost_ns - start[i].lost_ns };
+	total->sum.value = before->sum.value + wall_ns;
+	pc_total_widen(total, before, wall_ns);
 
-		if (__builtin_expect(difference.lost_ns <= 0, 1))
-			pc_total_add(&total[i], &before[i], difference);
-		else
-			pc_total_add_scaled(&total[i], &before[i], difference, wall_ns);
+	while (start++ != last) {
+		now++, before++, total++;
+
+		struct pc_sample sum = before->sum;
+		int64_t value = now->value - start->value, away = now->away_ns - start->away_ns;
+		int64_t lost = now->lost_ns - start->lost_ns;
+
+		total->sum = (struct pc_sample){ sum.value + value, sum.away_ns + away,
+			                         sum.lost_ns + lost };
+		pc_total_widen(total, before, value);
+		any_lost |= lost;
 	}
-	__atomic_store_n(&region->calls, calls + 1, __ATOMIC_RELEASE);
+	return any_lost;
 }
 
-/* now is the row that was read as the call ended. */
 PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_sample *now)
 {
-	struct pc_record *region = cursor->open;
+	const struct pc_record *region = cursor->open;
 
 	if (__builtin_expect(!region->up || !name || region->dropped_alike ||
 	                             strcmp(region->name, name) != 0,
 	                     0))
 		return pc_cursor_end_unusually(cursor, name);
-
-	pc_record_add_call(region, cursor->n_events, now);
-	cursor->open = region->up;
-	return 0;
+	if (__builtin_expect(pc_cursor_add_call(cursor, now), 0))
+		return pc_cursor_end_multiplexed(cursor, now);
+	return pc_cursor_ascend(cursor);
 }

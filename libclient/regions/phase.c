@@ -20,7 +20,12 @@ static void alloc_phases(void)
 
 static int begin(const char *name)
 {
-	return pc_cursor_begin(&phases->cursor, &phases->meter, name);
+	int r = pc_cursor_enter(&phases->cursor, name);
+
+	if (r == 0)
+		pc_cursor_read_slowly(&phases->cursor, &phases->meter, phases->cursor.open->start,
+		                      PC_BEGINNING);
+	return r;
 }
 
 static int end(const char *name)

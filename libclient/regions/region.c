@@ -1,7 +1,25 @@
-/* The hot path. */
+/*
+ * The hot path. It is cut into functions that end by calling the next, so that saving and
+ * restoring registers happens outside the stretch between a region's two reads.
+ */
 #include "libclient/regions/thread.h"
 
-static __attribute__((noinline, cold)) int prepare_then(int (*call)(const char *), const char *name)
+#define STEP static __attribute__((noinline)) int
+
+PC_HOT void enter(void)
+{
+	pc_is_inside = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+PC_HOT int leave(int result)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	pc_is_inside = false;
+	return result;
+}
+
+__attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *name)
 {
 	if (pc_is_inside)
 		return 0;
@@ -12,36 +30,48 @@ static __attribute__((noinline, cold)) int prepare_then(int (*call)(const char *
 	return r < 0 ? r : call(name);
 }
 
+STEP read_start_slowly(struct pc_thread *thread, struct pc_record *region)
+{
+	pc_cursor_read_slowly(thread->cursor, &thread->meter, region->start, PC_BEGINNING);
+	return leave(0);
+}
+
+STEP read_start(struct pc_thread *thread, struct pc_record *region)
+{
+	if (thread->meter.is_all_mapped &&
+	    pc_mapped_try(&thread->meter.mapped, region->start, PC_BEGINNING))
+		return leave(0);
+	return read_start_slowly(thread, region);
+}
+
+STEP begin_unexpected(struct pc_thread *thread, const char *name)
+{
+	int r = pc_cursor_enter(thread->cursor, name);
+
+	return r < 0 ? leave(r) : read_start(thread, thread->cursor->open);
+}
+
 int pc_region_begin(const char *name)
 {
 	struct pc_thread *thread = pc_self;
-	struct pc_cursor *cursor = thread->cursor;
 
-	if (__builtin_expect(!cursor || pc_is_inside, 0))
+	if (__builtin_expect(!thread->cursor || pc_is_inside, 0))
 		return prepare_then(pc_region_begin, name);
 
-	pc_is_inside = true;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	int r = pc_cursor_begin(cursor, &thread->meter, name);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	pc_is_inside = false;
-	return r;
+	enter();
+	struct pc_record *region = pc_cursor_enter_expected(thread->cursor, name);
+	return region ? read_start(thread, region) : begin_unexpected(thread, name);
 }
 
-/* Apart, so that the registers it needs are saved only after the counters have been read. */
-static __attribute__((noinline)) int finish_end(struct pc_thread *thread, const char *name)
+STEP record_end(struct pc_thread *thread, const char *name)
 {
-	int r = pc_cursor_end(thread->cursor, name, thread->now);
-
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	pc_is_inside = false;
-	return r;
+	return leave(pc_cursor_end(thread->cursor, name, thread->now));
 }
 
-static __attribute__((noinline)) int end_slowly(struct pc_thread *thread, const char *name)
+STEP end_slowly(struct pc_thread *thread, const char *name)
 {
 	pc_cursor_read_slowly(thread->cursor, &thread->meter, thread->now, PC_ENDING);
-	return finish_end(thread, name);
+	return record_end(thread, name);
 }
 
 int pc_region_end(const char *name)
@@ -51,10 +81,9 @@ int pc_region_end(const char *name)
 	if (__builtin_expect(!thread->cursor || pc_is_inside, 0))
 		return prepare_then(pc_region_end, name);
 
-	pc_is_inside = true;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	enter();
 	if (thread->meter.is_all_mapped &&
-	    pc_mapped_read(&thread->meter.mapped, thread->now, PC_ENDING))
-		return finish_end(thread, name);
+	    pc_mapped_try(&thread->meter.mapped, thread->now, PC_ENDING))
+		return record_end(thread, name);
 	return end_slowly(thread, name);
 }

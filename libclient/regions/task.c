@@ -53,10 +53,14 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 	if (r < 0 || !has_open_region(cursor))
 		return r;
 
+	const struct pc_sample *paused = cursor->lane->start;
 	pc_cursor_read(cursor, &thread->meter, thread->now, PC_BEGINNING);
-	for (struct pc_record *region = cursor->open; region->up; region = region->up)
-		pc_row_add_difference(region->start, cursor->lane->start, thread->now,
-		                      1 + cursor->n_events);
+	for (struct pc_record *region = cursor->open; region->up; region = region->up) {
+		region->start[0].value += thread->now[0].value - paused[0].value;
+		for (size_t i = 1; i <= cursor->n_events; i++)
+			pc_sample_add_difference(&region->start[i], &paused[i], &thread->now[i]);
+		pc_row_set_version(region->start, 0);
+	}
 	return 0;
 }
 

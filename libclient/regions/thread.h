@@ -15,11 +15,11 @@ struct pc_thread {
 	struct pc_cursor
 		*cursor; /* the running task's or the thread's own; NULL until all is ready */
 	struct pc_meter meter;
+	struct pc_sample now[PC_ROW_MAX];
 	bool tried_meter;
 
 	struct pc_task *task; /* NULL while the thread runs its own code */
 	struct pc_cursor own;
-	struct pc_sample now[PC_ROW_MAX];
 	unsigned exit_rounds;
 };
 

@@ -2,7 +2,7 @@
  * What a begin and an end cost, in libpcclient, in PAPI and at the floor. Events come from
  * PC_EVENTS and PAPI_EVENTS. Each command prints numbers on one line.
  *
- *   instructions KIND  user-mode instructions in a pair
+ *   instructions KIND  instructions in a pair, those of system calls included
  *   time KIND...       median nanoseconds in a pair, for each kind, interleaved
  *   memory KIND CALLS  bytes that memory grows from 1,000 calls to that many
  */
@@ -37,7 +37,7 @@ static int open_event(uint32_t type, uint64_t config, int leader)
 		.size = sizeof(attr),
 		.type = type,
 		.config = config,
-		.exclude_kernel = type == PERF_TYPE_HARDWARE,
+
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 		               PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};

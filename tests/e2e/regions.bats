@@ -189,7 +189,7 @@ check_nested() {
 	for fast in yes no; do
 		start_pcd '[access]' "fast_reads = $fast"
 		alice "$PLAIN/bin/pcctl" stat -e page-faults --json -o out -- env "LD_PRELOAD=$PLAIN/lib/libwrap-libc.so" \
-			MARK_CONSTRUCTOR=1 "$PLAIN/bin/marked" threads 2 kernel-faults 500 'done' child faults 1
+			MARK_CONSTRUCTOR=1 "$PLAIN/bin/marked" threads 2 allocate kernel-faults 500 'done' child faults 1
 		region_faults out read 1000
 		region_holds out whole '.calls == 1'
 		holds out 'any(.regions[]; .name == "malloc" and .calls > 0) and all(.regions[]; .open == 0)'

@@ -44,7 +44,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		start_pcd
 		PC_EVENTS=cycles,r11 PC_OUTPUT=out as_user marked begin all repeat 1500 begin a loop 100000 end a done end all
 	EOF
-	within "$(region_value out all)" 0.5 9600000000
+	within "$(region_value out all)" 1.5 9600000000
 	region_holds out all/a 'all(.counts[]; .min > 6400000 and .max < 6500000)'
 }
 

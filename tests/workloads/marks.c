@@ -102,6 +102,14 @@ static char **forbid_calls(char **rest)
 	return rest + 1;
 }
 
+static char **allocate(char **rest)
+{
+	void *volatile memory = malloc(1);
+
+	free(memory);
+	return rest;
+}
+
 static char **close_all(char **rest)
 {
 	closefrom(STDERR_FILENO + 1);
@@ -127,6 +135,7 @@ const struct step *more_steps(void)
 		{ "free-task", free_task },       /* 1 to 7 */
 		{ "raw-fork", raw_fork },         /* NAME: the child ends that region */
 		{ "forbid-calls", forbid_calls }, /* all or but-read: any system call kills */
+		{ "allocate", allocate },
 		{ "close-all", close_all },
 		{ "cd", change_folder }, /* FOLDER */
 		{ 0 },
