@@ -4,6 +4,7 @@
 
 #include "libclient/combine.h"
 #include "libclient/fields.h"
+#include "libclient/metrics.h"
 
 static void average_count(json_t *count, const json_t *runs, size_t index)
 {
@@ -25,6 +26,7 @@ static void average_count(json_t *count, const json_t *runs, size_t index)
 		return;
 	}
 
+	json_object_del(count, "margin");
 	bool is_whole = json_is_integer(json_object_get(count, "value"));
 	json_object_set_new(count, "value",
 	                    is_whole ? json_integer(llround(mean)) : json_real(mean));
@@ -45,6 +47,7 @@ json_t *documents_average(const json_t *runs)
 	for (size_t run = 0; run < n_runs; run++)
 		elapsed_ns += integer_field(json_array_get(runs, run), "elapsed_ns");
 
+	pc_metrics_apply(mean, json_object_get(mean, "metrics"));
 	json_object_set_new(mean, "elapsed_ns", json_integer(elapsed_ns / (json_int_t)n_runs));
 	if (json_array_size(json_object_get(mean, "regions")))
 		json_array_append_new(json_object_get(mean, "notes"),

@@ -34,19 +34,22 @@ static void tell_parent(int pipe, uint64_t session_id)
 		_exit(EXIT_OWN_FAILURE);
 }
 
-static _Noreturn void run_child(char **argv, const struct pc_session_options *options, int pipe)
+static _Noreturn void run_child(char **argv, const struct pc_session_options *options,
+                                const char *metrics, int pipe)
 {
 	struct pc_session *session;
 
 	signal(SIGCHLD, original_sigchld);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
-	if (pc_session_start(options, &session) < 0) {
+	if (pc_session_start_with_metrics(options, metrics, &session) < 0) {
 		say("%s", pc_last_error());
 		_exit(EXIT_OWN_FAILURE);
 	}
 
 	if ((options->flags & PC_SESSION_COLLECTOR) && options->events)
 		setenv("PC_EVENTS", options->events, true);
+	if ((options->flags & PC_SESSION_COLLECTOR) && metrics)
+		setenv("PC_METRICS", metrics, true);
 	tell_parent(pipe, pc_session_id(session));
 	execvp(argv[0], argv);
 
@@ -56,7 +59,8 @@ static _Noreturn void run_child(char **argv, const struct pc_session_options *op
 	_exit(status);
 }
 
-int command_start(char **argv, const struct pc_session_options *session, struct command *ret)
+int command_start(char **argv, const struct pc_session_options *session, const char *metrics,
+                  struct command *ret)
 {
 	int ends[2];
 
@@ -66,7 +70,7 @@ int command_start(char **argv, const struct pc_session_options *session, struct 
 
 	*ret = (struct command){ .pid = fork() };
 	if (ret->pid == 0)
-		run_child(argv, session, ends[1]);
+		run_child(argv, session, metrics, ends[1]);
 	int r = ret->pid < 0 ? pc_fail(pc_errno(), "cannot start the command: %m") : 0;
 	close(ends[1]);
 

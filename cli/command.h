@@ -21,7 +21,8 @@ struct command {
 /* From here on, pcctl takes the signals that would end it only inside command_wait(). */
 void command_hold_signals(void);
 
-int command_start(char **argv, const struct pc_session_options *session, struct command *ret);
+int command_start(char **argv, const struct pc_session_options *session, const char *metrics,
+                  struct command *ret);
 
 /* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
 bool command_wait(struct command *command, const struct timespec *timeout);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/output/csv.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
@@ -56,7 +58,11 @@ static void print_table(const struct listing *listing)
 
 	for (size_t i = 0; i < json_array_size(listing->shown); i++) {
 		const json_t *event = json_array_get(listing->shown, i);
-		struct phrase unavailable = phrase("unavailable: %s", text_field(event, "reason"));
+		bool has_formula = strstr("metric preset", text_field(event, "kind"));
+		const char *formula = has_formula ? text_field(event, "description") : "";
+		struct phrase unavailable =
+			phrase("%s%sunavailable: %s", formula, *formula ? "; " : "",
+		               text_field(event, "reason"));
 
 		TABLE_ADD(table, text_field(event, "name"), text_field(event, "kind"),
 		          json_object_get(event, "reason") ? unavailable.text

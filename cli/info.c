@@ -20,6 +20,30 @@ static const char advice_for_metal[] =
 	"the\n"
 	"counters, or a kernel older than the CPU.\n";
 
+static json_t *describe_counters(const Pcd__Pmu *pmu)
+{
+	return pmu->core ? json_pack("{si si si si si}", "general", pmu->general_counters,
+	                             "dedicated", pmu->dedicated_counters, "budget", pmu->budget,
+	                             "wanted", pmu->wanted, "cpus_rotating", pmu->cpus_rotating)
+	                 : NULL;
+}
+
+static json_t *describe_holders(const Pcd__Info *info)
+{
+	json_t *holders = info->monitor ? json_array() : NULL;
+
+	for (size_t i = 0; holders && i < info->n_holders; i++) {
+		const Pcd__Holder *holder = info->holders[i];
+
+		json_array_append_new(holders, json_pack("{sI sI so si}", "session",
+		                                         (json_int_t)holder->session, "uid",
+		                                         (json_int_t)holder->uid, "target",
+		                                         pc_json_target(holder->target), "counters",
+		                                         holder->counters));
+	}
+	return holders;
+}
+
 static json_t *describe(const Pcd__Info *info)
 {
 	json_t *pmus = json_array(), *quotas = json_array(), *hypervisor = machine_hypervisor();
@@ -29,9 +53,11 @@ static json_t *describe(const Pcd__Info *info)
 	for (size_t i = 0; i < info->n_pmus; i++) {
 		const Pcd__Pmu *pmu = info->pmus[i];
 
-		json_array_append_new(pmus, json_pack("{ss sI sb ss*}", "name", pmu->name, "type",
-		                                      (json_int_t)pmu->type, "core", pmu->core,
-		                                      "cpus", *pmu->cpus ? pmu->cpus : NULL));
+		json_array_append_new(pmus,
+		                      json_pack("{ss sI sb ss* so*}", "name", pmu->name, "type",
+		                                (json_int_t)pmu->type, "core", pmu->core, "cpus",
+		                                *pmu->cpus ? pmu->cpus : NULL, "counters",
+		                                describe_counters(pmu)));
 		if (pmu->core)
 			advice = NULL;
 	}
@@ -46,17 +72,18 @@ static json_t *describe(const Pcd__Info *info)
 	}
 
 	uname(&system);
-	return json_pack("{si so so so so so so si so sb s{ss so sb sI} s{sI sb sb sb sb} so ss*}",
-	                 "version", PC_DOCUMENT_VERSION, "host", pc_json_text(system.nodename),
-	                 "cpu", machine_cpu(), "topology", machine_topology(), "caches",
-	                 machine_caches(), "hypervisor", hypervisor, "kernel",
-	                 pc_json_text(system.release), "paranoid", info->paranoid, "pmus", pmus,
-	                 "hardware_events", !advice, "daemon", "version", info->version, "socket",
-	                 pc_json_text(pc_socket_path()), "privileged", info->privileged,
-	                 "retention_ns", (json_int_t)info->retention_ns, "rights", "uid",
-	                 (json_int_t)info->uid, "monitor", info->monitor, "kernel_mode",
-	                 info->kernel_mode, "own_cgroups", info->own_cgroups, "fast_reads",
-	                 info->fast_reads, "quotas", quotas, "advice", advice);
+	return json_pack(
+		"{si so so so so so so si so sb s{ss so sb sI} s{sI sb sb sb sb} so si so* ss*}",
+		"version", PC_DOCUMENT_VERSION, "host", pc_json_text(system.nodename), "cpu",
+		machine_cpu(), "topology", machine_topology(), "caches", machine_caches(),
+		"hypervisor", hypervisor, "kernel", pc_json_text(system.release), "paranoid",
+		info->paranoid, "pmus", pmus, "hardware_events", !advice, "daemon", "version",
+		info->version, "socket", pc_json_text(pc_socket_path()), "privileged",
+		info->privileged, "retention_ns", (json_int_t)info->retention_ns, "rights", "uid",
+		(json_int_t)info->uid, "monitor", info->monitor, "kernel_mode", info->kernel_mode,
+		"own_cgroups", info->own_cgroups, "fast_reads", info->fast_reads, "quotas", quotas,
+		"threads_rotating", info->threads_rotating, "holders", describe_holders(info),
+		"advice", advice);
 }
 
 /* An empty label continues the line above. */
@@ -104,6 +131,29 @@ static void print_machine(const json_t *info)
 	                            integer_field(info, "paranoid")));
 }
 
+static void print_counters(const json_t *counters)
+{
+	print_line("", phrase("  free: %lld general and %lld dedicated",
+	                      integer_field(counters, "general"),
+	                      integer_field(counters, "dedicated")));
+	print_line("", phrase("  CPUs and cgroups: budget %lld, wanted %lld, taking turns on %s",
+	                      integer_field(counters, "budget"), integer_field(counters, "wanted"),
+	                      counted(counters, "cpus_rotating", "CPU").text));
+}
+
+static void print_holders(const json_t *holders)
+{
+	for (size_t i = 0; i < json_array_size(holders); i++) {
+		const json_t *holder = json_array_get(holders, i);
+
+		print_line(i ? "" : "Holders",
+		           phrase("uid %lld, session %lld: %s on %s", integer_field(holder, "uid"),
+		                  integer_field(holder, "session"),
+		                  counted(holder, "counters", "counter").text,
+		                  human_target(json_object_get(holder, "target")).text));
+	}
+}
+
 static void print_pmus(const json_t *pmus)
 {
 	struct phrase others = { "" };
@@ -117,6 +167,7 @@ static void print_pmus(const json_t *pmus)
 			print_line(label,
 			           phrase("%s: hardware counters of %s%s", text_field(pmu, "name"),
 			                  *cpus ? "CPU " : "every CPU", cpus));
+			print_counters(json_object_get(pmu, "counters"));
 			label = "";
 		}
 	}
@@ -200,6 +251,10 @@ int verb_info(const struct options *options)
 	} else {
 		print_machine(info);
 		print_pmus(json_object_get(info, "pmus"));
+		if (reply->info->threads_rotating)
+			print_line("", phrase("groups take turns on %s",
+			                      counted(info, "threads_rotating", "thread").text));
+		print_holders(json_object_get(info, "holders"));
 		print_rights(reply->info);
 		if (json_object_get(info, "advice"))
 			printf("\n%s", text_field(info, "advice"));

@@ -23,10 +23,10 @@ static const struct verb {
 	bool takes_command;
 } verbs[] = {
 	{ "stat", " [--] COMMAND [ARGUMENT]...", "Run a command, and count it and its children",
-	  " event interval repeat output per-thread per-cpu" TARGETS FORMATS, verb_stat, 1,
+	  " event metric interval repeat output per-thread per-cpu" TARGETS FORMATS, verb_stat, 1,
 	  SIZE_MAX, true },
 	{ "start", "", "Start a session, by default on this shell, and print its id",
-	  " event name" TARGETS, verb_start, 0, 0, false },
+	  " event metric name" TARGETS, verb_start, 0, 0, false },
 	{ "read", " [ID|NAME]", "Print a session's values, and let it go on",
 	  " reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
 	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",
@@ -36,6 +36,8 @@ static const struct verb {
 	  0, 1, false },
 	{ "info", "", "Describe this machine, the daemon and your rights", FORMATS, verb_info, 0, 0,
 	  false },
+	{ "validate", "", "Check the counters against work of known size", FORMATS, verb_validate,
+	  0, 0, false },
 	{ "report", " FILE|FOLDER...", "Print a saved report, or merge those of many ranks",
 	  " per-thread" FORMATS, verb_report, 1, SIZE_MAX, false },
 };
@@ -46,7 +48,7 @@ static void print_overview(FILE *stream)
 	      "Count CPU events through pcd, with no privilege.\n\n",
 	      stream);
 	for (const struct verb *verb = verbs; verb < verbs + PC_LENGTH(verbs); verb++)
-		fprintf(stream, "  %-9s%s\n", verb->name, verb->summary);
+		fprintf(stream, "  %-10s%s\n", verb->name, verb->summary);
 	fputs("\nFor example: pcctl stat -e instructions,cycles -- ./program\n"
 	      "'pcctl VERB --help' lists a verb's options. PC_SOCKET names the daemon's socket.\n",
 	      stream);
@@ -92,8 +94,8 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	/* Only for the width of characters. Numbers look the same in every locale. */
-	setlocale(LC_CTYPE, "");
+	/* Only for the width of characters: output is UTF-8, and the same in every locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
 	/* Whole lines, so that the reports of parallel ranks do not mix within one. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 

@@ -26,6 +26,8 @@ static const struct known_option {
 	const char *help;
 } known[] = {
 	{ "event", 'e', "EVENTS", "what to count, as in cycles:u,{a,b}; default: $PC_EVENTS" },
+	{ "metric", 'M', "METRICS",
+	  "ipc, cache, branch, stalls, tlb, flops; default: $PC_METRICS" },
 	{ "name", OPTION_NAME, "NAME", "a name to use in place of the id" },
 	{ "pid", 'p', "PID[,PID...]", "count processes, and the children they start" },
 	{ "tid", 't', "TID", "count one thread" },
@@ -87,6 +89,19 @@ static int add_events(struct options *options, char *list)
 	return 0;
 }
 
+static int add_metrics(struct options *options, char *list)
+{
+	size_t used = strlen(options->metric_list), room = sizeof(options->metric_list) - used;
+
+	if (!list[strspn(list, ", \t\r\n")] ||
+	    (size_t)snprintf(options->metric_list + used, room, "%s,", list) >= room)
+		return pc_fail(
+			-EINVAL,
+			"-M takes a short list of metrics; 'pcctl events metric' explains them");
+	options->metrics = options->metric_list;
+	return 0;
+}
+
 /* Spaces and newlines separate too, so that -p "$(pgrep solver)" works. */
 static int add_pids(struct options *options, int key, char *list)
 {
@@ -145,6 +160,8 @@ static int apply(struct options *options, int key, char *argument)
 	switch (key) {
 	case 'e':
 		return add_events(options, argument);
+	case 'M':
+		return add_metrics(options, argument);
 	case 'p':
 	case 't':
 		r = set_target(options, key == 'p' ? PC_TARGET_PROCESS : PC_TARGET_THREAD);
@@ -213,6 +230,7 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 	}
 
 	options->session.size = sizeof(options->session);
+	options->metrics = getenv("PC_METRICS");
 	for (int key; (key = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
 		int r = key == '?' || key == ':' ? fail_unknown(key, argv)
 		                                 : apply(options, key, optarg);

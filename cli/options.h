@@ -10,6 +10,7 @@
 struct options {
 	struct pc_session_options session;
 	bool has_target;
+	const char *metrics; /* or NULL */
 	enum format format;
 	Pcd__ReadRequest__Breakdown breakdown;
 	const char *output_path;
@@ -22,9 +23,10 @@ struct options {
 	char **operands; /* ends with NULL */
 	size_t n_operands;
 
-	/* What session points to. */
+	/* What the pointers above point to. */
 	pid_t pids[PC_PIDS_MAX];
 	char events[PC_EVENT_LIST_MAX + 1];
+	char metric_list[PC_EVENT_NAME_MAX + 1];
 };
 
 /*

@@ -4,6 +4,7 @@
 #include "libclient/combine.h"
 #include "libclient/document.h"
 #include "libclient/fields.h"
+#include "libclient/metrics.h"
 #include "libclient/regions/tree.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -19,6 +20,14 @@ static json_t *pick(const json_t *source, const char *const *keys)
 }
 
 #define PICK(source, ...) pick(source, (const char *const[]){ __VA_ARGS__, NULL })
+
+static void add_metrics(struct pc_tree *tree, const json_t *owner)
+{
+	const json_t *metrics = json_object_get(owner, "metrics");
+
+	for (size_t i = 0; i < json_array_size(metrics); i++)
+		pc_tree_add_metric(tree, json_array_get(metrics, i));
+}
 
 static void add_regions(struct pc_tree *tree, const json_t *document, size_t index)
 {
@@ -36,6 +45,7 @@ static void add_regions(struct pc_tree *tree, const json_t *document, size_t ind
 		json_object_set_new(share, "report", json_integer((json_int_t)index));
 		json_object_set(share, "rank", json_object_get(document, "rank"));
 		pc_tree_add_share(node, share, "ranks");
+		add_metrics(tree, region);
 	}
 }
 
@@ -101,9 +111,12 @@ static json_t *merge(const json_t *documents, const json_t *paths)
 		add_notes(json_object_get(merged, "notes"), json_object_get(document, "notes"));
 		add_regions(&tree, document, i);
 		add_mishaps(&tree, document);
+		add_metrics(&tree, document);
 		pc_tree_add_origin(&tree, PICK(document, "host", "job", "program"));
 	}
 	pc_tree_into_document(&tree, merged);
+	if (json_array_size(json_object_get(merged, "counts")))
+		pc_metrics_apply(merged, tree.metrics);
 
 	const json_t *regions = json_object_get(merged, "regions");
 	add_spreads(merged, documents);

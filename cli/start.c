@@ -22,7 +22,7 @@ int verb_start(const struct options *options)
 		start.n_pids = 1;
 	}
 
-	int r = pc_session_start(&start, &session);
+	int r = pc_session_start_with_metrics(&start, options->metrics, &session);
 	if (r < 0)
 		return r;
 

@@ -87,7 +87,8 @@ static int run_once(struct stat_job *job)
 
 	session.flags = PC_SESSION_FOR_PARENT |
 	                (job->options->has_target ? 0 : PC_SESSION_ON_EXEC | PC_SESSION_COLLECTOR);
-	int r = command_start(job->options->operands, &session, &job->command);
+	int r = command_start(job->options->operands, &session, job->options->metrics,
+	                      &job->command);
 	if (r < 0)
 		return r;
 

@@ -10,4 +10,5 @@ int verb_stop(const struct options *options);
 int verb_list(const struct options *options);
 int verb_events(const struct options *options);
 int verb_info(const struct options *options);
+int verb_validate(const struct options *options);
 int verb_report(const struct options *options);

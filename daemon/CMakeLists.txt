@@ -1,9 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 
 # A library, so that unit tests can link to the parts.
-add_library(daemon STATIC ${sources} log.c loop.c)
+add_library(daemon STATIC ${sources} ini_file.c log.c loop.c)
+set(presets ${CMAKE_CURRENT_SOURCE_DIR}/events/presets.conf)
+set_source_files_properties(events/presets.c PROPERTIES OBJECT_DEPENDS ${presets}
+                            COMPILE_DEFINITIONS PRESETS_SOURCE="${presets}")
+install(FILES ${presets} DESTINATION ${CMAKE_INSTALL_DATADIR}/pcd)
 target_link_libraries(daemon PUBLIC proto ${PFM_LIBRARY} PkgConfig::libevent_core
-                      PkgConfig::libsystemd PkgConfig::libcap PkgConfig::libseccomp PkgConfig::inih)
+                      PkgConfig::libsystemd PkgConfig::libcap PkgConfig::libseccomp PkgConfig::inih m)
 
 add_executable(pcd main.c)
 target_link_libraries(pcd PRIVATE daemon)

@@ -12,6 +12,7 @@
 #include "daemon/counting/link.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
+#include "daemon/events/presets.h"
 #include "daemon/events/tracepoint.h"
 #include "daemon/log.h"
 #include "daemon/opener/opener.h"
@@ -92,6 +93,13 @@ static int parse_options(int argc, char **argv, struct options *options)
 	return EXIT_USAGE;
 }
 
+static int load_presets(void)
+{
+	if (*config.presets)
+		return presets_load(config.presets);
+	return presets_load(access(PRESETS_DEFAULT_PATH, R_OK) == 0 ? PRESETS_DEFAULT_PATH : NULL);
+}
+
 static int configure(const struct options *options)
 {
 	const char *path = options->config ? options->config : CONFIG_DEFAULT_PATH;
@@ -101,6 +109,8 @@ static int configure(const struct options *options)
 	if (by_default)
 		config = config_defaults();
 	int r = by_default ? 0 : config_load(path, &config);
+	if (r == 0)
+		r = load_presets();
 	if (r == 0 && options->check_config)
 		printf(by_default ? "%s is not in use, so the defaults apply\n" : "%s is valid\n",
 		       pc_quote(path).text);
@@ -233,5 +243,6 @@ int main(int argc, char **argv)
 		r = run(&options);
 	if (r < 0)
 		log_line(LOG_ERR, "%s", pc_error_message());
+	presets_unload();
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

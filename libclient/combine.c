@@ -84,6 +84,7 @@ static void add_count(json_t *sum, const json_t *count)
 {
 	pc_count_take_worst(sum, count);
 	pc_field_add(sum, count, "value");
+	json_object_del(sum, "margin");
 	pc_field_widen(sum, count, "min", "max");
 	if (pc_count_status(sum) == PC_NOT_COUNTED)
 		make_partial(sum);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "libclient/metrics.h"
 #include "proto/text.h"
 
 const char *pc_status_name(enum pc_status status)
@@ -35,13 +36,15 @@ json_t *pc_json_amount(int64_t count, double scale)
 
 json_t *pc_json_value(const struct pc_value *value)
 {
-	return json_pack(
-		"{so so so so* ss sf so*}", "event", pc_json_text(value->event), "mode",
-		pc_json_text(value->mode), "value",
-		value->status == PC_NOT_COUNTED ? json_null()
-						: pc_json_amount(value->count, value->scale),
-		"unit", optional_text(value->unit), "status", pc_status_name(value->status),
-		"coverage", value->coverage, "reason", optional_text(value->reason));
+	return json_pack("{so so so so* ss sf so* so*}", "event", pc_json_text(value->event),
+	                 "mode", pc_json_text(value->mode), "value",
+	                 value->status == PC_NOT_COUNTED
+	                         ? json_null()
+	                         : pc_json_amount(value->count, value->scale),
+	                 "unit", optional_text(value->unit), "status",
+	                 pc_status_name(value->status), "coverage", value->coverage, "margin",
+	                 value->margin > 0 ? json_real(value->margin * value->scale) : NULL,
+	                 "reason", optional_text(value->reason));
 }
 
 static json_t *counts_to_json(Pcd__Count *const *counts, size_t n_counts)
@@ -92,6 +95,25 @@ json_t *pc_json_target(const Pcd__Target *target)
 	}
 }
 
+static void add_metrics(json_t *document, const Pcd__Session *session)
+{
+	json_auto_t *metrics = json_array();
+
+	for (size_t i = 0; i < session->n_metrics; i++) {
+		const Pcd__Metric *metric = session->metrics[i];
+
+		json_array_append_new(metrics, pc_metric_new(metric->name, metric->numerator,
+		                                             metric->denominator, metric->scale,
+		                                             metric->unit));
+	}
+	pc_metrics_apply(document, metrics);
+
+	const json_t *shares =
+		json_object_get(document, json_object_get(document, "cpus") ? "cpus" : "threads");
+	for (size_t i = 0; i < json_array_size(shares); i++)
+		pc_metrics_apply(json_array_get(shares, i), metrics);
+}
+
 json_t *pc_document_new(const Pcd__Reading *reading)
 {
 	const Pcd__Session *session = reading->session;
@@ -102,7 +124,7 @@ json_t *pc_document_new(const Pcd__Reading *reading)
 	for (size_t i = 0; i < session->n_notes; i++)
 		json_array_append_new(notes, pc_json_text(session->notes[i]));
 
-	return json_pack(
+	json_t *document = json_pack(
 		"{si so sI so* so sI sb so s[] s[] so* so* so}", "version", PC_DOCUMENT_VERSION,
 		"host", pc_json_text(system.nodename), "session", (json_int_t)session->id, "name",
 		optional_text(session->name), "target", pc_json_target(session->target),
@@ -110,4 +132,7 @@ json_t *pc_document_new(const Pcd__Reading *reading)
 		counts_to_json(reading->counts, reading->n_counts), "metrics", "regions", "threads",
 		shares_to_json(reading->threads, reading->n_threads, "tid"), "cpus",
 		shares_to_json(reading->cpus, reading->n_cpus, "cpu"), "notes", notes);
+	if (reading->n_counts)
+		add_metrics(document, session);
+	return document;
 }

@@ -17,6 +17,7 @@ struct pc_value pc_value_from_wire(const Pcd__Count *count)
 		.reason = count->reason,
 		.unit = count->unit,
 		.scale = count->scale,
+		.margin = count->margin,
 	};
 }
 

@@ -54,7 +54,8 @@ static Pcd__StartRequest__Lifetime lifetime_of(unsigned flags)
 }
 
 int pc_request_start(struct pc_channel *channel, const struct pc_session_options *options,
-                     Pcd__StartRequest__Role role, Pcd__Reply **ret, struct pc_fds *fds)
+                     const char *metrics, Pcd__StartRequest__Role role, Pcd__Reply **ret,
+                     struct pc_fds *fds)
 {
 	pid_t caller = options->target == PC_TARGET_THREAD ? gettid() : getpid();
 	Pcd__Target target = PCD__TARGET__INIT;
@@ -73,6 +74,7 @@ int pc_request_start(struct pc_channel *channel, const struct pc_session_options
 	start.lifetime = lifetime_of(options->flags);
 	start.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
 	start.role = role;
+	start.metrics = wire_text(metrics);
 
 	request.kind_case = PCD__REQUEST__KIND_START;
 	request.start = &start;
@@ -80,6 +82,12 @@ int pc_request_start(struct pc_channel *channel, const struct pc_session_options
 }
 
 int pc_session_start(const struct pc_session_options *options, struct pc_session **ret)
+{
+	return pc_session_start_with_metrics(options, NULL, ret);
+}
+
+int pc_session_start_with_metrics(const struct pc_session_options *options, const char *metrics,
+                                  struct pc_session **ret)
 {
 	static const struct pc_session_options defaults = { .size = sizeof(defaults) };
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
@@ -90,7 +98,7 @@ int pc_session_start(const struct pc_session_options *options, struct pc_session
 	if (r == 0)
 		r = session_alloc(ret, &session);
 	if (r == 0)
-		r = pc_request_start(&session->channel, options,
+		r = pc_request_start(&session->channel, options, metrics,
 		                     options->flags & PC_SESSION_COLLECTOR
 		                             ? PCD__START_REQUEST__ROLE__COLLECTOR
 		                             : PCD__START_REQUEST__ROLE__PLAIN,

@@ -17,9 +17,14 @@ struct pc_session {
 
 PC_DEFINE_AUTO(struct pc_session *, pc_session_free)
 
+/* metrics may be NULL. */
+int pc_session_start_with_metrics(const struct pc_session_options *options, const char *metrics,
+                                  struct pc_session **ret);
+
 /* The requests themselves, for callers that keep no handle. fds may be NULL. */
 int pc_request_start(struct pc_channel *channel, const struct pc_session_options *options,
-                     Pcd__StartRequest__Role role, Pcd__Reply **ret, struct pc_fds *fds);
+                     const char *metrics, Pcd__StartRequest__Role role, Pcd__Reply **ret,
+                     struct pc_fds *fds);
 int pc_request_read(struct pc_channel *channel, uint64_t id, Pcd__ReadRequest read,
                     Pcd__Reply **ret);
 

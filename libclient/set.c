@@ -19,6 +19,7 @@ enum set_state {
 struct pc_set {
 	struct pc_meter meter;
 	enum set_state state;
+	bool has_read;   /* since it last counted from zero */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
 	char *events;
 	struct pc_sample from[PC_ROW_MAX], to[PC_ROW_MAX];
@@ -183,18 +184,32 @@ static const struct pc_reading *measure(struct pc_set *set)
 		struct pc_value *value = &set->reading->values[i];
 		struct pc_sample difference = { 0 };
 
+		int64_t before = set->has_read ? value->count : 0;
+
 		*value = meter->events[i];
 		pc_sample_add_difference(&difference, &set->from[1 + i], &set->to[1 + i]);
 		pc_value_measure(value, &difference, wall_ns, meter->gap);
+		/* An estimate could otherwise shrink as it learns more. */
+		if (difference.lost_ns > 0 && value->status != PC_NOT_COUNTED &&
+		    value->count < before)
+			value->count = before;
 		if (meter->app_counters[i] && !pc_app_was_published(meter->app_counters[i]))
 			pc_value_withhold(value, PC_REASON_UNPUBLISHED);
 	}
+	set->has_read = true;
 	return set->reading;
 }
 
 static void forget_so_far(struct pc_set *set)
 {
+	set->has_read = false;
 	memcpy(set->from, set->to, (1 + set->meter.n_events) * sizeof(struct pc_sample));
+}
+
+static void count_from_now(struct pc_set *set)
+{
+	set->has_read = false;
+	sample(set, set->from, PC_BEGINNING);
 }
 
 int pc_set_start(struct pc_set *set)
@@ -207,7 +222,7 @@ int pc_set_start(struct pc_set *set)
 		return pc_fail(-EALREADY, "the set is running; reset it, or stop it first");
 	set->state = SET_RUNNING;
 	pc_meter_enable(&set->meter, true);
-	sample(set, set->from, PC_BEGINNING);
+	count_from_now(set);
 	return 0;
 }
 
@@ -216,7 +231,7 @@ int pc_set_reset(struct pc_set *set)
 	int r = check_usable(set);
 
 	if (r == 0 && set->state == SET_RUNNING)
-		sample(set, set->from, PC_BEGINNING);
+		count_from_now(set);
 	else if (r == 0)
 		forget_so_far(set);
 	return r;

@@ -34,14 +34,24 @@ int pc_cpuset_parse(const char *list, struct pc_cpuset *ret)
 	return 0;
 }
 
-int pc_cpuset_online(struct pc_cpuset *ret)
+static int read_system_list(const char *name, struct pc_cpuset *ret)
 {
 	char list[PC_CPU_LIST_SIZE];
-	int r = pc_read_line(list, sizeof(list), "/sys/devices/system/cpu/online");
+	int r = pc_read_line(list, sizeof(list), "/sys/devices/system/cpu/%s", name);
 
 	if (r < 0)
 		return pc_fail(-EIO, "cannot list the CPUs: %s; mount /sys", strerror(-r));
 	return pc_cpuset_parse(list, ret);
+}
+
+int pc_cpuset_online(struct pc_cpuset *ret)
+{
+	return read_system_list("online", ret);
+}
+
+int pc_cpuset_present(struct pc_cpuset *ret)
+{
+	return read_system_list("present", ret);
 }
 
 void pc_cpuset_format(const struct pc_cpuset *set, char *list, size_t size)

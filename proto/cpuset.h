@@ -14,6 +14,7 @@ struct pc_cpuset {
 
 int pc_cpuset_parse(const char *list, struct pc_cpuset *ret);
 int pc_cpuset_online(struct pc_cpuset *ret);
+int pc_cpuset_present(struct pc_cpuset *ret); /* online or not */
 void pc_cpuset_format(const struct pc_cpuset *set, char *list, size_t size);
 
 void pc_cpuset_add(struct pc_cpuset *set, int cpu);

@@ -7,18 +7,17 @@
 /* Columns are only ever added at the end. */
 static const char columns[] =
 	"event,value,unit,mode,status,coverage,reason,stddev,tid,cpu,elapsed_ns,time_ns,region,pid,"
-	"calls,open,wall_ns,min,max,rank_min,rank_median,rank_max,phase";
+	"calls,open,wall_ns,min,max,rank_min,rank_median,rank_max,phase,margin,metric";
 
 /* A row takes the cells that its count lacks from the objects around it. */
-static void print_counts(FILE *stream, const json_t *owner, const json_t *around)
+static void print_rows(FILE *stream, const json_t *values, const json_t *owner,
+                       const json_t *around)
 {
-	const json_t *counts = json_object_get(owner, "counts");
-
-	for (size_t i = 0; i < json_array_size(counts); i++) {
-		json_auto_t *row = json_copy(json_array_get(counts, i));
-
+	for (size_t i = 0; i < json_array_size(values); i++) {
+		json_auto_t *row = json_copy(json_array_get(values, i));
 		const json_t *spread = json_object_get(row, "spread");
 
+		json_object_set(row, "metric", json_object_get(row, "name"));
 		json_object_set(row, "rank_min", json_object_get(spread, "min"));
 		json_object_set(row, "rank_median", json_object_get(spread, "median"));
 		json_object_set(row, "rank_max", json_object_get(spread, "max"));
@@ -26,6 +25,12 @@ static void print_counts(FILE *stream, const json_t *owner, const json_t *around
 		json_object_update_missing(row, (json_t *)around);
 		csv_row(stream, columns, row);
 	}
+}
+
+static void print_counts(FILE *stream, const json_t *owner, const json_t *around)
+{
+	print_rows(stream, json_object_get(owner, "counts"), owner, around);
+	print_rows(stream, json_object_get(owner, "metrics"), owner, around);
 }
 
 static void print_shares(FILE *stream, const json_t *around, const char *key)

@@ -88,6 +88,16 @@ static void add_counts(table_t *table, const char *where, const json_t *owner, j
 		          deviation_of(count).text, SPREAD_CELLS(spread), text_field(count, "mode"),
 		          status_phrase(count, footnotes).text);
 	}
+
+	const json_t *metrics = json_object_get(owner, "metrics");
+	for (size_t i = 0; i < json_array_size(metrics); i++) {
+		const json_t *metric = json_array_get(metrics, i);
+
+		TABLE_ADD(table, where, phrase("= %s", text_field(metric, "name")).text,
+		          human_amount(json_object_get(metric, "value"), text_field(metric, "unit"))
+		                  .text,
+		          "", "", "", "", "", status_phrase(metric, footnotes).text);
+	}
 }
 
 static void print_counts(FILE *stream, const json_t *document, json_t *footnotes)

@@ -6,7 +6,7 @@
 #include "proto/base.h"
 
 struct phrase {
-	char text[256];
+	char text[384];
 };
 
 struct phrase phrase(const char *format, ...) PC_PRINTF(1);

@@ -43,6 +43,17 @@ static void add_rows(const struct printer *printer, const char *label, const jso
 		          human_amount(json_object_get(count, "value"), unit).text,
 		          SPREAD_CELLS(cells), status_phrase(count, printer->footnotes).text);
 	}
+
+	const json_t *metrics = json_object_get(owner, "metrics");
+	for (size_t i = 0; calls && i < json_array_size(metrics); i++) {
+		const json_t *metric = json_array_get(metrics, i);
+
+		TABLE_ADD(printer->table, "", "", "",
+		          phrase("= %s", text_field(metric, "name")).text,
+		          human_amount(json_object_get(metric, "value"), text_field(metric, "unit"))
+		                  .text,
+		          "", "", "", status_phrase(metric, printer->footnotes).text);
+	}
 }
 
 static void add_region(const struct printer *printer, const json_t *region, bool per_thread)
@@ -99,6 +110,8 @@ void regions_add_remarks(const json_t *document, json_t *sentences)
 		{ "too_many",
 		  phrase("calls beyond %d paths in a thread, or a full table", PC_LANE_PATHS_MAX) },
 		{ "unmatched_end", phrase("further ends that matched no begin") },
+		{ "lost_tables",
+		  phrase("all regions of processes that pcd turned away, as for a quota") },
 		{ "damaged_records", phrase("regions that the program had overwritten") },
 		{ "damaged_tables", phrase("processes whose region table was overwritten, or is "
 		                           "from a newer library") },

@@ -22,6 +22,10 @@ struct phrase status_phrase(const json_t *count, json_t *footnotes)
 	double coverage = number_field(count, "coverage");
 	struct phrase status = phrase("%s", text_field(count, "status"));
 
+	if (json_object_get(count, "margin") && number_field(count, "value") > 0)
+		status = phrase("%s ±%.1f%%", status.text,
+		                100 * number_field(count, "margin") / number_field(count, "value"));
+
 	/* Rounded down, so that an estimate never claims 100%. */
 	if (coverage > 0 && coverage < 1)
 		status = phrase("%s, %.1f%% counted", status.text, (int)(coverage * 1000) / 10.0);

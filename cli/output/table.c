@@ -33,6 +33,10 @@ void table_add(table_t *table, const char *const *cells)
 		if (!safe)
 			continue;
 		pc_text_escape(cells[i], PC_ESCAPE_CONTROLS, safe, size);
+		/* Without a UTF-8 locale, the library would loop for ever over the width of such
+		 * text. */
+		if (mbstowcs(NULL, safe, 0) == (size_t)-1)
+			scols_table_enable_noencoding(table, false);
 		scols_line_refer_data(line, i, safe);
 		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
 	}

@@ -1,6 +1,9 @@
 #include "daemon/counting/counters.h"
 
+#include <utlist.h>
+
 #include "daemon/counting/pool.h"
+#include "daemon/counting/rotation.h"
 
 enum {
 	/* Roughly the kernel's struct perf_event and struct file, with our tap and samples. */
@@ -16,10 +19,12 @@ size_t plan_group_size(const struct plan *plan, size_t first)
 	return end - first;
 }
 
-struct footprint counters_footprint(size_t n_places, size_t n_events, bool on_tasks)
+struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks)
 {
+	bool has_clock = encodings_on_core(plan->events, plan->n_events) > 0;
+	size_t copies = on_tasks && has_clock && n_cores > 1 ? n_cores : 1;
 	size_t sentinels = on_tasks ? n_places : 0;
-	size_t descriptors = n_places * n_events + sentinels;
+	size_t descriptors = n_places * (copies * plan->n_events + has_clock) + sentinels;
 
 	return (struct footprint){ descriptors, descriptors * BYTES_PER_DESCRIPTOR +
 		                                        sentinels * sentinel_size() };
@@ -41,14 +46,35 @@ struct place *counters_add_place(struct counters *counters, int id)
 	return &grown[counters->n_places++];
 }
 
-void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group)
+void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group,
+               const struct client *client)
 {
 	size_t end = first + plan_group_size(plan, first);
 
 	for (size_t i = first; i < end; i++) {
-		place->taps[i] = (struct tap){ group, group_find(group, &plan->events[i]) };
+		struct tap *tap = &place->taps[i];
+
+		/* In a group of its own, an event that is listed twice keeps its own member. */
+		*tap = (struct tap){
+			.group = group,
+			.member = group->shelf ? group_find(group, &plan->events[i])
+			                       : &group->members[i - first],
+			.owner = client->uid,
+			.is_monitor = client->grants & GRANT_MONITOR,
+		};
+		DL_APPEND(group->taps, tap);
 		group->references++;
 	}
+	rotation_note_change(group);
+}
+
+static void untap(struct tap *tap)
+{
+	if (!tap->group)
+		return;
+	DL_DELETE(tap->group->taps, tap);
+	rotation_note_change(tap->group);
+	pool_release(tap->group);
 }
 
 void counters_truncate(struct counters *counters, size_t count)
@@ -57,7 +83,8 @@ void counters_truncate(struct counters *counters, size_t count)
 		struct place *place = &counters->places[--counters->n_places];
 
 		for (size_t i = 0; i < counters->n_events; i++)
-			pool_release(place->taps[i].group);
+			untap(&place->taps[i]);
+		pool_release(place->clock);
 		sentinel_close(&place->sentinel);
 		free(place->taps);
 	}
@@ -70,48 +97,79 @@ void counters_free(struct counters *counters)
 	counters_truncate(counters, 0);
 	free(counters->places);
 	free(counters);
+	rotations_replan();
+}
+
+void counters_stand_down(struct counters *counters)
+{
+	for (struct place *place = counters->places; place < counters->places + counters->n_places;
+	     place++) {
+		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++) {
+			if (tap->group && tap->group->rotation) {
+				rotation_leave(tap->group);
+				group_resume(tap->group);
+			}
+		}
+	}
+	rotations_replan();
 }
 
 size_t counters_snapshot_size(const struct counters *counters)
 {
 	return sizeof(struct snapshot) +
-	       counters->n_places * counters->n_events * sizeof(struct sample);
+	       counters->n_places * counters->n_events * sizeof(struct progress);
 }
 
-struct snapshot *counters_snapshot(const struct counters *counters)
+static void read_place(const struct place *place, size_t n_events, struct progress *progress)
+{
+	if (place->clock)
+		group_read(place->clock);
+
+	for (size_t i = 0; i < n_events; i++) {
+		struct tap *tap = &place->taps[i];
+
+		if (!tap->group)
+			continue;
+		if (i == 0 || tap->group != tap[-1].group)
+			group_read(tap->group);
+		estimator_settle(&tap->estimator, &tap->member->latest);
+		progress[i] = tap->estimator.total;
+		progress[i].gaps = tap->group->gaps;
+	}
+}
+
+struct snapshot *counters_snapshot(struct counters *counters)
 {
 	struct snapshot *snapshot = calloc(1, counters_snapshot_size(counters));
 
 	if (!snapshot)
 		return NULL;
 	snapshot->time_ns = pc_now_ns();
-
-	struct sample *sample = snapshot->samples;
-	for (size_t place = 0; place < counters->n_places; place++) {
-		const struct tap *taps = counters->places[place].taps;
-
-		for (size_t i = 0; i < counters->n_events; i++, sample++) {
-			if (!taps[i].group)
-				continue;
-			if (i == 0 || taps[i].group != taps[i - 1].group)
-				group_read(taps[i].group);
-			*sample = taps[i].member->latest;
-		}
-	}
+	for (size_t i = 0; i < counters->n_places; i++)
+		read_place(&counters->places[i], counters->n_events,
+		           &snapshot->taps[i * counters->n_events]);
 	return snapshot;
 }
 
-void counters_tally(const struct counters *counters, size_t place, size_t event,
-                    const struct snapshot *from, const struct snapshot *to, struct tally *tally)
+void counters_forget_history(struct counters *counters)
+{
+	for (struct place *place = counters->places; place < counters->places + counters->n_places;
+	     place++)
+		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++)
+			estimator_restart(&tap->estimator);
+}
+
+void counters_add_progress(const struct counters *counters, size_t place, size_t event,
+                           const struct snapshot *from, const struct snapshot *to,
+                           struct progress *sum)
 {
 	size_t index = place * counters->n_events + event;
 
-	tally_add(tally, &from->samples[index], &to->samples[index]);
+	progress_add(sum, &from->taps[index], &to->taps[index]);
 }
 
-const char *counters_gap(const struct counters *counters, size_t place, size_t event)
+const char *counters_gap(const struct counters *counters, size_t place)
 {
-	const struct group *group = counters->places[place].taps[event].group;
 	const struct sentinel *sentinel = &counters->places[place].sentinel;
 
 	if (sentinel->fd >= 0 && !sentinel->ring)
@@ -119,8 +177,7 @@ const char *counters_gap(const struct counters *counters, size_t place, size_t e
 		       "counting";
 	if (sentinel_saw_setuid_exec(sentinel))
 		return "the kernel stopped counting at the exec of a setuid or unreadable program";
-	if (group && group->broken)
-		return "the kernel stopped counting, as it does when a CPU goes offline";
+
 	if (counters->attach_was_inexact)
 		return "threads came and went during the attach, so some may be missing";
 	return NULL;
@@ -131,6 +188,6 @@ uint64_t counters_activity(const struct counters *counters, const struct snapsho
 	uint64_t activity = 0;
 
 	for (size_t i = 0; i < counters->n_places * counters->n_events; i++)
-		activity += snapshot->samples[i].enabled_ns;
+		activity += snapshot->taps[i].sample.enabled_ns;
 	return activity;
 }

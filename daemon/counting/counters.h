@@ -7,7 +7,6 @@
 
 #include "daemon/counting/group.h"
 #include "daemon/counting/sentinel.h"
-#include "proto/cpuset.h"
 
 struct plan {
 	size_t n_events;
@@ -19,14 +18,10 @@ struct plan {
 /* How many events are in the group that begins at first. */
 size_t plan_group_size(const struct plan *plan, size_t first);
 
-struct tap {
-	struct group *group; /* NULL if this place lacks the event */
-	const struct group_member *member;
-};
-
 struct place {
 	int id; /* of the thread or CPU */
 	struct sentinel sentinel;
+	struct group *clock; /* NULL unless the plan has hardware events */
 	struct tap *taps;
 };
 
@@ -40,7 +35,7 @@ struct counters {
 
 struct snapshot {
 	uint64_t time_ns;
-	struct sample samples[]; /* place by place, then event by event */
+	struct progress taps[]; /* place by place, then event by event */
 };
 
 /* What counters hold. Shared groups count in full for each of their users. */
@@ -49,27 +44,35 @@ struct footprint {
 	size_t memory;
 };
 
-struct footprint counters_footprint(size_t n_places, size_t n_events, bool on_tasks);
+struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks);
 
 void counters_free(struct counters *counters);
 PC_DEFINE_AUTO(struct counters *, counters_free)
 
-/* For attach.c: a new place with no taps, or NULL; and going back to the first count places. */
+/* For attaching: a new place with no taps, or NULL; and going back to the first count places. */
 struct place *counters_add_place(struct counters *counters, int id);
 void counters_truncate(struct counters *counters, size_t count);
-void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group);
+void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group,
+               const struct client *client);
+
+/* For a target that has gone: its groups stop taking turns, and hold no part of the budget. */
+void counters_stand_down(struct counters *counters);
 
 size_t counters_snapshot_size(const struct counters *counters);
 
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
-struct snapshot *counters_snapshot(const struct counters *counters);
+struct snapshot *counters_snapshot(struct counters *counters);
+
+/* Makes the last snapshot a baseline: nothing before it has a say in later estimates. */
+void counters_forget_history(struct counters *counters);
 
 /* Adds one event's progress in one place. */
-void counters_tally(const struct counters *counters, size_t place, size_t event,
-                    const struct snapshot *from, const struct snapshot *to, struct tally *tally);
+void counters_add_progress(const struct counters *counters, size_t place, size_t event,
+                           const struct snapshot *from, const struct snapshot *to,
+                           struct progress *sum);
 
-/* Why this event misses something in this place, or NULL. */
-const char *counters_gap(const struct counters *counters, size_t place, size_t event);
+/* Why all events miss something in this place, or NULL. */
+const char *counters_gap(const struct counters *counters, size_t place);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);

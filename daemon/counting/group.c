@@ -1,8 +1,32 @@
 #include "daemon/counting/group.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
 
-struct group *group_new(const struct encoding *encodings, int *fds, size_t count, bool inherited)
+enum {
+	EXCUSED_NS_PER_SWITCH = 50000,
+};
+
+static const struct encoding switch_counter = { PERF_TYPE_SOFTWARE,
+	                                        PC_MODE_BOTH,
+	                                        { PERF_COUNT_SW_CONTEXT_SWITCHES } };
+
+const struct encoding *clock_encoding(bool of_cgroup)
+{
+	static const struct encoding dummy = { PERF_TYPE_SOFTWARE,
+		                               PC_MODE_USER,
+		                               { PERF_COUNT_SW_DUMMY } };
+	struct utsname system;
+
+	return of_cgroup && uname(&system) == 0 && strverscmp(system.release, "6.2") < 0
+	               ? &switch_counter
+	               : &dummy;
+}
+
+struct group *group_new(const struct encoding *encodings, size_t count, bool inherited)
 {
 	struct group *group = calloc(1, sizeof(*group) + count * sizeof(struct group_member));
 
@@ -10,57 +34,182 @@ struct group *group_new(const struct encoding *encodings, int *fds, size_t count
 		return NULL;
 	group->inherited = inherited;
 	group->n_members = count;
-	for (size_t i = 0; i < count; i++) {
-		group->members[i].fd = pc_move_fd(&fds[i]);
+	for (size_t i = 0; i < count; i++)
 		group->members[i].encoding = encodings[i];
-	}
 	return group;
+}
+
+void group_add_part(struct group *group, int *fds, uint64_t stand_ins)
+{
+	for (size_t i = 0; i < group->n_members; i++) {
+		group->members[i].fds[group->n_parts] = pc_move_fd(&fds[i]);
+		group->members[i].stand_ins |= (unsigned)(stand_ins >> i & 1) << group->n_parts;
+	}
+	group->n_parts++;
+}
+
+static void close_parts(struct group *group)
+{
+	/* The leader goes last. Without it, each member would become a group of its own. */
+	for (; group->n_parts; group->n_parts--)
+		for (size_t i = group->n_members; i--;)
+			close(group->members[i].fds[group->n_parts - 1]);
 }
 
 void group_free(struct group *group)
 {
-	/* The leader goes last. Without it, each member would become a group of its own. */
-	while (group->n_members)
-		close(group->members[--group->n_members].fd);
+	close_parts(group);
+	free(group->cgroup);
 	free(group);
 }
 
-static void read_singly(struct group *group)
-{
-	for (size_t i = 0; i < group->n_members; i++) {
-		struct sample sample;
-
-		_Static_assert(sizeof(sample) == 3 * sizeof(uint64_t), "the kernel's read format");
-		if (read(group->members[i].fd, &sample, sizeof(sample)) == sizeof(sample))
-			group->members[i].latest = sample;
-		else
-			group->broken = true;
-	}
-}
-
-static void read_at_once(struct group *group)
+/* When its CPU goes offline a group falls apart, and each member has to be asked for itself. */
+static void read_at_once(const struct group *group, size_t part, struct sample *samples)
 {
 	struct {
 		uint64_t count, enabled_ns, running_ns, values[PC_EVENTS_MAX];
 	} data;
 
-	/* A group falls apart when its CPU goes offline. */
-	if (read(group->members[0].fd, &data, sizeof(data)) <= 0 ||
-	    data.count != group->n_members) {
-		group->broken = true;
-		return;
+	for (size_t next = 0; next < group->n_members;) {
+		if (read(group->members[next].fds[part], &data, sizeof(data)) <= 0 || !data.count)
+			return;
+		for (size_t i = 0; i < data.count && next < group->n_members; i++)
+			samples[next++] =
+				(struct sample){ data.values[i], data.enabled_ns, data.running_ns };
 	}
+}
+
+static void read_singly(const struct group *group, size_t part, struct sample *samples)
+{
+	_Static_assert(sizeof(*samples) == 3 * sizeof(uint64_t), "the kernel's read format");
+
 	for (size_t i = 0; i < group->n_members; i++)
-		group->members[i].latest =
-			(struct sample){ data.values[i], data.enabled_ns, data.running_ns };
+		if (read(group->members[i].fds[part], &samples[i], sizeof(*samples)) !=
+		    sizeof(*samples))
+			samples[i] = (struct sample){ 0 };
+}
+
+/*
+ * The last part is the last to be enabled, and is read first. Its time enabled therefore lies
+ * within that of the others, and a task that runs on during the reads shows no false loss.
+ */
+static void read_parts(const struct group *group, struct sample *sums)
+{
+	struct sample samples[PC_EVENTS_MAX];
+
+	memset(sums, 0, group->n_members * sizeof(*sums));
+	for (size_t part = group->n_parts; part--;) {
+		memset(samples, 0, group->n_members * sizeof(*samples));
+		(group->inherited ? read_singly : read_at_once)(group, part, samples);
+
+		for (size_t i = 0; i < group->n_members; i++) {
+			if (!(group->members[i].stand_ins >> part & 1))
+				sums[i].value += samples[i].value;
+			if (part == group->n_parts - 1)
+				sums[i].enabled_ns = samples[i].enabled_ns;
+			sums[i].running_ns += samples[i].running_ns;
+		}
+	}
+}
+
+static void account_for_pauses(struct group *group)
+{
+	const struct group_member *leader = group->members;
+	uint64_t enabled_ns = leader->carried.enabled_ns + leader->kernel.enabled_ns;
+	int64_t lead_ns = (int64_t)(group->clock->members[0].latest.enabled_ns - enabled_ns);
+
+	/* Otherwise the lead only changes with the moment between the two reads. */
+	if (group->was_paused)
+		group->paused_ns += lead_ns - group->clock_lead_ns;
+	group->clock_lead_ns = lead_ns;
+	group->was_paused = group->is_paused;
+}
+
+/*
+ * Before Linux 6.2, a cgroup's software and hardware events are switched out one after the other,
+ * but share a clock. Whichever go first seem to lose the moment in between, on every switch.
+ */
+static void excuse_switches(struct group *group)
+{
+	const struct group_member *leader = group->members;
+	uint64_t lost_ns = leader->carried.enabled_ns + leader->kernel.enabled_ns -
+	                   leader->carried.running_ns - leader->kernel.running_ns;
+	const struct group_member *switches =
+		group->clock ? group_find(group->clock, &switch_counter) : NULL;
+	uint64_t n_switches = switches ? switches->latest.value : 0;
+	uint64_t news_ns = lost_ns - group->lost_ns_seen;
+	bool is_software = (leader->encoding.type == PERF_TYPE_SOFTWARE ||
+	                    leader->encoding.type == PERF_TYPE_TRACEPOINT) &&
+	                   !group_size(group);
+
+	if (is_software || (switches && news_ns <= (n_switches - group->switches_seen + 1) *
+	                                                   EXCUSED_NS_PER_SWITCH))
+		group->excused_ns += news_ns;
+	group->lost_ns_seen = lost_ns;
+	group->switches_seen = n_switches;
 }
 
 void group_read(struct group *group)
 {
-	if (group->inherited)
-		read_singly(group);
-	else
-		read_at_once(group);
+	struct sample sums[PC_EVENTS_MAX];
+
+	read_parts(group, sums);
+	for (size_t i = 0; i < group->n_members; i++) {
+		struct sample *kernel = &group->members[i].kernel;
+		uint64_t lost_ns =
+			MAX(sums[i].enabled_ns - MIN(sums[i].running_ns, sums[i].enabled_ns),
+		            kernel->enabled_ns - kernel->running_ns);
+
+		/* A read that failed gave 0, and leaves the last one standing. */
+		if (sums[i].enabled_ns >= kernel->enabled_ns)
+			*kernel = (struct sample){ sums[i].value, sums[i].enabled_ns,
+				                   sums[i].enabled_ns - lost_ns };
+	}
+	if (group->clock)
+		account_for_pauses(group);
+	if (group->shelf)
+		excuse_switches(group);
+
+	for (struct group_member *member = group->members;
+	     member < group->members + group->n_members; member++)
+		member->latest = (struct sample){
+			member->carried.value + member->kernel.value,
+			member->carried.enabled_ns + member->kernel.enabled_ns +
+				(uint64_t)group->paused_ns,
+			member->carried.running_ns + member->kernel.running_ns + group->excused_ns,
+		};
+}
+
+void group_retire(struct group *group)
+{
+	if (!group->n_parts)
+		return;
+	group_read(group);
+	close_parts(group);
+	group->gaps++;
+
+	for (struct group_member *member = group->members;
+	     member < group->members + group->n_members; member++) {
+		member->carried.value += member->kernel.value;
+		member->carried.enabled_ns += member->kernel.enabled_ns;
+		member->carried.running_ns += member->kernel.running_ns;
+		member->kernel = (struct sample){ 0 };
+	}
+}
+
+void group_pause(struct group *group)
+{
+	for (size_t part = group->n_parts; part--;)
+		ioctl(group->members[0].fds[part], PERF_EVENT_IOC_DISABLE, 0);
+	group->is_paused = true;
+	group_read(group);
+}
+
+void group_resume(struct group *group)
+{
+	for (size_t part = 0; group->is_paused && part < group->n_parts; part++)
+		ioctl(group->members[0].fds[part], PERF_EVENT_IOC_ENABLE, 0);
+	group->is_paused = false;
 }
 
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding)
@@ -69,4 +218,22 @@ const struct group_member *group_find(const struct group *group, const struct en
 		if (memcmp(&group->members[i].encoding, encoding, sizeof(*encoding)) == 0)
 			return &group->members[i];
 	return NULL;
+}
+
+unsigned encodings_on_core(const struct encoding *events, size_t count)
+{
+	unsigned size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += encoding_is_on_core(&events[i]);
+	return size;
+}
+
+unsigned group_size(const struct group *group)
+{
+	unsigned size = 0;
+
+	for (size_t i = 0; i < group->n_members; i++)
+		size += encoding_is_on_core(&group->members[i].encoding);
+	return size;
 }

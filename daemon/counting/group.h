@@ -1,34 +1,89 @@
-/* One kernel group: events in one place, which the kernel schedules together. Never reset. */
+/*
+ * One group: events in one place, which the kernel schedules together. It is never reset.
+ *
+ * A kernel group cannot span the PMUs of a hybrid CPU. So a task's group has one part on each, and
+ * their counts and running times add up: time on the other kind of core is not time missed.
+ *
+ * Pausing a kernel group also stops its time enabled. So one that takes turns has a clock, a dummy
+ * event in the same place that is never paused, and its samples include the time spent waiting.
+ */
 #pragma once
 
-#include "daemon/counting/sample.h"
-#include "daemon/opener/request.h"
+#include "daemon/counting/cores.h"
+#include "daemon/counting/estimator.h"
 
 struct group_member {
-	int fd;
 	struct encoding encoding;
 	struct sample latest;
+
+	int fds[CORES_MAX];
+	unsigned stand_ins;    /* bit i: part i only keeps the time */
+	struct sample kernel;  /* the parts as last read */
+	struct sample carried; /* from descriptors that died with their CPU */
+};
+
+/* One session's view of one member. */
+struct tap {
+	struct group *group; /* NULL if this place lacks the event */
+	const struct group_member *member;
+	uid_t owner;
+	bool is_monitor;
+	struct estimator estimator;
+	struct tap *prev, *next;
 };
 
 struct group {
 	unsigned references;
+	struct tap *taps;
 	bool inherited;
-	bool broken; /* a read failed, so some members are stuck at their last values */
+	size_t n_parts; /* 0 while its CPU is offline */
+	uint64_t gaps;  /* how often its CPU has come or gone */
+	bool is_lost;   /* its CPU is back, but it could not be opened again */
+
+	struct group *clock;
+	bool is_paused, was_paused, awaits_exec;
+	int64_t paused_ns, clock_lead_ns;
+
+	/* Time that the kernel calls lost, but was not: see excuse_switches(). */
+	uint64_t excused_ns, lost_ns_seen, switches_seen;
 
 	/* For the pool. */
 	struct shelf *shelf;
 	struct group *prev, *next;
 
+	/* For the rotation. */
+	struct rotation *rotation;
+	struct group *prev_rival, *next_rival;
+	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
+	uint64_t read_in_turn;
+
 	size_t n_members;
 	struct group_member members[];
 };
 
-/* Takes the descriptors on success, leaving -1. The group starts with no reference. */
-struct group *group_new(const struct encoding *encodings, int *fds, size_t count, bool inherited);
+/* It starts with no part and no reference. NULL without memory. */
+struct group *group_new(const struct encoding *encodings, size_t count, bool inherited);
 void group_free(struct group *group);
 
-/* Brings every member's latest sample up to date. */
+/* Takes a descriptor for each member, leaving -1. Bit i of stand_ins is for member i. */
+void group_add_part(struct group *group, int *fds, uint64_t stand_ins);
+
+/* Closes the descriptors of a CPU that has gone offline, and keeps their totals. */
+void group_retire(struct group *group);
+
+/* Brings every member's latest sample up to date. Read its clock first. */
 void group_read(struct group *group);
+
+/* Pausing reads the group, so its clock must have just been read. */
+void group_pause(struct group *group);
+void group_resume(struct group *group);
 
 /* The member with this encoding, or NULL. */
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding);
+
+/* How many of the events take one of a core's counters. */
+unsigned encodings_on_core(const struct encoding *events, size_t count);
+unsigned group_size(const struct group *group);
+
+/* A cgroup's clock may also have to count its context switches. */
+const struct encoding *clock_encoding(bool of_cgroup);

@@ -1,9 +1,9 @@
 #include "daemon/counting/pool.h"
 
-#include <linux/perf_event.h>
 #include <uthash.h>
 #include <utlist.h>
 
+#include "daemon/counting/rotation.h"
 #include "proto/error.h"
 
 /* The groups of one place. */
@@ -21,34 +21,18 @@ static struct shelf *find_shelf(struct pool_key key)
 	return shelf;
 }
 
-static bool needs_counter(const struct encoding *event)
+static bool covers(const struct group *group, const struct encoding *events, size_t count)
 {
-	return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT;
-}
+	const struct sample *so_far = &group->members[0].kernel;
 
-static bool has_waited(struct group *group)
-{
-	group_read(group);
-	return group->members[0].latest.running_ns < group->members[0].latest.enabled_ns;
-}
-
-static bool covers(struct group *group, const struct encoding *events, size_t count)
-{
-	bool request_needs_counter = false, group_needs_counter = false;
-
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		if (!group_find(group, &events[i]))
 			return false;
-		request_needs_counter |= needs_counter(&events[i]);
-	}
-	for (size_t i = 0; i < group->n_members; i++)
-		group_needs_counter |= needs_counter(&group->members[i].encoding);
+	if (!group_size(group) || count >= group->n_members)
+		return true;
 
-	/* A larger group waits for counters where the request alone might never have to. */
-	if (group_needs_counter && count < group->n_members &&
-	    (!request_needs_counter || has_waited(group)))
-		return false;
-	return !group->broken;
+	/* Software events never take turns, and nobody joins a group that the kernel cannot run. */
+	return encodings_on_core(events, count) && (so_far->running_ns || !so_far->enabled_ns);
 }
 
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count)
@@ -89,5 +73,7 @@ void pool_release(struct group *group)
 			free(shelf);
 		}
 	}
+	rotation_leave(group);
+	pool_release(group->clock);
 	group_free(group);
 }

@@ -120,6 +120,18 @@ int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)
 	return 0;
 }
 
+char *procfs_cgroup(pid_t tid)
+{
+	PC_AUTO(fclose) FILE *file = NULL;
+	PC_AUTO(free) char *line = NULL;
+
+	open_text(OPEN_PROC_CGROUP, tid, &file);
+	for (size_t size = 0; file && getline(&line, &size, file) >= 0;)
+		if (strncmp(line, "0::", 3) == 0)
+			return strndup(line + 3, strcspn(line + 3, "\n"));
+	return strdup("/");
+}
+
 void procfs_append_children(pid_t tid, struct pid_list *list)
 {
 	PC_AUTO(fclose) FILE *file = NULL;

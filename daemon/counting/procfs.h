@@ -32,6 +32,9 @@ int procfs_status(pid_t tid, struct task_status *ret);
 /* Sorted. The kernel cuts a listing short when a thread exits during it; *ret_whole tells. */
 int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole);
 
+/* Its cgroup v2 path, or "/" if that cannot be had, for the caller to free. NULL without memory. */
+char *procfs_cgroup(pid_t tid);
+
 /* Adds the processes that this thread started. A kernel may not say, and then there are none. */
 void procfs_append_children(pid_t tid, struct pid_list *list);
 

@@ -86,6 +86,13 @@ int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size
 	return 0;
 }
 
+static int take_all_cpus(struct target *target)
+{
+	int r = pc_cpuset_online(&target->online);
+
+	return r < 0 ? r : pc_cpuset_present(&target->cpus);
+}
+
 int target_new_cgroup(const char *path, struct target **ret)
 {
 	PC_AUTO(target_free) struct target *target = target_alloc(TARGET_CGROUP);
@@ -100,15 +107,16 @@ int target_new_cgroup(const char *path, struct target **ret)
 		return pc_errno();
 	target->cgroup_id = folder.st_ino;
 
-	int r = pc_cpuset_online(&target->cpus);
+	int r = take_all_cpus(target);
 	if (r < 0)
 		return r;
 	*ret = PC_MOVE(target);
 	return 0;
 }
 
-static int narrow(struct pc_cpuset *online, const char *list)
+static int narrow(struct target *target, const char *list)
 {
+	const struct pc_cpuset *online = &target->online;
 	struct pc_cpuset asked;
 	char text[128];
 
@@ -121,7 +129,7 @@ static int narrow(struct pc_cpuset *online, const char *list)
 			return pc_fail(-ESRCH, "CPU %d is not online; choose from %s", cpu, text);
 		}
 	}
-	*online = asked;
+	target->cpus = asked;
 	return 0;
 }
 
@@ -132,9 +140,9 @@ int target_new_cpus(const char *list, struct target **ret)
 
 	if (!target)
 		return pc_fail_no_memory();
-	int r = pc_cpuset_online(&target->cpus);
+	int r = take_all_cpus(target);
 	if (r == 0 && list)
-		r = narrow(&target->cpus, list);
+		r = narrow(target, list);
 	if (r < 0)
 		return r;
 	*ret = PC_MOVE(target);

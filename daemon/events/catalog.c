@@ -5,7 +5,9 @@
 #include <sys/param.h>
 
 #include "daemon/events/generic.h"
+#include "daemon/events/metrics.h"
 #include "daemon/events/native.h"
+#include "daemon/events/presets.h"
 #include "daemon/events/sysfs.h"
 #include "daemon/events/tracepoint.h"
 #include "proto/bounds.h"
@@ -30,10 +32,22 @@ static void add_entry(const char *name, const char *kind, const char *descriptio
 	}
 }
 
+static void add_metrics(void)
+{
+	char explanation[256];
+
+	for (const struct metric *metric = metrics; metric->name; metric++) {
+		metric_explain(metric, explanation, sizeof(explanation));
+		add_entry(metric->name, "metric", explanation);
+	}
+}
+
 const struct catalog_entry *catalog_at(size_t index)
 {
 	if (!n_entries) {
 		generic_visit(add_entry);
+		presets_visit(add_entry);
+		add_metrics();
 		sysfs_visit(add_entry);
 		native_visit(add_entry);
 		tracepoints_visit(add_entry);
@@ -87,7 +101,8 @@ const char *catalog_nearest(const char *name)
 		size_t other = strlen(entry->name);
 		size_t edits = MAX(length, other) - MIN(length, other);
 
-		if (edits < to_beat && (edits = distance(name, entry->name)) < to_beat) {
+		if (edits < to_beat && strcmp(entry->kind, "metric") != 0 &&
+		    (edits = distance(name, entry->name)) < to_beat) {
 			to_beat = edits;
 			nearest = entry->name;
 		}
@@ -114,6 +129,11 @@ static int fail_unknown(const char *name)
 	int r = check_modifier(name);
 	if (r < 0)
 		return r;
+
+	for (const struct metric *metric = metrics; metric->name; metric++)
+		if (strcasecmp(name, metric->name) == 0 || strcasecmp(name, metric->family) == 0)
+			return pc_fail(-ENOENT,
+			               "'%s' is a metric, not an event; ask for it with -M", name);
 
 	const char *nearest = catalog_nearest(name);
 	if (nearest)

@@ -6,8 +6,9 @@
 struct event_code {
 	uint32_t type;
 	uint64_t config[3];
-	char unit[24]; /* empty for a plain count */
-	double scale;  /* from counts to the unit; 0 means 1 */
+	bool names_pmu; /* otherwise a raw event is for every core PMU */
+	char unit[24];  /* empty for a plain count */
+	double scale;   /* from counts to the unit; 0 means 1 */
 };
 
 typedef void event_visitor(const char *name, const char *kind, const char *description);

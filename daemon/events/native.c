@@ -204,18 +204,48 @@ static void list_event(int index)
 		write_entry(event.name, "", event.desc);
 }
 
+/* The next core PMU of this machine after the given one. False when there is none. */
+static bool next_core_pmu(pfm_pmu_info_t *pmu)
+{
+	for (pfm_pmu_t id = pmu->pmu + 1; id < PFM_PMU_MAX; id++) {
+		*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
+		if (pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
+		    pmu->type == PFM_PMU_TYPE_CORE)
+			return true;
+	}
+	return false;
+}
+
 static void list_in_child(const char *unused)
 {
 	(void)unused;
-	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
-		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
-
-		if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
-		    pmu.type != PFM_PMU_TYPE_CORE)
-			continue;
+	for (pfm_pmu_info_t pmu = { 0 }; next_core_pmu(&pmu);)
 		for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index))
 			list_event(index);
+}
+
+/* Intel's architectural events count as a core PMU too, whatever the model. */
+static void name_model_in_child(const char *unused)
+{
+	(void)unused;
+	for (pfm_pmu_info_t pmu = { 0 }; next_core_pmu(&pmu);)
+		if (pmu.pmu != PFM_PMU_INTEL_X86_ARCH)
+			write_entry(pmu.name, "", "");
+}
+
+const char *native_model(void)
+{
+	static struct entry model;
+	static bool has_asked;
+	struct child child = { 0 };
+
+	if (!has_asked && child_start(name_model_in_child, NULL, &child) == 0) {
+		child_read(&child, &model, sizeof(model));
+		model.name[sizeof(model.name) - 1] = '\0';
+		child_finish(&child);
+		has_asked = true;
 	}
+	return model.name;
 }
 
 void native_visit(event_visitor *visit)

@@ -8,4 +8,7 @@ int native_resolve(const char *name, struct event_code *ret);
 /* Visits the events of the CPU's cores. libpfm4 trusts CPUID, so they may not exist. */
 void native_visit(event_visitor *visit);
 
+/* libpfm4's name for the CPU's cores, such as "skx"; empty for a CPU that it does not know. */
+const char *native_model(void);
+
 void native_forget(void);

@@ -98,11 +98,11 @@ const struct pmu *pmu_by_type(uint32_t type)
 	return pmu;
 }
 
-bool pmus_have_core(void)
+size_t pmus_count_cores(void)
 {
-	const struct pmu *pmu = pmus;
+	size_t count = 0;
 
-	while (pmu && !pmu->core)
-		pmu = pmu->next;
-	return pmu;
+	for (const struct pmu *pmu = pmus; pmu; pmu = pmu->next)
+		count += pmu->core;
+	return count;
 }

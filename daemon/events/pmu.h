@@ -23,4 +23,4 @@ const struct pmu *pmus_first(void);
 
 const struct pmu *pmu_by_name(const char *name);
 const struct pmu *pmu_by_type(uint32_t type);
-bool pmus_have_core(void);
+size_t pmus_count_cores(void);

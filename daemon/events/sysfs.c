@@ -125,7 +125,7 @@ static int apply_named_event(const struct pmu *pmu, const char *name, struct eve
 
 static int resolve_terms(const struct pmu *pmu, char *terms, struct event_code *ret)
 {
-	struct event_code code = { .type = pmu->type };
+	struct event_code code = { .type = pmu->type, .names_pmu = true };
 
 	while (terms) {
 		char *term = pc_text_trim(strsep(&terms, ","));
@@ -144,9 +144,13 @@ static int resolve_terms(const struct pmu *pmu, char *terms, struct event_code *
 static int resolve_bare(const char *name, struct event_code *ret)
 {
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next) {
-		struct event_code code = { .type = pmu->type };
+		struct event_code code = { .type = pmu->type, .names_pmu = true };
 		int r = pmu->core ? apply_named_event(pmu, name, &code) : 0;
 
+		if (r > 0 && pmus_count_cores() > 1)
+			return pc_fail(-EINVAL,
+			               "this CPU has several kinds of core; name one, as in %s/%s/",
+			               pmu->name, name);
 		if (r > 0)
 			*ret = code;
 		if (r != 0)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 
 #include "daemon/opener/allow.h"
 #include "daemon/opener/ownership.h"
@@ -54,6 +55,27 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 	return ownership_check_task(&request->client, task, reply);
 }
 
+/* On the opener's own task, the group competes with everything on the CPU and displaces nothing. */
+static int probe(const struct opener_request *request, struct opener_reply *reply,
+                 struct pc_fds *fds)
+{
+	uint64_t data[3 + PC_EVENTS_MAX] = { 0 };
+	cpu_set_t anywhere, there;
+
+	CPU_ZERO(&there);
+	CPU_SET(request->cpu, &there);
+	bool has_moved = sched_getaffinity(0, sizeof(anywhere), &anywhere) == 0 &&
+	                 sched_setaffinity(0, sizeof(there), &there) == 0;
+
+	int r = perf_open_events(request, (struct perf_place){ 0, -1, 0 }, reply, fds);
+	if (r == 0 && (!fds->count || read(fds->fd[0], data, sizeof(data)) < 0 || !data[2]))
+		r = -EBUSY;
+	pc_fds_close(fds);
+	if (has_moved)
+		sched_setaffinity(0, sizeof(anywhere), &anywhere);
+	return r;
+}
+
 /* A descriptor that was lent cannot be taken back, so it must never count more than its holder. */
 static bool may_lend(const struct opener_request *request)
 {
@@ -67,7 +89,7 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 	struct perf_place place = { -1, request->cpu, 0 };
 
 	if (request->n_events > PC_EVENTS_MAX ||
-	    (request->flags && request->operation != OPEN_TASK) ||
+	    ((request->flags & ~OPEN_PAUSED) && request->operation != OPEN_TASK) ||
 	    ((request->flags & OPEN_TO_LEND) && !may_lend(request)))
 		return -EINVAL;
 
@@ -82,6 +104,8 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 
 	if (request->operation == OPEN_TASK)
 		return open_task(request, reply, fds);
+	if (request->operation == OPEN_PROBE)
+		return probe(request, reply, fds);
 
 	if (request->operation == OPEN_CGROUP) {
 		int r = ownership_check_cgroup(&request->client, cgroup, reply);
@@ -104,6 +128,7 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 	case OPEN_TRIAL:
 	case OPEN_TASK:
 	case OPEN_CPU:
+	case OPEN_PROBE:
 	case OPEN_CGROUP:
 		return open_events(request, cgroup, reply, fds);
 	case OPEN_PROC_TASKS:
@@ -112,6 +137,8 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 		return share_proc(request, "status", fds);
 	case OPEN_PROC_CHILDREN:
 		return share_proc(request, "children", fds);
+	case OPEN_PROC_CGROUP:
+		return share_proc(request, "cgroup", fds);
 	default:
 		return -EINVAL;
 	}

@@ -111,7 +111,7 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 
 		/* A member added to a running group may never be scheduled, and would read 0. */
 		bool is_complete = i + 1 == request->n_events || !(request->members >> (i + 1) & 1);
-		if (is_complete && !waits_for_exec(request) &&
+		if (is_complete && !waits_for_exec(request) && !(request->flags & OPEN_PAUSED) &&
 		    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
 			return pc_errno();
 	}

@@ -35,21 +35,25 @@ enum opener_operation {
 	OPEN_TRIAL,  /* only tries: on the opener itself, or on cpu if that is not -1 */
 	OPEN_TASK,   /* events on thread tid of process pid */
 	OPEN_CPU,    /* events on cpu */
+	OPEN_PROBE,  /* like a trial, on the opener as it runs on cpu; -EBUSY if the group gets no
+	                counters */
 	OPEN_CGROUP, /* events on cpu, for the cgroup whose descriptor comes with the request */
 
 	/* Entries of /proc for pid and tid, which hidepid may keep from the server. */
 	OPEN_PROC_TASKS,
 	OPEN_PROC_STATUS,
 	OPEN_PROC_CHILDREN,
+	OPEN_PROC_CGROUP,
 };
 
-/* For OPEN_TASK. */
+/* All but the last are for OPEN_TASK. */
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
 	OPEN_SENTINEL = 1 << 2,    /* one more descriptor, first: see counting/sentinel.h */
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
 	OPEN_TO_LEND = 1 << 4,     /* the client will hold the descriptors */
+	OPEN_PAUSED = 1 << 5,
 };
 
 struct opener_request {

@@ -7,7 +7,7 @@ _Static_assert((int)TARGET_MACHINE == (int)PCD__TARGET__KIND__MACHINE &&
                        (int)VALUE_NOT_COUNTED == (int)PCD__COUNT__STATUS__NOT_COUNTED,
                "these enums are numbered as on the wire");
 
-static Pcd__Target *describe_target(struct call *call, const struct target *target)
+Pcd__Target *describe_target(struct call *call, const struct target *target)
 {
 	Pcd__Target *out = call_message(call, &pcd__target__descriptor);
 	char cpus[PC_CPU_LIST_SIZE] = "";
@@ -35,6 +35,33 @@ static char *note_on_children(struct call *call, size_t count)
 	return call_text(call, note);
 }
 
+static char *note_on_lack(struct call *call, const struct selection *selection)
+{
+	char note[sizeof(selection->lacking) + 64];
+
+	snprintf(note, sizeof(note), "not counted: %s (%s)", selection->lacking,
+	         choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU");
+	return call_text(call, note);
+}
+
+static void describe_metrics(struct call *call, const struct selection *selection,
+                             Pcd__Session *out)
+{
+	out->n_metrics = selection->n_metrics;
+	out->metrics = call_alloc(call, out->n_metrics * sizeof(*out->metrics));
+	for (size_t i = 0; i < out->n_metrics; i++) {
+		const struct metric *metric = selection->metrics[i];
+		Pcd__Metric *described = out->metrics[i] =
+			call_message(call, &pcd__metric__descriptor);
+
+		described->name = call_text(call, metric->name);
+		described->numerator = call_text(call, metric->numerator);
+		described->denominator = call_text(call, metric->denominator);
+		described->scale = metric->scale;
+		described->unit = call_text(call, metric->unit);
+	}
+}
+
 Pcd__Session *describe_session(struct call *call, const struct session *session)
 {
 	Pcd__Session *out = call_message(call, &pcd__session__descriptor);
@@ -50,9 +77,11 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->role = (Pcd__StartRequest__Role)session->role;
 	out->collected = session_by_id(session->collector_id) != NULL;
 
+	describe_metrics(call, session->selection, out);
+
 	out->notes = call_alloc(call, 2 * sizeof(char *));
-	if (session->selection->note)
-		out->notes[out->n_notes++] = call_text(call, session->selection->note);
+	if (*session->selection->lacking)
+		out->notes[out->n_notes++] = note_on_lack(call, session->selection);
 	if (session->counters->earlier_children)
 		out->notes[out->n_notes++] =
 			note_on_children(call, session->counters->earlier_children);
@@ -69,6 +98,7 @@ static Pcd__Count *describe_count(struct call *call, const struct selected *even
 	count->status = (Pcd__Count__Status)value.status;
 	count->value = value.count;
 	count->coverage = value.coverage;
+	count->margin = value.margin > 0 ? value.margin : 0;
 	count->reason = call_text(call, value.reason);
 	count->unit = call_text(call, event->choice.unit);
 	count->scale = event->choice.scale;

@@ -4,6 +4,7 @@
 #include "daemon/server/call.h"
 #include "daemon/sessions/value.h"
 
+Pcd__Target *describe_target(struct call *call, const struct target *target);
 Pcd__Session *describe_session(struct call *call, const struct session *session);
 
 /* One count for each of the session's events. */

@@ -5,7 +5,7 @@
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
 #include "daemon/server/handlers.h"
-#include "daemon/sessions/choice.h"
+#include "daemon/sessions/wish.h"
 #include "proto/error.h"
 
 enum {
@@ -20,6 +20,10 @@ static bool matches(const struct catalog_entry *entry, const char *pattern)
 		return false;
 	if (strpbrk(pattern, "*?["))
 		return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0;
+	for (const struct metric *metric = metrics; metric->name; metric++)
+		if (strcmp(metric->name, entry->name) == 0 &&
+		    strcasecmp(metric->family, pattern) == 0)
+			return true;
 	return strcasestr(entry->name, pattern) || strcasecmp(entry->kind, pattern) == 0;
 }
 
@@ -41,23 +45,39 @@ static const char *without_subject(const char *message)
 	return why ? why + strlen(": ") : message;
 }
 
-static Pcd__Event *describe_event(struct call *call, const struct catalog_entry *entry)
+static int try_metric(const struct client *client, const char *name)
 {
-	Pcd__Event *event = call_message(call, &pcd__event__descriptor);
+	struct target_task caller = { client->pid, client->pid, client->pid };
+	const struct target own = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &caller };
+	PC_AUTO(selection_free) struct selection *selection = NULL;
+
+	return wish_select(client, &own, "", name, &selection);
+}
+
+static int try_entry(const struct client *client, const struct catalog_entry *entry)
+{
 	struct listed_event listed = { 0 };
 	struct choice choice;
 
+	if (strcmp(entry->kind, "metric") == 0)
+		return try_metric(client, entry->name);
+	if (strcmp(entry->kind, "native") == 0 && choice_no_pmu_reason())
+		return pc_fail(-EOPNOTSUPP, "%s; 'pcctl info' says what to do",
+		               choice_no_pmu_reason());
+
 	snprintf(listed.name, sizeof(listed.name), "%s", entry->name);
 	snprintf(listed.spelling, sizeof(listed.spelling), "%s", entry->name);
+	return choice_make(client, kind_to_try(entry), &listed, &choice);
+}
+
+static Pcd__Event *describe_event(struct call *call, const struct catalog_entry *entry)
+{
+	Pcd__Event *event = call_message(call, &pcd__event__descriptor);
 
 	event->name = call_text(call, entry->name);
 	event->kind = call_text(call, entry->kind);
 	event->description = call_text(call, entry->description);
-	if (strcmp(entry->kind, "native") == 0 && choice_no_pmu_reason())
-		pc_error_set("%s; 'pcctl info' says what to do", choice_no_pmu_reason());
-	else
-		event->available =
-			choice_make(&call->peer->client, kind_to_try(entry), &listed, &choice) == 0;
+	event->available = try_entry(&call->peer->client, entry) == 0;
 	if (!event->available)
 		event->reason = call_text(call, without_subject(pc_error_message()));
 	return event;

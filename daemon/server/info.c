@@ -1,6 +1,37 @@
 #include "daemon/counting/link.h"
+#include "daemon/counting/rotation.h"
 #include "daemon/events/pmu.h"
+#include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+
+static void describe_counters(const struct core *core, Pcd__Pmu *out)
+{
+	struct pressure pressure = rotations_pressure(core);
+
+	out->general_counters = core->general;
+	out->dedicated_counters = (uint32_t)__builtin_popcount(core->dedicated);
+	out->budget = rotations_budget(core);
+	out->wanted = pressure.wanted;
+	out->cpus_rotating = (uint32_t)pressure.cpus_rotating;
+}
+
+static void describe_holders(struct call *call, Pcd__Info *info)
+{
+	const struct session *session = sessions_first();
+
+	info->holders = call_alloc(call, HASH_COUNT(session) * sizeof(*info->holders));
+	for (; session; session = session_next(session)) {
+		const struct plan *plan = &session->selection->plan;
+		Pcd__Holder *holder = call_message(call, &pcd__holder__descriptor);
+
+		holder->session = session->id;
+		holder->uid = session->uid;
+		holder->target = describe_target(call, session->target);
+		holder->counters = encodings_on_core(plan->events, plan->n_events);
+		if (holder->counters && !session->ended_ns)
+			info->holders[info->n_holders++] = holder;
+	}
+}
 
 static void describe_pmus(struct call *call, Pcd__Info *info)
 {
@@ -20,6 +51,9 @@ static void describe_pmus(struct call *call, Pcd__Info *info)
 		out->type = pmu->type;
 		out->core = pmu->core;
 		out->cpus = call_text(call, cpus);
+		for (const struct core *core = cores; core < cores + n_cores; core++)
+			if (core->type == pmu->type)
+				describe_counters(core, out);
 	}
 }
 
@@ -56,6 +90,10 @@ int handle_info(struct call *call)
 		info->privileged ? client->grants & GRANT_OWN_CGROUPS : info->paranoid <= 0;
 	info->fast_reads = config.fast_reads;
 	info->retention_ns = config.retention_s * PC_NS_PER_S;
+	rotations_measure();
+	info->threads_rotating = (uint32_t)rotations_threads_rotating();
+	if (client->grants & GRANT_MONITOR)
+		describe_holders(call, info);
 	describe_pmus(call, info);
 	describe_quotas(call, info);
 

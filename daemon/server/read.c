@@ -76,19 +76,13 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 	     event < selection->events + selection->count; event++) {
 		struct value value = value_of(session, event, span);
 
-		reading->samples[reading->n_samples++] = value.tally.counted;
-		reading->samples[reading->n_samples++] = value.tally.enabled_ns;
-		reading->samples[reading->n_samples++] = value.tally.running_ns;
-		if (value.status == VALUE_PARTIAL && value.reason != event->choice.gap)
-			reading->gap = call_text(call, value.reason);
+		reading->samples[reading->n_samples++] = value.raw.value;
+		reading->samples[reading->n_samples++] = value.raw.enabled_ns;
+		reading->samples[reading->n_samples++] = value.raw.running_ns;
+		if (value.gap)
+			reading->gap = call_text(call, value.gap);
 	}
 	return reading;
-}
-
-static void replace(struct snapshot **kept, struct snapshot *snapshot)
-{
-	free(*kept);
-	*kept = snapshot;
 }
 
 int handle_read(struct call *call, const Pcd__ReadRequest *request)
@@ -124,10 +118,11 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		collection_drop_ended(session);
 		session_drop(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
-		replace(&session->baseline, PC_MOVE(now));
+		session_reset(session, PC_MOVE(now));
 	} else if (request->interval) {
 		peer->interval_session = session->id;
-		replace(&peer->interval_start, PC_MOVE(now));
+		free(peer->interval_start);
+		peer->interval_start = PC_MOVE(now);
 	}
 	return 0;
 }

@@ -1,6 +1,7 @@
 #include "daemon/server/sandbox.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <linux/sockios.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -14,7 +15,7 @@ PC_DEFINE_AUTO(scmp_filter_ctx, seccomp_release)
 /* Notably absent: perf_event_open, exec, new sockets, signals to others, and ptrace. */
 static const char allowed[] =
 	/* Memory, time and libc's own needs. */
-	"brk mmap munmap mremap mprotect madvise futex getrandom sysinfo getpid gettid "
+	"brk mmap munmap mremap mprotect madvise futex getrandom sysinfo uname getpid gettid "
 	"clock_gettime gettimeofday restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn "
 	"getrlimit exit exit_group "
 	/* Clients, the opener and the loop. */
@@ -39,6 +40,7 @@ static int add_rules(scmp_filter_ctx filter)
 	const scmp_datum_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
 	const scmp_datum_t new_namespace =
 		CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET;
+	const scmp_datum_t ioctls[] = { SIOCOUTQ, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE };
 	char names[sizeof(allowed)], *rest;
 
 	int r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
@@ -51,9 +53,9 @@ static int add_rules(scmp_filter_ctx filter)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
 		                     SCMP_A2(SCMP_CMP_EQ, 0));
 
-	if (r == 0)
+	for (size_t i = 0; r == 0 && i < PC_LENGTH(ioctls); i++)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
-		                     SCMP_A1(SCMP_CMP_EQ, SIOCOUTQ));
+		                     SCMP_A1(SCMP_CMP_EQ, ioctls[i]));
 
 	memcpy(names, allowed, sizeof(names));
 	for (char *name = strtok_r(names, " ", &rest); r == 0 && name;

@@ -3,12 +3,15 @@
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/counting/rotation.h"
+#include "daemon/events/pmu.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/departure.h"
+#include "daemon/sessions/hotplug.h"
 #include "daemon/sessions/loan.h"
 #include "daemon/sessions/session.h"
 #include "proto/error.h"
@@ -28,6 +31,16 @@ static void on_opener_gone(int fd, short what, void *result)
 	on_stop(fd, what, NULL);
 }
 
+static void start_multiplexer(void)
+{
+	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
+		if (pmu->core)
+			cores_add(pmu->type, &pmu->cpus);
+	rotations_set_budget((unsigned)config.shared_counters);
+	rotations_measure();
+	hotplug_start();
+}
+
 static int serve(const struct server_setup *setup)
 {
 	int result = 0;
@@ -45,6 +58,7 @@ static int serve(const struct server_setup *setup)
 	int r = listener_start(setup->listener, setup->only_uid);
 	if (r < 0)
 		return r;
+	start_multiplexer();
 	sd_notify(true, "READY=1");
 	r = sandbox_enter();
 	if (r < 0)
@@ -64,6 +78,7 @@ int server_run(const struct server_setup *setup)
 		r = serve(setup);
 
 	listener_stop();
+	hotplug_stop();
 	connections_close_all();
 	sessions_drop_all();
 	loans_end_all();

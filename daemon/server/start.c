@@ -77,6 +77,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 	struct session_request start = {
 		.client = &call->peer->client,
 		.events = request->events,
+		.metrics = request->metrics,
 		.name = request->name,
 		.on_exec = request->on_exec,
 		.role = (enum session_role)request->role,
@@ -93,6 +94,8 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		r = session_start(&start, target, &session);
 	if (r == 0 && start.role == SESSION_REGIONS)
 		r = hand_over_table(call, session);
+	if (r < 0 && start.role == SESSION_REGIONS)
+		collection_note_refusal(start.client);
 	if (r < 0)
 		return r;
 

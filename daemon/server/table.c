@@ -15,6 +15,7 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 
 	call->reply.kind_case = PCD__REPLY__KIND_TABLE;
 	call->reply.table = call_message(call, &pcd__table__descriptor);
+	call->reply.table->lost = session->n_lost_tables;
 
 	const struct session *keeper = collection_next(session, request->after);
 	if (!keeper)

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "daemon/counting/cores.h"
 #include "daemon/counting/link.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
@@ -30,14 +31,6 @@ static bool happens_in_kernel(const struct encoding *event)
 	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
-bool type_is_on_core(uint32_t type)
-{
-	const struct pmu *pmu = pmu_by_type(type);
-
-	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW ||
-	       (pmu && pmu->core);
-}
-
 static bool is_whole_cpus(enum target_kind kind)
 {
 	return kind == TARGET_CPUS || kind == TARGET_MACHINE;
@@ -45,7 +38,7 @@ static bool is_whole_cpus(enum target_kind kind)
 
 const char *choice_no_pmu_reason(void)
 {
-	return pmus_have_core() ? NULL : "this machine has no hardware PMU";
+	return pmus_count_cores() ? NULL : "this machine has no hardware PMU";
 }
 
 /* An event that belongs to no task is tried on the first CPU that has it. */
@@ -60,110 +53,123 @@ static int try_events(const struct client *client, const struct encoding *events
 		.members = UINT64_MAX,
 	};
 	struct pc_fds none;
+	int r = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct pmu *pmu = pmu_by_type(events[i].type);
+	for (size_t core = 0; r == 0 && (core == 0 || core < n_cores); core++) {
+		for (size_t i = 0; i < count; i++) {
+			const struct pmu *pmu = pmu_by_type(events[i].type);
 
-		request.events[i] = events[i];
-		if (pmu && pmu->cpu_only)
-			request.cpu = pc_cpuset_next(&pmu->cpus, -1);
+			core_encode(&cores[core], &events[i], &request.events[i]);
+			if (pmu && pmu->cpu_only)
+				request.cpu = pc_cpuset_next(&pmu->cpus, -1);
+		}
+		r = link_call(&request, -1, subject, reply, &none);
 	}
-	return link_call(&request, -1, subject, reply, &none);
+	return r;
 }
 
-static int explain_missing(const struct listed_event *event, const struct choice *choice)
+static int explain_missing(const char *subject, const struct encoding *term)
 {
-	struct pc_quoted name = pc_quote(event->spelling);
-
-	if (type_is_on_core(choice->encoding.type) && choice_no_pmu_reason())
+	if (encoding_is_on_core(term) && choice_no_pmu_reason())
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: %s; 'pcctl info' says what to do",
-		               name.text, choice_no_pmu_reason());
-	if (type_is_on_core(choice->encoding.type))
+		               subject, choice_no_pmu_reason());
+	if (encoding_is_on_core(term))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: this CPU does not have it; 'pcctl events' lists "
 		               "what it has",
-		               name.text);
-	if (choice->encoding.modes != PC_MODE_BOTH)
+		               subject);
+	if (term->modes != PC_MODE_BOTH)
 		return pc_fail(
 			-EOPNOTSUPP,
 			"cannot count %s: its PMU cannot tell modes apart; drop the modifier",
-			name.text);
+			subject);
 	return -EOPNOTSUPP;
 }
 
 /* At paranoid 2 the kernel gives an unprivileged daemon user mode only. */
 static int settle_for_user_mode(const struct client *client, const char *subject,
-                                struct choice *choice)
+                                struct encoding *term, struct choice *choice)
 {
-	if (happens_in_kernel(&choice->encoding))
+	if (happens_in_kernel(term))
 		return -EACCES;
 
-	choice->encoding.modes = PC_MODE_USER;
-	if (!is_clock(&choice->encoding)) {
+	term->modes = PC_MODE_USER;
+	if (!is_clock(term)) {
 		choice->modes = PC_MODE_USER;
 		choice->gap =
 			"the kernel withholds those inside system calls from an unprivileged pcd";
 	}
-	return try_events(client, &choice->encoding, 1, subject, NULL);
+	return try_events(client, term, 1, subject, NULL);
 }
 
-static int try_choice(const struct client *client, const struct listed_event *event,
-                      struct choice *choice)
+static int try_term(const struct client *client, const struct listed_event *event,
+                    struct encoding *term, struct choice *choice)
 {
 	struct pc_quoted subject = pc_quote(event->spelling);
 	struct opener_reply reply = { 0 };
 
-	int r = try_events(client, &choice->encoding, 1, subject.text, &reply);
-	if (r == -EACCES && !reply.refusal && choice->encoding.type == PERF_TYPE_SOFTWARE &&
-	    (!event->modes || is_clock(&choice->encoding)))
-		return settle_for_user_mode(client, subject.text, choice);
-	return r == -EOPNOTSUPP ? explain_missing(event, choice) : r;
+	if (happens_in_kernel(term) && term->modes == PC_MODE_USER)
+		return pc_fail(
+			-EINVAL,
+			"%s would always read 0, because it happens in kernel mode; drop the :u",
+			subject.text);
+
+	int r = try_events(client, term, 1, subject.text, &reply);
+	if (r == -EACCES && !reply.refusal && term->type == PERF_TYPE_SOFTWARE &&
+	    (!event->modes || is_clock(term)))
+		return settle_for_user_mode(client, subject.text, term, choice);
+	return r == -EOPNOTSUPP ? explain_missing(subject.text, term) : r;
 }
 
-static unsigned default_modes(uint32_t type, enum target_kind kind)
+static int add_term(const struct client *client, enum target_kind kind,
+                    const struct listed_event *event, const struct preset_term *named,
+                    struct choice *choice)
 {
-	return type_is_on_core(type) && !is_whole_cpus(kind) ? PC_MODE_USER : PC_MODE_BOTH;
+	struct encoding *term = &choice->terms[choice->n_terms];
+	struct event_code code;
+
+	int r = catalog_resolve(named->name, &code);
+	if (r < 0)
+		return r;
+
+	*term = (struct encoding){ code.type == PERF_TYPE_RAW && !code.names_pmu ? ENCODING_ANY_CORE
+		                                                                 : code.type,
+		                   event->modes,
+		                   { code.config[0], code.config[1], code.config[2] } };
+	if (!term->modes || is_clock(term))
+		term->modes = encoding_is_on_core(term) && !is_whole_cpus(kind) ? PC_MODE_USER
+		                                                                : PC_MODE_BOTH;
+
+	const struct pmu *pmu = pmu_by_type(term->type);
+	choice->weights[choice->n_terms++] = named->weight;
+	choice->modes = term->modes;
+	choice->scale = code.scale ? code.scale : 1;
+	snprintf(choice->unit, sizeof(choice->unit), "%s", is_clock(term) ? "ns" : code.unit);
+	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || n_cores > 1))
+		choice->only_on = &pmu->cpus;
+
+	r = try_term(client, event, term, choice);
+	if (r == 0 && pmu && pmu->cpu_only && !is_whole_cpus(kind))
+		return pc_fail(-EINVAL,
+		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",
+		               pc_quote(event->spelling).text);
+	return r;
 }
 
 int choice_make(const struct client *client, enum target_kind kind,
                 const struct listed_event *event, struct choice *ret)
 {
-	struct event_code code;
+	struct choice choice = { 0 };
+	struct preset_sum sum;
 
-	int r = catalog_resolve(event->name, &code);
-	if (r < 0)
-		return r;
-
-	const struct pmu *pmu = pmu_by_type(code.type);
-	unsigned modes = event->modes ? event->modes : default_modes(code.type, kind);
-	struct choice choice = {
-		.encoding = { code.type,
-		              modes,
-		              { code.config[0], code.config[1], code.config[2] } },
-		.modes = modes,
-		.scale = code.scale ? code.scale : 1,
-		.only_on = pmu && pc_cpuset_count(&pmu->cpus) ? &pmu->cpus : NULL,
-	};
-
-	snprintf(choice.unit, sizeof(choice.unit), "%s",
-	         is_clock(&choice.encoding) ? "ns" : code.unit);
-	if (is_clock(&choice.encoding))
-		choice.modes = choice.encoding.modes = PC_MODE_BOTH;
-	if (happens_in_kernel(&choice.encoding) && modes == PC_MODE_USER)
-		return pc_fail(
-			-EINVAL,
-			"%s would always read 0, because it happens in kernel mode; drop the :u",
-			pc_quote(event->spelling).text);
-
-	r = try_choice(client, event, &choice);
-	if (r < 0)
-		return r;
-	if (pmu && pmu->cpu_only && !is_whole_cpus(kind))
-		return pc_fail(-EINVAL,
-		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",
-		               pc_quote(event->spelling).text);
-	*ret = choice;
-	return 0;
+	int r = preset_expand(event->name, &sum);
+	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
+		r = add_term(client, kind, event, &sum.terms[i], &choice);
+	if (r == 0 && choice.n_terms > 1)
+		r = choice_try_group(client, choice.terms, choice.n_terms, event->spelling);
+	if (r == 0)
+		*ret = choice;
+	return r;
 }
 
 int choice_try_group(const struct client *client, const struct encoding *events, size_t count,

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "daemon/counting/target.h"
-#include "daemon/events/code.h"
 #include "daemon/events/list.h"
+#include "daemon/events/presets.h"
 #include "daemon/opener/request.h"
 
 struct choice {
-	struct encoding encoding;
+	/* A preset can be a weighted sum, whose terms form one group. */
+	size_t n_terms;
+	struct encoding terms[PRESET_TERMS_MAX];
+	uint32_t weights[PRESET_TERMS_MAX];
+
 	unsigned modes; /* what the value covers, which for a clock is more than was opened */
 	char unit[sizeof(((struct event_code *)0)->unit)];
 	double scale;
@@ -25,6 +29,3 @@ int choice_try_group(const struct client *client, const struct encoding *events,
 
 /* Why hardware events are missing, if they all are; else NULL. */
 const char *choice_no_pmu_reason(void);
-
-/* Whether events of this perf type take one of a CPU core's counters. */
-bool type_is_on_core(uint32_t type);

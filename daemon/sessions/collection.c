@@ -17,10 +17,9 @@ static bool counts_process(const struct session *session, pid_t pid)
 }
 
 /* With a pid of 0, any of that user's. */
-static const struct session *find_collector(uid_t uid, pid_t pid)
+static struct session *find_collector(uid_t uid, pid_t pid)
 {
-	for (const struct session *session = sessions_first(); session;
-	     session = session_next(session))
+	for (struct session *session = sessions_first(); session; session = session_next(session))
 		if (session->role == SESSION_COLLECTOR && session->uid == uid &&
 		    !session->ended_ns && (!pid || counts_process(session, pid)))
 			return session;
@@ -28,18 +27,37 @@ static const struct session *find_collector(uid_t uid, pid_t pid)
 }
 
 /* Ancestry, unlike an environment variable, cannot travel to another node with a parallel job. */
-void collection_enrol(struct session *table)
+static struct session *collector_of(const struct client *client)
 {
-	struct task_status status = { .parent = table->target->tasks->process };
-	const struct session *collector = NULL;
+	struct task_status status = { .parent = client->pid };
+	struct session *collector = NULL;
 
-	if (!find_collector(table->uid, 0))
-		return;
+	if (!find_collector(client->uid, 0))
+		return NULL;
 	for (unsigned step = 0; step < ANCESTORS_MAX && status.parent; step++)
-		if ((collector = find_collector(table->uid, status.parent)) ||
+		if ((collector = find_collector(client->uid, status.parent)) ||
 		    procfs_status(status.parent, &status) < 0)
 			break;
-	table->collector_id = collector ? collector->id : 0;
+	return collector;
+}
+
+/* One command may run thousands of programs. Their tables are charged as parts of its session. */
+void collection_enrol(struct session *table)
+{
+	const struct session *collector = collector_of(&table->client);
+
+	if (collector) {
+		table->collector_id = collector->id;
+		charge_set(&table->charge, RESOURCE_SESSIONS, 0);
+	}
+}
+
+void collection_note_refusal(const struct client *client)
+{
+	struct session *collector = collector_of(client);
+
+	if (collector)
+		collector->n_lost_tables++;
 }
 
 static bool belongs(const struct session *table, const struct session *session)

@@ -6,6 +6,9 @@
 /* Ties a new table to the collector that counts its process or the nearest ancestor, if any. */
 void collection_enrol(struct session *table);
 
+/* Tells the client's collector, if it has one, that some regions are missing from it. */
+void collection_note_refusal(const struct client *client);
+
 /* A session has its own table, those that it collects, and those of processes that it counts. */
 struct session *collection_next(const struct session *session, uint64_t after_id);
 

@@ -5,6 +5,7 @@
 #include <ini.h>
 #include <string.h>
 
+#include "daemon/ini_file.h"
 #include "daemon/log.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -12,10 +13,6 @@
 struct config config;
 
 struct parser {
-	const char *path;
-	FILE *file;
-	unsigned line;
-	unsigned bad_line; /* the first; the thread's error message says what is wrong with it */
 	uint32_t keys_seen;
 	struct config config;
 };
@@ -33,11 +30,11 @@ static bool is_among(const char *word, const char *words)
 	       !strchr(word, ' ') && strcasestr(words, spaced);
 }
 
-static int parse_switch(const struct parser *parser, const char *value, void *field)
+static int parse_switch(const struct ini_reader *reader, const char *value, void *field)
 {
 	bool on = is_among(value, " yes true on 1 ");
 
-	(void)parser;
+	(void)reader;
 	if (!on && !is_among(value, " no false off 0 "))
 		return pc_fail(-EINVAL, "yes or no");
 	*(bool *)field = on;
@@ -45,7 +42,7 @@ static int parse_switch(const struct parser *parser, const char *value, void *fi
 }
 
 /* A group that is missing grants nothing, and a directory outage should not stop the daemon. */
-static int parse_groups(const struct parser *parser, const char *value, void *field)
+static int parse_groups(const struct ini_reader *reader, const char *value, void *field)
 {
 	struct group_list *list = field;
 	char copy[INI_MAX_LINE], *rest;
@@ -64,7 +61,7 @@ static int parse_groups(const struct parser *parser, const char *value, void *fi
 		else
 			log_line(LOG_WARNING,
 			         "%s, line %u: there is no group '%s', so it grants nothing",
-			         pc_quote(parser->path).text, parser->line, pc_quote(name).text);
+			         pc_quote(reader->path).text, reader->line, pc_quote(name).text);
 	}
 	return 0;
 }
@@ -87,30 +84,30 @@ static bool parse_scaled(const char *value, const struct suffix *suffixes, uint6
 	return true;
 }
 
-static int parse_count(const struct parser *parser, const char *value, void *field)
+static int parse_count(const struct ini_reader *reader, const char *value, void *field)
 {
 	static const struct suffix none[] = { { 0 } };
 
-	(void)parser;
+	(void)reader;
 	return parse_scaled(value, none, 1000000000, field)
 	               ? 0
 	               : pc_fail(-EINVAL, "a whole number from 1 to 1000000000");
 }
 
-static int parse_size(const struct parser *parser, const char *value, void *field)
+static int parse_size(const struct ini_reader *reader, const char *value, void *field)
 {
 	static const struct suffix sizes[] = { { " K KB KiB ", 1 << 10 },
 		                               { " M MB MiB ", 1 << 20 },
 		                               { " G GB GiB ", 1 << 30 },
 		                               { 0 } };
 
-	(void)parser;
+	(void)reader;
 	return parse_scaled(value, sizes, UINT64_C(1) << 50, field)
 	               ? 0
 	               : pc_fail(-EINVAL, "a size above 0, such as 512K, 64M or 1G");
 }
 
-static int parse_duration(const struct parser *parser, const char *value, void *field)
+static int parse_duration(const struct ini_reader *reader, const char *value, void *field)
 {
 	static const struct suffix durations[] = { { " s sec second seconds ", 1 },
 		                                   { " m min minute minutes ", 60 },
@@ -118,19 +115,27 @@ static int parse_duration(const struct parser *parser, const char *value, void *
 		                                   { " d day days ", 86400 },
 		                                   { 0 } };
 
-	(void)parser;
+	(void)reader;
 	return parse_scaled(value, durations, 365 * 86400, field)
 	               ? 0
 	               : pc_fail(-EINVAL, "a time from 1s to 365d, such as 90s, 15m or 2h");
 }
 
+static int parse_path(const struct ini_reader *reader, const char *value, void *field)
+{
+	(void)reader;
+	snprintf(field, sizeof(config.presets), "%s", value);
+	return 0;
+}
+
+#define SECTIONS "[access], [limits] or [events]"
 #define FIELD(name) offsetof(struct config, name)
 
 static const struct key {
 	const char *section;
 	const char *name;
 	/* On failure, the error message says what the key takes. */
-	int (*parse)(const struct parser *parser, const char *value, void *field);
+	int (*parse)(const struct ini_reader *reader, const char *value, void *field);
 	size_t offset;
 } keys[] = {
 	{ "access", "monitors", parse_groups, FIELD(monitors) },
@@ -143,6 +148,8 @@ static const struct key {
 	{ "limits", "memory", parse_size, FIELD(limits[RESOURCE_MEMORY]) },
 	{ "limits", "requests_per_second", parse_count, FIELD(requests_per_second) },
 	{ "limits", "retention", parse_duration, FIELD(retention_s) },
+	{ "limits", "shared_counters", parse_count, FIELD(shared_counters) },
+	{ "events", "presets", parse_path, FIELD(presets) },
 };
 
 struct config config_defaults(void)
@@ -176,14 +183,15 @@ static int fail_unknown_key(const char *section, const char *name)
 			         key->name);
 	}
 	if (!*known)
-		return pc_fail(-EINVAL, "'%s' must stand under [access] or [limits]",
-		               pc_quote(name).text);
+		return pc_fail(-EINVAL, "'%s' must stand under " SECTIONS, pc_quote(name).text);
 	return pc_fail(-EINVAL, "unknown key '%s'; [%s] takes %s", pc_quote(name).text, section,
 	               known);
 }
 
-static int assign(struct parser *parser, const char *section, const char *name, const char *value)
+static int assign(struct ini_reader *reader, const char *section, const char *name,
+                  const char *value)
 {
+	struct parser *parser = reader->data;
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
 		uint32_t bit = UINT32_C(1) << (key - keys);
 
@@ -195,7 +203,7 @@ static int assign(struct parser *parser, const char *section, const char *name, 
 
 		/* An empty list is empty. Any other empty value keeps its default. */
 		if ((*value || key->parse == parse_groups) &&
-		    key->parse(parser, value, (char *)&parser->config + key->offset) < 0)
+		    key->parse(reader, value, (char *)&parser->config + key->offset) < 0)
 			return pc_fail(-EINVAL, "'%s' takes %s, not '%s'", key->name,
 			               pc_error_message(), pc_quote(value).text);
 		return 0;
@@ -203,79 +211,24 @@ static int assign(struct parser *parser, const char *section, const char *name, 
 	return fail_unknown_key(section, name);
 }
 
-static int on_entry(void *data, const char *section, const char *name, const char *value)
+static int check_section(struct ini_reader *reader, const char *name)
 {
-	struct parser *parser = data;
-
-	if (assign(parser, section, name, value) < 0)
-		parser->bad_line = parser->line;
-	return !parser->bad_line;
-}
-
-/* inih reports no section that is empty, and would keep the spaces in "[ access ]". */
-static int tidy_section(char *line, char *out, size_t size)
-{
-	char *rest = line + 1;
-	const char *name = pc_text_trim(strsep(&rest, "]"));
-
-	if (!rest || *pc_text_trim(rest))
-		return pc_fail(-EINVAL, "a section's line must be just [name]");
+	(void)reader;
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
 		if (strcasecmp(key->section, name) == 0)
-			return snprintf(out, size, "[%s]", key->section);
-	return pc_fail(-EINVAL, "unknown section [%s]; use [access] or [limits]",
-	               pc_quote(name).text);
-}
-
-/* Drops indentation, which inih takes for a continued value, and comments of any length. */
-static int tidy_line(char *line, size_t length, char *out, size_t size)
-{
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-
-	if (strlen(line) != length)
-		return pc_fail(-EINVAL, "this is not UTF-8 text; save the file as UTF-8");
-	if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-		line += strlen(byte_order_mark);
-	line[strcspn(line, ";#")] = '\0';
-	line = pc_text_trim(line);
-
-	if (strlen(line) + 2 > size)
-		return pc_fail(-EINVAL, "the line is longer than %zu characters", size - 2);
-	return *line == '[' ? tidy_section(line, out, size) : snprintf(out, size, "%s", line);
-}
-
-static char *next_line(char *out, int size, void *data)
-{
-	struct parser *parser = data;
-	PC_AUTO(free) char *line = NULL;
-	size_t room = 0;
-
-	ssize_t length = parser->bad_line ? -1 : getline(&line, &room, parser->file);
-	if (length < 0)
-		return NULL;
-	parser->line++;
-	if (tidy_line(line, (size_t)length, out, (size_t)size) < 0)
-		parser->bad_line = parser->line;
-	return parser->bad_line ? NULL : out;
+			return 0;
+	return pc_fail(-EINVAL, "unknown section [%s]; use " SECTIONS, pc_quote(name).text);
 }
 
 int config_load(const char *path, struct config *ret)
 {
-	PC_AUTO(fclose) FILE *file = fopen(path, "re");
-	if (!file)
-		return pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(path).text);
+	struct parser parser = { .config = config_defaults() };
+	struct ini_reader reader = {
+		.path = path, .on_section = check_section, .on_entry = assign, .data = &parser
+	};
 
-	struct parser parser = { .path = path, .file = file, .config = config_defaults() };
-	unsigned malformed = (unsigned)ini_parse_stream(next_line, &parser, on_entry, &parser);
-
-	if (ferror(file))
-		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(path).text);
-	if (malformed && malformed != parser.bad_line)
-		return pc_fail(-EINVAL, "%s, line %u: expected 'key = value' or [section]",
-		               pc_quote(path).text, malformed);
-	if (parser.bad_line)
-		return pc_fail(-EINVAL, "%s, line %u: %s", pc_quote(path).text, parser.bad_line,
-		               pc_error_message());
-	*ret = parser.config;
-	return 0;
+	int r = ini_read_path(&reader);
+	if (r == 0)
+		*ret = parser.config;
+	return r;
 }

@@ -29,6 +29,9 @@ struct config {
 	uint64_t limits[RESOURCE_COUNT];
 	uint64_t requests_per_second;
 	uint64_t retention_s;
+	uint64_t shared_counters; /* 0 for the default */
+
+	char presets[200]; /* the site's file, or empty for the default */
 };
 
 /* The one in force. */

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "daemon/counting/attach.h"
 #include "daemon/counting/link.h"
+#include "daemon/counting/rotation.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/quota.h"
 #include "proto/error.h"
@@ -36,41 +38,48 @@ void loans_end_all(void)
 	}
 }
 
-static bool has_core_event(const struct encoding *events, size_t count)
+/* A plan in the order of its descriptors. Those on the core's counters come last. */
+struct packing {
+	struct plan plan;
+	size_t slots[PC_EVENTS_MAX];
+	const struct client *client;
+	const char *cgroup;
+};
+
+static bool fits_from(const struct packing *packing, size_t leader)
 {
-	for (size_t i = 0; i < count; i++)
-		if (type_is_on_core(events[i].type))
-			return true;
-	return false;
+	const struct encoding *events = packing->plan.events + leader;
+	size_t count = packing->plan.n_events - leader;
+
+	return rotations_check_room(events, count, false, packing->cgroup) == 0 &&
+	       choice_try_group(packing->client, events, count, "") == 0;
 }
 
 /*
  * Each group costs its holder a read(), so groups are merged for as long as they fit. Those on
  * the core's counters stay apart from the rest, which then never have to wait for one.
  */
-static void pack(const struct plan *plan, bool on_core, struct opener_request *request,
-                 struct loan_terms *terms)
+static void pack(const struct plan *plan, bool on_core, struct packing *packing)
 {
-	size_t leader = request->n_events;
+	struct plan *packed = &packing->plan;
+	size_t leader = packed->n_events;
 
 	for (size_t first = 0, count; first < plan->n_events; first += count) {
-		size_t start = request->n_events;
+		size_t start = packed->n_events;
 
 		count = plan_group_size(plan, first);
-		if (has_core_event(plan->events + first, count) != on_core)
+		if ((encodings_on_core(plan->events + first, count) > 0) != on_core)
 			continue;
 
-		memcpy(request->events + start, plan->events + first,
+		memcpy(packed->events + start, plan->events + first,
 		       count * sizeof(struct encoding));
-		request->n_events += (uint32_t)count;
-		if (start > leader && choice_try_group(&request->client, request->events + leader,
-		                                       request->n_events - leader, "") < 0)
+		packed->n_events += count;
+		if (start > leader && !fits_from(packing, leader))
 			leader = start;
 
-		for (size_t i = start; i < request->n_events; i++) {
-			terms->descriptor_of_slot[first + i - start] = (int)i;
-			terms->members |= (uint64_t)(i > leader) << i;
-			terms->on_core |= (uint64_t)type_is_on_core(request->events[i].type) << i;
+		for (size_t i = start; i < packed->n_events; i++) {
+			packing->slots[i] = first + i - start;
+			packed->members |= (uint64_t)(i > leader) << i;
 		}
 	}
 }
@@ -88,9 +97,9 @@ static int follow(struct loan *loan, const struct target_task *thread, int senti
 	return departure_add_process(loan->departure, thread->process);
 }
 
-static int loan_new(uid_t uid, size_t n_events, struct loan **ret)
+static int loan_new(uid_t uid, const struct plan *plan, struct loan **ret)
 {
-	struct footprint footprint = counters_footprint(1, n_events, true);
+	struct footprint footprint = counters_footprint(1, plan, true);
 	struct loan *loan = *ret = calloc(1, sizeof(*loan));
 
 	if (!loan)
@@ -103,39 +112,65 @@ static int loan_new(uid_t uid, size_t n_events, struct loan **ret)
 	return r < 0 ? r : charge_set(&loan->charge, RESOURCE_MEMORY, footprint.memory);
 }
 
-int loan_make(const struct client *client, const struct target *thread, const struct plan *plan,
-              struct loan_terms *ret_terms, struct pc_fds *ret_fds)
+/* Opens the packed events from first on, for one kind of core. The first part has the sentinel. */
+static int lend_part(struct loan *loan, const struct packing *packing, const struct target *thread,
+                     size_t core, size_t first, struct lent *lent, struct pc_fds *ret_fds)
 {
 	struct opener_request request = {
 		.operation = OPEN_TASK,
-		.flags = OPEN_TO_LEND | OPEN_SENTINEL,
-		.client = *client,
+		.flags = OPEN_TO_LEND | (core ? 0 : OPEN_SENTINEL),
+		.client = *packing->client,
 		.pid = thread->tasks->process,
 		.tid = thread->tasks->tid,
+		.n_events = (uint32_t)(packing->plan.n_events - first),
+		.members = packing->plan.members >> first,
 	};
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
-	PC_AUTO(loan_end) struct loan *loan = NULL;
 
-	if (request.pid != client->pid)
+	if (ret_fds->count + request.n_events > PC_EVENTS_MAX)
+		return pc_fail(-EINVAL,
+		               "too many events for a CPU with several kinds of core; count fewer");
+	for (size_t i = 0; i < request.n_events; i++) {
+		const struct encoding *event = &packing->plan.events[first + i];
+
+		lent[ret_fds->count + i] =
+			(struct lent){ packing->slots[first + i], request.members >> i & 1,
+			               encoding_is_on_core(event),
+			               !core_encode(&cores[core], event, &request.events[i]) };
+	}
+
+	int r = link_call(&request, -1, target_name(thread).text, NULL, &fds);
+	if (r == 0 && core == 0)
+		r = follow(loan, thread->tasks, pc_move_fd(&fds.fd[0]));
+	for (size_t i = core == 0; r == 0 && i < fds.count; i++)
+		ret_fds->fd[ret_fds->count++] = pc_move_fd(&fds.fd[i]);
+	return r;
+}
+
+int loan_make(const struct client *client, const struct target *thread, const struct plan *plan,
+              struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds)
+{
+	PC_AUTO(loan_end) struct loan *loan = NULL;
+	PC_AUTO(free) char *cgroup = NULL;
+
+	if (thread->tasks->process != client->pid)
 		return pc_fail(-EACCES, "descriptors are lent only for the caller's own threads; "
 		                        "start a session instead");
-	int r = loan_new(client->uid, plan->n_events, &loan);
-	if (r < 0)
-		return r;
-
-	*ret_terms = (struct loan_terms){ 0 };
-	pack(plan, false, &request, ret_terms);
-	pack(plan, true, &request, ret_terms);
-	request.members = ret_terms->members;
-
-	r = link_call(&request, -1, target_name(thread).text, NULL, &fds);
+	int r = attach_check_room(plan, thread, &cgroup);
 	if (r == 0)
-		r = follow(loan, thread->tasks, pc_move_fd(&fds.fd[0]));
+		r = loan_new(client->uid, plan, &loan);
 	if (r < 0)
 		return r;
 
-	for (size_t i = 1; i < fds.count; i++)
-		ret_fds->fd[ret_fds->count++] = pc_move_fd(&fds.fd[i]);
-	PC_MOVE(loan); /* its departure will end it */
-	return 0;
+	struct packing packing = { .client = client, .cgroup = cgroup };
+	pack(plan, false, &packing);
+	size_t first_on_core = packing.plan.n_events;
+	pack(plan, true, &packing);
+
+	r = lend_part(loan, &packing, thread, 0, 0, ret_lent, ret_fds);
+	for (size_t core = 1; r == 0 && core < n_cores && first_on_core < plan->n_events; core++)
+		r = lend_part(loan, &packing, thread, core, first_on_core, ret_lent, ret_fds);
+	if (r == 0)
+		PC_MOVE(loan); /* its departure will end it */
+	return r;
 }

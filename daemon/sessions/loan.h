@@ -8,14 +8,15 @@
 #include "daemon/sessions/selection.h"
 #include "proto/passing.h"
 
-/* How a selection's events are laid out in descriptors. */
-struct loan_terms {
-	int descriptor_of_slot[PC_EVENTS_MAX];
-	uint64_t members; /* bit i: descriptor i is in the group of descriptor i - 1 */
-	uint64_t on_core; /* bit i: it takes one of the core's counters */
+/* What one descriptor counts. */
+struct lent {
+	size_t slot; /* in the plan */
+	bool joins_previous;
+	bool on_core;
+	bool is_stand_in; /* for an event of another kind of core */
 };
 
 int loan_make(const struct client *client, const struct target *thread, const struct plan *plan,
-              struct loan_terms *ret_terms, struct pc_fds *ret_fds);
+              struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds);
 
 void loans_end_all(void);

@@ -5,24 +5,34 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-/* Two hardware events, so that a command's session and its regions both fit any PMU. */
-static const char default_list[] =
-	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions";
+void selection_truncate(struct selection *selection, size_t count)
+{
+	struct plan *plan = &selection->plan;
+
+	while (selection->count > count) {
+		struct selected *last = &selection->events[--selection->count];
+
+		free(last->spelling);
+		if (last->slot >= 0) {
+			plan->n_events = (size_t)last->slot;
+			plan->members &= (UINT64_C(1) << last->slot) - 1;
+		}
+	}
+}
 
 void selection_free(struct selection *selection)
 {
 	if (!selection)
 		return;
-	for (size_t i = 0; i < selection->count; i++)
-		free(selection->events[i].spelling);
+	selection_truncate(selection, 0);
+	free(selection->events);
 	free(selection->list);
-	free(selection->note);
 	free(selection);
 }
 
 size_t selection_size(const struct selection *selection)
 {
-	return sizeof(*selection) + PC_MESSAGE_SIZE +
+	return sizeof(*selection) +
 	       selection->count * (sizeof(struct selected) + 2 * PC_EVENT_NAME_MAX);
 }
 
@@ -30,20 +40,30 @@ size_t selection_size(const struct selection *selection)
 static int add(struct selection *selection, const struct listed_event *event,
                const struct choice *choice)
 {
-	struct selected *selected = &selection->events[selection->count++];
+	const struct choice uncounted = { .modes = event->is_app ? PC_MODE_USER : PC_MODE_BOTH,
+		                          .scale = 1 };
 	struct plan *plan = &selection->plan;
 
-	*selected = (struct selected){ strdup(event->spelling),
-		                       { .modes = event->is_app ? PC_MODE_USER : PC_MODE_BOTH,
-		                         .scale = 1 },
-		                       -1,
-		                       event->is_app };
-	if (choice) {
-		selected->choice = *choice;
-		selected->slot = (int)plan->n_events++;
-		plan->events[selected->slot] = choice->encoding;
-		plan->only_on[selected->slot] = choice->only_on;
-		plan->members |= (uint64_t)event->joins_previous << selected->slot;
+	if (selection->count == PC_EVENTS_MAX ||
+	    plan->n_events + (choice ? choice->n_terms : 0) > PC_EVENTS_MAX)
+		return pc_fail(-EINVAL,
+		               "too many events: the limit is %d, the terms of presets and metrics "
+		               "included",
+		               PC_EVENTS_MAX);
+
+	struct selected *grown =
+		reallocarray(selection->events, selection->count + 1, sizeof(*grown));
+	if (!grown)
+		return pc_fail_no_memory();
+	selection->events = grown;
+
+	struct selected *selected = &grown[selection->count++];
+	*selected = (struct selected){ strdup(event->spelling), choice ? *choice : uncounted,
+		                       choice ? (int)plan->n_events : -1, event->is_app };
+	for (size_t i = 0; i < selected->choice.n_terms; i++, plan->n_events++) {
+		plan->events[plan->n_events] = selected->choice.terms[i];
+		plan->only_on[plan->n_events] = selected->choice.only_on;
+		plan->members |= (uint64_t)(i || event->joins_previous) << plan->n_events;
 	}
 	return selected->spelling ? 0 : pc_fail_no_memory();
 }
@@ -77,60 +97,56 @@ static int select_one(struct selection *selection, const struct client *client,
 	return r < 0 ? r : add(selection, event, &choice);
 }
 
-static int select_all(struct selection *selection, const struct client *client,
+int selection_add_all(struct selection *selection, const struct client *client,
                       const struct target *target, const struct event_listing *listing)
 {
 	const struct plan *plan = &selection->plan;
+	size_t first = selection->count;
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < listing->count; i++)
 		r = select_one(selection, client, target, &listing->events[i]);
 
-	for (size_t i = 0; r == 0 && i < listing->count; i++) {
-		const struct selected *event = &selection->events[i];
-		bool leads = event->slot >= 0 && !listing->events[i].joins_previous;
-		size_t count = leads ? plan_group_size(plan, (size_t)event->slot) : 0;
+	for (size_t i = 1; r == 0 && i < listing->count; i++) {
+		const struct selected *leader = &selection->events[first + i - 1];
 
-		if (count > 1)
-			r = choice_try_group(client, plan->events + event->slot, count,
-			                     event->spelling);
+		if (listing->events[i].joins_previous && !listing->events[i - 1].joins_previous)
+			r = choice_try_group(client, plan->events + leader->slot,
+			                     plan_group_size(plan, (size_t)leader->slot),
+			                     leader->spelling);
 	}
 	return r;
 }
 
-static int select_available(struct selection *selection, const struct client *client,
-                            const struct target *target, const struct event_listing *listing)
+void selection_note_lack(struct selection *selection, const char *name)
 {
-	char lacking[sizeof(default_list) * 2] = "";
-	int failure = 0;
+	size_t used = strlen(selection->lacking);
 
-	for (size_t i = 0; i < listing->count; i++) {
-		const struct listed_event *event = &listing->events[i];
-		size_t used = strlen(lacking);
-		struct choice choice;
-
-		int r = failure = choice_make(client, target->kind, event, &choice);
-		if (r == -EOPNOTSUPP)
-			r = snprintf(lacking + used, sizeof(lacking) - used, "%s%s",
-			             used ? ", " : "", event->spelling);
-		else if (r == 0 || r == -EACCES)
-			r = add(selection, event, r == 0 ? &choice : NULL);
-		if (r < 0)
-			return r;
-	}
-	if (!selection->plan.n_events)
-		return failure;
-
-	if (*lacking &&
-	    asprintf(&selection->note, "not counted: %s (%s)", lacking,
-	             choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU") < 0) {
-		selection->note = NULL;
-		return pc_fail_no_memory();
-	}
-	return 0;
+	snprintf(selection->lacking + used, sizeof(selection->lacking) - used, "%s%s",
+	         used ? ", " : "", name);
 }
 
-static int write_list(struct selection *selection)
+int selection_add_available(struct selection *selection, const struct client *client,
+                            const struct target *target, const struct event_listing *listing)
+{
+	int failure = 0;
+
+	for (const struct listed_event *event = listing->events;
+	     event < listing->events + listing->count; event++) {
+		struct choice choice;
+		int r = failure = choice_make(client, target->kind, event, &choice);
+
+		if (r == -EOPNOTSUPP)
+			selection_note_lack(selection, event->spelling);
+		else if (r == 0 || r == -EACCES)
+			r = add(selection, event, r == 0 ? &choice : NULL);
+		if (r < 0 && r != -EOPNOTSUPP)
+			return r;
+	}
+	return selection->plan.n_events ? 0 : failure;
+}
+
+int selection_finish(struct selection *selection)
 {
 	const struct plan *plan = &selection->plan;
 	size_t size;
@@ -142,7 +158,8 @@ static int write_list(struct selection *selection)
 	     event < selection->events + selection->count; event++) {
 		bool is_open = event->slot >= 0;
 		bool joins = is_open && (plan->members >> event->slot & 1);
-		bool is_joined = is_open && plan_group_size(plan, (size_t)event->slot) > 1;
+		bool is_joined = is_open &&
+		                 plan_group_size(plan, (size_t)event->slot) > event->choice.n_terms;
 
 		if (is_open || event->is_app)
 			fprintf(list, "%s%s%s%s", ftell(list) ? "," : "",
@@ -150,31 +167,4 @@ static int write_list(struct selection *selection)
 			        joins && !is_joined ? "}" : "");
 	}
 	return fclose(list) == 0 ? 0 : pc_fail_no_memory();
-}
-
-int selection_new(const struct client *client, const struct target *target, const char *list,
-                  struct selection **ret)
-{
-	struct event_listing listing;
-
-	int r = event_listing_parse(list, &listing);
-	bool by_default = r == 0 && !listing.count;
-	if (by_default)
-		r = event_listing_parse(default_list, &listing);
-	if (r < 0)
-		return r;
-
-	PC_AUTO(selection_free)
-	struct selection *selection =
-		calloc(1, sizeof(*selection) + listing.count * sizeof(struct selected));
-	if (!selection)
-		return pc_fail_no_memory();
-
-	r = (by_default ? select_available : select_all)(selection, client, target, &listing);
-	if (r == 0)
-		r = write_list(selection);
-	if (r < 0)
-		return r;
-	*ret = PC_MOVE(selection);
-	return 0;
 }

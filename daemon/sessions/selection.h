@@ -1,29 +1,44 @@
-/* A session's events: the client's list, whole or not at all, or what there is of the default. */
+/* The events that a session or a loan counts, and the plan for opening them. */
 #pragma once
 
 #include "daemon/counting/counters.h"
+#include "daemon/events/metrics.h"
 #include "daemon/sessions/choice.h"
 
 struct selected {
 	char *spelling;
 	struct choice choice;
-	int slot;    /* its index in the plan, or -1 */
+	int slot;    /* of its first term in the plan, or -1 */
 	bool is_app; /* why it has no slot; otherwise the kernel withholds it */
 };
 
 struct selection {
 	struct plan plan;
-	char *list; /* all but the withheld events, as a list that selects them again */
-	char *note; /* what the default list lacks, or NULL */
-	size_t count;
-	struct selected events[];
-};
+	char *list;        /* all but the withheld events, as a list that selects them again */
+	char lacking[256]; /* default events and metrics of a family that this machine has not got
+	                    */
 
-int selection_new(const struct client *client, const struct target *target, const char *list,
-                  struct selection **ret);
+	size_t n_metrics;
+	const struct metric *metrics[PC_METRICS_MAX];
+
+	size_t count;
+	struct selected *events;
+};
 
 void selection_free(struct selection *selection);
 PC_DEFINE_AUTO(struct selection *, selection_free)
 
 /* An upper bound on the memory that it holds. */
 size_t selection_size(const struct selection *selection);
+
+/* The first fails unless it can add every event. The second adds what this machine has. */
+int selection_add_all(struct selection *selection, const struct client *client,
+                      const struct target *target, const struct event_listing *listing);
+int selection_add_available(struct selection *selection, const struct client *client,
+                            const struct target *target, const struct event_listing *listing);
+
+void selection_truncate(struct selection *selection, size_t count);
+void selection_note_lack(struct selection *selection, const char *name);
+
+/* Writes its list, once all is added. */
+int selection_finish(struct selection *selection);

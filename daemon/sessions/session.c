@@ -8,6 +8,7 @@
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/table.h"
+#include "daemon/sessions/wish.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -95,6 +96,13 @@ struct snapshot *session_snapshot(struct session *session)
 	return snapshot;
 }
 
+void session_reset(struct session *session, struct snapshot *baseline)
+{
+	free(session->baseline);
+	session->baseline = baseline;
+	counters_forget_history(session->counters);
+}
+
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns)
 {
 	if (session->ended_ns)
@@ -119,6 +127,7 @@ static void on_expiry(int fd, short what, void *data)
 	if (evtimer_pending(session->expiry, NULL))
 		return;
 
+	counters_stand_down(session->counters);
 	uint64_t left_ns = session_expires_in_ns(session);
 	if (left_ns)
 		loop_arm(session->expiry, left_ns);
@@ -137,6 +146,10 @@ static void on_target_gone(void *data)
 		log_limited(LOG_WARNING,
 		            "uid %u: the regions of session %" PRIu64 " are dropped: %s",
 		            session->uid, session->id, pc_error_message());
+		struct session *collector = session_by_id(session->collector_id);
+
+		if (collector)
+			collector->n_lost_tables++;
 		session_drop(session);
 		return;
 	}
@@ -221,7 +234,7 @@ static int open_counters(struct session *session, const struct session_request *
 		.payer = session,
 	};
 
-	return attach(&attachment, &session->counters);
+	return attach(attachment, &session->counters);
 }
 
 /* The process's threads will count for themselves, so the session has counters in no place. */
@@ -247,15 +260,15 @@ static int open_session(struct session *session, const struct session_request *r
 {
 	int r = attach_authorise(request->client, session->target);
 	if (r == 0)
-		r = selection_new(request->client, session->target, request->events,
-		                  &session->selection);
+		r = wish_select(request->client, session->target, request->events, request->metrics,
+		                &session->selection);
 	if (r == 0)
 		r = (request->role == SESSION_REGIONS ? open_table : open_counters)(session,
 		                                                                    request);
 	if (r < 0)
 		return r;
 
-	session->baseline = counters_snapshot(session->counters);
+	session_reset(session, counters_snapshot(session->counters));
 	return session->baseline ? 0 : pc_fail_no_memory();
 }
 
@@ -272,6 +285,7 @@ int session_start(const struct session_request *request, struct target *target,
 	session->table = -1;
 	session->role = request->role;
 	session->uid = request->client->uid;
+	session->client = *request->client;
 	session->charge.account = account_of(session->uid);
 	snprintf(session->name, sizeof(session->name), "%s", request->name);
 

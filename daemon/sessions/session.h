@@ -22,6 +22,7 @@ enum session_role {
 struct session {
 	uint64_t id;
 	uid_t uid;
+	struct client client; /* who started it, with the rights that they had then */
 	char name[PC_SESSION_NAME_MAX + 1];
 	struct charge charge;
 	enum session_role role;
@@ -29,6 +30,7 @@ struct session {
 	/* For SESSION_REGIONS. */
 	int table; /* a memfd, which the daemon never looks into */
 	uint64_t collector_id;
+	uint64_t n_lost_tables; /* of a collector: those that it should have had */
 
 	struct target *target;
 	struct selection *selection;
@@ -48,6 +50,7 @@ struct session {
 struct session_request {
 	const struct client *client;
 	const char *events;
+	const char *metrics;
 	const char *name;
 	pid_t owner; /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
@@ -69,6 +72,9 @@ struct session *session_by_name(uid_t uid, const char *name);
 
 /* For the caller to free. NULL without memory. */
 struct snapshot *session_snapshot(struct session *session);
+
+/* Takes the snapshot, which must be the latest. */
+void session_reset(struct session *session, struct snapshot *baseline);
 
 /* The part of the time from from_ns to to_ns in which the target lived. */
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns);

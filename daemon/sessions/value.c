@@ -2,7 +2,7 @@
 
 static struct value not_counted(const char *reason)
 {
-	return (struct value){ .status = VALUE_NOT_COUNTED, .reason = reason };
+	return (struct value){ .status = VALUE_NOT_COUNTED, .margin = -1, .reason = reason };
 }
 
 struct value value_at_start(const struct selected *event)
@@ -13,41 +13,92 @@ struct value value_at_start(const struct selected *event)
 		return not_counted("the kernel withholds it from an unprivileged pcd");
 	return (struct value){ .status = event->choice.gap ? VALUE_PARTIAL : VALUE_EXACT,
 		               .coverage = 1,
+		               .margin = -1,
 		               .reason = event->choice.gap };
+}
+
+static struct progress progress_of(const struct counters *counters, size_t slot,
+                                   const struct span *span)
+{
+	struct progress sum = { 0 };
+
+	for (size_t place = span->first_place; place < span->first_place + span->n_places; place++)
+		counters_add_progress(counters, place, slot, span->from, span->to, &sum);
+	return sum;
+}
+
+/* Why something is missing. *ret_absence says why nothing was counted at all, or is NULL. */
+static const char *find_gap(const struct counters *counters, size_t slot, const struct span *span,
+                            const char **ret_absence)
+{
+	const char *gap = NULL;
+
+	*ret_absence = "its PMU counts on other CPUs";
+	for (size_t place = span->first_place; place < span->first_place + span->n_places;
+	     place++) {
+		const struct group *group = counters->places[place].taps[slot].group;
+
+		if (group && *ret_absence)
+			*ret_absence = group->n_parts || group->gaps ? NULL : "the CPU is offline";
+		if (group && group->is_lost)
+			gap = "a CPU came back online, and pcd could not count it again";
+		if (!gap)
+			gap = counters_gap(counters, place);
+	}
+	return gap;
+}
+
+/* The terms of a preset run together, so their errors may all point the same way. */
+static struct value add_terms(const struct counters *counters, const struct selected *event,
+                              const struct span *span, const struct progress *first)
+{
+	struct value value = { .coverage = progress_coverage(first), .raw = first->sample };
+	bool has_margin = false;
+
+	value.raw.value = 0;
+	for (size_t i = 0; i < event->choice.n_terms; i++) {
+		struct progress term =
+			i ? progress_of(counters, (size_t)event->slot + i, span) : *first;
+		uint64_t weight = event->choice.weights[i];
+		double margin = progress_margin(&term);
+
+		value.raw.value += weight * term.sample.value;
+		value.count += weight * progress_value(&term);
+		value.margin += margin < 0 ? 0 : (double)weight * margin;
+		has_margin |= margin >= 0;
+	}
+	if (!has_margin || progress_is_exact(first))
+		value.margin = -1;
+	return value;
 }
 
 struct value value_of(const struct session *session, const struct selected *event,
                       const struct span *span)
 {
-	const struct counters *counters = session->counters;
-	const char *gap = NULL;
-	struct tally tally = { 0 };
-	bool is_open = false;
-
 	if (event->slot < 0)
 		return value_at_start(event);
 
-	for (size_t place = span->first_place; place < span->first_place + span->n_places;
-	     place++) {
-		is_open |= counters->places[place].taps[event->slot].group != NULL;
-		counters_tally(counters, place, (size_t)event->slot, span->from, span->to, &tally);
-		if (!gap)
-			gap = counters_gap(counters, place, (size_t)event->slot);
-	}
-	if (!gap)
-		gap = event->choice.gap;
+	const char *absence,
+		*gap = find_gap(session->counters, (size_t)event->slot, span, &absence);
+	if (absence)
+		return not_counted(absence);
 
-	if (!is_open)
-		return not_counted("its PMU counts on other CPUs");
+	struct progress first = progress_of(session->counters, (size_t)event->slot, span);
+	struct value value = add_terms(session->counters, event, span, &first);
 
-	struct value value = { VALUE_EXACT, tally_value(&tally), tally_coverage(&tally), gap,
-		               tally };
-	if (!tally_is_exact(&tally) && !tally.running_ns) {
+	if (!gap && first.gaps)
+		gap = "a CPU went offline or came online, and its first moments may be missing";
+	value.gap = gap;
+	if (!gap && progress_has_blind_spot(&first))
+		gap = "on some threads or CPUs it has not had a counter yet; count for longer";
+	value.reason = gap ? gap : event->choice.gap;
+
+	if (value.coverage == 0) {
 		value.status = VALUE_NOT_COUNTED;
 		value.reason = PC_REASON_STARVED;
-	} else if (gap) {
+	} else if (value.reason) {
 		value.status = VALUE_PARTIAL;
-	} else if (!tally_is_exact(&tally)) {
+	} else if (!progress_is_exact(&first)) {
 		value.status = VALUE_ESTIMATED;
 	}
 	return value;

@@ -15,8 +15,12 @@ struct value {
 	enum value_status status;
 	uint64_t count;
 	double coverage;
+	double margin;      /* half the width of the 95% interval, or below 0 */
 	const char *reason; /* for the last two */
-	struct tally tally;
+
+	/* For a library that takes differences itself. */
+	struct sample raw;
+	const char *gap; /* what has gone missing since the start, or NULL */
 };
 
 /* A stretch of time, in some of a session's places. */

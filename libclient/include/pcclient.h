@@ -79,6 +79,8 @@ struct pc_value {
 	const char *reason; /* "" if there is none */
 	const char *unit;   /* "" for a plain count, "ns" for a clock */
 	double scale;       /* count times scale is in unit */
+	double margin; /* of an estimate: half the width of its 95% interval, or 0 if there is none
+	                */
 };
 
 /* The values of a list of events at one moment, in the list's order. */

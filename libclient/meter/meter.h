@@ -30,6 +30,13 @@ struct pc_meter {
 	size_t n_fds;
 	int fds[PC_EVENTS_MAX];
 	uint8_t event_of_fd[PC_EVENTS_MAX];
+	uint64_t ids[PC_EVENTS_MAX]; /* the kernel's, which tell if a descriptor is still ours */
+
+	/* For presets that are sums, and for hybrid CPUs, an event has several descriptors. */
+	bool has_sums;
+	uint64_t keeps_time;
+	uint32_t weights[PC_EVENTS_MAX];
+	struct pc_sample parts[PC_EVENTS_MAX];
 
 	uint64_t session; /* the daemon's, when it does the counting */
 	struct pc_channel channel;

@@ -10,6 +10,12 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+enum {
+	/* Descriptors stay charged until their thread ends. After these, the daemon counts for it.
+	 */
+	BORROWED_MAX = 1024,
+};
+
 static int describe_events(struct pc_meter *meter, Pcd__Count *const *counts, size_t n_counts,
                            enum pc_scope scope)
 {
@@ -54,10 +60,11 @@ static int check_room(int fd)
 	return 0;
 }
 
+/* In the order that lets the last group's time enabled lie within that of the others. */
 void pc_meter_enable(const struct pc_meter *meter, bool enabled)
 {
-	for (size_t i = 0; i < meter->n_groups; i++)
-		ioctl(meter->fds[meter->groups[i].first],
+	for (size_t i = 0; !meter->is_broken && i < meter->n_groups; i++)
+		ioctl(meter->fds[meter->groups[enabled ? i : meter->n_groups - 1 - i].first],
 		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -132,27 +139,34 @@ static void map_groups(struct pc_meter *meter, uint64_t on_core)
 
 static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fds *fds)
 {
-	int r = fds->count ? check_room(fds->fd[fds->count - 1]) : 0;
-	if (r == 0)
-		r = describe_events(meter, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
+	int r = describe_events(meter, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
 	if (r < 0)
 		return r;
-	if (fds->count > meter->n_events || loan->n_descriptors != meter->n_events)
+	if (fds->count > PC_EVENTS_MAX || loan->n_descriptors != fds->count)
 		return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
 
-	for (size_t i = 0; i < meter->n_events; i++)
-		if ((size_t)loan->descriptors[i] < fds->count)
-			meter->event_of_fd[loan->descriptors[i]] = (uint8_t)i;
-
+	uint64_t on_core = 0, events_seen = 0;
 	for (size_t i = 0; i < fds->count; i++) {
-		if (i == 0 || !(loan->members >> i & 1))
+		const Pcd__Descriptor *lent = loan->descriptors[i];
+
+		if (lent->event >= meter->n_events)
+			return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
+		if (i == 0 || !lent->joins_previous)
 			meter->groups[meter->n_groups++].first = (uint8_t)i;
 		meter->groups[meter->n_groups - 1].count++;
-		meter->fds[meter->n_fds++] = pc_move_fd(&fds->fd[i]);
-		pc_fd_adopt(meter->fds[i]);
+
+		meter->event_of_fd[i] = (uint8_t)lent->event;
+		meter->weights[i] = lent->weight;
+		meter->keeps_time |= (uint64_t)(lent->keeps_time != 0) << i;
+		meter->has_sums |= lent->weight != 1 || (events_seen >> lent->event & 1);
+		events_seen |= UINT64_C(1) << lent->event;
+		on_core |= (uint64_t)(lent->on_core != 0) << i;
+
+		meter->fds[meter->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
+		ioctl(meter->fds[i], PERF_EVENT_IOC_ID, &meter->ids[i]);
 	}
-	map_groups(meter, loan->on_core);
-	return 0;
+	map_groups(meter, meter->has_sums ? 0 : on_core);
+	return meter->n_fds ? check_room(meter->fds[meter->n_fds - 1]) : 0;
 }
 
 /* Returns 1 if the daemon lends nothing. */
@@ -182,12 +196,12 @@ static int start_session(struct pc_meter *meter, const char *events, enum pc_sco
 	};
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
-	int r = pc_request_start(&meter->channel, &options, PCD__START_REQUEST__ROLE__INTERNAL,
-	                         &reply, NULL);
+	int r = pc_request_start(&meter->channel, &options, NULL,
+	                         PCD__START_REQUEST__ROLE__INTERNAL, &reply, NULL);
 	if (r < 0)
 		return r;
 	meter->session = reply->session->id;
-	pc_fd_adopt(meter->channel.socket);
+	meter->channel.socket = pc_fd_adopt(meter->channel.socket);
 
 	r = check_room(meter->channel.socket);
 	return r < 0 ? r
@@ -200,7 +214,10 @@ int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scop
 	struct pc_sample row[PC_ROW_MAX] = { 0 };
 
 	meter->pid = pc_process_id();
-	int r = scope == PC_SCOPE_THREAD ? borrow(meter, events) : 1;
+	static PC_THREAD_LOCAL size_t borrowed;
+	int r = scope == PC_SCOPE_THREAD && borrowed < BORROWED_MAX ? borrow(meter, events) : 1;
+
+	borrowed += meter->n_fds;
 	if (r == 1)
 		r = start_session(meter, events, scope);
 	if (r < 0) {
@@ -231,8 +248,13 @@ void pc_meter_close(struct pc_meter *meter)
 	if (meter->pid == pc_process_id()) {
 		unmap_back_to(&meter->mapped, meter->mapped.events);
 		while (meter->n_fds) {
-			pc_fd_disown(meter->fds[--meter->n_fds]);
-			close(meter->fds[meter->n_fds]);
+			int fd = meter->fds[--meter->n_fds];
+			uint64_t id = 0;
+
+			pc_fd_disown(fd);
+			if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+			    id == meter->ids[meter->n_fds])
+				close(fd);
 		}
 		stop_session(meter);
 	}

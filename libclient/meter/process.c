@@ -1,9 +1,11 @@
 #include "libclient/meter/process.h"
 
-#include <pthread.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 
 PC_THREAD_LOCAL bool pc_is_inside;
 
@@ -44,15 +46,29 @@ pid_t pc_process_id(void)
 	return *known_pid;
 }
 
-void pc_fd_adopt(int fd)
+static int move_up(int fd)
 {
-	size_t word = (size_t)fd / 64, words = adopted_words;
+	struct rlimit limit = { 0 };
 
+	getrlimit(RLIMIT_NOFILE, &limit);
+	int moved = fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur / 4, 1024));
+	if (moved < 0)
+		return fd;
+	close(fd);
+	return moved;
+}
+
+int pc_fd_adopt(int fd)
+{
+	fd = move_up(fd);
+
+	size_t word = (size_t)fd / 64, words = adopted_words;
 	if (word >= PC_LENGTH(adopted))
-		return;
+		return fd;
 	while (words <= word && !atomic_compare_exchange_weak(&adopted_words, &words, word + 1))
 		continue;
 	adopted[word] |= UINT64_C(1) << fd % 64;
+	return fd;
 }
 
 void pc_fd_disown(int fd)

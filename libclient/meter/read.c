@@ -1,4 +1,6 @@
 /* Reading a meter, when its pages alone will not do. */
+#include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "libclient/meter/meter.h"
@@ -38,24 +40,50 @@ static void read_group(struct pc_meter *meter, const struct pc_lent_group *group
 
 	if (meter->is_broken)
 		return;
-	if (read_directly(meter->fds[group->first], &data, size) != (long)size) {
+	// NOLINTBEGIN(clang-analyzer-core.*): the system call fills data in
+	if (read_directly(meter->fds[group->first], &data, size) != (long)size ||
+	    data.count != group->count) {
 		meter->is_broken = true;
 		meter->gap = "the program closed the library's descriptors";
 		return;
 	}
-	// NOLINTBEGIN(clang-analyzer-core.*): the system call has filled data in
-	for (size_t i = 0; i < group->count; i++)
-		meter->latest[1 + meter->event_of_fd[group->first + i]] =
+	for (size_t i = 0, fd = group->first; i < group->count; i++, fd++)
+		*(meter->has_sums ? &meter->parts[fd]
+		                  : &meter->latest[1 + meter->event_of_fd[fd]]) =
 			(struct pc_sample){ data.values[i], data.enabled_ns,
 			                    data.enabled_ns - data.running_ns };
 	// NOLINTEND(clang-analyzer-core.*)
 }
 
+/* The parts were read last first, so what they show as lost is never too much. */
+static void add_up_parts(struct pc_meter *meter)
+{
+	struct pc_sample sums[PC_EVENTS_MAX]; /* with the running time in lost_ns */
+
+	memset(sums, 0, meter->n_events * sizeof(*sums));
+	for (size_t fd = 0; fd < meter->n_fds; fd++) {
+		const struct pc_sample *part = &meter->parts[fd];
+		struct pc_sample *sum = &sums[meter->event_of_fd[fd]];
+
+		sum->value += meter->weights[fd] * part->value;
+		if (meter->keeps_time >> fd & 1) {
+			sum->away_ns = part->away_ns;
+			sum->lost_ns += part->away_ns - part->lost_ns;
+		}
+	}
+	for (size_t i = 0; i < meter->n_events; i++)
+		meter->latest[1 + i] = (struct pc_sample){ sums[i].value, sums[i].away_ns,
+			                                   MAX(meter->latest[1 + i].lost_ns,
+			                                       sums[i].away_ns - sums[i].lost_ns) };
+}
+
 static void read_groups(struct pc_meter *meter, bool mapped)
 {
-	for (size_t i = 0; i < meter->n_groups; i++)
+	for (size_t i = meter->n_groups; i--;)
 		if (meter->groups[i].is_mapped == mapped)
 			read_group(meter, &meter->groups[i]);
+	if (meter->has_sums)
+		add_up_parts(meter);
 }
 
 static void ask_daemon(struct pc_meter *meter)

@@ -44,6 +44,14 @@ struct pc_table_event {
 	uint32_t reserved;
 };
 
+struct pc_table_metric {
+	char name[32];
+	char numerator[32];
+	char denominator[32];
+	char unit[16];
+	double scale;
+};
+
 struct pc_table_header {
 	uint64_t magic;
 	uint32_t n_events;
@@ -55,6 +63,7 @@ struct pc_table_header {
 	uint64_t dropped[PC_DROP_KINDS];
 	uint64_t published; /* bit i: event i is an application counter that exists */
 	struct pc_table_event events[PC_EVENTS_MAX];
+	struct pc_table_metric metrics[PC_METRICS_MAX]; /* up to one with no name */
 };
 
 enum pc_record_kind {
@@ -101,7 +110,7 @@ struct pc_record {
 	struct pc_sample start[];
 };
 
-_Static_assert(sizeof(struct pc_table_header) == 28864 && sizeof(struct pc_record) == 352 &&
+_Static_assert(sizeof(struct pc_table_header) == 30784 && sizeof(struct pc_record) == 352 &&
                        sizeof(struct pc_total) == 40,
                "released readers depend on these sizes");
 

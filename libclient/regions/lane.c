@@ -63,6 +63,9 @@ void pc_cursor_meet_meter(const struct pc_cursor *cursor, const struct pc_meter 
 void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *meter,
                            struct pc_sample *row, enum pc_edge edge)
 {
+	/* A thread with no counters stands at 0, whatever another left in the row. */
+	if (!meter->n_events)
+		memset(row, 0, (1 + cursor->n_events) * sizeof(*row));
 	pc_meter_read_slowly(meter, row, edge, true);
 	if (meter->gap || meter->has_app_counters)
 		note_meter(cursor, meter);

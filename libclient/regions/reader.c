@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "libclient/document.h"
+#include "libclient/metrics.h"
 #include "libclient/regions/format.h"
 #include "proto/error.h"
 
@@ -191,6 +192,22 @@ static void add_drops(const struct pc_table_header *header, struct pc_tree *tree
 		pc_tree_add_dropped(tree, keys[i], (json_int_t)(header->dropped[i] & INT64_MAX));
 }
 
+static void add_metrics(struct pc_table_header *header, struct pc_tree *tree)
+{
+	for (struct pc_table_metric *metric = header->metrics;
+	     metric < header->metrics + PC_METRICS_MAX && *metric->name; metric++) {
+		TERMINATE(metric->name);
+		TERMINATE(metric->numerator);
+		TERMINATE(metric->denominator);
+		TERMINATE(metric->unit);
+
+		json_auto_t *formula =
+			pc_metric_new(metric->name, metric->numerator, metric->denominator,
+		                      metric->scale, metric->unit);
+		pc_tree_add_metric(tree, formula);
+	}
+}
+
 void pc_table_read(const void *table, size_t size, struct pc_tree *tree)
 {
 	PC_AUTO(free) struct reader *reader = calloc(1, sizeof(*reader));
@@ -216,6 +233,7 @@ void pc_table_read(const void *table, size_t size, struct pc_tree *tree)
 	}
 	pc_tree_add_dropped(tree, "damaged_records", (json_int_t)reader->n_damaged);
 	add_drops(&reader->header, tree);
+	add_metrics(&reader->header, tree);
 
 	const struct pc_table_header *header = &reader->header;
 	pc_tree_add_origin(tree,
@@ -259,6 +277,8 @@ int pc_document_fetch_regions(json_t *document, struct pc_channel *channel, uint
 		if (r < 0)
 			return r;
 		next.after = reply->table->session;
+		if (!next.after)
+			pc_tree_add_dropped(&tree, "lost_tables", (json_int_t)reply->table->lost);
 	} while (next.after);
 
 	pc_tree_into_document(&tree, document);

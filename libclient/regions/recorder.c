@@ -83,6 +83,21 @@ static int describe_event(struct pc_table_header *table, size_t index, const Pcd
 	return r;
 }
 
+static void describe_metrics(struct pc_table_header *table, const Pcd__Session *session)
+{
+	for (size_t i = 0; i < session->n_metrics && i < PC_METRICS_MAX; i++) {
+		const Pcd__Metric *given = session->metrics[i];
+		struct pc_table_metric *metric = &table->metrics[i];
+
+		snprintf(metric->name, sizeof(metric->name), "%s", given->name);
+		snprintf(metric->numerator, sizeof(metric->numerator), "%s", given->numerator);
+		snprintf(metric->denominator, sizeof(metric->denominator), "%s",
+		         given->denominator);
+		snprintf(metric->unit, sizeof(metric->unit), "%s", given->unit);
+		metric->scale = given->scale;
+	}
+}
+
 static int map_table(struct pc_recorder *recorder, const Pcd__Session *session,
                      const struct pc_fds *fds)
 {
@@ -99,6 +114,7 @@ static int map_table(struct pc_recorder *recorder, const Pcd__Session *session,
 	madvise(table, PC_TABLE_SIZE, MADV_DONTDUMP);
 
 	describe_process(table);
+	describe_metrics(table, session);
 	for (size_t i = 0; i < session->n_counts; i++) {
 		int r = describe_event(table, i, session->counts[i]);
 
@@ -141,8 +157,8 @@ static int open_table(struct pc_recorder *recorder)
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL, *stopped = NULL;
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 
-	int r = pc_request_start(&channel, &options, PCD__START_REQUEST__ROLE__REGIONS, &reply,
-	                         &fds);
+	int r = pc_request_start(&channel, &options, secure_getenv("PC_METRICS"),
+	                         PCD__START_REQUEST__ROLE__REGIONS, &reply, &fds);
 	if (r < 0)
 		return r;
 	r = map_table(recorder, reply->session, &fds);
@@ -152,10 +168,11 @@ static int open_table(struct pc_recorder *recorder)
 		return r;
 	}
 
-	snprintf(recorder->events, sizeof(recorder->events), "%s", options.events);
+	snprintf(recorder->events, sizeof(recorder->events), "%s",
+	         reply->session->n_metrics ? reply->session->events : options.events);
 	note_output(recorder);
 	recorder->is_in_forked_child = first_pid && first_pid != getpid();
-	clock_gettime(CLOCK_REALTIME_COARSE, &recorder->started_at);
+	clock_gettime(CLOCK_REALTIME, &recorder->started_at);
 	recorder->started_ns = pc_now_ns();
 	return 1;
 }

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libclient/document.h"
@@ -15,12 +17,21 @@
 
 enum {
 	PATH_SIZE = 2 * PATH_MAX + 256,
+	LOCK_TRIES = 2000,
 };
 
 static bool was_written_since(const struct stat *file, struct timespec moment)
 {
 	return file->st_mtim.tv_sec != moment.tv_sec ? file->st_mtim.tv_sec > moment.tv_sec
 	                                             : file->st_mtim.tv_nsec > moment.tv_nsec;
+}
+
+static bool is_folder(const char *output)
+{
+	struct stat file;
+
+	return output[strlen(output) - 1] == '/' ||
+	       (stat(output, &file) == 0 && S_ISDIR(file.st_mode));
 }
 
 /* A file of an earlier run is replaced. Processes of one run each get their own. */
@@ -35,7 +46,7 @@ static void choose_path(const struct pc_recorder *recorder, const char *host, ch
 		snprintf(rank, sizeof(rank), "-rank%d", recorder->table->rank);
 	snprintf(process, sizeof(process), "-%s-%d", host, getpid());
 
-	if (has_slash || S_ISDIR(file.st_mode)) {
+	if (is_folder(output)) {
 		mkdir(output, 0777);
 		snprintf(path, PATH_SIZE, "%s%spc-report%s%s.json", output, has_slash ? "" : "/",
 		         rank, process);
@@ -52,15 +63,25 @@ static void choose_path(const struct pc_recorder *recorder, const char *host, ch
 	}
 }
 
+/* The kernel's own stamp is a tick coarse, too coarse to tell this run's files from the last's. */
+static void stamp(FILE *file)
+{
+	struct timespec now[2];
+
+	clock_gettime(CLOCK_REALTIME, &now[0]);
+	now[1] = now[0];
+	futimens(fileno(file), now);
+}
+
 static int write_document(const char *path, const char *mode, const json_t *document)
 {
 	PC_AUTO(fclose) FILE *file = fopen(path, mode);
 
 	if (!file || json_dumpf(document, file, PC_JSON_FLAGS | JSON_COMPACT) < 0 ||
-	    fputc('\n', file) < 0 || fflush(file) != 0 ||
-	    (fsync(fileno(file)) < 0 && errno != EINVAL))
+	    fputc('\n', file) < 0 || fflush(file) != 0)
 		return pc_errno();
-	return 0;
+	stamp(file);
+	return fsync(fileno(file)) < 0 && errno != EINVAL ? pc_errno() : 0;
 }
 
 static int write_atomically(const char *path, const json_t *document)
@@ -123,6 +144,20 @@ static struct pc_session *find_own_session(const struct pc_recorder *recorder)
 	return is_ours ? PC_MOVE(session) : NULL;
 }
 
+/* Processes that exit together take turns at choosing a name, where the file system lets them. */
+static int lock_folder(const char *output)
+{
+	char copy[PATH_SIZE];
+
+	snprintf(copy, sizeof(copy), "%s", output);
+	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	for (int tries = 0;
+	     tries < LOCK_TRIES && flock(folder, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	     tries++)
+		usleep(5000);
+	return folder;
+}
+
 void pc_report_file_write(void)
 {
 	PC_INSIDE;
@@ -136,6 +171,8 @@ void pc_report_file_write(void)
 		return;
 
 	json_auto_t *document = make_document(recorder);
+	PC_AUTO(close) int lock = is_folder(recorder->output) ? -1 : lock_folder(recorder->output);
+
 	choose_path(recorder, text_field(document, "host"), path);
 	int r = document ? write_atomically(path, document) : -ENOMEM;
 

@@ -28,29 +28,13 @@ static void adopt(struct pc_task *task)
 		*task = (struct pc_task){ .pid = pc_process_id() };
 }
 
-static bool has_open_region(const struct pc_cursor *cursor)
-{
-	return cursor->open != cursor->lane;
-}
-
-static void switch_out(struct pc_thread *thread)
-{
-	struct pc_cursor *cursor = pc_thread_running(thread);
-
-	if (has_open_region(cursor))
-		pc_cursor_read(cursor, &thread->meter, cursor->lane->start, PC_ENDING);
-	if (thread->task)
-		thread->task->is_running = false;
-	thread->cursor = NULL;
-}
-
 static int switch_in(struct pc_thread *thread, struct pc_task *task)
 {
 	thread->task = task;
 
 	struct pc_cursor *cursor = pc_thread_running(thread);
 	int r = cursor->lane ? pc_thread_prepare() : 0;
-	if (r < 0 || !has_open_region(cursor))
+	if (r < 0 || cursor->open == cursor->lane)
 		return r;
 
 	const struct pc_sample *paused = cursor->lane->start;
@@ -77,7 +61,7 @@ int pc_task_switch(struct pc_task *task)
 		return pc_fail(
 			-EBUSY,
 			"the task is running on another thread; switch away from it there first");
-	switch_out(pc_self);
+	pc_thread_switch_out(pc_self);
 	return switch_in(pc_self, task);
 }
 

@@ -22,6 +22,8 @@ static void on_thread_exit(void *data)
 		return;
 	}
 	pc_self = &no_longer;
+	if (thread->task)
+		pc_thread_switch_out(thread);
 	pc_cursor_close(&thread->own);
 	pc_meter_close(&thread->meter);
 	munmap(thread, sizeof(*thread));
@@ -59,6 +61,17 @@ int pc_thread_alloc(void)
 struct pc_cursor *pc_thread_running(struct pc_thread *thread)
 {
 	return thread->task ? &thread->task->cursor : &thread->own;
+}
+
+void pc_thread_switch_out(struct pc_thread *thread)
+{
+	struct pc_cursor *cursor = pc_thread_running(thread);
+
+	if (cursor->open != cursor->lane)
+		pc_cursor_read(cursor, &thread->meter, cursor->lane->start, PC_ENDING);
+	if (thread->task)
+		thread->task->is_running = false;
+	thread->cursor = NULL;
 }
 
 int pc_thread_prepare(void)

@@ -34,3 +34,6 @@ int pc_thread_prepare(void);
 
 /* The cursor of whatever the thread is running, opened or not. */
 struct pc_cursor *pc_thread_running(struct pc_thread *thread);
+
+/* Stops counting for whatever the thread is running. See task.c. */
+void pc_thread_switch_out(struct pc_thread *thread);

@@ -1,13 +1,20 @@
 #include "libclient/regions/tree.h"
 
+#include <string.h>
+
 #include "libclient/combine.h"
 #include "libclient/document.h"
 #include "libclient/fields.h"
+#include "libclient/metrics.h"
 
 struct pc_tree pc_tree_new(void)
 {
-	return (struct pc_tree){ json_pack("{s{}}", "children"), json_pack("{s{}}", "children"),
-		                 json_object(), json_object(), json_array() };
+	return (struct pc_tree){ json_pack("{s{}}", "children"),
+		                 json_pack("{s{}}", "children"),
+		                 json_object(),
+		                 json_object(),
+		                 json_array(),
+		                 json_array() };
 }
 
 void pc_tree_clear_at_exit(struct pc_tree *tree)
@@ -17,6 +24,7 @@ void pc_tree_clear_at_exit(struct pc_tree *tree)
 	json_decref(tree->stray_ends);
 	json_decref(tree->dropped);
 	json_decref(tree->origins);
+	json_decref(tree->metrics);
 }
 
 json_t *pc_tree_root(const struct pc_tree *tree, bool of_phases)
@@ -76,6 +84,26 @@ void pc_tree_add_dropped(struct pc_tree *tree, const char *why, json_int_t count
 	add_to_tally(tree->dropped, why, count);
 }
 
+void pc_tree_add_metric(struct pc_tree *tree, json_t *metric)
+{
+	for (size_t i = 0; i < json_array_size(tree->metrics); i++)
+		if (strcmp(text_field(json_array_get(tree->metrics, i), "name"),
+		           text_field(metric, "name")) == 0)
+			return;
+	if (json_is_object(metric))
+		json_array_append(tree->metrics, metric);
+}
+
+static void apply_metrics(json_t *owner, const json_t *metrics)
+{
+	const json_t *shares =
+		json_object_get(owner, json_object_get(owner, "ranks") ? "ranks" : "threads");
+
+	pc_metrics_apply(owner, metrics);
+	for (size_t i = 0; i < json_array_size(shares); i++)
+		pc_metrics_apply(json_array_get(shares, i), metrics);
+}
+
 void pc_tree_add_origin(struct pc_tree *tree, json_t *origin)
 {
 	json_array_append_new(tree->origins, origin);
@@ -124,6 +152,8 @@ void pc_tree_into_document(struct pc_tree *tree, json_t *document)
 	list_children(tree->phases, empty, true, regions);
 	list_children(tree->regions, empty, false, regions);
 	json_object_set(document, "regions", regions);
+	for (size_t i = 0; i < json_array_size(regions); i++)
+		apply_metrics(json_array_get(regions, i), tree->metrics);
 
 	json_object_foreach (tree->stray_ends, name, calls)
 		json_array_append_new(stray_ends,

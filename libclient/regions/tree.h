@@ -11,6 +11,7 @@ struct pc_tree {
 	json_t *stray_ends;
 	json_t *dropped;
 	json_t *origins;
+	json_t *metrics;
 };
 
 struct pc_tree pc_tree_new(void);
@@ -25,6 +26,9 @@ void pc_tree_add_share(json_t *node, json_t *share, const char *key);
 
 void pc_tree_add_stray_ends(struct pc_tree *tree, const char *name, json_int_t calls);
 void pc_tree_add_dropped(struct pc_tree *tree, const char *why, json_int_t count);
+
+/* Every region will have this metric. One of a name that is known already is ignored. */
+void pc_tree_add_metric(struct pc_tree *tree, json_t *metric);
 
 /* Takes a process's program, job and rank. The document gets what all processes agree on. */
 void pc_tree_add_origin(struct pc_tree *tree, json_t *origin);

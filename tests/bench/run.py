@@ -4,6 +4,7 @@ import sys
 
 import daemon_costs
 import region_costs
+import rotation_errors
 
 BENCHMARKS = {
     "startup": daemon_costs.startup,
@@ -12,6 +13,7 @@ BENCHMARKS = {
     "instructions": region_costs.instructions,
     "pair": region_costs.pair,
     "memory": region_costs.memory,
+    "rotation": rotation_errors.rotation,
 }
 
 

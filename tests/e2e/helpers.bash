@@ -130,7 +130,7 @@ new_cgroup() {
 	root=$(findmnt -nt cgroup2 -o TARGET | head -n 1)
 	cgroup_name=${1:-pcd-test-$$-${#cgroups[@]}}
 	cgroup=$root/$cgroup_name
-	[ -n "$root" ] && mkdir "$cgroup" || skip "no writable cgroup v2"
+	mkdir "${root:-/no/cgroups}/$cgroup_name" || skip "no writable cgroup v2"
 	cgroups=("$cgroup" "${cgroups[@]}")
 }
 

@@ -159,7 +159,8 @@ check_nested() {
 	python3 -c 'import csv, json, sys; json.dump(list(csv.DictReader(sys.stdin)), sys.stdout)' <csv >rows
 	holds rows 'length == 3 and .[1].calls == "1" and
 		.[1].region == "\u0027=a,\"b\"\\x0a\\x1b[2J\\xff größe"'
-	pcctl report out >table
+	LC_ALL=C pcctl report out >table
+	grep größe table
 	run -1 grep -c $'[\e\a]' out csv table
 }
 
@@ -293,4 +294,29 @@ check_nested() {
 		threads 1 task 1 end t task 0 'done' end-phase p
 	region_holds out n49 '.calls == 24 and .counts[1].status == "not-counted"'
 	alice setarch -R "$THREADED/bin/test-set-api"
+}
+
+@test "stat gathers more programs than the quota of sessions, and says if it loses any" {
+	start_pcd '[limits]' 'sessions = 3'
+	marked=$PLAIN/bin/marked stat_marked repeat 20 child begin a end a
+	region_holds out a '.calls == 20'
+	stop_pcd
+
+	start_pcd '[limits]' 'descriptors = 30'
+	marked=$PLAIN/bin/marked stat_marked repeat 20 child begin a end a
+	holds out '.dropped.lost_tables > 0 and .dropped.lost_tables + .regions[0].calls == 20'
+}
+
+@test "the library's descriptors keep clear of the program's" {
+	start_pcd
+	spawn $ALICE marked begin a begin-phase p ready ready await go
+	eventually test -s ready
+	lowest=$(find "/proc/$pid/fd" \( -lname '*perf_event*' -o -lname 'socket*' \) -printf '%f\n' | awk '$1 > 2' | sort -n | head -n 1)
+	between "$lowest" 200 2000
+}
+
+@test "a task outlives the thread that was running it" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked threads 1 task 1 begin t faults 1000 'done' task 1 faults 500 end t
+	region_faults out t 1500
 }

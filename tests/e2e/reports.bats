@@ -35,7 +35,6 @@ report_of() {
 	start_pcd
 	PC_OUTPUT=shared.json spawn $ALICE marked begin slow end slow ready ready await go
 	eventually test -s ready
-	sleep 0.05 # beyond a tick of the clock that stamps files
 	report_of shared.json 100
 	go_and_wait
 	region shared.json a
@@ -141,4 +140,16 @@ report_of() {
 	alice pcctl stat -e page-faults --json -o out -- env "LD_PRELOAD=$PLAIN/lib/libexample-epoll-wrapper.so" \
 		python3 -c 'import select; waiter = select.epoll(); [waiter.poll(0) for _ in range(50)]'
 	region_holds out handling '.calls == 49 and .open == 1'
+}
+
+@test "programs that exit together each keep their report" {
+	start_pcd
+	for _ in 1 2 3 4 5 6; do
+		PC_OUTPUT=same.json spawn $ALICE "$PLAIN/bin/marked" begin a end a ready ready await go
+	done
+	eventually sh -c '[ "$(wc -l <ready)" = 6 ]'
+	touch go
+	wait "${spawned[@]}"
+	pcctl report --json same*.json >out
+	region_holds out a '.calls == 6'
 }

@@ -16,10 +16,11 @@ await() {
 	until [ -e "$1" ]; do sleep 0.01; done
 }
 
-# start_pcd [CONFIGURATION LINE]...
+# start_pcd [CONFIGURATION LINE]...: the server's pid is in $PCD.
 start_pcd() {
 	printf '%s\n' "$@" >/tmp/pcd.conf
 	pcd --config /tmp/pcd.conf 2>pcd.log &
+	export PCD=$!
 	until pcctl list >/dev/null 2>&1; do sleep 0.01; done
 }
 

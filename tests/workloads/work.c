@@ -13,6 +13,7 @@
 
 #include "proto/base.h"
 #include "tests/workloads/known.h"
+#include "tests/workloads/pinned.h"
 #include "tests/workloads/steps.h"
 
 static void check(bool ok, const char *what)
@@ -166,6 +167,20 @@ static char **repeat(char **rest)
 	return after_done(rest + 1);
 }
 
+/* As the NMI watchdog does, on CPU 0. The event is arm64's instructions. */
+static char **pin(char **rest)
+{
+	for (uint64_t left = number(*rest); left; left--)
+		check(open_pinned(PERF_TYPE_RAW, 0x08, -1, 0) >= 0, "perf_event_open");
+	return rest + 1;
+}
+
+static char **sleep_for_ever(char **rest)
+{
+	pause();
+	return rest;
+}
+
 static char **quit(char **rest)
 {
 	_exit((int)number(*rest));
@@ -193,6 +208,8 @@ static const struct step known_steps[] = {
 	{ "repeat", repeat },               /* N: the rest, that many times */
 	{ "_exit", quit },                  /* STATUS */
 	{ "raise", raise_signal },          /* SIGNAL */
+	{ "pin", pin },                     /* N counters */
+	{ "pause", sleep_for_ever },
 	{ "undumpable", undumpable },
 	{ "block-perf", block_perf },
 	{ 0 },

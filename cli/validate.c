@@ -1,0 +1,123 @@
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cli/kernels.h"
+#include "cli/output/csv.h"
+#include "cli/output/human.h"
+#include "cli/output/table.h"
+#include "cli/verbs.h"
+#include "libclient/document.h"
+#include "libclient/fields.h"
+#include "proto/error.h"
+
+PC_DEFINE_AUTO(struct pc_set *, pc_set_close)
+
+/* Every page is written, or they would all be the kernel's one page of zeros. */
+static char *written_memory(size_t size)
+{
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	madvise(memory, size, MADV_HUGEPAGE);
+	for (size_t offset = 0; offset < size; offset += (size_t)getpagesize())
+		((volatile char *)memory)[offset] = 0;
+	return memory;
+}
+
+static int measure(const struct kernel *kernel, struct pc_value *ret)
+{
+	PC_AUTO(pc_set_close) struct pc_set *set = NULL;
+	size_t size = kernel->needs_memory ? kernels_memory_size() : 0;
+	const struct pc_reading *reading = NULL;
+
+	int r = pc_set_open(kernel->event, PC_SCOPE_THREAD, &set);
+	if (r < 0)
+		return r;
+	char *memory = size ? written_memory(size) : NULL;
+	if (size && !memory)
+		return pc_fail(-EOPNOTSUPP, "this check needs %s of memory", human_size(size).text);
+
+	r = pc_set_start(set);
+	kernel->run(kernel->rounds, memory, size);
+	if (r == 0)
+		r = pc_set_stop(set, &reading);
+	if (r == 0)
+		*ret = *pc_reading_value(reading, 0);
+	if (memory)
+		munmap(memory, size);
+	return r;
+}
+
+static int check(const struct kernel *kernel, json_t *checks)
+{
+	double expected = (double)kernel->rounds * kernel->per_round;
+	struct pc_value value = { .status = PC_NOT_COUNTED };
+	const char *result = "unavailable", *reason = NULL;
+
+	int r = measure(kernel, &value);
+	if (r < 0 && r != -EOPNOTSUPP && r != -EACCES && r != -ENOENT)
+		return r;
+
+	bool is_in_range = (double)value.count >= expected * kernel->least &&
+	                   (double)value.count <= expected * kernel->most;
+	if (value.status == PC_NOT_COUNTED) {
+		reason = r < 0 ? pc_last_error() : value.reason;
+	} else if (is_in_range) {
+		result = "passed";
+	} else {
+		result = "failed";
+		reason = value.count ? "outside the range that passes"
+		                     : "it opens, but counts nothing";
+	}
+
+	return json_array_append_new(
+		checks,
+		json_pack("{ss ss sI sI sI so ss ss*}", "event", kernel->event, "result", result,
+	                  "expected", (json_int_t)expected, "least",
+	                  (json_int_t)(expected * kernel->least), "most",
+	                  (json_int_t)(expected * kernel->most), "measured",
+	                  value.status == PC_NOT_COUNTED ? json_null() : json_integer(value.count),
+	                  "work", kernel->work, "reason", reason));
+}
+
+static void print_table(const json_t *checks)
+{
+	AUTO_TABLE *table = table_new("EVENT,RESULT,>EXPECTED,>MEASURED,DETAIL");
+
+	for (size_t i = 0; i < json_array_size(checks); i++) {
+		const json_t *row = json_array_get(checks, i);
+
+		TABLE_ADD(table, text_field(row, "event"), text_field(row, "result"),
+		          human_amount(json_object_get(row, "expected"), "").text,
+		          human_amount(json_object_get(row, "measured"), "").text,
+		          text_field(row, json_object_get(row, "reason") ? "reason" : "work"));
+	}
+	table_print(table, stdout);
+}
+
+int verb_validate(const struct options *options)
+{
+	json_t *checks = json_array();
+	json_auto_t *document =
+		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "checks", checks);
+	bool has_failed = false;
+
+	for (const struct kernel *kernel = kernels; kernel->event; kernel++) {
+		int r = check(kernel, checks);
+
+		if (r < 0)
+			return r;
+		has_failed |= strcmp(text_field(json_array_get(checks, (size_t)(kernel - kernels)),
+		                                "result"),
+		                     "failed") == 0;
+	}
+
+	if (options->format == FORMAT_JSON)
+		output_json(&(struct output){ .stream = stdout }, document);
+	else if (options->format == FORMAT_CSV)
+		csv_table(stdout, "event,result,expected,least,most,measured,work,reason", checks);
+	else
+		print_table(checks);
+	return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

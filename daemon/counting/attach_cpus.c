@@ -1,0 +1,155 @@
+#include "daemon/counting/attach_cpus.h"
+
+#include <string.h>
+
+#include "daemon/counting/link.h"
+#include "daemon/counting/pool.h"
+#include "daemon/counting/rotation.h"
+#include "proto/error.h"
+
+/* A hardware group opens paused, and runs only once the rotation has found it room. */
+static int open_group(const struct client *client, const struct target *target, int cpu,
+                      struct group *group)
+{
+	struct opener_request request = {
+		.operation = target->kind == TARGET_CGROUP ? OPEN_CGROUP : OPEN_CPU,
+		.flags = group->clock ? OPEN_PAUSED : 0,
+		.client = *client,
+		.cpu = cpu,
+		.n_events = (uint32_t)group->n_members,
+		.members = UINT64_MAX,
+	};
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	struct opener_reply reply = { 0 };
+
+	for (size_t i = 0; i < group->n_members; i++)
+		core_encode(core_of_cpu(cpu), &group->members[i].encoding, &request.events[i]);
+
+	int r = link_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
+	if (reply.error == -ENOENT && target->kind == TARGET_CGROUP)
+		return pc_fail(r,
+		               "cannot count %s: the kernel has no perf_event controller there; "
+		               "unmount it from cgroup v1, or enable any controller in the root's "
+		               "cgroup.subtree_control",
+		               target_name(target).text);
+	if (r < 0)
+		return r;
+
+	group_add_part(group, fds.fd, 0);
+	group->is_paused = group->was_paused = group->clock != NULL;
+	return group->clock ? rotation_join(group, true, cpu) : 0;
+}
+
+/* Gives the pool's group for these events, with a reference for the caller. */
+static int hold_group(const struct attachment *attachment, const struct place *place,
+                      const struct encoding *events, size_t count, struct group **ret)
+{
+	const struct target *target = attachment->target;
+	struct pool_key key = { target->cgroup_id, place->id };
+	struct group *group = pool_find(key, events, count);
+	bool is_new = !group;
+
+	if (is_new && !(group = group_new(events, count, false)))
+		return pc_fail_no_memory();
+	group->references++;
+	*ret = group;
+	if (!is_new)
+		return 0;
+
+	if (group_size(group)) {
+		group->clock = place->clock;
+		group->clock->references++;
+		if (target->cgroup_path && !(group->cgroup = strdup(target->cgroup_path)))
+			return pc_fail_no_memory();
+	}
+	int r = pc_cpuset_has(&target->online, place->id)
+	                ? open_group(attachment->client, target, place->id, group)
+	                : 0;
+	return r < 0 ? r : pool_add(key, group);
+}
+
+static int tap_group(const struct attachment *attachment, struct place *place, size_t first)
+{
+	const struct plan *plan = attachment->plan;
+	size_t count = plan_group_size(plan, first);
+	struct group *group = NULL;
+
+	for (size_t i = first; i < first + count; i++)
+		if (plan->only_on[i] && !pc_cpuset_has(plan->only_on[i], place->id))
+			return 0;
+
+	int r = hold_group(attachment, place, plan->events + first, count, &group);
+	if (r == 0)
+		place_tap(place, plan, first, group, attachment->client);
+	pool_release(group);
+	return r;
+}
+
+int attach_cpus(const struct attachment *attachment, struct counters *counters)
+{
+	const struct pc_cpuset *cpus = &attachment->target->cpus;
+	const struct plan *plan = attachment->plan;
+	int r = attachment->reserve(attachment->payer,
+	                            counters_footprint(pc_cpuset_count(cpus), plan, false));
+
+	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(cpus, cpu)) >= 0;) {
+		struct place *place = counters_add_place(counters, cpu);
+
+		if (!place)
+			return pc_fail_no_memory();
+		if (encodings_on_core(plan->events, plan->n_events))
+			r = hold_group(attachment, place,
+			               clock_encoding(attachment->target->kind == TARGET_CGROUP), 1,
+			               &place->clock);
+		for (size_t i = 0; r == 0 && i < plan->n_events; i += plan_group_size(plan, i))
+			r = tap_group(attachment, place, i);
+	}
+	return r;
+}
+
+/* The place's clock, and then each tap's group. */
+static struct group *group_at(const struct place *place, size_t index)
+{
+	return index ? place->taps[index - 1].group : place->clock;
+}
+
+static const struct place *find_place(const struct counters *counters, int cpu)
+{
+	for (size_t i = 0; i < counters->n_places; i++)
+		if (counters->places[i].id == cpu)
+			return &counters->places[i];
+	return NULL;
+}
+
+void counters_retire_cpu(struct counters *counters, int cpu)
+{
+	const struct place *place = find_place(counters, cpu);
+
+	for (size_t i = 0; place && i <= counters->n_events; i++) {
+		struct group *group = group_at(place, i);
+
+		if (group) {
+			rotation_leave(group);
+			group_retire(group);
+		}
+	}
+}
+
+int counters_revive_cpu(struct counters *counters, const struct client *client,
+                        const struct target *target, int cpu)
+{
+	const struct place *place = find_place(counters, cpu);
+	int r = 0;
+
+	for (size_t i = 0; place && i <= counters->n_events; i++) {
+		struct group *group = group_at(place, i);
+
+		if (!group || group->n_parts)
+			continue;
+		group->gaps++;
+		if (r == 0)
+			r = open_group(client, target, cpu, group);
+		group->is_lost = r < 0;
+	}
+	return r;
+}

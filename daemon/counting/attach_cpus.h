@@ -1,0 +1,12 @@
+/* The half of attach() for CPUs and cgroups, whose groups come from the pool. */
+#pragma once
+
+#include "daemon/counting/attachment.h"
+
+/* A CPU that is offline gets its groups too, with no descriptors yet. */
+int attach_cpus(const struct attachment *attachment, struct counters *counters);
+
+/* A CPU's events freeze for good when it goes offline. These close them, and open new ones. */
+void counters_retire_cpu(struct counters *counters, int cpu);
+int counters_revive_cpu(struct counters *counters, const struct client *client,
+                        const struct target *target, int cpu);

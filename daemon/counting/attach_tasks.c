@@ -1,0 +1,236 @@
+/*
+ * A process has to be attached thread by thread, while it goes on creating threads. One that is
+ * born meanwhile inherits its creator's events if those were open already, and nobody can tell
+ * afterwards whether they were. Attaching it as well could count it twice; leaving it could miss
+ * it. So an attach is exact only if the list of threads is the same before and after. Otherwise
+ * all is closed and tried again, and in the end the last try stands and is marked.
+ */
+#include "daemon/counting/attach_tasks.h"
+
+#include <string.h>
+
+#include "daemon/counting/link.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
+#include "proto/error.h"
+
+enum {
+	ATTACH_TRIES = 50,
+	ATTACH_PATIENCE_MS = 100,
+};
+
+/* Opens a plan on one thread, for one core PMU. */
+static int open_part(const struct attachment *attachment, const struct plan *plan,
+                     const struct target_task *task, pid_t tid, size_t core,
+                     uint64_t *ret_stand_ins, struct pc_fds *fds)
+{
+	struct opener_request request = {
+		.operation = OPEN_TASK,
+		.flags = attachment->flags,
+		.client = *attachment->client,
+		.pid = task->process,
+		.tid = tid,
+		.n_events = (uint32_t)plan->n_events,
+		.members = plan->members,
+	};
+
+	if (attachment->target->kind == TARGET_PROCESS)
+		request.flags |= OPEN_INHERIT;
+	if (plan == attachment->plan && core == 0)
+		request.flags |= OPEN_SENTINEL;
+
+	*ret_stand_ins = 0;
+	for (size_t i = 0; i < plan->n_events; i++)
+		*ret_stand_ins |=
+			(uint64_t)!core_encode(&cores[core], &plan->events[i], &request.events[i])
+			<< i;
+	return link_call(&request, -1, target_task_name(attachment->target, task).text, NULL, fds);
+}
+
+static int reserve(const struct attachment *attachment, size_t n_places)
+{
+	return attachment->reserve(attachment->payer,
+	                           counters_footprint(n_places, attachment->plan, true));
+}
+
+/* Gives each group its part. Groups with no hardware event need only the first. */
+static int add_parts(const struct attachment *attachment, struct place *place, size_t core,
+                     uint64_t stand_ins, int *fds)
+{
+	const struct plan *plan = attachment->plan;
+
+	for (size_t first = 0, count; first < plan->n_events; first += count) {
+		struct group *group = place->taps[first].group;
+
+		count = plan_group_size(plan, first);
+		if (core == 0) {
+			group = group_new(plan->events + first, count,
+			                  attachment->target->kind == TARGET_PROCESS);
+			if (!group)
+				return pc_fail_no_memory();
+			place_tap(place, plan, first, group, attachment->client);
+		}
+		if (core == 0 || group_size(group))
+			group_add_part(group, fds + first, stand_ins >> first);
+	}
+	return 0;
+}
+
+static int enter_rotation(const struct attachment *attachment, const struct target_task *task,
+                          pid_t tid, struct place *place)
+{
+	const struct plan *plan = attachment->plan,
+			  just_clock = { .n_events = 1, .events = { *clock_encoding(false) } };
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	uint64_t none;
+
+	int r = open_part(attachment, &just_clock, task, tid, 0, &none, &fds);
+	if (r < 0)
+		return r;
+	if (!(place->clock =
+	              group_new(just_clock.events, 1, attachment->target->kind == TARGET_PROCESS)))
+		return pc_fail_no_memory();
+	place->clock->references++;
+	group_add_part(place->clock, fds.fd, 0);
+
+	for (size_t first = 0; r == 0 && first < plan->n_events;
+	     first += plan_group_size(plan, first)) {
+		struct group *group = place->taps[first].group;
+
+		if (!group_size(group))
+			continue;
+		group->clock = place->clock;
+		group->clock->references++;
+		group->awaits_exec = attachment->flags & OPEN_ON_EXEC;
+		group->cgroup = strdup(attachment->cgroup);
+		r = group->cgroup ? rotation_join(group, false, tid) : pc_fail_no_memory();
+	}
+	return r;
+}
+
+static int fill_place(const struct attachment *attachment, const struct target_task *task,
+                      pid_t tid, struct place *place)
+{
+	const struct plan *plan = attachment->plan;
+	bool has_hardware = encodings_on_core(plan->events, plan->n_events) > 0;
+	int r = 0;
+
+	for (size_t core = 0; r == 0 && (core == 0 || (has_hardware && core < n_cores)); core++) {
+		PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+		uint64_t stand_ins;
+
+		r = open_part(attachment, plan, task, tid, core, &stand_ins, &fds);
+		if (r == 0 && core == 0)
+			place->sentinel = sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
+		if (r == 0)
+			r = add_parts(attachment, place, core, stand_ins, fds.fd + (core == 0));
+	}
+	return r == 0 && has_hardware ? enter_rotation(attachment, task, tid, place) : r;
+}
+
+static int attach_thread(const struct attachment *attachment, const struct target_task *task,
+                         pid_t tid, struct counters *counters)
+{
+	struct place *place = counters_add_place(
+		counters, attachment->target->kind == TARGET_PROCESS ? tid : task->asked);
+
+	if (!place)
+		return pc_fail_no_memory();
+	int r = fill_place(attachment, task, tid, place);
+	if (r < 0)
+		counters_truncate(counters, counters->n_places - 1);
+	return r;
+}
+
+/* Returns 1 if the attach was exact, 0 if it was not, or -errno. */
+static int try_process(const struct attachment *attachment, const struct target_task *task,
+                       struct counters *counters)
+{
+	PC_AUTO(pid_list_clear) struct pid_list before = { 0 }, after = { 0 };
+	size_t n_places = counters->n_places;
+	bool whole_before = false, whole_after = false;
+
+	int r = procfs_threads(task->process, &before, &whole_before);
+	if (r == 0)
+		r = reserve(attachment, n_places + before.count);
+	if (r < 0)
+		return r;
+
+	for (size_t i = 0; i < before.count; i++) {
+		r = attach_thread(attachment, task, before.pids[i], counters);
+		if (r < 0 && r != -ESRCH)
+			return r;
+	}
+	if (counters->n_places == n_places)
+		return r;
+
+	/* A process that has gone by now leaves nothing to miss. */
+	r = procfs_threads(task->process, &after, &whole_after);
+	if (r < 0)
+		return r == -ESRCH ? 1 : r;
+	return whole_before && whole_after && before.count == after.count &&
+	       memcmp(before.pids, after.pids, before.count * sizeof(pid_t)) == 0;
+}
+
+static int attach_process(const struct attachment *attachment, const struct target_task *task,
+                          uint64_t deadline, struct counters *counters)
+{
+	size_t n_places = counters->n_places;
+
+	for (unsigned tries = 1;; tries++) {
+		int r = try_process(attachment, task, counters);
+
+		if (r != 0)
+			return r < 0 ? r : 0;
+		if (tries == ATTACH_TRIES || pc_now_ns() > deadline) {
+			counters->attach_was_inexact = true;
+			return 0;
+		}
+		counters_truncate(counters, n_places);
+	}
+}
+
+static bool is_asked_for(const struct target *target, pid_t pid)
+{
+	for (size_t i = 0; i < target->n_tasks; i++)
+		if (target->tasks[i].process == pid)
+			return true;
+	return false;
+}
+
+/* Leaves out the client and its subshell, which are children of a shell that counts itself. */
+static size_t count_earlier_children(const struct attachment *attachment)
+{
+	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
+	const struct target *target = attachment->target;
+	struct task_status client = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < target->n_tasks; i++)
+		procfs_append_children(target->tasks[i].process, &children);
+	if (children.count)
+		procfs_status(attachment->client->pid, &client);
+	for (size_t i = 0; i < children.count; i++)
+		count += children.pids[i] != client.process && children.pids[i] != client.parent &&
+		         !is_asked_for(target, children.pids[i]);
+	return count;
+}
+
+int attach_tasks(const struct attachment *attachment, struct counters *counters)
+{
+	const struct target *target = attachment->target;
+	uint64_t deadline = pc_now_ns() + ATTACH_PATIENCE_MS * PC_NS_PER_MS;
+	int r = 0;
+
+	if (target->kind == TARGET_THREAD) {
+		r = reserve(attachment, 1);
+		return r < 0 ? r
+		             : attach_thread(attachment, target->tasks, target->tasks->tid,
+		                             counters);
+	}
+	if (!(attachment->flags & OPEN_NO_CHILDREN))
+		counters->earlier_children = count_earlier_children(attachment);
+	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
+		r = attach_process(attachment, &target->tasks[i], deadline, counters);
+	return r;
+}

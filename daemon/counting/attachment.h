@@ -1,0 +1,17 @@
+/* What is to be attached, and for whom. */
+#pragma once
+
+#include "daemon/counting/counters.h"
+#include "daemon/counting/target.h"
+
+struct attachment {
+	const struct client *client;
+	const struct target *target;
+	const struct plan *plan;
+	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
+	const char *cgroup; /* where a task runs; attach() fills it in */
+
+	/* Called before anything is opened, with the total so far. An error stops the attach. */
+	int (*reserve)(void *payer, struct footprint total);
+	void *payer;
+};

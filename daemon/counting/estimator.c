@@ -1,0 +1,177 @@
+#include "daemon/counting/estimator.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+	BLOCK_SLICES = 32,
+	/* A block that a read cuts shorter than this leans on the rate before it. */
+	FEW_SLICES = 8,
+	SLICES_FOR_AN_INTERVAL = 20,
+};
+
+/* Switching a counter has a small cost that is the same in every slice, so no variation shows it.
+ */
+static const double systematic_error = 0.001;
+
+static uint64_t growth(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
+static struct sample difference(const struct sample *from, const struct sample *to)
+{
+	return (struct sample){ growth(from->value, to->value),
+		                growth(from->enabled_ns, to->enabled_ns),
+		                growth(from->running_ns, to->running_ns) };
+}
+
+static double missed_ns(const struct sample *sample)
+{
+	return (double)growth(sample->running_ns, sample->enabled_ns);
+}
+
+void estimator_restart(struct estimator *estimator)
+{
+	struct progress total = estimator->total;
+
+	*estimator = (struct estimator){ .total = total,
+		                         .block_start = total.sample,
+		                         .slice_start = total.sample };
+}
+
+static void update_basis(struct estimator *estimator, const struct sample *block)
+{
+	double lean = 1 - MIN(1, (double)estimator->block_slices / FEW_SLICES);
+	double borrowed_ns =
+		MIN(estimator->basis_ns, lean * FEW_SLICES * (double)block->enabled_ns);
+
+	/* Where the kernel does the rotating, there are no slices to say that a block is short. */
+	if (!estimator->last_ns && block->running_ns)
+		borrowed_ns = 0;
+	estimator->basis_value *= borrowed_ns ? borrowed_ns / estimator->basis_ns : 0;
+	estimator->basis_value += (double)block->value;
+	estimator->basis_ns = borrowed_ns + (double)block->running_ns;
+}
+
+void estimator_settle(struct estimator *estimator, const struct sample *now)
+{
+	struct sample block = difference(&estimator->block_start, now);
+	struct progress *total = &estimator->total;
+	double missed = missed_ns(&block);
+
+	total->sample = *now;
+	if (!block.enabled_ns || (!block.running_ns && !estimator->basis_ns))
+		return;
+
+	update_basis(estimator, &block);
+	total->filled_in += missed * estimator->basis_value / estimator->basis_ns;
+	total->explained_ns += missed;
+	total->sliced_ns += estimator->last_ns ? missed : 0;
+
+	/* Taken from recent slices, since a short block's own share of the time is erratic. */
+	if (estimator->seen_running_ns) {
+		double share = estimator->seen_running_ns / estimator->seen_enabled_ns;
+
+		/* Twice the usual 1 - share, which is too little when neighbouring slices are
+		 * opposites. */
+		total->variance +=
+			estimator->block_squares * MIN(1, 2 * MAX(0, 1 - share)) / (share * share);
+	}
+	estimator->block_start = *now;
+	estimator->block_slices = 0;
+	estimator->block_squares = 0;
+}
+
+void estimator_end_slice(struct estimator *estimator, const struct sample *now)
+{
+	const double memory = 1 - 1.0 / BLOCK_SLICES;
+	struct sample slice = difference(&estimator->slice_start, now);
+	double value = (double)slice.value, ns = (double)slice.running_ns;
+
+	if (!slice.running_ns)
+		return;
+
+	/* The two slices' counts, each less what their common rate would give it, differ by this.
+	 */
+	double step = 2 * (value * estimator->last_ns - estimator->last_value * ns) /
+	              (ns + estimator->last_ns);
+	estimator->block_squares += step * step / 2;
+	estimator->seen_running_ns = estimator->seen_running_ns * memory + ns;
+	estimator->seen_enabled_ns =
+		estimator->seen_enabled_ns * memory + MAX((double)slice.enabled_ns, ns);
+
+	estimator->last_value = value;
+	estimator->last_ns = ns;
+	estimator->slice_start = *now;
+	estimator->total.slices++;
+	if (++estimator->block_slices == BLOCK_SLICES)
+		estimator_settle(estimator, now);
+}
+
+void estimator_change_pace(struct estimator *estimator, const struct sample *now)
+{
+	struct sample since = difference(&estimator->slice_start, now);
+
+	estimator_settle(estimator, now);
+
+	/* A stretch in which nothing was missed is no slice, and says nothing of the share to come.
+	 */
+	if (since.running_ns && !missed_ns(&since)) {
+		estimator->slice_start = *now;
+		estimator->seen_running_ns = estimator->seen_enabled_ns = 0;
+	}
+}
+
+void progress_add(struct progress *sum, const struct progress *from, const struct progress *to)
+{
+	struct sample sample = difference(&from->sample, &to->sample);
+
+	sum->sample.value += sample.value;
+	sum->sample.enabled_ns += sample.enabled_ns;
+	sum->sample.running_ns += MIN(sample.running_ns, sample.enabled_ns);
+	sum->filled_in += to->filled_in - from->filled_in;
+	sum->variance += to->variance - from->variance;
+	sum->explained_ns += to->explained_ns - from->explained_ns;
+	sum->sliced_ns += to->sliced_ns - from->sliced_ns;
+	sum->gaps += to->gaps - from->gaps;
+
+	/* Many places with a slice or two each say little of how any one of them varies. */
+	sum->slices += growth(from->slices + 1, to->slices);
+}
+
+bool progress_is_exact(const struct progress *sum)
+{
+	return !missed_ns(&sum->sample);
+}
+
+double progress_coverage(const struct progress *sum)
+{
+	return progress_is_exact(sum)
+	               ? 1
+	               : (double)sum->sample.running_ns / (double)sum->sample.enabled_ns;
+}
+
+uint64_t progress_value(const struct progress *sum)
+{
+	return sum->sample.value +
+	       (progress_is_exact(sum) ? 0 : (uint64_t)MIN(sum->filled_in + 0.5, 0x1p62));
+}
+
+bool progress_has_blind_spot(const struct progress *sum)
+{
+	return missed_ns(&sum->sample) - sum->explained_ns > 0.001 * (double)sum->sample.enabled_ns;
+}
+
+double progress_margin(const struct progress *sum)
+{
+	/* An event that no slice saw may still have happened in between, any number of times. */
+	if (sum->slices < SLICES_FOR_AN_INTERVAL || !sum->sample.value ||
+	    sum->sliced_ns < 0.9 * missed_ns(&sum->sample))
+		return -1;
+
+	/* Close to Student's t, for the fewer degrees of freedom that successive differences have.
+	 */
+	double t = 1.96 + 4 / (double)sum->slices;
+	return hypot(t * sqrt(MAX(0, sum->variance)), systematic_error * sum->filled_in);
+}

@@ -1,0 +1,70 @@
+/*
+ * From a counter that ran only some of the time to an estimate with an error bar. Pure arithmetic.
+ *
+ * Time is cut into blocks of a few slices, and each block's missing time is filled in at that
+ * block's own rate. So a change in the program, or in the competition for counters, distorts
+ * nothing else. A block is never revised, and every read closes one: estimates only grow.
+ *
+ * A group gets one slice at a random moment of each round, which is a stratified sample. Its
+ * variance is taken from the differences between successive slices, and so leaves out slow drift,
+ * which such a sample follows well. A sudden step is overrated, which errs on the wide side.
+ */
+#pragma once
+
+#include "proto/base.h"
+
+/* One event in one place. Enabled is the time it was wanted, running the time it had a counter. */
+struct sample {
+	uint64_t value;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+/* All of it adds up over time and over places, so any stretch is a difference of two. */
+struct progress {
+	struct sample sample;
+	double filled_in;    /* the estimate for the time that it missed */
+	double variance;     /* of that */
+	double explained_ns; /* the part of the missed time that is filled in */
+	double sliced_ns;    /* the part of that which the variance speaks for */
+	uint64_t slices;
+	uint64_t gaps; /* times that the kernel dropped the event */
+};
+
+struct estimator {
+	struct progress total;
+
+	struct sample block_start;
+	unsigned block_slices;
+	double block_squares;
+
+	struct sample slice_start;
+	double last_value, last_ns;              /* of the slice before */
+	double basis_value, basis_ns;            /* what the last block's rate came from */
+	double seen_running_ns, seen_enabled_ns; /* of recent slices, and the waits before them */
+};
+
+/* Goes on from where it last settled, knowing nothing of what came before. */
+void estimator_restart(struct estimator *estimator);
+
+void estimator_end_slice(struct estimator *estimator, const struct sample *now);
+
+/* Call when the share of the time that the event gets may be about to change. */
+void estimator_change_pace(struct estimator *estimator, const struct sample *now);
+
+/* Brings estimator->total up to now. */
+void estimator_settle(struct estimator *estimator, const struct sample *now);
+
+/* Adds "to" less "from". Start from zero. */
+void progress_add(struct progress *sum, const struct progress *from, const struct progress *to);
+
+/* The rest is for such sums. The coverage of a target that never ran is 1: nothing was missed. */
+bool progress_is_exact(const struct progress *sum);
+double progress_coverage(const struct progress *sum);
+uint64_t progress_value(const struct progress *sum);
+
+/* Whether a real share of the time is in places that have had no turn to estimate it from. */
+bool progress_has_blind_spot(const struct progress *sum);
+
+/* Half the width of the 95% interval, or below 0 where none can be given. */
+double progress_margin(const struct progress *sum);

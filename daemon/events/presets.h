@@ -1,0 +1,29 @@
+/* Portable names for events, and for sums of them. presets.conf has the built-in ones. */
+#pragma once
+
+#include "daemon/events/code.h"
+#include "proto/bounds.h"
+
+#define PRESETS_DEFAULT_PATH "/etc/pcd/presets.conf"
+
+enum {
+	PRESET_TERMS_MAX = 8,
+};
+
+struct preset_sum {
+	size_t n_terms;
+	struct preset_term {
+		uint32_t weight;
+		char name[PC_EVENT_NAME_MAX + 1];
+	} terms[PRESET_TERMS_MAX];
+};
+
+/* The built-in presets, and then those of the site's file unless that is NULL. */
+int presets_load(const char *site_path);
+void presets_unload(void);
+
+/* Any name as a sum of names that are no presets. A preset that this CPU lacks is -EOPNOTSUPP. */
+int preset_expand(const char *name, struct preset_sum *ret);
+
+/* Visits each name once, with its formula on this CPU as the description. */
+void presets_visit(event_visitor *visit);

@@ -1,0 +1,83 @@
+#include "daemon/sessions/hotplug.h"
+
+#include <inttypes.h>
+#include <linux/netlink.h>
+#include <sys/socket.h>
+
+#include "daemon/counting/attach_cpus.h"
+#include "daemon/counting/rotation.h"
+#include "daemon/log.h"
+#include "daemon/loop.h"
+#include "daemon/sessions/session.h"
+#include "proto/error.h"
+
+static int uevents = -1;
+static struct event *readable;
+
+static bool is_on_cpus(const struct session *session)
+{
+	return !target_kind_is_task(session->target->kind) && !session->ended_ns;
+}
+
+/* Sessions share groups, so all let go of the old descriptors before any opens new ones. */
+static void on_cpu_change(int cpu, bool is_online)
+{
+	for (struct session *session = sessions_first(); session; session = session_next(session))
+		if (is_on_cpus(session))
+			counters_retire_cpu(session->counters, cpu);
+
+	for (struct session *session = sessions_first(); is_online && session;
+	     session = session_next(session))
+		if (is_on_cpus(session) && counters_revive_cpu(session->counters, &session->client,
+		                                               session->target, cpu) < 0)
+			log_limited(LOG_WARNING, "session %" PRIu64 " has lost CPU %d: %s",
+			            session->id, cpu, pc_error_message());
+	rotations_replan();
+}
+
+/* Some events were lost, so any CPU may have been away. */
+static void on_overflow(void)
+{
+	struct pc_cpuset present = { 0 }, online = { 0 };
+
+	pc_cpuset_present(&present);
+	pc_cpuset_online(&online);
+	for (int cpu = -1; (cpu = pc_cpuset_next(&present, cpu)) >= 0;)
+		on_cpu_change(cpu, pc_cpuset_has(&online, cpu));
+}
+
+static void on_readable(int fd, short what, void *data)
+{
+	char message[128] = "", action[8];
+	int cpu;
+
+	(void)what, (void)data;
+	if (read(fd, message, sizeof(message) - 1) < 0 && errno == ENOBUFS)
+		on_overflow();
+	if (sscanf(message, "%7[a-z]@/devices/system/cpu/cpu%d", action, &cpu) != 2 ||
+	    (strcmp(action, "online") != 0 && strcmp(action, "offline") != 0))
+		return;
+	log_limited(LOG_INFO, "CPU %d is %s", cpu, action);
+	on_cpu_change(cpu, strcmp(action, "online") == 0);
+}
+
+void hotplug_start(void)
+{
+	/* Only the kernel and root can send to this group. */
+	const struct sockaddr_nl from_kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
+
+	uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+	                 NETLINK_KOBJECT_UEVENT);
+	if (uevents < 0 ||
+	    bind(uevents, (const struct sockaddr *)&from_kernel, sizeof(from_kernel)) < 0 ||
+	    !(readable = loop_watch(uevents, on_readable, NULL)))
+		log_line(LOG_WARNING, "cannot follow CPU hotplug (%m); a CPU that comes back will "
+		                      "not be counted");
+}
+
+void hotplug_stop(void)
+{
+	loop_forget(PC_MOVE(readable));
+	if (uevents >= 0)
+		close(pc_move_fd(&uevents));
+}

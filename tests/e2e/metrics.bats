@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+# with_presets LINE...: a daemon with a site's file.
+with_presets() {
+	printf '%s\r\n' "$@" >presets.conf
+	start_pcd '[events]' 'presets = presets.conf'
+}
+
+@test "every preset encodes for each Intel and AMD model" {
+	[ "$(uname -m)" = x86_64 ] || skip "this libpfm4 has no x86 tables"
+	for model in skl skx clx icl icx spr amd64_fam17h_zen2 amd64_fam19h_zen3 amd64_fam19h_zen4; do
+		LIBPFM_FORCE_PMU=$model check-presets >$model || fail "$model: $(grep -e FAILED -e libpfm $model)"
+		for name in TOT_CYC TOT_INS L1_DCM L2_TCM L3_TCM RES_STL BR_INS BR_MSP TLB_DM LD_INS SR_INS FP_OPS; do
+			grep -q "^PAPI_$name " $model || fail "$model lacks PAPI_$name"
+		done
+	done
+	grep -Fx 'PAPI_DP_OPS 1*4:1c7 2*4:4c7 4*4:10c7 8*4:40c7' spr
+	grep -Fx 'PAPI_SP_OPS 1*4:2c7 4*4:8c7 8*4:20c7 16*4:80c7' skx
+	grep -Fx 'PAPI_FP_OPS 1*4:f03' amd64_fam19h_zen3
+}
+
+@test "a site's sum counts in commands, regions and sessions of the library" {
+	for fast in yes no; do
+		printf '[ ANY ]\r\n  Thrice = page-faults + 2 * minor-faults ; why not\r\n' >presets.conf
+		start_pcd '[events]' 'presets = presets.conf' '[access]' "fast_reads = $fast"
+		alice pcctl stat -e thrice,cs --json -o out -- "$PLAIN/bin/marked" begin a faults 1000 end a
+		between "$(value out thrice)" 3000 4200
+		region_faults out a 3000
+		stop_pcd
+	done
+}
+
+@test "metrics in commands, regions, CSV and merged reports" {
+	with_presets '[any]' 'branches = 4 * page-faults' 'branch-misses = minor-faults'
+	for file in one two; do
+		alice pcctl stat -M BRANCH --json -o $file.json -- "$PLAIN/bin/marked" \
+			threads 2 begin a faults 1000 end a 'done' begin idle end idle
+	done
+	holds one.json '.metrics[0] | .name == "branch-miss-rate" and .unit == "%" and (.value | round) == 25'
+	region_holds one.json a '[.metrics[0], .threads[].metrics[0]] | all(.value == 25 and .status == "exact")'
+	region_holds one.json idle '.metrics[0] | .value == null and .reason == "its divisor is 0"'
+	pcctl report --json one.json two.json >merged
+	region_holds merged a '.metrics[0].value == 25 and .counts[0].value >= 4000'
+	pcctl report --csv one.json | grep -E '^,25.0,%,.*,a,.*,branch-miss-rate$'
+}
+
+@test "a metric inherits the worst status of its terms" {
+	with_presets '[any]' 'branches = page-faults' 'branch-misses = minor-faults'
+	setuid_work
+	alice pcctl stat -M branch --json -o out -- work exec ./setuid-work
+	holds out '.metrics[0] | .status == "partial" and (.reason | contains("setuid"))'
+}
+
+@test "bad metrics and presets name the cause" {
+	with_presets '[any]' 'endless = endless + cs' '[no-such-cpu]' 'elsewhere = cs'
+	refuses 125 "unknown metric 'icp'; choose from ipc, cache, branch, stalls, tlb, flops" alice pcctl stat -M icp true
+	refuses 125 "ask for it with -M" alice pcctl stat -e ipc true
+	refuses 125 "refers to itself" alice pcctl stat -e endless true
+	refuses 125 "no formula for this CPU" alice pcctl stat -e elsewhere true
+	refuses 125 "did you mean 'PAPI_TOT_INS'" alice pcctl stat -e PAPI_TOT_IN true
+	has_pmu || refuses 125 "no hardware PMU" alice pcctl stat -M cache true
+
+	printf '[any]\n\nbad = cs * 2\n' >presets.conf
+	refuses 1 "presets.conf, line 3: a factor" pcd --check-config --config pcd.conf
+}
+
+@test "events explains each formula" {
+	start_pcd
+	run -0 alice pcctl events cache
+	contains "$output" "1000 * l2-misses / instructions"
+	run -0 alice pcctl events PAPI_LST_INS
+	contains "$output" "loads + stores"
+}
+
+@test "validate checks software events anywhere" {
+	start_pcd
+	alice "$PLAIN/bin/pcctl" validate --json >out || has_pmu
+	holds out '.checks | INDEX(.event) | .["page-faults"].result == "passed" and
+		.["context-switches"].result == "passed"'
+	has_pmu || holds out '.checks[0] | .result == "unavailable" and .measured == null'
+}
+
+@test "validate's kernels keep their size under -O2 -flto, with gcc and clang" {
+	checkout=$BATS_TEST_DIRNAME/../..
+	for compiler in gcc "$PCD_CLANG"; do
+		$compiler -O2 -flto -D_GNU_SOURCE -I"$checkout" -o kernels \
+			"$checkout/cli/kernels.c" "$checkout/tests/workloads/run_kernels.c"
+		./kernels >sizes
+		for size in "instructions 2.0" "cycles 66.0" "branches 2.0" "loads 10.0" "stores 10.0" "fp-ops 10.0"; do
+			grep -Fx "$size" sizes
+		done
+		# One instruction is skipped about half of the time.
+		between "$(awk '$1 == "branch-misses" { print $2 }' sizes)" 5.3 5.7
+		between "$(awk '$1 == "llc-misses" { print $2 }' sizes)" 5 15
+	done
+}

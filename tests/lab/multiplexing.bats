@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+@test "free counters are measured, outside users included" {
+	guest <<-'EOF'
+		start_pcd
+		as_user pcctl info --json >all-free
+		work pin 2 ready pinned pause &
+		await pinned
+		sleep 0.3
+		as_user pcctl info --json >two-pinned
+		as_user pcctl stat -e '{r8,r8,r8,r8,cycles}' --json -o fits -- work loop 10000000
+		refused too-large.txt as_user pcctl stat -e '{r8,r8,r8,r8,r8}' true
+		refused over-budget.txt pcctl start -a -e '{r8,r8,r8}'
+		pcctl start -a -e r8,r8:u,r11
+		sleep 0.3
+		pcctl info --json >monitor
+		pcctl info >monitor.txt
+	EOF
+	counters='.pmus[] | select(.core) | .counters'
+	holds all-free "$counters == {general: 6, dedicated: 1, budget: 3, wanted: 0, cpus_rotating: 0}"
+	holds two-pinned ".holders == null and ($counters | .general == 4 and .budget == 2)"
+	holds fits 'all(.counts[]; .status == "exact")'
+	contains "$(cat too-large.txt)" "needs 5 general counters at once, but 4 are free"
+	contains "$(cat over-budget.txt)" "needs 3 counters at once, and CPUs and cgroups may hold 2"
+	holds monitor ".holders[0].counters == 3 and ($counters | .general == 4 and .wanted == 3 and .cpus_rotating == 1)"
+	contains "$(cat monitor.txt)" "3 counters on the whole machine"
+}
+
+@test "estimates have intervals, never go backwards, and stop costing when all fits" {
+	guest <<-'EOF'
+		switches() { awk '/^voluntary/ { print $2 }' /proc/$PCD/status; }
+		start_pcd
+		cp /opt/pcd/bin/work /opt/pcd/bin/pcctl /tmp
+		export PATH=/tmp:$PATH
+		six=r8,r8,r8,r8,r8,r8
+		as_user pcctl stat -e "$six,{r8,r11},$six,page-faults" --json -o long -- work loop 300000000
+		as_user pcctl stat -e $six,$six --json -o short -- work loop 15000000
+		pcctl report long >long.txt
+
+		as_user work ready ready repeat 1000000 loop 200000 faults 100 &
+		await ready
+		as_user pcctl start -e $six -p $(cat ready) --name fits
+		before=$(switches); sleep 0.2; echo $(($(switches) - before)) >wakeups
+		as_user pcctl read fits --json >fits
+		as_user pcctl start -e $six -p $(cat ready) --name more
+		for i in $(seq 12); do as_user pcctl read more --json; sleep 0.01; done >/tmp/reads
+		cp /tmp/reads .
+		as_user pcctl stop more >/dev/null
+		as_user pcctl read fits --reset >/dev/null
+		before=$(switches); sleep 0.2; echo $(($(switches) - before)) >>wakeups
+		as_user pcctl read fits --json >fits-again
+	EOF
+	holds long '.counts[:14] | all(.status == "estimated" and .coverage > 0.3 and .coverage < 0.55 and
+		(.value / 600000000 - 1 | fabs) < 0.01 and .margin > 0 and .margin < 0.02 * .value)'
+	holds long '.counts[6].coverage as $pair | (.counts[7].coverage - $pair | fabs) < 0.001'
+	holds long '.counts[14] | .status == "exact" and .margin == null'
+	contains "$(cat long.txt)" "estimated ±"
+	holds short 'all(.counts[]; .status == "estimated" and .margin == null)'
+	[ "$(jq -s '[map([.counts[].value // 0]) | transpose[] | . == sort] | all' reads)" = true ]
+	holds fits 'all(.counts[]; .status == "exact")'
+	holds fits-again 'all(.counts[]; .status == "exact")'
+	between "$(sort -n wakeups | tail -n 1)" 0 1
+}
+
+@test "monitoring starves no user, and time is shared by uid" {
+	LAB_SHIFT=1 guest <<-'EOF'
+		echo 1 >/proc/sys/kernel/perf_user_access
+		start_pcd '[access]' 'monitors = 1002, 1003'
+		as 1002 pcctl start -a -e r8,r8:u,r8:k,r11,r11:u,r11:k --name first
+		as 1002 pcctl start -a -e r3,r4,r5,r10,r12,r13 --name second
+		as 1003 pcctl start -a -e instructions:u,r1,r2 --name other
+		as_user pcctl stat -e instructions,cycles --json -o user -- \
+			marked repeat 100 begin a loop 2500000 end a
+		pcctl start -a -e r8:u --name late
+		work loop 100000000
+		pcctl stop late --json >late
+		as 1002 pcctl stop first --json >first
+		as 1002 pcctl stop second --json >second
+		as 1003 pcctl stop other --json >other
+	EOF
+	holds user 'all(.counts[]; .status == "exact")'
+	region_holds user a 'all(.counts[]; .status == "exact")'
+	within "$(region_value user a)" 0.1 500000000
+
+	# Three counters: one uid has twelve events in two sessions, and the other three in one.
+	share='[.[].counts[] | select(.event != "r8:u") | .coverage] | add'
+	between "$(jq -s "$share" first second)" 0.95 1.7
+	between "$(jq -s "$share" other)" 1.1 1.7
+	holds first 'all(.counts[]; .status == "estimated")'
+	within "$(value late r8:u)" 25 200000000
+}
+
+@test "sibling cgroups do not compete, and nested ones do" {
+	LAB_SHIFT=1 guest <<-'EOF'
+		start_pcd
+		mkdir -p /sys/fs/cgroup/a/inner /sys/fs/cgroup/a-b
+		pcctl start -G a --name a
+		pcctl start -G a-b -e instructions,cycles,r8 --name b
+		in_cgroup a/inner work loop 50000000
+		in_cgroup a-b work loop 50000000
+		pcctl read a --json >alone
+		pcctl start -G a/inner -e r8,r11 --name inner
+		in_cgroup a/inner work loop 300000000
+		in_cgroup a-b work loop 50000000
+		for name in a b inner; do pcctl stop $name --json >$name; done
+	EOF
+	holds alone '.counts | length == 6 and all(.status == "exact")'
+	holds b 'all(.counts[]; .status == "exact")'
+	holds inner 'all(.counts[]; .status == "estimated")'
+	within "$(value inner r8)" 2 600000000
+	within "$(value a instructions)" 2 700000000
+}
+
+@test "a CPU that goes and comes back is counted again, and the gap is marked" {
+	LAB_CPUS=2 guest <<-'EOF'
+		turn() { echo $1 >/sys/devices/system/cpu/cpu1/online; until grep -q "CPU 1 is $2" pcd.log; do sleep 0.01; done; : >pcd.log; }
+		on_1() { /usr/bin/taskset -c 1 work faults 20000 loop 50000000; }
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		start_pcd
+		events='{page-faults,instructions:u},cs'
+		pcctl start -a -e $events --name early
+		pcctl read early --per-cpu --json >offline
+		turn 1 online
+		pcctl start -C 1 -e $events --name one
+		on_1
+		turn 0 offline
+		pcctl read one --json >away
+		turn 1 online
+		on_1
+		pcctl read one --reset --json >back
+		on_1
+		pcctl stop one --json >after
+		pcctl stop early --json >early
+	EOF
+	holds offline '.counts[0].status == "exact" and .cpus[1].counts[0].reason == "the CPU is offline"'
+	within "$(value away page-faults)" 5 20000
+	within "$(value back page-faults)" 5 40000
+	between "$(value back instructions:u)" 200000000 240000000
+	holds back 'all(.counts[]; .status == "partial" and (.reason | contains("offline")))'
+	holds after 'all(.counts[]; .status == "exact")'
+	between "$(value early page-faults)" 60000 70000
+}

@@ -1,0 +1,233 @@
+/* The scheduler and the estimator together, on programs whose true counts are known. */
+#include <math.h>
+
+#include "daemon/counting/estimator.h"
+#include "daemon/counting/schedule.h"
+#include "tests/unit/testing.h"
+
+enum {
+	EVENTS = 12,
+	COUNTERS = 5,
+	STEP_NS = 50000,
+};
+
+/* Events in the step at this time. */
+typedef uint64_t program(uint64_t now_ns, uint64_t period_ns);
+
+static uint64_t square_wave(uint64_t now_ns, uint64_t period_ns)
+{
+	return now_ns / period_ns % 2 ? 10 : 1000;
+}
+
+static uint64_t random_bursts(uint64_t now_ns, uint64_t period_ns)
+{
+	unsigned seed = (unsigned)(now_ns / period_ns) * 2654435761U;
+
+	return rand_r(&seed) % 8 ? 10 : 1000;
+}
+
+struct bench {
+	struct schedule schedule;
+	struct schedule_node root;
+	struct schedule_item items[EVENTS];
+	struct schedule_claim claims[EVENTS];
+	struct sample samples[EVENTS];
+	struct estimator estimators[EVENTS];
+	uint64_t now_ns, truth;
+};
+
+static void set_up(struct bench *bench, uint64_t seed)
+{
+	*bench = (struct bench){ .root.parent = -1 };
+	bench->schedule =
+		(struct schedule){ COUNTERS,     seed,         1, EVENTS, EVENTS, &bench->root,
+		                   bench->items, bench->claims };
+	for (size_t i = 0; i < EVENTS; i++) {
+		bench->items[i].size = 1;
+		bench->claims[i].item = &bench->items[i];
+	}
+	schedule_start(&bench->schedule);
+}
+
+static void run_slice(struct bench *bench, program *work, uint64_t period_ns)
+{
+	uint64_t end_ns = bench->now_ns + schedule_slice_ns(&bench->schedule, 4e6, 1),
+		 start_ns = bench->now_ns, events = 0;
+	bool ran[EVENTS];
+
+	for (size_t i = 0; i < EVENTS; i++)
+		ran[i] = bench->items[i].runs;
+	schedule_next(&bench->schedule);
+	for (; bench->now_ns < end_ns; bench->now_ns += STEP_NS)
+		events += work(bench->now_ns, period_ns);
+	bench->truth += events;
+
+	for (size_t i = 0; i < EVENTS; i++) {
+		struct sample *sample = &bench->samples[i];
+
+		if (ran[i] && !bench->items[i].runs)
+			estimator_end_slice(&bench->estimators[i], sample);
+		sample->enabled_ns += bench->now_ns - start_ns;
+		sample->running_ns += bench->items[i].runs ? bench->now_ns - start_ns : 0;
+		sample->value += bench->items[i].runs ? events : 0;
+	}
+}
+
+static struct progress read_since(struct bench *bench, size_t event, struct progress from)
+{
+	struct progress sum = { 0 };
+
+	estimator_settle(&bench->estimators[event], &bench->samples[event]);
+	progress_add(&sum, &from, &bench->estimators[event].total);
+	return sum;
+}
+
+static const struct progress beginning;
+
+struct score {
+	double bias, mean_error, inside;
+};
+
+/* Forty runs of 5 s. With read_every, the counts are also read that many slices apart. */
+static struct score score(program *work, uint64_t period_ms, unsigned read_every)
+{
+	const double n = 40 * EVENTS;
+	struct score score = { 0 };
+	struct bench bench;
+
+	for (uint64_t seed = 0; seed < 40; seed++) {
+		uint64_t latest[EVENTS] = { 0 };
+
+		set_up(&bench, seed * 1000003);
+		for (unsigned slice = 1; bench.now_ns < 5 * PC_NS_PER_S; slice++) {
+			run_slice(&bench, work, period_ms * PC_NS_PER_MS);
+			for (size_t i = 0; read_every && slice % read_every == 0 && i < EVENTS;
+			     i++) {
+				struct progress sum = read_since(&bench, i, beginning);
+
+				assert_true(progress_value(&sum) >= latest[i]);
+				latest[i] = progress_value(&sum);
+			}
+		}
+		for (size_t i = 0; i < EVENTS; i++) {
+			struct progress sum = read_since(&bench, i, beginning);
+			double error = (double)progress_value(&sum) - (double)bench.truth;
+
+			score.bias += error / (double)bench.truth / n;
+			score.mean_error += fabs(error) / (double)bench.truth / n;
+			score.inside += (fabs(error) <= progress_margin(&sum)) / n;
+		}
+	}
+	print_message("%3ju ms: bias %.2f%%, error %.2f%%, inside %.0f%%\n", (uintmax_t)period_ms,
+	              100 * score.bias, 100 * score.mean_error, 100 * score.inside);
+	return score;
+}
+
+TEST(no_period_beats_against_the_rotation)
+{
+	static const uint64_t periods_ms[] = { 2, 3, 4, 5, 8, 10, 12, 24, 48, 100 };
+	double inside = 0;
+
+	for (size_t i = 0; i < PC_LENGTH(periods_ms); i++) {
+		struct score result = score(square_wave, periods_ms[i], 0);
+
+		assert_true(fabs(result.bias) < 0.005 && result.mean_error < 0.025 &&
+		            result.inside > 0.85);
+		inside += result.inside / (double)PC_LENGTH(periods_ms);
+	}
+	assert_true(inside >= 0.95);
+}
+
+TEST(bursts_are_inside_the_interval_too)
+{
+	for (uint64_t length_ms = 1; length_ms < 100; length_ms *= 5) {
+		struct score result = score(random_bursts, length_ms, 0);
+
+		assert_true(fabs(result.bias) < 0.01 && result.inside > 0.9);
+	}
+}
+
+TEST(constant_reading_never_goes_backwards_and_adds_no_bias)
+{
+	for (unsigned read_every = 1; read_every < 30; read_every *= 5) {
+		struct score result = score(square_wave, 24, read_every);
+
+		assert_true(fabs(result.bias) < 0.015 && result.inside > 0.9);
+	}
+}
+
+TEST(too_few_slices_give_no_interval)
+{
+	struct bench bench;
+
+	set_up(&bench, 1);
+	for (int i = 0; i < 30; i++)
+		run_slice(&bench, square_wave, PC_NS_PER_MS);
+
+	struct progress sum = read_since(&bench, 0, beginning);
+	assert_false(progress_is_exact(&sum));
+	assert_true(progress_margin(&sum) < 0);
+}
+
+TEST(a_latecomer_is_estimated_from_its_own_interval)
+{
+	struct bench bench;
+
+	set_up(&bench, 2);
+	while (bench.now_ns < PC_NS_PER_S)
+		run_slice(&bench, square_wave, UINT64_MAX);
+
+	struct progress joined = read_since(&bench, 0, beginning);
+	estimator_restart(&bench.estimators[0]);
+	bench.truth = 0;
+	for (int i = 0; i < 10; i++)
+		run_slice(&bench, square_wave, PC_NS_PER_S);
+
+	struct progress sum = read_since(&bench, 0, joined);
+	assert_in_range(progress_value(&sum), bench.truth - 1, bench.truth + 1);
+}
+
+TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
+{
+	struct estimator estimator = { 0 };
+	struct sample now = { UINT64_C(1) << 60, 1000000, 1000000 };
+	struct progress sum = { 0 };
+
+	estimator_change_pace(&estimator, &now);
+	progress_add(&sum, &beginning, &estimator.total);
+	assert_int_equal(progress_value(&sum), UINT64_C(1) << 60);
+
+	for (int i = 0; i < 32; i++) {
+		now = (struct sample){ now.value + 1, now.enabled_ns + 100, now.running_ns + 25 };
+		estimator_end_slice(&estimator, &now);
+	}
+	sum = beginning;
+	progress_add(&sum, &beginning, &estimator.total);
+	assert_int_equal(progress_value(&sum), (UINT64_C(1) << 60) + 4 * 32);
+}
+
+TEST(a_place_with_no_turn_is_a_blind_spot_and_an_idle_one_is_exact)
+{
+	struct estimator starved = { 0 };
+	struct progress sum = { 0 };
+
+	assert_true(progress_is_exact(&sum) && progress_coverage(&sum) == 1);
+	estimator_settle(&starved, &(struct sample){ 0, 100, 0 });
+	progress_add(&sum, &beginning, &starved.total);
+	assert_true(progress_has_blind_spot(&sum) && progress_coverage(&sum) == 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_period_beats_against_the_rotation),
+		cmocka_unit_test(bursts_are_inside_the_interval_too),
+		cmocka_unit_test(constant_reading_never_goes_backwards_and_adds_no_bias),
+		cmocka_unit_test(too_few_slices_give_no_interval),
+		cmocka_unit_test(a_latecomer_is_estimated_from_its_own_interval),
+		cmocka_unit_test(a_long_exact_stretch_does_not_set_the_rate_of_what_follows),
+		cmocka_unit_test(a_place_with_no_turn_is_a_blind_spot_and_an_idle_one_is_exact),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,195 @@
+/* The scheduler's promises, on seeded random machines and on one large one. */
+#include "daemon/counting/lineup.h"
+#include "tests/unit/testing.h"
+
+#include <linux/perf_event.h>
+
+enum {
+	MONITOR = 0,
+	GROUPS_MAX = 1024,
+};
+
+/* The groups of one CPU. */
+struct cpu {
+	struct group *groups;
+	struct lineup lineup;
+	unsigned turns[GROUPS_MAX];
+};
+
+static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t owner)
+{
+	static const struct encoding events[4] = { { .type = PERF_TYPE_RAW },
+		                                   { .type = PERF_TYPE_RAW },
+		                                   { .type = PERF_TYPE_RAW },
+		                                   { .type = PERF_TYPE_RAW } };
+	struct group *group = group_new(events, size, false);
+
+	group->cgroup = cgroup ? strdup(cgroup) : NULL;
+	group->references = 1;
+	group->taps = calloc(1, sizeof(struct tap));
+	*group->taps = (struct tap){ .owner = owner, .is_monitor = owner == MONITOR };
+	group->next_rival = cpu->groups;
+	cpu->groups = group;
+}
+
+static void cpu_clear_at_exit(struct cpu *cpu)
+{
+	lineup_clear(&cpu->lineup);
+	for (struct group *group = cpu->groups, *next; group; group = next) {
+		next = group->next_rival;
+		free(group->taps);
+		group_free(group);
+	}
+}
+
+/* Worked out from the paths, with no help from the scheduler's tree. */
+static unsigned load_in(const struct cpu *cpu, const char *cgroup)
+{
+	unsigned load = 0;
+
+	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++)
+		if (cpu->lineup.schedule.items[i].runs &&
+		    cgroup_holds(cpu->lineup.groups[i]->cgroup, cgroup))
+			load += (unsigned)cpu->lineup.groups[i]->n_members;
+	return load;
+}
+
+static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices)
+{
+	struct schedule *schedule = &cpu->lineup.schedule;
+
+	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, true, 0), 0);
+	schedule->capacity = budget;
+	schedule->random = seed * 1000003;
+	schedule_start(schedule);
+
+	for (unsigned slice = 0; slice < slices; slice++) {
+		schedule_next(schedule);
+		for (size_t i = 0; i < schedule->n_items; i++)
+			cpu->turns[i] += schedule->items[i].runs;
+		for (size_t i = slice % 16;
+		     i<schedule->n_items; i += schedule->n_items> 64 ? 128 : 1)
+			assert_true(load_in(cpu, cpu->lineup.groups[i]->cgroup) <= budget);
+	}
+}
+
+/* The counters that an owner had on average, as seen from inside a cgroup. */
+static double share_of(const struct cpu *cpu, uid_t owner, const char *cgroup, unsigned slices)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++) {
+		const struct group *group = cpu->lineup.groups[i];
+
+		if (group->taps->owner == owner && cgroup_holds(group->cgroup, cgroup))
+			sum += (double)(cpu->turns[i] * group->n_members);
+	}
+	return sum / slices;
+}
+
+TEST(on_random_machines_the_budget_holds_and_nothing_starves)
+{
+	static const char *const cgroups[] = { NULL,   "/",    "/a",     "/a/x", "/a/x/deep",
+		                               "/a/y", "/a-b", "/a.b/x", "/ab",  "/b" };
+
+	for (unsigned seed = 1; seed <= 200; seed++) {
+		PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+		unsigned dice = seed, budget = 1 + rand_r(&dice) % 4;
+		unsigned n_groups = 1 + rand_r(&dice) % 20;
+
+		for (unsigned i = 0; i < n_groups; i++) {
+			const char *cgroup = cgroups[rand_r(&dice) % PC_LENGTH(cgroups)];
+			unsigned size = 1 + rand_r(&dice) % budget;
+
+			add_group(&cpu, cgroup, size, rand_r(&dice) % 4);
+		}
+		run(&cpu, budget, seed, 500);
+
+		bool all_fit = schedule_demand(&cpu.lineup.schedule) <= budget, all_ran = true;
+		for (size_t i = 0; i < n_groups; i++) {
+			assert_true(cpu.turns[i] > 0);
+			all_ran &= cpu.turns[i] == 500;
+		}
+		assert_int_equal(all_fit, all_ran);
+	}
+}
+
+TEST(time_goes_by_uid_not_by_the_number_of_groups)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+
+	for (int i = 0; i < 100; i++)
+		add_group(&cpu, "/job", 1, 1);
+	for (int i = 0; i < 3; i++)
+		add_group(&cpu, "/job", 1, 2);
+	run(&cpu, 3, 7, 2000);
+	assert_in_range(100 * share_of(&cpu, 1, "/job", 2000), 145, 155);
+	assert_in_range(100 * share_of(&cpu, 2, "/job", 2000), 145, 155);
+}
+
+TEST(one_owners_groups_keep_in_step)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+
+	for (int i = 0; i < 12; i++)
+		add_group(&cpu, NULL, 1, 1);
+	run(&cpu, 5, 3, 1200);
+	for (size_t i = 0; i < 12; i++)
+		assert_in_range(cpu.turns[i], 499, 501);
+}
+
+/* Monitoring has four events on each CPU and each job. Each user wants the whole budget in theirs.
+ */
+TEST(a_node_of_256_cpus_200_cgroups_and_50_users)
+{
+	enum {
+		CPUS = 256,
+		SLICES = 40,
+		BUDGET = 4
+	};
+	double monitoring = 0, users[50] = { 0 }, cost = 0;
+	char job[32];
+
+	for (unsigned number = 0; number < CPUS; number++) {
+		PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+
+		for (int i = 0; i < 4; i++)
+			add_group(&cpu, NULL, 1, MONITOR);
+		for (unsigned i = 0; i < 200; i++) {
+			snprintf(job, sizeof(job), "/jobs/%u", i);
+			add_group(&cpu, job, 2, MONITOR);
+			add_group(&cpu, job, BUDGET, 1 + i % 50);
+		}
+		run(&cpu, BUDGET, number, SLICES);
+
+		monitoring += share_of(&cpu, MONITOR, NULL, SLICES) / CPUS;
+		for (unsigned user = 0; user < 50; user++) {
+			snprintf(job, sizeof(job), "/jobs/%u", user);
+			users[user] += share_of(&cpu, 1 + user, job, SLICES) / CPUS;
+		}
+
+		/* Say that a turn switches every group, at 16 us each. */
+		double turn_ns = 16e3 * (double)cpu.lineup.schedule.n_items, time_ns = 0;
+		for (int i = 0; i < SLICES; i++)
+			time_ns += (double)schedule_slice_ns(&cpu.lineup.schedule, turn_ns,
+			                                     schedule_allowance(CPUS) / CPUS);
+		cost += SLICES * turn_ns / time_ns;
+	}
+
+	assert_true(monitoring > BUDGET / 4.0);
+	for (size_t user = 0; user < 50; user++)
+		assert_in_range(100 * users[user], 45 * BUDGET, 55 * BUDGET);
+	assert_true(cost <= 0.001 * CPUS);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(on_random_machines_the_budget_holds_and_nothing_starves),
+		cmocka_unit_test(time_goes_by_uid_not_by_the_number_of_groups),
+		cmocka_unit_test(one_owners_groups_keep_in_step),
+		cmocka_unit_test(a_node_of_256_cpus_200_cgroups_and_50_users),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

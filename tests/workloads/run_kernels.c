@@ -1,0 +1,39 @@
+/*
+ * Single-steps each assembly kernel of "pcctl validate", and prints the instructions in one round.
+ * That needs no PMU, so it can check the kernels as any compiler builds them.
+ */
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "cli/kernels.h"
+
+static long steps_of(const struct kernel *kernel, uint64_t rounds)
+{
+	static char memory[1 << 16];
+	long steps = 0;
+	int status;
+
+	pid_t child = fork();
+	if (child == 0) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		raise(SIGSTOP);
+		kernel->run(rounds, memory, sizeof(memory));
+		_exit(EXIT_SUCCESS);
+	}
+	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status) &&
+	       ptrace(PTRACE_SINGLESTEP, child, NULL, NULL) == 0)
+		steps++;
+	return steps;
+}
+
+int main(void)
+{
+	for (const struct kernel *kernel = kernels; kernel->event; kernel++)
+		if (strcmp(kernel->event, "page-faults") != 0 &&
+		    strcmp(kernel->event, "context-switches") != 0)
+			printf("%s %.1f\n", kernel->event,
+			       (double)(steps_of(kernel, 300) - steps_of(kernel, 100)) / 200);
+	return EXIT_SUCCESS;
+}
