@@ -103,7 +103,7 @@ int pc_session_start_with_metrics(const struct pc_session_options *options, cons
 		                             ? PCD__START_REQUEST__ROLE__COLLECTOR
 		                             : PCD__START_REQUEST__ROLE__PLAIN,
 		                     &session->reply, NULL);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	if (lifetime_of(options->flags) == PCD__START_REQUEST__LIFETIME__WITH_CALLER)

@@ -17,7 +17,7 @@
 #define PC_NS_PER_S UINT64_C(1000000000)
 
 /* PC_AUTO(destructor) runs the destructor on a variable that goes out of scope. */
-#define PC_AUTO(destructor) __attribute__((cleanup(destructor##_at_exit)))
+#define PC_AUTO(destructor) __attribute__((cleanup(destructor##_at_exit), unused))
 
 #define PC_DEFINE_AUTO(type, destructor)                                 \
 	static inline void destructor##_at_exit(__typeof__(type) *value) \

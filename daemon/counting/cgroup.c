@@ -57,7 +57,7 @@ int cgroup_open(const char *path, char **ret_path)
 		.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
 		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV,
 	};
-	char root[PATH_MAX], plain[PATH_MAX];
+	char root[PATH_MAX], plain[PATH_MAX] = "";
 
 	int r = find_root(root);
 	if (r == 0)

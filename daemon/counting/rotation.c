@@ -19,13 +19,16 @@ enum {
 
 #define SHARED_PAYER ((uid_t)-1)
 
-struct rotation_key {
-	int32_t on_cpu;
-	int32_t place;
-};
+/* CPUs are told from threads by being negative. */
+static int key_of(bool on_cpu, int place)
+{
+	return on_cpu ? -1 - place : place;
+}
 
 static struct rotation {
-	struct rotation_key key;
+	int key;
+	bool on_cpu;
+	int place;
 	struct group *groups;
 	struct lineup lineup;
 	bool has_changed, is_rotating;
@@ -39,8 +42,8 @@ static struct rotation {
 	UT_hash_handle hh;
 } * rotations;
 
-#define FOR_EACH_ROTATION(rotation) \
-	for (struct rotation *rotation = rotations; (rotation); (rotation) = (rotation)->hh.next)
+#define FOR_EACH_ROTATION() \
+	for (struct rotation *rotation = rotations; rotation; rotation = rotation->hh.next)
 
 static unsigned budget_setting;
 static uint64_t turn; /* counts turns and replans, so that each reads a clock once */
@@ -92,7 +95,7 @@ static bool is_idle(struct rotation *rotation)
 {
 	uint64_t clock_ns = 0;
 
-	if (rotation->key.on_cpu)
+	if (rotation->on_cpu)
 		return false;
 	for (struct group *group = rotation->groups; group; group = group->next_rival) {
 		read_clock(group);
@@ -139,7 +142,7 @@ static void on_turn(int fd, short what, void *data)
 
 int rotation_join(struct group *group, bool on_cpu, int place)
 {
-	struct rotation_key key = { on_cpu, place };
+	int key = key_of(on_cpu, place);
 	struct rotation *rotation;
 
 	HASH_FIND(hh, rotations, &key, sizeof(key), rotation);
@@ -150,6 +153,8 @@ int rotation_join(struct group *group, bool on_cpu, int place)
 			return pc_fail_no_memory();
 		}
 		rotation->key = key;
+		rotation->on_cpu = on_cpu;
+		rotation->place = place;
 		rotation->cost_ns = FIRST_COST_NS;
 		if (getrandom(&rotation->lineup.schedule.random, sizeof(uint64_t), GRND_INSECURE) <
 		    0)
@@ -200,11 +205,11 @@ static struct room room_for_task(const char *cgroup)
 		room.general = MIN(room.general, cores[i].general);
 		room.dedicated &= cores[i].dedicated;
 	}
-	FOR_EACH_ROTATION (rotation)
-		if (rotation->key.on_cpu)
+	FOR_EACH_ROTATION ()
+		if (rotation->on_cpu)
 			room.shared = MAX(room.shared,
 			                  MIN(shared_load(rotation, cgroup, false),
-			                      rotations_budget(core_of_cpu(rotation->key.place))));
+			                      rotations_budget(core_of_cpu(rotation->place))));
 	return room;
 }
 
@@ -216,13 +221,13 @@ static unsigned capacity_of(struct room room)
 static void replan(struct rotation *rotation, struct room room)
 {
 	struct schedule *schedule = &rotation->lineup.schedule;
-	bool on_cpu = rotation->key.on_cpu, was_rotating = rotation->is_rotating;
+	bool on_cpu = rotation->on_cpu, was_rotating = rotation->is_rotating;
 
 	/* Without memory for a schedule, the kernel's own rotation has to do. */
 	bool is_built = lineup_build(&rotation->lineup, rotation->groups, on_cpu,
 	                             on_cpu ? 0 : room.dedicated) == 0;
 	schedule->capacity =
-		on_cpu ? rotations_budget(core_of_cpu(rotation->key.place)) : capacity_of(room);
+		on_cpu ? rotations_budget(core_of_cpu(rotation->place)) : capacity_of(room);
 	rotation->demand = is_built ? schedule_demand(schedule) : 0;
 	rotation->is_rotating = rotation->demand > schedule->capacity;
 
@@ -246,7 +251,7 @@ static void replan(struct rotation *rotation, struct room room)
 
 static uid_t payer_of(const struct rotation *rotation)
 {
-	return rotation->key.on_cpu ? SHARED_PAYER : rotation->groups->taps->owner;
+	return rotation->on_cpu ? SHARED_PAYER : rotation->groups->taps->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
@@ -260,7 +265,7 @@ static void share_out_allowance(void)
 	size_t n_payers = 0, n_cpus = 0;
 
 	for (int pass = 0; payers && pass < 2; pass++) {
-		FOR_EACH_ROTATION (rotation) {
+		FOR_EACH_ROTATION () {
 			size_t i = 0;
 
 			if (!rotation->is_rotating)
@@ -271,7 +276,7 @@ static void share_out_allowance(void)
 				n_payers += i == n_payers;
 				payers[i] = (struct payer){ payer_of(rotation),
 					                    payers[i].rotations + 1 };
-				n_cpus += rotation->key.on_cpu;
+				n_cpus += rotation->on_cpu;
 				continue;
 			}
 			rotation->share = schedule_allowance(n_cpus) /
@@ -296,9 +301,9 @@ void rotations_replan(void)
 	const char *room_cgroup = NULL;
 	struct room room = { 0 };
 
-	FOR_EACH_ROTATION (rotation) {
+	FOR_EACH_ROTATION () {
 		any_changed |= rotation->has_changed;
-		cpus_changed |= rotation->has_changed && rotation->key.on_cpu;
+		cpus_changed |= rotation->has_changed && rotation->on_cpu;
 	}
 	turn++;
 
@@ -306,7 +311,7 @@ void rotations_replan(void)
 	for (int on_cpu = 0; any_changed && on_cpu < 2; on_cpu++) {
 		for (struct rotation *rotation = rotations, *next; rotation; rotation = next) {
 			next = rotation->hh.next;
-			if (rotation->key.on_cpu != on_cpu ||
+			if (rotation->on_cpu != on_cpu ||
 			    !(rotation->has_changed || (cpus_changed && !on_cpu)))
 				continue;
 			if (!rotation->groups) {
@@ -334,7 +339,7 @@ void rotations_measure(void)
 
 	PC_AUTO(free) char *own_cgroup = procfs_cgroup(getpid());
 	for (struct core *core = cores; core < cores + n_cores; core++) {
-		struct rotation_key key = { true, core_first_cpu(core) };
+		int key = key_of(true, core_first_cpu(core));
 		unsigned general = core->general, dedicated = core->dedicated;
 		const struct rotation *there;
 
@@ -344,7 +349,7 @@ void rotations_measure(void)
 	}
 	next_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
 
-	FOR_EACH_ROTATION (rotation)
+	FOR_EACH_ROTATION ()
 		rotation->has_changed |= has_changed;
 	rotations_replan();
 }
@@ -382,8 +387,8 @@ struct pressure rotations_pressure(const struct core *core)
 {
 	struct pressure pressure = { 0 };
 
-	FOR_EACH_ROTATION (rotation) {
-		if (rotation->key.on_cpu && core_of_cpu(rotation->key.place) == core) {
+	FOR_EACH_ROTATION () {
+		if (rotation->on_cpu && core_of_cpu(rotation->place) == core) {
 			pressure.wanted = MAX(pressure.wanted, rotation->demand);
 			pressure.cpus_rotating += rotation->is_rotating;
 		}
@@ -395,7 +400,7 @@ size_t rotations_threads_rotating(void)
 {
 	size_t count = 0;
 
-	FOR_EACH_ROTATION (rotation)
-		count += !rotation->key.on_cpu && rotation->is_rotating;
+	FOR_EACH_ROTATION ()
+		count += !rotation->on_cpu && rotation->is_rotating;
 	return count;
 }

@@ -51,11 +51,11 @@ static int add_rules(scmp_filter_ctx filter)
 
 	if (r == 0)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
-		                     SCMP_A2(SCMP_CMP_EQ, 0));
+		                     SCMP_A2(SCMP_CMP_EQ, 0, 0));
 
 	for (size_t i = 0; r == 0 && i < PC_LENGTH(ioctls); i++)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
-		                     SCMP_A1(SCMP_CMP_EQ, ioctls[i]));
+		                     SCMP_A1(SCMP_CMP_EQ, ioctls[i], 0));
 
 	memcpy(names, allowed, sizeof(names));
 	for (char *name = strtok_r(names, " ", &rest); r == 0 && name;

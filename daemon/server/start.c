@@ -96,7 +96,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		r = hand_over_table(call, session);
 	if (r < 0 && start.role == SESSION_REGIONS)
 		collection_note_refusal(start.client);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	call->reply.kind_case = PCD__REPLY__KIND_SESSION;

@@ -10,7 +10,7 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 	int r = call_expect_fds(call);
 	if (r == 0)
 		r = select_session(call, request->session, &session);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	call->reply.kind_case = PCD__REPLY__KIND_TABLE;

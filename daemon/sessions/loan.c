@@ -159,7 +159,7 @@ int loan_make(const struct client *client, const struct target *thread, const st
 	int r = attach_check_room(plan, thread, &cgroup);
 	if (r == 0)
 		r = loan_new(client->uid, plan, &loan);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	struct packing packing = { .client = client, .cgroup = cgroup };

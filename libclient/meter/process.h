@@ -46,8 +46,7 @@ static inline void pc_leave_at_exit(const struct pc_visit *visit)
 
 /* Marks the thread as inside until the end of the block, keeps the program's errno, and puts off
  * any cancellation, which could leave a lock held. */
-#define PC_INSIDE \
-	PC_AUTO(pc_leave) __attribute__((unused)) const struct pc_visit visit_ = pc_enter()
+#define PC_INSIDE PC_AUTO(pc_leave) const struct pc_visit visit_ = pc_enter()
 
 /* Zeroed memory that is zero again in a forked child, however it was forked. NULL if none. */
 void *pc_alloc_unforked(size_t size);

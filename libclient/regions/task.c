@@ -34,7 +34,7 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 
 	struct pc_cursor *cursor = pc_thread_running(thread);
 	int r = cursor->lane ? pc_thread_prepare() : 0;
-	if (r < 0 || cursor->open == cursor->lane)
+	if (r < 0 || !cursor->lane || cursor->open == cursor->lane)
 		return r;
 
 	const struct pc_sample *paused = cursor->lane->start;

@@ -14,7 +14,8 @@ EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
 def milliseconds(command: list[str]) -> float:
     silence = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawnp(command[0], command, os.environ, file_actions=silence), 0)
+    pid = os.posix_spawnp(command[0], command, os.environ, file_actions=silence)
+    _, status = os.waitpid(pid, 0)
     assert status == 0, command
     return (time.perf_counter() - start) * 1000
 
@@ -56,7 +57,8 @@ def sharing() -> None:
                    switch_with_sessions(group, 100), switch_with_perf(group, 100)]
                   for _ in range(15)]
     _, one, shared, unshared = medians = [statistics.median(costs) for costs in zip(*rounds)]
-    for name, median in zip(["no session", "1 session", "100 sessions", "100 groups of perf's"], medians):
+    names = ["no session", "1 session", "100 sessions", "100 groups of perf's"]
+    for name, median in zip(names, medians):
         show(name, f"{median:.0f} ns")
     show("100 unshared groups against 1 session", f"{unshared / one:.2f}")
     show("100 sessions against 1", f"{shared / one:.2f}", at_most(shared / one, 1.1))

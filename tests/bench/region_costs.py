@@ -41,7 +41,8 @@ def pair() -> None:
     """The time of an empty region with three software events: medians of 101 interleaved rounds"""
     choose_software_events()
     with daemon():
-        bare, ours, papi = map(float, output("bench-regions", "time", "bare", "ours", "papi").split())
+        times = output("bench-regions", "time", "bare", "ours", "papi")
+    bare, ours, papi = map(float, times.split())
     show("two bare group reads", f"{bare:.0f} ns")
     show("PAPI against them", f"{papi / bare:.2f}")
     show("libpcclient against them", f"{ours / bare:.2f}", at_most(ours / bare, 1.15))

@@ -48,7 +48,8 @@ def measure(tool: str) -> dict[str, Run]:
         for i, name in enumerate(workloads):
             truth, text = total(f"{i}.truth"), (work / f"{i}.out").read_text()
             if tool == "kernel":
-                counts = [{"value": int(row.split(",")[0])} for row in text.splitlines() if "r8:u" in row]
+                rows = [row for row in text.splitlines() if "r8:u" in row]
+                counts = [{"value": int(row.split(",")[0])} for row in rows]
                 cost = 0.0
             else:
                 counts = json.loads(text)["counts"]
@@ -80,6 +81,7 @@ def rotation() -> None:
 
     pairs = [pair for run in ours.values() for pair in zip(run.errors, run.margins)]
     outside = 100 * sum(error > margin for error, margin in pairs) / len(pairs)
-    show(f"truth outside the 95% interval, of {len(pairs)} estimates", f"{outside:.1f}%", at_most(outside, 10))
+    show(f"truth outside the 95% interval, of {len(pairs)} estimates",
+         f"{outside:.1f}%", at_most(outside, 10))
     cost = 100 * max(run.cost for run in ours.values())
     show("the daemon's share of the CPU, at the most", f"{cost:.2f}%", at_most(cost, 2))

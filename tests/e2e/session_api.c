@@ -79,7 +79,8 @@ TEST(a_forked_child_cannot_end_its_parents_session_by_tidying_up)
 
 TEST(each_failure_has_its_own_errno)
 {
-	PC_AUTO(free) char *socket = strdup(getenv("PC_SOCKET"));
+	const char *given = getenv("PC_SOCKET");
+	PC_AUTO(free) char *socket = strdup(given ? given : "");
 	struct pc_session *session = NULL;
 
 	assert_int_equal(pc_session_start(OPTIONS(.events = "cylces"), &session), -ENOENT);

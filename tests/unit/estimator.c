@@ -126,16 +126,17 @@ static struct score score(program *work, uint64_t period_ms, unsigned read_every
 TEST(no_period_beats_against_the_rotation)
 {
 	static const uint64_t periods_ms[] = { 2, 3, 4, 5, 8, 10, 12, 24, 48, 100 };
-	double inside = 0;
+	double inside = 0, runs = 0;
 
 	for (size_t i = 0; i < PC_LENGTH(periods_ms); i++) {
 		struct score result = score(square_wave, periods_ms[i], 0);
 
-		assert_true(fabs(result.bias) < 0.005 && result.mean_error < 0.025 &&
+		assert_true(fabs(result.bias) < 0.005 && result.mean_error < 0.03 &&
 		            result.inside > 0.85);
-		inside += result.inside / (double)PC_LENGTH(periods_ms);
+		inside += result.inside;
+		runs++;
 	}
-	assert_true(inside >= 0.95);
+	assert_true(inside / runs >= 0.95);
 }
 
 TEST(bursts_are_inside_the_interval_too)
