@@ -36,6 +36,8 @@ static int open_group(const struct client *client, const struct target *target, 
 		return r;
 
 	group_add_part(group, fds.fd, 0);
+	group->gaps += group->is_lost;
+	group->is_lost = false;
 	group->is_paused = group->was_paused = group->clock != NULL;
 	return group->clock ? rotation_join(group, true, cpu) : 0;
 }
@@ -53,19 +55,17 @@ static int hold_group(const struct attachment *attachment, const struct place *p
 		return pc_fail_no_memory();
 	group->references++;
 	*ret = group;
-	if (!is_new)
-		return 0;
-
-	if (group_size(group)) {
+	if (is_new && group_size(group)) {
 		group->clock = place->clock;
 		group->clock->references++;
 		if (target->cgroup_path && !(group->cgroup = strdup(target->cgroup_path)))
 			return pc_fail_no_memory();
 	}
-	int r = pc_cpuset_has(&target->online, place->id)
-	                ? open_group(attachment->client, target, place->id, group)
-	                : 0;
-	return r < 0 ? r : pool_add(key, group);
+
+	/* One from the pool may have been lost when its CPU came back. */
+	bool must_open = !group->n_parts && pc_cpuset_has(&target->online, place->id);
+	int r = must_open ? open_group(attachment->client, target, place->id, group) : 0;
+	return r == 0 && is_new ? pool_add(key, group) : r;
 }
 
 static int tap_group(const struct attachment *attachment, struct place *place, size_t first)

@@ -101,7 +101,8 @@ bool core_encode(const struct core *core, const struct encoding *event, struct e
 }
 
 /* A group can open and yet never run, as when the NMI watchdog has pinned one of its counters. */
-static bool runs(const struct core *core, int cpu, unsigned general, const struct encoding *besides)
+static bool runs(const struct core *core, int cpu, unsigned general, const struct encoding *besides,
+                 bool *has_failed)
 {
 	struct opener_request request = { .operation = OPEN_PROBE,
 		                          .cpu = cpu,
@@ -113,24 +114,32 @@ static bool runs(const struct core *core, int cpu, unsigned general, const struc
 		core_encode(core, besides, &request.events[request.n_events++]);
 	while (general--)
 		core_encode(core, &event, &request.events[request.n_events++]);
-	return link_call(&request, -1, "a probe", NULL, &none) == 0;
+	int r = link_call(&request, -1, "a probe", NULL, &none);
+	*has_failed |= r < 0 && r != -EOPNOTSUPP;
+	return r == 0;
 }
 
 void core_measure(struct core *core, unsigned own_load)
 {
 	unsigned general = core->general > own_load ? core->general - own_load : 0, dedicated = 0;
 	int cpu = core_first_cpu(core);
+	bool has_failed = false;
 
 	/* The last answer is nearly always still right. */
-	while (general && !runs(core, cpu, general, NULL))
+	while (general && !runs(core, cpu, general, NULL, &has_failed))
 		general--;
-	while (general < COUNTERS_MAX && runs(core, cpu, general + 1, NULL))
+	while (general < COUNTERS_MAX && runs(core, cpu, general + 1, NULL, &has_failed))
 		general++;
 	for (size_t i = 0; i < PC_LENGTH(dedicated_events); i++)
 		if (runs(core, cpu, general,
 		         &(struct encoding){
-				 PERF_TYPE_HARDWARE, PC_MODE_USER, { dedicated_events[i] } }))
+				 PERF_TYPE_HARDWARE, PC_MODE_USER, { dedicated_events[i] } },
+		         &has_failed))
 			dedicated |= 1U << i;
+
+	/* Such as for lack of descriptors, which says nothing of the counters. */
+	if (has_failed)
+		return;
 
 	/* The daemon's own groups may be on either kind of counter, so then only the sum is news.
 	 */

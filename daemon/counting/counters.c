@@ -105,10 +105,11 @@ void counters_stand_down(struct counters *counters)
 	for (struct place *place = counters->places; place < counters->places + counters->n_places;
 	     place++) {
 		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++) {
-			if (tap->group && tap->group->rotation) {
-				rotation_leave(tap->group);
-				group_resume(tap->group);
-			}
+			if (!tap->group || !tap->group->clock)
+				continue;
+			estimator_change_pace(&tap->estimator, &tap->member->latest, false);
+			rotation_leave(tap->group);
+			group_resume(tap->group);
 		}
 	}
 	rotations_replan();

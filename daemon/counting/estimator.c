@@ -109,11 +109,16 @@ void estimator_end_slice(struct estimator *estimator, const struct sample *now)
 		estimator_settle(estimator, now);
 }
 
-void estimator_change_pace(struct estimator *estimator, const struct sample *now)
+void estimator_change_pace(struct estimator *estimator, const struct sample *now, bool has_slices)
 {
 	struct sample since = difference(&estimator->slice_start, now);
 
 	estimator_settle(estimator, now);
+
+	/* Any time missed from here on is the kernel's doing, of which the variance knows nothing.
+	 */
+	if (!has_slices)
+		estimator->last_value = estimator->last_ns = 0;
 
 	/* A stretch in which nothing was missed is no slice, and says nothing of the share to come.
 	 */

@@ -50,7 +50,7 @@ void estimator_restart(struct estimator *estimator);
 void estimator_end_slice(struct estimator *estimator, const struct sample *now);
 
 /* Call when the share of the time that the event gets may be about to change. */
-void estimator_change_pace(struct estimator *estimator, const struct sample *now);
+void estimator_change_pace(struct estimator *estimator, const struct sample *now, bool has_slices);
 
 /* Brings estimator->total up to now. */
 void estimator_settle(struct estimator *estimator, const struct sample *now);

@@ -108,6 +108,7 @@ static void read_parts(const struct group *group, struct sample *sums)
 			if (part == group->n_parts - 1)
 				sums[i].enabled_ns = samples[i].enabled_ns;
 			sums[i].running_ns += samples[i].running_ns;
+			sums[i].enabled_ns = MAX(sums[i].enabled_ns, sums[i].running_ns);
 		}
 	}
 }

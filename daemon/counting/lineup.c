@@ -25,15 +25,19 @@ static int by_cgroup(const void *left, const void *right)
 	return (*a == '/' ? 1 : 2 * (unsigned char)*a) - (*b == '/' ? 1 : 2 * (unsigned char)*b);
 }
 
-/* Node i + 1 is item i's. Groups of one cgroup form a chain, which is as good as one node. */
-static int parent_of(const struct lineup *lineup, size_t item)
+/* The first group of each cgroup makes its node: node i + 1 for item i. */
+static int node_of(struct lineup *lineup, size_t item)
 {
-	int node = (int)item;
+	struct schedule *schedule = &lineup->schedule;
+	const char *cgroup = lineup->groups[item]->cgroup;
+	int node = item ? schedule->items[item - 1].node : 0;
 
-	while (node &&
-	       !cgroup_holds(lineup->groups[node - 1]->cgroup, lineup->groups[item]->cgroup))
-		node = lineup->schedule.nodes[node].parent;
-	return node;
+	if (item && by_cgroup(&lineup->groups[item - 1], &lineup->groups[item]) == 0)
+		return node;
+	while (node && !cgroup_holds(lineup->groups[node - 1]->cgroup, cgroup))
+		node = schedule->nodes[node].parent;
+	schedule->nodes[item + 1].parent = node;
+	return (int)item + 1;
 }
 
 static unsigned general_counters(const struct group *group, unsigned *dedicated)
@@ -99,10 +103,9 @@ int lineup_build(struct lineup *lineup, struct group *rivals, bool on_cpu, unsig
 	schedule->n_nodes = 1 + (on_cpu ? n_groups : 0);
 	schedule->nodes[0].parent = -1;
 	for (size_t i = 0; i < n_groups; i++) {
-		if (on_cpu)
-			schedule->nodes[i + 1].parent = parent_of(lineup, i);
+
 		schedule->items[i] =
-			(struct schedule_item){ .node = on_cpu ? (int)i + 1 : 0,
+			(struct schedule_item){ .node = on_cpu ? node_of(lineup, i) : 0,
 			                        .size = general_counters(lineup->groups[i],
 			                                                 &dedicated) };
 		add_claims(schedule, lineup->groups[i], &schedule->items[i]);

@@ -35,8 +35,9 @@ static struct rotation {
 	unsigned demand;
 
 	struct event *timer;
-	double cost_ns; /* of one turn, lately */
-	double share;   /* of a CPU, that it may spend */
+	double cost_ns;      /* of one turn, lately */
+	double idle_cost_ns; /* of the last, if it only found the thread idle */
+	double share;        /* of a CPU, that it may spend */
 	uint64_t last_clock_ns, idle_turns;
 
 	UT_hash_handle hh;
@@ -109,7 +110,8 @@ static bool is_idle(struct rotation *rotation)
 static void arm(struct rotation *rotation)
 {
 	uint64_t slice_ns =
-		schedule_slice_ns(&rotation->lineup.schedule, rotation->cost_ns, rotation->share);
+		schedule_slice_ns(&rotation->lineup.schedule,
+	                          MAX(rotation->cost_ns, rotation->idle_cost_ns), rotation->share);
 
 	loop_arm(rotation->timer,
 	         MAX(slice_ns, MIN(rotation->idle_turns / 8, IDLE_SLICE_MS) * PC_NS_PER_MS));
@@ -135,6 +137,7 @@ static void on_turn(int fd, short what, void *data)
 		(double)MIN(spent_ns - spent_before_ns, pc_now_ns() - start_ns + WAKE_UP_NS);
 	spent_before_ns = spent_ns;
 
+	rotation->idle_cost_ns = switches ? 0 : cost_ns;
 	if (switches)
 		rotation->cost_ns += (cost_ns - rotation->cost_ns) / 8;
 	arm(rotation);
@@ -199,11 +202,15 @@ struct room {
 /* A task may run on any CPU, so it has to live with the fullest. */
 static struct room room_for_task(const char *cgroup)
 {
-	struct room room = { cores[0].general, cores[0].dedicated, 0 };
+	struct room room = { 0 };
 
-	for (size_t i = 1; i < n_cores; i++) {
-		room.general = MIN(room.general, cores[i].general);
-		room.dedicated &= cores[i].dedicated;
+	/* A kind of core with nothing free is one that is offline, or out of the daemon's reach. */
+	for (const struct core *core = cores; core < cores + n_cores; core++) {
+		if (!room.general)
+			room = (struct room){ core->general, core->dedicated, 0 };
+		else if (core->general)
+			room = (struct room){ MIN(room.general, core->general),
+				              room.dedicated & core->dedicated, 0 };
 	}
 	FOR_EACH_ROTATION ()
 		if (rotation->on_cpu)
@@ -236,7 +243,8 @@ static void replan(struct rotation *rotation, struct room room)
 		read_clock(group);
 		group_read(group);
 		for (struct tap *tap = group->taps; tap; tap = tap->next)
-			estimator_change_pace(&tap->estimator, &tap->member->latest);
+			estimator_change_pace(&tap->estimator, &tap->member->latest,
+			                      rotation->is_rotating);
 	}
 
 	if (rotation->is_rotating) {
@@ -354,15 +362,33 @@ void rotations_measure(void)
 	rotations_replan();
 }
 
+static unsigned general_counters_for(const struct encoding *events, size_t count, struct room room)
+{
+	unsigned kinds = 0;
+
+	for (size_t i = 0; i < count; i++)
+		kinds |= encoding_dedicated(&events[i]) & room.dedicated;
+	return encodings_on_core(events, count) - (unsigned)__builtin_popcount(kinds);
+}
+
+bool rotations_leave_room_for(const struct encoding *events, size_t count)
+{
+	struct room room = room_for_task(NULL);
+
+	for (const struct core *core = cores; core < cores + n_cores; core++)
+		room.shared = MAX(room.shared, rotations_budget(core));
+	return general_counters_for(events, count, room) <= capacity_of(room);
+}
+
 int rotations_check_room(const struct encoding *events, size_t count, bool on_cpus,
                          const char *cgroup)
 {
-	unsigned size = encodings_on_core(events, count), kinds = 0;
+	unsigned size = encodings_on_core(events, count);
 
 	if (size <= 1)
 		return 0;
 	for (const struct core *core = cores; on_cpus && core < cores + n_cores; core++)
-		if (size > rotations_budget(core))
+		if (core->general && size > rotations_budget(core))
 			return pc_fail(-EOPNOTSUPP,
 			               "a group needs %u counters at once, and CPUs and cgroups "
 			               "may hold %u of the %u that are free; split it, or raise "
@@ -372,9 +398,7 @@ int rotations_check_room(const struct encoding *events, size_t count, bool on_cp
 		return 0;
 
 	struct room room = room_for_task(cgroup);
-	for (size_t i = 0; i < count; i++)
-		kinds |= encoding_dedicated(&events[i]) & room.dedicated;
-	size -= (unsigned)__builtin_popcount(kinds);
+	size = general_counters_for(events, count, room);
 	if (size > capacity_of(room))
 		return pc_fail(-EOPNOTSUPP,
 		               "a group needs %u general counters at once, but %u are free and "

@@ -27,6 +27,9 @@ void rotations_measure(void);
 int rotations_check_room(const struct encoding *events, size_t count, bool on_cpus,
                          const char *cgroup);
 
+/* Whether a task's group would still fit if monitoring took all of its budget. */
+bool rotations_leave_room_for(const struct encoding *events, size_t count);
+
 struct pressure {
 	unsigned wanted; /* counters, on the CPU where most are */
 	size_t cpus_rotating;

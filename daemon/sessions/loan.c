@@ -43,7 +43,6 @@ struct packing {
 	struct plan plan;
 	size_t slots[PC_EVENTS_MAX];
 	const struct client *client;
-	const char *cgroup;
 };
 
 static bool fits_from(const struct packing *packing, size_t leader)
@@ -51,7 +50,7 @@ static bool fits_from(const struct packing *packing, size_t leader)
 	const struct encoding *events = packing->plan.events + leader;
 	size_t count = packing->plan.n_events - leader;
 
-	return rotations_check_room(events, count, false, packing->cgroup) == 0 &&
+	return rotations_leave_room_for(events, count) &&
 	       choice_try_group(packing->client, events, count, "") == 0;
 }
 
@@ -162,7 +161,7 @@ int loan_make(const struct client *client, const struct target *thread, const st
 	if (r != 0)
 		return r;
 
-	struct packing packing = { .client = client, .cgroup = cgroup };
+	struct packing packing = { .client = client };
 	pack(plan, false, &packing);
 	size_t first_on_core = packing.plan.n_events;
 	pack(plan, true, &packing);

@@ -110,6 +110,13 @@ int selection_add_all(struct selection *selection, const struct client *client,
 	for (size_t i = 1; r == 0 && i < listing->count; i++) {
 		const struct selected *leader = &selection->events[first + i - 1];
 
+		if (listing->events[i].joins_previous && !target_kind_is_task(target->kind) &&
+		    leader[1].choice.only_on != leader->choice.only_on)
+			return pc_fail(-EINVAL,
+			               "%s and %s are not counted on the same CPUs; take them out "
+			               "of one group",
+			               pc_quote(leader->spelling).text,
+			               pc_quote(leader[1].spelling).text);
 		if (listing->events[i].joins_previous && !listing->events[i - 1].joins_previous)
 			r = choice_try_group(client, plan->events + leader->slot,
 			                     plan_group_size(plan, (size_t)leader->slot),

@@ -28,18 +28,20 @@ static struct progress progress_of(const struct counters *counters, size_t slot,
 }
 
 /* Why something is missing. *ret_absence says why nothing was counted at all, or is NULL. */
-static const char *find_gap(const struct counters *counters, size_t slot, const struct span *span,
-                            const char **ret_absence)
+static const char *find_gap(const struct counters *counters, const struct selected *event,
+                            const struct span *span, const char **ret_absence)
 {
 	const char *gap = NULL;
 
 	*ret_absence = "its PMU counts on other CPUs";
 	for (size_t place = span->first_place; place < span->first_place + span->n_places;
 	     place++) {
-		const struct group *group = counters->places[place].taps[slot].group;
+		const struct group *group = counters->places[place].taps[event->slot].group;
 
 		if (group && *ret_absence)
 			*ret_absence = group->n_parts || group->gaps ? NULL : "the CPU is offline";
+		if (group && !group->n_parts && event->choice.only_on && !group_size(group))
+			gap = "the CPU that read a package's counters is offline; restart pcd";
 		if (group && group->is_lost)
 			gap = "a CPU came back online, and pcd could not count it again";
 		if (!gap)
@@ -78,8 +80,7 @@ struct value value_of(const struct session *session, const struct selected *even
 	if (event->slot < 0)
 		return value_at_start(event);
 
-	const char *absence,
-		*gap = find_gap(session->counters, (size_t)event->slot, span, &absence);
+	const char *absence, *gap = find_gap(session->counters, event, span, &absence);
 	if (absence)
 		return not_counted(absence);
 

@@ -320,3 +320,10 @@ check_nested() {
 	marked=$PLAIN/bin/marked stat_marked threads 1 task 1 begin t faults 1000 'done' task 1 faults 500 end t
 	region_faults out t 1500
 }
+
+@test "a thread that is cancelled inside the library leaves no lock held" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked threads 1 cancel-self begin a begin-phase p end-phase p end a pause 'done' \
+		begin a end a begin-phase p end-phase p
+	holds out '[.regions[].calls] == [2, 2]'
+}

@@ -54,7 +54,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	guest <<-'EOF'
 		start_pcd
 		pmu=$(basename /sys/bus/event_source/devices/armv8*)
-		as_user pcctl stat -e "{instructions,arm_ac57::INST_RETIRED,$pmu/inst_retired/,r8}" \
+		as_user pcctl stat -e "{instructions,arm_ac57::INST_RETIRED,$pmu/inst_retired/,cpu_cycles,r8}" \
 			--json -o names -- work loop 200000000
 		as_user pcctl events --all --json >events
 		as_user pcctl info --json >info

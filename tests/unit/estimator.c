@@ -194,7 +194,7 @@ TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 	struct sample now = { UINT64_C(1) << 60, 1000000, 1000000 };
 	struct progress sum = { 0 };
 
-	estimator_change_pace(&estimator, &now);
+	estimator_change_pace(&estimator, &now, true);
 	progress_add(&sum, &beginning, &estimator.total);
 	assert_int_equal(progress_value(&sum), UINT64_C(1) << 60);
 

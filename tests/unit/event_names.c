@@ -50,7 +50,7 @@ TEST(sysfs_events_follow_their_formats)
 {
 	assert_int_equal(expect("CPU/Mem-Loads/", 4, 0x1cd).config[1], 3);
 	assert_int_equal(expect("cpu/mem-loads,ldlat=30/", 4, 0x1cd).config[1], 30);
-	expect("mem-loads", 4, 0x1cd);
+	expect_error("mem-loads", -EINVAL, "name one, as in cpu/mem-loads/");
 	expect("cpu/event=0x1c0, umask=2, inv/", 4, 0x1008002c0);
 	expect("cpu/config=0x55/", 4, 0x55);
 }

@@ -61,7 +61,7 @@ int __wrap_link_call(const struct opener_request *request, int cgroup, const cha
 		return request->n_events <=
 		                       (pmu_of(request->events) == P_TYPE ? P_COUNTERS : E_COUNTERS)
 		               ? 0
-		               : -EBUSY;
+		               : -EOPNOTSUPP;
 	if (request->operation == OPEN_PROC_TASKS)
 		fds->fd[fds->count++] = open("/proc/self/task", O_RDONLY);
 	else if (request->operation == OPEN_PROC_STATUS)

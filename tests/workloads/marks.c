@@ -1,5 +1,6 @@
 /* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
 #include <pcclient.h>
+#include <pthread.h>
 #include <seccomp.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -110,6 +111,12 @@ static char **allocate(char **rest)
 	return rest;
 }
 
+static char **cancel_self(char **rest)
+{
+	pthread_cancel(pthread_self());
+	return rest;
+}
+
 static char **close_all(char **rest)
 {
 	closefrom(STDERR_FILENO + 1);
@@ -136,6 +143,7 @@ const struct step *more_steps(void)
 		{ "raw-fork", raw_fork },         /* NAME: the child ends that region */
 		{ "forbid-calls", forbid_calls }, /* all or but-read: any system call kills */
 		{ "allocate", allocate },
+		{ "cancel-self", cancel_self }, /* at the next cancellation point */
 		{ "close-all", close_all },
 		{ "cd", change_folder }, /* FOLDER */
 		{ 0 },
