@@ -62,7 +62,7 @@ static int check(const struct kernel *kernel, json_t *checks)
 	bool is_in_range = (double)value.count >= expected * kernel->least &&
 	                   (double)value.count <= expected * kernel->most;
 	if (value.status == PC_NOT_COUNTED) {
-		reason = r < 0 ? pc_last_error() : value.reason;
+		reason = r < 0 ? pc_message_cause(pc_last_error()) : value.reason;
 	} else if (is_in_range) {
 		result = "passed";
 	} else {

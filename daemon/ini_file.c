@@ -59,12 +59,24 @@ static char *next_line(char *out, int size, void *data)
 	return reading->bad_line ? NULL : out;
 }
 
+static const char *unquote(const char *value, char copy[INI_MAX_LINE])
+{
+	size_t length = strlen(value);
+
+	if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
+		return value;
+	snprintf(copy, INI_MAX_LINE, "%.*s", (int)length - 2, value + 1);
+	return copy;
+}
+
 static int on_entry(void *data, const char *section, const char *key, const char *value)
 {
 	struct reading *reading = data;
+	char copy[INI_MAX_LINE];
 
 	(void)section;
-	if (reading->reader->on_entry(reading->reader, reading->section, key, value) < 0)
+	if (reading->reader->on_entry(reading->reader, reading->section, key,
+	                              unquote(value, copy)) < 0)
 		reading->bad_line = reading->reader->line;
 	return !reading->bad_line;
 }

@@ -1,4 +1,4 @@
-/* INI files as people save them: any indentation, CRLF, a byte order mark, ; and # comments. */
+/* INI files as people save them: indentation, CRLF, a byte order mark, quotes, ; and # comments. */
 #pragma once
 
 #include "proto/base.h"

@@ -42,6 +42,13 @@ const char *pc_error_message(void)
 	return message ? message : "";
 }
 
+const char *pc_message_cause(const char *text)
+{
+	const char *why = strstr(text, ": ");
+
+	return why ? why + strlen(": ") : text;
+}
+
 int pc_error_to_wire(int error)
 {
 	for (size_t code = 0; code < PC_LENGTH(errno_of_code); code++)

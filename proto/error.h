@@ -20,6 +20,9 @@ void pc_error_point_to(const char *text);
 /* Empty when no failure has been described. */
 const char *pc_error_message(void);
 
+/* The "why" of "cannot count NAME: why", for a list that shows the name already. */
+const char *pc_message_cause(const char *text);
+
 /* Describes a failure and yields its code: return pc_fail(-EINVAL, "..."). */
 #define pc_fail(code, ...)                 \
 	__extension__({                    \

@@ -2,6 +2,7 @@
 
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/attach_tasks.h"
+#include "daemon/counting/fit.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotation.h"
@@ -45,8 +46,8 @@ int attach_check_room(const struct plan *plan, const struct target *target, char
 	rotations_measure();
 	for (size_t first = 0; r == 0 && first < plan->n_events;
 	     first += plan_group_size(plan, first))
-		r = rotations_check_room(plan->events + first, plan_group_size(plan, first),
-		                         !on_tasks, *ret_cgroup);
+		r = group_check_fit(plan->events + first, plan_group_size(plan, first), !on_tasks,
+		                    *ret_cgroup);
 	return r;
 }
 

@@ -178,5 +178,8 @@ double progress_margin(const struct progress *sum)
 	/* Close to Student's t, for the fewer degrees of freedom that successive differences have.
 	 */
 	double t = 1.96 + 4 / (double)sum->slices;
-	return hypot(t * sqrt(MAX(0, sum->variance)), systematic_error * sum->filled_in);
+	/* The last slice has no successor to differ from, and a program's exit makes it an odd one.
+	 */
+	double unseen = (systematic_error + 1 / (double)sum->slices) * sum->filled_in;
+	return hypot(t * sqrt(MAX(0, sum->variance)), unseen);
 }

@@ -195,12 +195,7 @@ static unsigned shared_load(const struct rotation *rotation, const char *cgroup,
 	return load;
 }
 
-struct room {
-	unsigned general, dedicated, shared;
-};
-
-/* A task may run on any CPU, so it has to live with the fullest. */
-static struct room room_for_task(const char *cgroup)
+struct room rotations_room_for_task(const char *cgroup)
 {
 	struct room room = { 0 };
 
@@ -220,7 +215,7 @@ static struct room room_for_task(const char *cgroup)
 	return room;
 }
 
-static unsigned capacity_of(struct room room)
+unsigned room_capacity(struct room room)
 {
 	return room.general > room.shared ? room.general - room.shared : 1;
 }
@@ -234,7 +229,7 @@ static void replan(struct rotation *rotation, struct room room)
 	bool is_built = lineup_build(&rotation->lineup, rotation->groups, on_cpu,
 	                             on_cpu ? 0 : room.dedicated) == 0;
 	schedule->capacity =
-		on_cpu ? rotations_budget(core_of_cpu(rotation->place)) : capacity_of(room);
+		on_cpu ? rotations_budget(core_of_cpu(rotation->place)) : room_capacity(room);
 	rotation->demand = is_built ? schedule_demand(schedule) : 0;
 	rotation->is_rotating = rotation->demand > schedule->capacity;
 
@@ -328,7 +323,8 @@ void rotations_replan(void)
 			}
 			if (!on_cpu &&
 			    (!room_cgroup || strcmp(room_cgroup, rotation->groups->cgroup) != 0))
-				room = room_for_task(room_cgroup = rotation->groups->cgroup);
+				room = rotations_room_for_task(room_cgroup =
+				                                       rotation->groups->cgroup);
 			rotation->has_changed = false;
 			replan(rotation, room);
 		}
@@ -360,51 +356,6 @@ void rotations_measure(void)
 	FOR_EACH_ROTATION ()
 		rotation->has_changed |= has_changed;
 	rotations_replan();
-}
-
-static unsigned general_counters_for(const struct encoding *events, size_t count, struct room room)
-{
-	unsigned kinds = 0;
-
-	for (size_t i = 0; i < count; i++)
-		kinds |= encoding_dedicated(&events[i]) & room.dedicated;
-	return encodings_on_core(events, count) - (unsigned)__builtin_popcount(kinds);
-}
-
-bool rotations_leave_room_for(const struct encoding *events, size_t count)
-{
-	struct room room = room_for_task(NULL);
-
-	for (const struct core *core = cores; core < cores + n_cores; core++)
-		room.shared = MAX(room.shared, rotations_budget(core));
-	return general_counters_for(events, count, room) <= capacity_of(room);
-}
-
-int rotations_check_room(const struct encoding *events, size_t count, bool on_cpus,
-                         const char *cgroup)
-{
-	unsigned size = encodings_on_core(events, count);
-
-	if (size <= 1)
-		return 0;
-	for (const struct core *core = cores; on_cpus && core < cores + n_cores; core++)
-		if (core->general && size > rotations_budget(core))
-			return pc_fail(-EOPNOTSUPP,
-			               "a group needs %u counters at once, and CPUs and cgroups "
-			               "may hold %u of the %u that are free; split it, or raise "
-			               "'shared_counters' in pcd.conf",
-			               size, rotations_budget(core), core->general);
-	if (on_cpus)
-		return 0;
-
-	struct room room = room_for_task(cgroup);
-	size = general_counters_for(events, count, room);
-	if (size > capacity_of(room))
-		return pc_fail(-EOPNOTSUPP,
-		               "a group needs %u general counters at once, but %u are free and "
-		               "monitoring holds %u of those; split it",
-		               size, room.general, room.shared);
-	return 0;
 }
 
 struct pressure rotations_pressure(const struct core *core)

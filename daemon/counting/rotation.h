@@ -23,12 +23,14 @@ void rotations_replan(void);
 /* Looks again at what is free, unless that was done a moment ago. */
 void rotations_measure(void);
 
-/* Refuses a group that could never run on CPUs, or else on a task in this cgroup. */
-int rotations_check_room(const struct encoding *events, size_t count, bool on_cpus,
-                         const char *cgroup);
+struct room {
+	unsigned general, dedicated; /* as in struct core */
+	unsigned shared;             /* what CPU and cgroup groups take of those */
+};
 
-/* Whether a task's group would still fit if monitoring took all of its budget. */
-bool rotations_leave_room_for(const struct encoding *events, size_t count);
+/* A task of this cgroup may run on any CPU, so it has to live with the fullest. */
+struct room rotations_room_for_task(const char *cgroup);
+unsigned room_capacity(struct room room);
 
 struct pressure {
 	unsigned wanted; /* counters, on the CPU where most are */

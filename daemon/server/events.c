@@ -37,14 +37,6 @@ static enum target_kind kind_to_try(const struct catalog_entry *entry)
 	return pmu && pmu->cpu_only ? TARGET_MACHINE : TARGET_PROCESS;
 }
 
-/* A message reads "cannot count NAME: why", and the list has the name already. */
-static const char *without_subject(const char *message)
-{
-	const char *why = strstr(message, ": ");
-
-	return why ? why + strlen(": ") : message;
-}
-
 static int try_metric(const struct client *client, const char *name)
 {
 	struct target_task caller = { client->pid, client->pid, client->pid };
@@ -79,7 +71,7 @@ static Pcd__Event *describe_event(struct call *call, const struct catalog_entry 
 	event->description = call_text(call, entry->description);
 	event->available = try_entry(&call->peer->client, entry) == 0;
 	if (!event->available)
-		event->reason = call_text(call, without_subject(pc_error_message()));
+		event->reason = call_text(call, pc_message_cause(pc_error_message()));
 	return event;
 }
 

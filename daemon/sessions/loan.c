@@ -4,8 +4,8 @@
 #include <utlist.h>
 
 #include "daemon/counting/attach.h"
+#include "daemon/counting/fit.h"
 #include "daemon/counting/link.h"
-#include "daemon/counting/rotation.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/quota.h"
 #include "proto/error.h"
@@ -50,7 +50,7 @@ static bool fits_from(const struct packing *packing, size_t leader)
 	const struct encoding *events = packing->plan.events + leader;
 	size_t count = packing->plan.n_events - leader;
 
-	return rotations_leave_room_for(events, count) &&
+	return group_fits_beside_budget(events, count) &&
 	       choice_try_group(packing->client, events, count, "") == 0;
 }
 

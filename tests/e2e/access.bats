@@ -177,3 +177,11 @@ time.sleep(60)'
 	refuses 1 "quota of connections" alice pcctl list
 	bob pcctl list
 }
+
+@test "a client over its request rate is slowed, and still gets its counts" {
+	start_pcd '[access]' 'fast_reads = no' '[limits]' 'requests_per_second = 100'
+	marked=$PLAIN/bin/marked stat_marked repeat 100 begin a faults 10 end a
+	region_faults out a 1000
+	# 200 requests, of which 100 pass at once.
+	holds out '.elapsed_ns > 9e8'
+}

@@ -207,3 +207,26 @@ session_is() {
 	start_pcd
 	alice pcctl stat -e cs -- sh -c 'pcctl start -e cs && pcctl stop && ! pcctl stop'
 }
+
+@test "a process of a thousand threads is attached exactly" {
+	start_pcd
+	spawn $ALICE work threads 1000 ready ready await go faults 100
+	eventually has_lines ready 1000
+	alice pcctl start -e page-faults -p "$pid"
+	go_and_wait
+	alice pcctl stop --json >out
+	between "$(value out page-faults)" 100000 105000
+	holds out '.counts[0].status == "exact"'
+}
+
+@test "thousands of sessions and killed programs leave nothing behind" {
+	only_when_full
+	start_pcd
+	before=$(daemon_descriptors)
+	for _ in $(seq 2000); do
+		run -137 alice "$PLAIN/bin/pcctl" stat -o /dev/null -- "$PLAIN/bin/marked" \
+			begin-phase p threads 2 begin a end a 'done' raise 9
+	done
+	eventually no_sessions
+	eventually test "$(daemon_descriptors)" = "$before"
+}

@@ -18,12 +18,13 @@ TEST(a_file_as_people_save_it)
 {
 	struct config loaded;
 
-	assert_int_equal(load("\xef\xbb\xbf; comment\r\n\r\n[ Access ] # why\r\n"
-	                      "  Monitors = root, 77 78\r\n\town_cgroups=YES ; because\r\n"
-	                      "  fast_reads = off\r\n[LIMITS]\r\nmemory = 64 mb\r\nsessions =\r\n"
-	                      "retention = 15 min",
-	                      &loaded),
-	                 0);
+	assert_int_equal(
+		load("\xef\xbb\xbf; comment\r\n\r\n[ Access ] # why\r\n"
+	             "  Monitors = root, 77 78\r\n\town_cgroups=YES ; because\r\n"
+	             "  fast_reads = \"off\"\r\n[LIMITS]\r\nmemory = 64 mb\r\nsessions =\r\n"
+	             "retention = 15 min",
+	             &loaded),
+		0);
 	assert_int_equal(loaded.monitors.count, 3);
 	assert_int_equal(loaded.monitors.gids[0], 0);
 	assert_int_equal(loaded.monitors.gids[2], 78);
