@@ -20,7 +20,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
-foreach(module libprotobuf-c libevent_core libsystemd libcap libseccomp inih smartcols)
+foreach(module libprotobuf-c libevent_core libevent_extra libsystemd libcap libseccomp inih smartcols
+               ncursesw)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
@@ -44,7 +45,7 @@ add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(libclient)
 add_subdirectory(cli)
-install(FILES systemd/pcd.conf proto/pcd.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/pcd)
+add_subdirectory(packaging)
 
 if(PCD_TESTS)
   enable_testing()

@@ -233,13 +233,9 @@ int verb_info(const struct options *options)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	Pcd__InfoRequest question = PCD__INFO_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
 
-	request.kind_case = PCD__REQUEST__KIND_INFO;
-	request.info = &question;
-	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_INFO, &reply, NULL);
-	if (r < 0)
+	int r = pc_request_info(&channel, &reply);
+	if (r != 0)
 		return r;
 
 	json_auto_t *info = describe(reply->info);

@@ -1,4 +1,4 @@
-#include <pwd.h>
+
 
 #include "cli/output/csv.h"
 #include "cli/output/human.h"
@@ -9,14 +9,12 @@
 
 static json_t *describe(const Pcd__Session *session)
 {
-	const struct passwd *user = getpwuid(session->uid);
 
 	return json_pack("{sI ss sI so so ss sI sb so* sb}", "session", (json_int_t)session->id,
 	                 "name", session->name, "uid", (json_int_t)session->uid, "user",
-	                 pc_json_text(user ? user->pw_name : phrase("%u", session->uid).text),
-	                 "target", pc_json_target(session->target), "events", session->events,
-	                 "elapsed_ns", (json_int_t)session->elapsed_ns, "ended", session->ended,
-	                 "expires_in_ns",
+	                 pc_json_text(human_user(session->uid).text), "target",
+	                 pc_json_target(session->target), "events", session->events, "elapsed_ns",
+	                 (json_int_t)session->elapsed_ns, "ended", session->ended, "expires_in_ns",
 	                 session->ended ? json_integer((json_int_t)session->expires_in_ns) : NULL,
 	                 "regions", session->role == PCD__START_REQUEST__ROLE__REGIONS);
 }

@@ -6,11 +6,7 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-enum {
-	EXIT_USAGE = 2,
-};
-
-#define TARGETS " pid tid cgroup cpu all-cpus "
+#define TARGETS " pid tid cgroup job cpu all-cpus "
 #define FORMATS " json csv "
 
 static const struct verb {
@@ -27,8 +23,8 @@ static const struct verb {
 	  SIZE_MAX, true },
 	{ "start", "", "Start a session, by default on this shell, and print its id",
 	  " event metric name" TARGETS, verb_start, 0, 0, false },
-	{ "read", " [ID|NAME]", "Print a session's values, and let it go on",
-	  " reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
+	{ "read", " [ID|NAME]", "Print a session's values, or a job's totals",
+	  " job reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
 	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",
 	  " per-thread per-cpu" FORMATS, verb_stop, 0, 1, false },
 	{ "list", "", "List your sessions", FORMATS, verb_list, 0, 0, false },
@@ -40,6 +36,14 @@ static const struct verb {
 	  0, 0, false },
 	{ "report", " FILE|FOLDER...", "Print a saved report, or merge those of many ranks",
 	  " per-thread" FORMATS, verb_report, 1, SIZE_MAX, false },
+	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
+	  " interval sort batch iterations ", verb_top, 0, 1, false },
+	{ "watches", "", "List the watches, and how they fare", FORMATS, verb_watches, 0, 0,
+	  false },
+	{ "export", "", "Print the watches' totals for Prometheus, or serve them", " listen ",
+	  verb_export, 0, 0, false },
+	{ "job", " begin|end ID", "As root, say who owns a batch job, or sum it up",
+	  " user" FORMATS, verb_job, 2, 2, false },
 };
 
 static void print_overview(FILE *stream)

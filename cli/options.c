@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -17,6 +18,10 @@ enum {
 	OPTION_ALL,
 	OPTION_JSON,
 	OPTION_CSV,
+	OPTION_JOB,
+	OPTION_USER,
+	OPTION_LISTEN,
+	OPTION_SORT,
 };
 
 static const struct known_option {
@@ -34,13 +39,20 @@ static const struct known_option {
 	{ "cgroup", 'G', "CGROUP", "count a cgroup and those beneath it" },
 	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
 	{ "all-cpus", 'a', NULL, "count the whole machine" },
-	{ "interval", 'I', "MS", "print what each interval of MS milliseconds adds" },
+	{ "job", OPTION_JOB, "[ID]", "a batch job; default: the one that this runs in" },
+	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "output", 'o', "FILE", "write the results to FILE, not to stderr" },
 	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
 	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
 	{ "all", OPTION_ALL, NULL, "also show what you cannot count, and why" },
+	{ "user", OPTION_USER, "USER", "who owns the job; default: $SLURM_JOB_UID" },
+	{ "listen", OPTION_LISTEN, "ADDR:PORT",
+	  "serve /metrics over HTTP, to all who can connect" },
+	{ "sort", OPTION_SORT, "COLUMN", "name, an event, ipc or coverage" },
+	{ "batch", 'b', NULL, "print one table after another, as when piped" },
+	{ "iterations", 'n', "N", "stop after N intervals" },
 	{ "json", OPTION_JSON, NULL, "print JSON" },
 	{ "csv", OPTION_CSV, NULL, "print CSV" },
 	{ "help", 'h', NULL, "print this help" },
@@ -130,8 +142,9 @@ static int set_target(struct options *options, enum pc_target target)
 	bool adds_processes = target == PC_TARGET_PROCESS && options->session.target == target;
 
 	if (options->has_target && !adds_processes)
-		return pc_fail(-EINVAL,
-		               "a session has one target; give only one of -p, -t, -G, -C and -a");
+		return pc_fail(
+			-EINVAL,
+			"a session has one target; give only one of -p, -t, -G, --job, -C and -a");
 	options->has_target = true;
 	options->session.target = target;
 	return 0;
@@ -174,6 +187,11 @@ static int apply(struct options *options, int key, char *argument)
 		return set_target(options, PC_TARGET_CPUS);
 	case 'a':
 		return set_target(options, PC_TARGET_MACHINE);
+	case OPTION_JOB:
+		options->session.job = argument ? pc_text_trim(argument) : "";
+		return set_target(options, PC_TARGET_JOB);
+	case 'n':
+		return parse_number(argument, key, 1, UINT32_MAX, &options->iterations);
 	case 'I':
 		return parse_number(argument, key, 10, 86400000, &options->interval_ms);
 	case 'r':
@@ -188,12 +206,22 @@ static int apply(struct options *options, int key, char *argument)
 	case 'o':
 		options->output_path = argument;
 		return 0;
+	case OPTION_USER:
+		options->user = pc_text_trim(argument);
+		return 0;
+	case OPTION_LISTEN:
+		options->listen = argument;
+		return 0;
+	case OPTION_SORT:
+		options->sort = pc_text_trim(argument);
+		return 0;
 	case OPTION_NAME:
 		options->session.name = pc_text_trim(argument);
 		return 0;
 	default:
 		options->reset |= key == OPTION_RESET;
 		options->all |= key == OPTION_ALL;
+		options->batch |= key == 'b';
 		options->help |= key == 'h';
 		return 0;
 	}
@@ -212,6 +240,24 @@ static int fail_unknown(int key, char **argv)
 	               pc_quote(option.text).text);
 }
 
+static int argument_rule(const struct known_option *option)
+{
+	if (!option->argument)
+		return no_argument;
+	return *option->argument == '[' ? optional_argument : required_argument;
+}
+
+/* getopt takes an optional value only after "=". Before a command, a separate one must be a number.
+ */
+static char *take_job_id(char **argv, bool takes_command)
+{
+	const char *next = argv[optind];
+
+	if (optarg || !next || *next == '-' || (takes_command && !isdigit((unsigned char)*next)))
+		return optarg;
+	return argv[optind++];
+}
+
 int options_parse(int argc, char **argv, const char *accepted, bool takes_command,
                   struct options *options)
 {
@@ -222,8 +268,7 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 	     option++) {
 		if (!is_accepted(option, accepted))
 			continue;
-		*next++ = (struct option){ option->name, option->argument != NULL, NULL,
-			                   option->key };
+		*next++ = (struct option){ option->name, argument_rule(option), NULL, option->key };
 		if (option->key <= CHAR_MAX)
 			letters = phrase("%s%c%s", letters.text, option->key,
 			                 option->argument ? ":" : "");
@@ -232,8 +277,9 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 	options->session.size = sizeof(options->session);
 	options->metrics = getenv("PC_METRICS");
 	for (int key; (key = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
+		char *argument = key == OPTION_JOB ? take_job_id(argv, takes_command) : optarg;
 		int r = key == '?' || key == ':' ? fail_unknown(key, argv)
-		                                 : apply(options, key, optarg);
+		                                 : apply(options, key, argument);
 
 		if (r < 0)
 			return r;

@@ -14,8 +14,11 @@ struct options {
 	enum format format;
 	Pcd__ReadRequest__Breakdown breakdown;
 	const char *output_path;
+	const char *user, *listen, *sort;
 	uint64_t interval_ms;
 	uint64_t repeats;
+	uint64_t iterations;
+	bool batch;
 	bool reset;
 	bool all;
 	bool help;

@@ -1,3 +1,4 @@
+#include "cli/job_totals.h"
 #include "cli/results.h"
 #include "cli/verbs.h"
 
@@ -26,8 +27,24 @@ static int print_intervals(const struct options *options)
 	return r;
 }
 
+static int print_job(const struct options *options)
+{
+	struct output output = { .stream = stdout, .format = options->format };
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	json_auto_t *document = NULL;
+
+	if (options->n_operands || options->reset || options->interval_ms || options->breakdown)
+		return usage_error(
+			"--job reads a watch's totals, and takes only --json or --csv; for "
+			"more, begin a session with 'pcctl start --job'");
+	int r = job_totals_fetch(&channel, options->session.job, &document);
+	return r < 0 ? r : output_document(&output, document);
+}
+
 int verb_read(const struct options *options)
 {
+	if (options->has_target)
+		return print_job(options);
 	if (options->interval_ms)
 		return print_intervals(options);
 	return results_print_once(options, options->reset ? PCD__READ_REQUEST__THEN__RESET

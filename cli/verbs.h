@@ -3,6 +3,12 @@
 
 #include "cli/options.h"
 
+enum {
+	EXIT_USAGE = 2,
+};
+
+#define usage_error(...) (say(__VA_ARGS__), EXIT_USAGE)
+
 int verb_stat(const struct options *options);
 int verb_start(const struct options *options);
 int verb_read(const struct options *options);
@@ -12,3 +18,7 @@ int verb_events(const struct options *options);
 int verb_info(const struct options *options);
 int verb_validate(const struct options *options);
 int verb_report(const struct options *options);
+int verb_top(const struct options *options);
+int verb_watches(const struct options *options);
+int verb_export(const struct options *options);
+int verb_job(const struct options *options);

@@ -1,4 +1,4 @@
-/* pcd starts as root, reads what only root may, and splits into the opener and the server. */
+/* pcd starts as root, reads what only root may, and splits into the server and its helpers. */
 #include <getopt.h>
 #include <pwd.h>
 #include <signal.h>
@@ -18,8 +18,10 @@
 #include "daemon/opener/opener.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/reload.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
+#include "daemon/watches/roster.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -100,9 +102,37 @@ static int load_presets(void)
 	return presets_load(access(PRESETS_DEFAULT_PATH, R_OK) == 0 ? PRESETS_DEFAULT_PATH : NULL);
 }
 
+static const char *config_path(const struct options *options)
+{
+	return options->config ? options->config : CONFIG_DEFAULT_PATH;
+}
+
+static int load_names(void)
+{
+	tracepoints_load(TRACEPOINT_FOLDER);
+	return pmus_load(PMU_FOLDER);
+}
+
+static void unload_names(void)
+{
+	catalog_forget();
+	pmus_unload();
+	tracepoints_unload();
+}
+
+static int check_watches(const char *path)
+{
+	int r = load_names();
+
+	if (r == 0)
+		r = roster_check(&config, path);
+	unload_names();
+	return r;
+}
+
 static int configure(const struct options *options)
 {
-	const char *path = options->config ? options->config : CONFIG_DEFAULT_PATH;
+	const char *path = config_path(options);
 	bool by_default = !options->config &&
 	                  (options->is_private || (access(path, F_OK) < 0 && errno == ENOENT));
 
@@ -111,6 +141,8 @@ static int configure(const struct options *options)
 	int r = by_default ? 0 : config_load(path, &config);
 	if (r == 0)
 		r = load_presets();
+	if (r == 0 && options->check_config)
+		r = check_watches(path);
 	if (r == 0 && options->check_config)
 		printf(by_default ? "%s is not in use, so the defaults apply\n" : "%s is valid\n",
 		       pc_quote(path).text);
@@ -148,52 +180,66 @@ static void raise_limits(void)
 	}
 }
 
-static pid_t fork_opener(const struct identity *user, int *ret_socket)
+/* Returns twice, as fork() does. The child has its end of the socket as stdin, and no other. */
+static pid_t fork_helper(const char *name, int *ret_socket)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return pc_fail(pc_errno(), "cannot start the opener: %m");
+		return pc_fail(pc_errno(), "cannot start %s: %m", name);
 	PC_AUTO(close) int ours = ends[0], theirs = ends[1];
 
 	pid_t pid = fork();
 	if (pid < 0)
-		return pc_fail(pc_errno(), "cannot start the opener: %m");
-	if (pid == 0) {
-		/* A signal to the whole group is the server's to act on. Its exit ends the opener.
-		 */
-		signal(SIGINT, SIG_IGN);
-		signal(SIGTERM, SIG_IGN);
-		prctl(PR_SET_NAME, "pcd-opener", 0, 0, 0);
-		dup2(theirs, STDIN_FILENO);
-		closefrom(STDERR_FILENO + 1);
-		_exit(opener_run(STDIN_FILENO, user) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+		return pc_fail(pc_errno(), "cannot start %s: %m", name);
+	if (pid > 0) {
+		*ret_socket = pc_move_fd(&ours);
+		return pid;
 	}
-	*ret_socket = pc_move_fd(&ours);
-	return pid;
+
+	/* A signal to the whole group is the server's to act on. Its exit ends the helpers. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	prctl(PR_SET_NAME, name, 0, 0, 0);
+	dup2(pc_move_fd(&theirs), STDIN_FILENO);
+	ours = -1;
+	closefrom(STDERR_FILENO + 1);
+	return 0;
+}
+
+static int fork_helpers(const struct options *options, const struct identity *user,
+                        struct server_setup *setup)
+{
+	pid_t pid = fork_helper("pcd-opener", &setup->opener);
+
+	if (pid == 0)
+		_exit(opener_run(STDIN_FILENO, user) < 0);
+	if (pid > 0 && !options->is_private &&
+	    (pid = fork_helper("pcd-reader", &setup->reader)) == 0)
+		_exit(reader_run(STDIN_FILENO, user, setup->config_path, !options->config) < 0);
+	return pid < 0 ? pid : 0;
 }
 
 /* user is NULL for a daemon that was never root. */
-static int split_and_serve(const struct identity *user, struct server_setup *setup)
+static int split_and_serve(const struct options *options, const struct identity *user,
+                           struct server_setup *setup)
 {
-	pid_t opener = fork_opener(user, &setup->opener);
-	if (opener < 0)
-		return opener;
+	int r = fork_helpers(options, user, setup);
 
-	tracepoints_load(TRACEPOINT_FOLDER);
-	int r = link_open(setup->opener, user != NULL);
+	if (r == 0)
+		r = load_names();
+	if (r == 0)
+		r = link_open(setup->opener, user != NULL);
 	if (r == 0 && (r = privilege_drop_all(user)) < 0)
 		pc_error_set("the server cannot give up its privileges: %s", strerror(-r));
 	if (r == 0)
-		r = pmus_load(PMU_FOLDER);
-	if (r == 0)
 		r = server_run(setup);
 
-	catalog_forget();
-	pmus_unload();
-	tracepoints_unload();
-	close(setup->opener);
-	waitpid(opener, NULL, 0);
+	unload_names();
+	close_at_exit(&setup->opener);
+	close_at_exit(&setup->reader);
+	while (wait(NULL) > 0)
+		continue;
 	return r;
 }
 
@@ -216,16 +262,20 @@ static int run(const struct options *options)
 
 	struct server_setup setup = {
 		.listener = listener,
+		.opener = -1,
+		.reader = -1,
+		.config_path = config_path(options),
 		.parent = parent,
 		.only_uid = privileged && !options->is_private ? CONNECTION_ANY_UID : geteuid(),
 	};
-	log_line(LOG_INFO, "version " PC_VERSION " on %s, %s", pc_quote(options->socket).text,
+	log_line(LOG_INFO, "version " PC_VERSION " on %s, %s", pc_quote(listener_path()).text,
 	         privileged ? "for all users"
 	                    : "unprivileged: for this user only, with what the kernel allows");
 
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
 	raise_limits();
-	return split_and_serve(privileged ? &user : NULL, &setup);
+	return split_and_serve(options, privileged ? &user : NULL, &setup);
 }
 
 int main(int argc, char **argv)

@@ -31,9 +31,14 @@ void pc_channel_close(struct pc_channel *channel)
 	channel->connected_by = 0;
 }
 
+static int patience_of(const struct pc_channel *channel)
+{
+	return channel->patience_s ? channel->patience_s : PATIENCE_SECONDS;
+}
+
 int pc_channel_connect(struct pc_channel *channel)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	const struct timeval patience = { .tv_sec = patience_of(channel) };
 	struct sockaddr_un address;
 
 	if (channel->connected_by == getpid())
@@ -54,14 +59,16 @@ int pc_channel_connect(struct pc_channel *channel)
 		               "no pcd at %s (%m); start it, or set PC_SOCKET to its socket",
 		               pc_quote(pc_socket_path()).text);
 
-	*channel = (struct pc_channel){ pc_move_fd(&fd), getpid() };
+	channel->socket = pc_move_fd(&fd);
+	channel->connected_by = getpid();
 	return 0;
 }
 
-static int receive_all(int socket, void *data, size_t size, struct pc_fds *fds)
+static int receive_all(const struct pc_channel *channel, void *data, size_t size,
+                       struct pc_fds *fds)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t got = pc_receive(socket, (char *)data + done, size - done, fds);
+		ssize_t got = pc_receive(channel->socket, (char *)data + done, size - done, fds);
 
 		if (got == -EMFILE)
 			return pc_fail(-EMFILE,
@@ -69,7 +76,7 @@ static int receive_all(int socket, void *data, size_t size, struct pc_fds *fds)
 		if (got == -EAGAIN)
 			return pc_fail(-ETIMEDOUT,
 			               "the pcd at %s gave no answer in %d seconds; see its log",
-			               pc_quote(pc_socket_path()).text, PATIENCE_SECONDS);
+			               pc_quote(pc_socket_path()).text, patience_of(channel));
 		if (got <= 0)
 			return pc_fail(-ECONNREFUSED, "the pcd at %s has gone away; see its log",
 			               pc_quote(pc_socket_path()).text);
@@ -78,12 +85,12 @@ static int receive_all(int socket, void *data, size_t size, struct pc_fds *fds)
 	return 0;
 }
 
-static int receive_reply(int socket, Pcd__Reply **ret, struct pc_fds *fds)
+static int receive_reply(const struct pc_channel *channel, Pcd__Reply **ret, struct pc_fds *fds)
 {
 	struct pc_frame_header header;
 	size_t length = 0;
 
-	int r = receive_all(socket, &header, sizeof(header), fds);
+	int r = receive_all(channel, &header, sizeof(header), fds);
 	if (r == 0)
 		r = pc_frame_check(&header, PC_REPLY_MAX, &length);
 	if (r < 0)
@@ -92,7 +99,7 @@ static int receive_reply(int socket, Pcd__Reply **ret, struct pc_fds *fds)
 	PC_AUTO(free) uint8_t *message = malloc(length + 1);
 	if (!message)
 		return pc_fail_no_memory();
-	r = receive_all(socket, message, length, NULL);
+	r = receive_all(channel, message, length, NULL);
 	if (r < 0)
 		return r;
 
@@ -133,7 +140,7 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
 	if (r == 0)
 		r = send_request(channel->socket, request);
 	if (r == 0)
-		r = receive_reply(channel->socket, &reply, fds);
+		r = receive_reply(channel, &reply, fds);
 	if (r < 0 || !reply) {
 		pc_channel_close(channel);
 		return r < 0 ? r : -EPROTO;
@@ -146,6 +153,16 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
 		return pc_fail(-EPROTO, "pcd answered a different question");
 	*ret = PC_MOVE(reply);
 	return 0;
+}
+
+int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret)
+{
+	Pcd__InfoRequest info = PCD__INFO_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	request.kind_case = PCD__REQUEST__KIND_INFO;
+	request.info = &info;
+	return pc_channel_call(channel, &request, PCD__REPLY__KIND_INFO, ret, NULL);
 }
 
 void pc_reply_free(Pcd__Reply *reply)

@@ -8,6 +8,7 @@
 struct pc_channel {
 	int socket;
 	pid_t connected_by; /* 0 when closed */
+	int patience_s;     /* for each reply; 0 for the default */
 };
 
 const char *pc_socket_path(void);
@@ -23,6 +24,8 @@ static inline void pc_channel_close_at_exit(struct pc_channel *channel)
 /* Gives a reply of the expected kind, or fails with the daemon's message. fds may be NULL. */
 int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
                     Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds);
+
+int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret);
 
 void pc_reply_free(Pcd__Reply *reply);
 PC_DEFINE_AUTO(Pcd__Reply *, pc_reply_free)

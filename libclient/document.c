@@ -84,8 +84,8 @@ json_t *pc_json_target(const Pcd__Target *target)
 	case PCD__TARGET__KIND__THREAD:
 		return json_pack("{ss sO*}", "kind", "thread", "tid", json_array_get(pids, 0));
 	case PCD__TARGET__KIND__CGROUP:
-		return json_pack("{ss so}", "kind", "cgroup", "cgroup",
-		                 pc_json_text(target->cgroup));
+		return json_pack("{ss so so*}", "kind", "cgroup", "cgroup",
+		                 pc_json_text(target->cgroup), "job", optional_text(target->job));
 	case PCD__TARGET__KIND__CPUS:
 		return json_pack("{ss so}", "kind", "cpus", "cpus", pc_json_text(target->cpus));
 	case PCD__TARGET__KIND__MACHINE:

@@ -67,6 +67,7 @@ int pc_request_start(struct pc_channel *channel, const struct pc_session_options
 	target.n_pids = options->n_pids ? options->n_pids : 1;
 	target.cgroup = wire_text(options->cgroup);
 	target.cpus = wire_text(options->cpus);
+	target.job = wire_text(options->job);
 
 	start.target = &target;
 	start.events = wire_text(options->events ? options->events : pc_default_events());

@@ -3,7 +3,7 @@ add_custom_command(
   COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=. pcd.proto
   DEPENDS pcd.proto)
 
-add_library(proto OBJECT pcd.pb-c.c cpuset.c error.c frame.c passing.c text.c)
+add_library(proto OBJECT pcd.pb-c.c cpuset.c error.c frame.c job_folder.c passing.c text.c)
 target_include_directories(proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(proto PUBLIC PkgConfig::libprotobuf-c)
 

@@ -9,7 +9,7 @@ fail() {
 
 # holds FILE FILTER: the jq filter is true of the file.
 holds() {
-	jq -e "$2" "$1" >/dev/null || fail "not true: $2"$'\n'"of: $(head -c 3000 "$1")"
+	jq -en "input | $2" "$1" >/dev/null || fail "not true: $2"$'\n'"of: $(head -c 3000 "$1")"
 }
 
 # value FILE EVENT

@@ -33,6 +33,12 @@ static struct phrase subject_of(const json_t *document)
 	const char *name = text_field(document, "name");
 	struct phrase subject = { "" };
 
+	if (json_object_get(document, "watches"))
+		return phrase("Job %s%s%s%s", text_field(document, "job"),
+		              json_object_get(document, "user") ? " of " : "",
+		              text_field(document, "user"),
+		              json_is_true(json_object_get(document, "ended")) ? ", which has ended"
+		                                                               : "");
 	if (json_object_get(document, "reports") ||
 	    (!command && json_object_get(document, "program")))
 		return origin_of(document);

@@ -1,6 +1,7 @@
 #include "cli/output/human.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -75,11 +76,30 @@ struct phrase human_target(const json_t *target)
 		return phrase("%zu processes", json_array_size(pids));
 	if (strcmp(kind, "thread") == 0)
 		return phrase("thread %lld", integer_field(target, "tid"));
+	if (json_object_get(target, "job"))
+		return phrase("job %s", text_field(target, "job"));
 	if (strcmp(kind, "cgroup") == 0)
 		return phrase("cgroup %s", text_field(target, "cgroup"));
 	if (strcmp(kind, "cpus") == 0)
 		return phrase("CPU %s", text_field(target, "cpus"));
 	return phrase("the whole machine");
+}
+
+struct phrase human_user(uid_t uid)
+{
+	static json_t *known;
+	struct phrase number = phrase("%u", uid);
+
+	if (!known)
+		known = json_object();
+	if (json_object_get(known, number.text))
+		return phrase("%s", text_field(known, number.text));
+
+	const struct passwd *user = getpwuid(uid);
+	if (!user)
+		return number;
+	json_object_set_new(known, number.text, json_string_nocheck(user->pw_name));
+	return phrase("%s", user->pw_name);
 }
 
 void put_safe(const char *text, FILE *stream)

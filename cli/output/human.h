@@ -16,6 +16,9 @@ struct phrase human_duration(double ns);      /* 1.503 s */
 struct phrase human_size(uint64_t bytes);     /* 32 KiB */
 struct phrase human_target(const json_t *target);
 
+/* The name, or else the number. Names are kept, since a directory can be slow. */
+struct phrase human_user(uid_t uid);
+
 /* An event's amount in its unit, or "-" for null. */
 struct phrase human_amount(const json_t *amount, const char *unit);
 

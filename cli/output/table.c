@@ -4,20 +4,31 @@
 
 #include "proto/text.h"
 
+/* Without a UTF-8 locale, the library would loop for ever over the width of other text. */
+static void allow_for(table_t *table, const char *text)
+{
+	if (mbstowcs(NULL, text, 0) == (size_t)-1)
+		scols_table_enable_noencoding(table, false);
+}
+
+void table_add_column(table_t *table, const char *title, bool right)
+{
+	struct pc_quoted safe = pc_quote(title);
+
+	allow_for(table, safe.text);
+	scols_table_new_column(table, safe.text, 0, SCOLS_FL_HIDDEN | (right ? SCOLS_FL_RIGHT : 0));
+}
+
 table_t *table_new(const char *titles)
 {
-	PC_AUTO(free) char *copy = strdup(titles);
+	PC_AUTO(free) char *copy = titles ? strdup(titles) : NULL;
 	table_t *table = scols_new_table();
 
 	scols_table_enable_noencoding(table, true);
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	scols_table_set_column_separator(table, "  ");
-	for (char *rest = copy, *title; (title = strsep(&rest, ","));) {
-		bool right = *title == '>';
-
-		scols_table_new_column(table, title + right, 0,
-		                       SCOLS_FL_HIDDEN | (right ? SCOLS_FL_RIGHT : 0));
-	}
+	for (char *rest = copy, *title; (title = strsep(&rest, ","));)
+		table_add_column(table, title + (*title == '>'), *title == '>');
 	return table;
 }
 
@@ -33,10 +44,7 @@ void table_add(table_t *table, const char *const *cells)
 		if (!safe)
 			continue;
 		pc_text_escape(cells[i], PC_ESCAPE_CONTROLS, safe, size);
-		/* Without a UTF-8 locale, the library would loop for ever over the width of such
-		 * text. */
-		if (mbstowcs(NULL, safe, 0) == (size_t)-1)
-			scols_table_enable_noencoding(table, false);
+		allow_for(table, safe);
 		scols_line_refer_data(line, i, safe);
 		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
 	}

@@ -10,8 +10,9 @@ typedef struct libscols_table table_t;
 PC_DEFINE_AUTO(table_t *, scols_unref_table)
 #define AUTO_TABLE PC_AUTO(scols_unref_table) table_t
 
-/* Titles are separated by commas. One that starts with > is aligned right. */
+/* Titles are separated by commas. One that starts with > is aligned right. NULL is none yet. */
 table_t *table_new(const char *titles);
+void table_add_column(table_t *table, const char *title, bool right);
 
 /* One cell for each column, up to a NULL. */
 void table_add(table_t *table, const char *const *cells);

@@ -53,12 +53,13 @@ int attach_check_room(const struct plan *plan, const struct target *target, char
 
 int attach(struct attachment attachment, struct counters **ret)
 {
-	PC_AUTO(counters_free) struct counters *counters = calloc(1, sizeof(*counters));
+	PC_AUTO(counters_free)
+	struct counters *counters =
+		counters_new(attachment.plan->n_events, attachment.client, attachment.target);
 	PC_AUTO(free) char *cgroup = NULL;
 
 	if (!counters)
 		return pc_fail_no_memory();
-	counters->n_events = attachment.plan->n_events;
 
 	int r = attach_check_room(attachment.plan, attachment.target, &cgroup);
 	attachment.cgroup = cgroup;

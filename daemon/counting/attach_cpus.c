@@ -85,25 +85,71 @@ static int tap_group(const struct attachment *attachment, struct place *place, s
 	return r;
 }
 
+static int add_cpu(const struct attachment *attachment, struct counters *counters, int cpu)
+{
+	const struct plan *plan = attachment->plan;
+	struct place *place = counters_add_place(counters, cpu);
+	int r = 0;
+
+	if (!place)
+		return pc_fail_no_memory();
+	if (encodings_on_core(plan->events, plan->n_events))
+		r = hold_group(attachment, place,
+		               clock_encoding(attachment->target->kind == TARGET_CGROUP), 1,
+		               &place->clock);
+	for (size_t i = 0; r == 0 && i < plan->n_events; i += plan_group_size(plan, i))
+		r = tap_group(attachment, place, i);
+	return r;
+}
+
+static int reserve(const struct attachment *attachment)
+{
+	return attachment->reserve(attachment->payer,
+	                           counters_footprint(pc_cpuset_count(&attachment->target->cpus),
+	                                              attachment->plan, false));
+}
+
 int attach_cpus(const struct attachment *attachment, struct counters *counters)
 {
+	int r = reserve(attachment);
+
+	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&attachment->target->cpus, cpu)) >= 0;)
+		r = add_cpu(attachment, counters, cpu);
+	return r;
+}
+
+int attach_cpus_again(const struct attachment *attachment, struct counters *counters,
+                      struct snapshot **latest)
+{
 	const struct pc_cpuset *cpus = &attachment->target->cpus;
-	const struct plan *plan = attachment->plan;
-	int r = attachment->reserve(attachment->payer,
-	                            counters_footprint(pc_cpuset_count(cpus), plan, false));
+	size_t n_events = counters->n_events, row = n_events * sizeof(struct progress);
+	struct pc_cpuset kept = { 0 };
 
-	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(cpus, cpu)) >= 0;) {
-		struct place *place = counters_add_place(counters, cpu);
+	PC_AUTO(free)
+	struct snapshot *moved = calloc(1, sizeof(*moved) + pc_cpuset_count(cpus) * row);
+	if (!moved)
+		return pc_fail_no_memory();
+	moved->time_ns = (*latest)->time_ns;
 
-		if (!place)
-			return pc_fail_no_memory();
-		if (encodings_on_core(plan->events, plan->n_events))
-			r = hold_group(attachment, place,
-			               clock_encoding(attachment->target->kind == TARGET_CGROUP), 1,
-			               &place->clock);
-		for (size_t i = 0; r == 0 && i < plan->n_events; i += plan_group_size(plan, i))
-			r = tap_group(attachment, place, i);
+	for (size_t old = 0, i = 0; i < counters->n_places; old++) {
+		if (!pc_cpuset_has(cpus, counters->places[i].id)) {
+			counters_remove_place(counters, i);
+			continue;
+		}
+		pc_cpuset_add(&kept, counters->places[i].id);
+		memcpy(&moved->taps[i++ * n_events], &(*latest)->taps[old * n_events], row);
 	}
+
+	int r = reserve(attachment);
+	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(cpus, cpu)) >= 0;) {
+		size_t i = counters->n_places;
+
+		if (!pc_cpuset_has(&kept, cpu) && (r = add_cpu(attachment, counters, cpu)) == 0)
+			counters_read_place(counters, i, &moved->taps[i * n_events]);
+	}
+	rotations_replan();
+	free(*latest);
+	*latest = PC_MOVE(moved);
 	return r;
 }
 
@@ -135,8 +181,7 @@ void counters_retire_cpu(struct counters *counters, int cpu)
 	}
 }
 
-int counters_revive_cpu(struct counters *counters, const struct client *client,
-                        const struct target *target, int cpu)
+int counters_revive_cpu(struct counters *counters, int cpu)
 {
 	const struct place *place = find_place(counters, cpu);
 	int r = 0;
@@ -148,7 +193,7 @@ int counters_revive_cpu(struct counters *counters, const struct client *client,
 			continue;
 		group->gaps++;
 		if (r == 0)
-			r = open_group(client, target, cpu, group);
+			r = open_group(counters->client, counters->target, cpu, group);
 		group->is_lost = r < 0;
 	}
 	return r;

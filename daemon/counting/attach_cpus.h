@@ -6,7 +6,13 @@
 /* A CPU that is offline gets its groups too, with no descriptors yet. */
 int attach_cpus(const struct attachment *attachment, struct counters *counters);
 
+/*
+ * Follows a change in the target's CPUs, and replaces the latest snapshot with one that fits. The
+ * CPUs that stay miss nothing. After a failure, the counters are good only for freeing.
+ */
+int attach_cpus_again(const struct attachment *attachment, struct counters *counters,
+                      struct snapshot **latest);
+
 /* A CPU's events freeze for good when it goes offline. These close them, and open new ones. */
 void counters_retire_cpu(struct counters *counters, int cpu);
-int counters_revive_cpu(struct counters *counters, const struct client *client,
-                        const struct target *target, int cpu);
+int counters_revive_cpu(struct counters *counters, int cpu);

@@ -190,14 +190,6 @@ static int attach_process(const struct attachment *attachment, const struct targ
 	}
 }
 
-static bool is_asked_for(const struct target *target, pid_t pid)
-{
-	for (size_t i = 0; i < target->n_tasks; i++)
-		if (target->tasks[i].process == pid)
-			return true;
-	return false;
-}
-
 /* Leaves out the client and its subshell, which are children of a shell that counts itself. */
 static size_t count_earlier_children(const struct attachment *attachment)
 {
@@ -212,7 +204,7 @@ static size_t count_earlier_children(const struct attachment *attachment)
 		procfs_status(attachment->client->pid, &client);
 	for (size_t i = 0; i < children.count; i++)
 		count += children.pids[i] != client.process && children.pids[i] != client.parent &&
-		         !is_asked_for(target, children.pids[i]);
+		         !target_has_process(target, children.pids[i]);
 	return count;
 }
 

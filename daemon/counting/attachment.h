@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/counting/counters.h"
-#include "daemon/counting/target.h"
 
 struct attachment {
 	const struct client *client;

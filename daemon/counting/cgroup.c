@@ -1,7 +1,7 @@
 #include "daemon/counting/cgroup.h"
 
 #include <fcntl.h>
-#include <limits.h>
+
 #include <linux/openat2.h>
 #include <mntent.h>
 #include <string.h>
@@ -10,23 +10,22 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-static int find_root(char root[PATH_MAX])
+int cgroup_root(const char **ret)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount = NULL;
+	static char root[PATH_MAX];
+	FILE *mounts = *root ? NULL : setmntent("/proc/self/mounts", "re");
 
-	while (mounts && (mount = getmntent(mounts)) && strcmp(mount->mnt_type, "cgroup2") != 0)
-		continue;
-	if (mount)
-		snprintf(root, PATH_MAX, "%s", mount->mnt_dir);
+	for (const struct mntent *mount; mounts && !*root && (mount = getmntent(mounts));)
+		if (strcmp(mount->mnt_type, "cgroup2") == 0)
+			snprintf(root, sizeof(root), "%s", mount->mnt_dir);
 	if (mounts)
 		endmntent(mounts);
-	return mount ? 0
+	*ret = root;
+	return *root ? 0
 	             : pc_fail(-EOPNOTSUPP, "cgroup v2 is not mounted; pcd cannot use cgroup v1");
 }
 
-/* Writes "/a/b" for "a//b/", "/a/./b" and "ROOT/a/b". */
-static int normalise(const char *path, const char *root, char plain[PATH_MAX])
+int cgroup_normalise(const char *path, const char *root, char plain[PATH_MAX])
 {
 	char copy[PATH_MAX - 1], *rest, *end = plain;
 	size_t root_length = strlen(root);
@@ -57,11 +56,12 @@ int cgroup_open(const char *path, char **ret_path)
 		.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
 		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV,
 	};
-	char root[PATH_MAX], plain[PATH_MAX] = "";
+	char plain[PATH_MAX] = "";
+	const char *root;
 
-	int r = find_root(root);
+	int r = cgroup_root(&root);
 	if (r == 0)
-		r = normalise(path, root, plain);
+		r = cgroup_normalise(path, root, plain);
 	if (r < 0)
 		return r;
 
@@ -83,4 +83,68 @@ int cgroup_open(const char *path, char **ret_path)
 bool cgroup_exists(int cgroup)
 {
 	return faccessat(cgroup, "cgroup.procs", F_OK, 0) == 0 || errno == EACCES;
+}
+
+static bool read_file(int cgroup, const char *name, char *text, size_t size)
+{
+	PC_AUTO(close) int fd = openat(cgroup, name, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+
+	text[length < 0 ? 0 : length] = '\0';
+	return length >= 0;
+}
+
+static void add_listed_cpus(int cgroup, const char *name, struct pc_cpuset *cpus)
+{
+	char list[PC_CPU_LIST_SIZE];
+	struct pc_cpuset listed;
+
+	if (!read_file(cgroup, name, list, sizeof(list)) || pc_cpuset_parse(list, &listed) < 0)
+		return;
+	for (int cpu = -1; (cpu = pc_cpuset_next(&listed, cpu)) >= 0;)
+		pc_cpuset_add(cpus, cpu);
+}
+
+int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret)
+{
+	struct pc_cpuset cpus = { 0 };
+	char name[PATH_MAX], partition[16], *end = name;
+
+	/* Where the controller is off, the nearest ancestor that has it decides. */
+	for (const char *slash = path;
+	     slash && !pc_cpuset_count(&cpus) && end < name + PATH_MAX / 2;
+	     slash = strchr(slash + 1, '/')) {
+		stpcpy(end, "cpuset.cpus.effective");
+		add_listed_cpus(cgroup, name, &cpus);
+		end = stpcpy(end, "../");
+	}
+	if (!pc_cpuset_count(&cpus))
+		return pc_cpuset_present(ret);
+
+	/* The CPUs of a partition beneath it are missing from its effective ones. */
+	add_listed_cpus(cgroup, "cpuset.cpus.exclusive.effective", &cpus);
+	if (read_file(cgroup, "cpuset.cpus.partition", partition, sizeof(partition)) &&
+	    strcmp(partition, "member\n") != 0)
+		add_listed_cpus(cgroup, "cpuset.cpus", &cpus);
+	*ret = cpus;
+	return 0;
+}
+
+uint64_t cgroup_usage_ns(int cgroup)
+{
+	static const char key[] = "usage_usec ";
+	char text[64];
+
+	return read_file(cgroup, "cpu.stat", text, sizeof(text)) &&
+	                       strncmp(text, key, strlen(key)) == 0
+	               ? strtoull(text + strlen(key), NULL, 10) * 1000
+	               : 0;
+}
+
+bool cgroup_is_populated(int cgroup)
+{
+	char text[64];
+
+	return read_file(cgroup, "cgroup.events", text, sizeof(text)) &&
+	       strstr(text, "populated 1");
 }

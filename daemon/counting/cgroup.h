@@ -1,7 +1,15 @@
-/* Finding a cgroup from a client's path. */
+/* Finding a cgroup, and what its files say. */
 #pragma once
 
-#include "proto/base.h"
+#include <limits.h>
+
+#include "proto/cpuset.h"
+
+/* Where cgroup v2 is mounted. On failure, *ret is empty. */
+int cgroup_root(const char **ret);
+
+/* Writes "/a/b" for "a//b/", "/a/./b" and "ROOT/a/b". */
+int cgroup_normalise(const char *path, const char *root, char plain[PATH_MAX]);
 
 /*
  * Opens the folder, which is sure to lie beneath the cgroup v2 root, and returns its descriptor.
@@ -11,3 +19,10 @@ int cgroup_open(const char *path, char **ret_path);
 
 /* A removed cgroup stays open and readable, but its files go. */
 bool cgroup_exists(int cgroup);
+
+/* Where its tasks and its descendants' may run. path is its plain form. */
+int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret);
+
+/* The CPU time that it has had since it was made. */
+uint64_t cgroup_usage_ns(int cgroup);
+bool cgroup_is_populated(int cgroup);

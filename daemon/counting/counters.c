@@ -1,5 +1,6 @@
 #include "daemon/counting/counters.h"
 
+#include <string.h>
 #include <utlist.h>
 
 #include "daemon/counting/pool.h"
@@ -9,6 +10,8 @@ enum {
 	/* Roughly the kernel's struct perf_event and struct file, with our tap and samples. */
 	BYTES_PER_DESCRIPTOR = 2048,
 };
+
+static struct counters *on_cpus;
 
 size_t plan_group_size(const struct plan *plan, size_t first)
 {
@@ -28,6 +31,33 @@ struct footprint counters_footprint(size_t n_places, const struct plan *plan, bo
 
 	return (struct footprint){ descriptors, descriptors * BYTES_PER_DESCRIPTOR +
 		                                        sentinels * sentinel_size() };
+}
+
+struct counters *counters_new(size_t n_events, const struct client *client,
+                              const struct target *target)
+{
+	struct counters *counters = calloc(1, sizeof(*counters));
+
+	if (!counters)
+		return NULL;
+	counters->n_events = n_events;
+	if (!target_kind_is_task(target->kind)) {
+		counters->client = client;
+		counters->target = target;
+		DL_APPEND(on_cpus, counters);
+	}
+	return counters;
+}
+
+struct counters *counters_on_cpus(void)
+{
+	return on_cpus;
+}
+
+static void forget_target(struct counters *counters)
+{
+	if (PC_MOVE(counters->target))
+		DL_DELETE(on_cpus, counters);
 }
 
 struct place *counters_add_place(struct counters *counters, int id)
@@ -77,23 +107,29 @@ static void untap(struct tap *tap)
 	pool_release(tap->group);
 }
 
+void counters_remove_place(struct counters *counters, size_t index)
+{
+	struct place *place = &counters->places[index];
+
+	for (size_t i = 0; i < counters->n_events; i++)
+		untap(&place->taps[i]);
+	pool_release(place->clock);
+	sentinel_close(&place->sentinel);
+	free(place->taps);
+	memmove(place, place + 1, (--counters->n_places - index) * sizeof(*place));
+}
+
 void counters_truncate(struct counters *counters, size_t count)
 {
-	while (counters->n_places > count) {
-		struct place *place = &counters->places[--counters->n_places];
-
-		for (size_t i = 0; i < counters->n_events; i++)
-			untap(&place->taps[i]);
-		pool_release(place->clock);
-		sentinel_close(&place->sentinel);
-		free(place->taps);
-	}
+	while (counters->n_places > count)
+		counters_remove_place(counters, counters->n_places - 1);
 }
 
 void counters_free(struct counters *counters)
 {
 	if (!counters)
 		return;
+	forget_target(counters);
 	counters_truncate(counters, 0);
 	free(counters->places);
 	free(counters);
@@ -102,6 +138,7 @@ void counters_free(struct counters *counters)
 
 void counters_stand_down(struct counters *counters)
 {
+	forget_target(counters);
 	for (struct place *place = counters->places; place < counters->places + counters->n_places;
 	     place++) {
 		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++) {
@@ -121,12 +158,14 @@ size_t counters_snapshot_size(const struct counters *counters)
 	       counters->n_places * counters->n_events * sizeof(struct progress);
 }
 
-static void read_place(const struct place *place, size_t n_events, struct progress *progress)
+void counters_read_place(const struct counters *counters, size_t index, struct progress *taps)
 {
+	const struct place *place = &counters->places[index];
+
 	if (place->clock)
 		group_read(place->clock);
 
-	for (size_t i = 0; i < n_events; i++) {
+	for (size_t i = 0; i < counters->n_events; i++) {
 		struct tap *tap = &place->taps[i];
 
 		if (!tap->group)
@@ -134,8 +173,8 @@ static void read_place(const struct place *place, size_t n_events, struct progre
 		if (i == 0 || tap->group != tap[-1].group)
 			group_read(tap->group);
 		estimator_settle(&tap->estimator, &tap->member->latest);
-		progress[i] = tap->estimator.total;
-		progress[i].gaps = tap->group->gaps;
+		taps[i] = tap->estimator.total;
+		taps[i].gaps = tap->group->gaps;
 	}
 }
 
@@ -147,8 +186,7 @@ struct snapshot *counters_snapshot(struct counters *counters)
 		return NULL;
 	snapshot->time_ns = pc_now_ns();
 	for (size_t i = 0; i < counters->n_places; i++)
-		read_place(&counters->places[i], counters->n_events,
-		           &snapshot->taps[i * counters->n_events]);
+		counters_read_place(counters, i, &snapshot->taps[i * counters->n_events]);
 	return snapshot;
 }
 

@@ -7,6 +7,7 @@
 
 #include "daemon/counting/group.h"
 #include "daemon/counting/sentinel.h"
+#include "daemon/counting/target.h"
 
 struct plan {
 	size_t n_events;
@@ -31,6 +32,11 @@ struct counters {
 	struct place *places;
 	bool attach_was_inexact;
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
+
+	/* On CPUs or a cgroup that is still there: what it takes to open them again. */
+	const struct client *client;
+	const struct target *target;
+	struct counters *prev, *next;
 };
 
 struct snapshot {
@@ -46,12 +52,19 @@ struct footprint {
 
 struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks);
 
+/* NULL without memory. Both arguments must outlive the counters. */
+struct counters *counters_new(size_t n_events, const struct client *client,
+                              const struct target *target);
 void counters_free(struct counters *counters);
 PC_DEFINE_AUTO(struct counters *, counters_free)
+
+/* The first of the counters that have a target, linked through next. */
+struct counters *counters_on_cpus(void);
 
 /* For attaching: a new place with no taps, or NULL; and going back to the first count places. */
 struct place *counters_add_place(struct counters *counters, int id);
 void counters_truncate(struct counters *counters, size_t count);
+void counters_remove_place(struct counters *counters, size_t index);
 void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group,
                const struct client *client);
 
@@ -62,6 +75,9 @@ size_t counters_snapshot_size(const struct counters *counters);
 
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
 struct snapshot *counters_snapshot(struct counters *counters);
+
+/* Reads one place into its n_events taps of a snapshot. */
+void counters_read_place(const struct counters *counters, size_t index, struct progress *taps);
 
 /* Makes the last snapshot a baseline: nothing before it has a say in later estimates. */
 void counters_forget_history(struct counters *counters);

@@ -100,7 +100,6 @@ int lineup_build(struct lineup *lineup, struct group *rivals, bool on_cpu, unsig
 	if (on_cpu)
 		qsort(lineup->groups, n_groups, sizeof(*lineup->groups), by_cgroup);
 
-	schedule->n_nodes = 1 + (on_cpu ? n_groups : 0);
 	schedule->nodes[0].parent = -1;
 	for (size_t i = 0; i < n_groups; i++) {
 

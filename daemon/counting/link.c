@@ -19,8 +19,8 @@ static const char *const refusals[] = {
 				  "administrator to set it to 0 or 2",
 	[REFUSED_TARGET] = "CPUs and cgroups are for root and monitors; see 'monitors' and "
 			   "'own_cgroups' in pcd.conf",
-	[REFUSED_NOT_DELEGATED] =
-		"it is not delegated to you; you must own its folder and its cgroup.procs",
+	[REFUSED_NOT_DELEGATED] = "it is not delegated to you, and no job of yours; you must own "
+				  "its folder and its cgroup.procs",
 	[REFUSED_EVENT] = "tracepoints, uncore, energy and unfiltered raw events are for root and "
 			  "monitors, and probes are for nobody; see 'monitors' in pcd.conf",
 	[REFUSED_KERNEL_MODE] = "kernel mode needs a grant; use :u, or ask to join a group under "

@@ -51,7 +51,10 @@ static uint64_t turn; /* counts turns and replans, so that each reads a clock on
 
 void rotations_set_budget(unsigned counters)
 {
+	FOR_EACH_ROTATION ()
+		rotation->has_changed |= counters != budget_setting;
 	budget_setting = counters;
+	rotations_replan();
 }
 
 unsigned rotations_budget(const struct core *core)

@@ -36,7 +36,7 @@ struct schedule_claim {
 struct schedule {
 	unsigned capacity; /* at least 1 */
 	uint64_t random;
-	size_t n_nodes, n_items, n_claims;
+	size_t n_items, n_claims;
 	struct schedule_node *nodes;
 	struct schedule_item *items;
 	struct schedule_claim *claims;

@@ -29,6 +29,7 @@ void target_free(struct target *target)
 		return;
 	close_at_exit(&target->cgroup);
 	free(target->cgroup_path);
+	free(target->job);
 	free(target->tasks);
 	free(target);
 }
@@ -176,4 +177,12 @@ struct target_name target_name(const struct target *target)
 		         pc_plural(pc_cpuset_count(&target->cpus)), cpus);
 	}
 	return name;
+}
+
+bool target_has_process(const struct target *target, pid_t pid)
+{
+	for (size_t i = 0; target->kind == TARGET_PROCESS && i < target->n_tasks; i++)
+		if (target->tasks[i].process == pid)
+			return true;
+	return false;
 }

@@ -28,6 +28,7 @@ struct target {
 	int cgroup;              /* a descriptor, or -1 */
 	uint64_t cgroup_id;      /* never 0, and new when a path is recreated */
 	char *cgroup_path;
+	char *job; /* the batch job that the cgroup was named by, or NULL */
 };
 
 /* A target's name in messages: "process 4242". */
@@ -52,3 +53,5 @@ static inline bool target_kind_is_task(enum target_kind kind)
 
 struct target_name target_name(const struct target *target);
 struct target_name target_task_name(const struct target *target, const struct target_task *task);
+
+bool target_has_process(const struct target *target, pid_t pid);

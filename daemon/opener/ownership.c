@@ -120,6 +120,8 @@ int ownership_check_cgroup(const struct client *client, int cgroup, struct opene
 		return 0;
 	if (!(client->grants & GRANT_OWN_CGROUPS))
 		return opener_refuse(reply, REFUSED_TARGET);
+	if (client->grants & GRANT_OWNS_JOB)
+		return 0;
 
 	if (fstat(cgroup, &folder) < 0 || fstatat(cgroup, "cgroup.procs", &procs, 0) < 0)
 		return -ESRCH;

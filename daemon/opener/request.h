@@ -14,6 +14,7 @@ enum grant {
 	GRANT_KERNEL_MODE = 1 << 1,
 	GRANT_OWN_CGROUPS = 1 << 2,
 	GRANT_FAST_READS = 1 << 3,
+	GRANT_OWNS_JOB = 1 << 4, /* the cgroup of this request is part of the client's batch job */
 };
 
 /* Whom the opener acts for. The server learns it from the client's socket. */

@@ -5,6 +5,7 @@
 
 #include "daemon/loop.h"
 #include "daemon/server/dispatch.h"
+#include "daemon/server/health.h"
 #include "daemon/sessions/policy.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -36,6 +37,7 @@ static void on_writable(int fd, short what, void *data);
 static void connection_free(struct connection *connection)
 {
 	DL_DELETE(connections, connection);
+	health.connections--;
 	loop_forget(connection->event);
 	close(connection->peer.socket);
 	charge_release(&connection->peer.charge);
@@ -111,6 +113,7 @@ static void refuse(struct connection *connection, int error)
 
 	call_begin(&call, &connection->peer);
 	call_fail(&call, error);
+	health.refusals++;
 	connection->is_last_reply = true;
 	send_reply(connection, &call);
 }
@@ -126,6 +129,8 @@ static void answer(int fd, short what, void *data)
 	int r = dispatch(&call, connection->buffer, connection->size);
 	if (r < 0)
 		call_fail(&call, r);
+	health.requests++;
+	health.refusals += r < 0;
 	connection->is_last_reply = r == -EPROTO;
 	send_reply(connection, &call);
 }
@@ -207,6 +212,13 @@ static int identify(int socket, struct client *ret)
 	return 0;
 }
 
+void connections_renew_grants(void)
+{
+	for (struct connection *connection = connections; connection; connection = connection->next)
+		if (identify(connection->peer.socket, &connection->peer.client) < 0)
+			connection->peer.client.grants = 0;
+}
+
 static int admit(struct connection *connection, uid_t only_uid)
 {
 	struct peer *peer = &connection->peer;
@@ -233,6 +245,7 @@ void connection_accept(int socket, uid_t only_uid)
 	}
 	connection->peer.socket = socket;
 	DL_APPEND(connections, connection);
+	health.connections++;
 
 	if (!(connection->event = evtimer_new(loop, on_header, connection))) {
 		connection_free(connection);

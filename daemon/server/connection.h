@@ -8,4 +8,7 @@
 /* Takes the socket. A client that is not only_uid, or is over its quota, is told and dropped. */
 void connection_accept(int socket, uid_t only_uid);
 
+/* After the configuration has changed. */
+void connections_renew_grants(void);
+
 void connections_close_all(void);

@@ -1,6 +1,7 @@
 #include "daemon/server/describe.h"
 
 #include "daemon/sessions/lookup.h"
+#include "proto/error.h"
 
 _Static_assert((int)TARGET_MACHINE == (int)PCD__TARGET__KIND__MACHINE &&
                        (int)SESSION_REGIONS == (int)PCD__START_REQUEST__ROLE__REGIONS &&
@@ -22,6 +23,7 @@ Pcd__Target *describe_target(struct call *call, const struct target *target)
 		pc_cpuset_format(&target->cpus, cpus, sizeof(cpus));
 	out->cpus = call_text(call, cpus);
 	out->cgroup = call_text(call, target->cgroup_path);
+	out->job = call_text(call, target->job);
 	return out;
 }
 
@@ -35,12 +37,13 @@ static char *note_on_children(struct call *call, size_t count)
 	return call_text(call, note);
 }
 
-static char *note_on_lack(struct call *call, const struct selection *selection)
+char *describe_lack(struct call *call, const struct selection *selection)
 {
-	char note[sizeof(selection->lacking) + 64];
+	const char *why = choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU";
+	char note[sizeof(selection->lacking) + PC_MESSAGE_SIZE];
 
 	snprintf(note, sizeof(note), "not counted: %s (%s)", selection->lacking,
-	         choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU");
+	         selection->why_lacking ? selection->why_lacking : why);
 	return call_text(call, note);
 }
 
@@ -81,15 +84,14 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 
 	out->notes = call_alloc(call, 2 * sizeof(char *));
 	if (*session->selection->lacking)
-		out->notes[out->n_notes++] = note_on_lack(call, session->selection);
+		out->notes[out->n_notes++] = describe_lack(call, session->selection);
 	if (session->counters->earlier_children)
 		out->notes[out->n_notes++] =
 			note_on_children(call, session->counters->earlier_children);
 	return out;
 }
 
-static Pcd__Count *describe_count(struct call *call, const struct selected *event,
-                                  struct value value)
+Pcd__Count *describe_count(struct call *call, const struct selected *event, struct value value)
 {
 	Pcd__Count *count = call_message(call, &pcd__count__descriptor);
 
@@ -102,18 +104,19 @@ static Pcd__Count *describe_count(struct call *call, const struct selected *even
 	count->reason = call_text(call, value.reason);
 	count->unit = call_text(call, event->choice.unit);
 	count->scale = event->choice.scale;
+	count->enabled_ns = value.raw.enabled_ns;
+	count->running_ns = value.raw.running_ns;
 	return count;
 }
 
-Pcd__Count **describe_counts(struct call *call, const struct session *session,
+Pcd__Count **describe_counts(struct call *call, const struct selection *selection,
                              const struct span *span)
 {
-	const struct selection *selection = session->selection;
 	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
 
 	for (size_t i = 0; i < selection->count; i++)
 		counts[i] = describe_count(call, &selection->events[i],
-		                           value_of(session, &selection->events[i], span));
+		                           value_of(&selection->events[i], span));
 	return counts;
 }
 

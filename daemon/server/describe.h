@@ -2,13 +2,19 @@
 #pragma once
 
 #include "daemon/server/call.h"
+#include "daemon/sessions/session.h"
 #include "daemon/sessions/value.h"
 
 Pcd__Target *describe_target(struct call *call, const struct target *target);
 Pcd__Session *describe_session(struct call *call, const struct session *session);
 
-/* One count for each of the session's events. */
-Pcd__Count **describe_counts(struct call *call, const struct session *session,
+/* A note on the events that the machine has not got. */
+char *describe_lack(struct call *call, const struct selection *selection);
+
+Pcd__Count *describe_count(struct call *call, const struct selected *event, struct value value);
+
+/* One count for each of the events. */
+Pcd__Count **describe_counts(struct call *call, const struct selection *selection,
                              const struct span *span);
 
 /* The same, before anything has been counted. */

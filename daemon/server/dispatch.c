@@ -50,6 +50,8 @@ int dispatch(struct call *call, const uint8_t *bytes, size_t size)
 		return handle_lend(call, request->lend);
 	case PCD__REQUEST__KIND_TABLE:
 		return handle_table(call, request->table);
+	case PCD__REQUEST__KIND_WATCHES:
+		return handle_watches(call, request->watches);
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");

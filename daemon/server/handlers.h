@@ -11,3 +11,4 @@ int handle_events(struct call *call, const Pcd__EventsRequest *request);
 int handle_info(struct call *call);
 int handle_lend(struct call *call, const Pcd__LendRequest *request);
 int handle_table(struct call *call, const Pcd__TableRequest *request);
+int handle_watches(struct call *call, const Pcd__WatchRequest *request);

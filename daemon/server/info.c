@@ -3,6 +3,7 @@
 #include "daemon/events/pmu.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/server/health.h"
 
 static void describe_counters(const struct core *core, Pcd__Pmu *out)
 {
@@ -92,8 +93,10 @@ int handle_info(struct call *call)
 	info->retention_ns = config.retention_s * PC_NS_PER_S;
 	rotations_measure();
 	info->threads_rotating = (uint32_t)rotations_threads_rotating();
-	if (client->grants & GRANT_MONITOR)
+	if (client->grants & GRANT_MONITOR) {
 		describe_holders(call, info);
+		info->health = describe_health(call);
+	}
 	describe_pmus(call, info);
 	describe_quotas(call, info);
 

@@ -23,6 +23,7 @@ enum {
 
 static struct event *readable, *back_off;
 static uid_t served_uid;
+static char bound_path[sizeof(struct sockaddr_un)];
 
 static int new_socket(void)
 {
@@ -69,13 +70,30 @@ static int bind_path(const char *path)
 	return pc_move_fd(&fd);
 }
 
+const char *listener_path(void)
+{
+	return bound_path;
+}
+
+static void learn_path(int socket)
+{
+	struct sockaddr_un address = { 0 };
+	socklen_t length = sizeof(address);
+
+	getsockname(socket, (struct sockaddr *)&address, &length);
+	snprintf(bound_path, sizeof(bound_path), "%s%.*s", *address.sun_path ? "" : "@",
+	         (int)sizeof(address.sun_path) - 1, address.sun_path + !*address.sun_path);
+}
+
 int listener_open(const char *path)
 {
+	snprintf(bound_path, sizeof(bound_path), "%s", path);
 	if (sd_listen_fds(true) > 0) {
 		if (sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, true, NULL, 0) <= 0 ||
 		    fcntl(SD_LISTEN_FDS_START, F_SETFL, O_NONBLOCK) < 0)
 			return pc_fail(-EINVAL, "the descriptor passed to pcd must be a listening "
 			                        "Unix stream socket");
+		learn_path(SD_LISTEN_FDS_START);
 		return SD_LISTEN_FDS_START;
 	}
 

@@ -6,6 +6,9 @@
 /* Takes the socket that the parent passed in systemd's way, or else binds path. */
 int listener_open(const char *path);
 
+/* Where it listens, in the form that PC_SOCKET takes. */
+const char *listener_path(void);
+
 /* Accepts connections from the loop. The socket stays the caller's. */
 int listener_start(int socket, uid_t only_uid);
 void listener_stop(void);

@@ -37,7 +37,7 @@ static Pcd__Share **describe_shares(struct call *call, const struct session *ses
 
 		share->id = counters->places[span.first_place].id;
 		share->n_counts = session->selection->count;
-		share->counts = describe_counts(call, session, &span);
+		share->counts = describe_counts(call, session->selection, &span);
 		shares[span.first_place] = share;
 	}
 	return shares;
@@ -53,7 +53,7 @@ static Pcd__Reading *describe_reading(struct call *call, const struct session *s
 	reading->session->elapsed_ns =
 		session_elapsed_ns(session, span->from->time_ns, span->to->time_ns);
 	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->selection->count;
-	reading->counts = describe_counts(call, session, span);
+	reading->counts = describe_counts(call, session->selection, span);
 
 	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
 		reading->n_threads = span->n_places;
@@ -74,7 +74,7 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 	reading->samples = call_alloc(call, 3 * selection->count * sizeof(uint64_t));
 	for (const struct selected *event = selection->events;
 	     event < selection->events + selection->count; event++) {
-		struct value value = value_of(session, event, span);
+		struct value value = value_of(event, span);
 
 		reading->samples[reading->n_samples++] = value.raw.value;
 		reading->samples[reading->n_samples++] = value.raw.enabled_ns;
@@ -105,6 +105,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 
 	bool continues_interval = request->interval && peer->interval_session == session->id;
 	struct span span = {
+		.counters = session->counters,
 		.from = continues_interval ? peer->interval_start : session->baseline,
 		.to = now,
 		.n_places = session->counters->n_places,

@@ -1,19 +1,24 @@
 #include "daemon/server/server.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/counting/hotplug.h"
 #include "daemon/counting/rotation.h"
 #include "daemon/events/pmu.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/health.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/reload.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/departure.h"
-#include "daemon/sessions/hotplug.h"
+
 #include "daemon/sessions/loan.h"
 #include "daemon/sessions/session.h"
+#include "daemon/watches/roster.h"
 #include "proto/error.h"
 
 PC_DEFINE_AUTO(struct event *, event_free)
@@ -38,7 +43,27 @@ static void start_multiplexer(void)
 			cores_add(pmu->type, &pmu->cpus);
 	rotations_set_budget((unsigned)config.shared_counters);
 	rotations_measure();
-	hotplug_start();
+	hotplug_start(watches_review_all);
+}
+
+static int start_parts(const struct server_setup *setup)
+{
+	struct rlimit files;
+
+	health.started = time(NULL);
+	if (setup->only_uid == CONNECTION_ANY_UID && getrlimit(RLIMIT_NOFILE, &files) == 0)
+		accounts_share_descriptors(files.rlim_cur);
+	jobs_set_socket_path(listener_path());
+	start_multiplexer();
+
+	int r = listener_start(setup->listener, setup->only_uid);
+	if (r == 0)
+		r = watches_open();
+	if (r == 0)
+		r = roster_adopt(&config, setup->config_path);
+	if (r == 0 && setup->reader >= 0)
+		r = reload_start(setup->reader, setup->config_path);
+	return r;
 }
 
 static int serve(const struct server_setup *setup)
@@ -55,10 +80,9 @@ static int serve(const struct server_setup *setup)
 	    event_add(terminate, NULL) < 0 || event_add(interrupt, NULL) < 0)
 		return pc_fail_no_memory();
 
-	int r = listener_start(setup->listener, setup->only_uid);
+	int r = start_parts(setup);
 	if (r < 0)
 		return r;
-	start_multiplexer();
 	sd_notify(true, "READY=1");
 	r = sandbox_enter();
 	if (r < 0)
@@ -79,6 +103,9 @@ int server_run(const struct server_setup *setup)
 
 	listener_stop();
 	hotplug_stop();
+	reload_stop();
+	roster_clear();
+	watches_close();
 	connections_close_all();
 	sessions_drop_all();
 	loans_end_all();

@@ -4,6 +4,7 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/collection.h"
+#include "daemon/sessions/job.h"
 #include "proto/error.h"
 
 static int make_target(const struct client *client, const Pcd__Target *target, struct target **ret)
@@ -18,6 +19,8 @@ static int make_target(const struct client *client, const Pcd__Target *target, s
 		                        target->n_pids, ret);
 	case PCD__TARGET__KIND__CGROUP:
 		return target_new_cgroup(target->cgroup, ret);
+	case PCD__TARGET__KIND__JOB:
+		return job_make_target(client, target->job, ret);
 	case PCD__TARGET__KIND__CPUS:
 		return target_new_cpus(target->cpus, ret);
 	case PCD__TARGET__KIND__MACHINE:

@@ -6,22 +6,12 @@ enum {
 	ANCESTORS_MAX = 64,
 };
 
-static bool counts_process(const struct session *session, pid_t pid)
-{
-	const struct target *target = session->target;
-
-	for (size_t i = 0; target->kind == TARGET_PROCESS && i < target->n_tasks; i++)
-		if (target->tasks[i].process == pid)
-			return true;
-	return false;
-}
-
 /* With a pid of 0, any of that user's. */
 static struct session *find_collector(uid_t uid, pid_t pid)
 {
 	for (struct session *session = sessions_first(); session; session = session_next(session))
 		if (session->role == SESSION_COLLECTOR && session->uid == uid &&
-		    !session->ended_ns && (!pid || counts_process(session, pid)))
+		    !session->ended_ns && (!pid || target_has_process(session->target, pid)))
 			return session;
 	return NULL;
 }
@@ -70,7 +60,7 @@ static bool belongs(const struct session *table, const struct session *session)
 	/* A table that had ended before the session began is of an earlier process with that pid.
 	 */
 	return session->role == SESSION_PLAIN &&
-	       counts_process(session, table->target->tasks->process) &&
+	       target_has_process(session->target, table->target->tasks->process) &&
 	       (!table->ended_ns || table->ended_ns > session->started_ns) &&
 	       (!session->ended_ns || table->started_ns < session->ended_ns);
 }

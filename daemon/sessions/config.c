@@ -5,8 +5,10 @@
 #include <ini.h>
 #include <string.h>
 
+#include "daemon/counting/pattern.h"
 #include "daemon/ini_file.h"
 #include "daemon/log.h"
+#include "daemon/sessions/config_watch.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -128,7 +130,18 @@ static int parse_path(const struct ini_reader *reader, const char *value, void *
 	return 0;
 }
 
-#define SECTIONS "[access], [limits] or [events]"
+static int parse_job_cgroups(const struct ini_reader *reader, const char *value, void *field)
+{
+	char patterns[PATTERNS_SIZE] = "";
+
+	(void)reader;
+	if (patterns_append(patterns, sizeof(patterns), value) < 0 || !patterns_name_jobs(patterns))
+		return pc_fail(-EINVAL, "patterns with one * in their last part, for the job's id");
+	memcpy(field, patterns, sizeof(patterns));
+	return 0;
+}
+
+#define SECTIONS "[access], [limits], [events], [jobs] or [watch NAME]"
 #define FIELD(name) offsetof(struct config, name)
 
 static const struct key {
@@ -150,6 +163,7 @@ static const struct key {
 	{ "limits", "retention", parse_duration, FIELD(retention_s) },
 	{ "limits", "shared_counters", parse_count, FIELD(shared_counters) },
 	{ "events", "presets", parse_path, FIELD(presets) },
+	{ "jobs", "cgroups", parse_job_cgroups, FIELD(job_cgroups) },
 };
 
 struct config config_defaults(void)
@@ -166,6 +180,7 @@ struct config config_defaults(void)
 		            [RESOURCE_MEMORY] = 1 << 30 },
 		.requests_per_second = 20000,
 		.retention_s = 3600,
+		.job_cgroups = "/system.slice/*slurmstepd.scope/job_*",
 	};
 }
 
@@ -192,6 +207,9 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
                   const char *value)
 {
 	struct parser *parser = reader->data;
+
+	if (config_is_watch(section))
+		return config_set_in_watch(&parser->config, name, value);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
 		uint32_t bit = UINT32_C(1) << (key - keys);
 
@@ -213,7 +231,10 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
 
 static int check_section(struct ini_reader *reader, const char *name)
 {
-	(void)reader;
+	struct parser *parser = reader->data;
+
+	if (config_is_watch(name))
+		return config_add_watch(&parser->config, name, reader->line);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
 		if (strcasecmp(key->section, name) == 0)
 			return 0;
@@ -228,6 +249,8 @@ int config_load(const char *path, struct config *ret)
 	};
 
 	int r = ini_read_path(&reader);
+	if (r == 0)
+		r = config_check_watches(&parser.config, path);
 	if (r == 0)
 		*ret = parser.config;
 	return r;

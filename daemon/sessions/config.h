@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "proto/base.h"
+#include "proto/bounds.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/pcd/pcd.conf"
 
@@ -20,6 +21,20 @@ struct group_list {
 	gid_t gids[32];
 };
 
+enum {
+	WATCHES_MAX = 32,
+	PATTERNS_SIZE = 512,
+};
+
+struct watch_config {
+	char name[PC_SESSION_NAME_MAX + 1];
+	char cgroups[PATTERNS_SIZE]; /* in plain form, separated by commas; or else empty */
+	char cpus[200];              /* "all" or a list; or else empty */
+	char events[1024];
+	unsigned line; /* of its section */
+};
+
+/* It holds no pointer, so that it can be copied, and sent from one process to another. */
 struct config {
 	struct group_list monitors;
 	struct group_list kernel_mode;
@@ -32,6 +47,10 @@ struct config {
 	uint64_t shared_counters; /* 0 for the default */
 
 	char presets[200]; /* the site's file, or empty for the default */
+
+	char job_cgroups[PATTERNS_SIZE];
+	size_t n_watches;
+	struct watch_config watches[WATCHES_MAX];
 };
 
 /* The one in force. */

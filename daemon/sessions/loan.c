@@ -104,6 +104,7 @@ static int loan_new(uid_t uid, const struct plan *plan, struct loan **ret)
 	if (!loan)
 		return pc_fail_no_memory();
 	loan->charge.account = account_of(uid);
+	loan->charge.is_lent = true;
 	loan->sentinel.fd = -1;
 	DL_APPEND(loans, loan);
 

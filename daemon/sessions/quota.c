@@ -9,9 +9,39 @@
 static struct account {
 	uid_t uid;
 	uint64_t used[RESOURCE_COUNT];
+	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
 	UT_hash_handle hh;
 } * accounts;
+
+enum {
+	OWN_DESCRIPTORS = 128, /* for the loop, the log, and a request in passing */
+};
+
+enum payer {
+	PAYER_USER,
+	PAYER_ROOT,
+	PAYER_WATCHES,
+};
+
+static uint64_t capacity, held_by[PAYER_WATCHES + 1];
+
+void accounts_share_descriptors(uint64_t limit)
+{
+	capacity = limit - MIN(OWN_DESCRIPTORS, limit / 4);
+}
+
+uint64_t accounts_descriptors_held(void)
+{
+	return held_by[PAYER_USER] + held_by[PAYER_ROOT] + held_by[PAYER_WATCHES];
+}
+
+static enum payer payer_of(const struct account *account)
+{
+	if (account->uid == QUOTA_WATCHES)
+		return PAYER_WATCHES;
+	return account->uid == 0 ? PAYER_ROOT : PAYER_USER;
+}
 
 const char *resource_name(enum resource resource)
 {
@@ -52,7 +82,7 @@ uint64_t account_used(const struct account *account, enum resource resource)
 
 uint64_t account_limit(const struct account *account, enum resource resource)
 {
-	return account->uid == 0 ? 0 : config.limits[resource];
+	return payer_of(account) == PAYER_USER ? config.limits[resource] : 0;
 }
 
 uint64_t account_pace_request(struct account *account)
@@ -66,12 +96,55 @@ uint64_t account_pace_request(struct account *account)
 	return account->paid_until_ns > burst_ends ? account->paid_until_ns - burst_ends : 0;
 }
 
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+	return amount > taken ? amount - taken : 0;
+}
+
+/* The most of the daemon's descriptors that the account may hold just now. */
+static uint64_t fair_share(const struct account *account)
+{
+	uint64_t room = capacity - capacity / 16, reserve = capacity / 4;
+
+	if (!capacity || payer_of(account) == PAYER_ROOT)
+		return UINT64_MAX;
+	if (payer_of(account) == PAYER_WATCHES)
+		return less(room, MAX(reserve, held_by[PAYER_USER] + held_by[PAYER_ROOT]));
+
+	room = less(room, MAX(reserve, held_by[PAYER_WATCHES] + held_by[PAYER_ROOT]));
+	return less(room, held_by[PAYER_USER] - account->held) * 7 / 8;
+}
+
+static uint64_t held_for(const struct charge *charge, enum resource resource, uint64_t amount)
+{
+	if (resource == RESOURCE_DESCRIPTORS)
+		return charge->is_lent ? amount > 0 : amount;
+	return resource == RESOURCE_CONNECTIONS ? amount : 0;
+}
+
+static int hold(struct charge *charge, enum resource resource, uint64_t amount)
+{
+	struct account *account = charge->account;
+	uint64_t before = held_for(charge, resource, charge->amounts[resource]);
+	uint64_t after = held_for(charge, resource, amount);
+	uint64_t left = less(fair_share(account), account->held - before);
+
+	if (after > before && after > left)
+		return pc_fail(-EDQUOT,
+		               "pcd is short of descriptors: this needs %" PRIu64 ", and %" PRIu64
+		               " are left for %s; raise its limit on open files (LimitNOFILE)",
+		               after, left, payer_of(account) == PAYER_USER ? "you" : "watches");
+	account->held += after - before;
+	held_by[payer_of(account)] += after - before;
+	return 0;
+}
+
 int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 {
 	uint64_t *used = &charge->account->used[resource];
 	uint64_t by_others = *used - charge->amounts[resource];
 	uint64_t limit = account_limit(charge->account, resource);
-	uint64_t left = limit > by_others ? limit - by_others : 0;
+	uint64_t left = less(limit, by_others);
 
 	if (limit && amount > left && amount > charge->amounts[resource])
 		return pc_fail(
@@ -82,6 +155,10 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 			resource_name(resource), amount,
 			resource == RESOURCE_MEMORY ? " bytes" : "", left, limit,
 			resource_name(resource));
+
+	int r = hold(charge, resource, amount);
+	if (r < 0)
+		return r;
 	*used = by_others + amount;
 	charge->amounts[resource] = amount;
 	return 0;

@@ -1,17 +1,30 @@
 /*
  * Each uid has an account, and whatever is held for that uid has a charge against it. A charge is
  * raised before the thing is opened, and released by its destructor. Root has no limits.
+ *
+ * The quotas of all users add up to more descriptors than the daemon can open, so those are also
+ * shared out. Root keeps a sixteenth. Watches and users are each sure of a quarter. No user gets
+ * more than seven eighths of what the others have left, so the next one always finds some.
  */
 #pragma once
 
 #include "daemon/sessions/config.h"
+
+#define QUOTA_WATCHES ((uid_t)-1) /* the account that all watches share */
 
 struct account;
 
 struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
+	bool is_lent; /* the client holds its descriptors, and the daemon only one */
 };
+
+/* Without this, as in a daemon that serves one user, only the kernel limits the total. */
+void accounts_share_descriptors(uint64_t limit);
+
+/* By all accounts together. */
+uint64_t accounts_descriptors_held(void);
 
 /* NULL without memory. Accounts last until accounts_free(), so reconnecting resets no rate. */
 struct account *account_of(uid_t uid);

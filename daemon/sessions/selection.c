@@ -27,6 +27,7 @@ void selection_free(struct selection *selection)
 	selection_truncate(selection, 0);
 	free(selection->events);
 	free(selection->list);
+	free(selection->why_lacking);
 	free(selection);
 }
 

@@ -15,8 +15,8 @@ struct selected {
 struct selection {
 	struct plan plan;
 	char *list;        /* all but the withheld events, as a list that selects them again */
-	char lacking[256]; /* default events and metrics of a family that this machine has not got
-	                    */
+	char lacking[256]; /* optional events and metrics that this machine has not got */
+	char *why_lacking; /* NULL for the usual reason */
 
 	size_t n_metrics;
 	const struct metric *metrics[PC_METRICS_MAX];

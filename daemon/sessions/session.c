@@ -7,6 +7,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
+#include "daemon/sessions/job.h"
 #include "daemon/sessions/table.h"
 #include "daemon/sessions/wish.h"
 #include "proto/error.h"
@@ -225,7 +226,7 @@ static int reserve(void *payer, struct footprint counters)
 static int open_counters(struct session *session, const struct session_request *request)
 {
 	struct attachment attachment = {
-		.client = request->client,
+		.client = &session->client,
 		.target = session->target,
 		.plan = &session->selection->plan,
 		.flags = (request->on_exec ? OPEN_ON_EXEC : 0) |
@@ -258,7 +259,7 @@ static int open_table(struct session *session, const struct session_request *req
 
 static int open_session(struct session *session, const struct session_request *request)
 {
-	int r = attach_authorise(request->client, session->target);
+	int r = attach_authorise(&session->client, session->target);
 	if (r == 0)
 		r = wish_select(request->client, session->target, request->events, request->metrics,
 		                &session->selection);
@@ -286,6 +287,7 @@ int session_start(const struct session_request *request, struct target *target,
 	session->role = request->role;
 	session->uid = request->client->uid;
 	session->client = *request->client;
+	session->client.grants |= job_grants(request->client, target);
 	session->charge.account = account_of(session->uid);
 	snprintf(session->name, sizeof(session->name), "%s", request->name);
 

@@ -1,6 +1,8 @@
 #include "daemon/sessions/value.h"
 
-static struct value not_counted(const char *reason)
+#include <string.h>
+
+struct value value_not_counted(const char *reason)
 {
 	return (struct value){ .status = VALUE_NOT_COUNTED, .margin = -1, .reason = reason };
 }
@@ -8,32 +10,34 @@ static struct value not_counted(const char *reason)
 struct value value_at_start(const struct selected *event)
 {
 	if (event->is_app)
-		return not_counted("only the program's own regions and sets can count it");
+		return value_not_counted("only the program's own regions and sets can count it");
 	if (event->slot < 0)
-		return not_counted("the kernel withholds it from an unprivileged pcd");
+		return value_not_counted("the kernel withholds it from an unprivileged pcd");
 	return (struct value){ .status = event->choice.gap ? VALUE_PARTIAL : VALUE_EXACT,
 		               .coverage = 1,
 		               .margin = -1,
 		               .reason = event->choice.gap };
 }
 
-static struct progress progress_of(const struct counters *counters, size_t slot,
-                                   const struct span *span)
+static struct progress progress_of(size_t slot, const struct span *span)
 {
-	struct progress sum = { 0 };
+	struct progress sum = span->carried ? span->carried->slots[slot] : (struct progress){ 0 };
 
 	for (size_t place = span->first_place; place < span->first_place + span->n_places; place++)
-		counters_add_progress(counters, place, slot, span->from, span->to, &sum);
+		counters_add_progress(span->counters, place, slot, span->from, span->to, &sum);
 	return sum;
 }
 
 /* Why something is missing. *ret_absence says why nothing was counted at all, or is NULL. */
-static const char *find_gap(const struct counters *counters, const struct selected *event,
-                            const struct span *span, const char **ret_absence)
+static const char *find_gap(const struct selected *event, const struct span *span,
+                            const char **ret_absence)
 {
-	const char *gap = NULL;
+	const struct counters *counters = span->counters;
+	const char *gap = span->carried ? span->carried->gap : NULL;
 
-	*ret_absence = "its PMU counts on other CPUs";
+	*ret_absence = span->n_places || !gap ? "its PMU counts on other CPUs" : gap;
+	if (span->carried && (span->carried->present >> event->slot & 1))
+		*ret_absence = NULL;
 	for (size_t place = span->first_place; place < span->first_place + span->n_places;
 	     place++) {
 		const struct group *group = counters->places[place].taps[event->slot].group;
@@ -51,16 +55,15 @@ static const char *find_gap(const struct counters *counters, const struct select
 }
 
 /* The terms of a preset run together, so their errors may all point the same way. */
-static struct value add_terms(const struct counters *counters, const struct selected *event,
-                              const struct span *span, const struct progress *first)
+static struct value add_terms(const struct selected *event, const struct span *span,
+                              const struct progress *first)
 {
 	struct value value = { .coverage = progress_coverage(first), .raw = first->sample };
 	bool has_margin = false;
 
 	value.raw.value = 0;
 	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		struct progress term =
-			i ? progress_of(counters, (size_t)event->slot + i, span) : *first;
+		struct progress term = i ? progress_of((size_t)event->slot + i, span) : *first;
 		uint64_t weight = event->choice.weights[i];
 		double margin = progress_margin(&term);
 
@@ -74,18 +77,17 @@ static struct value add_terms(const struct counters *counters, const struct sele
 	return value;
 }
 
-struct value value_of(const struct session *session, const struct selected *event,
-                      const struct span *span)
+struct value value_of(const struct selected *event, const struct span *span)
 {
 	if (event->slot < 0)
 		return value_at_start(event);
 
-	const char *absence, *gap = find_gap(session->counters, event, span, &absence);
+	const char *absence, *gap = find_gap(event, span, &absence);
 	if (absence)
-		return not_counted(absence);
+		return value_not_counted(absence);
 
-	struct progress first = progress_of(session->counters, (size_t)event->slot, span);
-	struct value value = add_terms(session->counters, event, span, &first);
+	struct progress first = progress_of((size_t)event->slot, span);
+	struct value value = add_terms(event, span, &first);
 
 	if (!gap && first.gaps)
 		gap = "a CPU went offline or came online, and its first moments may be missing";
@@ -103,4 +105,40 @@ struct value value_of(const struct session *session, const struct selected *even
 		value.status = VALUE_ESTIMATED;
 	}
 	return value;
+}
+
+struct tally *tally_new(const struct plan *plan)
+{
+	return calloc(1, sizeof(struct tally) + plan->n_events * sizeof(struct progress));
+}
+
+void tally_free(struct tally *tally)
+{
+	if (tally)
+		free(tally->gap);
+	free(tally);
+}
+
+void tally_add(struct tally *tally, const struct selection *selection, const struct span *span)
+{
+	struct span whole = *span;
+
+	whole.carried = tally;
+	for (const struct selected *event = selection->events;
+	     event < selection->events + selection->count; event++) {
+		const char *absence;
+
+		if (event->slot < 0)
+			continue;
+		tally_note_gap(tally, find_gap(event, &whole, &absence));
+		tally->present |= (uint64_t)!absence << event->slot;
+	}
+	for (size_t slot = 0; slot < selection->plan.n_events; slot++)
+		tally->slots[slot] = progress_of(slot, &whole);
+}
+
+void tally_note_gap(struct tally *tally, const char *reason)
+{
+	if (reason && !tally->gap)
+		tally->gap = strdup(reason);
 }

@@ -1,7 +1,7 @@
-/* An event's value over a stretch of a session, with how far it can be trusted. */
+/* An event's value over a stretch of time, with how far it can be trusted. */
 #pragma once
 
-#include "daemon/sessions/session.h"
+#include "daemon/sessions/selection.h"
 
 /* Each outranks those before it. */
 enum value_status {
@@ -23,14 +23,34 @@ struct value {
 	const char *gap; /* what has gone missing since the start, or NULL */
 };
 
-/* A stretch of time, in some of a session's places. */
-struct span {
-	const struct snapshot *from, *to;
-	size_t first_place, n_places;
+/* What was counted on descriptors that have since been closed. */
+struct tally {
+	char *gap;        /* why it misses something, or NULL */
+	uint64_t present; /* bit i: slot i of the plan was open somewhere */
+	struct progress slots[];
 };
 
-struct value value_of(const struct session *session, const struct selected *event,
-                      const struct span *span);
+/* A stretch of time, in some of the counters' places, and what came before it. */
+struct span {
+	const struct counters *counters;
+	const struct snapshot *from, *to;
+	size_t first_place, n_places;
+	const struct tally *carried; /* may be NULL */
+};
+
+struct value value_of(const struct selected *event, const struct span *span);
+struct value value_not_counted(const char *reason);
 
 /* What can be said of an event before it has counted. */
 struct value value_at_start(const struct selected *event);
+
+/* NULL without memory. */
+struct tally *tally_new(const struct plan *plan);
+void tally_free(struct tally *tally);
+PC_DEFINE_AUTO(struct tally *, tally_free)
+
+/* Adds the span, but not what that carries. */
+void tally_add(struct tally *tally, const struct selection *selection, const struct span *span);
+
+/* The first reason stands. */
+void tally_note_gap(struct tally *tally, const char *reason);

@@ -1,5 +1,8 @@
 #include "daemon/sessions/wish.h"
 
+#include <string.h>
+
+#include "daemon/counting/attach.h"
 #include "daemon/sessions/selection_metrics.h"
 #include "proto/error.h"
 
@@ -20,6 +23,48 @@ int wish_select(const struct client *client, const struct target *target, const 
 		r = selection_add_metrics(selection, client, target, metric_names);
 	if (r == 0 && !selection->count && (r = event_listing_parse(default_list, &listing)) == 0)
 		r = selection_add_available(selection, client, target, &listing);
+	if (r == 0)
+		r = selection_finish(selection);
+	if (r == 0)
+		*ret = PC_MOVE(selection);
+	return r;
+}
+
+static int add_if_countable(struct selection *selection, const struct client *client,
+                            const struct target *target, const struct event_listing *group)
+{
+	PC_AUTO(free) char *cgroup = NULL;
+	size_t n_before = selection->count;
+
+	int r = selection_add_all(selection, client, target, group);
+	if (r == 0)
+		r = attach_check_room(&selection->plan, target, &cgroup);
+	if (r != -EOPNOTSUPP && r != -EACCES)
+		return r;
+
+	selection_truncate(selection, n_before);
+	for (size_t i = 0; i < group->count; i++)
+		selection_note_lack(selection, group->events[i].spelling);
+	free(selection->why_lacking);
+	selection->why_lacking = strdup(pc_message_cause(pc_error_message()));
+	return 0;
+}
+
+int wish_select_available(const struct client *client, const struct target *target,
+                          const char *events, struct selection **ret)
+{
+	PC_AUTO(selection_free) struct selection *selection = calloc(1, sizeof(*selection));
+	struct event_listing listing = { 0 }, group = { 0 };
+
+	int r = selection ? event_listing_parse(*events ? events : default_list, &listing)
+	                  : pc_fail_no_memory();
+	for (size_t i = 0; r == 0 && i < listing.count; i++) {
+		group.events[group.count++] = listing.events[i];
+		if (i + 1 < listing.count && listing.events[i + 1].joins_previous)
+			continue;
+		r = add_if_countable(selection, client, target, &group);
+		group.count = 0;
+	}
 	if (r == 0)
 		r = selection_finish(selection);
 	if (r == 0)

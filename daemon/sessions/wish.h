@@ -6,3 +6,10 @@
 /* A list of events is taken whole or not at all. With neither events nor metrics, the default. */
 int wish_select(const struct client *client, const struct target *target, const char *events,
                 const char *metric_names, struct selection **ret);
+
+/*
+ * The same for a list that many kinds of machine share: a group that this one cannot count is left
+ * out, and noted as lacking. So the selection may be empty.
+ */
+int wish_select_available(const struct client *client, const struct target *target,
+                          const char *events, struct selection **ret);

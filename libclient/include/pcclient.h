@@ -159,6 +159,7 @@ enum pc_target {
 	PC_TARGET_CGROUP,
 	PC_TARGET_CPUS,
 	PC_TARGET_MACHINE,
+	PC_TARGET_JOB, /* a batch job's cgroup */
 };
 
 enum pc_session_flag {
@@ -177,6 +178,7 @@ struct pc_session_options {
 	size_t n_pids;
 	const char *cgroup; /* relative to the cgroup v2 root, or a full path */
 	const char *cpus;   /* such as "0-3,8" */
+	const char *job;    /* its id; NULL for the job that this process runs in */
 };
 
 /* NULL options count the default events on this process. Free *ret with pc_session_free(). */

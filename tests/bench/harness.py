@@ -4,10 +4,11 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
 
 
 def output(*command: str) -> str:
@@ -22,12 +23,50 @@ def at_most(figure: float, limit: float) -> str:
     return f"at most {limit:g}: {'met' if figure <= limit else 'MISSED'}"
 
 
+def await_truth(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+
+
+def processes(server: int) -> list[int]:
+    return [server, *map(int, output("pgrep", "-P", str(server)).split())]
+
+
+def status_total(server: int, key: str) -> int:
+    """The sum of a line of /proc/PID/status over all of the daemon's processes."""
+    lines = [line.split() for pid in processes(server) for line in open(f"/proc/{pid}/status")]
+    return sum(int(line[1]) for line in lines if line[0].endswith(key + ":"))
+
+
+def resident_mb(server: int) -> float:
+    return status_total(server, "VmRSS") * 1024 / 1e6
+
+
+def descriptors(server: int) -> int:
+    return sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in processes(server))
+
+
+def as_user(uid: int, *command: str) -> list[str]:
+    return ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups", *command]
+
+
+def show_read_latency() -> None:
+    median, high, worst = map(float, output(*as_user(61001, "bench-read-latency")).split())
+    show("the median read", f"{median:.2f} ms")
+    show("the 99th percentile", f"{high:.2f} ms", at_most(high, 10))
+    show("the worst of 4000", f"{worst:.2f} ms")
+
+
 @contextlib.contextmanager
-def daemon() -> Iterator[int]:
+def daemon(*configuration: str) -> Iterator[int]:
     """Runs pcd on a private socket, and gives the server's pid."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PC_SOCKET"] = f"{folder}/pcd.sock"
-        command = ["pcd", "--config", "/dev/null", "--socket", os.environ["PC_SOCKET"]]
+        os.chmod(folder, 0o755)
+        Path(folder, "pcd.conf").write_text("\n".join(configuration))
+        command = ["pcd", "--config", f"{folder}/pcd.conf", "--socket", os.environ["PC_SOCKET"]]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
             try:
                 while subprocess.run(["pcctl", "list"], capture_output=True).returncode:

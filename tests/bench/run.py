@@ -5,6 +5,7 @@ import sys
 import daemon_costs
 import region_costs
 import rotation_errors
+import watch_costs
 
 BENCHMARKS = {
     "startup": daemon_costs.startup,
@@ -14,6 +15,11 @@ BENCHMARKS = {
     "pair": region_costs.pair,
     "memory": region_costs.memory,
     "rotation": rotation_errors.rotation,
+    "scrape": watch_costs.scrape,
+    "scrape-latency": watch_costs.scrape_latency,
+    "churn": watch_costs.churn,
+    "watched-switch": watch_costs.watched_switch,
+    "job-start": watch_costs.job_start,
 }
 
 

@@ -166,3 +166,46 @@ no_sessions() {
 # The same programs without sanitizers, which replace malloc(), and with ThreadSanitizer.
 PLAIN=$PCD_STAGE/release
 THREADED=$PCD_STAGE/threaded
+
+# A cgroup for one test's watches: $top is its full path, and $top_name the relative one.
+new_top() {
+	new_cgroup
+	top=$cgroup top_name=$cgroup_name
+}
+
+# metric NAME [LABEL TEXT]...: the value of the one exported sample that has all of those texts.
+metric() {
+	local lines part
+
+	lines=$(pcctl export | grep "^$1[{ ]") || return
+	for part in "${@:2}"; do
+		lines=$(grep -F -- "$part" <<<"$lines") || return
+	done
+	[ "$(wc -l <<<"$lines")" = 1 ] && echo "${lines##* }"
+}
+
+# metric_is VALUE NAME [LABEL TEXT]...
+metric_is() {
+	[ "$(metric "${@:2}")" = "$1" ] || fail "not $1: ${*:2}"$'\n'"$(pcctl export | grep "^$2")"
+}
+
+# new_watched NAME: a cgroup beneath $top, once a watch has it.
+new_watched() {
+	new_cgroup "$top_name/$1"
+	eventually metric_is 1 pcd_subject_active "/$1\""
+}
+
+# watched_faults NAME COUNT [RUNS]
+watched_faults() {
+	between "$(metric pcd_events_total "/$1\"" page-faults)" "$2" $(($2 + ${3:-1} * 4 * SLACK))
+}
+
+# reload_pcd [CONFIGURATION LINE]...
+reload_pcd() {
+	local pattern='reloaded\|stays in force' before
+
+	before=$(grep -c "$pattern" pcd.log) || true
+	printf '%s\n' "$@" >pcd.conf
+	kill -HUP "$daemon"
+	eventually sh -c "[ \$(grep -c '$pattern' pcd.log) -gt $before ]"
+}

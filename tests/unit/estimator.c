@@ -39,9 +39,8 @@ struct bench {
 static void set_up(struct bench *bench, uint64_t seed)
 {
 	*bench = (struct bench){ .root.parent = -1 };
-	bench->schedule =
-		(struct schedule){ COUNTERS,     seed,         1, EVENTS, EVENTS, &bench->root,
-		                   bench->items, bench->claims };
+	bench->schedule = (struct schedule){ COUNTERS,     seed,         EVENTS,       EVENTS,
+		                             &bench->root, bench->items, bench->claims };
 	for (size_t i = 0; i < EVENTS; i++) {
 		bench->items[i].size = 1;
 		bench->claims[i].item = &bench->items[i];

@@ -1,38 +1,32 @@
-#include "daemon/sessions/hotplug.h"
+#include "daemon/counting/hotplug.h"
 
-#include <inttypes.h>
 #include <linux/netlink.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/rotation.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/sessions/session.h"
+
 #include "proto/error.h"
 
 static int uevents = -1;
 static struct event *readable;
+static void (*after_change)(void);
 
-static bool is_on_cpus(const struct session *session)
-{
-	return !target_kind_is_task(session->target->kind) && !session->ended_ns;
-}
-
-/* Sessions share groups, so all let go of the old descriptors before any opens new ones. */
+/* Groups are shared, so all let go of the old descriptors before any opens new ones. */
 static void on_cpu_change(int cpu, bool is_online)
 {
-	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (is_on_cpus(session))
-			counters_retire_cpu(session->counters, cpu);
+	for (struct counters *counters = counters_on_cpus(); counters; counters = counters->next)
+		counters_retire_cpu(counters, cpu);
 
-	for (struct session *session = sessions_first(); is_online && session;
-	     session = session_next(session))
-		if (is_on_cpus(session) && counters_revive_cpu(session->counters, &session->client,
-		                                               session->target, cpu) < 0)
-			log_limited(LOG_WARNING, "session %" PRIu64 " has lost CPU %d: %s",
-			            session->id, cpu, pc_error_message());
+	for (struct counters *counters = counters_on_cpus(); is_online && counters;
+	     counters = counters->next)
+		if (counters_revive_cpu(counters, cpu) < 0)
+			log_limited(LOG_WARNING, "CPU %d is lost: %s", cpu, pc_error_message());
 	rotations_replan();
+	after_change();
 }
 
 /* Some events were lost, so any CPU may have been away. */
@@ -61,11 +55,12 @@ static void on_readable(int fd, short what, void *data)
 	on_cpu_change(cpu, strcmp(action, "online") == 0);
 }
 
-void hotplug_start(void)
+void hotplug_start(void (*callback)(void))
 {
 	/* Only the kernel and root can send to this group. */
 	const struct sockaddr_nl from_kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 
+	after_change = callback;
 	uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
 	                 NETLINK_KOBJECT_UEVENT);
 	if (uevents < 0 ||

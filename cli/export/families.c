@@ -1,0 +1,144 @@
+#include "cli/export/families.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+/* A name that ends in _total is a counter, and any other a gauge. */
+static const struct {
+	const char *name, *help;
+} known[FAMILY_COUNT] = {
+	[FAMILY_EVENTS] = { "pcd_events_total",
+	                    "Occurrences of an event, scaled up for time without a counter." },
+	[FAMILY_EVENT_SECONDS] = { "pcd_event_seconds_total", "What a clock event has measured." },
+	[FAMILY_EVENT_JOULES] = { "pcd_event_joules_total", "What an energy event has measured." },
+	[FAMILY_EVENT_BYTES] = { "pcd_event_bytes_total", "What a traffic event has measured." },
+	[FAMILY_ENABLED] = { "pcd_event_enabled_seconds_total",
+	                     "CPU time in which an event was wanted." },
+	[FAMILY_RUNNING] = { "pcd_event_running_seconds_total",
+	                     "CPU time in which an event had a counter." },
+	[FAMILY_PARTIAL] = { "pcd_subject_partial",
+	                     "Whether a cgroup's or CPU's totals are known to miss something." },
+	[FAMILY_ACTIVE] = { "pcd_subject_active", "Whether a cgroup or CPU is being counted now." },
+	[FAMILY_MISSED] = { "pcd_subject_missed_seconds_total",
+	                    "CPU time that a cgroup used before the watch reached it." },
+	[FAMILY_REFUSED] = { "pcd_subject_refused",
+	                     "Present, as 1, for a cgroup or CPU that pcd cannot count now." },
+	[FAMILY_WATCH_SUBJECTS] = { "pcd_watch_subjects",
+	                            "Cgroups or CPUs of a watch, in each state." },
+	[FAMILY_WATCH_REFUSALS] = { "pcd_watch_refusals_total",
+	                            "Times that a watch refused a cgroup or CPU." },
+	[FAMILY_WATCH_COMPLETE] = { "pcd_watch_complete",
+	                            "Whether a watch counts all of its events and subjects." },
+	[FAMILY_COUNTERS_FREE] = { "pcd_pmu_free_counters",
+	                           "Hardware counters that nobody outside pcd holds." },
+	[FAMILY_COUNTERS_BUDGET] = { "pcd_pmu_budget_counters",
+	                             "Hardware counters that CPUs and cgroups may hold." },
+	[FAMILY_COUNTERS_WANTED] = { "pcd_pmu_wanted_counters",
+	                             "Hardware counters that they want, on the fullest CPU." },
+	[FAMILY_UP] = { "pcd_up", "Whether the daemon answered." },
+	[FAMILY_BUILD] = { "pcd_build_info", "The daemon's version." },
+	[FAMILY_STARTED] = { "pcd_start_time_seconds", "When the daemon started, since 1970." },
+	[FAMILY_CPU] = { "pcd_cpu_seconds_total", "CPU time of the daemon's server." },
+	[FAMILY_MEMORY] = { "pcd_resident_memory_bytes", "Memory of the daemon's server." },
+	[FAMILY_DESCRIPTORS] = { "pcd_descriptors", "Descriptors charged to users and watches." },
+	[FAMILY_DESCRIPTORS_LIMIT] = { "pcd_max_descriptors", "The daemon's limit on open files." },
+	[FAMILY_CONNECTIONS] = { "pcd_connections", "Open connections." },
+	[FAMILY_SESSIONS] = { "pcd_sessions", "Sessions, ended ones included." },
+	[FAMILY_REQUESTS] = { "pcd_requests_total", "Requests answered." },
+	[FAMILY_REFUSALS] = { "pcd_refusals_total", "Requests and connections refused." },
+	[FAMILY_RELOAD] = { "pcd_config_last_reload_successful",
+	                    "Whether the last reload of pcd.conf took effect." },
+};
+
+void labels_add(struct labels *labels, const char *name, const char *value)
+{
+	char safe[2 * PATH_MAX], *end = labels->text + labels->length;
+
+	pc_text_escape(value, PC_ESCAPE_CONTROLS, safe, sizeof(safe));
+	if (!*value || labels->length + strlen(name) + 2 * strlen(safe) + sizeof(",=\"\"") >
+	                       sizeof(labels->text))
+		return;
+
+	end = stpcpy(stpcpy(stpcpy(end, labels->length ? "," : ""), name), "=\"");
+	for (const char *next = safe; *next; next++) {
+		if (*next == '"' || *next == '\\')
+			*end++ = '\\';
+		*end++ = *next;
+	}
+	*end++ = '"';
+	labels->length = (size_t)(end - labels->text);
+}
+
+static void add_sample(struct families *families, enum family family, const struct labels *labels,
+                       const char *value)
+{
+	const char *name = known[family].name;
+	FILE **stream = &families->of[family].stream;
+
+	if (!*stream &&
+	    (*stream = open_memstream(&families->of[family].text, &families->of[family].size)))
+		fprintf(*stream, "# HELP %s %s\n# TYPE %s %s\n", name, known[family].help, name,
+		        strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge");
+	if (!*stream)
+		families->has_failed = true;
+	else if (labels)
+		fprintf(*stream, "%s{%.*s} %s\n", name, (int)labels->length, labels->text, value);
+	else
+		fprintf(*stream, "%s %s\n", name, value);
+}
+
+void families_add(struct families *families, enum family family, const struct labels *labels,
+                  uint64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	add_sample(families, family, labels, text);
+}
+
+void families_add_seconds(struct families *families, enum family family,
+                          const struct labels *labels, uint64_t ns)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRIu64 ".%09" PRIu64, ns / PC_NS_PER_S, ns % PC_NS_PER_S);
+	add_sample(families, family, labels, text);
+}
+
+void families_add_real(struct families *families, enum family family, const struct labels *labels,
+                       double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.15g", value);
+	add_sample(families, family, labels, text);
+}
+
+int families_write(struct families *families, text_sink *sink, void *data)
+{
+	for (size_t i = 0; i < FAMILY_COUNT; i++)
+		if (families->of[i].stream &&
+		    (fflush(families->of[i].stream) != 0 || ferror(families->of[i].stream)))
+			families->has_failed = true;
+	if (families->has_failed)
+		return pc_fail_no_memory();
+
+	for (size_t i = 0; i < FAMILY_COUNT; i++)
+		if (families->of[i].stream)
+			sink(families->of[i].text, families->of[i].size, data);
+	return 0;
+}
+
+void families_clear(struct families *families)
+{
+	for (size_t i = 0; i < FAMILY_COUNT; i++) {
+		if (families->of[i].stream)
+			fclose(families->of[i].stream);
+		free(families->of[i].text);
+	}
+	*families = (struct families){ 0 };
+}

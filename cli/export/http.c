@@ -1,0 +1,215 @@
+/*
+ * evhttp limits neither the number of connections nor their age: its timeout starts again with each
+ * byte. So each connection takes a seat, for a fixed time. When all are taken the oldest gives way,
+ * so that idle connections cannot keep Prometheus out.
+ */
+#include "cli/export/http.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <netdb.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/export/scrape.h"
+#include "cli/output/human.h"
+#include "cli/output/output.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	SEATS = 32,
+	SEAT_SECONDS = 15,
+	HEADERS_MAX = 8192,
+};
+
+static struct seat {
+	struct bufferevent *stream; /* with a reference of ours, so that it outlasts evhttp's */
+	struct event *timer;
+	uint64_t taken_ns;
+} seats[SEATS];
+
+PC_DEFINE_AUTO(struct event_base *, event_base_free)
+PC_DEFINE_AUTO(struct evhttp *, evhttp_free)
+PC_DEFINE_AUTO(struct event *, event_free)
+
+/* evhttp takes its callbacks away when it closes a connection. */
+static bool is_open(const struct seat *seat)
+{
+	bufferevent_event_cb on_event = NULL;
+
+	if (seat->stream)
+		bufferevent_getcb(seat->stream, NULL, NULL, &on_event, NULL);
+	return on_event;
+}
+
+static void vacate(struct seat *seat)
+{
+	if (is_open(seat))
+		bufferevent_trigger_event(seat->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT, 0);
+	if (seat->stream)
+		bufferevent_decref(PC_MOVE(seat->stream));
+	if (seat->timer)
+		event_free(PC_MOVE(seat->timer));
+}
+
+static void on_time_up(int fd, short what, void *seat)
+{
+	(void)fd, (void)what;
+	vacate(seat);
+}
+
+static struct bufferevent *on_connection(struct event_base *base, void *data)
+{
+	struct seat *seat = seats;
+
+	(void)data;
+	for (struct seat *other = seats; other < seats + SEATS && is_open(seat); other++)
+		if (!is_open(other) || other->taken_ns < seat->taken_ns)
+			seat = other;
+	vacate(seat);
+
+	*seat = (struct seat){ bufferevent_socket_new(base, -1, 0),
+		               evtimer_new(base, on_time_up, seat), pc_now_ns() };
+	if (seat->stream) {
+		bufferevent_incref(seat->stream);
+		/* While a reply is being sent, evhttp would otherwise buffer whatever comes. */
+		bufferevent_setwatermark(seat->stream, EV_READ, 0, (size_t)2 * HEADERS_MAX);
+	}
+	if (seat->timer)
+		evtimer_add(seat->timer, &(struct timeval){ .tv_sec = SEAT_SECONDS });
+	return seat->stream;
+}
+
+static void append(const char *text, size_t size, void *buffer)
+{
+	evbuffer_add(buffer, text, size);
+}
+
+/* Says so once when scrapes begin to fail, and once when they work again. */
+static int scrape_and_tell(struct families *families)
+{
+	static int last;
+	int r = scrape(families);
+
+	if (r != last)
+		say("%s", r < 0 ? pc_error_message() : "pcd answers again");
+	return last = r;
+}
+
+static void on_request(struct evhttp_request *request, void *data)
+{
+	PC_AUTO(families_clear) struct families families = { 0 };
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+	struct evbuffer *body = evhttp_request_get_output_buffer(request);
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+
+	(void)data;
+	evhttp_add_header(headers, "Connection", "close");
+	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+	if (!path || strcmp(path, "/metrics") != 0) {
+		evbuffer_add_printf(body, "pcd's metrics are at /metrics\n");
+		evhttp_send_reply(request, HTTP_NOTFOUND, "Not Found", NULL);
+		return;
+	}
+
+	/* Half of a scrape would look like cgroups that have gone. */
+	if (scrape_and_tell(&families) < 0) {
+		families_clear(&families);
+		families_add(&families, FAMILY_UP, NULL, 0);
+	}
+	if (families_write(&families, append, body) < 0)
+		evhttp_send_error(request, HTTP_INTERNAL, NULL);
+	else
+		evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static int split_address(const char *address, struct phrase *ret_host, uint16_t *ret_port)
+{
+	struct phrase copy = phrase("%s", address);
+	char *host = pc_text_trim(copy.text), *colon = strrchr(host, ':');
+	uint64_t port;
+
+	if (!pc_text_to_number(colon ? colon + 1 : host, UINT16_MAX, &port))
+		return pc_fail(-EINVAL,
+		               "--listen takes ADDRESS:PORT, as in 127.0.0.1:9477, not '%s'",
+		               pc_quote(address).text);
+	if (!colon)
+		*ret_host = phrase("127.0.0.1");
+	else if (colon == host)
+		*ret_host = phrase("0.0.0.0");
+	else if (*host == '[' && colon[-1] == ']')
+		*ret_host = phrase("%.*s", (int)(colon - host) - 2, host + 1);
+	else
+		*ret_host = phrase("%.*s", (int)(colon - host), host);
+	*ret_port = (uint16_t)port;
+	return 0;
+}
+
+static int listen_on(struct evhttp *server, const char *address)
+{
+	struct sockaddr_storage bound;
+	socklen_t length = sizeof(bound);
+	char number[NI_MAXHOST] = "", service[NI_MAXSERV] = "";
+	struct phrase host;
+	uint16_t port = 0;
+
+	int r = split_address(address, &host, &port);
+	if (r != 0)
+		return r;
+	errno = 0;
+	struct evhttp_bound_socket *socket =
+		evhttp_bind_socket_with_handle(server, host.text, port);
+	if (!socket)
+		return pc_fail(-EIO, "cannot listen on %s: %s; choose another --listen",
+		               pc_quote(address).text,
+		               errno == EADDRINUSE || errno == EACCES
+		                       ? strerror(errno)
+		                       : "this machine has no such address");
+
+	if (getsockname(evhttp_bound_socket_get_fd(socket), (struct sockaddr *)&bound, &length) ==
+	    0)
+		getnameinfo((struct sockaddr *)&bound, length, number, sizeof(number), service,
+		            sizeof(service), NI_NUMERICHOST | NI_NUMERICSERV);
+	say(strchr(number, ':') ? "serving http://[%s]:%s/metrics" : "serving http://%s:%s/metrics",
+	    number, service);
+	return 0;
+}
+
+static void on_stop(int signal, short what, void *base)
+{
+	(void)signal, (void)what;
+	event_base_loopbreak(base);
+}
+
+static void ignore_log(int severity, const char *message)
+{
+	(void)severity, (void)message;
+}
+
+int http_serve(const char *address)
+{
+	PC_AUTO(event_base_free) struct event_base *base = event_base_new();
+	PC_AUTO(evhttp_free) struct evhttp *server = base ? evhttp_new(base) : NULL;
+	PC_AUTO(event_free)
+	struct event *stop = base ? evsignal_new(base, SIGTERM, on_stop, base) : NULL;
+
+	if (!server || !stop || evsignal_add(stop, NULL) < 0)
+		return pc_fail_no_memory();
+	signal(SIGPIPE, SIG_IGN);
+	event_set_log_callback(ignore_log);
+	evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+	evhttp_set_max_headers_size(server, HEADERS_MAX);
+	evhttp_set_max_body_size(server, 0);
+	evhttp_set_bevcb(server, on_connection, NULL);
+	evhttp_set_gencb(server, on_request, NULL);
+
+	int r = listen_on(server, address);
+	if (r == 0 && event_base_dispatch(base) < 0)
+		r = pc_fail(-EIO, "the event loop failed: %m");
+	for (struct seat *seat = seats; seat < seats + SEATS; seat++)
+		vacate(seat);
+	return r;
+}

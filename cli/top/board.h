@@ -1,0 +1,68 @@
+/* What "pcctl top" shows: a row for each job, cgroup or CPU, with its rates in the last interval.
+ */
+#pragma once
+
+#include <uthash.h>
+
+#include "cli/watched.h"
+#include "libclient/session.h"
+
+enum {
+	BOARD_EVENTS_MAX = 16,
+	BOARD_HISTORY = 12,
+};
+
+enum view {
+	VIEW_JOBS,
+	VIEW_CGROUPS,
+	VIEW_CPUS,
+	VIEW_ANY, /* the first of those that has a row */
+};
+
+extern const char *const view_names[VIEW_ANY];
+
+/* A rate is NAN where nothing was counted. */
+struct cell {
+	uint64_t value, enabled_ns, running_ns, elapsed_ns;
+	uint64_t round; /* in which those were read */
+	double coverage;
+	double rates[BOARD_HISTORY]; /* the newest last */
+};
+
+struct row {
+	char user[40];
+	bool is_refused;
+	uint64_t round;
+	struct cell cells[BOARD_EVENTS_MAX];
+	UT_hash_handle hh;
+	char name[];
+};
+
+struct board_event {
+	char spelling[PC_EVENT_NAME_MAX + 1];
+	char unit[16];
+};
+
+/* Start from zero, but for the view. */
+struct board {
+	enum view view;
+	uint64_t round;
+	size_t n_events;
+	struct board_event events[BOARD_EVENTS_MAX];
+	struct row *rows;
+
+	bool sees_all, has_watch; /* of this view's kind */
+	struct pc_channel channel;
+	struct pc_session *own; /* for a monitor, where no watch has the CPUs */
+};
+
+/* Takes one more reading. Rows have rates from their second on. */
+int board_update(struct board *board);
+
+/* Forgets all but the view. */
+void board_clear(struct board *board);
+
+static inline void board_clear_at_exit(struct board *board)
+{
+	board_clear(board);
+}

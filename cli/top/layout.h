@@ -1,0 +1,24 @@
+/* A board as lines of text, for the screen and for batch mode alike. */
+#pragma once
+
+#include "cli/output/human.h"
+#include "cli/top/board.h"
+
+/* Columns are numbered from the left, leaving out the user's: the name, each event, IPC, coverage.
+ */
+struct order {
+	size_t column;
+	bool reversed; /* names go up and numbers down, unless this is set */
+};
+
+size_t layout_count_columns(const struct board *board);
+
+/* Takes a title or an event's name, in any letter case. */
+int layout_find_column(const struct board *board, const char *name, size_t *ret);
+
+/* What is shown, or why nothing is. */
+struct phrase layout_caption(const struct board *board);
+
+/* The titles and then the rows, for the caller to free. Names are cut to fit a width other than 0.
+ */
+char *layout_render(struct board *board, struct order order, size_t width);

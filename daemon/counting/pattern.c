@@ -1,0 +1,139 @@
+#include "daemon/counting/pattern.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <string.h>
+
+#include "daemon/counting/cgroup.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+/* Copies the next pattern of the list, and moves on. */
+static bool next_pattern(const char **list, char pattern[PATH_MAX])
+{
+	size_t length = strcspn(*list, ",");
+
+	snprintf(pattern, PATH_MAX, "%.*s", (int)length, *list);
+	*list += length + ((*list)[length] == ',');
+	return length || **list;
+}
+
+int patterns_append(char *list, size_t size, const char *written)
+{
+	char pattern[PATH_MAX], plain[PATH_MAX];
+	const char *root;
+
+	if (cgroup_root(&root) < 0)
+		root = "/sys/fs/cgroup";
+	while (next_pattern(&written, pattern)) {
+		const char *trimmed = pc_text_trim(pattern);
+		size_t used = strlen(list);
+
+		if (!*trimmed)
+			continue;
+		int r = cgroup_normalise(trimmed, root, plain);
+		if (r < 0)
+			return r;
+		if (!plain[1])
+			return pc_fail(-EINVAL, "the root cgroup is the whole machine; write "
+			                        "'cpus = all' for that");
+		if (strstr(plain, "**"))
+			return pc_fail(-EINVAL,
+			               "** is not a pattern; write one * for each level, and "
+			               "separate patterns with commas");
+		if ((size_t)snprintf(list + used, size - used, "%s%s", used ? "," : "", plain) >=
+		    size - used)
+			return pc_fail(-EINVAL,
+			               "the patterns are longer than %zu characters in all",
+			               size - 1);
+	}
+	return 0;
+}
+
+static size_t depth_of(const char *path)
+{
+	size_t depth = 0;
+
+	while (*path)
+		depth += *path++ == '/';
+	return depth;
+}
+
+static void cut_to_depth(char *path, size_t depth)
+{
+	while (*path && (*path != '/' || depth--))
+		path++;
+	*path = '\0';
+}
+
+/* A backslash is an ordinary character, as in the names that systemd escapes. */
+static bool matches(const char *pattern, const char *path)
+{
+	return fnmatch(pattern, path, FNM_PATHNAME | FNM_NOESCAPE) == 0;
+}
+
+unsigned patterns_fit(const char *list, const char *path)
+{
+	size_t depth = depth_of(path);
+	char pattern[PATH_MAX];
+	unsigned fit = 0;
+
+	while (next_pattern(&list, pattern)) {
+		unsigned bit = depth_of(pattern) > depth ? PATTERN_GOES_ON : PATTERN_MATCHES;
+
+		cut_to_depth(pattern, depth);
+		fit |= matches(pattern, path) ? bit : 0;
+	}
+	return fit;
+}
+
+bool patterns_name_jobs(const char *list)
+{
+	char pattern[PATH_MAX];
+
+	while (next_pattern(&list, pattern)) {
+		const char *name = strrchr(pattern, '/'), *star = strpbrk(name, "*?[");
+
+		if (!star || *star != '*' || strpbrk(star + 1, "*?["))
+			return false;
+	}
+	return true;
+}
+
+size_t patterns_find_job(const char *list, const char *path, char *id, size_t size)
+{
+	char pattern[PATH_MAX], job[PATH_MAX];
+
+	while (next_pattern(&list, pattern)) {
+		snprintf(job, sizeof(job), "%s", path);
+		cut_to_depth(job, depth_of(pattern));
+		if (!matches(pattern, job))
+			continue;
+
+		const char *form = strrchr(pattern, '/'), *name = strrchr(job, '/');
+		size_t length = strlen(name) - (strlen(form) - 1);
+		if (length && length < size) {
+			snprintf(id, length + 1, "%s", name + strcspn(form, "*"));
+			return strlen(job);
+		}
+	}
+	return 0;
+}
+
+char *patterns_locate_job(const char *list, const char *id)
+{
+	char pattern[PATH_MAX], full[2 * PATH_MAX], *path = NULL;
+	const char *root;
+
+	while (!path && cgroup_root(&root) == 0 && next_pattern(&list, pattern)) {
+		char *star = strrchr(pattern, '*');
+		glob_t found;
+
+		*star = '\0';
+		snprintf(full, sizeof(full), "%s%s%s%s", root, pattern, id, star + 1);
+		if (glob(full, GLOB_NOESCAPE | GLOB_PERIOD, NULL, &found) == 0)
+			path = strdup(found.gl_pathv[0]);
+		globfree(&found);
+	}
+	return path;
+}

@@ -1,0 +1,28 @@
+/*
+ * Lists of cgroup patterns, such as "/system.slice/?*.service,/machine.slice/vm-[0-9]". They are
+ * globs that match one folder name at a time, so a pattern only ever matches at its own depth.
+ */
+#pragma once
+
+#include "proto/base.h"
+
+enum pattern_fit {
+	PATTERN_MATCHES = 1 << 0,
+	PATTERN_GOES_ON = 1 << 1, /* something beneath the cgroup could match */
+};
+
+/* Adds patterns as a person wrote them to a list, which keeps each in plain form. */
+int patterns_append(char *list, size_t size, const char *written);
+
+/* Gives the bits of enum pattern_fit. path is in plain form, and the root is "". */
+unsigned patterns_fit(const char *list, const char *path);
+
+/* Whether each ends in a name with one * and no other wildcard, which can stand for an id. */
+bool patterns_name_jobs(const char *list);
+
+/* For such a list: the id of the job that holds the cgroup. Returns the length of its path, or 0.
+ */
+size_t patterns_find_job(const char *list, const char *path, char *id, size_t size);
+
+/* The full path of the job's cgroup, for the caller to free. NULL if it is not there. */
+char *patterns_locate_job(const char *list, const char *id);

@@ -1,0 +1,179 @@
+/* Reading a thousand cgroups takes too long for others to wait, so subjects come in pages. */
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "daemon/counting/attach.h"
+#include "daemon/server/describe.h"
+#include "daemon/server/handlers.h"
+#include "daemon/watches/roster.h"
+#include "proto/error.h"
+
+enum {
+	PAGE_SUBJECTS = 256,
+	PAGE_MS = 1,
+};
+
+_Static_assert((int)SUBJECT_REFUSED == (int)PCD__SUBJECT__STATE__REFUSED,
+               "this enum is numbered as on the wire");
+
+static bool is_monitor(const struct call *call)
+{
+	return call->peer->client.grants & GRANT_MONITOR;
+}
+
+static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
+{
+	Pcd__Watch *out = call_message(call, &pcd__watch__descriptor);
+
+	out->name = call_text(call, watch->config.name);
+	out->cgroups = call_text(call, watch->config.cgroups);
+	out->cpus = call_text(call, watch->config.cpus);
+	out->events = call_text(call, watch->selection->list);
+	if (*watch->selection->lacking)
+		out->lack = describe_lack(call, watch->selection);
+	if (!is_monitor(call))
+		return out;
+
+	out->counting = watch->n_in_state[SUBJECT_COUNTING] + watch->n_in_state[SUBJECT_NEW];
+	out->finished = watch->n_in_state[SUBJECT_FINISHED];
+	out->refused = watch->n_in_state[SUBJECT_REFUSED];
+	out->refusals = watch->refusals;
+	out->problem = call_text(call, watch_problem(watch));
+	return out;
+}
+
+static bool may_see(const struct call *call, struct subject *subject)
+{
+	const struct client *client = &call->peer->client;
+
+	if (is_monitor(call))
+		return true;
+	if (subject->cpu >= 0 || !(client->grants & GRANT_OWN_CGROUPS))
+		return false;
+	if (*subject->job.id)
+		return subject_owner(subject) == client->uid;
+	return subject->target && attach_authorise(client, subject->target) == 0;
+}
+
+/* A watch shows its owner no event that they could not have counted themselves. */
+static bool may_see_event(const struct call *call, const struct selected *event)
+{
+	uint32_t grants = call->peer->client.grants;
+
+	for (const struct encoding *term = event->choice.terms;
+	     !is_monitor(call) && term < event->choice.terms + event->choice.n_terms; term++)
+		if (term->type != PERF_TYPE_SOFTWARE &&
+		    (!encoding_is_on_core(term) ||
+		     ((term->modes & PC_MODE_KERNEL) && !(grants & GRANT_KERNEL_MODE))))
+			return false;
+	return true;
+}
+
+static struct value value_for(const struct call *call, const struct subject *subject,
+                              const struct selected *event, const struct span *span)
+{
+	static const char refusal[] = "pcd has no room to count it now; see 'pcctl watches'";
+	struct value value = value_of(event, span);
+
+	if (!may_see_event(call, event))
+		return value_not_counted("it is for root and monitors");
+	if (subject->state != SUBJECT_REFUSED)
+		return value;
+	if (value.status == VALUE_NOT_COUNTED)
+		return value_not_counted(refusal);
+	value.status = VALUE_PARTIAL;
+	value.reason = refusal;
+	return value;
+}
+
+static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPage *page)
+{
+	Pcd__Subject *out = call_message(call, &pcd__subject__descriptor);
+	const struct selection *selection = subject->selection;
+	PC_AUTO(free) struct snapshot *now = NULL;
+	struct span span;
+
+	/* A partition beside it can change its cpuset with no notice to the scout. */
+	watches_review(subject);
+	if (subject->state == SUBJECT_NEW)
+		return 0;
+	int r = subject_read(subject, &now, &span);
+	if (r < 0)
+		return r;
+
+	while (roster_at(out->watch) != subject->watch)
+		out->watch++;
+	out->state = (Pcd__Subject__State)subject->state;
+	out->cpu = subject->cpu;
+	out->cgroup = call_text(call, subject->cpu < 0 ? subject->path : "");
+	out->job = call_text(call, subject->job.id);
+	out->is_whole_job = *subject->job.id && !subject->path[subject->job.path_length];
+	out->has_owner = subject->owner != PC_NO_OWNER;
+	out->owner = out->has_owner ? subject->owner : 0;
+	out->elapsed_ns = subject_elapsed_ns(subject);
+	out->missed_ns = subject->missed_ns;
+
+	out->n_counts = selection->count;
+	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
+	for (size_t i = 0; i < out->n_counts; i++)
+		out->counts[i] =
+			describe_count(call, &selection->events[i],
+		                       value_for(call, subject, &selection->events[i], &span));
+	page->subjects[page->n_subjects++] = out;
+	return 0;
+}
+
+/* With a job, only its subjects are wanted, and one that is out of bounds is an error. */
+static int add_subjects(struct call *call, uint64_t cursor, const char *job, Pcd__WatchPage *page)
+{
+	uint64_t deadline_ns = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
+	struct subject *subject = watches_subject_from(cursor);
+	int r = 0;
+
+	page->subjects = call_alloc(call, PAGE_SUBJECTS * sizeof(*page->subjects));
+	while (r == 0 && subject) {
+		bool is_wanted = job ? strcmp(subject->job.id, job) == 0 : may_see(call, subject);
+
+		if (is_wanted && job)
+			r = job_check_access(&call->peer->client, job, subject_owner(subject));
+		if (is_wanted && r == 0)
+			r = add_subject(call, subject, page);
+
+		subject = watches_subject_after(subject);
+		if (subject && (page->n_subjects == PAGE_SUBJECTS || pc_now_ns() > deadline_ns)) {
+			page->next_cursor = subject->id;
+			break;
+		}
+	}
+	return r;
+}
+
+int handle_watches(struct call *call, const Pcd__WatchRequest *request)
+{
+	Pcd__WatchPage *page = call_message(call, &pcd__watch_page__descriptor);
+	struct job job;
+
+	call->reply.kind_case = PCD__REPLY__KIND_WATCHES;
+	call->reply.watches = page;
+	page->sees_all = is_monitor(call);
+	page->watches = call_alloc(call, WATCHES_MAX * sizeof(*page->watches));
+	for (const struct watch *watch; (watch = roster_at(page->n_watches));)
+		page->watches[page->n_watches++] = describe_watch(call, watch);
+
+	switch (request->scope) {
+	case PCD__WATCH_REQUEST__SCOPE__NOTHING:
+		return 0;
+	case PCD__WATCH_REQUEST__SCOPE__EVERYTHING:
+		return add_subjects(call, request->cursor, NULL, page);
+	case PCD__WATCH_REQUEST__SCOPE__ONE_JOB:
+		break;
+	default:
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know that scope; upgrade it");
+	}
+
+	int r = job_resolve(&call->peer->client, request->job, &job);
+	if (r < 0)
+		return r;
+	page->job = call_text(call, job.id);
+	return add_subjects(call, request->cursor, job.id, page);
+}

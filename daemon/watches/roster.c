@@ -1,0 +1,102 @@
+#include "daemon/watches/roster.h"
+
+#include <string.h>
+
+#include "daemon/events/catalog.h"
+#include "daemon/sessions/config_watch.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+static struct watch *watches[WATCHES_MAX + 1];
+
+static int check_event(const struct listed_event *event)
+{
+	struct preset_sum sum = { 0 };
+	struct event_code code;
+
+	if (event->is_app)
+		return pc_fail(-EINVAL, "only its own program can count %s; leave it out",
+		               pc_quote(event->spelling).text);
+	int r = preset_expand(event->name, &sum);
+	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
+		r = catalog_resolve(sum.terms[i].name, &code);
+	return r == -ENOENT || r == -EINVAL ? r : 0;
+}
+
+int roster_check(const struct config *draft, const char *path)
+{
+	for (size_t i = 0; i < draft->n_watches; i++) {
+		struct event_listing listing;
+
+		int r = event_listing_parse(draft->watches[i].events, &listing);
+		for (size_t j = 0; r == 0 && j < listing.count; j++)
+			r = check_event(&listing.events[j]);
+		if (r < 0)
+			return config_blame_watch(&draft->watches[i], path, r);
+	}
+	return 0;
+}
+
+static struct watch *find_unchanged(const struct watch_config *wanted)
+{
+	for (struct watch **watch = watches; *watch; watch++) {
+		const struct watch_config *had = &(*watch)->config;
+
+		if (strcmp(had->name, wanted->name) == 0 && strcmp(had->cpus, wanted->cpus) == 0 &&
+		    strcmp(had->cgroups, wanted->cgroups) == 0 &&
+		    strcasecmp(had->events, wanted->events) == 0)
+			return *watch;
+	}
+	return NULL;
+}
+
+static bool is_among(struct watch *const *list, const struct watch *watch)
+{
+	while (*list && *list != watch)
+		list++;
+	return *list;
+}
+
+static void free_all_but(struct watch **list, struct watch *const *kept)
+{
+	for (; *list; list++)
+		if (!is_among(kept, *list))
+			watch_free(*list);
+}
+
+int roster_adopt(const struct config *draft, const char *path)
+{
+	struct watch *next[WATCHES_MAX + 1] = { 0 };
+	bool is_new[WATCHES_MAX] = { 0 };
+
+	int r = roster_check(draft, path);
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < draft->n_watches; i++) {
+		is_new[i] = !(next[i] = find_unchanged(&draft->watches[i]));
+		if (is_new[i] && (r = watch_new(&draft->watches[i], &next[i])) < 0) {
+			free_all_but(next, watches);
+			return config_blame_watch(&draft->watches[i], path, r);
+		}
+	}
+
+	free_all_but(watches, next);
+	memcpy(watches, next, sizeof(next));
+	memmove(&config, draft, sizeof(config));
+	for (size_t i = 0; watches[i]; i++)
+		if (is_new[i])
+			watch_start(watches[i]);
+	watches_review_all();
+	return 0;
+}
+
+void roster_clear(void)
+{
+	for (struct watch **watch = watches; *watch; watch++)
+		watch_free(PC_MOVE(*watch));
+}
+
+struct watch *roster_at(size_t index)
+{
+	return index < WATCHES_MAX ? watches[index] : NULL;
+}

@@ -1,0 +1,29 @@
+/*
+ * Tells of the cgroups that match some patterns, as they come and go. It has an inotify watch on
+ * each match, and on each folder on the way to one, from the root down. Nothing is polled.
+ *
+ * An event only names a folder to look at: what counts is what is there by then. So it does not
+ * matter if events come late, and after an overflow the scout just looks at everything.
+ */
+#pragma once
+
+#include "proto/base.h"
+
+/* Paths are in plain form. The root is "". */
+struct scout_calls {
+	void (*found)(void *data, const char *path);
+	void (*gone)(void *data, const char *path);
+	void (*cpuset_changed)(void *data, const char *path); /* there, or anywhere beneath */
+};
+
+struct scout;
+
+/* Tells at once of those that exist. All arguments must outlive the scout. */
+int scout_start(const char *patterns, const struct scout_calls *calls, void *data,
+                struct scout **ret);
+
+/* Tells of nothing more. */
+void scout_free(struct scout *scout);
+
+/* Why it may be missing cgroups, or NULL. */
+const char *scout_problem(const struct scout *scout);

@@ -1,0 +1,216 @@
+#include "daemon/watches/subject.h"
+
+#include <string.h>
+
+#include "daemon/counting/attach.h"
+#include "daemon/counting/attach_cpus.h"
+#include "daemon/counting/cgroup.h"
+#include "proto/error.h"
+
+const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
+
+struct subject *subject_new(const struct selection *selection, const char *path, int cpu)
+{
+	struct subject *subject = calloc(1, sizeof(*subject) + strlen(path) + 1);
+
+	if (!subject)
+		return NULL;
+	*subject = (struct subject){
+		.selection = selection,
+		.state = SUBJECT_NEW,
+		.cpu = cpu,
+		.job = job_of_cgroup(path),
+		.owner = PC_NO_OWNER,
+		.tally = tally_new(&selection->plan),
+		.charge.account = account_of(QUOTA_WATCHES),
+	};
+	memcpy(subject->path, path, strlen(path));
+	if (subject->tally && subject->charge.account)
+		return subject;
+	subject_free(subject);
+	return NULL;
+}
+
+static void close_counters(struct subject *subject)
+{
+	free(PC_MOVE(subject->baseline));
+	counters_free(PC_MOVE(subject->counters));
+	target_free(PC_MOVE(subject->target));
+	charge_release(&subject->charge);
+}
+
+void subject_free(struct subject *subject)
+{
+	close_counters(subject);
+	tally_free(subject->tally);
+	free(subject);
+}
+
+int subject_read(struct subject *subject, struct snapshot **ret_now, struct span *ret)
+{
+	*ret = (struct span){ .carried = subject->tally };
+	if (!subject->counters)
+		return 0;
+	if (!(*ret_now = counters_snapshot(subject->counters)))
+		return pc_fail_no_memory();
+
+	*ret = (struct span){ subject->counters,           subject->baseline, *ret_now, 0,
+		              subject->counters->n_places, subject->tally };
+	return 0;
+}
+
+uint64_t subject_elapsed_ns(const struct subject *subject)
+{
+	return subject->elapsed_ns +
+	       (subject->baseline ? pc_now_ns() - subject->baseline->time_ns : 0);
+}
+
+static int fold(struct subject *subject)
+{
+	struct snapshot *now = NULL;
+	struct span span;
+
+	int r = subject_read(subject, &now, &span);
+	if (!now)
+		return r;
+	tally_add(subject->tally, subject->selection, &span);
+	subject->elapsed_ns += now->time_ns - subject->baseline->time_ns;
+	free(subject->baseline);
+	subject->baseline = now;
+	return 0;
+}
+
+static int reserve(void *payer, struct footprint counters)
+{
+	struct subject *subject = payer;
+
+	return charge_set(&subject->charge, RESOURCE_DESCRIPTORS,
+	                  counters.descriptors + (subject->cpu < 0));
+}
+
+static struct attachment attachment_of(struct subject *subject)
+{
+	return (struct attachment){ .client = &watcher,
+		                    .target = subject->target,
+		                    .plan = &subject->selection->plan,
+		                    .reserve = reserve,
+		                    .payer = subject };
+}
+
+static int make_target(struct subject *subject)
+{
+	if (subject->cpu >= 0) {
+		int r = target_new_cpus(NULL, &subject->target);
+
+		if (r == 0) {
+			subject->target->cpus = (struct pc_cpuset){ 0 };
+			pc_cpuset_add(&subject->target->cpus, subject->cpu);
+		}
+		return r;
+	}
+
+	int r = target_new_cgroup(subject->path, &subject->target);
+	return r != 0 ? r
+	              : cgroup_allowed_cpus(subject->target->cgroup, subject->path,
+	                                    &subject->target->cpus);
+}
+
+/* The kernel's own account of the cgroup shows exactly whether counting began too late. */
+static void note_late_start(struct subject *subject)
+{
+	uint64_t usage_ns = subject->cpu < 0 ? cgroup_usage_ns(subject->target->cgroup) : 0;
+
+	if (usage_ns > subject->usage_seen_ns) {
+		subject->missed_ns += usage_ns - subject->usage_seen_ns;
+		tally_note_gap(subject->tally,
+		               "the cgroup was running before the watch reached it");
+	}
+}
+
+static int start(struct subject *subject)
+{
+	int r = make_target(subject);
+
+	if (r == 0)
+		r = attach(attachment_of(subject), &subject->counters);
+	if (r != 0)
+		return r;
+	if (!(subject->baseline = counters_snapshot(subject->counters)))
+		return pc_fail_no_memory();
+	counters_forget_history(subject->counters);
+	if (subject->state == SUBJECT_REFUSED)
+		tally_note_gap(subject->tally, "for a time, pcd had no room to count it");
+	note_late_start(subject);
+	return 0;
+}
+
+static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
+{
+	for (size_t i = 0; i < PC_LENGTH(cpus->words); i++)
+		if (cpus->words[i] & ~than->words[i])
+			return true;
+	return false;
+}
+
+static int follow_cpuset(struct subject *subject)
+{
+	struct target *target = subject->target;
+	struct attachment attachment = attachment_of(subject);
+	struct pc_cpuset allowed;
+
+	/* A cgroup that has just gone has no cpuset, which would read as that of its parent. */
+	if (subject->cpu >= 0 || cgroup_allowed_cpus(target->cgroup, subject->path, &allowed) < 0 ||
+	    memcmp(&allowed, &target->cpus, sizeof(allowed)) == 0 || !cgroup_exists(target->cgroup))
+		return 0;
+
+	bool grows = has_more(&allowed, &target->cpus);
+	uint64_t usage_ns = cgroup_usage_ns(target->cgroup);
+	int r = fold(subject);
+	if (r == 0)
+		r = pc_cpuset_online(&target->online);
+	if (r == 0) {
+		target->cpus = allowed;
+		r = attach_cpus_again(&attachment, subject->counters, &subject->baseline);
+	}
+	if (r < 0)
+		subject->usage_seen_ns = usage_ns;
+	else if (grows && cgroup_is_populated(target->cgroup))
+		tally_note_gap(subject->tally,
+		               "its cpuset grew while it ran, and the first moments on "
+		               "the new CPUs may be missing");
+	return r;
+}
+
+int subject_review(struct subject *subject)
+{
+	if (subject->state == SUBJECT_FINISHED)
+		return 0;
+
+	subject_owner(subject);
+	int r = subject->counters ? follow_cpuset(subject) : start(subject);
+	subject->state = r < 0 ? SUBJECT_REFUSED : SUBJECT_COUNTING;
+	if (r < 0)
+		close_counters(subject);
+	return r;
+}
+
+void subject_finish(struct subject *subject)
+{
+	if (!subject->counters || fold(subject) < 0)
+		tally_note_gap(subject->tally,
+		               subject->state == SUBJECT_REFUSED
+		                       ? "pcd had no room to count the cgroup"
+		                       : "the cgroup went before the watch reached it");
+	subject_owner(subject);
+	close_counters(subject);
+	subject->state = SUBJECT_FINISHED;
+	subject->finished_ns = pc_now_ns();
+	subject->usage_seen_ns = 0;
+}
+
+uid_t subject_owner(struct subject *subject)
+{
+	if (*subject->job.id && subject->owner == PC_NO_OWNER && subject->state != SUBJECT_FINISHED)
+		subject->owner = job_owner(subject->job.id);
+	return subject->owner;
+}

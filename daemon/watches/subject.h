@@ -1,0 +1,68 @@
+/*
+ * One cgroup or CPU under one watch. Its totals are its tally plus what its counters have added
+ * since their baseline. Counters are folded into the tally whenever they change or close, so the
+ * totals only grow, across changes of cpuset and across removal and recreation.
+ */
+#pragma once
+
+#include <uthash.h>
+
+#include "daemon/sessions/job.h"
+#include "daemon/sessions/quota.h"
+#include "daemon/sessions/value.h"
+
+/* Numbered as Subject.State in pcd.proto. */
+enum subject_state {
+	SUBJECT_COUNTING,
+	SUBJECT_FINISHED,
+	SUBJECT_REFUSED,
+	SUBJECT_NEW, /* seen, but not looked at yet */
+};
+
+struct subject {
+	const struct selection *selection;
+	enum subject_state state;
+	int cpu; /* or -1 for a cgroup */
+	struct job job;
+	uid_t owner; /* of the job */
+
+	struct tally *tally;
+	uint64_t elapsed_ns;    /* that is in the tally */
+	uint64_t missed_ns;     /* CPU time that the cgroup used before it was counted */
+	uint64_t usage_seen_ns; /* how much of this incarnation's CPU time is accounted for */
+	uint64_t finished_ns;
+
+	/* While it is counting. */
+	struct charge charge;
+	struct target *target;
+	struct counters *counters;
+	struct snapshot *baseline;
+
+	/* For its watch. */
+	uint64_t id;
+	struct watch *watch;
+	struct subject **queue, *prev, *next;
+	UT_hash_handle by_id, by_path;
+
+	char path[]; /* or the CPU's number */
+};
+
+/* Whom watches open their events for. */
+extern const struct client watcher;
+
+/* NULL without memory. */
+struct subject *subject_new(const struct selection *selection, const char *path, int cpu);
+void subject_free(struct subject *subject);
+
+/* Starts counting, or follows a change of cpuset. On failure the subject is refused, whole. */
+int subject_review(struct subject *subject);
+
+/* Its cgroup has gone. */
+void subject_finish(struct subject *subject);
+
+/* The owner of its job, or PC_NO_OWNER. Root may name one after the cgroup has appeared. */
+uid_t subject_owner(struct subject *subject);
+
+/* Its totals. *ret_now holds the span's end, for the caller to free. */
+int subject_read(struct subject *subject, struct snapshot **ret_now, struct span *ret);
+uint64_t subject_elapsed_ns(const struct subject *subject);

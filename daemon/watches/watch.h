@@ -1,0 +1,44 @@
+/*
+ * The administrator's standing orders: each watch keeps a subject for every cgroup that matches its
+ * patterns, or for every CPU. Opening a cgroup's events takes a while, so subjects queue for it,
+ * and clients are served in between.
+ */
+#pragma once
+
+#include "daemon/watches/subject.h"
+
+enum {
+	WATCH_FINISHED_MAX = 10000, /* over all watches; beyond that, the oldest go early */
+};
+
+struct watch {
+	struct watch_config config;
+	struct selection *selection;
+	struct scout *scout;
+	struct subject *by_path;
+	size_t n_in_state[SUBJECT_NEW + 1];
+	uint64_t refusals;
+	char *failure; /* why it cannot start, or why it last refused a subject */
+};
+
+/* What all watches share. */
+int watches_open(void);
+void watches_close(void);
+
+/* Chooses its events, and opens nothing. Even after a failure, *ret must be freed. */
+int watch_new(const struct watch_config *wanted, struct watch **ret);
+void watch_start(struct watch *watch);
+void watch_free(struct watch *watch);
+
+/* Why the watch is missing subjects, or NULL. */
+const char *watch_problem(const struct watch *watch);
+
+/* The first subject, of any watch, whose id is at least this. NULL if there is none. */
+struct subject *watches_subject_from(uint64_t id);
+struct subject *watches_subject_after(const struct subject *subject);
+
+/* Reviews one now, ahead of the queue. */
+void watches_review(struct subject *subject);
+
+/* Queues them all, for when any cpuset or setting may have changed. */
+void watches_review_all(void);

@@ -1,0 +1,63 @@
+load helpers
+
+# Alice's job 7 takes page faults for ever, and Bob's job 8 is idle.
+start_jobs() {
+	new_top
+	start_pcd '[access]' 'own_cgroups = yes' '[jobs]' "cgroups = $top_name/job_*" \
+		'[watch jobs]' "cgroups = $top_name/*" 'events = task-clock,page-faults'
+	pcctl job begin 7 --user $ALICE
+	pcctl job begin 8 --user $BOB
+	new_watched job_8
+	new_cgroup "$top_name/"$'odd\e[2Jname-that-goes-on-and-on-to-its-end'
+	new_watched job_7
+	spawn 0 sh -c "echo \$\$ >$cgroup/cgroup.procs; exec work repeat 100000000 faults 100"
+}
+
+terminal() {
+	tmux -u -S "$folder/tmux" "$@" 3>&-
+}
+
+# shows PATTERN: of the screen, with its lines joined by slashes.
+shows() {
+	terminal capture-pane -p | tr '\n' / | LC_ALL=C.UTF-8 grep -E "$1"
+}
+
+@test "batch mode shows each user what they may see, sorted" {
+	start_jobs
+	run -0 pcctl top --batch -n 2 -I 100
+	[[ ${lines[4]} == *"2 jobs" && ${lines[5]} == JOB*USER*task-clock▼*page-faults/s*COVERAGE* ]]
+	[[ ${lines[6]} == 7*$ALICE*%*100%*█* && ${lines[7]} == 8*$BOB*" 0.0% "*" 0 "* ]]
+
+	run -0 bob pcctl top -n 1 -I 10
+	[[ ${#lines[@]} = 3 && ${lines[0]} == *"1 job of yours" && ${lines[2]} == 8* ]]
+	contains "$(alice pcctl top CPUs -n 1 -I 10)" "CPUs are for root and monitors"
+	contains "$(pcctl top cpu -n 1 -I 10)" "$(nproc --all) CPU"
+
+	run -0 pcctl top cgroups --sort Name -n 1 -I 10
+	[[ ${lines[2]} == */job_7* && ${lines[4]} == *'odd\x1b[2Jname'* ]]
+	refuses 2 "sort by one of name, task-clock, page-faults" pcctl top --sort speed
+	refuses 2 "shows jobs, cgroups or cpus" pcctl top threads
+}
+
+@test "the live view sorts, changes view, resizes, outlasts the daemon and quits" {
+	start_jobs
+	terminal new-session -d -x 100 -y 12 "pcctl top -I 100; echo status \$?; exec sleep 60"
+	spawned+=("$(terminal display-message -p '#{pid}')")
+	eventually shows '^2 jobs/JOB +USER +task-clock▼.*/7 .*[▁▂▃▄▅▆▇█]{3}/8 '
+
+	terminal send-keys r
+	eventually shows 'task-clock▲.*/8 .*/7 '
+	terminal send-keys r Right
+	eventually shows 'page-faults/s▼.*/7 .*/8 '
+	terminal send-keys 2
+	eventually shows '^3 cgroups/CGROUP'
+	terminal resize-window -x 76 -y 8
+	eventually shows 'HISTORY.*/…[^/]*to-its-end .*q quit/$'
+	terminal send-keys 3
+	eventually shows 'CPUs?/CPU .*/0 '
+
+	stop_pcd
+	eventually shows '^no pcd at'
+	terminal send-keys q
+	eventually shows 'status 0'
+}

@@ -1,0 +1,114 @@
+load helpers
+
+@test "real Slurm: two users' jobs at once, one with regions, and then a job with pcd down" {
+	LAB_SECONDS=300 guest <<-'EOF'
+		. /opt/source/tests/lab/slurm.sh
+		start_pcd_for_jobs
+		start_slurm
+
+		as 1001 srun work ready /tmp/ann await /tmp/go loop 500000000 &
+		ann=$!
+		await /tmp/ann
+		as 1002 srun sh -c 'pcctl start --job -e instructions --name job
+			PC_EVENTS=instructions PC_OUTPUT=regions marked ready /tmp/go begin solve loop 750000000 end solve
+			pcctl stop job --json >session
+			pcctl read --job --json >during
+			! pcctl read --job 1 2>refused-read && ! pcctl start --job 1 2>refused-start'
+		wait $ann
+		await_idle_node
+		as 1001 pcctl read --job 1 --json >ann
+		as 1002 pcctl read --job 2 --json >ben
+		refused refused-after as 1001 pcctl read --job 2
+		pcctl export >metrics
+
+		kill $PCD
+		wait $PCD
+		as 1001 srun true
+		as 1002 srun work ready /tmp/ben await /tmp/back loop 250000000 &
+		ben=$!
+		await /tmp/ben
+		start_pcd_for_jobs
+		touch /tmp/back
+		wait $ben
+		await_idle_node
+		as 1002 pcctl read --job 4 --json >late
+	EOF
+	within "$(value ann instructions)" 1 1e9
+	within "$(value ben instructions)" 1 1.5e9
+	within "$(value session instructions)" 1 1.5e9
+	within "$(region_value regions-rank0 solve)" 0.01 1.5e9
+	holds ann '.user == "ann" and .ended and all(.counts[]; .coverage == 1)'
+	holds during '.job == "2" and (.ended | not)'
+	for file in refused-read refused-start refused-after; do
+		contains "$(cat $file)" "belongs to another user"
+	done
+	contains "$(cat metrics)" "job_id=\"1\",user=\"ann\",event=\"instructions\",mode=\"user\"} $(value ann instructions)"
+	contains "$(cat syslog)" "job=1 user=ann"
+	contains "$(cat syslog)" "job 3 has no summary"
+
+	within "$(value late instructions)" 1 5e8
+	holds late '.user == "ben" and .missed_ns > 0 and .counts[0].status == "partial"'
+}
+
+@test "a watch opens only the CPUs of a cpuset, and follows it, its parent and hotplug" {
+	LAB_CPUS=2 guest <<-'EOF'
+		cd /sys/fs/cgroup
+		echo +cpuset >cgroup.subtree_control
+		mkdir parent parent/a
+		echo 0 >parent/cpuset.cpus
+		cd /work
+		start_pcd '[watch w]' 'cgroups = parent/*' 'events = page-faults'
+		await_open() {
+			until [ "$(ls -l /proc/$PCD/fd | grep -c perf_event)" = "$1" ]; do sleep 0.01; done
+		}
+		faults() {
+			in_cgroup parent/a /usr/bin/taskset -c "$1" work faults 10000
+		}
+
+		await_open 1
+		faults 0
+		echo 0-1 >/sys/fs/cgroup/parent/cpuset.cpus
+		await_open 2
+		faults 1
+		echo +cpuset >/sys/fs/cgroup/parent/cgroup.subtree_control
+		echo 1 >/sys/fs/cgroup/parent/a/cpuset.cpus
+		await_open 1
+		faults 1
+		pcctl export >exact
+
+		echo 0-1 >/sys/fs/cgroup/parent/a/cpuset.cpus
+		await_open 2
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		await_open 1
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		await_open 2
+		faults 1
+		pcctl export >after
+	EOF
+	between "$(awk '/^pcd_events_total/ { print $2 }' exact)" 30000 31000
+	grep -q '^pcd_subject_partial.* 0$' exact
+	between "$(awk '/^pcd_events_total/ { print $2 }' after)" 40000 41500
+}
+
+@test "a watch takes turns within the budget, and top shows its IPC and coverage" {
+	LAB_SHIFT=1 guest <<-'EOF'
+		mkdir /sys/fs/cgroup/a
+		start_pcd '[access]' 'own_cgroups = yes' '[limits]' 'shared_counters = 2' '[watch w]' \
+			'cgroups = a' 'events = {instructions,cycles},r01,r02' \
+			'[watch kernel]' 'cgroups = a' 'events = instructions:k'
+		in_cgroup a work loop 500000000 &
+		pcctl top cgroups -n 1 -I 800 >top
+		wait $!
+		pcctl export >metrics
+		chown 1001 /sys/fs/cgroup/a /sys/fs/cgroup/a/cgroup.procs
+		as_user pcctl top cgroups -n 1 -I 10 >owner
+	EOF
+	sample() {
+		awk -v name="$1" 'index($1, name "{") == 1 && /"instructions",mode="user"/ { print $2 }' metrics
+	}
+	within "$(sample pcd_events_total)" 3 1e9
+	between "$(sample pcd_event_running_seconds_total) / $(sample pcd_event_enabled_seconds_total)" 0.15 0.7
+	grep -E '^/a .* 0\.50 +[1-6][0-9]% ' top
+	# The owner of a delegated cgroup sees no count of kernel mode.
+	grep -E '^/a +0 +0 +0 +0 +- ' owner
+}
