@@ -93,8 +93,7 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	PC_AUTO(free) struct snapshot *now = NULL;
 	struct span span;
 
-	/* A partition beside it can change its cpuset with no notice to the scout. */
-	watches_review(subject);
+	watches_review_if_due(subject);
 	if (subject->state == SUBJECT_NEW)
 		return 0;
 	int r = subject_read(subject, &now, &span);

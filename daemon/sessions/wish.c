@@ -1,5 +1,6 @@
 #include "daemon/sessions/wish.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
 #include "daemon/counting/attach.h"
@@ -50,6 +51,27 @@ static int add_if_countable(struct selection *selection, const struct client *cl
 	return 0;
 }
 
+static bool is_software(const struct plan *plan, size_t first, size_t count)
+{
+	while (count && plan->events[first + count - 1].type == PERF_TYPE_SOFTWARE)
+		count--;
+	return !count;
+}
+
+/* They never wait for a counter, so as one group they count the same, and take one read(). */
+static void join_software_groups(struct plan *plan)
+{
+	bool follows_software = false;
+
+	for (size_t first = 0, count; first < plan->n_events; first += count) {
+		count = plan_group_size(plan, first);
+		bool joins = is_software(plan, first, count);
+
+		plan->members |= (uint64_t)(joins && follows_software) << first;
+		follows_software = joins;
+	}
+}
+
 int wish_select_available(const struct client *client, const struct target *target,
                           const char *events, struct selection **ret)
 {
@@ -67,7 +89,9 @@ int wish_select_available(const struct client *client, const struct target *targ
 	}
 	if (r == 0)
 		r = selection_finish(selection);
-	if (r == 0)
-		*ret = PC_MOVE(selection);
-	return r;
+	if (r != 0)
+		return r;
+	join_software_groups(&selection->plan);
+	*ret = PC_MOVE(selection);
+	return 0;
 }

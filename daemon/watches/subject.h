@@ -39,7 +39,7 @@ struct subject {
 	struct snapshot *baseline;
 
 	/* For its watch. */
-	uint64_t id;
+	uint64_t id, reviewed_ns;
 	struct watch *watch;
 	struct subject **queue, *prev, *next;
 	UT_hash_handle by_id, by_path;

@@ -58,13 +58,14 @@ static void note_failure(struct watch *watch)
 	log_limited(LOG_WARNING, "watch %s: %s", watch->config.name, pc_error_message());
 }
 
-void watches_review(struct subject *subject)
+static void review(struct subject *subject)
 {
 	enum subject_state before = subject->state;
 
 	if (before == SUBJECT_FINISHED)
 		return;
 	int r = subject_review(subject);
+	subject->reviewed_ns = pc_now_ns();
 
 	/* It has gone already, and the scout is about to say so. */
 	if (r == -ESRCH && before == SUBJECT_NEW)
@@ -80,6 +81,14 @@ void watches_review(struct subject *subject)
 	}
 }
 
+/* A partition beside a cgroup can change its cpuset, with no notice to the scout. */
+void watches_review_if_due(struct subject *subject)
+{
+	if (subject->queue == &to_review || pc_now_ns() > subject->reviewed_ns + 60 * PC_NS_PER_S)
+		review(subject);
+	subject_owner(subject);
+}
+
 /* Each one that finds room is a reason to try the next that was refused. */
 static void on_review(int fd, short what, void *data)
 {
@@ -90,7 +99,7 @@ static void on_review(int fd, short what, void *data)
 		struct subject *subject = to_review;
 		bool was_refused = subject->state == SUBJECT_REFUSED;
 
-		watches_review(subject);
+		review(subject);
 		if (was_refused && subject->state == SUBJECT_COUNTING && refused)
 			enqueue(refused, &to_review);
 	}

@@ -37,8 +37,8 @@ const char *watch_problem(const struct watch *watch);
 struct subject *watches_subject_from(uint64_t id);
 struct subject *watches_subject_after(const struct subject *subject);
 
-/* Reviews one now, ahead of the queue. */
-void watches_review(struct subject *subject);
+/* Before a read. One that is queued goes ahead of the others. */
+void watches_review_if_due(struct subject *subject);
 
 /* Queues them all, for when any cpuset or setting may have changed. */
 void watches_review_all(void);

@@ -1,12 +1,11 @@
 /*
- * Usage: bench-bare-reads single|grouped CGROUP...
- * Opens four events on each cgroup and CPU, and prints the milliseconds that reading them all
- * takes.
+ * Usage: bench-bare-reads CGROUP...
+ * Opens a group of four events on each cgroup and CPU, and prints the milliseconds that reading
+ * them all takes.
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <string.h>
-#include <sys/param.h>
+
 #include <sys/syscall.h>
 
 #include "proto/base.h"
@@ -39,18 +38,14 @@ int main(int argc, char **argv)
 	size_t count = 0;
 	uint64_t data[8];
 
-	for (int i = 2; i < argc; i++) {
+	for (int i = 1; i < argc; i++) {
 		PC_AUTO(close) int cgroup = open(argv[i], O_RDONLY | O_CLOEXEC);
 
 		for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
 			leaders[count++] = open_event(PERF_COUNT_SW_TASK_CLOCK, cgroup, cpu, -1);
 			for (uint64_t config = PERF_COUNT_SW_PAGE_FAULTS;
-			     config <= PERF_COUNT_SW_CPU_MIGRATIONS; config++) {
-				if (strcmp(argv[1], "grouped") == 0)
-					open_event(config, cgroup, cpu, leaders[count - 1]);
-				else
-					leaders[count++] = open_event(config, cgroup, cpu, -1);
-			}
+			     config <= PERF_COUNT_SW_CPU_MIGRATIONS; config++)
+				open_event(config, cgroup, cpu, leaders[count - 1]);
 		}
 	}
 

@@ -1,14 +1,11 @@
 """What the daemon and its sessions cost."""
 import os
-import re
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from harness import at_most, cgroup, daemon, output, show
-
-EVENTS = "task-clock,context-switches,cpu-migrations,page-faults"
+from harness import EVENTS, at_most, cgroup, daemon, output, processes, show, total
 
 
 def milliseconds(command: list[str]) -> float:
@@ -64,15 +61,10 @@ def sharing() -> None:
     show("100 sessions against 1", f"{shared / one:.2f}", at_most(shared / one, 1.1))
 
 
-def total(pids: list[int], file: str, key: str) -> int:
-    text = "".join(Path(f"/proc/{pid}/{file}").read_text() for pid in pids)
-    return sum(int(number) for number in re.findall(rf"^{key}:\s+(\d+)", text, re.MULTILINE))
-
-
 def idle() -> None:
     """The daemon at rest for 10 s, holding two sessions, after listing every event"""
     with daemon() as server, subprocess.Popen(["sleep", "12"]) as sleeper:
-        pids = [server, int(output("pgrep", "-P", str(server)))]
+        pids = processes(server)
         output("pcctl", "events", "--all")
         output("pcctl", "start", "-e", EVENTS, "-a")
         output("pcctl", "start", "-e", EVENTS, "-p", str(sleeper.pid))
@@ -82,4 +74,4 @@ def idle() -> None:
         wakeups = total(pids, "status", r"\w+_ctxt_switches") - before
         megabytes = total(pids, "smaps_rollup", "Pss") * 1024 / 1e6
     show("wake-ups", str(wakeups), at_most(wakeups, 0))
-    show("proportional memory of both processes", f"{megabytes:.1f} MB", at_most(megabytes, 10))
+    show("proportional memory of its processes", f"{megabytes:.1f} MB", at_most(megabytes, 10))

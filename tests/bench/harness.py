@@ -1,6 +1,7 @@
 """What the benchmarks share: a daemon, a cgroup, and a way to show figures."""
 import contextlib
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -34,14 +35,13 @@ def processes(server: int) -> list[int]:
     return [server, *map(int, output("pgrep", "-P", str(server)).split())]
 
 
-def status_total(server: int, key: str) -> int:
-    """The sum of a line of /proc/PID/status over all of the daemon's processes."""
-    lines = [line.split() for pid in processes(server) for line in open(f"/proc/{pid}/status")]
-    return sum(int(line[1]) for line in lines if line[0].endswith(key + ":"))
+def total(pids: list[int], file: str, key: str) -> int:
+    text = "".join(Path(f"/proc/{pid}/{file}").read_text() for pid in pids)
+    return sum(int(number) for number in re.findall(rf"^{key}:\s+(\d+)", text, re.MULTILINE))
 
 
 def resident_mb(server: int) -> float:
-    return status_total(server, "VmRSS") * 1024 / 1e6
+    return total(processes(server), "status", "VmRSS") * 1024 / 1e6
 
 
 def descriptors(server: int) -> int:

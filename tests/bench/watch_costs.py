@@ -57,13 +57,11 @@ def scrape() -> None:
     took, size = {}, {}
     for count in 100, 1000:
         with cgroup() as top, children(top, count) as paths:
-            bare, grouped = [float(output("bench-bare-reads", layout, *map(str, paths)))
-                             for layout in ("single", "grouped")]
+            bare = float(output("bench-bare-reads", *map(str, paths)))
             with watching(top) as server, exporter() as address:
                 took[count] = statistics.median(scrape_ms(address, count) for _ in range(40))
                 size[count] = resident_mb(server)
-        show(f"{count} cgroups: the same read() calls alone", f"{bare:.2f} ms")
-        show(f"{count} cgroups: those, if the events were one group", f"{grouped:.2f} ms")
+        show(f"{count} cgroups: the bare read() calls", f"{bare:.2f} ms")
         show(f"{count} cgroups: a scrape", f"{took[count]:.2f} ms")
         show(f"{count} cgroups: the daemon", f"{size[count]:.1f} MB", at_most(size[count], 32))
     show("a scrape against the read() calls", f"{took[1000] / bare:.1f}",
