@@ -5,6 +5,7 @@ option(PCD_STATIC_LIBRARY "Also build and install libpcclient.a" OFF)
 option(PCD_TESTS "Build the tests, examples and benchmarks" OFF)
 option(PCD_WERROR "Treat compiler warnings as errors" OFF)
 set(PCD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(PCD_UNIT_FOLDER lib/systemd/system CACHE STRING "Where systemd units are installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -41,10 +42,19 @@ if(PCD_SANITIZE)
   add_link_options(-fsanitize=${PCD_SANITIZE})
 endif()
 
+# Makes NAME.pb-c.c and NAME.pb-c.h from FOLDER/NAME.proto.
+function(compile_schema folder name)
+  add_custom_command(
+    OUTPUT ${name}.pb-c.c ${name}.pb-c.h
+    COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR}/${folder} --c_out=. ${name}.proto
+    DEPENDS ${folder}/${name}.proto)
+endfunction()
+
 add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(libclient)
 add_subdirectory(cli)
+add_subdirectory(systemd)
 add_subdirectory(packaging)
 
 if(PCD_TESTS)

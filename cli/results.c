@@ -1,8 +1,33 @@
 #include "cli/results.h"
 
-#include "libclient/regions/reader.h"
+#include <string.h>
 
+#include "libclient/regions/reader.h"
 #include "proto/error.h"
+
+static void mark_lost(Pcd__Count **counts, size_t n_counts)
+{
+	for (size_t i = 0; i < n_counts; i++) {
+		char *reason =
+			strdup("pcd restarted in this interval; the session's totals have it");
+
+		counts[i]->status = PCD__COUNT__STATUS__NOT_COUNTED;
+		if (reason && counts[i]->reason != protobuf_c_empty_string)
+			free(counts[i]->reason);
+		if (reason)
+			counts[i]->reason = reason;
+	}
+}
+
+/* The new daemon does not know where the interval began, and has sent the totals instead. */
+static void mark_interval_lost(Pcd__Reading *reading)
+{
+	mark_lost(reading->counts, reading->n_counts);
+	for (size_t i = 0; i < reading->n_threads; i++)
+		mark_lost(reading->threads[i]->counts, reading->threads[i]->n_counts);
+	for (size_t i = 0; i < reading->n_cpus; i++)
+		mark_lost(reading->cpus[i]->counts, reading->cpus[i]->n_counts);
+}
 
 int results_fetch(struct pc_session *session, const struct options *options,
                   Pcd__ReadRequest__Then then, json_t **ret)
@@ -15,6 +40,9 @@ int results_fetch(struct pc_session *session, const struct options *options,
 	int r = pc_session_request(session, read, &reading);
 	if (r < 0)
 		return r;
+	if (read.interval && session->has_interval && !reading->reply->reading->continues)
+		mark_interval_lost(reading->reply->reading);
+	session->has_interval = read.interval;
 
 	json_auto_t *document = pc_document_new(reading->reply->reading);
 	if (!document)

@@ -59,25 +59,28 @@ void log_line(int priority, const char *format, ...)
 	va_end(arguments);
 }
 
-void log_limited(int priority, const char *format, ...)
+static void write_within(struct log_limit *limit, int priority, const char *format,
+                         va_list arguments)
 {
-	static uint64_t burst_ends;
-	static unsigned lines;
-	va_list arguments;
-
 	if (priority > threshold)
 		return;
-	if (pc_now_ns() >= burst_ends) {
-		if (lines > BURST_LINES)
-			log_line(LOG_NOTICE, "%u more lines about clients were left out",
-			         lines - BURST_LINES);
-		burst_ends = pc_now_ns() + BURST_SECONDS * PC_NS_PER_S;
-		lines = 0;
+	if (pc_now_ns() >= limit->burst_ends_ns) {
+		if (limit->lines > BURST_LINES)
+			log_line(LOG_NOTICE,
+			         "%u more lines from the source of the next were left out",
+			         limit->lines - BURST_LINES);
+		*limit = (struct log_limit){ pc_now_ns() + BURST_SECONDS * PC_NS_PER_S, 0 };
 	}
-	if (++lines > BURST_LINES)
-		return;
+	if (++limit->lines <= BURST_LINES)
+		write_line(priority, format, arguments);
+}
+
+void log_within(struct log_limit *limit, int priority, const char *format, ...)
+{
+	static struct log_limit common;
+	va_list arguments;
 
 	va_start(arguments, format);
-	write_line(priority, format, arguments);
+	write_within(limit ? limit : &common, priority, format, arguments);
 	va_end(arguments);
 }

@@ -10,5 +10,12 @@ void log_set_threshold(int priority);
 
 void log_line(int priority, const char *format, ...) PC_PRINTF(2);
 
+/* Start from zero. Each uid has its own, so that a flood hides nobody else's lines. */
+struct log_limit {
+	uint64_t burst_ends_ns;
+	unsigned lines;
+};
+
 /* For lines that a client can cause at will: a burst passes, and the rest is counted. */
-void log_limited(int priority, const char *format, ...) PC_PRINTF(2);
+void log_within(struct log_limit *limit, int priority, const char *format, ...) PC_PRINTF(3);
+#define log_limited(...) log_within(NULL, __VA_ARGS__)

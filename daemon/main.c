@@ -1,5 +1,6 @@
 /* pcd starts as root, reads what only root may, and splits into the server and its helpers. */
 #include <getopt.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 #include "daemon/events/tracepoint.h"
 #include "daemon/log.h"
 #include "daemon/opener/opener.h"
+#include "daemon/restart/store.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/reload.h"
@@ -254,7 +256,7 @@ static int run(const struct options *options)
 	if (!privileged && options->user)
 		return pc_fail(-EACCES, "--user needs root; without it, pcd runs as you");
 
-	PC_AUTO(close) int listener = listener_open(options->socket);
+	PC_AUTO(close) int listener = listener_open(store_inherit(), options->socket);
 	if (listener < 0)
 		return listener;
 	PC_AUTO(close)
@@ -274,6 +276,8 @@ static int run(const struct options *options)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
+	/* Errands never run at once, so more arenas would only waste memory. */
+	mallopt(M_ARENA_MAX, 1);
 	raise_limits();
 	return split_and_serve(options, privileged ? &user : NULL, &setup);
 }

@@ -3,6 +3,7 @@
 #include <pcclient.h>
 #include <string.h>
 
+#include "libclient/meter/process.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -10,6 +11,7 @@
 
 enum {
 	PATIENCE_SECONDS = 30,
+	TRIES = 4, /* a request that kills the daemon must not do so for ever */
 };
 
 const char *pc_last_error(void)
@@ -26,8 +28,11 @@ const char *pc_socket_path(void)
 
 void pc_channel_close(struct pc_channel *channel)
 {
-	if (channel->connected_by)
-		close(channel->socket);
+	if (!channel->connected_by)
+		return;
+	if (channel->is_hidden)
+		pc_fd_disown(channel->socket);
+	close(channel->socket);
 	channel->connected_by = 0;
 }
 
@@ -59,7 +64,7 @@ int pc_channel_connect(struct pc_channel *channel)
 		               "no pcd at %s (%m); start it, or set PC_SOCKET to its socket",
 		               pc_quote(pc_socket_path()).text);
 
-	channel->socket = pc_move_fd(&fd);
+	channel->socket = channel->is_hidden ? pc_fd_adopt(pc_move_fd(&fd)) : pc_move_fd(&fd);
 	channel->connected_by = getpid();
 	return 0;
 }
@@ -107,6 +112,7 @@ static int receive_reply(const struct pc_channel *channel, Pcd__Reply **ret, str
 	return *ret ? 0 : pc_fail(-EPROTO, "the reply from pcd makes no sense");
 }
 
+/* Returns 1 if the daemon had hung up already, and so cannot have seen the request. */
 static int send_request(int socket, const Pcd__Request *request)
 {
 	size_t size = 0;
@@ -125,26 +131,52 @@ static int send_request(int socket, const Pcd__Request *request)
 		ssize_t sent = pc_send(socket, frame + done, size - done, NULL);
 
 		if (sent < 0)
-			break;
+			return sent == -EPIPE;
 		done += (size_t)sent;
 	}
 	return 0;
+}
+
+/* Returns 1 if the daemon went away, and the request may be put to its successor. */
+static int exchange(struct pc_channel *channel, const Pcd__Request *request, Pcd__Reply **ret,
+                    struct pc_fds *fds)
+{
+	int r = pc_channel_connect(channel);
+	int unseen = r < 0 ? r : send_request(channel->socket, request);
+	if (unseen < 0)
+		return unseen;
+
+	r = receive_reply(channel, ret, fds);
+	if (r == 0)
+		return 0;
+	pc_channel_close(channel);
+	if (fds)
+		pc_fds_close(fds);
+	if (r != -ECONNREFUSED)
+		return r;
+
+	/* A second reset would hide what the first one took. */
+	if (!unseen && request->kind_case == PCD__REQUEST__KIND_READ &&
+	    request->read->then == PCD__READ_REQUEST__THEN__RESET)
+		return pc_fail(
+			r, "pcd went away during the reset, which may have happened; read again");
+	return 1;
 }
 
 int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
                     Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds)
 {
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	Pcd__Request stamped = *request;
+	int r = 1;
 
-	int r = pc_channel_connect(channel);
-	if (r == 0)
-		r = send_request(channel->socket, request);
-	if (r == 0)
-		r = receive_reply(channel, &reply, fds);
-	if (r < 0 || !reply) {
-		pc_channel_close(channel);
-		return r < 0 ? r : -EPROTO;
-	}
+	stamped.epoch = channel->epoch;
+	for (int tries = 0; r == 1 && tries < TRIES; tries++)
+		r = exchange(channel, &stamped, &reply, fds);
+	if (r != 0 || !reply)
+		return r < 0 ? r : -ECONNREFUSED;
+	if (!channel->epoch)
+		channel->epoch = reply->epoch;
 
 	if (reply->kind_case == PCD__REPLY__KIND_ERROR)
 		return pc_fail(pc_error_from_wire((int)reply->error->code), "%s",

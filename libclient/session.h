@@ -13,6 +13,7 @@ struct pc_session {
 	struct pc_channel channel;
 	Pcd__Reply *reply; /* describes the session as it was when started or found */
 	pid_t stopped_by;  /* the process in which freeing the handle stops the session, or 0 */
+	bool has_interval; /* an interval reading has been taken */
 };
 
 PC_DEFINE_AUTO(struct pc_session *, pc_session_free)

@@ -1,7 +1,4 @@
-add_custom_command(
-  OUTPUT pcd.pb-c.c pcd.pb-c.h
-  COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=. pcd.proto
-  DEPENDS pcd.proto)
+compile_schema(. pcd)
 
 add_library(proto OBJECT pcd.pb-c.c cpuset.c error.c frame.c job_folder.c passing.c text.c)
 target_include_directories(proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})

@@ -36,6 +36,12 @@ static inline int pc_fail_no_memory(void)
 	return pc_fail(-ENOMEM, "out of memory");
 }
 
+static inline int pc_fail_no_descriptors(void)
+{
+	return pc_fail(-EDQUOT, "pcd has run out of descriptors; stop some sessions, or raise its "
+	                        "limit on open files");
+}
+
 /* Between a negative errno and the wire's Error.Code, which no architecture renumbers. */
 int pc_error_to_wire(int error);
 int pc_error_from_wire(int code);

@@ -49,10 +49,7 @@ ssize_t pc_receive(int socket, void *data, size_t size, struct pc_fds *fds)
 	ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
 	if (received < 0)
 		return pc_errno();
-	if (!fds)
-		return received;
-
-	if (CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS) {
+	if (fds && CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS) {
 		size_t length = control.header.cmsg_len - CMSG_LEN(0);
 
 		memcpy(fds->fd + fds->count, CMSG_DATA(&control.header), length);

@@ -27,6 +27,6 @@ ssize_t pc_send(int socket, const void *data, size_t size, const struct pc_fds *
 
 /*
  * One recvmsg(), appending close-on-exec descriptors to fds. Gives -EMFILE when some did not
- * fit. With NULL fds, the kernel discards any that were sent.
+ * fit, as none do with NULL fds. The kernel discards those.
  */
 ssize_t pc_receive(int socket, void *data, size_t size, struct pc_fds *fds);

@@ -88,6 +88,7 @@ int layout_find_column(const struct board *board, const char *name, size_t *ret)
 static const struct board *shown;
 static struct extras shown_extras;
 static struct order shown_order;
+static size_t n_shown_events;
 
 static double number_of(const struct row *row, size_t column, size_t moment)
 {
@@ -179,6 +180,11 @@ static const char *tail_of(const char *name, size_t bytes)
 	return tail;
 }
 
+static bool is_shown(size_t column)
+{
+	return column <= n_shown_events || column > shown->n_events || column == shown_order.column;
+}
+
 static void add_row(table_t *table, const struct row *row, size_t name_width)
 {
 	struct phrase texts[BOARD_EVENTS_MAX + 3], cut;
@@ -191,7 +197,7 @@ static void add_row(table_t *table, const struct row *row, size_t name_width)
 	}
 	for (size_t i = 1; i <= n_columns; i++) {
 		texts[i - 1] = i < n_columns ? cell_of(row, i) : history_of(row);
-		cells[1 + i] = texts[i - 1].text;
+		cells[1 + i] = is_shown(i) ? texts[i - 1].text : "";
 	}
 	table_add(table, cells);
 }
@@ -238,6 +244,7 @@ char *layout_render(struct board *board, struct order order, size_t width)
 	size_t longest = 0;
 
 	shown = board;
+	n_shown_events = board->n_events;
 	shown_extras = extras_of(board);
 	shown_order =
 		(struct order){ MIN(order.column, shown_extras.coverage_column), order.reversed };
@@ -250,7 +257,13 @@ char *layout_render(struct board *board, struct order order, size_t width)
 	size_t excess = width_of(text) - width;
 	for (const struct row *row = board->rows; row; row = row->hh.next)
 		longest = MAX(longest, strlen(row->name));
-	return render(board, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest)));
+	/* Names are cut first, and then the last events go. */
+	for (;; n_shown_events--) {
+		free(text);
+		text = render(board, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest)));
+		if (!text || width_of(text) <= width || n_shown_events <= 1)
+			return PC_MOVE(text);
+	}
 }
 
 struct phrase layout_caption(const struct board *board)

@@ -19,6 +19,6 @@ int layout_find_column(const struct board *board, const char *name, size_t *ret)
 /* What is shown, or why nothing is. */
 struct phrase layout_caption(const struct board *board);
 
-/* The titles and then the rows, for the caller to free. Names are cut to fit a width other than 0.
+/* The titles and then the rows, for the caller to free. A width of 0 is no limit.
  */
 char *layout_render(struct board *board, struct order order, size_t width);

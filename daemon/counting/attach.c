@@ -29,6 +29,7 @@ int attach_authorise(const struct client *client, const struct target *target)
 		                  NULL, &none);
 		if (r < 0 && r != -ESRCH)
 			return r;
+		rotations_let_others_run();
 	}
 	return 0;
 }

@@ -111,10 +111,14 @@ static int reserve(const struct attachment *attachment)
 
 int attach_cpus(const struct attachment *attachment, struct counters *counters)
 {
+	struct target *target = attachment->target;
 	int r = reserve(attachment);
 
-	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&attachment->target->cpus, cpu)) >= 0;)
+	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
 		r = add_cpu(attachment, counters, cpu);
+		if (r == 0 && rotations_let_others_run())
+			r = pc_cpuset_online(&target->online);
+	}
 	return r;
 }
 

@@ -160,6 +160,7 @@ static int try_process(const struct attachment *attachment, const struct target_
 		r = attach_thread(attachment, task, before.pids[i], counters);
 		if (r < 0 && r != -ESRCH)
 			return r;
+		rotations_let_others_run();
 	}
 	if (counters->n_places == n_places)
 		return r;
@@ -183,8 +184,10 @@ static int attach_process(const struct attachment *attachment, const struct targ
 		if (r != 0)
 			return r < 0 ? r : 0;
 		if (tries == ATTACH_TRIES || pc_now_ns() > deadline) {
-			counters->attach_was_inexact = true;
-			return 0;
+			free(counters->flaw);
+			counters->flaw = strdup(
+				"threads came and went during the attach, so some may be missing");
+			return counters->flaw ? 0 : pc_fail_no_memory();
 		}
 		counters_truncate(counters, n_places);
 	}
@@ -198,8 +201,10 @@ static size_t count_earlier_children(const struct attachment *attachment)
 	struct task_status client = { 0 };
 	size_t count = 0;
 
-	for (size_t i = 0; i < target->n_tasks; i++)
+	for (size_t i = 0; i < target->n_tasks; i++) {
 		procfs_append_children(target->tasks[i].process, &children);
+		rotations_let_others_run();
+	}
 	if (children.count)
 		procfs_status(attachment->client->pid, &client);
 	for (size_t i = 0; i < children.count; i++)

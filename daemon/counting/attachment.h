@@ -5,7 +5,7 @@
 
 struct attachment {
 	const struct client *client;
-	const struct target *target;
+	struct target *target;
 	const struct plan *plan;
 	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 	const char *cgroup; /* where a task runs; attach() fills it in */

@@ -2,10 +2,9 @@
 
 #include <fcntl.h>
 
-#include <linux/openat2.h>
 #include <mntent.h>
 #include <string.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 
 #include "proto/error.h"
 #include "proto/text.h"
@@ -49,13 +48,33 @@ int cgroup_normalise(const char *path, const char *root, char plain[PATH_MAX])
 	return 0;
 }
 
+/* As openat2() would with RESOLVE_BENEATH, NO_SYMLINKS and NO_XDEV, but seccomp can check this. */
+static int open_beneath(const char *root, const char *plain)
+{
+	/* Not O_PATH at the end: perf_event_open needs a real descriptor. */
+	const int flags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	PC_AUTO(close) int fd = open(root, O_PATH | O_CLOEXEC);
+	char copy[PATH_MAX], *rest;
+	struct stat top, folder;
+
+	if (fd < 0 || fstat(fd, &top) < 0)
+		return pc_errno();
+	snprintf(copy, sizeof(copy), "%s", plain);
+	for (char *name = strtok_r(copy, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+		PC_AUTO(close) int parent = fd;
+
+		if ((fd = openat(parent, name, O_PATH | flags)) < 0 || fstat(fd, &folder) < 0)
+			return pc_errno();
+		if (folder.st_dev != top.st_dev)
+			return -EXDEV;
+	}
+
+	int real = openat(fd, ".", O_RDONLY | flags);
+	return real < 0 ? pc_errno() : real;
+}
+
 int cgroup_open(const char *path, char **ret_path)
 {
-	/* Not O_PATH: perf_event_open needs a real descriptor. */
-	struct open_how how = {
-		.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV,
-	};
 	char plain[PATH_MAX] = "";
 	const char *root;
 
@@ -65,15 +84,16 @@ int cgroup_open(const char *path, char **ret_path)
 	if (r < 0)
 		return r;
 
-	PC_AUTO(close) int top = open(root, O_PATH | O_CLOEXEC);
-	PC_AUTO(close)
-	int fd = (int)syscall(SYS_openat2, top, plain[1] ? plain + 1 : ".", &how, sizeof(how));
-	if (fd < 0 && errno == EACCES)
+	PC_AUTO(close) int fd = open_beneath(root, plain);
+	if (fd == -EACCES)
 		return pc_fail(-EACCES,
 		               "pcd may not open cgroup '%s'; make its folder readable to all",
 		               pc_quote(plain).text);
+	if (fd == -EMFILE || fd == -ENFILE)
+		return pc_fail_no_descriptors();
 	if (fd < 0)
-		return pc_fail(-ESRCH, "no cgroup '%s' beneath %s: %m", pc_quote(plain).text, root);
+		return pc_fail(-ESRCH, "no cgroup '%s' beneath %s: %s", pc_quote(plain).text, root,
+		               strerror(-fd));
 
 	if (!(*ret_path = strdup(plain)))
 		return pc_fail_no_memory();

@@ -121,8 +121,10 @@ void counters_remove_place(struct counters *counters, size_t index)
 
 void counters_truncate(struct counters *counters, size_t count)
 {
-	while (counters->n_places > count)
+	while (counters->n_places > count) {
 		counters_remove_place(counters, counters->n_places - 1);
+		rotations_let_others_run();
+	}
 }
 
 void counters_free(struct counters *counters)
@@ -132,6 +134,7 @@ void counters_free(struct counters *counters)
 	forget_target(counters);
 	counters_truncate(counters, 0);
 	free(counters->places);
+	free(counters->flaw);
 	free(counters);
 	rotations_replan();
 }
@@ -215,11 +218,9 @@ const char *counters_gap(const struct counters *counters, size_t place)
 		return "pcd is out of locked memory, so it cannot tell if a setuid exec ended "
 		       "counting";
 	if (sentinel_saw_setuid_exec(sentinel))
-		return "the kernel stopped counting at the exec of a setuid or unreadable program";
+		return REASON_SETUID_EXEC;
 
-	if (counters->attach_was_inexact)
-		return "threads came and went during the attach, so some may be missing";
-	return NULL;
+	return counters->flaw;
 }
 
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot)
@@ -229,4 +230,14 @@ uint64_t counters_activity(const struct counters *counters, const struct snapsho
 	for (size_t i = 0; i < counters->n_places * counters->n_events; i++)
 		activity += snapshot->taps[i].sample.enabled_ns;
 	return activity;
+}
+
+bool counters_have_estimates(const struct counters *counters)
+{
+	for (const struct place *place = counters->places;
+	     place < counters->places + counters->n_places; place++)
+		for (size_t i = 0; place->clock && i < counters->n_events; i++)
+			if (place->taps[i].estimator.total.explained_ns)
+				return true;
+	return false;
 }

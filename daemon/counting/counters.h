@@ -9,6 +9,9 @@
 #include "daemon/counting/sentinel.h"
 #include "daemon/counting/target.h"
 
+#define REASON_SETUID_EXEC \
+	"the kernel stopped counting at the exec of a setuid or unreadable program"
+
 struct plan {
 	size_t n_events;
 	struct encoding events[PC_EVENTS_MAX];
@@ -30,7 +33,7 @@ struct counters {
 	size_t n_events;
 	size_t n_places;
 	struct place *places;
-	bool attach_was_inexact;
+	char *flaw;              /* why all places miss something, or NULL */
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
 
 	/* On CPUs or a cgroup that is still there: what it takes to open them again. */
@@ -92,3 +95,6 @@ const char *counters_gap(const struct counters *counters, size_t place);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);
+
+/* Whether any time has had to be filled in, as of the last snapshot. */
+bool counters_have_estimates(const struct counters *counters);

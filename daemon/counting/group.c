@@ -8,6 +8,7 @@
 
 enum {
 	EXCUSED_NS_PER_SWITCH = 50000,
+	LEAD_NOISE_NS = 250000, /* well below a slice */
 };
 
 static const struct encoding switch_counter = { PERF_TYPE_SOFTWARE,
@@ -211,6 +212,31 @@ void group_resume(struct group *group)
 	for (size_t part = 0; group->is_paused && part < group->n_parts; part++)
 		ioctl(group->members[0].fds[part], PERF_EVENT_IOC_ENABLE, 0);
 	group->is_paused = false;
+}
+
+bool group_take_over(struct group *group)
+{
+	int64_t lead_before_ns = group->clock_lead_ns, lead_ns = INT64_MIN;
+
+	/* The moment between the two reads makes the lead seem less, so the greatest is the truest.
+	 */
+	for (int tries = 0; tries < 3; tries++) {
+		group_read(group->clock);
+		group_read(group);
+		lead_ns = MAX(lead_ns, group->clock_lead_ns);
+	}
+
+	uint64_t clock_ns = group->clock->members[0].latest.enabled_ns;
+	bool was_paused = lead_ns - lead_before_ns > (int64_t)MIN(LEAD_NOISE_NS, clock_ns / 100);
+	if (was_paused)
+		group->paused_ns += group->clock_lead_ns - lead_before_ns;
+
+	/* A task's clock that has never run may be waiting for an exec, as the group then is. */
+	group->awaits_exec = !group->shelf && !clock_ns;
+	group->is_paused = !group->awaits_exec;
+	group->was_paused = was_paused;
+	group_resume(group);
+	return was_paused;
 }
 
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding)

@@ -57,6 +57,8 @@ struct group {
 	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
 	uint64_t read_in_turn;
 
+	uint64_t saved_ns; /* after a restart: how recent what was recalled of it is */
+
 	size_t n_members;
 	struct group_member members[];
 };
@@ -77,6 +79,10 @@ void group_read(struct group *group);
 /* Pausing reads the group, so its clock must have just been read. */
 void group_pause(struct group *group);
 void group_resume(struct group *group);
+
+/* For a group with a clock that the last daemon left: lets it run, and tells if it had been paused.
+ */
+bool group_take_over(struct group *group);
 
 /* The member with this encoding, or NULL. */
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding);

@@ -80,12 +80,12 @@ static int explain(const struct opener_reply *reply, const char *subject)
 		return explain_denial(subject);
 	case ESRCH:
 		return pc_fail(-ESRCH, "%s does not exist or has exited", subject);
+	case EINTR:
+		return pc_fail(-EIO, "cannot count %s: it is stuck in an exec; try again", subject);
 	case EMFILE:
 	case ENFILE:
-		return pc_fail(-EDQUOT,
-		               "cannot count %s: pcd has run out of descriptors; stop some "
-		               "sessions, or raise its limit on open files",
-		               subject);
+		return pc_fail(pc_fail_no_descriptors(), "cannot count %s: %s", subject,
+		               pc_error_message());
 	default:
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: the kernel says \"%s\"", subject,
 		               strerror(-reply->error));

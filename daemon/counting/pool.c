@@ -37,12 +37,18 @@ static bool covers(const struct group *group, const struct encoding *events, siz
 
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count)
 {
-	const struct shelf *shelf = find_shelf(key);
-	struct group *group = shelf ? shelf->groups : NULL;
+	struct group *group = pool_first(key);
 
 	while (group && !covers(group, events, count))
 		group = group->next;
 	return group;
+}
+
+struct group *pool_first(struct pool_key key)
+{
+	const struct shelf *shelf = find_shelf(key);
+
+	return shelf ? shelf->groups : NULL;
 }
 
 int pool_add(struct pool_key key, struct group *group)

@@ -17,6 +17,9 @@ struct pool_key {
 /* A group in that place that has all of the events, or NULL. */
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count);
 
+/* The groups of a place are linked through next. */
+struct group *pool_first(struct pool_key key);
+
 int pool_add(struct pool_key key, struct group *group);
 
 /* Drops a reference to a group, pooled or not. The last one closes it. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "daemon/counting/link.h"
+#include "daemon/errand.h"
 #include "proto/error.h"
 
 /* For a task by its id in the PID namespace at some level. */
@@ -58,6 +59,8 @@ static void parse_status_line(char *line, struct task_status *status)
 		status->process = (pid_t)strtol(line, NULL, 10);
 	else if (strcmp(key, "PPid") == 0)
 		status->parent = (pid_t)strtol(line, NULL, 10);
+	else if (strcmp(key, "VmSize") == 0)
+		status->has_memory = true;
 	else if (strcmp(key, "NSpid") == 0)
 		for (pid_t id;
 		     status->levels < PID_LEVELS_MAX && (id = (pid_t)strtol(line, &line, 10));)
@@ -157,6 +160,7 @@ static pid_t search_process(const struct search *search, pid_t pid, struct pid_l
 	while (threads.count && pc_now_ns() <= search->deadline_ns) {
 		pid_t tid = threads.pids[--threads.count];
 
+		errand_pause();
 		if (procfs_status(tid, &status) == 0 && status.levels > search->level &&
 		    status.ids[search->level] == search->id)
 			return tid;

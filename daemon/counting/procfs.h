@@ -12,6 +12,7 @@ enum {
 struct task_status {
 	pid_t process;
 	pid_t parent;
+	bool has_memory;           /* false once it has exited */
 	size_t levels;             /* 1 in the daemon's own PID namespace */
 	pid_t ids[PID_LEVELS_MAX]; /* the task's id in each namespace, from the daemon's inwards */
 };

@@ -7,6 +7,7 @@
 
 #include "daemon/counting/lineup.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
 
@@ -381,4 +382,13 @@ size_t rotations_threads_rotating(void)
 	FOR_EACH_ROTATION ()
 		count += !rotation->on_cpu && rotation->is_rotating;
 	return count;
+}
+
+bool rotations_let_others_run(void)
+{
+	if (!errand_is_due())
+		return false;
+	rotations_replan();
+	errand_pause();
+	return true;
 }

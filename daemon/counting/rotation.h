@@ -20,6 +20,9 @@ void rotation_note_change(const struct group *group);
 
 void rotations_replan(void);
 
+/* errand_pause(), for code that opens or closes groups. Returns whether it paused. */
+bool rotations_let_others_run(void);
+
 /* Looks again at what is free, unless that was done a moment ago. */
 void rotations_measure(void);
 

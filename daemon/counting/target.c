@@ -4,15 +4,16 @@
 
 #include "daemon/counting/cgroup.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/errand.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 enum {
-	SEARCH_MS = 500, /* for all the ids of one request, while other clients wait */
+	SEARCH_MS = 500, /* for all the ids of one request */
 };
 
-static struct target *target_alloc(enum target_kind kind)
+struct target *target_alloc(enum target_kind kind)
 {
 	struct target *target = calloc(1, sizeof(*target));
 
@@ -82,6 +83,7 @@ int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size
 
 		if (r < 0)
 			return r;
+		errand_pause();
 	}
 	*ret = PC_MOVE(target);
 	return 0;

@@ -24,7 +24,7 @@ struct target {
 	size_t n_tasks;
 	struct target_task *tasks;
 	struct pc_cpuset cpus;   /* for every kind but tasks */
-	struct pc_cpuset online; /* at the start */
+	struct pc_cpuset online; /* as of the attach */
 	int cgroup;              /* a descriptor, or -1 */
 	uint64_t cgroup_id;      /* never 0, and new when a path is recreated */
 	char *cgroup_path;
@@ -35,6 +35,9 @@ struct target {
 struct target_name {
 	char text[160];
 };
+
+/* One with nothing in it yet. NULL without memory. */
+struct target *target_alloc(enum target_kind kind);
 
 int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size_t count,
                      struct target **ret);

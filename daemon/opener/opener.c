@@ -3,10 +3,15 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <signal.h>
 
 #include "daemon/opener/allow.h"
 #include "daemon/opener/ownership.h"
 #include "daemon/opener/perf.h"
+
+enum {
+	PATIENCE_US = 100000,
+};
 
 /* Opens /proc/PID/task, or with an entry, that of /proc/PID/task/TID. */
 static int open_proc(const struct opener_request *request, const char *entry)
@@ -170,8 +175,11 @@ static int serve_one(int socket)
 	if (size != sizeof(request))
 		return -EPROTO;
 
+	/* A user can stall an exec, whose lock perf_event_open waits for until a signal comes. */
+	ualarm(PATIENCE_US, PATIENCE_US);
 	struct opener_reply reply =
 		opener_answer(&request, received.count ? received.fd[0] : -1, &opened);
+	ualarm(0, 0);
 
 	size = pc_send(socket, &reply, sizeof(reply), &opened);
 	if (size == -ETOOMANYREFS) {
@@ -182,10 +190,16 @@ static int serve_one(int socket)
 	return size < 0 ? (int)size : 1;
 }
 
+static void on_alarm(int signal)
+{
+	(void)signal;
+}
+
 int opener_run(int socket, const struct identity *user)
 {
 	struct opener_reply greeting = { .error = user ? privilege_keep_counting(user) : 0 };
 
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	allow_learn_pmus("/sys/bus/event_source/devices");
 
 	/* While no task event exists, opening the first takes milliseconds instead of 40 us. */

@@ -5,29 +5,28 @@
 #include <sys/ioctl.h>
 
 #include "daemon/log.h"
+#include "daemon/sessions/session.h"
 #include "proto/error.h"
 #include "proto/text.h"
-
-#define obstack_chunk_alloc malloc
-#define obstack_chunk_free free
 
 void call_begin(struct call *call, struct peer *peer)
 {
 	call->peer = peer;
 	call->fds.count = 0;
 	pcd__reply__init(&call->reply);
-	obstack_init(&call->arena);
+	call->reply.epoch = sessions_epoch();
+	arena_open(&call->arena);
 }
 
 void call_end(struct call *call)
 {
-	obstack_free(&call->arena, NULL);
+	arena_close(&call->arena);
 	pc_fds_close(&call->fds);
 }
 
 void *call_alloc(struct call *call, size_t size)
 {
-	return obstack_alloc(&call->arena, size);
+	return arena_alloc(&call->arena, size);
 }
 
 /* The protocol's strings are UTF-8, which a cgroup's name need not be. */
@@ -42,17 +41,19 @@ char *call_text(struct call *call, const char *text)
 
 void *call_message(struct call *call, const ProtobufCMessageDescriptor *descriptor)
 {
-	void *message = call_alloc(call, descriptor->sizeof_message);
+	return arena_message(&call->arena, descriptor);
+}
 
-	protobuf_c_message_init(descriptor, message);
-	return message;
+bool peer_has_unread(const struct peer *peer)
+{
+	int unread = 0;
+
+	return ioctl(peer->socket, SIOCOUTQ, &unread) < 0 || unread;
 }
 
 int call_expect_fds(const struct call *call)
 {
-	int unread = 0;
-
-	if (ioctl(call->peer->socket, SIOCOUTQ, &unread) < 0 || unread)
+	if (peer_has_unread(call->peer))
 		return pc_fail(-EINVAL, "read the earlier replies before asking for descriptors");
 	return 0;
 }
@@ -71,6 +72,7 @@ void call_fail(struct call *call, int error)
 	call->reply.kind_case = PCD__REPLY__KIND_ERROR;
 	call->reply.error = reply;
 
-	log_limited(reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
-	            "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
+	log_within(account_log_limit(call->peer->charge.account),
+	           reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
+	           "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
 }

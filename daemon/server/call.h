@@ -1,8 +1,7 @@
 /* One request on its way to a reply. */
 #pragma once
 
-#include <obstack.h>
-
+#include "daemon/arena.h"
 #include "daemon/counting/counters.h"
 #include "daemon/sessions/quota.h"
 #include "pcd.pb-c.h"
@@ -19,11 +18,14 @@ struct peer {
 	struct snapshot *interval_start;
 };
 
+bool peer_has_unread(const struct peer *peer);
+
 struct call {
 	struct peer *peer;
+	const Pcd__Request *request;
 	Pcd__Reply reply;
 	struct pc_fds fds;    /* go with the reply, and are closed here afterwards */
-	struct obstack arena; /* holds everything that the reply points to */
+	struct obstack arena; /* holds the request, and all that the reply points to */
 };
 
 void call_begin(struct call *call, struct peer *peer);

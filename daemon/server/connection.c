@@ -3,9 +3,12 @@
 #include <limits.h>
 #include <utlist.h>
 
+#include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/server/dispatch.h"
 #include "daemon/server/health.h"
+#include "daemon/server/linger.h"
+#include "daemon/server/queue.h"
 #include "daemon/sessions/policy.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -13,6 +16,7 @@
 
 enum {
 	STALL_SECONDS = 10, /* for the rest of a frame that has begun, in either direction */
+	SMALL_FRAME = 4096,
 };
 
 /* Not a bufferevent, because those cannot carry descriptors. */
@@ -25,6 +29,11 @@ struct connection {
 	size_t size;
 	size_t done; /* bytes of the header or buffer so far */
 	bool is_last_reply;
+	bool can_linger;
+
+	struct ticket ticket;
+	struct call *call;
+	struct charge in_transit; /* the buffer, and descriptors that the client has yet to take */
 
 	struct connection *prev, *next;
 };
@@ -39,7 +48,12 @@ static void connection_free(struct connection *connection)
 	DL_DELETE(connections, connection);
 	health.connections--;
 	loop_forget(connection->event);
+	if (connection->can_linger)
+		linger_guard(true);
 	close(connection->peer.socket);
+	if (connection->can_linger)
+		linger_guard(false);
+	charge_release(&connection->in_transit);
 	charge_release(&connection->peer.charge);
 	free(connection->peer.interval_start);
 	free(connection->buffer);
@@ -66,6 +80,22 @@ static void wait_for(struct connection *connection, short what, event_callback_f
 		event_add(connection->event, NULL);
 }
 
+/*
+ * Descriptors that lie unread in a socket count against the daemon's limit, even once it has closed
+ * its end. So the connection stays, and stays charged, until the client reads them or closes.
+ */
+static void hang_up(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+
+	(void)fd, (void)what;
+	if (connection->in_transit.amounts[RESOURCE_DESCRIPTORS] &&
+	    peer_has_unread(&connection->peer))
+		wait_for(connection, 0, hang_up, PC_NS_PER_S);
+	else
+		connection_free(connection);
+}
+
 /* Goes on from one attempt to send. The connection may be gone afterwards. */
 static void after_send(struct connection *connection, ssize_t sent)
 {
@@ -75,9 +105,10 @@ static void after_send(struct connection *connection, ssize_t sent)
 	if (connection->done < connection->size && (sent > 0 || sent == -EAGAIN)) {
 		wait_for(connection, EV_WRITE, on_writable, STALL_SECONDS * PC_NS_PER_S);
 	} else if (sent < 0 || connection->is_last_reply) {
-		connection_free(connection);
+		hang_up(-1, 0, connection);
 	} else {
 		free(PC_MOVE(connection->buffer));
+		charge_set(&connection->in_transit, RESOURCE_MEMORY, 0);
 		connection->done = 0;
 		wait_for(connection, EV_READ, on_header, 0);
 	}
@@ -93,12 +124,47 @@ static void on_writable(int fd, short what, void *data)
 	                                         connection->size - connection->done, NULL));
 }
 
-/* Ends the call. Descriptors only go into an empty socket, so the first send takes them. */
-static void send_reply(struct connection *connection, struct call *call)
+/* Small frames are part of what a connection is allowed anyway. */
+static int charge_buffer(struct connection *connection)
+{
+	return connection->size <= SMALL_FRAME
+	               ? 0
+	               : charge_set(&connection->in_transit, RESOURCE_MEMORY, connection->size);
+}
+
+static int charge_descriptors(struct connection *connection, const struct call *call)
+{
+	struct charge *charge = &connection->in_transit;
+
+	if (!call->fds.count &&
+	    (!charge->amounts[RESOURCE_DESCRIPTORS] || peer_has_unread(&connection->peer)))
+		return 0;
+	return charge_set(charge, RESOURCE_DESCRIPTORS, call->fds.count);
+}
+
+static int pack_reply(struct connection *connection, const struct call *call)
 {
 	free(connection->buffer);
 	connection->buffer = pc_frame_pack(&call->reply.base, &connection->size);
 	connection->done = 0;
+
+	if (connection->size > PC_REPLY_MAX)
+		return pc_fail(-EDQUOT, "the reply would be over %d MiB; ask for less at once",
+		               PC_REPLY_MAX >> 20);
+	int r = charge_buffer(connection);
+	return r < 0 ? r : charge_descriptors(connection, call);
+}
+
+/* Ends the call. Descriptors only go into an empty socket, so the first send takes them. */
+static void send_reply(struct connection *connection, struct call *call)
+{
+	int r = pack_reply(connection, call);
+
+	if (r < 0) {
+		call_fail(call, r);
+		pack_reply(connection, call);
+	}
+	health.refusals += call->reply.kind_case == PCD__REPLY__KIND_ERROR;
 
 	ssize_t sent = connection->buffer ? pc_send(connection->peer.socket, connection->buffer,
 	                                            connection->size, &call->fds)
@@ -113,26 +179,74 @@ static void refuse(struct connection *connection, int error)
 
 	call_begin(&call, &connection->peer);
 	call_fail(&call, error);
-	health.refusals++;
 	connection->is_last_reply = true;
 	send_reply(connection, &call);
 }
 
-static void answer(int fd, short what, void *data)
+static void run_call(void *connection)
+{
+	dispatch(((struct connection *)connection)->call);
+}
+
+static void finish_call(void *data)
 {
 	struct connection *connection = data;
-	struct call call;
+	PC_AUTO(free) struct call *call = PC_MOVE(connection->call);
 
-	(void)fd, (void)what;
-	pc_error_clear();
-	call_begin(&call, &connection->peer);
-	int r = dispatch(&call, connection->buffer, connection->size);
-	if (r < 0)
-		call_fail(&call, r);
+	if (dispatch_may_be_slow(call))
+		queue_end_errand(&connection->ticket);
 	health.requests++;
-	health.refusals += r < 0;
-	connection->is_last_reply = r == -EPROTO;
-	send_reply(connection, &call);
+	send_reply(connection, call);
+}
+
+static void answer(void *data)
+{
+	struct connection *connection = data;
+	PC_AUTO(free) struct call *call = malloc(sizeof(*call));
+
+	if (!call) {
+		hang_up(-1, 0, connection);
+		return;
+	}
+	call_begin(call, &connection->peer);
+
+	int r = dispatch_unpack(call, connection->buffer, connection->size);
+	bool is_slow = r == 0 && dispatch_may_be_slow(call);
+	if (r < 0 || (is_slow && !queue_begin_errand(&connection->ticket))) {
+		call_end(call);
+		if (r < 0)
+			refuse(connection, r);
+		return;
+	}
+
+	connection->call = PC_MOVE(call);
+	if (is_slow) {
+		errand_start(run_call, finish_call, connection);
+	} else {
+		run_call(connection);
+		finish_call(connection);
+	}
+}
+
+static void join_queue(int fd, short what, void *data)
+{
+	struct connection *connection = data;
+
+	connection->ticket = (struct ticket){ .uid = connection->peer.client.uid,
+		                              .serve = answer,
+		                              .data = connection };
+	if (!queue_join(&connection->ticket))
+		hang_up(fd, what, connection);
+}
+
+static ssize_t receive_some(const struct connection *connection, void *into, size_t size)
+{
+	if (connection->can_linger)
+		linger_guard(true);
+	ssize_t got = pc_receive(connection->peer.socket, into, size, NULL);
+	if (connection->can_linger)
+		linger_guard(false);
+	return got;
 }
 
 /* True once all size bytes are in. Otherwise step runs again, or the connection is gone. */
@@ -143,8 +257,8 @@ static bool receive(struct connection *connection, short what, void *into, size_
 	ssize_t got = 0;
 
 	if (connection->done < size && !(what & EV_TIMEOUT))
-		got = pc_receive(connection->peer.socket, (char *)into + connection->done,
-		                 size - connection->done, NULL);
+		got = receive_some(connection, (char *)into + connection->done,
+		                   size - connection->done);
 	if (got > 0)
 		connection->done += (size_t)got;
 	if (connection->done == size)
@@ -153,8 +267,10 @@ static bool receive(struct connection *connection, short what, void *into, size_
 	if (got > 0 || got == -EAGAIN)
 		wait_for(connection, EV_READ, step,
 		         between_frames && got < 0 ? 0 : STALL_SECONDS * PC_NS_PER_S);
+	else if (got == -EMFILE)
+		refuse(connection, pc_fail(-EPROTO, "pcd takes no descriptors; send only bytes"));
 	else if (between_frames)
-		connection_free(connection);
+		hang_up(-1, 0, connection);
 	else
 		refuse(connection,
 		       pc_fail(-EPROTO, "truncated frame: only %zu of the %zu bytes of its %s came",
@@ -172,9 +288,9 @@ static void on_body(int fd, short what, void *data)
 	/* A client over its rate is slowed, not refused: its program stays correct. */
 	uint64_t delay_ns = account_pace_request(connection->peer.charge.account);
 	if (delay_ns)
-		wait_for(connection, 0, answer, delay_ns);
+		wait_for(connection, 0, join_queue, delay_ns);
 	else
-		answer(fd, what, data);
+		join_queue(fd, what, data);
 }
 
 static void on_header(int fd, short what, void *data)
@@ -185,6 +301,8 @@ static void on_header(int fd, short what, void *data)
 		return;
 
 	int r = pc_frame_check(&connection->header, PC_REQUEST_MAX, &connection->size);
+	if (r == 0)
+		r = charge_buffer(connection);
 	if (r == 0 && !(connection->buffer = malloc(connection->size + 1)))
 		r = pc_fail_no_memory();
 	if (r < 0) {
@@ -232,6 +350,7 @@ static int admit(struct connection *connection, uid_t only_uid)
 		               only_uid);
 	if (!(peer->charge.account = account_of(peer->client.uid)))
 		return pc_fail_no_memory();
+	connection->in_transit.account = peer->charge.account;
 	return charge_set(&peer->charge, RESOURCE_CONNECTIONS, 1);
 }
 
@@ -244,6 +363,7 @@ void connection_accept(int socket, uid_t only_uid)
 		return;
 	}
 	connection->peer.socket = socket;
+	connection->can_linger = linger_is_possible(socket);
 	DL_APPEND(connections, connection);
 	health.connections++;
 

@@ -132,6 +132,10 @@ Pcd__Count **describe_selection(struct call *call, const struct selection *selec
 
 int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret)
 {
+	/* Otherwise the client could read some new session that has the same id. */
+	if (call->request->epoch && call->request->epoch != sessions_epoch())
+		return pc_fail(-ESRCH,
+		               "pcd was stopped meanwhile, and the session is lost; start anew");
 	return session_lookup(&call->peer->client, selector ? selector->id : 0,
 	                      selector ? selector->name : "", ret);
 }

@@ -1,38 +1,29 @@
 #include "daemon/server/dispatch.h"
 
-#include <stdalign.h>
-#include <sys/param.h>
-
 #include "daemon/server/handlers.h"
 #include "proto/error.h"
 
-/* protobuf-c can turn a few bytes into many, so a request is unpacked into fixed room. */
-static alignas(max_align_t) uint8_t room[512 * 1024];
+enum {
+	UNPACKED_MAX = 512 * 1024,
+};
 
-static void *take_room(void *data, size_t size)
+int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size)
 {
-	size_t *used = data, start = roundup(*used, alignof(max_align_t));
-
-	if (size > sizeof(room) - start)
-		return NULL;
-	*used = start + size;
-	return room + start;
+	call->request =
+		arena_unpack(&call->arena, &pcd__request__descriptor, bytes, size, UNPACKED_MAX);
+	return call->request
+	               ? 0
+	               : pc_fail(-EPROTO, "the frame does not hold a valid request; see pcd.proto");
 }
 
-static void keep_room(void *data, void *pointer)
+bool dispatch_may_be_slow(const struct call *call)
 {
-	(void)data, (void)pointer;
+	return call->request->kind_case == PCD__REQUEST__KIND_START ||
+	       call->request->kind_case == PCD__REQUEST__KIND_LEND;
 }
 
-int dispatch(struct call *call, const uint8_t *bytes, size_t size)
+static int handle(struct call *call, const Pcd__Request *request)
 {
-	size_t used = 0;
-	ProtobufCAllocator allocator = { take_room, keep_room, &used };
-	const Pcd__Request *request = pcd__request__unpack(&allocator, size, bytes);
-
-	if (!request)
-		return pc_fail(-EPROTO, "the frame does not hold a valid request; see pcd.proto");
-
 	switch (request->kind_case) {
 	case PCD__REQUEST__KIND_START:
 		return handle_start(call, request->start);
@@ -56,4 +47,13 @@ int dispatch(struct call *call, const uint8_t *bytes, size_t size)
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");
 	}
+}
+
+void dispatch(struct call *call)
+{
+	pc_error_clear();
+
+	int r = handle(call, call->request);
+	if (r < 0)
+		call_fail(call, r);
 }

@@ -3,5 +3,11 @@
 
 #include "daemon/server/call.h"
 
-/* Fills in call->reply, or fails with a message. -EPROTO means that the bytes made no sense. */
-int dispatch(struct call *call, const uint8_t *bytes, size_t size);
+/* Fills in call->request. */
+int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size);
+
+/* Whether it opens events, which for a large target calls for an errand. */
+bool dispatch_may_be_slow(const struct call *call);
+
+/* Fills in call->reply, if only with an error. */
+void dispatch(struct call *call);

@@ -9,13 +9,10 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/linger.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/text.h"
-
-#ifndef SO_PASSRIGHTS
-#define SO_PASSRIGHTS 83 /* Linux 6.16 */
-#endif
 
 enum {
 	BACK_OFF_MS = 100,
@@ -85,16 +82,16 @@ static void learn_path(int socket)
 	         (int)sizeof(address.sun_path) - 1, address.sun_path + !*address.sun_path);
 }
 
-int listener_open(const char *path)
+int listener_open(int passed, const char *path)
 {
 	snprintf(bound_path, sizeof(bound_path), "%s", path);
-	if (sd_listen_fds(true) > 0) {
-		if (sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, true, NULL, 0) <= 0 ||
-		    fcntl(SD_LISTEN_FDS_START, F_SETFL, O_NONBLOCK) < 0)
+	if (passed >= 0) {
+		if (sd_is_socket_unix(passed, SOCK_STREAM, true, NULL, 0) <= 0 ||
+		    fcntl(passed, F_SETFL, O_NONBLOCK) < 0)
 			return pc_fail(-EINVAL, "the descriptor passed to pcd must be a listening "
 			                        "Unix stream socket");
-		learn_path(SD_LISTEN_FDS_START);
-		return SD_LISTEN_FDS_START;
+		learn_path(passed);
+		return passed;
 	}
 
 	/* Anyone may connect. What they may do follows from who they are. */
@@ -127,14 +124,11 @@ static void on_readable(int listener, short what, void *data)
 
 int listener_start(int socket, uid_t only_uid)
 {
-	const int no = 0;
 
-	/* Closing a socket that a client sent can block for as long as it likes, with SO_LINGER. */
-	setsockopt(socket, SOL_SOCKET, SO_PASSRIGHTS, &no, sizeof(no));
 	served_uid = only_uid;
 	readable = loop_watch(socket, on_readable, NULL);
 	back_off = evtimer_new(loop, on_back_off_over, NULL);
-	return readable && back_off ? 0 : pc_fail_no_memory();
+	return readable && back_off ? linger_open(socket) : pc_fail_no_memory();
 }
 
 void listener_stop(void)

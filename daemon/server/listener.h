@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-/* Takes the socket that the parent passed in systemd's way, or else binds path. */
-int listener_open(const char *path);
+/* Takes the socket that the parent passed, or with -1, binds path. */
+int listener_open(int passed, const char *path);
 
 /* Where it listens, in the form that PC_SOCKET takes. */
 const char *listener_path(void);

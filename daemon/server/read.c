@@ -31,6 +31,9 @@ static Pcd__Share **describe_shares(struct call *call, const struct session *ses
 	const struct counters *counters = session->counters;
 	Pcd__Share **shares = call_alloc(call, counters->n_places * sizeof(*shares));
 
+	/* What was carried over belongs to no one place. */
+	span.gap = span.carried ? span.carried->gap : NULL;
+	span.carried = NULL;
 	span.n_places = 1;
 	for (span.first_place = 0; span.first_place < counters->n_places; span.first_place++) {
 		Pcd__Share *share = call_message(call, &pcd__share__descriptor);
@@ -104,24 +107,28 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		return pc_fail_no_memory();
 
 	bool continues_interval = request->interval && peer->interval_session == session->id;
-	struct span span = {
-		.counters = session->counters,
-		.from = continues_interval ? peer->interval_start : session->baseline,
-		.to = now,
-		.n_places = session->counters->n_places,
-	};
+	struct span span = session_span(session, now);
+	if (continues_interval) {
+		span.from = peer->interval_start;
+		span.carried = NULL;
+	}
 	call->reply.kind_case = PCD__REPLY__KIND_READING;
 	call->reply.reading = request->bare
 	                              ? describe_bare(call, session, &span)
 	                              : describe_reading(call, session, &span, request->breakdown);
+
+	call->reply.reading->continues = continues_interval;
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
 		collection_drop_ended(session);
 		session_drop(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
 		session_reset(session, PC_MOVE(now));
-	} else if (request->interval) {
-		peer->interval_session = session->id;
+	} else {
+		session_announce(session, SESSION_READ);
+	}
+	if (request->interval && now) {
+		peer->interval_session = request->then ? 0 : session->id;
 		free(peer->interval_start);
 		peer->interval_start = PC_MOVE(now);
 	}

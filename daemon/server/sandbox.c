@@ -22,10 +22,12 @@ static const char allowed[] =
 	"accept4 getsockopt recvmsg sendmsg read write writev close fcntl "
 	"epoll_ctl epoll_wait epoll_pwait timerfd_settime poll ppoll "
 	/* Reading /proc, /sys and cgroups, and following targets. */
-	"openat2 fstat newfstatat statx faccessat faccessat2 access lseek getdents64 "
+	"fstat newfstatat statx faccessat faccessat2 access lseek getdents64 "
 	"pidfd_open inotify_init1 inotify_add_watch inotify_rm_watch "
-	/* Region tables. */
+	/* Region tables, and the journal. */
 	"memfd_create ftruncate "
+	/* Errands, and the guard against lingering sockets. */
+	"rseq timer_settime timer_delete "
 	/* The child that runs libpfm4. */
 	"pipe2 dup2 dup3 close_range alarm setitimer set_robust_list wait4 "
 #ifdef PC_SANITIZED
@@ -40,7 +42,8 @@ static int add_rules(scmp_filter_ctx filter)
 	const scmp_datum_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
 	const scmp_datum_t new_namespace =
 		CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET;
-	const scmp_datum_t ioctls[] = { SIOCOUTQ, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE };
+	const scmp_datum_t ioctls[] = { SIOCOUTQ, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
+		                        PERF_EVENT_IOC_ID };
 	char names[sizeof(allowed)], *rest;
 
 	int r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
@@ -52,6 +55,10 @@ static int add_rules(scmp_filter_ctx filter)
 	if (r == 0)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
 		                     SCMP_A2(SCMP_CMP_EQ, 0, 0));
+
+	/* Its flags are out of seccomp's sight. With this error, libc falls back on clone. */
+	if (r == 0)
+		r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 
 	for (size_t i = 0; r == 0 && i < PC_LENGTH(ioctls); i++)
 		r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,

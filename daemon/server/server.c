@@ -6,12 +6,17 @@
 
 #include "daemon/counting/hotplug.h"
 #include "daemon/counting/rotation.h"
+#include "daemon/errand.h"
 #include "daemon/events/pmu.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/restart/keeper.h"
+#include "daemon/restart/notify.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
+#include "daemon/server/linger.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/queue.h"
 #include "daemon/server/reload.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/departure.h"
@@ -36,6 +41,12 @@ static void on_opener_gone(int fd, short what, void *result)
 	on_stop(fd, what, NULL);
 }
 
+static void after_hotplug(void)
+{
+	watches_review_all();
+	keeper_note_hotplug();
+}
+
 static void start_multiplexer(void)
 {
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
@@ -43,7 +54,7 @@ static void start_multiplexer(void)
 			cores_add(pmu->type, &pmu->cpus);
 	rotations_set_budget((unsigned)config.shared_counters);
 	rotations_measure();
-	hotplug_start(watches_review_all);
+	hotplug_start(after_hotplug);
 }
 
 static int start_parts(const struct server_setup *setup)
@@ -58,11 +69,19 @@ static int start_parts(const struct server_setup *setup)
 
 	int r = listener_start(setup->listener, setup->only_uid);
 	if (r == 0)
+		r = queue_open();
+	if (r == 0)
+		r = notify_open();
+	if (r == 0)
+		r = keeper_start();
+	if (r == 0)
 		r = watches_open();
 	if (r == 0)
 		r = roster_adopt(&config, setup->config_path);
 	if (r == 0 && setup->reader >= 0)
 		r = reload_start(setup->reader, setup->config_path);
+	if (r == 0)
+		keeper_restore_watches();
 	return r;
 }
 
@@ -83,6 +102,7 @@ static int serve(const struct server_setup *setup)
 	int r = start_parts(setup);
 	if (r < 0)
 		return r;
+	/* This one may wait for room in the queue, as the others do not. */
 	sd_notify(true, "READY=1");
 	r = sandbox_enter();
 	if (r < 0)
@@ -101,12 +121,17 @@ int server_run(const struct server_setup *setup)
 	if (r == 0)
 		r = serve(setup);
 
+	errands_finish();
+	keeper_stop();
+	notify_close();
+	queue_close();
 	listener_stop();
 	hotplug_stop();
 	reload_stop();
 	roster_clear();
 	watches_close();
 	connections_close_all();
+	linger_close();
 	sessions_drop_all();
 	loans_end_all();
 	departures_close();

@@ -5,6 +5,7 @@
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/collection.h"
 #include "daemon/sessions/job.h"
+#include "daemon/sessions/opening.h"
 #include "proto/error.h"
 
 static int make_target(const struct client *client, const Pcd__Target *target, struct target **ret)
@@ -67,8 +68,7 @@ static int hand_over_table(struct call *call, struct session *session)
 
 	if (copy < 0) {
 		session_drop(session);
-		return pc_fail(-EDQUOT,
-		               "pcd has run out of descriptors; raise its limit on open files");
+		return pc_fail_no_descriptors();
 	}
 	call->fds.fd[call->fds.count++] = copy;
 	collection_enrol(session);

@@ -100,6 +100,9 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	if (r < 0)
 		return r;
 
+	if (subject->state == SUBJECT_COUNTING)
+		watches_announce(subject, &span);
+
 	while (roster_at(out->watch) != subject->watch)
 		out->watch++;
 	out->state = (Pcd__Subject__State)subject->state;

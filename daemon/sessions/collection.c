@@ -39,6 +39,7 @@ void collection_enrol(struct session *table)
 	if (collector) {
 		table->collector_id = collector->id;
 		charge_set(&table->charge, RESOURCE_SESSIONS, 0);
+		session_announce(table, SESSION_CHANGED);
 	}
 }
 
@@ -47,7 +48,7 @@ void collection_note_refusal(const struct client *client)
 	struct session *collector = collector_of(client);
 
 	if (collector)
-		collector->n_lost_tables++;
+		session_note_lost_table(collector);
 }
 
 static bool belongs(const struct session *table, const struct session *session)

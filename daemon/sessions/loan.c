@@ -170,7 +170,11 @@ int loan_make(const struct client *client, const struct target *thread, const st
 	r = lend_part(loan, &packing, thread, 0, 0, ret_lent, ret_fds);
 	for (size_t core = 1; r == 0 && core < n_cores && first_on_core < plan->n_events; core++)
 		r = lend_part(loan, &packing, thread, core, first_on_core, ret_lent, ret_fds);
-	if (r == 0)
-		PC_MOVE(loan); /* its departure will end it */
-	return r;
+	if (r != 0)
+		return r;
+	log_within(account_log_limit(loan->charge.account), LOG_INFO,
+	           "uid %u, pid %d: lent %zu descriptors for its thread %d", client->uid,
+	           client->pid, ret_fds->count, thread->tasks->tid);
+	PC_MOVE(loan); /* its departure will end it */
+	return 0;
 }

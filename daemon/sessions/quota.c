@@ -11,6 +11,8 @@ static struct account {
 	uint64_t used[RESOURCE_COUNT];
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
+	size_t stored;
+	struct log_limit log_limit;
 	UT_hash_handle hh;
 } * accounts;
 
@@ -85,6 +87,16 @@ uint64_t account_limit(const struct account *account, enum resource resource)
 	return payer_of(account) == PAYER_USER ? config.limits[resource] : 0;
 }
 
+struct log_limit *account_log_limit(struct account *account)
+{
+	return account ? &account->log_limit : NULL;
+}
+
+size_t *account_stored(struct account *account)
+{
+	return &account->stored;
+}
+
 uint64_t account_pace_request(struct account *account)
 {
 	uint64_t now = pc_now_ns(), burst_ends = now + PC_NS_PER_S;
@@ -129,7 +141,7 @@ static int hold(struct charge *charge, enum resource resource, uint64_t amount)
 	uint64_t after = held_for(charge, resource, amount);
 	uint64_t left = less(fair_share(account), account->held - before);
 
-	if (after > before && after > left)
+	if (after > before && after > left && !charge->is_exempt)
 		return pc_fail(-EDQUOT,
 		               "pcd is short of descriptors: this needs %" PRIu64 ", and %" PRIu64
 		               " are left for %s; raise its limit on open files (LimitNOFILE)",
@@ -146,7 +158,7 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 	uint64_t limit = account_limit(charge->account, resource);
 	uint64_t left = less(limit, by_others);
 
-	if (limit && amount > left && amount > charge->amounts[resource])
+	if (limit && amount > left && amount > charge->amounts[resource] && !charge->is_exempt)
 		return pc_fail(
 			-EDQUOT,
 			"over your quota of %s: this needs %" PRIu64 "%s, and %" PRIu64

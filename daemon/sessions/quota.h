@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "daemon/log.h"
 #include "daemon/sessions/config.h"
 
 #define QUOTA_WATCHES ((uid_t)-1) /* the account that all watches share */
@@ -17,7 +18,8 @@ struct account;
 struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
-	bool is_lent; /* the client holds its descriptors, and the daemon only one */
+	bool is_lent;   /* the client holds its descriptors, and the daemon only one */
+	bool is_exempt; /* it may go over the limits just now */
 };
 
 /* Without this, as in a daemon that serves one user, only the kernel limits the total. */
@@ -34,6 +36,12 @@ uint64_t account_used(const struct account *account, enum resource resource);
 
 /* 0 for none. */
 uint64_t account_limit(const struct account *account, enum resource resource);
+
+/* Accepts NULL. */
+struct log_limit *account_log_limit(struct account *account);
+
+/* How many descriptors it has in systemd's store, for restart/ to keep up. */
+size_t *account_stored(struct account *account);
 
 /* Counts one request, and returns how long it must wait to keep within the rate. */
 uint64_t account_pace_request(struct account *account);

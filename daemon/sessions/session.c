@@ -3,43 +3,93 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "daemon/counting/attach.h"
-#include "daemon/log.h"
+#include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
-#include "daemon/sessions/job.h"
 #include "daemon/sessions/table.h"
-#include "daemon/sessions/wish.h"
 #include "proto/error.h"
-#include "proto/text.h"
 
 enum {
 	ORPHAN_CHECK_MS = 200,
+	FEW_PLACES = 8, /* that can be closed while others wait */
 };
 
 static struct session *sessions;
-static uint64_t last_id;
+static uint64_t last_id, epoch;
+static session_observer *observer;
 
-static void session_free(struct session *session)
+uint64_t sessions_epoch(void)
 {
-	loop_forget(session->expiry);
+	if (!epoch)
+		epoch = pc_now_ns() ^ (uint64_t)time(NULL) << 32;
+	return epoch;
+}
+
+uint64_t sessions_last_id(void)
+{
+	return last_id;
+}
+
+void sessions_resume(uint64_t earlier_epoch, uint64_t earlier_id)
+{
+	epoch = earlier_epoch;
+	last_id = earlier_id;
+}
+
+void sessions_observe(session_observer *callback)
+{
+	observer = callback;
+}
+
+void session_announce(struct session *session, enum session_news news)
+{
+	if (observer)
+		observer(session, news);
+}
+
+static void stop_following(struct session *session)
+{
+	loop_forget(PC_MOVE(session->expiry));
+	departure_free(PC_MOVE(session->owner_departure));
+	departure_free(PC_MOVE(session->target_departure));
+}
+
+static void close_counters(void *session)
+{
+	counters_free(PC_MOVE(((struct session *)session)->counters));
+}
+
+void session_free(struct session *session)
+{
+	stop_following(session);
+	close_counters(session);
 	close_at_exit(&session->table);
-	departure_free(session->owner_departure);
-	departure_free(session->target_departure);
 	free(session->baseline);
-	counters_free(session->counters);
+	tally_free(session->carried);
 	selection_free(session->selection);
 	target_free(session->target);
 	charge_release(&session->charge);
+	free(session->events);
+	free(session->metrics);
 	free(session);
 }
 
-PC_DEFINE_AUTO(struct session *, session_free)
+static void free_rest(void *session)
+{
+	session_free(session);
+}
 
+/* Its descriptors stay charged until they are closed. */
 void session_drop(struct session *session)
 {
+	session_announce(session, SESSION_DROPPED);
 	HASH_DEL(sessions, session);
-	session_free(session);
+	stop_following(session);
+	charge_set(&session->charge, RESOURCE_SESSIONS, 0);
+	if (session->counters->n_places <= FEW_PLACES)
+		session_free(session);
+	else
+		errand_start(close_counters, free_rest, session);
 }
 
 void sessions_drop_all(void)
@@ -81,6 +131,7 @@ static void end_now(struct session *session)
 {
 	session->ended_ns = pc_now_ns();
 	loop_arm(session->expiry, ORPHAN_CHECK_MS * PC_NS_PER_MS);
+	session_announce(session, SESSION_CHANGED);
 }
 
 struct snapshot *session_snapshot(struct session *session)
@@ -90,9 +141,11 @@ struct snapshot *session_snapshot(struct session *session)
 	if (snapshot && session->ended_ns && session->target->kind == TARGET_PROCESS) {
 		uint64_t activity = counters_activity(session->counters, snapshot);
 
-		if (activity > session->activity_at_end)
-			end_now(session);
+		bool orphans_ran = activity > session->activity_at_end;
+
 		session->activity_at_end = activity;
+		if (orphans_ran)
+			end_now(session);
 	}
 	return snapshot;
 }
@@ -101,7 +154,18 @@ void session_reset(struct session *session, struct snapshot *baseline)
 {
 	free(session->baseline);
 	session->baseline = baseline;
+	tally_free(PC_MOVE(session->carried));
 	counters_forget_history(session->counters);
+	session_announce(session, SESSION_CHANGED);
+}
+
+struct span session_span(const struct session *session, const struct snapshot *now)
+{
+	return (struct span){ .counters = session->counters,
+		              .from = session->baseline,
+		              .to = now,
+		              .n_places = session->counters->n_places,
+		              .carried = session->carried };
 }
 
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns)
@@ -136,6 +200,12 @@ static void on_expiry(int fd, short what, void *data)
 		session_drop(session);
 }
 
+void session_note_lost_table(struct session *collector)
+{
+	collector->n_lost_tables++;
+	session_announce(collector, SESSION_CHANGED);
+}
+
 static void on_target_gone(void *data)
 {
 	struct session *session = data;
@@ -144,13 +214,13 @@ static void on_target_gone(void *data)
 	/* Until now, a table's memory was its process's own. */
 	if (session->table >= 0 && charge_set(&session->charge, RESOURCE_MEMORY,
 	                                      held + table_memory(session->table)) < 0) {
-		log_limited(LOG_WARNING,
-		            "uid %u: the regions of session %" PRIu64 " are dropped: %s",
-		            session->uid, session->id, pc_error_message());
+		log_within(account_log_limit(session->charge.account), LOG_WARNING,
+		           "uid %u: the regions of session %" PRIu64 " are dropped: %s",
+		           session->uid, session->id, pc_error_message());
 		struct session *collector = session_by_id(session->collector_id);
 
 		if (collector)
-			collector->n_lost_tables++;
+			session_note_lost_table(collector);
 		session_drop(session);
 		return;
 	}
@@ -174,6 +244,14 @@ static int follow_target(struct session *session)
 	if (!departure || !session->expiry)
 		return pc_fail_no_memory();
 
+	/* After a restart, the target may have gone already. */
+	if (!session->ended_ns && target->kind == TARGET_CGROUP && target->cgroup < 0)
+		session->ended_ns = pc_now_ns();
+	if (session->ended_ns || (target->kind == TARGET_THREAD && !session->counters->n_places)) {
+		loop_arm(session->expiry, 0);
+		return 0;
+	}
+
 	if (target->kind == TARGET_THREAD)
 		return departure_add_thread(departure, &session->counters->places[0].sentinel);
 	if (target->kind == TARGET_CGROUP)
@@ -190,125 +268,18 @@ static int follow_owner(struct session *session, pid_t owner)
 	                                : pc_fail_no_memory();
 }
 
-static int check_name(uid_t uid, const char *name)
+int session_admit(struct session *session)
 {
-	if (!*name)
-		return 0;
-	if (strlen(name) > PC_SESSION_NAME_MAX || !pc_text_is_printable(name))
-		return pc_fail(-EINVAL,
-		               "the session name '%s' must be printable and at most %d bytes long",
-		               pc_quote(name).text, PC_SESSION_NAME_MAX);
-	if (!name[strspn(name, "0123456789")])
-		return pc_fail(-EINVAL, "the session name '%s' would look like an id; add a letter",
-		               name);
-	if (session_by_name(uid, name))
-		return pc_fail(
-			-EEXIST,
-			"you already have a session named '%s'; stop it, or choose another name",
-			name);
-	return 0;
-}
+	int r = follow_target(session);
 
-static int reserve(void *payer, struct footprint counters)
-{
-	struct session *session = payer;
-	/* One for each process or the cgroup, and one for the owner. */
-	size_t followed = MAX(session->target->n_tasks, 1) + 1;
-	size_t own_memory = sizeof(*session) + sizeof(struct target) +
-	                    followed * sizeof(struct target_task) +
-	                    selection_size(session->selection);
-
-	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
-	return r < 0 ? r
-	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
-}
-
-static int open_counters(struct session *session, const struct session_request *request)
-{
-	struct attachment attachment = {
-		.client = &session->client,
-		.target = session->target,
-		.plan = &session->selection->plan,
-		.flags = (request->on_exec ? OPEN_ON_EXEC : 0) |
-		         (request->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
-		.reserve = reserve,
-		.payer = session,
-	};
-
-	return attach(attachment, &session->counters);
-}
-
-/* The process's threads will count for themselves, so the session has counters in no place. */
-static int open_table(struct session *session, const struct session_request *request)
-{
-	const struct target *target = session->target;
-
-	if (target->kind != TARGET_PROCESS || target->n_tasks != 1 ||
-	    target->tasks->process != request->client->pid)
-		return pc_fail(-EINVAL, "a region table's target must be the calling process");
-
-	int r = reserve(session, (struct footprint){ .descriptors = 1 });
+	if (r == 0 && session->owner)
+		r = follow_owner(session, session->owner);
 	if (r < 0)
 		return r;
-	session->table = table_create();
-	if (session->table < 0)
-		return session->table;
-	session->counters = calloc(1, sizeof(*session->counters));
-	return session->counters ? 0 : pc_fail_no_memory();
-}
-
-static int open_session(struct session *session, const struct session_request *request)
-{
-	int r = attach_authorise(&session->client, session->target);
-	if (r == 0)
-		r = wish_select(request->client, session->target, request->events, request->metrics,
-		                &session->selection);
-	if (r == 0)
-		r = (request->role == SESSION_REGIONS ? open_table : open_counters)(session,
-		                                                                    request);
-	if (r < 0)
-		return r;
-
-	session_reset(session, counters_snapshot(session->counters));
-	return session->baseline ? 0 : pc_fail_no_memory();
-}
-
-int session_start(const struct session_request *request, struct target *target,
-                  struct session **ret)
-{
-	PC_AUTO(session_free) struct session *session = calloc(1, sizeof(*session));
-
-	if (!session) {
-		target_free(target);
-		return pc_fail_no_memory();
-	}
-	session->target = target;
-	session->table = -1;
-	session->role = request->role;
-	session->uid = request->client->uid;
-	session->client = *request->client;
-	session->client.grants |= job_grants(request->client, target);
-	session->charge.account = account_of(session->uid);
-	snprintf(session->name, sizeof(session->name), "%s", request->name);
-
-	int r = check_name(session->uid, request->name);
-	if (r == 0)
-		r = charge_set(&session->charge, RESOURCE_SESSIONS, 1);
-	if (r == 0)
-		r = open_session(session, request);
-	if (r == 0)
-		r = follow_target(session);
-	if (r == 0 && request->owner)
-		r = follow_owner(session, request->owner);
-	if (r < 0)
-		return r;
-
-	session->id = ++last_id;
-	session->started_ns = session->baseline->time_ns;
+	if (!session->id)
+		session->id = last_id + 1;
+	last_id = MAX(last_id, session->id);
 	HASH_ADD(hh, sessions, id, sizeof(session->id), session);
-	log_limited(LOG_INFO, "uid %u, pid %d: session %" PRIu64 " counts %s on %s", session->uid,
-	            request->client->pid, session->id, pc_quote(session->selection->list).text,
-	            target_name(target).text);
-	*ret = PC_MOVE(session);
+	session_announce(session, SESSION_ADMITTED);
 	return 0;
 }

@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 #include "daemon/sessions/quota.h"
-#include "daemon/sessions/selection.h"
+#include "daemon/sessions/value.h"
 
 /* As StartRequest.Role in pcd.proto describes them. */
 enum session_role {
@@ -26,6 +26,8 @@ struct session {
 	char name[PC_SESSION_NAME_MAX + 1];
 	struct charge charge;
 	enum session_role role;
+	char *events, *metrics; /* as they were asked for */
+	pid_t owner;
 
 	/* For SESSION_REGIONS. */
 	int table; /* a memfd, which the daemon never looks into */
@@ -36,6 +38,7 @@ struct session {
 	struct selection *selection;
 	struct counters *counters;
 	struct snapshot *baseline;
+	struct tally *carried; /* from before a restart, or NULL */
 
 	struct departure *target_departure;
 	struct departure *owner_departure;
@@ -44,22 +47,19 @@ struct session {
 	uint64_t activity_at_end;
 	struct event *expiry;
 
+	/* For restart/. */
+	struct kept *kept;
+	bool was_stored; /* its descriptors came from the last daemon */
+
 	UT_hash_handle hh;
 };
 
-struct session_request {
-	const struct client *client;
-	const char *events;
-	const char *metrics;
-	const char *name;
-	pid_t owner; /* the session is dropped when this process exits; 0 for never */
-	bool on_exec;
-	enum session_role role;
-};
+/* For one that is not in the table of all sessions. */
+void session_free(struct session *session);
+PC_DEFINE_AUTO(struct session *, session_free)
 
-/* Takes the target, whatever the outcome. The session belongs to the table of all sessions. */
-int session_start(const struct session_request *request, struct target *target,
-                  struct session **ret);
+/* Follows its target and owner, and puts it in the table, with a new id unless it has one. */
+int session_admit(struct session *session);
 
 void session_drop(struct session *session);
 void sessions_drop_all(void);
@@ -79,3 +79,25 @@ void session_reset(struct session *session, struct snapshot *baseline);
 /* The part of the time from from_ns to to_ns in which the target lived. */
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns);
 uint64_t session_expires_in_ns(const struct session *session);
+
+/* From its baseline, in all its places. */
+struct span session_span(const struct session *session, const struct snapshot *now);
+
+void session_note_lost_table(struct session *collector);
+
+enum session_news {
+	SESSION_ADMITTED,
+	SESSION_CHANGED,
+	SESSION_READ,
+	SESSION_DROPPED,
+};
+
+/* There is one observer, or NULL. */
+typedef void session_observer(struct session *session, enum session_news news);
+void sessions_observe(session_observer *observer);
+void session_announce(struct session *session, enum session_news news);
+
+/* Ids mean something only within an epoch, which a restart that keeps the sessions carries on. */
+uint64_t sessions_epoch(void);
+uint64_t sessions_last_id(void);
+void sessions_resume(uint64_t epoch, uint64_t last_id);

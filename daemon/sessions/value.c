@@ -33,7 +33,7 @@ static const char *find_gap(const struct selected *event, const struct span *spa
                             const char **ret_absence)
 {
 	const struct counters *counters = span->counters;
-	const char *gap = span->carried ? span->carried->gap : NULL;
+	const char *gap = span->carried ? span->carried->gap : span->gap;
 
 	*ret_absence = span->n_places || !gap ? "its PMU counts on other CPUs" : gap;
 	if (span->carried && (span->carried->present >> event->slot & 1))

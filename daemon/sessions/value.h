@@ -36,6 +36,7 @@ struct span {
 	const struct snapshot *from, *to;
 	size_t first_place, n_places;
 	const struct tally *carried; /* may be NULL */
+	const char *gap;             /* why it misses something, if it carries nothing to say so */
 };
 
 struct value value_of(const struct selected *event, const struct span *span);

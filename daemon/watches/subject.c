@@ -54,8 +54,11 @@ int subject_read(struct subject *subject, struct snapshot **ret_now, struct span
 	if (!(*ret_now = counters_snapshot(subject->counters)))
 		return pc_fail_no_memory();
 
-	*ret = (struct span){ subject->counters,           subject->baseline, *ret_now, 0,
-		              subject->counters->n_places, subject->tally };
+	*ret = (struct span){ .counters = subject->counters,
+		              .from = subject->baseline,
+		              .to = *ret_now,
+		              .n_places = subject->counters->n_places,
+		              .carried = subject->tally };
 	return 0;
 }
 

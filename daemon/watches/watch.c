@@ -16,10 +16,24 @@
 static struct subject *by_id;
 static uint64_t last_id;
 static size_t n_finished;
+static bool is_unsorted; /* the finished, just after a restart */
 
 /* A subject is in at most one of these. Each has the oldest first. */
 static struct subject *to_review, *refused, *finished;
 static struct event *review_timer, *expiry_timer;
+
+static subject_observer *observer;
+
+void watches_observe(subject_observer *callback)
+{
+	observer = callback;
+}
+
+void watches_announce(struct subject *subject, const struct span *span)
+{
+	if (observer)
+		observer(subject, span, false);
+}
 
 static void enqueue(struct subject *subject, struct subject **queue)
 {
@@ -43,6 +57,8 @@ static void recount(const struct subject *subject, enum subject_state before)
 
 static void drop(struct subject *subject)
 {
+	if (observer)
+		observer(subject, NULL, true);
 	enqueue(subject, NULL);
 	subject->watch->n_in_state[subject->state]--;
 	n_finished -= subject->state == SUBJECT_FINISHED;
@@ -72,6 +88,8 @@ static void review(struct subject *subject)
 		subject->state = SUBJECT_NEW;
 	recount(subject, before);
 	enqueue(subject, r < 0 ? &refused : NULL);
+	if (subject->state != before)
+		watches_announce(subject, NULL);
 
 	if (subject->state == SUBJECT_REFUSED && before != SUBJECT_REFUSED) {
 		subject->watch->refusals++;
@@ -107,11 +125,19 @@ static void on_review(int fd, short what, void *data)
 		loop_arm(review_timer, 0);
 }
 
+static int by_finish(const struct subject *a, const struct subject *b)
+{
+	return (a->finished_ns > b->finished_ns) - (a->finished_ns < b->finished_ns);
+}
+
 static void on_expiry(int fd, short what, void *data)
 {
 	uint64_t retention_ns = config.retention_s * PC_NS_PER_S, now_ns = pc_now_ns();
 
 	(void)fd, (void)what, (void)data;
+	if (is_unsorted)
+		DL_SORT(finished, by_finish);
+	is_unsorted = false;
 	while (finished && finished->finished_ns + retention_ns <= now_ns)
 		drop(finished);
 
@@ -176,6 +202,7 @@ static void on_gone(void *watch, const char *path)
 	subject_finish(subject);
 	recount(subject, before);
 	enqueue(subject, &finished);
+	watches_announce(subject, NULL);
 
 	if (n_finished > WATCH_FINISHED_MAX)
 		drop(finished);
@@ -183,6 +210,24 @@ static void on_gone(void *watch, const char *path)
 		loop_arm(expiry_timer, config.retention_s * PC_NS_PER_S);
 	if (before == SUBJECT_COUNTING && refused)
 		enqueue(refused, &to_review);
+}
+
+struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns)
+{
+	struct subject *subject = find(watch, path);
+
+	if (subject || !watch->scout || n_finished >= WATCH_FINISHED_MAX)
+		return subject;
+	add(watch, path, -1);
+	if (!(subject = find(watch, path)))
+		return NULL;
+	subject->state = SUBJECT_FINISHED;
+	subject->finished_ns = finished_ns ? finished_ns : pc_now_ns();
+	recount(subject, SUBJECT_NEW);
+	enqueue(subject, &finished);
+	loop_arm(expiry_timer, 0);
+	is_unsorted = true;
+	return subject;
 }
 
 static void on_cpuset_changed(void *data, const char *path)

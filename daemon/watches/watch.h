@@ -42,3 +42,11 @@ void watches_review_if_due(struct subject *subject);
 
 /* Queues them all, for when any cpuset or setting may have changed. */
 void watches_review_all(void);
+
+/* For a restart: the subject at this path, or else a finished one in its place. May be NULL. */
+struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns);
+
+/* There is one observer, or NULL. The span is what has just been read, or NULL. */
+typedef void subject_observer(struct subject *subject, const struct span *span, bool is_dropped);
+void watches_observe(subject_observer *observer);
+void watches_announce(struct subject *subject, const struct span *span);

@@ -196,12 +196,12 @@ static int start_session(struct pc_meter *meter, const char *events, enum pc_sco
 	};
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
+	meter->channel.is_hidden = true;
 	int r = pc_request_start(&meter->channel, &options, NULL,
 	                         PCD__START_REQUEST__ROLE__INTERNAL, &reply, NULL);
 	if (r < 0)
 		return r;
 	meter->session = reply->session->id;
-	meter->channel.socket = pc_fd_adopt(meter->channel.socket);
 
 	r = check_room(meter->channel.socket);
 	return r < 0 ? r
@@ -234,8 +234,6 @@ static void stop_session(struct pc_meter *meter)
 {
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
-	if (meter->channel.connected_by)
-		pc_fd_disown(meter->channel.socket);
 	if (meter->session && meter->channel.connected_by)
 		pc_request_read(&meter->channel, meter->session,
 		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &reply);

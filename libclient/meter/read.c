@@ -91,14 +91,13 @@ static void ask_daemon(struct pc_meter *meter)
 	PC_INSIDE;
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 	Pcd__ReadRequest read = pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE);
-	int socket = meter->channel.socket;
 
 	if (meter->is_broken)
 		return;
 	read.bare = true;
 	if (pc_request_read(&meter->channel, meter->session, read, &reply) < 0 ||
 	    reply->reading->n_samples != 3 * meter->n_events) {
-		pc_fd_disown(socket);
+
 		pc_channel_close(&meter->channel);
 		meter->is_broken = true;
 		meter->gap = "pcd went away while it was counting";

@@ -7,8 +7,7 @@
 #include "daemon/counting/rotation.h"
 #include "daemon/events/pmu.h"
 #include "daemon/loop.h"
-#include "daemon/sessions/session.h"
-#include "daemon/sessions/value.h"
+#include "daemon/sessions/opening.h"
 #include "proto/error.h"
 #include "tests/unit/testing.h"
 
@@ -107,9 +106,8 @@ static struct value count(const char *events)
 		fail_msg("%s", pc_error_message());
 
 	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
-	struct value value =
-		value_of(session->selection->events,
-	                 &(struct span){ session->counters, session->baseline, now, 0, 1, NULL });
+	struct span span = session_span(session, now);
+	struct value value = value_of(session->selection->events, &span);
 	session_drop(session);
 	return value;
 }

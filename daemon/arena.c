@@ -1,0 +1,57 @@
+#include "daemon/arena.h"
+
+#include <stdalign.h>
+
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+
+struct room {
+	struct obstack *arena;
+	size_t left;
+};
+
+void arena_open(struct obstack *arena)
+{
+	obstack_init(arena);
+}
+
+void arena_close(struct obstack *arena)
+{
+	obstack_free(arena, NULL);
+}
+
+void *arena_alloc(struct obstack *arena, size_t size)
+{
+	return obstack_alloc(arena, size);
+}
+
+void *arena_message(struct obstack *arena, const ProtobufCMessageDescriptor *descriptor)
+{
+	void *message = arena_alloc(arena, descriptor->sizeof_message);
+
+	protobuf_c_message_init(descriptor, message);
+	return message;
+}
+
+static void *take_room(void *data, size_t size)
+{
+	struct room *room = data;
+
+	if (size > room->left || room->left - size < alignof(max_align_t))
+		return NULL;
+	room->left -= size + alignof(max_align_t);
+	return arena_alloc(room->arena, size);
+}
+
+static void keep_room(void *data, void *pointer)
+{
+	(void)data, (void)pointer;
+}
+
+void *arena_unpack(struct obstack *arena, const ProtobufCMessageDescriptor *descriptor,
+                   const uint8_t *bytes, size_t size, size_t limit)
+{
+	ProtobufCAllocator allocator = { take_room, keep_room, &(struct room){ arena, limit } };
+
+	return protobuf_c_message_unpack(descriptor, &allocator, size, bytes);
+}

@@ -1,0 +1,358 @@
+#include "daemon/restart/freeze.h"
+
+#include <poll.h>
+#include <sys/param.h>
+
+#include "daemon/counting/attach_cpus.h"
+#include "daemon/counting/pool.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
+#include "daemon/restart/store.h"
+#include "proto/error.h"
+
+static Saved__Group *freeze_group(struct obstack *arena, const struct group *group)
+{
+	Saved__Group *saved = arena_message(arena, &saved__group__descriptor);
+
+	if (!group)
+		return saved;
+	saved->gaps = group->gaps;
+	saved->paused_ns = group->paused_ns;
+	saved->clock_lead_ns = group->clock_lead_ns;
+	saved->excused_ns = group->excused_ns;
+	saved->lost_ns_seen = group->lost_ns_seen;
+	saved->switches_seen = group->switches_seen;
+
+	saved->n_members = group->n_members;
+	saved->members = arena_alloc(arena, group->n_members * sizeof(*saved->members));
+	for (size_t i = 0; i < group->n_members; i++) {
+		const struct group_member *member = &group->members[i];
+		Saved__Member *out = saved->members[i] =
+			arena_message(arena, &saved__member__descriptor);
+
+		out->encoding = save_encoding(arena, &member->encoding);
+		out->stand_ins = member->stand_ins;
+		if (member->carried.enabled_ns)
+			out->carried = save_progress(
+				arena, &(struct progress){ .sample = member->carried });
+		out->ids = arena_alloc(arena, group->n_parts * sizeof(*out->ids));
+		for (; out->n_ids < group->n_parts; out->n_ids++)
+			out->ids[out->n_ids] = event_id_of(member->fds[out->n_ids]);
+	}
+	return saved;
+}
+
+static Saved__Place *freeze_place(struct obstack *arena, const struct plan *plan,
+                                  const struct place *place, const struct progress *baseline)
+{
+	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
+
+	saved->id = place->id;
+	saved->sentinel = place->sentinel.fd < 0 ? 0 : event_id_of(place->sentinel.fd);
+	saved->clock = place->clock ? freeze_group(arena, place->clock) : NULL;
+
+	saved->groups = arena_alloc(arena, plan->n_events * sizeof(*saved->groups));
+	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first))
+		saved->groups[saved->n_groups++] = freeze_group(arena, place->taps[first].group);
+
+	saved->n_baseline = plan->n_events;
+	saved->n_latest = place->clock ? plan->n_events : 0;
+	saved->baseline = arena_alloc(arena, saved->n_baseline * sizeof(*saved->baseline));
+	saved->latest = arena_alloc(arena, saved->n_latest * sizeof(*saved->latest));
+	for (size_t i = 0; i < saved->n_baseline; i++)
+		saved->baseline[i] = save_progress(arena, &baseline[i]);
+	for (size_t i = 0; i < saved->n_latest; i++)
+		saved->latest[i] = save_progress(arena, &place->taps[i].estimator.total);
+	return saved;
+}
+
+Saved__Counters *counters_freeze(struct obstack *arena, const struct session *session)
+{
+	Saved__Counters *saved = arena_message(arena, &saved__counters__descriptor);
+	const struct counters *counters = session->counters;
+
+	saved->saved_ns = pc_now_ns();
+	saved->earlier_children = counters->earlier_children;
+	saved->n_places = counters->n_places;
+	saved->places = arena_alloc(arena, counters->n_places * sizeof(*saved->places));
+	for (size_t i = 0; i < counters->n_places; i++) {
+		saved->places[i] =
+			freeze_place(arena, &session->selection->plan, &counters->places[i],
+		                     &session->baseline->taps[i * counters->n_events]);
+		if (!saved->flaw.len)
+			saved->flaw = save_text(counters_gap(counters, i));
+	}
+	return saved;
+}
+
+/* A shared group may have been thawed for another session already. */
+static struct group *find_thawed(const Saved__Group *saved, const struct target *target, int cpu)
+{
+	const Saved__Member *leader = saved->members[0];
+	struct group *group = target_kind_is_task(target->kind) || !leader->n_ids
+	                              ? NULL
+	                              : pool_first((struct pool_key){ target->cgroup_id, cpu });
+
+	while (group &&
+	       !(group->n_parts && event_id_of(group->members[0].fds[0]) == leader->ids[0]))
+		group = group->next;
+	return group && group->n_members == saved->n_members ? group : NULL;
+}
+
+static bool has_event(const Saved__Group *saved, const struct encoding *event, size_t index)
+{
+	struct encoding found = load_encoding(saved->members[index]->encoding);
+
+	return memcmp(&found, event, sizeof(found)) == 0;
+}
+
+static bool group_can_thaw(const Saved__Group *saved, const struct target *target, int cpu)
+{
+	if (!saved || !saved->n_members || saved->n_members > PC_EVENTS_MAX)
+		return false;
+	if (find_thawed(saved, target, cpu))
+		return true;
+
+	size_t n_parts = saved->members[0]->n_ids;
+	for (size_t i = 0; i < saved->n_members; i++) {
+		if (saved->members[i]->n_ids != n_parts || n_parts > CORES_MAX)
+			return false;
+		for (size_t part = 0; part < n_parts; part++)
+			if (!store_offers_event(saved->members[i]->ids[part]))
+				return false;
+	}
+	return n_parts || !target_kind_is_task(target->kind);
+}
+
+/* A task's group is the plan's own. A shared one may have more events, in another order. */
+static bool group_covers(const Saved__Group *saved, const struct encoding *events, size_t count,
+                         bool on_tasks)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t at = on_tasks ? i : 0;
+
+		while (!on_tasks && at < saved->n_members && !has_event(saved, &events[i], at))
+			at++;
+		if (at >= saved->n_members || !has_event(saved, &events[i], at))
+			return false;
+	}
+	return true;
+}
+
+static bool place_can_thaw(const Saved__Place *saved, const struct session *session)
+{
+	const struct plan *plan = &session->selection->plan;
+	const struct target *target = session->target;
+	bool on_tasks = target_kind_is_task(target->kind);
+	size_t next = 0;
+
+	if (saved->n_baseline != plan->n_events ||
+	    !(on_tasks ? store_offers_event(saved->sentinel)
+	               : pc_cpuset_has(&target->cpus, saved->id)) ||
+	    (encodings_on_core(plan->events, plan->n_events) &&
+	     !group_can_thaw(saved->clock, target, saved->id)))
+		return false;
+
+	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first)) {
+		const Saved__Group *group = next < saved->n_groups ? saved->groups[next++] : NULL;
+
+		if (group && !group->n_members && !on_tasks)
+			continue;
+		if (!group_can_thaw(group, target, saved->id) ||
+		    !group_covers(group, plan->events + first, plan_group_size(plan, first),
+		                  on_tasks))
+			return false;
+	}
+	return next == saved->n_groups;
+}
+
+bool counters_can_thaw(const Saved__Counters *saved, const struct session *session)
+{
+	for (size_t i = 0; saved && i < saved->n_places; i++)
+		if (!place_can_thaw(saved->places[i], session))
+			return false;
+	return saved;
+}
+
+struct thawing {
+	struct session *session;
+	uint64_t saved_ns;
+	const char *cgroup; /* that is counted, or that the tasks run in */
+	bool was_rotating;
+};
+
+/* Sessions that share a group saved it at different times, and the last knew most. */
+static void recall(struct group *group, const Saved__Group *saved, uint64_t saved_ns)
+{
+	if (saved_ns < group->saved_ns)
+		return;
+	group->saved_ns = saved_ns;
+	group->gaps = saved->gaps;
+	group->paused_ns = saved->paused_ns;
+	group->clock_lead_ns = saved->clock_lead_ns;
+	group->excused_ns = saved->excused_ns;
+	group->lost_ns_seen = saved->lost_ns_seen;
+	group->switches_seen = saved->switches_seen;
+	for (size_t i = 0; i < group->n_members; i++)
+		group->members[i].carried = load_progress(saved->members[i]->carried).sample;
+}
+
+static struct group *rebuild(const Saved__Group *saved, const struct target *target)
+{
+	struct encoding events[PC_EVENTS_MAX];
+	int fds[PC_EVENTS_MAX];
+
+	for (size_t i = 0; i < saved->n_members; i++)
+		events[i] = load_encoding(saved->members[i]->encoding);
+	struct group *group = group_new(events, saved->n_members, target->kind == TARGET_PROCESS);
+
+	for (size_t part = 0; group && part < saved->members[0]->n_ids; part++) {
+		uint64_t stand_ins = 0;
+
+		for (size_t i = 0; i < saved->n_members; i++) {
+			fds[i] = store_claim(BUNDLE_EVENTS, saved->members[i]->ids[part]);
+			stand_ins |= (uint64_t)(saved->members[i]->stand_ins >> part & 1) << i;
+		}
+		group_add_part(group, fds, stand_ins);
+	}
+	return group;
+}
+
+static int join_rotation(const struct thawing *thawing, const struct place *place,
+                         struct group *group)
+{
+	const struct target *target = thawing->session->target;
+
+	group->clock = place->clock;
+	group->clock->references++;
+	if (thawing->cgroup && !(group->cgroup = strdup(thawing->cgroup)))
+		return pc_fail_no_memory();
+	if (!group->n_parts)
+		return 0;
+	return rotation_join(group, !target_kind_is_task(target->kind),
+	                     target->kind == TARGET_THREAD ? target->tasks->tid : place->id);
+}
+
+/* Gives the group with a reference for the caller, even on failure. */
+static int thaw_group(struct thawing *thawing, const Saved__Group *saved, const struct place *place,
+                      struct group **ret)
+{
+	const struct target *target = thawing->session->target;
+	struct group *group = find_thawed(saved, target, place->id);
+	bool is_new = !group;
+	int r = 0;
+
+	if (is_new && !(group = rebuild(saved, target)))
+		return pc_fail_no_memory();
+	group->references++;
+	*ret = group;
+	recall(group, saved, thawing->saved_ns);
+
+	if (is_new && !target_kind_is_task(target->kind))
+		r = pool_add((struct pool_key){ target->cgroup_id, place->id }, group);
+	if (r == 0 && is_new && group_size(group) && place->clock)
+		r = join_rotation(thawing, place, group);
+	if (r == 0 && group->clock)
+		thawing->was_rotating |= group_take_over(group);
+	return r;
+}
+
+static int thaw_place(struct thawing *thawing, const Saved__Place *saved, struct progress *baseline)
+{
+	struct session *session = thawing->session;
+	const struct plan *plan = &session->selection->plan;
+	struct place *place = counters_add_place(session->counters, saved->id);
+	int r = place ? 0 : pc_fail_no_memory();
+
+	if (r == 0 && target_kind_is_task(session->target->kind))
+		place->sentinel = sentinel_adopt(store_claim(BUNDLE_EVENTS, saved->sentinel),
+		                                 session->counters->n_places == 1);
+	if (r == 0 && encodings_on_core(plan->events, plan->n_events))
+		r = thaw_group(thawing, saved->clock, place, &place->clock);
+
+	for (size_t i = 0, first = 0; r == 0 && i < saved->n_groups;
+	     first += plan_group_size(plan, first), i++) {
+		struct group *group = NULL;
+
+		if (saved->groups[i]->n_members &&
+		    (r = thaw_group(thawing, saved->groups[i], place, &group)) == 0)
+			place_tap(place, plan, first, group, &session->client);
+		pool_release(group);
+	}
+
+	for (size_t i = 0; r == 0 && i < plan->n_events; i++) {
+		struct estimator *estimator = &place->taps[i].estimator;
+
+		baseline[i] = load_progress(saved->baseline[i]);
+		estimator->total =
+			i < saved->n_latest ? load_progress(saved->latest[i]) : baseline[i];
+		estimator_restart(estimator);
+	}
+	return r;
+}
+
+/* A sentinel's ring went with the last daemon. But one that is detached from a live task tells. */
+static bool lost_a_live_task(const struct session *session)
+{
+	const struct counters *counters = session->counters;
+
+	for (const struct place *place = counters->places;
+	     place < counters->places + counters->n_places; place++) {
+		struct pollfd sentinel = { .fd = place->sentinel.fd };
+		struct task_status status;
+
+		if (place->sentinel.ring && poll(&sentinel, 1, 0) > 0 &&
+		    procfs_status(session->target->kind == TARGET_THREAD
+		                          ? session->target->tasks->tid
+		                          : place->id,
+		                  &status) == 0 &&
+		    status.has_memory)
+			return true;
+	}
+	return false;
+}
+
+/* CPUs may have come or gone while no daemon was listening. */
+static void catch_up_with_hotplug(struct counters *counters, const struct target *target)
+{
+	for (size_t i = 0; counters->target && i < counters->n_places; i++) {
+		int cpu = counters->places[i].id;
+
+		if (pc_cpuset_has(&target->online, cpu))
+			counters_revive_cpu(counters, cpu);
+		else
+			counters_retire_cpu(counters, cpu);
+	}
+}
+
+int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct session *session,
+                  bool *ret_was_rotating)
+{
+	const struct target *target = session->target;
+	size_t n_events = session->selection->plan.n_events;
+	PC_AUTO(free) char *own_cgroup = target->n_tasks ? procfs_cgroup(target->tasks->tid) : NULL;
+	struct thawing thawing = { session, saved->saved_ns,
+		                   target->n_tasks ? own_cgroup : target->cgroup_path, false };
+
+	session->counters = counters_new(n_events, &session->client, target);
+	session->baseline = calloc(1, sizeof(struct snapshot) +
+	                                      saved->n_places * n_events * sizeof(struct progress));
+	int r = session->counters && session->baseline && (own_cgroup || !target->n_tasks)
+	                ? 0
+	                : pc_fail_no_memory();
+	for (size_t i = 0; r == 0 && i < saved->n_places; i++)
+		r = thaw_place(&thawing, saved->places[i], &session->baseline->taps[i * n_events]);
+	if (r != 0)
+		return r;
+
+	session->counters->earlier_children = saved->earlier_children;
+	if (saved->flaw.len)
+		session->counters->flaw = strdup(load_text(arena, saved->flaw));
+	else if (lost_a_live_task(session))
+		session->counters->flaw = strdup(REASON_SETUID_EXEC);
+
+	catch_up_with_hotplug(session->counters, target);
+	rotations_replan();
+	*ret_was_rotating = thawing.was_rotating;
+	return 0;
+}

@@ -1,0 +1,234 @@
+#include "daemon/restart/saved_session.h"
+
+#include "daemon/restart/freeze.h"
+#include "daemon/restart/journal.h"
+#include "daemon/restart/store.h"
+#include "daemon/sessions/opening.h"
+#include "daemon/sessions/wish.h"
+#include "proto/error.h"
+
+enum {
+	UNPACKED_MAX = 1 << 30,
+};
+
+static Saved__Target *save_target(struct obstack *arena, const struct target *target)
+{
+	Saved__Target *saved = arena_message(arena, &saved__target__descriptor);
+
+	saved->kind = target->kind;
+	saved->cgroup = save_text(target->cgroup_path);
+	saved->cgroup_id = target->cgroup_id;
+	saved->job = target->job;
+	saved->cpus = arena_alloc(arena, PC_CPU_LIST_SIZE);
+	pc_cpuset_format(&target->cpus, saved->cpus, PC_CPU_LIST_SIZE);
+
+	saved->n_tasks = target->n_tasks;
+	saved->tasks = arena_alloc(arena, target->n_tasks * sizeof(*saved->tasks));
+	for (size_t i = 0; i < target->n_tasks; i++) {
+		saved->tasks[i] = arena_message(arena, &saved__task__descriptor);
+		saved->tasks[i]->asked = target->tasks[i].asked;
+		saved->tasks[i]->tid = target->tasks[i].tid;
+		saved->tasks[i]->process = target->tasks[i].process;
+	}
+	return saved;
+}
+
+bool session_save(struct session *session)
+{
+	PC_AUTO(free) struct snapshot *now = counters_snapshot(session->counters);
+	PC_AUTO(arena_close) struct obstack arena;
+	Saved__Session saved = SAVED__SESSION__INIT;
+
+	arena_open(&arena);
+	if (!now)
+		return false;
+	saved.uid = session->client.uid;
+	saved.gid = session->client.gid;
+	saved.pid = session->client.pid;
+	saved.grants = session->client.grants;
+	saved.role = session->role;
+	saved.name = session->name;
+	saved.events = save_text(session->events);
+	saved.metrics = save_text(session->metrics);
+	saved.owner = session->owner;
+	saved.target = save_target(&arena, session->target);
+	saved.started_ns = session->started_ns;
+	saved.baseline_ns = session->baseline->time_ns;
+	saved.ended_ns = session->ended_ns;
+	saved.activity_at_end = session->activity_at_end;
+	saved.collector = session->collector_id;
+	saved.lost_tables = session->n_lost_tables;
+	saved.counters = counters_freeze(&arena, session);
+
+	struct span span = session_span(session, now);
+	saved.checkpoint = save_tally(&arena, session->selection, &span);
+	if (session->carried)
+		saved.carried = save_tally(&arena, session->selection,
+		                           &(struct span){ .carried = session->carried });
+	journal_put(ENTRY_SESSION, session->id, &saved.base);
+	return !counters_have_estimates(session->counters);
+}
+
+static int load_tasks(const Saved__Target *saved, struct target *target)
+{
+	if (!saved->n_tasks || !(target->tasks = calloc(saved->n_tasks, sizeof(*target->tasks))))
+		return pc_fail(-EINVAL, "it names no process");
+	for (; target->n_tasks < saved->n_tasks; target->n_tasks++) {
+		const Saved__Task *task = saved->tasks[target->n_tasks];
+
+		target->tasks[target->n_tasks] =
+			(struct target_task){ task->asked, task->tid, task->process };
+	}
+	return 0;
+}
+
+/* A cgroup that has gone, or has been made again, is left without a descriptor. */
+static int load_cgroup(const char *path, uint64_t id, struct target *target)
+{
+	PC_AUTO(target_free) struct target *now = NULL;
+
+	if (target_new_cgroup(path, &now) == 0 && now->cgroup_id == id)
+		target->cgroup = pc_move_fd(&now->cgroup);
+	target->cgroup_id = id;
+	target->cgroup_path = strdup(path);
+	return target->cgroup_path ? 0 : pc_fail_no_memory();
+}
+
+static int load_target(struct obstack *arena, const Saved__Target *saved, struct target **ret)
+{
+	if (!saved || saved->kind > TARGET_MACHINE)
+		return pc_fail(-EINVAL, "its target is of an unknown kind");
+	struct target *target = *ret = target_alloc(saved->kind);
+	if (!target || (*saved->job && !(target->job = strdup(saved->job))))
+		return pc_fail_no_memory();
+	if (target_kind_is_task(target->kind))
+		return load_tasks(saved, target);
+
+	int r = pc_cpuset_parse(saved->cpus, &target->cpus);
+	if (r == 0)
+		r = pc_cpuset_online(&target->online);
+	if (r == 0 && target->kind == TARGET_CGROUP)
+		r = load_cgroup(load_text(arena, saved->cgroup), saved->cgroup_id, target);
+	return r;
+}
+
+static int carry(struct session *session, struct tally *tally, const char *gap)
+{
+	session->carried = tally;
+	if (!tally)
+		return pc_fail_no_memory();
+	tally_note_gap(tally, gap);
+	return 0;
+}
+
+static int resume(struct obstack *arena, const Saved__Session *saved, struct session *session)
+{
+	const struct plan *plan = &session->selection->plan;
+	bool was_rotating = false;
+
+	session->was_stored = true;
+	int r = counters_thaw(arena, saved->counters, session, &was_rotating);
+	if (r < 0 || (!saved->carried && !was_rotating))
+		return r;
+	return carry(session,
+	             saved->carried ? load_tally(arena, saved->carried, plan) : tally_new(plan),
+	             was_rotating ? "pcd restarted while events were taking turns, and some had "
+	                            "none meanwhile"
+	                          : NULL);
+}
+
+/* The opener checks the client's right to the target anew, in case a pid has been reused. */
+static int reopen(struct obstack *arena, const Saved__Session *saved, struct session *session)
+{
+	bool is_there = !saved->ended_ns && session_attach(session, false) == 0;
+
+	if (!is_there) {
+		session->counters = counters_new(session->selection->plan.n_events,
+		                                 &session->client, session->target);
+		session->ended_ns = saved->ended_ns ? saved->ended_ns : pc_now_ns();
+	}
+	if (!session->counters || !(session->baseline = counters_snapshot(session->counters)))
+		return pc_fail_no_memory();
+	counters_forget_history(session->counters);
+
+	/* One that had ended was saved as it did, and again for as long as orphans ran on. */
+	return carry(session, load_tally(arena, saved->checkpoint, &session->selection->plan),
+	             saved->ended_ns
+	                     ? NULL
+	                     : "pcd restarted, and had no room to keep these counters open");
+}
+
+static int take_table(struct session *session)
+{
+	session->table = store_claim(BUNDLE_TABLE, session->id);
+	if (session->table < 0)
+		return pc_fail(-ENOSPC, "its region table was not stored");
+	session->was_stored = true;
+	session->counters = counters_new(0, &session->client, session->target);
+	session->baseline = calloc(1, sizeof(*session->baseline));
+	return session->counters && session->baseline ? 0 : pc_fail_no_memory();
+}
+
+static int take_counters(struct obstack *arena, const Saved__Session *saved,
+                         struct session *session)
+{
+	if (session->role == SESSION_REGIONS)
+		return target_kind_is_task(session->target->kind)
+		               ? take_table(session)
+		               : pc_fail(-EINVAL, "its regions are of no process");
+	if (tally_fits(saved->checkpoint, &session->selection->plan) &&
+	    counters_can_thaw(saved->counters, session))
+		return resume(arena, saved, session);
+	return reopen(arena, saved, session);
+}
+
+int session_restore(uint64_t id, const uint8_t *message, size_t size)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+	PC_AUTO(target_free) struct target *target = NULL;
+	PC_AUTO(session_free) struct session *session = NULL;
+
+	arena_open(&arena);
+	const Saved__Session *saved =
+		arena_unpack(&arena, &saved__session__descriptor, message, size, UNPACKED_MAX);
+	if (!saved || !id || saved->role > SESSION_REGIONS)
+		return pc_fail(-EINVAL, "its record is damaged");
+
+	struct session_request request = {
+		.client = &(struct client){ saved->uid, saved->gid, saved->pid, saved->grants },
+		.events = load_text(&arena, saved->events),
+		.metrics = load_text(&arena, saved->metrics),
+		.name = saved->name,
+		.owner = saved->owner,
+		.role = saved->role,
+	};
+	int r = load_target(&arena, saved->target, &target);
+	if (r == 0)
+		r = session_new(&request, PC_MOVE(target), &session);
+	if (r != 0)
+		return r;
+
+	session->id = id;
+	session->started_ns = saved->started_ns;
+	session->ended_ns = saved->ended_ns;
+	session->activity_at_end = saved->activity_at_end;
+	session->collector_id = saved->collector;
+	session->n_lost_tables = saved->lost_tables;
+
+	/* What was granted once is not taken away, even if the quotas have shrunk. */
+	session->charge.is_exempt = true;
+	r = wish_select(&session->client, session->target, session->events, session->metrics,
+	                &session->selection);
+	if (r == 0)
+		r = take_counters(&arena, saved, session);
+	if (r != 0)
+		return r;
+	session->baseline->time_ns = saved->baseline_ns;
+	session_charge_as_it_is(session);
+	session->charge.is_exempt = false;
+
+	r = session_admit(session);
+	if (r == 0)
+		PC_MOVE(session);
+	return r;
+}

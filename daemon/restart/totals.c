@@ -1,0 +1,135 @@
+#include "daemon/restart/totals.h"
+
+#include <math.h>
+#include <string.h>
+
+ProtobufCBinaryData save_text(const char *text)
+{
+	return (ProtobufCBinaryData){ text ? strlen(text) : 0, (uint8_t *)text };
+}
+
+char *load_text(struct obstack *arena, ProtobufCBinaryData saved)
+{
+	char *text = arena_alloc(arena, saved.len + 1);
+
+	if (saved.len)
+		memcpy(text, saved.data, saved.len);
+	text[saved.len] = '\0';
+	return text;
+}
+
+Saved__Encoding *save_encoding(struct obstack *arena, const struct encoding *encoding)
+{
+	Saved__Encoding *saved = arena_message(arena, &saved__encoding__descriptor);
+
+	saved->type = encoding->type;
+	saved->modes = encoding->modes;
+	saved->config = encoding->config[0];
+	saved->config1 = encoding->config[1];
+	saved->config2 = encoding->config[2];
+	return saved;
+}
+
+struct encoding load_encoding(const Saved__Encoding *saved)
+{
+	if (!saved)
+		return (struct encoding){ 0 };
+	return (struct encoding){ saved->type,
+		                  saved->modes,
+		                  { saved->config, saved->config1, saved->config2 } };
+}
+
+Saved__Progress *save_progress(struct obstack *arena, const struct progress *progress)
+{
+	Saved__Progress *saved = arena_message(arena, &saved__progress__descriptor);
+
+	saved->value = progress->sample.value;
+	saved->enabled_ns = progress->sample.enabled_ns;
+	saved->running_ns = progress->sample.running_ns;
+	saved->filled_in = progress->filled_in;
+	saved->variance = progress->variance;
+	saved->explained_ns = progress->explained_ns;
+	saved->sliced_ns = progress->sliced_ns;
+	saved->slices = progress->slices;
+	saved->gaps = progress->gaps;
+	return saved;
+}
+
+static double sane(double amount)
+{
+	return isfinite(amount) && amount > 0 ? amount : 0;
+}
+
+struct progress load_progress(const Saved__Progress *saved)
+{
+	if (!saved)
+		return (struct progress){ 0 };
+	return (struct progress){
+		.sample = { saved->value, saved->enabled_ns, saved->running_ns },
+		.filled_in = sane(saved->filled_in),
+		.variance = sane(saved->variance),
+		.explained_ns = sane(saved->explained_ns),
+		.sliced_ns = sane(saved->sliced_ns),
+		.slices = saved->slices,
+		.gaps = saved->gaps,
+	};
+}
+
+Saved__Tally *save_tally(struct obstack *arena, const struct selection *selection,
+                         const struct span *span)
+{
+	const struct plan *plan = &selection->plan;
+	PC_AUTO(tally_free) struct tally *sum = tally_new(plan);
+	Saved__Tally *saved = arena_message(arena, &saved__tally__descriptor);
+
+	if (!sum)
+		return NULL;
+	if (span->carried) {
+		memcpy(sum->slots, span->carried->slots, plan->n_events * sizeof(*sum->slots));
+		sum->present = span->carried->present;
+		tally_note_gap(sum, span->carried->gap);
+	}
+	tally_add(sum, selection, span);
+
+	saved->present = sum->present;
+	saved->gap = save_text(load_text(arena, save_text(sum->gap)));
+	saved->n_events = saved->n_slots = plan->n_events;
+	saved->events = arena_alloc(arena, plan->n_events * sizeof(*saved->events));
+	saved->slots = arena_alloc(arena, plan->n_events * sizeof(*saved->slots));
+	for (size_t i = 0; i < plan->n_events; i++) {
+		saved->events[i] = save_encoding(arena, &plan->events[i]);
+		saved->slots[i] = save_progress(arena, &sum->slots[i]);
+	}
+	return saved;
+}
+
+bool tally_fits(const Saved__Tally *saved, const struct plan *plan)
+{
+	if (!saved || saved->n_events != plan->n_events || saved->n_slots != plan->n_events)
+		return false;
+	for (size_t i = 0; i < plan->n_events; i++) {
+		struct encoding event = load_encoding(saved->events[i]);
+
+		if (memcmp(&event, &plan->events[i], sizeof(event)) != 0)
+			return false;
+	}
+	return true;
+}
+
+struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved, const struct plan *plan)
+{
+	struct tally *tally = tally_new(plan);
+
+	if (!tally)
+		return NULL;
+	if (!tally_fits(saved, plan)) {
+		tally_note_gap(tally, "pcd restarted with other definitions of these events, and "
+		                      "began again from 0");
+		return tally;
+	}
+	tally->present = saved->present;
+	tally_note_gap(tally, saved->gap.len ? load_text(arena, saved->gap) : NULL);
+	for (size_t i = 0; i < plan->n_events; i++)
+		tally->slots[i] = load_progress(saved->slots[i]);
+	return tally;
+}

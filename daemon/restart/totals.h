@@ -1,0 +1,27 @@
+/* The small things in the saved state, there and back. What is saved lasts as long as the arena. */
+#pragma once
+
+#include "daemon/arena.h"
+#include "daemon/sessions/value.h"
+#include "state.pb-c.h"
+
+/* Borrows the text, which may be NULL. */
+ProtobufCBinaryData save_text(const char *text);
+char *load_text(struct obstack *arena, ProtobufCBinaryData saved);
+
+/* A message that is missing loads as zeros. */
+Saved__Encoding *save_encoding(struct obstack *arena, const struct encoding *encoding);
+struct encoding load_encoding(const Saved__Encoding *saved);
+
+Saved__Progress *save_progress(struct obstack *arena, const struct progress *progress);
+struct progress load_progress(const Saved__Progress *saved);
+
+/* Of the span and what it carries together. NULL without memory. */
+Saved__Tally *save_tally(struct obstack *arena, const struct selection *selection,
+                         const struct span *span);
+
+/* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
+bool tally_fits(const Saved__Tally *saved, const struct plan *plan);
+
+/* One that does not fit is empty, and says so. NULL without memory. */
+struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved, const struct plan *plan);

@@ -1,0 +1,161 @@
+#include "daemon/sessions/opening.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "daemon/counting/attach.h"
+#include "daemon/sessions/job.h"
+#include "daemon/sessions/table.h"
+#include "daemon/sessions/wish.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+static int check_name(uid_t uid, const char *name)
+{
+	if (!*name)
+		return 0;
+	if (strlen(name) > PC_SESSION_NAME_MAX || !pc_text_is_printable(name))
+		return pc_fail(-EINVAL,
+		               "the session name '%s' must be printable and at most %d bytes long",
+		               pc_quote(name).text, PC_SESSION_NAME_MAX);
+	if (!name[strspn(name, "0123456789")])
+		return pc_fail(-EINVAL, "the session name '%s' would look like an id; add a letter",
+		               name);
+	if (session_by_name(uid, name))
+		return pc_fail(
+			-EEXIST,
+			"you already have a session named '%s'; stop it, or choose another name",
+			name);
+	return 0;
+}
+
+static int reserve(void *payer, struct footprint counters)
+{
+	struct session *session = payer;
+	/* One for each process or the cgroup, and one for the owner. */
+	size_t followed = MAX(session->target->n_tasks, 1) + 1;
+	size_t own_memory = sizeof(*session) + sizeof(struct target) +
+	                    followed * sizeof(struct target_task) + strlen(session->events) +
+	                    selection_size(session->selection);
+
+	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
+	return r < 0 ? r
+	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
+}
+
+int session_attach(struct session *session, bool on_exec)
+{
+	struct attachment attachment = {
+		.client = &session->client,
+		.target = session->target,
+		.plan = &session->selection->plan,
+		.flags = (on_exec ? OPEN_ON_EXEC : 0) |
+		         (session->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
+		.reserve = reserve,
+		.payer = session,
+	};
+
+	return attach(attachment, &session->counters);
+}
+
+void session_charge_as_it_is(struct session *session)
+{
+	struct footprint held =
+		counters_footprint(session->counters->n_places, &session->selection->plan,
+	                           target_kind_is_task(session->target->kind));
+
+	held.descriptors += session->table >= 0;
+	if (session->table >= 0 && session->ended_ns)
+		held.memory += table_memory(session->table);
+	reserve(session, held);
+	charge_set(&session->charge, RESOURCE_SESSIONS, !session->collector_id);
+}
+
+/* The process's threads will count for themselves, so the session has counters in no place. */
+static int open_table(struct session *session)
+{
+	const struct target *target = session->target;
+
+	if (target->kind != TARGET_PROCESS || target->n_tasks != 1 ||
+	    target->tasks->process != session->client.pid)
+		return pc_fail(-EINVAL, "a region table's target must be the calling process");
+
+	int r = reserve(session, (struct footprint){ .descriptors = 1 });
+	if (r < 0)
+		return r;
+	session->table = table_create();
+	if (session->table < 0)
+		return session->table;
+	session->counters = counters_new(0, &session->client, target);
+	return session->counters ? 0 : pc_fail_no_memory();
+}
+
+static int open_session(struct session *session, bool on_exec)
+{
+	session->client.grants |= job_grants(&session->client, session->target);
+
+	int r = attach_authorise(&session->client, session->target);
+	if (r == 0)
+		r = wish_select(&session->client, session->target, session->events,
+		                session->metrics, &session->selection);
+	if (r == 0)
+		r = session->role == SESSION_REGIONS ? open_table(session)
+		                                     : session_attach(session, on_exec);
+	if (r != 0)
+		return r;
+
+	if (!(session->baseline = counters_snapshot(session->counters)))
+		return pc_fail_no_memory();
+	counters_forget_history(session->counters);
+	session->started_ns = session->baseline->time_ns;
+	return 0;
+}
+
+int session_new(const struct session_request *request, struct target *target, struct session **ret)
+{
+	struct session *session = *ret = malloc(sizeof(*session));
+
+	if (!session) {
+		target_free(target);
+		return pc_fail_no_memory();
+	}
+	*session = (struct session){
+		.uid = request->client->uid,
+		.client = *request->client,
+		.charge.account = account_of(request->client->uid),
+		.role = request->role,
+		.owner = request->owner,
+		.events = strdup(request->events),
+		.metrics = strdup(request->metrics),
+		.table = -1,
+		.target = target,
+	};
+	snprintf(session->name, sizeof(session->name), "%s", request->name);
+	return session->charge.account && session->events && session->metrics ? 0
+	                                                                      : pc_fail_no_memory();
+}
+
+int session_start(const struct session_request *request, struct target *target,
+                  struct session **ret)
+{
+	PC_AUTO(session_free) struct session *session = NULL;
+
+	int r = session_new(request, target, &session);
+	if (r == 0)
+		r = check_name(session->uid, request->name);
+	if (r == 0)
+		r = charge_set(&session->charge, RESOURCE_SESSIONS, 1);
+	if (r == 0)
+		r = open_session(session, request->on_exec);
+	if (r == 0)
+		r = session_admit(session);
+	if (r != 0)
+		return r;
+
+	log_within(account_log_limit(session->charge.account), LOG_INFO,
+	           "uid %u, pid %d: session %" PRIu64 " counts %s on %s", session->uid,
+	           request->client->pid, session->id, pc_quote(session->selection->list).text,
+	           target_name(session->target).text);
+	*ret = PC_MOVE(session);
+	return 0;
+}

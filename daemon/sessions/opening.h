@@ -1,0 +1,23 @@
+/* Starting a session: from a request to open counters. */
+#pragma once
+
+#include "daemon/sessions/session.h"
+
+struct session_request {
+	const struct client *client;
+	const char *events;
+	const char *metrics;
+	const char *name;
+	pid_t owner; /* the session is dropped when this process exits; 0 for never */
+	bool on_exec;
+	enum session_role role;
+};
+
+/* Takes the target, whatever the outcome. The session belongs to the table of all sessions. */
+int session_start(const struct session_request *request, struct target *target,
+                  struct session **ret);
+
+/* Its steps, which a restart takes too. Even after a failure, *ret must be freed. */
+int session_new(const struct session_request *request, struct target *target, struct session **ret);
+int session_attach(struct session *session, bool on_exec);
+void session_charge_as_it_is(struct session *session);

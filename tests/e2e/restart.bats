@@ -1,0 +1,252 @@
+load helpers
+
+# manage CAPACITY [CONFIGURATION LINE]...
+manage() {
+	printf '%s\n' "${@:2}" >pcd.conf
+	python3 "$BATS_TEST_DIRNAME/manager.py" "$PC_SOCKET" "$1" pcd --config pcd.conf 2>pcd.log 3>&- &
+	daemon=$!
+	eventually test -s main.pid
+}
+
+# bring_down [SIGNAL [PID]], until bring_up.
+bring_down() {
+	local main
+
+	main=$(cat main.pid)
+	rm main.pid
+	touch hold
+	kill "-${1:-KILL}" "${2:-$main}"
+	eventually test ! -e "/proc/$main"
+}
+
+bring_up() {
+	rm hold
+	eventually test -s main.pid
+}
+
+restart() {
+	bring_down "$@"
+	bring_up
+}
+
+has_stored() {
+	[ "$(cat stored)" = "$1" ]
+}
+
+# A sanitizer's finding in any of the daemons would show in the log.
+finish() {
+	stop_pcd
+	run -1 grep -E 'Sanitizer|runtime error|is lost|Traceback' pcd.log
+	[ "$(tail -n 1 pcd.log)" = "exited with 0" ]
+}
+
+@test "a session counts on through a restart, a kill and the opener's death" {
+	manage 64
+	spawn_waiting $ALICE faults 1000 ready one await two threads 2 faults 2000 done ready three pause
+	alice pcctl start -e page-faults,task-clock -p "$pid" --name mine
+
+	bring_down TERM
+	touch go
+	eventually test -s one
+	bring_up
+	bring_down KILL
+	touch two
+	eventually test -s three
+	bring_up
+	restart KILL "$(pgrep -P "$(cat main.pid)" pcd-opener)"
+
+	refuses 1 "belongs to another user" bob pcctl read 1
+	alice pcctl read mine --json >out
+	has_faults out 5000
+	holds out '.session == 1 and all(.counts[]; .status == "exact") and (.ended | not)'
+	alice pcctl info --json | jq -en 'input.quotas[] | select(.name == "sessions").used == 1'
+
+	alice pcctl stop mine
+	eventually has_stored 1
+	restart
+	no_sessions
+	[ "$(pcctl start -a -e page-faults)" = 2 ]
+	finish
+}
+
+@test "a reset is remembered, and a target may end while the daemon is away" {
+	manage 64
+	spawn_waiting $ALICE faults 7000 ready one await two faults 2000
+	alice pcctl start -e page-faults -t "$pid"
+	touch go
+	eventually test -s one
+	alice pcctl read --reset
+
+	bring_down
+	touch two
+	wait "$pid"
+	bring_up
+	eventually sh -c 'pcctl read 1 --json | jq -en input.ended'
+	restart
+	alice pcctl read --json >out
+	has_faults out 2000
+	holds out '.ended and .counts[0].status == "exact"'
+	finish
+}
+
+@test "stat, its regions and the library's own sessions ride out kills" {
+	manage 64 '[access]' 'fast_reads = no'
+	spawn $ALICE pcctl stat -e page-faults --json -o out -- marked begin first faults 1000 end first \
+		begin across ready one await two faults 2000 ready three await four end across
+	eventually test -s one
+	bring_down
+	touch two
+	eventually test -s three
+	touch four
+	bring_up
+	wait "$pid"
+
+	holds out '.counts[0] | .status == "exact" and .value > 3000'
+	region_faults out first 1000
+	region_faults out across 2000 200
+	region_holds out across '.counts[0].status == "exact"'
+	finish
+}
+
+@test "a killed program's regions outlive the daemon too" {
+	manage 64
+	run -137 alice env PC_EVENTS=page-faults marked begin a faults 1000 end a raise 9
+	restart
+	restart TERM
+	alice pcctl read --json >out
+	region_faults out a 1000
+	finish
+}
+
+@test "sessions that shared a cgroup's groups share them again" {
+	new_cgroup
+	manage $((8 * $(nproc --all) + 16))
+	pcctl start -e '{page-faults,task-clock}' -G "$cgroup" --name both
+	in_cgroup "$cgroup" work faults 10000
+	pcctl start -e page-faults -G "$cgroup" --name one
+	bring_down
+	in_cgroup "$cgroup" work faults 20000
+	eventually rmdir "$cgroup"
+	bring_up
+
+	[ "$(find "/proc/$(cat main.pid)/fd" -lname '*perf_event*' | wc -l)" = $((2 * $(nproc --all))) ]
+	pcctl stop both --json >both
+	restart
+	pcctl stop one --json >one
+	between "$(value both page-faults)" 30000 31000
+	between "$(value one page-faults)" 20000 20500
+	holds one '.ended and .counts[0].status == "exact"'
+	eventually has_stored 1
+	finish
+}
+
+@test "past the store's cap, a session is checkpointed, reopened and partial" {
+	manage 24
+	spawn_waiting $ALICE faults 1000 ready one await two faults 2000 ready three await four faults 4000
+	for _ in {1..8}; do
+		last=$(alice pcctl start -e page-faults -p "$pid")
+	done
+	contains "$(cat pcd.log)" "session $last has no room"
+	run -137 bob env PC_EVENTS=page-faults marked begin a end a raise 9
+	touch go
+	eventually test -s one
+	alice pcctl read "$last"
+
+	bring_down
+	touch two
+	eventually test -s three
+	bring_up
+	touch four
+	wait "$pid"
+	restart TERM
+
+	alice pcctl read 1 --json >stored-one
+	has_faults stored-one 7000
+	alice pcctl read "$last" --json >out
+	has_faults out 5000
+	holds out '.counts[0] | .status == "partial" and (.reason | test("restarted"))'
+	bob pcctl read --json | jq -en 'input.regions[0].calls == 1'
+	finish
+}
+
+@test "a watch's totals never go back, and say that they miss the time away" {
+	new_top
+	manage 64 '[access]' 'own_cgroups = yes' '[jobs]' "cgroups = $top_name/job_*" \
+		'[watch w]' "cgroups = $top_name/*" 'events = page-faults'
+	pcctl job begin 1 --user $ALICE
+	new_watched job_1
+	in_cgroup "$cgroup" work faults 3000
+	eventually rmdir "$cgroup"
+	eventually metric_is 0 pcd_subject_active job_1
+	pcctl job end 1
+	new_watched live
+	in_cgroup "$cgroup" work faults 5000
+	watched_faults live 5000
+
+	restart
+	in_cgroup "$cgroup" work faults 2000
+	restart TERM
+	watched_faults live 7000 2
+	metric_is 1 pcd_subject_partial /live
+	alice pcctl read --job 1 --json >out
+	holds out '.ended and .counts[0].status == "exact" and .counts[0].value >= 3000'
+	finish
+}
+
+@test "a setuid exec while the daemon is away is still noticed" {
+	setuid_work
+	manage 64
+	spawn_waiting $ALICE exec ./setuid-work ready execed pause
+	alice pcctl start -e page-faults -p "$pid"
+	bring_down
+	touch go
+	eventually test -s execed
+	bring_up
+	alice pcctl read --json | jq -en 'input.counts[0].reason | test("setuid")'
+	finish
+}
+
+@test "the interval across a restart is not counted, rather than wrong" {
+	manage 64
+	spawn $ALICE pcctl stat -I 20 -e page-faults --json -o out -- work faults 9000 ready one await two
+	eventually test -s one
+	seen=$(wc -l <out)
+	eventually sh -c "[ \$(wc -l <out) -gt $((seen + 1)) ]"
+	restart
+	touch two
+	wait "$pid"
+	jq -es 'any(.counts[0].status == "not-counted") and ([.[].counts[0].value] | add < 10000)' out
+	finish
+}
+
+@test "without a store, a client does not take a new session for its old one" {
+	start_pcd
+	spawn $ALICE pcctl stat -e page-faults -- work ready ready await go 2>said
+	eventually test -s ready
+	stop_pcd
+	start_pcd
+	[ "$(alice pcctl start -p "$pid" -e page-faults)" = 1 ]
+	touch go
+	wait "$pid" || status=$?
+	[ "$status" = 125 ]
+	contains "$(cat said)" "the session is lost"
+	alice pcctl read 1
+}
+
+@test "version 1 of the saved state still loads" {
+	cp "$BATS_TEST_DIRNAME/../samples/state/journal-1" journal
+	manage 64 '[limits]' 'retention = 365d' '[watch w]' 'cgroups = pcd-sample/*' 'events = page-faults'
+	alice pcctl read sample --json >out
+	holds out '.session == 1 and .counts[0].event == "page-faults" and .counts[0].status == "partial"'
+	has_faults out 5000
+	watched_faults job 3000
+	finish
+}
+
+@test "state from a later version, or damaged, is set aside with a warning" {
+	printf 'PCDSTATE\x02\0\0\0' >journal
+	manage 64
+	contains "$(cat pcd.log)" "the saved state has version 2"
+	alice pcctl stat -e page-faults -- true
+	finish
+}

@@ -1,0 +1,110 @@
+load helpers
+
+@test "under the shipped units, counting goes on through restarts and kills" {
+	LAB_SYSTEMD=yes LAB_SECONDS=300 guest <<-'EOF'
+		. /opt/source/tests/lab/systemd.sh
+		install_units '[watch slices]' 'cgroups = system.slice' 'events = instructions'
+		as_user pcctl stat -e instructions,cycles --json -o stat -- marked \
+			begin first loop 50000000 end first begin across ready /tmp/begun \
+			repeat 100 loop 10000000 done await /tmp/go end across &
+		stat=$!
+		await /tmp/begun
+
+		systemctl restart pcd
+		kill_and_await "$(main_pid)"
+		kill_and_await "$(pidof pcd-opener)"
+		touch /tmp/go
+		wait $stat
+		systemctl show -p NRestarts -p NFileDescriptorStore pcd >show
+
+		refused refusal as_user pcctl start -a
+		echo nonsense >>/etc/pcd/pcd.conf
+		refused bad-reload systemctl reload pcd
+		printf '[watch again]\ncpus = all\n' >/etc/pcd/pcd.conf
+		systemctl reload pcd
+		until pcctl watches | grep -q again; do sleep 0.01; done
+
+		ip link set lo up
+		systemctl start pcd-exporter
+		until wget -qO metrics http://127.0.0.1:9477/metrics 2>/dev/null; do sleep 0.1; done
+		grep CapEff "/proc/$(main_pid)/status" "/proc/$(pidof pcd-opener)/status" -h >capabilities
+
+		# The watchdog would end the daemon in this time, if it were not fed.
+		before=$(main_pid)
+		sleep 70
+		[ "$(main_pid)" = "$before" ]
+
+		pcctl start -a
+		systemctl stop pcd
+		pcctl list --json >after-stop
+		journalctl --sync
+		journalctl -u pcd -o cat >journal
+	EOF
+	within "$(value stat instructions)" 0.1 2.1e9
+	holds stat 'all(.counts[]; .status == "exact")'
+	within "$(region_value stat first)" 0.01 1e8
+	within "$(region_value stat across)" 0.1 2e9
+	contains "$(cat show)" NRestarts=2
+	grep -qx NFileDescriptorStore=1 show
+	grep -q '^pcd_events_total{watch="again",cpu="0",event="instructions"' metrics
+	[ "$(cut -f2 capabilities | xargs)" = "0000000000000000 0000000000200000" ]
+	holds after-stop '.sessions == []'
+	grep -E '^uid 1001, pid [0-9]+: session 1 counts instructions,cycles' journal
+	grep -E '^uid 1001, pid [0-9]+: refused: cannot count the whole machine' journal
+}
+
+@test "under the units with hidepid=2: counting, a restart while taking turns, and hotplug" {
+	LAB_SYSTEMD=yes LAB_CPUS=2 LAB_SHIFT=2 LAB_SECONDS=300 guest <<-'EOF'
+		. /opt/source/tests/lab/systemd.sh
+		mount -o remount,hidepid=2 /proc
+		install_units
+		/usr/bin/setpriv --reuid=1001 --regid=1001 --clear-groups \
+			work ready /tmp/ready await /tmp/go faults 10000 ready /tmp/done loop 100000000000 &
+		worker=$!
+		await /tmp/ready
+		as_user pcctl start -p $worker -e page-faults --name faults
+		as_user pcctl start -p $worker -e r08,r08,r08,r08,r08,r08,r08,r08,r08 --name turns
+		refused other as 1002 pcctl start -p $worker
+		touch /tmp/go
+		await /tmp/done
+		sleep 0.2
+		as_user pcctl read turns --json >before
+		kill_and_await "$(main_pid)"
+		sleep 0.2
+		kill $worker
+		as_user pcctl stop turns --json >turns
+		as_user pcctl stop faults --json >faults
+		grep CapEff "/proc/$(pidof pcd-opener)/status" >capabilities
+
+		pcctl start -a -e page-faults --name cpus
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		until journalctl -u pcd | grep -q 'CPU 1 is online'; do sleep 0.1; done
+		systemctl restart pcd
+		/usr/bin/taskset -c 1 work faults 50000
+		pcctl stop cpus --per-cpu --json >cpus
+	EOF
+	between "$(value faults page-faults)" 10000 10100
+	holds faults '.counts[0].status == "exact"'
+	contains "$(cat other)" "belongs to another user"
+	contains "$(cat capabilities)" 0000000000280000
+	holds turns 'all(.counts[]; .status == "partial" and (.reason | test("taking turns")))'
+	holds turns "all(.counts[]; .value > $(value before r08))"
+	holds cpus '.cpus[1].counts[0].value >= 50000'
+}
+
+@test "a lingering socket from a client does not hold the daemon up" {
+	LAB_SECONDS=60 guest <<-'EOF'
+		ip link set lo up
+		start_pcd
+		# Stopped, so that the daemon's reference to each socket is the last.
+		kill -STOP $PCD
+		as_user linger &
+		await /tmp/sent
+		kill -CONT $PCD
+		as 1002 pcctl stat -e instructions -- true
+		as 1002 pcctl stat -e instructions -- true
+	EOF
+	contains "$(cat pcd.log)" "pcd takes no descriptors"
+	contains "$(cat pcd.log)" "not a pcd frame"
+}
