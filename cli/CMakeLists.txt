@@ -1,5 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
-add_executable(pcctl ${sources})
-target_link_libraries(pcctl PRIVATE pcclient_static proto_headers PkgConfig::jansson PkgConfig::smartcols
+list(FILTER sources EXCLUDE REGEX /main.c$)
+
+# A library, so that tests can link to the parts.
+add_library(cli STATIC ${sources})
+target_link_libraries(cli PUBLIC pcclient_static proto_headers PkgConfig::jansson PkgConfig::smartcols
                       PkgConfig::libevent_core PkgConfig::libevent_extra PkgConfig::ncursesw m)
+
+add_executable(pcctl main.c)
+target_link_libraries(pcctl PRIVATE cli)
 install(TARGETS pcctl)

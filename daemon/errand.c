@@ -131,5 +131,5 @@ void errands_finish(void)
 {
 	is_finishing = true;
 	while (errands)
-		on_turn(-1, 0, errands); // NOLINT(clang-analyzer-unix.Malloc): it leaves the list
+		on_turn(-1, 0, errands);
 }

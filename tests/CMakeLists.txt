@@ -49,3 +49,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   target_link_options(unit-ownership PRIVATE LINKER:--wrap=perf_open_events)
   target_link_options(unit-hybrid PRIVATE LINKER:--wrap=link_call)
 endif()
+
+if(PCD_SANITIZE MATCHES fuzzer)
+  add_subdirectory(fuzz)
+endif()

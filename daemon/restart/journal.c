@@ -228,7 +228,7 @@ void journal_remove(enum entry_kind kind, uint64_t id)
 void journal_close(void)
 {
 	while (entries)
-		forget(entries->key); // NOLINT(clang-analyzer-unix.Malloc): it leaves the table
+		forget(entries->key);
 	close_at_exit(&file);
 	file = -1;
 	stored = NULL;

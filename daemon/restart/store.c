@@ -159,7 +159,7 @@ static int tell(const char *what, const struct bundle *bundle, const struct pc_f
 static void close_inherited(void)
 {
 	while (inherited)
-		close(claim(inherited)); // NOLINT(clang-analyzer-unix.Malloc): it leaves the table
+		close(claim(inherited));
 }
 
 static void take_out_leaving(void)
@@ -202,7 +202,7 @@ void store_close(void)
 {
 	close_inherited();
 	while (bundles)
-		bundle_free(bundles); // NOLINT(clang-analyzer-unix.Malloc): it leaves the table
+		bundle_free(bundles);
 	loop_forget(PC_MOVE(writable));
 	capacity = 0;
 }

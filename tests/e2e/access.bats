@@ -7,7 +7,7 @@ status_field() {
 
 @test "the server holds no capability, and the opener one" {
 	start_pcd
-	opener=$(pgrep -P "$daemon")
+	opener=$(pgrep -P "$daemon" pcd-opener)
 	for set in CapInh CapPrm CapEff CapBnd CapAmb; do
 		[ $((16#$(status_field "$daemon" $set))) = 0 ]
 	done
@@ -22,12 +22,12 @@ status_field() {
 
 @test "when either process dies, so does the other" {
 	start_pcd
-	kill -KILL "$(pgrep -P "$daemon")"
+	kill -KILL "$(pgrep -P "$daemon" pcd-opener)"
 	wait "$daemon" || [ $? = 1 ]
 	contains "$(cat pcd.log)" "opener has died"
 
 	start_pcd
-	opener=$(pgrep -P "$daemon")
+	opener=$(pgrep -P "$daemon" pcd-opener)
 	kill -KILL "$daemon"
 	daemon=
 	eventually sh -c "! grep -q '^State:.[^Z]' /proc/$opener/status"

@@ -74,7 +74,7 @@ load helpers
 		kill $worker
 		as_user pcctl stop turns --json >turns
 		as_user pcctl stop faults --json >faults
-		grep CapEff "/proc/$(pidof pcd-opener)/status" >capabilities
+		refused hidden as_user ls /proc/1
 
 		pcctl start -a -e page-faults --name cpus
 		echo 0 >/sys/devices/system/cpu/cpu1/online
@@ -87,7 +87,7 @@ load helpers
 	between "$(value faults page-faults)" 10000 10100
 	holds faults '.counts[0].status == "exact"'
 	contains "$(cat other)" "belongs to another user"
-	contains "$(cat capabilities)" 0000000000280000
+	contains "$(cat hidden)" "No such file"
 	holds turns 'all(.counts[]; .status == "partial" and (.reason | test("taking turns")))'
 	holds turns "all(.counts[]; .value > $(value before r08))"
 	holds cpus '.cpus[1].counts[0].value >= 50000'

@@ -1,0 +1,93 @@
+# "packaging/build rpm FOLDER" defines release_version, and makes the tarball.
+
+# A distribution's rpm has flags of its own. Debian's has none that harden.
+%{!?_hardened_build:%global hardening -fstack-clash-protection -D_FORTIFY_SOURCE=2}
+%{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+
+Name: pcd
+Version: %{release_version}
+Release: 1%{?dist}
+Summary: CPU performance counters for plain users on shared machines
+License: MIT
+Source0: pcd-%{version}.tar.gz
+ExclusiveArch: x86_64 aarch64
+BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel uthash-devel
+BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
+BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
+BuildRequires: pkgconfig(ncursesw)
+Requires(post): systemd
+
+%description
+A root daemon opens counters for users, after checking that the work is their
+own, so perf_event_paranoid can stay as it is. It also counts every CPU, batch
+job or container for Prometheus.
+
+%package libs
+Summary: Count regions of a program through the pcd daemon
+
+%description libs
+With libpcclient, a program of a plain user counts CPU events in its own
+regions, threads and processes.
+
+%package devel
+Summary: Development files for libpcclient
+Requires: pcd-libs%{?_isa} = %{version}-%{release}
+
+%description devel
+The headers of libpcclient, and its files for pkg-config and CMake.
+
+%prep
+%setup -q
+
+%build
+CFLAGS="%{optflags} %{?hardening}" LDFLAGS="%{?build_ldflags}" cmake -B build -G Ninja \
+	-DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON \
+	-DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DPCD_UNIT_FOLDER=%{_unitdir}
+cmake --build build
+
+%install
+DESTDIR=%{buildroot} cmake --install build
+mkdir -p %{buildroot}%{_sysconfdir}/pcd
+
+%post
+systemd-sysusers pcd.conf
+if [ "$1" = 1 ]; then
+	systemctl --no-reload preset pcd.socket pcd.service pcd-exporter.service || :
+fi
+
+%preun
+if [ "$1" = 0 ]; then
+	systemctl disable --now pcd-exporter.service pcd.socket pcd.service || :
+fi
+
+# An upgrade restarts the service alone. Stopping it or its socket would end every session.
+%postun
+systemctl daemon-reload || :
+if [ "$1" != 0 ]; then
+	systemctl try-restart pcd.service pcd-exporter.service || :
+fi
+
+%post libs -p /sbin/ldconfig
+%postun libs -p /sbin/ldconfig
+
+%files
+%license LICENSE
+%doc README.md docs/*.md
+%dir %{_sysconfdir}/pcd
+%{_bindir}/*
+%{_unitdir}/*
+%{_prefix}/lib/sysusers.d/pcd.conf
+%{_datadir}/pcd
+%{_datadir}/bash-completion/completions/pcctl
+%{_mandir}/man[158]/*
+
+%files libs
+%license LICENSE
+%{_libdir}/lib*.so.*
+
+%files devel
+%{_includedir}/*
+%{_libdir}/lib*.so
+%{_libdir}/cmake/*
+%{_libdir}/pkgconfig/*
+%{_mandir}/man3/*

@@ -1,0 +1,20 @@
+# add_fuzzer(NAME [WRAP FUNCTION...] [SOURCES FILE...] LIBRARIES LIBRARY...)
+function(add_fuzzer name)
+  cmake_parse_arguments(fuzzer "" "" "WRAP;SOURCES;LIBRARIES" ${ARGN})
+  list(TRANSFORM fuzzer_WRAP PREPEND LINKER:--wrap=)
+  add_executable(fuzz-${name} ${name}.c ${fuzzer_SOURCES})
+  target_link_libraries(fuzz-${name} PRIVATE ${fuzzer_LIBRARIES})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer ${fuzzer_WRAP})
+endfunction()
+
+set(fake_daemon SOURCES fake_daemon.c LIBRARIES daemon proto
+                WRAP link_call perf_open_events native_resolve)
+add_fuzzer(frames ${fake_daemon})
+add_fuzzer(event_list ${fake_daemon})
+add_fuzzer(state ${fake_daemon} store_claim store_offers_event)
+add_fuzzer(opener LIBRARIES daemon proto WRAP perf_open_events)
+add_fuzzer(config LIBRARIES daemon proto WRAP getgrnam)
+add_fuzzer(region_table LIBRARIES cli)
+add_fuzzer(report LIBRARIES cli)
+target_compile_definitions(fuzz-report PRIVATE
+                           SAMPLE_REPORT="${PROJECT_SOURCE_DIR}/tests/samples/reports/regions-1.json")

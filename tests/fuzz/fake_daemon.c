@@ -1,0 +1,63 @@
+#include <fcntl.h>
+
+#include "daemon/counting/link.h"
+#include "daemon/errand.h"
+#include "daemon/events/native.h"
+#include "daemon/events/pmu.h"
+#include "daemon/events/presets.h"
+#include "daemon/log.h"
+#include "daemon/loop.h"
+#include "daemon/opener/opener.h"
+#include "daemon/opener/perf.h"
+#include "daemon/server/queue.h"
+#include "daemon/watches/roster.h"
+#include "tests/fuzz/fuzz.h"
+
+__typeof__(link_call) __wrap_link_call;
+__typeof__(perf_open_events) __wrap_perf_open_events;
+__typeof__(native_resolve) __wrap_native_resolve;
+
+int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
+                     struct opener_reply *ret_reply, struct pc_fds *fds)
+{
+	struct opener_reply reply = opener_answer(request, cgroup, fds);
+
+	if (ret_reply)
+		*ret_reply = reply;
+	return reply.error ? pc_fail(reply.error, "cannot count %s", subject) : 0;
+}
+
+int __wrap_perf_open_events(const struct opener_request *request, struct perf_place place,
+                            struct opener_reply *reply, struct pc_fds *fds)
+{
+	(void)place, (void)reply;
+	for (size_t i = 0; i < request->n_events + !!(request->flags & OPEN_SENTINEL); i++) {
+		if ((fds->fd[fds->count] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0)
+			return -EMFILE;
+		fds->count++;
+	}
+	return 0;
+}
+
+/* libpfm4 runs in a child that may crash, so there is nothing of it to fuzz here. */
+int __wrap_native_resolve(const char *name, struct event_code *ret)
+{
+	(void)name, (void)ret;
+	return -ENOENT;
+}
+
+void fake_daemon_start(void)
+{
+	static const struct watch_config watch = { .name = "w",
+		                                   .cgroups = "/pcd-sample/*",
+		                                   .events = "page-faults" };
+
+	if (loop)
+		return;
+	log_set_threshold(LOG_EMERG);
+	errands_finish();
+	config = config_defaults();
+	config.watches[config.n_watches++] = watch;
+	REQUIRE(loop_open() == 0 && presets_load(NULL) == 0 && pmus_load(PMU_FOLDER) == 0 &&
+	        queue_open() == 0 && watches_open() == 0 && roster_adopt(&config, "") == 0);
+}

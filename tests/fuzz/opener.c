@@ -1,0 +1,49 @@
+/* Requests from a server that may be subverted. The checks sit where the kernel would be called. */
+#include <linux/perf_event.h>
+#include <sys/param.h>
+
+#include "daemon/opener/allow.h"
+#include "daemon/opener/opener.h"
+#include "daemon/opener/perf.h"
+#include "tests/fuzz/fuzz.h"
+
+__typeof__(perf_open_events) __wrap_perf_open_events;
+
+int __wrap_perf_open_events(const struct opener_request *request, struct perf_place place,
+                            struct opener_reply *reply, struct pc_fds *fds)
+{
+	uint32_t grants = request->client.grants;
+
+	(void)reply, (void)fds;
+	REQUIRE(request->n_events <= PC_EVENTS_MAX);
+	REQUIRE((grants & GRANT_MONITOR) || place.pid != -1);
+	REQUIRE(!(request->flags & OPEN_TO_LEND) ||
+	        (request->pid == request->client.pid && !(request->flags & OPEN_INHERIT)));
+
+	for (const struct encoding *event = request->events;
+	     event < request->events + request->n_events; event++) {
+		bool is_software = event->type == PERF_TYPE_SOFTWARE;
+
+		REQUIRE(event->type != PERF_TYPE_BREAKPOINT);
+		REQUIRE((grants & GRANT_MONITOR) || is_software || allow_is_on_core(event));
+		REQUIRE((grants & GRANT_KERNEL_MODE) || is_software ||
+		        event->modes == PC_MODE_USER);
+	}
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static bool has_learnt;
+	struct opener_request request = { 0 };
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+
+	if (!has_learnt)
+		allow_learn_pmus("/sys/bus/event_source/devices");
+	has_learnt = true;
+
+	memcpy(&request, data, MIN(size, sizeof(request)));
+	struct opener_reply reply = opener_answer(&request, -1, &fds);
+	REQUIRE(reply.error <= 0 && (reply.error == 0 || fds.count == 0));
+	return 0;
+}

@@ -1,0 +1,18 @@
+/* A saved report, in every format, alone and merged with a sound one. */
+#include "cli/verbs.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct options options = { .breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_THREAD };
+	char *path = as_file(data, size);
+
+	REQUIRE(freopen("/dev/null", "w", stdout));
+	for (options.format = FORMAT_TABLE; options.format <= FORMAT_CSV; options.format++) {
+		options.operands = (char *[]){ path, NULL };
+		verb_report(&options);
+		options.operands = (char *[]){ path, SAMPLE_REPORT, NULL };
+		verb_report(&options);
+	}
+	return 0;
+}

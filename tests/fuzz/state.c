@@ -1,0 +1,52 @@
+/* A journal from the last daemon: whatever is restored must be readable, and saved again. */
+#include <fcntl.h>
+
+#include "daemon/restart/journal.h"
+#include "daemon/restart/saved_session.h"
+#include "daemon/restart/saved_subject.h"
+#include "daemon/restart/store.h"
+#include "daemon/watches/roster.h"
+#include "tests/fuzz/fuzz.h"
+
+__typeof__(store_claim) __wrap_store_claim;
+__typeof__(store_offers_event) __wrap_store_offers_event;
+
+bool __wrap_store_offers_event(uint64_t id)
+{
+	return id % 16;
+}
+
+int __wrap_store_claim(enum bundle_kind kind, uint64_t number)
+{
+	(void)kind, (void)number;
+	return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static void restore(uint64_t id, const uint8_t *message, size_t size)
+{
+	session_restore(id, message, size);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fake_daemon_start();
+	require_message(journal_parse(data, size));
+	journal_visit(ENTRY_SESSION, restore);
+	journal_visit(ENTRY_SUBJECT, subject_restore);
+
+	for (struct session *session = sessions_first(); session; session = session_next(session)) {
+		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
+		struct span span = session_span(session, now);
+
+		for (size_t i = 0; i < session->selection->count; i++)
+			value_of(&session->selection->events[i], &span);
+		session_save(session);
+	}
+
+	sessions_drop_all();
+	roster_clear();
+	REQUIRE(roster_adopt(&config, "") == 0 && accounts_descriptors_held() == 0);
+	accounts_free();
+	journal_close();
+	return 0;
+}

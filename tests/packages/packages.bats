@@ -1,0 +1,82 @@
+source "$BATS_TEST_DIRNAME/../assert.bash"
+
+CHECKOUT=$(realpath "$BATS_TEST_DIRNAME/../..")
+PACKAGES=$CHECKOUT/build/packages
+
+setup() {
+	folder=$(mktemp -d /tmp/pcd-test.XXXXXX)
+	chmod 755 "$folder"
+	cd "$folder" || return
+}
+
+teardown() {
+	cd / && rm -rf "$folder"
+}
+
+# Run as root with the programs on the PATH. It prints a plain user's result.
+COUNT='export PC_SOCKET=/tmp/pcd-test.$$.sock; pcd --socket $PC_SOCKET 2>/dev/null &
+	for _ in $(seq 300); do pcctl list >/dev/null 2>&1 && break; sleep 0.1; done
+	setpriv --reuid=61001 --regid=61001 --clear-groups \
+		pcctl stat --json -e context-switches -- sleep 0.01 2>&1
+	kill $!; wait; rm $PC_SOCKET'
+
+has_counted() {
+	holds "$1" '.counts[0] | .status == "exact" and .value >= 1'
+}
+
+is_hardened() {
+	readelf -d "$1" | grep -q 'Flags: NOW PIE'
+	readelf -l "$1" | grep -q GNU_RELRO
+	nm -D "$1" | grep -q __stack_chk_fail
+	nm -D "$1" | grep -q printf_chk
+}
+
+@test "lintian finds no error in the Debian packages" {
+	lintian --allow-root --fail-on error "$PACKAGES"/*.deb
+}
+
+@test "the Debian packages are hardened and built with LTO, and leave the exporter off" {
+	dpkg-deb -x "$PACKAGES"/pcd_*.deb .
+	dpkg-deb -x "$PACKAGES"/pcd-dbgsym_*.deb .
+	is_hardened usr/bin/pcd
+	is_hardened usr/bin/pcctl
+	find usr/lib/debug -name '*.debug' -exec readelf -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
+	grep -x ExecStart=/usr/bin/pcd lib/systemd/system/pcd.service
+
+	dpkg-deb -e "$PACKAGES"/pcd_*.deb
+	grep -q "enable 'pcd.socket'" DEBIAN/postinst
+	grep -B4 "enable 'pcd-exporter.service'" DEBIAN/postinst | grep -q debian-installed
+}
+
+@test "on a clean Debian, the package installs and a plain user counts" {
+	mmdebstrap --quiet --variant=apt --include="$(echo "$PACKAGES"/{pcd,libpcclient1}_*.deb | tr ' ' ,)" \
+		--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount \
+		--customize-hook="chroot \"\$1\" sh -c '$COUNT' >$folder/out" \
+		--customize-hook="chroot \"\$1\" sh -c 'id pcd && getent group pcmon' >$folder/users" \
+		"$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" /dev/null
+	has_counted out
+	grep -q ^pcmon: users
+}
+
+@test "the RPM has the programs, hardened, with their units and manual" {
+	for package in "$PACKAGES"/*.rpm; do
+		rpm2cpio "$package" | cpio --quiet -id
+	done
+	is_hardened usr/bin/pcd
+	ls usr/lib/systemd/system/pcd.{socket,service} usr/share/man/man1/pcctl.1* usr/include/pcclient.h
+	rpm -qp --scripts "$PACKAGES"/pcd-[0-9]*.rpm | grep -q 'try-restart pcd.service'
+	PATH=$PWD/usr/bin:$PATH sh -c "$COUNT" >out
+	has_counted out
+}
+
+@test "a clone from a git URL installs, and runs without its checkout" {
+	git -c safe.directory='*' clone --quiet "file://$CHECKOUT" clone
+	cmake -S clone -B clone/build -G Ninja -DCMAKE_BUILD_TYPE=None >/dev/null
+	cmake --build clone/build >/dev/null
+	cmake --install clone/build --prefix "$PWD/prefix" >/dev/null
+	rm -rf clone
+
+	PATH=$PWD/prefix/bin:$PATH sh -c "$COUNT" >out
+	has_counted out
+	grep -x "ExecStart=$PWD/prefix/bin/pcd" prefix/lib/systemd/system/pcd.service
+}
