@@ -9,7 +9,7 @@
 #include "libclient/fields.h"
 #include "proto/error.h"
 
-/* Where several watches follow the job, an event comes from the first that has it. */
+/* Where several watches follow the job, an event comes from the first that counted it. */
 static void add_subject(json_t *document, const Pcd__Watch *watch, const Pcd__Subject *subject)
 {
 	json_t *counts = json_object_get(document, "counts");
@@ -29,9 +29,14 @@ static void add_subject(json_t *document, const Pcd__Watch *watch, const Pcd__Su
 	for (size_t i = 0; i < subject->n_counts; i++) {
 		struct pc_value value = pc_value_from_wire(subject->counts[i]);
 		json_auto_t *count = pc_json_value(&value);
+		json_t *known = pc_counts_find(counts, count, i);
 
-		if (!pc_counts_find(counts, count, i))
+		if (!known) {
 			json_array_append(counts, count);
+		} else if (pc_count_status(known) == PC_NOT_COUNTED) {
+			json_object_clear(known);
+			json_object_update(known, count);
+		}
 	}
 }
 

@@ -20,7 +20,8 @@ void arena_close(struct obstack *arena)
 	obstack_free(arena, NULL);
 }
 
-void *arena_alloc(struct obstack *arena, size_t size)
+/* libc's macro aligns by adding to a null pointer. */
+__attribute__((no_sanitize("undefined"))) void *arena_alloc(struct obstack *arena, size_t size)
 {
 	return obstack_alloc(arena, size);
 }

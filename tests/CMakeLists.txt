@@ -29,6 +29,7 @@ add_test_program(bench-switch bench/switch.c)
 add_test_program(bench-minimal-stat bench/minimal_stat.c)
 add_test_program(bench-bare-reads bench/bare_reads.c)
 add_test_program(bench-read-latency bench/read_latency.c pcclient)
+add_test_program(bench-stress bench/stress.c pcclient)
 
 if(NOT CMAKE_CROSSCOMPILING)
   pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)

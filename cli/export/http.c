@@ -61,6 +61,15 @@ static void on_time_up(int fd, short what, void *seat)
 	vacate(seat);
 }
 
+/* evhttp would buffer without end a chunk's size line, or what comes during the reply. */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data)
+{
+	const struct seat *seat = data;
+
+	if (change->n_added && evbuffer_get_length(input) > (size_t)2 * HEADERS_MAX && seat->timer)
+		event_active(seat->timer, EV_TIMEOUT, 0);
+}
+
 static struct bufferevent *on_connection(struct event_base *base, void *data)
 {
 	struct seat *seat = seats;
@@ -71,12 +80,11 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
 			seat = other;
 	vacate(seat);
 
-	*seat = (struct seat){ bufferevent_socket_new(base, -1, 0),
+	*seat = (struct seat){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
 		               evtimer_new(base, on_time_up, seat), pc_now_ns() };
 	if (seat->stream) {
 		bufferevent_incref(seat->stream);
-		/* While a reply is being sent, evhttp would otherwise buffer whatever comes. */
-		bufferevent_setwatermark(seat->stream, EV_READ, 0, (size_t)2 * HEADERS_MAX);
+		evbuffer_add_cb(bufferevent_get_input(seat->stream), on_input, seat);
 	}
 	if (seat->timer)
 		evtimer_add(seat->timer, &(struct timeval){ .tv_sec = SEAT_SECONDS });
@@ -92,8 +100,13 @@ static void append(const char *text, size_t size, void *buffer)
 static int scrape_and_tell(struct families *families)
 {
 	static int last;
-	int r = scrape(families);
+	static uint64_t next_try_ns;
 
+	/* A daemon that hangs costs each scrape its patience, and nothing else runs meanwhile. */
+	if (last == -ETIMEDOUT && pc_now_ns() < next_try_ns)
+		return last;
+	int r = scrape(families);
+	next_try_ns = pc_now_ns() + PC_NS_PER_S;
 	if (r != last)
 		say("%s", r < 0 ? pc_error_message() : "pcd answers again");
 	return last = r;
@@ -109,9 +122,12 @@ static void on_request(struct evhttp_request *request, void *data)
 	(void)data;
 	evhttp_add_header(headers, "Connection", "close");
 	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-	if (!path || strcmp(path, "/metrics") != 0) {
+	bool is_found = path && strcmp(path, "/metrics") == 0;
+	bool has_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
+	if (!is_found && has_body)
 		evbuffer_add_printf(body, "pcd's metrics are at /metrics\n");
-		evhttp_send_reply(request, HTTP_NOTFOUND, "Not Found", NULL);
+	if (!is_found || !has_body) {
+		evhttp_send_reply(request, is_found ? HTTP_OK : HTTP_NOTFOUND, NULL, NULL);
 		return;
 	}
 

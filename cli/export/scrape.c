@@ -105,7 +105,8 @@ static void add_subject(struct families *families, const Pcd__Watch *watch,
 		families_add(families, FAMILY_REFUSED, &labels, 1);
 		return;
 	}
-	families_add(families, FAMILY_PARTIAL, &labels, add_counts(families, &labels, subject));
+	families_add(families, FAMILY_PARTIAL, &labels,
+	             add_counts(families, &labels, subject) || subject->has_gap);
 	if (subject->missed_ns)
 		families_add_seconds(families, FAMILY_MISSED, &labels, subject->missed_ns);
 }

@@ -69,7 +69,10 @@ static void update_row(struct board *board, struct row *row, Pcd__Count *const *
 	for (size_t i = 0; i < n_counts; i++) {
 		size_t column = column_of(board, counts[i]);
 
-		if (column < BOARD_EVENTS_MAX && row->cells[column].round != board->round)
+		if (column < BOARD_EVENTS_MAX &&
+		    (counts[i]->status < PCD__COUNT__STATUS__NOT_COUNTED ||
+		     counts[i]->enabled_ns) &&
+		    row->cells[column].round != board->round)
 			update_cell(&row->cells[column], counts[i], elapsed_ns, board->round);
 	}
 }

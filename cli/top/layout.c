@@ -101,8 +101,7 @@ static double number_of(const struct row *row, size_t column, size_t moment)
 		       row->cells[shown_extras.cycles].rates[moment];
 
 	for (const struct cell *cell = row->cells; cell < row->cells + shown->n_events; cell++)
-		if (!isnan(cell->rates[NOW]) ||
-		    (cell->round && cell->coverage < 1 && !isnan(coverage)))
+		if (!isnan(cell->rates[NOW]) || (cell->round && cell->coverage < 1))
 			coverage = fmin(coverage, cell->coverage);
 	return coverage;
 }

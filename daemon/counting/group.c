@@ -231,8 +231,7 @@ bool group_take_over(struct group *group)
 	if (was_paused)
 		group->paused_ns += group->clock_lead_ns - lead_before_ns;
 
-	/* A task's clock that has never run may be waiting for an exec, as the group then is. */
-	group->awaits_exec = !group->shelf && !clock_ns;
+	group->awaits_exec &= !clock_ns;
 	group->is_paused = !group->awaits_exec;
 	group->was_paused = was_paused;
 	group_resume(group);

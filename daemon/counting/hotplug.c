@@ -40,6 +40,25 @@ static void on_overflow(void)
 		on_cpu_change(cpu, pc_cpuset_has(&online, cpu));
 }
 
+void hotplug_catch_up(void)
+{
+	struct pc_cpuset online;
+
+	if (pc_cpuset_online(&online) < 0)
+		return;
+	for (struct counters *counters = counters_on_cpus(); counters; counters = counters->next) {
+		for (size_t i = 0; i < counters->n_places; i++) {
+			int cpu = counters->places[i].id;
+
+			if (pc_cpuset_has(&online, cpu))
+				counters_revive_cpu(counters, cpu);
+			else
+				counters_retire_cpu(counters, cpu);
+		}
+	}
+	rotations_replan();
+}
+
 static void on_readable(int fd, short what, void *data)
 {
 	char message[128] = "", action[8];

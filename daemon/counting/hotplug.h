@@ -4,3 +4,6 @@
 /* Listens to the kernel's device events. Where it may not, it warns and does without. */
 void hotplug_start(void (*after_change)(void));
 void hotplug_stop(void);
+
+/* For counters from an earlier daemon: CPUs may have come or gone while none was listening. */
+void hotplug_catch_up(void);

@@ -120,7 +120,7 @@ size_t patterns_find_job(const char *list, const char *path, char *id, size_t si
 	return 0;
 }
 
-char *patterns_locate_job(const char *list, const char *id)
+char *patterns_locate_job(const char *list, const char *id, bool (*accept)(const char *path))
 {
 	char pattern[PATH_MAX], full[2 * PATH_MAX], *path = NULL;
 	const char *root;
@@ -131,8 +131,10 @@ char *patterns_locate_job(const char *list, const char *id)
 
 		*star = '\0';
 		snprintf(full, sizeof(full), "%s%s%s%s", root, pattern, id, star + 1);
-		if (glob(full, GLOB_NOESCAPE | GLOB_PERIOD, NULL, &found) == 0)
-			path = strdup(found.gl_pathv[0]);
+		bool has_any = glob(full, GLOB_NOESCAPE | GLOB_PERIOD, NULL, &found) == 0;
+		for (size_t i = 0; has_any && !path && i < found.gl_pathc; i++)
+			if (accept(found.gl_pathv[i] + strlen(root)))
+				path = strdup(found.gl_pathv[i] + strlen(root));
 		globfree(&found);
 	}
 	return path;

@@ -24,5 +24,5 @@ bool patterns_name_jobs(const char *list);
  */
 size_t patterns_find_job(const char *list, const char *path, char *id, size_t size);
 
-/* The full path of the job's cgroup, for the caller to free. NULL if it is not there. */
-char *patterns_locate_job(const char *list, const char *id);
+/* The first cgroup of that id that is accepted, for the caller to free. NULL if there is none. */
+char *patterns_locate_job(const char *list, const char *id, bool (*accept)(const char *path));

@@ -5,7 +5,9 @@
 #include "daemon/restart/store.h"
 
 enum {
-	FOR_JOURNALS = 4,
+	/* systemd compares each new descriptor with all the others, and has other work to do. */
+	STORED_PER_SECOND = 500,
+	BURST_SECONDS = 8,
 };
 
 /* A session's own descriptors share bundles. A shared group has one to itself. */
@@ -32,7 +34,7 @@ static void close_bundle(struct packer *packer, enum bundle_kind kind, uint64_t 
 			      : -ENOMEM;
 		custody->n_bundles += !packer->error;
 	}
-	custody->n_fds += packer->fds.count;
+	custody->n_fds += packer->error ? 0 : packer->fds.count;
 	packer->fds.count = 0;
 }
 
@@ -71,21 +73,32 @@ static void pack_session(struct packer *packer, const struct session *session)
 	close_bundle(packer, BUNDLE_EVENTS, 0);
 }
 
-/* As with the daemon's own descriptors, a user gets seven eighths of what the others have left. */
+/* A user gets seven eighths of what the others have left, and only so fast. */
 static bool has_room(const struct session *session, size_t more)
 {
 	size_t limit = store_capacity() - (session->table < 0 ? store_capacity() / 4 : 0);
-	size_t own = *account_stored(session->charge.account);
-	size_t by_others = store_used() - MIN(own, store_used()) + FOR_JOURNALS;
+	size_t own = account_keeping(session->charge.account)->stored;
+	size_t by_others = store_used() - MIN(own, store_used()) + STORE_FOR_JOURNALS;
 
-	return by_others < limit && own + more <= (limit - by_others) * 7 / 8;
+	return by_others < limit && own + more <= (limit - by_others) * 7 / 8 &&
+	       account_keeping(session->charge.account)->paid_until_ns <
+	               pc_now_ns() + BURST_SECONDS * PC_NS_PER_S;
+}
+
+static void pay_for(const struct session *session, size_t stored)
+{
+	struct account_keeping *keeping = account_keeping(session->charge.account);
+
+	keeping->stored += stored;
+	keeping->paid_until_ns =
+		MAX(keeping->paid_until_ns, pc_now_ns()) + stored * PC_NS_PER_S / STORED_PER_SECOND;
 }
 
 void custody_end(struct custody *custody, const struct session *session)
 {
 	for (size_t i = 0; i < custody->n_bundles; i++)
 		store_release(custody->bundles[i]);
-	*account_stored(session->charge.account) -= custody->n_fds;
+	account_keeping(session->charge.account)->stored -= custody->n_fds;
 	free(custody->bundles);
 	*custody = (struct custody){ 0 };
 }
@@ -102,9 +115,11 @@ int custody_renew(struct custody *custody, const struct session *session)
 		pack_session(&packer, session);
 
 	/* Only now, so that bundles which it still needs never leave. */
+	size_t kept = MIN(custody->n_fds, packer.custody.n_fds);
 	custody_end(custody, session);
 	*custody = packer.custody;
-	*account_stored(session->charge.account) += custody->n_fds;
+	account_keeping(session->charge.account)->stored += kept;
+	pay_for(session, custody->n_fds - kept);
 	if (packer.error && packer.error != -EAGAIN)
 		custody_end(custody, session);
 	return packer.error;

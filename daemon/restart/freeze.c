@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/param.h>
 
-#include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotation.h"
@@ -17,6 +16,7 @@ static Saved__Group *freeze_group(struct obstack *arena, const struct group *gro
 	if (!group)
 		return saved;
 	saved->gaps = group->gaps;
+	saved->awaits_exec = group->awaits_exec;
 	saved->paused_ns = group->paused_ns;
 	saved->clock_lead_ns = group->clock_lead_ns;
 	saved->excused_ns = group->excused_ns;
@@ -188,6 +188,7 @@ static void recall(struct group *group, const Saved__Group *saved, uint64_t save
 		return;
 	group->saved_ns = saved_ns;
 	group->gaps = saved->gaps;
+	group->awaits_exec = saved->awaits_exec;
 	group->paused_ns = saved->paused_ns;
 	group->clock_lead_ns = saved->clock_lead_ns;
 	group->excused_ns = saved->excused_ns;
@@ -312,19 +313,6 @@ static bool lost_a_live_task(const struct session *session)
 	return false;
 }
 
-/* CPUs may have come or gone while no daemon was listening. */
-static void catch_up_with_hotplug(struct counters *counters, const struct target *target)
-{
-	for (size_t i = 0; counters->target && i < counters->n_places; i++) {
-		int cpu = counters->places[i].id;
-
-		if (pc_cpuset_has(&target->online, cpu))
-			counters_revive_cpu(counters, cpu);
-		else
-			counters_retire_cpu(counters, cpu);
-	}
-}
-
 int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct session *session,
                   bool *ret_was_rotating)
 {
@@ -351,7 +339,6 @@ int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct se
 	else if (lost_a_live_task(session))
 		session->counters->flaw = strdup(REASON_SETUID_EXEC);
 
-	catch_up_with_hotplug(session->counters, target);
 	rotations_replan();
 	*ret_was_rotating = thawing.was_rotating;
 	return 0;

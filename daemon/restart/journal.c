@@ -40,6 +40,7 @@ static struct bundle *stored;
 static uint64_t generation;
 static size_t file_bytes, live_bytes;
 static bool is_torn;
+static uint64_t next_try_ns;
 
 static uint64_t key_of(enum entry_kind kind, uint64_t id)
 {
@@ -117,6 +118,8 @@ int journal_inherit(void)
 
 	if (old < 0)
 		return 0;
+	/* It stays in the store until its successor is there. */
+	store_hold(BUNDLE_JOURNAL, generation, &(struct pc_fds){ 1, { old } }, &stored);
 	void *bytes = fstat(old, &about) < 0
 	                      ? MAP_FAILED
 	                      : mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, old, 0);
@@ -181,6 +184,7 @@ void journal_rewrite(void)
 		               &bundle);
 	if (r < 0) {
 		is_torn |= file < 0;
+		next_try_ns = pc_now_ns() + 100 * PC_NS_PER_MS;
 		if (r != -EAGAIN)
 			log_limited(LOG_WARNING, "cannot save the state for a restart: %s",
 			            strerror(-r));
@@ -196,14 +200,20 @@ void journal_rewrite(void)
 	is_torn = false;
 }
 
+void journal_tidy(void)
+{
+	if (is_torn || file_bytes > 2 * live_bytes + STALE_BYTES_ALLOWED)
+		journal_rewrite();
+}
+
 static void append(const void *bytes, size_t size)
 {
 	if (file >= 0 && !is_torn) {
 		is_torn = write(file, bytes, size) != (ssize_t)size;
 		file_bytes += size;
 	}
-	if (is_torn || file_bytes > 2 * live_bytes + STALE_BYTES_ALLOWED)
-		journal_rewrite();
+	if (pc_now_ns() >= next_try_ns)
+		journal_tidy();
 }
 
 void journal_put(enum entry_kind kind, uint64_t id, const ProtobufCMessage *message)

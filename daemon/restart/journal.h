@@ -30,6 +30,9 @@ void journal_visit(enum entry_kind kind, entry_visitor *visit);
 /* Writes the map to a new file. Until the first call, changes are only in memory. */
 void journal_rewrite(void);
 
+/* The same, if the file is incomplete or mostly stale. */
+void journal_tidy(void);
+
 /* A failure is logged, and mended by the next rewrite. */
 void journal_put(enum entry_kind kind, uint64_t id, const ProtobufCMessage *message);
 void journal_remove(enum entry_kind kind, uint64_t id);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/counting/hotplug.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/restart/custody.h"
@@ -20,7 +21,8 @@ enum {
 struct kept {
 	struct custody custody;
 	int storing; /* how the last try went */
-	bool is_exact;
+
+	bool has_gap; /* that has been saved */
 };
 
 static struct event *checkpoint_timer;
@@ -42,15 +44,28 @@ static void save_daemon(void)
 	journal_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
+static bool has_gap(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->n_places; i++)
+		if (counters_gap(counters, i))
+			return true;
+	return false;
+}
+
+/* Whether its stored descriptors would not tell the next daemon all that this one knows. */
 static bool needs_checkpoints(const struct session *session)
 {
-	return session->kept && (session->kept->storing < 0 || !session->kept->is_exact);
+	const struct kept *kept = session->kept;
+
+	return kept && (kept->storing < 0 || counters_have_estimates(session->counters) ||
+	                (!kept->has_gap && has_gap(session->counters)));
 }
 
 static void save(struct session *session)
 {
-	session->kept->is_exact = session_save(session);
-	if (needs_checkpoints(session) && !session->ended_ns)
+	session->kept->has_gap = has_gap(session->counters);
+	session_save(session);
+	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
 		expect_checkpoint();
 }
 
@@ -82,8 +97,7 @@ static void on_session(struct session *session, enum session_news news)
 	} else if (news == SESSION_DROPPED) {
 		journal_remove(ENTRY_SESSION, session->id);
 		forget(session);
-	} else if (session->kept && (news == SESSION_CHANGED || needs_checkpoints(session) ||
-	                             counters_have_estimates(session->counters))) {
+	} else if (session->kept && (news == SESSION_CHANGED || needs_checkpoints(session))) {
 		save(session);
 	}
 }
@@ -131,13 +145,12 @@ static void on_checkpoint(int fd, short what, void *data)
 
 static void on_room(void)
 {
+	journal_tidy();
 	for (struct session *session = sessions_first(); session; session = session_next(session))
 		if (session->kept && session->kept->storing == -EAGAIN &&
 		    (session->kept->storing = custody_renew(&session->kept->custody, session)) ==
 		            -EAGAIN)
 			return;
-	/* This also mends a journal that had to wait. */
-	save_daemon();
 }
 
 void keeper_note_hotplug(void)
@@ -178,6 +191,7 @@ int keeper_start(void)
 
 	journal_visit(ENTRY_DAEMON, restore_daemon);
 	journal_visit(ENTRY_SESSION, restore_session);
+	hotplug_catch_up();
 	if (n_restored)
 		log_line(LOG_INFO, "restored %zu session%s", n_restored, pc_plural(n_restored));
 	return 0;

@@ -1,6 +1,6 @@
 /*
  * Messages to systemd. sd_notify() makes a socket for each and may block, and the server may do
- * neither. So this keeps one socket, and also feeds the watchdog.
+ * neither. So this keeps its sockets, and also feeds the watchdog.
  */
 #pragma once
 

@@ -9,6 +9,7 @@
 
 enum {
 	UNPACKED_MAX = 1 << 30,
+	REOPENING_MS = 2000, /* for each user, while all wait for the daemon */
 };
 
 static Saved__Target *save_target(struct obstack *arena, const struct target *target)
@@ -33,7 +34,7 @@ static Saved__Target *save_target(struct obstack *arena, const struct target *ta
 	return saved;
 }
 
-bool session_save(struct session *session)
+void session_save(struct session *session)
 {
 	PC_AUTO(free) struct snapshot *now = counters_snapshot(session->counters);
 	PC_AUTO(arena_close) struct obstack arena;
@@ -41,7 +42,7 @@ bool session_save(struct session *session)
 
 	arena_open(&arena);
 	if (!now)
-		return false;
+		return;
 	saved.uid = session->client.uid;
 	saved.gid = session->client.gid;
 	saved.pid = session->client.pid;
@@ -66,7 +67,6 @@ bool session_save(struct session *session)
 		saved.carried = save_tally(&arena, session->selection,
 		                           &(struct span){ .carried = session->carried });
 	journal_put(ENTRY_SESSION, session->id, &saved.base);
-	return !counters_have_estimates(session->counters);
 }
 
 static int load_tasks(const Saved__Target *saved, struct target *target)
@@ -140,7 +140,12 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 /* The opener checks the client's right to the target anew, in case a pid has been reused. */
 static int reopen(struct obstack *arena, const Saved__Session *saved, struct session *session)
 {
-	bool is_there = !saved->ended_ns && session_attach(session, false) == 0;
+	struct account_keeping *keeping = account_keeping(session->charge.account);
+	uint64_t start_ns = pc_now_ns();
+	bool is_there = !saved->ended_ns && keeping->reopening_ns < REOPENING_MS * PC_NS_PER_MS &&
+	                session_attach(session, false) == 0;
+
+	keeping->reopening_ns += pc_now_ns() - start_ns;
 
 	if (!is_there) {
 		session->counters = counters_new(session->selection->plan.n_events,
@@ -151,9 +156,9 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 		return pc_fail_no_memory();
 	counters_forget_history(session->counters);
 
-	/* One that had ended was saved as it did, and again for as long as orphans ran on. */
+	/* One that had ended was saved as it did. But a process may have left children. */
 	return carry(session, load_tally(arena, saved->checkpoint, &session->selection->plan),
-	             saved->ended_ns
+	             saved->ended_ns && session->target->kind != TARGET_PROCESS
 	                     ? NULL
 	                     : "pcd restarted, and had no room to keep these counters open");
 }
@@ -215,8 +220,6 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 	session->collector_id = saved->collector;
 	session->n_lost_tables = saved->lost_tables;
 
-	/* What was granted once is not taken away, even if the quotas have shrunk. */
-	session->charge.is_exempt = true;
 	r = wish_select(&session->client, session->target, session->events, session->metrics,
 	                &session->selection);
 	if (r == 0)
@@ -224,6 +227,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 	if (r != 0)
 		return r;
 	session->baseline->time_ns = saved->baseline_ns;
+	/* What is open already is not taken away, even if the quotas have shrunk. */
+	session->charge.is_exempt = true;
 	session_charge_as_it_is(session);
 	session->charge.is_exempt = false;
 

@@ -3,8 +3,7 @@
 
 #include "daemon/sessions/session.h"
 
-/* Returns whether its values are all exact, and so could be had again from its descriptors. */
-bool session_save(struct session *session);
+void session_save(struct session *session);
 
 /* Takes up its stored descriptors, or else opens new ones and goes on from its checkpoint. */
 int session_restore(uint64_t id, const uint8_t *message, size_t size);

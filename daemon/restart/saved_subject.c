@@ -39,6 +39,7 @@ void subject_save(struct subject *subject, const struct span *span)
 	saved.job = subject->job.id;
 	saved.job_path_length = (uint32_t)subject->job.path_length;
 	saved.owner = subject->owner;
+	saved.totals_owner = subject->totals_owner;
 	saved.elapsed_ns = subject_elapsed_ns(subject);
 	saved.missed_ns = subject->missed_ns;
 	saved.finished_ns = subject->state == SUBJECT_FINISHED ? subject->finished_ns : 0;
@@ -78,8 +79,6 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 	if (subject->state == SUBJECT_FINISHED) {
 		snprintf(subject->job.id, sizeof(subject->job.id), "%s", saved->job);
 		subject->job.path_length = saved->job_path_length;
-	} else if (saved->owner != PC_NO_OWNER && subject_owner(subject) != saved->owner) {
-		return;
 	}
 	if (!saved->finished_ns) {
 		tally_note_gap(tally, "pcd restarted, and did not count meanwhile");
@@ -88,8 +87,11 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 	}
 	tally_free(subject->tally);
 	subject->tally = PC_MOVE(tally);
-	subject->owner = saved->owner;
+	subject->owner = subject->state == SUBJECT_FINISHED || !saved->finished_ns ? saved->owner
+	                                                                           : PC_NO_OWNER;
+	subject->totals_owner = saved->totals_owner;
 	subject->elapsed_ns = saved->elapsed_ns;
 	subject->missed_ns = saved->missed_ns;
+	subject_note_blind_spell(subject);
 	subject_save(subject, NULL);
 }

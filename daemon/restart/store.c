@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <systemd/sd-daemon.h>
 #include <uthash.h>
@@ -12,6 +13,10 @@
 #include "daemon/restart/notify.h"
 #include "proto/error.h"
 #include "proto/text.h"
+
+enum {
+	CAPACITY_MAX = 8192, /* all names come back in one variable, which may take 128 KiB */
+};
 
 struct name {
 	uint64_t kind, number;
@@ -100,7 +105,7 @@ int store_inherit(void)
 	int listener = -1;
 
 	if (setting && getenv("NOTIFY_SOCKET") && pc_text_to_number(setting, 1 << 20, &number))
-		capacity = number;
+		capacity = MIN(number, CAPACITY_MAX);
 
 	int count = sd_listen_fds_with_names(true, &names);
 	for (int i = 0, fd = SD_LISTEN_FDS_START; i < count; i++, fd++) {
@@ -227,8 +232,10 @@ int store_hold(enum bundle_kind kind, uint64_t number, const struct pc_fds *fds,
 	if (!bundle->n_fds) {
 		/* systemd would drop a perf descriptor that has no ring, as those poll as hung up.
 		 */
-		int r = used + fds->count > capacity ? -ENOSPC
-		                                     : tell("FDSTORE=1\nFDPOLL=0", bundle, fds);
+		int r = used + fds->count + (kind == BUNDLE_JOURNAL ? 0 : STORE_FOR_JOURNALS) >
+		                        capacity
+		                ? -ENOSPC
+		                : tell("FDSTORE=1\nFDPOLL=0", bundle, fds);
 
 		if (r < 0) {
 			bundle_free(bundle);

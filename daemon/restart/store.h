@@ -16,6 +16,10 @@ enum bundle_kind {
 	BUNDLE_EVENTS = 'e',  /* the id of the first */
 };
 
+enum {
+	STORE_FOR_JOURNALS = 4, /* places that nothing else may take */
+};
+
 struct bundle;
 
 /* Takes what systemd passed, before anything else is opened. Returns the listener, or -1. */

@@ -7,7 +7,12 @@
 #include "daemon/log.h"
 #include "daemon/sessions/session.h"
 #include "proto/error.h"
+#include "proto/frame.h"
 #include "proto/text.h"
+
+enum {
+	SMALL_FRAME = 4096, /* is part of what a connection is allowed anyway */
+};
 
 void call_begin(struct call *call, struct peer *peer)
 {
@@ -42,6 +47,24 @@ char *call_text(struct call *call, const char *text)
 void *call_message(struct call *call, const ProtobufCMessageDescriptor *descriptor)
 {
 	return arena_message(&call->arena, descriptor);
+}
+
+int charge_frame(struct charge *charge, size_t size)
+{
+	if (size > PC_REPLY_MAX)
+		return pc_fail(-EDQUOT, "the reply would be over %d MiB; ask for less at once",
+		               PC_REPLY_MAX >> 20);
+	return size <= SMALL_FRAME ? 0 : charge_set(charge, RESOURCE_MEMORY, size);
+}
+
+int call_check_reply(const struct call *call)
+{
+	struct charge trial = { .account = call->peer->charge.account };
+	int r = charge_frame(&trial, sizeof(struct pc_frame_header) +
+	                                     pcd__reply__get_packed_size(&call->reply));
+
+	charge_release(&trial);
+	return r;
 }
 
 bool peer_has_unread(const struct peer *peer)

@@ -39,5 +39,10 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *descript
 /* Call before making descriptors for the reply. A client may have only one lot unread. */
 int call_expect_fds(const struct call *call);
 
+int charge_frame(struct charge *charge, size_t size);
+
+/* Call before a step that cannot be undone: fails if the reply as it stands could not be sent. */
+int call_check_reply(const struct call *call);
+
 /* Makes the reply an error, with this thread's error message. */
 void call_fail(struct call *call, int error);

@@ -16,7 +16,6 @@
 
 enum {
 	STALL_SECONDS = 10, /* for the rest of a frame that has begun, in either direction */
-	SMALL_FRAME = 4096,
 };
 
 /* Not a bufferevent, because those cannot carry descriptors. */
@@ -124,14 +123,6 @@ static void on_writable(int fd, short what, void *data)
 	                                         connection->size - connection->done, NULL));
 }
 
-/* Small frames are part of what a connection is allowed anyway. */
-static int charge_buffer(struct connection *connection)
-{
-	return connection->size <= SMALL_FRAME
-	               ? 0
-	               : charge_set(&connection->in_transit, RESOURCE_MEMORY, connection->size);
-}
-
 static int charge_descriptors(struct connection *connection, const struct call *call)
 {
 	struct charge *charge = &connection->in_transit;
@@ -148,10 +139,7 @@ static int pack_reply(struct connection *connection, const struct call *call)
 	connection->buffer = pc_frame_pack(&call->reply.base, &connection->size);
 	connection->done = 0;
 
-	if (connection->size > PC_REPLY_MAX)
-		return pc_fail(-EDQUOT, "the reply would be over %d MiB; ask for less at once",
-		               PC_REPLY_MAX >> 20);
-	int r = charge_buffer(connection);
+	int r = charge_frame(&connection->in_transit, connection->size);
 	return r < 0 ? r : charge_descriptors(connection, call);
 }
 
@@ -223,7 +211,11 @@ static void answer(void *data)
 	if (is_slow) {
 		errand_start(run_call, finish_call, connection);
 	} else {
+		struct account *account = connection->peer.charge.account;
+		uint64_t start_ns = pc_now_ns();
+
 		run_call(connection);
+		account_spend(account, pc_now_ns() - start_ns);
 		finish_call(connection);
 	}
 }
@@ -302,7 +294,7 @@ static void on_header(int fd, short what, void *data)
 
 	int r = pc_frame_check(&connection->header, PC_REQUEST_MAX, &connection->size);
 	if (r == 0)
-		r = charge_buffer(connection);
+		r = charge_frame(&connection->in_transit, connection->size);
 	if (r == 0 && !(connection->buffer = malloc(connection->size + 1)))
 		r = pc_fail_no_memory();
 	if (r < 0) {

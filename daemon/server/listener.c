@@ -107,14 +107,19 @@ static void on_back_off_over(int fd, short what, void *data)
 	event_add(readable, NULL);
 }
 
+/* Many at once: in the kernel's queue, a flood is charged to nobody and delays everybody. */
 static void on_readable(int listener, short what, void *data)
 {
-	int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	uint64_t deadline_ns = pc_now_ns() + PC_NS_PER_MS;
+	int socket;
 
 	(void)what, (void)data;
-	if (socket >= 0) {
+	while ((socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
 		connection_accept(socket, served_uid);
-	} else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+		if (pc_now_ns() > deadline_ns)
+			return;
+	}
+	if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
 		/* The client stays in the queue, so trying again at once would spin. */
 		log_limited(LOG_WARNING, "cannot accept a client: %m");
 		event_del(readable);

@@ -118,6 +118,9 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	                              : describe_reading(call, session, &span, request->breakdown);
 
 	call->reply.reading->continues = continues_interval;
+	r = call_check_reply(call);
+	if (r < 0)
+		return r;
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
 		collection_drop_ended(session);

@@ -52,7 +52,8 @@ static bool may_see(const struct call *call, struct subject *subject)
 		return false;
 	if (*subject->job.id)
 		return subject_owner(subject) == client->uid;
-	return subject->target && attach_authorise(client, subject->target) == 0;
+	return (subject->totals_owner == PC_NO_OWNER || subject->totals_owner == client->uid) &&
+	       subject->target && attach_authorise(client, subject->target) == 0;
 }
 
 /* A watch shows its owner no event that they could not have counted themselves. */
@@ -114,6 +115,7 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	out->owner = out->has_owner ? subject->owner : 0;
 	out->elapsed_ns = subject_elapsed_ns(subject);
 	out->missed_ns = subject->missed_ns;
+	out->has_gap = subject->tally->gap != NULL;
 
 	out->n_counts = selection->count;
 	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
@@ -125,8 +127,24 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	return 0;
 }
 
-/* With a job, only its subjects are wanted, and one that is out of bounds is an error. */
-static int add_subjects(struct call *call, uint64_t cursor, const char *job, Pcd__WatchPage *page)
+/* An id may have been used again. The job meant is the latest of that id that the caller may see.
+ */
+static int find_job(const struct call *call, const char *id, const struct subject **ret)
+{
+	int r = 0;
+
+	for (struct subject *subject = watches_subject_from(0); subject;
+	     subject = watches_subject_after(subject))
+		if (strcmp(subject->job.id, id) == 0 &&
+		    (r = job_check_access(&call->peer->client, id, subject_owner(subject))) == 0 &&
+		    (!*ret || (*ret)->state == SUBJECT_FINISHED))
+			*ret = subject;
+	return *ret ? 0 : r;
+}
+
+/* With a subject of some job, only those of that job are wanted. */
+static int add_subjects(struct call *call, uint64_t cursor, const struct subject *of_job,
+                        Pcd__WatchPage *page)
 {
 	uint64_t deadline_ns = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
 	struct subject *subject = watches_subject_from(cursor);
@@ -134,11 +152,9 @@ static int add_subjects(struct call *call, uint64_t cursor, const char *job, Pcd
 
 	page->subjects = call_alloc(call, PAGE_SUBJECTS * sizeof(*page->subjects));
 	while (r == 0 && subject) {
-		bool is_wanted = job ? strcmp(subject->job.id, job) == 0 : may_see(call, subject);
-
-		if (is_wanted && job)
-			r = job_check_access(&call->peer->client, job, subject_owner(subject));
-		if (is_wanted && r == 0)
+		if (of_job ? strcmp(subject->job.id, of_job->job.id) == 0 &&
+		                     subject->owner == of_job->owner
+		           : may_see(call, subject))
 			r = add_subject(call, subject, page);
 
 		subject = watches_subject_after(subject);
@@ -153,6 +169,7 @@ static int add_subjects(struct call *call, uint64_t cursor, const char *job, Pcd
 int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 {
 	Pcd__WatchPage *page = call_message(call, &pcd__watch_page__descriptor);
+	const struct subject *of_job = NULL;
 	struct job job;
 
 	call->reply.kind_case = PCD__REPLY__KIND_WATCHES;
@@ -174,8 +191,10 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 	}
 
 	int r = job_resolve(&call->peer->client, request->job, &job);
-	if (r < 0)
+	if (r == 0)
+		r = find_job(call, job.id, &of_job);
+	if (r != 0)
 		return r;
 	page->job = call_text(call, job.id);
-	return add_subjects(call, request->cursor, job.id, page);
+	return of_job ? add_subjects(call, request->cursor, of_job, page) : 0;
 }

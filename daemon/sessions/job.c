@@ -1,6 +1,7 @@
 #include "daemon/sessions/job.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -31,8 +32,8 @@ struct job job_of_cgroup(const char *path)
 
 	/* Where a pattern reaches into a delegated tree, a user could name a cgroup like any job.
 	 */
-	snprintf(full, sizeof(full), "%s%.*s/..", root, (int)job.path_length, path);
-	return stat(full, &folder) == 0 && folder.st_uid == 0 ? job : (struct job){ 0 };
+	snprintf(full, sizeof(full), "%s%.*s", root, (int)job.path_length, path);
+	return stat(dirname(full), &folder) == 0 && folder.st_uid == 0 ? job : (struct job){ 0 };
 }
 
 uid_t job_owner(const char *id)
@@ -85,6 +86,11 @@ int job_check_access(const struct client *client, const char *id, uid_t owner)
 	               : pc_fail(-EACCES, "job %s belongs to another user; give one of yours", id);
 }
 
+static bool is_job(const char *path)
+{
+	return job_of_cgroup(path).path_length;
+}
+
 int job_make_target(const struct client *client, const char *id, struct target **ret)
 {
 	PC_AUTO(target_free) struct target *target = NULL;
@@ -93,7 +99,7 @@ int job_make_target(const struct client *client, const char *id, struct target *
 	int r = job_resolve(client, id, &job);
 	if (r < 0)
 		return r;
-	PC_AUTO(free) char *path = patterns_locate_job(config.job_cgroups, job.id);
+	PC_AUTO(free) char *path = patterns_locate_job(config.job_cgroups, job.id, is_job);
 	if (!path)
 		return pc_fail(-ESRCH,
 		               "job %s has no cgroup on this node; if it has ended, try "

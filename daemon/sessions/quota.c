@@ -11,7 +11,7 @@ static struct account {
 	uint64_t used[RESOURCE_COUNT];
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
-	size_t stored;
+	struct account_keeping keeping;
 	struct log_limit log_limit;
 	UT_hash_handle hh;
 } * accounts;
@@ -92,9 +92,9 @@ struct log_limit *account_log_limit(struct account *account)
 	return account ? &account->log_limit : NULL;
 }
 
-size_t *account_stored(struct account *account)
+struct account_keeping *account_keeping(struct account *account)
 {
-	return &account->stored;
+	return &account->keeping;
 }
 
 uint64_t account_pace_request(struct account *account)
@@ -106,6 +106,12 @@ uint64_t account_pace_request(struct account *account)
 	account->paid_until_ns =
 		MAX(account->paid_until_ns, now) + PC_NS_PER_S / config.requests_per_second;
 	return account->paid_until_ns > burst_ends ? account->paid_until_ns - burst_ends : 0;
+}
+
+void account_spend(struct account *account, uint64_t ns)
+{
+	if (ns > PC_NS_PER_MS)
+		account->paid_until_ns += 4 * ns;
 }
 
 static uint64_t less(uint64_t amount, uint64_t taken)

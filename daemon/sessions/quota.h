@@ -40,11 +40,20 @@ uint64_t account_limit(const struct account *account, enum resource resource);
 /* Accepts NULL. */
 struct log_limit *account_log_limit(struct account *account);
 
-/* How many descriptors it has in systemd's store, for restart/ to keep up. */
-size_t *account_stored(struct account *account);
+/* What restart/ has done for an account. */
+struct account_keeping {
+	size_t stored;          /* descriptors in systemd's store */
+	uint64_t paid_until_ns; /* as for requests, but for storing them */
+	uint64_t reopening_ns;  /* spent on its sessions as the daemon started */
+};
+
+struct account_keeping *account_keeping(struct account *account);
 
 /* Counts one request, and returns how long it must wait to keep within the rate. */
 uint64_t account_pace_request(struct account *account);
+
+/* A request kept everyone waiting this long. Slow ones get a quarter of the daemon's time. */
+void account_spend(struct account *account, uint64_t ns);
 
 /* Its key under [limits]. */
 const char *resource_name(enum resource resource);

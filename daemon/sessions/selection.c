@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/errand.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -90,6 +91,7 @@ static int select_one(struct selection *selection, const struct client *client,
 {
 	struct choice choice;
 
+	errand_pause();
 	if (event->is_app)
 		return add(selection, event, NULL);
 	int r = choice_make(client, target->kind, event, &choice);

@@ -50,6 +50,21 @@ static struct watch *find_unchanged(const struct watch_config *wanted)
 	return NULL;
 }
 
+/* One that lacked events is replaced if it can now have more, as with a larger budget. */
+static int keep_or_replace(const struct watch_config *wanted, struct watch **ret)
+{
+	struct watch *had = *ret = find_unchanged(wanted);
+
+	if (had && !*had->selection->lacking)
+		return 0;
+	int r = watch_new(wanted, ret);
+	if (r == 0 && had && (*ret)->selection->count <= had->selection->count) {
+		watch_free(*ret);
+		*ret = had;
+	}
+	return r;
+}
+
 static bool is_among(struct watch *const *list, const struct watch *watch)
 {
 	while (*list && *list != watch)
@@ -67,14 +82,12 @@ static void free_all_but(struct watch **list, struct watch *const *kept)
 int roster_adopt(const struct config *draft, const char *path)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
-	bool is_new[WATCHES_MAX] = { 0 };
 
 	int r = roster_check(draft, path);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < draft->n_watches; i++) {
-		is_new[i] = !(next[i] = find_unchanged(&draft->watches[i]));
-		if (is_new[i] && (r = watch_new(&draft->watches[i], &next[i])) < 0) {
+		if ((r = keep_or_replace(&draft->watches[i], &next[i])) < 0) {
 			free_all_but(next, watches);
 			return config_blame_watch(&draft->watches[i], path, r);
 		}
@@ -84,8 +97,7 @@ int roster_adopt(const struct config *draft, const char *path)
 	memcpy(watches, next, sizeof(next));
 	memmove(&config, draft, sizeof(config));
 	for (size_t i = 0; watches[i]; i++)
-		if (is_new[i])
-			watch_start(watches[i]);
+		watch_start(watches[i]);
 	watches_review_all();
 	return 0;
 }

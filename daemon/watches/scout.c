@@ -141,12 +141,43 @@ static void look_at(struct scout *scout, struct folder *parent, const char *name
 		look_inside(scout, folder, full_path);
 }
 
+static ino_t known_id(const struct scout *scout, const char *path)
+{
+	const struct folder *folder;
+
+	HASH_FIND(by_path, scout->by_path, path, strlen(path), folder);
+	return folder ? folder->id : 0;
+}
+
+/* A creation that leaves nothing, or a removal that changes nothing, is of a folder never seen. */
+static void on_folder_event(struct scout *scout, struct folder *parent,
+                            const struct inotify_event *event)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", parent->path, event->name);
+	ino_t before = known_id(scout, path);
+	look_at(scout, parent, event->name, false);
+	ino_t after = known_id(scout, path);
+
+	if ((event->mask & IN_CREATE ? !after : after && after == before) &&
+	    (patterns_fit(scout->patterns, path) & PATTERN_MATCHES))
+		scout->calls->missed(scout->data, path);
+}
+
+void scout_look_again(struct scout *scout)
+{
+	scout->problem[0] = '\0';
+	look_at(scout, NULL, "", true);
+}
+
 static void on_event(struct scout *scout, const struct inotify_event *event)
 {
 	struct folder *folder;
 
 	if (event->mask & IN_Q_OVERFLOW) {
-		look_at(scout, NULL, "", true);
+		scout_look_again(scout);
+		scout->calls->missed(scout->data, NULL);
 		scout->calls->cpuset_changed(scout->data, "");
 		return;
 	}
@@ -154,7 +185,7 @@ static void on_event(struct scout *scout, const struct inotify_event *event)
 	if (!folder || !event->len)
 		return;
 	if (event->mask & IN_ISDIR)
-		look_at(scout, folder, event->name, false);
+		on_folder_event(scout, folder, event);
 	else if (strncmp(event->name, "cpuset.cpus", strlen("cpuset.cpus")) == 0 ||
 	         strcmp(event->name, "cgroup.subtree_control") == 0)
 		scout->calls->cpuset_changed(scout->data, folder->path);

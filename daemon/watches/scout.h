@@ -14,6 +14,9 @@ struct scout_calls {
 	void (*found)(void *data, const char *path);
 	void (*gone)(void *data, const char *path);
 	void (*cpuset_changed)(void *data, const char *path); /* there, or anywhere beneath */
+
+	/* One came and went unseen. With NULL, any may have. */
+	void (*missed)(void *data, const char *path);
 };
 
 struct scout;
@@ -21,6 +24,9 @@ struct scout;
 /* Tells at once of those that exist. All arguments must outlive the scout. */
 int scout_start(const char *patterns, const struct scout_calls *calls, void *data,
                 struct scout **ret);
+
+/* At everything, in case a problem has been mended. */
+void scout_look_again(struct scout *scout);
 
 /* Tells of nothing more. */
 void scout_free(struct scout *scout);

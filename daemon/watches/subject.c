@@ -1,6 +1,7 @@
 #include "daemon/watches/subject.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "daemon/counting/attach.h"
 #include "daemon/counting/attach_cpus.h"
@@ -21,6 +22,7 @@ struct subject *subject_new(const struct selection *selection, const char *path,
 		.cpu = cpu,
 		.job = job_of_cgroup(path),
 		.owner = PC_NO_OWNER,
+		.totals_owner = PC_NO_OWNER,
 		.tally = tally_new(&selection->plan),
 		.charge.account = account_of(QUOTA_WATCHES),
 	};
@@ -155,7 +157,7 @@ static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
 	return false;
 }
 
-static int follow_cpuset(struct subject *subject)
+static int follow_cpuset(struct subject *subject, bool is_prompt)
 {
 	struct target *target = subject->target;
 	struct attachment attachment = attachment_of(subject);
@@ -177,43 +179,95 @@ static int follow_cpuset(struct subject *subject)
 	}
 	if (r < 0)
 		subject->usage_seen_ns = usage_ns;
-	else if (grows && cgroup_is_populated(target->cgroup))
+	else if (grows && (!is_prompt || cgroup_is_populated(target->cgroup)))
 		tally_note_gap(subject->tally,
 		               "its cpuset grew while it ran, and the first moments on "
 		               "the new CPUs may be missing");
 	return r;
 }
 
-int subject_review(struct subject *subject)
+/* The configuration may have changed. A cgroup that has just gone is no job's, but was. */
+static void renew_job(struct subject *subject)
+{
+	struct job job = job_of_cgroup(subject->path);
+
+	if (strcmp(job.id, subject->job.id) != 0 &&
+	    (*job.id || (subject->target && cgroup_exists(subject->target->cgroup)))) {
+		subject->job = job;
+		subject->owner = PC_NO_OWNER;
+	}
+}
+
+int subject_review(struct subject *subject, bool is_prompt)
 {
 	if (subject->state == SUBJECT_FINISHED)
 		return 0;
 
+	renew_job(subject);
 	subject_owner(subject);
-	int r = subject->counters ? follow_cpuset(subject) : start(subject);
+	int r = subject->counters ? follow_cpuset(subject, is_prompt) : start(subject);
 	subject->state = r < 0 ? SUBJECT_REFUSED : SUBJECT_COUNTING;
 	if (r < 0)
 		close_counters(subject);
 	return r;
 }
 
+static void note_folder_owner(struct subject *subject)
+{
+	struct stat folder;
+
+	if (*subject->job.id || !subject->target || fstat(subject->target->cgroup, &folder) < 0)
+		return;
+	bool is_same =
+		subject->totals_owner == PC_NO_OWNER || subject->totals_owner == folder.st_uid;
+	subject->totals_owner = is_same ? folder.st_uid : 0;
+}
+
 void subject_finish(struct subject *subject)
 {
-	if (!subject->counters || fold(subject) < 0)
-		tally_note_gap(subject->tally,
-		               subject->state == SUBJECT_REFUSED
-		                       ? "pcd had no room to count the cgroup"
-		                       : "the cgroup went before the watch reached it");
 	subject_owner(subject);
+	note_folder_owner(subject);
+	if (!subject->counters || fold(subject) < 0)
+		tally_note_gap(subject->tally, subject->state == SUBJECT_REFUSED
+		                                       ? "pcd had no room to count the cgroup"
+		                                       : REASON_GONE_UNSEEN);
 	close_counters(subject);
 	subject->state = SUBJECT_FINISHED;
 	subject->finished_ns = pc_now_ns();
 	subject->usage_seen_ns = 0;
 }
 
+static void begin_again(struct subject *subject)
+{
+	struct tally *tally = subject->tally;
+
+	fold(subject);
+	free(PC_MOVE(tally->gap));
+	tally->present = 0;
+	memset(tally->slots, 0, subject->selection->plan.n_events * sizeof(*tally->slots));
+	subject->elapsed_ns = subject->missed_ns = subject->usage_seen_ns = 0;
+	if (subject->counters)
+		note_late_start(subject);
+}
+
 uid_t subject_owner(struct subject *subject)
 {
-	if (*subject->job.id && subject->owner == PC_NO_OWNER && subject->state != SUBJECT_FINISHED)
-		subject->owner = job_owner(subject->job.id);
-	return subject->owner;
+	uid_t named = *subject->job.id && subject->state != SUBJECT_FINISHED
+	                      ? job_owner(subject->job.id)
+	                      : PC_NO_OWNER;
+
+	if (named == PC_NO_OWNER)
+		return subject->owner;
+	/* A job's id can come round again, and the new owner must not see the old totals. */
+	if (subject->totals_owner != PC_NO_OWNER && subject->totals_owner != named)
+		begin_again(subject);
+	return subject->owner = subject->totals_owner = named;
+}
+
+void subject_note_blind_spell(struct subject *subject)
+{
+	if (subject->state == SUBJECT_FINISHED && *subject->job.id &&
+	    job_owner(subject->job.id) != PC_NO_OWNER)
+		tally_note_gap(subject->tally,
+		               "for a time pcd was not watching, and the job may have run");
 }

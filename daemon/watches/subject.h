@@ -11,6 +11,8 @@
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/value.h"
 
+#define REASON_GONE_UNSEEN "the cgroup came and went before the watch reached it"
+
 /* Numbered as Subject.State in pcd.proto. */
 enum subject_state {
 	SUBJECT_COUNTING,
@@ -24,7 +26,9 @@ struct subject {
 	enum subject_state state;
 	int cpu; /* or -1 for a cgroup */
 	struct job job;
-	uid_t owner; /* of the job */
+	uid_t owner;        /* of the job */
+	uid_t totals_owner; /* whose the tally is, of a job or a delegated cgroup that has been
+	                       before */
 
 	struct tally *tally;
 	uint64_t elapsed_ns;    /* that is in the tally */
@@ -54,13 +58,19 @@ extern const struct client watcher;
 struct subject *subject_new(const struct selection *selection, const char *path, int cpu);
 void subject_free(struct subject *subject);
 
-/* Starts counting, or follows a change of cpuset. On failure the subject is refused, whole. */
-int subject_review(struct subject *subject);
+/*
+ * Starts counting, or follows a change of cpuset. On failure the subject is refused, whole.
+ * is_prompt says that any change has only just been made.
+ */
+int subject_review(struct subject *subject, bool is_prompt);
+
+/* A job that has finished here, but whose Epilog has not run, may have had more steps meanwhile. */
+void subject_note_blind_spell(struct subject *subject);
 
 /* Its cgroup has gone. */
 void subject_finish(struct subject *subject);
 
-/* The owner of its job, or PC_NO_OWNER. Root may name one after the cgroup has appeared. */
+/* The owner of its job, or PC_NO_OWNER. If root names a new one, the totals begin again. */
 uid_t subject_owner(struct subject *subject);
 
 /* Its totals. *ret_now holds the span's end, for the caller to free. */

@@ -13,6 +13,10 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+enum {
+	RETRY_MS = 100, /* so that one round of tries serves many cgroups that go together */
+};
+
 static struct subject *by_id;
 static uint64_t last_id;
 static size_t n_finished;
@@ -20,7 +24,7 @@ static bool is_unsorted; /* the finished, just after a restart */
 
 /* A subject is in at most one of these. Each has the oldest first. */
 static struct subject *to_review, *refused, *finished;
-static struct event *review_timer, *expiry_timer;
+static struct event *review_timer, *expiry_timer, *retry_timer;
 
 static subject_observer *observer;
 
@@ -80,7 +84,7 @@ static void review(struct subject *subject)
 
 	if (before == SUBJECT_FINISHED)
 		return;
-	int r = subject_review(subject);
+	int r = subject_review(subject, subject->queue == &to_review);
 	subject->reviewed_ns = pc_now_ns();
 
 	/* It has gone already, and the scout is about to say so. */
@@ -107,20 +111,13 @@ void watches_review_if_due(struct subject *subject)
 	subject_owner(subject);
 }
 
-/* Each one that finds room is a reason to try the next that was refused. */
 static void on_review(int fd, short what, void *data)
 {
 	uint64_t deadline_ns = pc_now_ns() + PC_NS_PER_MS;
 
 	(void)fd, (void)what, (void)data;
-	while (to_review && pc_now_ns() < deadline_ns) {
-		struct subject *subject = to_review;
-		bool was_refused = subject->state == SUBJECT_REFUSED;
-
-		review(subject);
-		if (was_refused && subject->state == SUBJECT_COUNTING && refused)
-			enqueue(refused, &to_review);
-	}
+	while (to_review && pc_now_ns() < deadline_ns)
+		review(to_review);
 	if (to_review)
 		loop_arm(review_timer, 0);
 }
@@ -178,9 +175,6 @@ static void on_found(void *watch, const char *path)
 {
 	struct subject *subject = find(watch, path);
 
-	/* A job's id can come round again, and the new owner must not see the old totals. */
-	if (subject && *subject->job.id && job_owner(subject->job.id) != subject->owner)
-		drop(PC_MOVE(subject));
 	if (!subject) {
 		add(watch, path, -1);
 		return;
@@ -188,6 +182,7 @@ static void on_found(void *watch, const char *path)
 
 	enum subject_state before = subject->state;
 	subject->state = SUBJECT_NEW;
+	subject->owner = PC_NO_OWNER;
 	recount(subject, before);
 	enqueue(subject, &to_review);
 }
@@ -208,8 +203,31 @@ static void on_gone(void *watch, const char *path)
 		drop(finished);
 	if (!evtimer_pending(expiry_timer, NULL))
 		loop_arm(expiry_timer, config.retention_s * PC_NS_PER_S);
-	if (before == SUBJECT_COUNTING && refused)
+	if (before == SUBJECT_COUNTING && refused && !evtimer_pending(retry_timer, NULL))
+		loop_arm(retry_timer, RETRY_MS * PC_NS_PER_MS);
+}
+
+static void on_retry(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	while (refused)
 		enqueue(refused, &to_review);
+}
+
+static void on_missed(void *data, const char *path)
+{
+	struct watch *watch = data;
+	struct subject *subject = path ? find(watch, path) : NULL;
+
+	if (subject && subject->state != SUBJECT_FINISHED) {
+		tally_note_gap(subject->tally, REASON_GONE_UNSEEN);
+	} else if (path) {
+		on_found(watch, path);
+		on_gone(watch, path);
+	} else {
+		for (subject = watch->by_path; subject; subject = subject->by_path.next)
+			subject_note_blind_spell(subject);
+	}
 }
 
 struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns)
@@ -274,10 +292,15 @@ static int add_cpus(struct watch *watch)
 
 void watch_start(struct watch *watch)
 {
-	static const struct scout_calls calls = { on_found, on_gone, on_cpuset_changed };
+	static const struct scout_calls calls = { on_found, on_gone, on_cpuset_changed, on_missed };
 	const struct selection *selection = watch->selection;
 	const char *name = watch->config.name;
 	int r;
+
+	if (watch->scout)
+		scout_look_again(watch->scout);
+	if (watch->scout || watch->by_path)
+		return;
 
 	if (*selection->lacking)
 		log_line(LOG_WARNING, "watch %s leaves out %s: %s", name, selection->lacking,
@@ -354,11 +377,13 @@ int watches_open(void)
 {
 	review_timer = evtimer_new(loop, on_review, NULL);
 	expiry_timer = evtimer_new(loop, on_expiry, NULL);
-	return review_timer && expiry_timer ? 0 : pc_fail_no_memory();
+	retry_timer = evtimer_new(loop, on_retry, NULL);
+	return review_timer && expiry_timer && retry_timer ? 0 : pc_fail_no_memory();
 }
 
 void watches_close(void)
 {
 	loop_forget(PC_MOVE(review_timer));
 	loop_forget(PC_MOVE(expiry_timer));
+	loop_forget(PC_MOVE(retry_timer));
 }

@@ -27,8 +27,10 @@ void watches_close(void);
 
 /* Chooses its events, and opens nothing. Even after a failure, *ret must be freed. */
 int watch_new(const struct watch_config *wanted, struct watch **ret);
-void watch_start(struct watch *watch);
 void watch_free(struct watch *watch);
+
+/* For one that has started already, this tries again whatever had failed. */
+void watch_start(struct watch *watch);
 
 /* Why the watch is missing subjects, or NULL. */
 const char *watch_problem(const struct watch *watch);

@@ -5,6 +5,7 @@ import sys
 import daemon_costs
 import region_costs
 import rotation_errors
+import stress_runs
 import watch_costs
 
 BENCHMARKS = {
@@ -20,6 +21,11 @@ BENCHMARKS = {
     "churn": watch_costs.churn,
     "watched-switch": watch_costs.watched_switch,
     "job-start": watch_costs.job_start,
+    "crowd": stress_runs.crowd,
+    "flood": stress_runs.flood,
+    "huge-attach": stress_runs.huge_attach,
+    "session-churn": stress_runs.session_churn,
+    "kills": stress_runs.kills,
 }
 
 

@@ -114,11 +114,15 @@ has_result() {
 	[ "$(status_of -H "X: $(printf '%9000s' '' | tr ' ' x)" "http://$exporter/metrics")" != 200 ]
 	refuses 1 "Address already in use" monitor pcctl export --listen "$exporter"
 
+	exec {endless}<>"/dev/tcp/${exporter/://}"
+	printf 'GET /metrics HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n' >&$endless
+	run ! bash -c "tr '\\0' 1 </dev/zero | head -c 100M >&$endless"
+
 	for _ in {1..200}; do
 		exec {idle}<>"/dev/tcp/${exporter/://}"
 		printf 'GET /metr' >&$idle
 	done
-	[ "$(status_of "http://$exporter/metrics")" = 200 ]
+	[ "$(status_of -H "X: $(printf '%6000s' '' | tr ' ' x)" "http://$exporter/metrics")" = 200 ]
 	between "$(find "/proc/$pid/fd" -lname 'socket:*' | wc -l)" 2 34
 
 	find "/proc/$daemon/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n' >inodes

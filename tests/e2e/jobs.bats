@@ -116,3 +116,24 @@ new_job() {
 	contains "$(cat syslog)" "job=7 user=$ALICE"
 	[ -z "$(ls -A jobs)" ]
 }
+
+@test "when root names another owner, the totals begin again and are theirs alone" {
+	new_top
+	start_with_jobs
+	new_job 7 $ALICE
+	in_job 7 $ALICE work faults 20000
+	alice pcctl read --job 7
+	pcctl job begin 7 --user $BOB
+	refuses 1 "belongs to another user" alice pcctl read --job 7
+	bob pcctl read --job 7 --json >out
+	holds out '.counts[0] | .value == 0 and .status == "partial"'
+}
+
+@test "a reload that corrects the pattern of jobs reaches running ones" {
+	new_top
+	start_pcd '[watch jobs]' "cgroups = $top_name/job_*" 'events = page-faults'
+	new_job 7 $ALICE
+	refuses 1 "no watch has totals of job 7" pcctl read --job 7
+	reload_pcd "$(cat pcd.conf)" '[jobs]' "cgroups = $top_name/job_*"
+	eventually pcctl read --job 7
+}

@@ -206,6 +206,19 @@ finish() {
 	finish
 }
 
+@test "a setuid exec that was known is not forgotten" {
+	setuid_work
+	manage 64
+	spawn $ALICE work pause
+	other=$pid
+	spawn_waiting $ALICE exec ./setuid-work
+	alice pcctl start -e page-faults -p "$pid,$other"
+	go_and_wait
+	restart TERM
+	alice pcctl read --json | jq -en 'input.counts[0].reason | test("setuid")'
+	finish
+}
+
 @test "the interval across a restart is not counted, rather than wrong" {
 	manage 64
 	spawn $ALICE pcctl stat -I 20 -e page-faults --json -o out -- work faults 9000 ready one await two

@@ -181,3 +181,34 @@ for i in range(int(open("/proc/sys/fs/inotify/max_queued_events").read()) // 2 +
 	eventually metric_is 1 pcd_subject_active '/new"'
 	metric_is 0 pcd_subject_active '/old"'
 }
+
+@test "a run of a cgroup that the watch never saw makes its totals partial" {
+	new_top
+	watch_top
+	new_watched a
+	rmdir "$cgroup"
+	eventually metric_is 0 pcd_subject_active '/a"'
+	metric_is 0 pcd_subject_partial '/a"'
+
+	kill -STOP "$daemon"
+	mkdir "$top"/{a,b}
+	rmdir "$top"/{a,b}
+	new_cgroup "$top_name/b"
+	kill -CONT "$daemon"
+	eventually metric_is 1 pcd_subject_partial '/a"'
+	eventually metric_is 1 pcd_subject_partial '/b"'
+}
+
+@test "a delegated cgroup's next owner does not see the last one's totals" {
+	new_top
+	watch_top '*' '[access]' 'own_cgroups = yes'
+	new_watched a
+	chown $ALICE "$cgroup" "$cgroup/cgroup.procs"
+	contains "$(alice pcctl top -n 1 -I 10)" "1 cgroup of yours"
+	rmdir "$cgroup"
+	eventually metric_is 0 pcd_subject_active '/a"'
+
+	new_watched a
+	chown $BOB "$cgroup" "$cgroup/cgroup.procs"
+	contains "$(bob pcctl top cgroups -n 1 -I 10)" "no cgroup of yours"
+}
