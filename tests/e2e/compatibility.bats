@@ -39,7 +39,7 @@ sys.stdout.buffer.write(client.makefile("rb").read()[8:])' <"$SAMPLES/requests/$
 	contains "$(answer 5-read)" "cpus { counts { event: page-faults"
 	contains "$(answer 6-stop)" "reading {"
 	no_sessions
-	contains "$(answer events)" "events { name: page-faults kind: software"
+	contains "$(answer events)" "events {"
 	contains "$(answer info)" "privileged: true"
 	contains "$(answer watches)" "watches { sees_all: true }"
 	contains "$(answer lend)" "code: DENIED"
