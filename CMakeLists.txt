@@ -6,6 +6,7 @@ option(PCD_TESTS "Build the tests, examples and benchmarks" OFF)
 option(PCD_WERROR "Treat compiler warnings as errors" OFF)
 set(PCD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PCD_UNIT_FOLDER lib/systemd/system CACHE STRING "Where systemd units are installed")
+set(PCD_PYTHON_FOLDER lib/python3/dist-packages CACHE STRING "Where the Python package is installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)

@@ -12,44 +12,22 @@
 struct listing {
 	json_t *shown;
 	size_t n_hidden;
+	bool with_unavailable;
 };
 
-static void add_page(struct listing *listing, const Pcd__EventList *page, bool with_unavailable)
+static void add_event(const Pcd__Event *event, void *data)
 {
-	for (size_t i = 0; i < page->n_events; i++) {
-		const Pcd__Event *event = page->events[i];
+	struct listing *listing = data;
 
-		if (!event->available && !with_unavailable) {
-			listing->n_hidden++;
-			continue;
-		}
-		json_array_append_new(listing->shown,
-		                      json_pack("{ss ss sb ss* ss}", "name", event->name, "kind",
-		                                event->kind, "available", event->available,
-		                                "reason", event->available ? NULL : event->reason,
-		                                "description", event->description));
+	if (!event->available && !listing->with_unavailable) {
+		listing->n_hidden++;
+		return;
 	}
-}
-
-static int fetch(char *pattern, bool with_unavailable, struct listing *listing)
-{
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	Pcd__EventsRequest events = PCD__EVENTS_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
-
-	events.pattern = pattern;
-	request.kind_case = PCD__REQUEST__KIND_EVENTS;
-	request.events = &events;
-	do {
-		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
-
-		if (r < 0)
-			return r;
-		add_page(listing, reply->events, with_unavailable);
-		events.cursor = reply->events->next_cursor;
-	} while (events.cursor);
-	return 0;
+	json_array_append_new(listing->shown,
+	                      json_pack("{ss ss sb ss* ss}", "name", event->name, "kind",
+	                                event->kind, "available", event->available, "reason",
+	                                event->available ? NULL : event->reason, "description",
+	                                event->description));
 }
 
 static void print_table(const struct listing *listing)
@@ -83,7 +61,8 @@ int verb_events(const struct options *options)
 		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "events", listing.shown);
 
 	/* Whoever asks for an event by name wants to know why it is missing. */
-	int r = fetch(pattern, options->all || *pattern, &listing);
+	listing.with_unavailable = options->all || *pattern;
+	int r = pc_request_events(pattern, add_event, &listing);
 	if (r < 0)
 		return r;
 	if (!json_array_size(listing.shown) && *pattern)

@@ -1,12 +1,12 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "cli/machine.h"
 #include "cli/output/csv.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
 #include "libclient/document.h"
 #include "libclient/fields.h"
+#include "libclient/machine/machine.h"
 
 static const char advice_for_guest[] =
 	"This virtual machine has no PMU, so only software events can be counted.\n"
@@ -199,8 +199,7 @@ static void print_rights(const Pcd__Info *info)
 
 	for (size_t i = 0; i < info->n_quotas; i++) {
 		const Pcd__Quota *quota = info->quotas[i];
-		struct phrase (*human)(uint64_t) =
-			strcmp(quota->name, "memory") == 0 ? human_size : human_integer;
+		__auto_type human = strcmp(quota->name, "memory") == 0 ? human_size : human_integer;
 
 		print_line(i ? "" : "In use",
 		           phrase("%s: %s%s%s", quota->name, human(quota->used).text,

@@ -34,6 +34,16 @@ write_basic_package_version_file(pcclientConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pcclientConfigVersion.cmake DESTINATION ${package_folder})
 
 # Relative paths keep the file right after "cmake --install --prefix".
-file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(${PROJECT_SOURCE_DIR}/packaging/pcclient.pc.in pcclient.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pcclient.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+function(install_pkg_config name)
+  file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(${PROJECT_SOURCE_DIR}/packaging/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+install_pkg_config(pcclient)
+
+# For pcctl and the PAPI layer.
+add_library(machine STATIC machine/machine.c)
+add_subdirectory(papi)
+
+install(FILES fortran/pcclient.f90 TYPE INCLUDE)
+install(DIRECTORY python/pcclient DESTINATION ${PCD_PYTHON_FOLDER} PATTERN __pycache__ EXCLUDE)

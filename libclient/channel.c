@@ -197,6 +197,29 @@ int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret)
 	return pc_channel_call(channel, &request, PCD__REPLY__KIND_INFO, ret, NULL);
 }
 
+int pc_request_events(const char *pattern, void (*visit)(const Pcd__Event *event, void *data),
+                      void *data)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	Pcd__EventsRequest events = PCD__EVENTS_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	events.pattern = (char *)pattern;
+	request.kind_case = PCD__REQUEST__KIND_EVENTS;
+	request.events = &events;
+	do {
+		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
+
+		if (r != 0)
+			return r;
+		for (size_t i = 0; i < reply->events->n_events; i++)
+			visit(reply->events->events[i], data);
+		events.cursor = reply->events->next_cursor;
+	} while (events.cursor);
+	return 0;
+}
+
 void pc_reply_free(Pcd__Reply *reply)
 {
 	pcd__reply__free_unpacked(reply, NULL);

@@ -28,6 +28,8 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
                     Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds);
 
 int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret);
+int pc_request_events(const char *pattern, void (*visit)(const Pcd__Event *event, void *data),
+                      void *data);
 
 void pc_reply_free(Pcd__Reply *reply);
 PC_DEFINE_AUTO(Pcd__Reply *, pc_reply_free)

@@ -13,17 +13,6 @@ const char *pc_status_name(enum pc_status status)
 	return names[status];
 }
 
-json_t *pc_json_text(const char *text)
-{
-	size_t size = 4 * strlen(text) + 1;
-	PC_AUTO(free) char *valid = malloc(size);
-
-	if (!valid)
-		return NULL;
-	pc_text_escape(text, PC_ESCAPE_INVALID, valid, size);
-	return json_string(valid);
-}
-
 static json_t *optional_text(const char *text)
 {
 	return *text ? pc_json_text(text) : NULL;

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "libclient/fields.h"
 #include "libclient/reading.h"
 
 enum {
@@ -16,8 +17,6 @@ enum {
 
 const char *pc_status_name(enum pc_status status);
 
-/* Any bytes as a JSON string. Those that are not UTF-8 become \xNN. */
-json_t *pc_json_text(const char *text);
 json_t *pc_json_amount(int64_t count, double scale);
 json_t *pc_json_value(const struct pc_value *value);
 json_t *pc_json_target(const Pcd__Target *target);

@@ -2,6 +2,21 @@
 #pragma once
 
 #include <jansson.h>
+#include <string.h>
+
+#include "proto/text.h"
+
+/* Any bytes as a JSON string. Those that are not UTF-8 become \xNN. */
+static inline json_t *pc_json_text(const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	PC_AUTO(free) char *valid = malloc(size);
+
+	if (!valid)
+		return NULL;
+	pc_text_escape(text, PC_ESCAPE_INVALID, valid, size);
+	return json_string(valid);
+}
 
 static inline const char *text_of(const json_t *string)
 {

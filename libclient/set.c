@@ -1,6 +1,8 @@
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "libclient/layer.h"
 #include "libclient/meter/meter.h"
 #include "libclient/meter/process.h"
 #include "libclient/session.h"
@@ -248,6 +250,40 @@ int pc_set_read(struct pc_set *set, const struct pc_reading **ret)
 	if (ret)
 		*ret = measure(set);
 	return 0;
+}
+
+static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t *counts)
+{
+	const struct pc_reading *reading = measure(set);
+	enum pc_status worst = PC_EXACT;
+
+	for (size_t i = 0; i < reading->size; i++) {
+		counts[i] = reading->values[i].count;
+		if (reading->values[i].status > worst)
+			pc_error_point_to(reading->values[i].reason);
+		worst = MAX(worst, reading->values[i].status);
+	}
+	return (int)worst;
+}
+
+int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
+{
+	int64_t any_flaw = 0;
+
+	/* A child of a raw fork has none of the pages. */
+	if (set->meter.pid != pc_process_id())
+		return check_usable(set);
+	sample(set, set->to, PC_ENDING);
+	for (size_t i = 1; i <= set->meter.n_events; i++) {
+		counts[i - 1] = set->to[i].value - set->from[i].value;
+		any_flaw |= (set->to[i].lost_ns - set->from[i].lost_ns) |
+		            set->meter.events[i - 1].status;
+	}
+
+	int status = any_flaw || set->meter.gap ? inexact_counts(set, counts) : PC_EXACT;
+	if (then_reset)
+		forget_so_far(set);
+	return status;
 }
 
 int pc_set_stop(struct pc_set *set, const struct pc_reading **ret)

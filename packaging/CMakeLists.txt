@@ -16,7 +16,7 @@ endforeach()
 add_custom_target(manual ALL DEPENDS ${pages})
 
 # Each function's name leads to the library's page.
-file(STRINGS ${PROJECT_SOURCE_DIR}/libclient/pcclient.map functions REGEX pc_)
+file(STRINGS ${PROJECT_SOURCE_DIR}/libclient/pcclient.map functions REGEX "pc_[a-z]+_[a-z_]+;")
 foreach(line ${functions})
   string(REGEX MATCH pc_[a-z_]+ function ${line})
   file(CONFIGURE OUTPUT ${function}.3 CONTENT ".so man3/pcclient.3\n")

@@ -3,6 +3,7 @@
 # A distribution's rpm has flags of its own. Debian's has none that harden.
 %{!?_hardened_build:%global hardening -fstack-clash-protection -D_FORTIFY_SOURCE=2}
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+%{!?python3_sitelib:%global python3_sitelib /usr/lib/python3/dist-packages}
 
 Name: pcd
 Version: %{release_version}
@@ -14,7 +15,7 @@ ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel uthash-devel
 BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
 BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
-BuildRequires: pkgconfig(ncursesw)
+BuildRequires: pkgconfig(ncursesw) python3-devel
 Requires(post): systemd
 
 %description
@@ -36,13 +37,21 @@ Requires: pcd-libs%{?_isa} = %{version}-%{release}
 %description devel
 The headers of libpcclient, and its files for pkg-config and CMake.
 
+%package -n python3-pcclient
+Summary: Python package for libpcclient
+Requires: pcd-libs = %{version}-%{release}
+
+%description -n python3-pcclient
+Regions, phases and counter sets, as context managers and decorators.
+
 %prep
 %setup -q
 
 %build
 CFLAGS="%{optflags} %{?hardening}" LDFLAGS="%{?build_ldflags}" cmake -B build -G Ninja \
 	-DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON \
-	-DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DPCD_UNIT_FOLDER=%{_unitdir}
+	-DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DPCD_UNIT_FOLDER=%{_unitdir} \
+	-DPCD_PYTHON_FOLDER=%{python3_sitelib}
 cmake --build build
 
 %install
@@ -91,3 +100,6 @@ fi
 %{_libdir}/cmake/*
 %{_libdir}/pkgconfig/*
 %{_mandir}/man3/*
+
+%files -n python3-pcclient
+%{python3_sitelib}/pcclient

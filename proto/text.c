@@ -93,6 +93,17 @@ struct pc_quoted pc_quote(const char *text)
 	return quoted;
 }
 
+struct phrase pc_phrase(const char *format, ...)
+{
+	struct phrase phrase;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
+	va_end(arguments);
+	return phrase;
+}
+
 char *pc_text_trim(char *text)
 {
 	static const char space[] = " \t\r\n\v\f";

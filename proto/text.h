@@ -22,6 +22,13 @@ struct pc_quoted {
 };
 struct pc_quoted pc_quote(const char *text);
 
+/* A short text by value: puts(phrase("CPU %d", cpu).text). */
+struct phrase {
+	char text[384];
+};
+struct phrase pc_phrase(const char *format, ...) PC_PRINTF(1);
+#define phrase(...) pc_phrase(__VA_ARGS__)
+
 /* Cuts trailing white space in place, and returns where the leading white space ends. */
 char *pc_text_trim(char *text);
 

@@ -2,22 +2,10 @@
 
 #include <inttypes.h>
 #include <pwd.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "libclient/fields.h"
 #include "proto/text.h"
-
-struct phrase phrase(const char *format, ...)
-{
-	struct phrase phrase;
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(phrase.text, sizeof(phrase.text), format, arguments);
-	va_end(arguments);
-	return phrase;
-}
 
 struct phrase human_integer(uint64_t number)
 {

@@ -3,13 +3,7 @@
 
 #include <jansson.h>
 
-#include "proto/base.h"
-
-struct phrase {
-	char text[384];
-};
-
-struct phrase phrase(const char *format, ...) PC_PRINTF(1);
+#include "proto/text.h"
 
 struct phrase human_integer(uint64_t number); /* 1,234,567 */
 struct phrase human_duration(double ns);      /* 1.503 s */

@@ -19,7 +19,8 @@ int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size)
 bool dispatch_may_be_slow(const struct call *call)
 {
 	return call->request->kind_case == PCD__REQUEST__KIND_START ||
-	       call->request->kind_case == PCD__REQUEST__KIND_LEND;
+	       call->request->kind_case == PCD__REQUEST__KIND_LEND ||
+	       call->request->kind_case == PCD__REQUEST__KIND_CHECK;
 }
 
 static int handle(struct call *call, const Pcd__Request *request)
@@ -43,6 +44,8 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_table(call, request->table);
 	case PCD__REQUEST__KIND_WATCHES:
 		return handle_watches(call, request->watches);
+	case PCD__REQUEST__KIND_CHECK:
+		return handle_check(call, request->check);
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");

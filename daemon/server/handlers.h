@@ -12,3 +12,4 @@ int handle_info(struct call *call);
 int handle_lend(struct call *call, const Pcd__LendRequest *request);
 int handle_table(struct call *call, const Pcd__TableRequest *request);
 int handle_watches(struct call *call, const Pcd__WatchRequest *request);
+int handle_check(struct call *call, const Pcd__CheckRequest *request);

@@ -208,6 +208,43 @@ void pc_session_free(struct pc_session *session);
 
 #ifdef __cplusplus
 }
+
+namespace pcclient
+{
+
+/* Counts until the end of its scope. The name must last that long. */
+template <int (*begin)(const char *), int (*end)(const char *)> class scope
+{
+      public:
+	explicit scope(const char *name) noexcept : name_(name), result_(begin(name))
+	{
+	}
+
+	/* Even after a failure: a call that was dropped at a limit is still owed its end. */
+	~scope()
+	{
+		end(name_);
+	}
+
+	scope(const scope &) = delete;
+	scope &operator=(const scope &) = delete;
+
+	/* How the begin went: 0 or a negative errno. */
+	int result() const noexcept
+	{
+		return result_;
+	}
+
+      private:
+	const char *name_;
+	int result_;
+};
+
+/* As in: pcclient::region counted("solve"); */
+using region = scope<pc_region_begin, pc_region_end>;
+using phase = scope<pc_phase_begin, pc_phase_end>;
+
+} // namespace pcclient
 #endif
 
 #endif

@@ -162,6 +162,11 @@ static int drop(struct pc_cursor *cursor, const char *name)
 	return fail_at_limit(parent, name);
 }
 
+struct pc_record *pc_record_child(struct pc_record *parent, const char *name)
+{
+	return *find_link(&parent->children, name);
+}
+
 int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 {
 	struct pc_record *parent = cursor->open;

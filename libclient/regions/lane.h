@@ -49,6 +49,9 @@ PC_HOT void pc_cursor_read(const struct pc_cursor *cursor, struct pc_meter *mete
 PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name);
 int pc_cursor_enter(struct pc_cursor *cursor, const char *name);
 
+/* NULL if it has none of that name. */
+struct pc_record *pc_record_child(struct pc_record *parent, const char *name);
+
 /* now is the row that was read as the call ended. */
 PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_sample *now);
 

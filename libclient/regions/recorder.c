@@ -23,6 +23,15 @@ __attribute__((constructor(101))) static void note_first_pid(void)
 	first_pid = getpid();
 }
 
+static const char *layer_events;
+int (*pc_layer_writer)(const json_t *document);
+
+void pc_layer_take_regions(const char *events, int (*write)(const json_t *document))
+{
+	layer_events = events;
+	pc_layer_writer = write;
+}
+
 void pc_warn(const char *format, ...)
 {
 	static _Atomic pid_t warned_in;
@@ -151,13 +160,15 @@ static void note_output(struct pc_recorder *recorder)
 
 static int open_table(struct pc_recorder *recorder)
 {
-	struct pc_session_options options = { .events = pc_default_events(),
+	struct pc_session_options options = { .events = layer_events ? layer_events
+		                                                     : pc_default_events(),
 		                              .flags = PC_SESSION_KEEP };
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL, *stopped = NULL;
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 
-	int r = pc_request_start(&channel, &options, secure_getenv("PC_METRICS"),
+	int r = pc_request_start(&channel, &options,
+	                         layer_events ? NULL : secure_getenv("PC_METRICS"),
 	                         PCD__START_REQUEST__ROLE__REGIONS, &reply, &fds);
 	if (r < 0)
 		return r;
@@ -171,6 +182,7 @@ static int open_table(struct pc_recorder *recorder)
 	snprintf(recorder->events, sizeof(recorder->events), "%s",
 	         reply->session->n_metrics ? reply->session->events : options.events);
 	note_output(recorder);
+	recorder->is_for_layer = layer_events;
 	recorder->is_in_forked_child = first_pid && first_pid != getpid();
 	clock_gettime(CLOCK_REALTIME, &recorder->started_at);
 	recorder->started_ns = pc_now_ns();

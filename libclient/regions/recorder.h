@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <pthread.h>
 
+#include "libclient/layer.h"
 #include "libclient/meter/meter.h"
 #include "libclient/regions/format.h"
 #include "proto/error.h"
@@ -22,6 +23,7 @@ struct pc_recorder {
 	char note[PC_MESSAGE_SIZE]; /* what the default events lack */
 	bool was_asked_for_file;
 	bool is_in_forked_child;
+	bool is_for_layer; /* the layer chose its events, and alone writes its report */
 	char events[PC_EVENT_LIST_MAX + 1];
 	char output[2 * PATH_MAX]; /* PC_OUTPUT as an absolute path */
 
@@ -49,5 +51,5 @@ void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why);
 struct pc_record *pc_recorder_take_lane(struct pc_recorder *recorder, enum pc_record_kind kind);
 void pc_recorder_return_lane(struct pc_recorder *recorder, struct pc_record *lane);
 
-/* One line on stderr, at most once in a process. */
-void pc_warn(const char *format, ...) PC_PRINTF(1);
+/* What pc_layer_take_regions() was given, or NULL. */
+extern int (*pc_layer_writer)(const json_t *document);

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libclient/document.h"
 #include "libclient/fields.h"
+#include "libclient/folder_lock.h"
 #include "libclient/meter/process.h"
 #include "libclient/regions/reader.h"
 #include "libclient/regions/recorder.h"
@@ -17,7 +17,6 @@
 
 enum {
 	PATH_SIZE = 2 * PATH_MAX + 256,
-	LOCK_TRIES = 2000,
 };
 
 static bool was_written_since(const struct stat *file, struct timespec moment)
@@ -144,44 +143,39 @@ static struct pc_session *find_own_session(const struct pc_recorder *recorder)
 	return is_ours ? PC_MOVE(session) : NULL;
 }
 
-/* Processes that exit together take turns at choosing a name, where the file system lets them. */
-static int lock_folder(const char *output)
+static int write_own(const struct pc_recorder *recorder, const json_t *document, bool is_kept)
 {
-	char copy[PATH_SIZE];
+	char path[PATH_SIZE];
 
-	snprintf(copy, sizeof(copy), "%s", output);
-	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	for (int tries = 0;
-	     tries < LOCK_TRIES && flock(folder, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-	     tries++)
-		usleep(5000);
-	return folder;
+	snprintf(path, sizeof(path), "%s", recorder->output);
+	PC_AUTO(close) int lock = is_folder(recorder->output) ? -1 : pc_lock_folder(dirname(path));
+
+	choose_path(recorder, text_field(document, "host"), path);
+	int r = document ? write_atomically(path, document) : -ENOMEM;
+
+	if (r < 0 && is_kept)
+		pc_warn("cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
+		        pc_quote(path).text, strerror(-r), recorder->session);
+	else if (r < 0)
+		pc_warn("cannot write %s: %s; pcd no longer has the totals, so they are lost",
+		        pc_quote(path).text, strerror(-r));
+	return r;
 }
 
 void pc_report_file_write(void)
 {
 	PC_INSIDE;
 	const struct pc_recorder *recorder = pc_recorder_if_any();
-	char path[PATH_SIZE];
 
 	if (!recorder)
 		return;
 	PC_AUTO(pc_session_free) struct pc_session *session = find_own_session(recorder);
-	if (session && session->reply->session->collected && !recorder->was_asked_for_file)
-		return;
+	bool is_collected = session && session->reply->session->collected;
+	bool wants_own = recorder->was_asked_for_file || (!is_collected && !recorder->is_for_layer);
+	json_auto_t *document = wants_own || pc_layer_writer ? make_document(recorder) : NULL;
 
-	json_auto_t *document = make_document(recorder);
-	PC_AUTO(close) int lock = is_folder(recorder->output) ? -1 : lock_folder(recorder->output);
-
-	choose_path(recorder, text_field(document, "host"), path);
-	int r = document ? write_atomically(path, document) : -ENOMEM;
-
-	if (r < 0 && session)
-		pc_warn("cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
-		        pc_quote(path).text, strerror(-r), recorder->session);
-	else if (r < 0)
-		pc_warn("cannot write %s: %s; pcd no longer has the totals, so they are lost",
-		        pc_quote(path).text, strerror(-r));
-	else if (session && !session->reply->session->collected)
+	bool has_failed = wants_own && write_own(recorder, document, session) < 0;
+	has_failed |= pc_layer_writer && pc_layer_writer(document) < 0;
+	if (session && !is_collected && !has_failed)
 		pc_session_stop(session, NULL);
 }

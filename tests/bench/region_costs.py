@@ -6,18 +6,18 @@ import statistics
 from harness import at_most, daemon, lab, output, show
 
 # PAPI refuses to count at paranoid 3, and so does the kernel for the benchmark's own counter.
-IN_THE_LAB = """
+WITH_USER_ACCESS = """
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 echo 1 >/proc/sys/kernel/perf_user_access
 start_pcd
 export PC_EVENTS=instructions,cycles PC_OUTPUT=ours.json PAPI_EVENTS=PAPI_TOT_INS,PAPI_TOT_CYC
-for kind in ours papi add; do bench-regions instructions $kind >$kind; done
 """
 
 
 def instructions() -> None:
     """Instructions of an empty region, in the lab with user access on"""
-    with lab(IN_THE_LAB) as work:
+    script = "for kind in ours papi add; do bench-regions instructions $kind >$kind; done"
+    with lab(WITH_USER_ACCESS + script) as work:
         ours, papi, add = (float((work / kind).read_text()) for kind in ("ours", "papi", "add"))
         region = json.loads((work / "ours.json").read_text())["regions"][0]
         papi_report = json.loads(next(work.glob("papi_hl_output/*.json")).read_text())
@@ -56,3 +56,24 @@ def memory() -> None:
         ours = int(output("bench-regions", "memory", "ours", "10000000"))
     show("PAPI, for each of a million calls", f"{papi / 999000:.0f} B")
     show("libpcclient, for all of ten million", f"{ours} B", at_most(ours, 0))
+
+
+def papi() -> None:
+    """The same program on real PAPI and on the layer"""
+    with lab(WITH_USER_ACCESS + """
+             for call in read pair; do for library in real layer; do
+                 bench-papi-$library instructions $call >>$call
+             done; done""") as work:
+        for call in "read", "pair":
+            real, layer = map(float, (work / call).read_text().split())
+            show(f"lab: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
+            show("  ours against real", f"{layer / real:.3f}", at_most(layer / real, 0.1))
+
+    choose_software_events()
+    with daemon():
+        for call in "read", "pair":
+            rounds = [[float(output(f"bench-papi-{library}", "time", call))
+                       for library in ("real", "layer")] for _ in range(31)]
+            real, layer = [statistics.median(times) for times in zip(*rounds)]
+            show(f"host: ns of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
+            show("  ours against real", f"{layer / real:.2f}", at_most(layer / real, 1))

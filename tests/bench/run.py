@@ -15,6 +15,7 @@ BENCHMARKS = {
     "instructions": region_costs.instructions,
     "pair": region_costs.pair,
     "memory": region_costs.memory,
+    "papi": region_costs.papi,
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,

@@ -47,8 +47,74 @@ install_here() {
 
 @test "the library exports what its header declares, and links little" {
 	install_here
-	exported=$(nm -D --defined-only "$library" | awk '$2 == "T" { sub(/@.*/, "", $3); print $3 }' | sort)
+	exported=$(nm -D --defined-only "$library" | awk '$2 == "T" && !/PRIVATE/ { sub(/@.*/, "", $3); print $3 }' | sort)
 	declared=$(cc -E -P prefix/include/pcclient.h | grep -oE '\bpc_[a-z_]+\(' | tr -d '(' | sort -u)
 	[ "$exported" = "$declared" ]
 	run -1 sh -c 'ldd "$0" | grep -E "libevent|libpfm|libsystemd"' "$library"
+}
+
+@test "a PAPI program builds through pkg-config, in C, C++ and Fortran, beside real PAPI" {
+	install_here
+	[ ! -e prefix/include/papi.h ]
+	read -ra flags < <(pkg-config --cflags --libs pcclient-papi)
+	echo '#include <papi.h>
+		#include <sde_lib.h>
+		int main(void) { return PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT; }' >user.c
+	cc -std=c99 -Wall -Wextra -Wstrict-prototypes -Wpedantic -Werror user.c "${flags[@]}"
+	c++ -x c++ -Wall -Wextra -Wpedantic -Werror user.c "${flags[@]}"
+	./a.out
+
+	for form in 77:f 90:f90; do
+		printf '      %s\n' 'implicit none' "include 'f${form%:*}papi.h'" \
+			'print *, PAPI_TOT_CYC - PAPI_L1_DCM' end >"user.${form#*:}"
+		gfortran "user.${form#*:}" "${flags[@]}"
+		[ "$(./a.out | xargs)" = 59 ]
+	done
+
+	gfortran "$BATS_TEST_DIRNAME/papi.F" "${flags[@]}"
+	start_pcd
+	read -r faults name < <(alice env PAPI_EVENTS=perf::PAGE-FAULTS ./a.out)
+	between "$faults" $((409600 / $(getconf PAGESIZE))) 1000
+	[ "$name" = PAPI_L1_DCM ]
+	holds papi_hl_output/rank_000000.json '.threads."0".regions."0".name == "fill"'
+}
+
+@test "the C++ guard ends its region when an exception passes" {
+	install_here
+	read -ra flags < <(pkg-config --cflags --libs pcclient)
+	c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror "$checkout/examples/guard.cpp" "${flags[@]}"
+	start_pcd
+	marked=./a.out stat_marked
+	region_holds out sum '.calls == 2 and .open == 0'
+	region_holds out main '.phase and .calls == 1'
+}
+
+@test "the Fortran module's padded names match plain ones" {
+	install_here
+	read -ra flags < <(pkg-config --libs pcclient)
+	gfortran -std=f2018 -Wall -Werror "$(pkg-config --variable=fortran_module pcclient)" \
+		"$checkout/examples/stencil.f90" "${flags[@]}"
+	run -1 alice ./a.out
+	contains "$output" "no pcd at"
+
+	start_pcd
+	marked=./a.out run -0 stat_marked
+	[[ $output =~ ^[1-9][0-9]*\ ns,\ [1-9][0-9]*\ page\ faults$ ]]
+	region_holds out sweep '.calls == 10 and .open == 0'
+}
+
+@test "the Python package counts, and its exceptions name the cause" {
+	install_here
+	export PYTHONPATH=$PWD/prefix/lib/python3/dist-packages
+	[ -e "$PYTHONPATH/pcclient/py.typed" ]
+	cp "$checkout/examples/primes.py" "$BATS_TEST_DIRNAME/bindings_check.py" .
+	run -1 alice python3 -c 'import pcclient; pcclient.CounterSet()'
+	contains "$output" "NoDaemonError: no pcd at"
+
+	start_pcd
+	marked=python3 run -0 stat_marked primes.py
+	contains "$output" "168 9592 primes"
+	region_holds out sieve '.calls == 2'
+	marked=python3 stat_marked bindings_check.py
+	region_faults out größe 1000 100
 }

@@ -34,7 +34,7 @@ completions() {
 	mentions pcd.8 "${options[@]}"
 	mapfile -t keys < <(grep -oE '^;?[a-z_]+ =' "$CHECKOUT/systemd/pcd.conf" | tr -d '; =')
 	mentions pcd.conf.5 "${keys[@]}"
-	mapfile -t functions < <(grep -oE 'pc_[a-z_]+' "$CHECKOUT/libclient/pcclient.map")
+	mapfile -t functions < <(sed '/PRIVATE/,$d' "$CHECKOUT/libclient/pcclient.map" | grep -oE 'pc_[a-z_]+')
 	mentions pcclient.3 "${functions[@]}"
 }
 

@@ -40,7 +40,7 @@ is_hardened() {
 	dpkg-deb -x "$PACKAGES"/pcd-dbgsym_*.deb .
 	is_hardened usr/bin/pcd
 	is_hardened usr/bin/pcctl
-	find usr/lib/debug -name '*.debug' -exec readelf -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
+	find usr/lib/debug -name '*.debug' -exec readelf -z -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
 	grep -x ExecStart=/usr/bin/pcd lib/systemd/system/pcd.service
 
 	dpkg-deb -e "$PACKAGES"/pcd_*.deb
@@ -49,7 +49,8 @@ is_hardened() {
 }
 
 @test "on a clean Debian, the package installs and a plain user counts" {
-	mmdebstrap --quiet --variant=apt --include="$(echo "$PACKAGES"/{pcd,libpcclient1}_*.deb | tr ' ' ,)" \
+	mmdebstrap --quiet --variant=apt --include="$(echo "$PACKAGES"/pcd_*.deb)" \
+		--include="$(echo "$PACKAGES"/libpcclient1_*.deb)" \
 		--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount \
 		--customize-hook="chroot \"\$1\" sh -c '$COUNT' >$folder/out" \
 		--customize-hook="chroot \"\$1\" sh -c 'id pcd && getent group pcmon' >$folder/users" \

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+json_t *machine_cpuinfo(void); /* the first processor's lines of /proc/cpuinfo */
 json_t *machine_cpu(void);
 json_t *machine_topology(void);
 json_t *machine_caches(void);

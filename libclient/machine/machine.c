@@ -1,4 +1,4 @@
-#include "cli/machine.h"
+#include "libclient/machine/machine.h"
 
 #include <glob.h>
 #include <string.h>
@@ -7,16 +7,13 @@
 #include <cpuid.h>
 #endif
 
-#include "cli/output/human.h"
-#include "libclient/document.h"
 #include "libclient/fields.h"
 #include "proto/cpuset.h"
 #include "proto/text.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
-/* The first processor's lines of /proc/cpuinfo. */
-static json_t *read_cpuinfo(void)
+json_t *machine_cpuinfo(void)
 {
 	PC_AUTO(fclose) FILE *file = fopen("/proc/cpuinfo", "re");
 	PC_AUTO(free) char *line = NULL;
@@ -51,7 +48,7 @@ static struct phrase arm_name(const json_t *cpuinfo)
 
 json_t *machine_cpu(void)
 {
-	json_auto_t *cpuinfo = read_cpuinfo();
+	json_auto_t *cpuinfo = machine_cpuinfo();
 	struct phrase name = arm_name(cpuinfo);
 	struct phrase id = phrase("implementer %s, part %s", text_field(cpuinfo, "CPU implementer"),
 	                          text_field(cpuinfo, "CPU part"));
@@ -126,10 +123,11 @@ json_t *machine_caches(void)
 
 		json_array_append_new(
 			caches,
-			json_pack("{ss so so sI}", "name",
+			json_pack("{ss so so so sI}", "name",
 		                  phrase("L%s%s", cache_fact(i, "level").text, suffix).text,
 		                  "size_bytes", cache_number(i, "size", 1024), "line_bytes",
-		                  cache_number(i, "coherency_line_size", 1), "instances",
+		                  cache_number(i, "coherency_line_size", 1), "ways",
+		                  cache_number(i, "ways_of_associativity", 1), "instances",
 		                  count_distinct(phrase(CPU_FOLDER
 		                                        "/cpu[0-9]*/cache/index%u/shared_cpu_list",
 		                                        i)

@@ -1,0 +1,52 @@
+/*
+ * What the PAPI layer needs of libpcclient beyond its public header. These are exported, but under
+ * a version of their own that changes with each release: the two are built and installed together.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <pcclient.h>
+
+#include "proto/base.h"
+
+#pragma GCC visibility push(default)
+
+/* One line on stderr, at most once in a process. */
+void pc_warn(const char *format, ...) PC_PRINTF(1);
+
+struct pc_needs {
+	unsigned terms;    /* kernel events */
+	unsigned counters; /* those of them that take a hardware counter */
+	bool is_clock;     /* the first event is in nanoseconds */
+};
+
+/* Whether this thread could count the list. It opens nothing. */
+int pc_layer_check(const char *events, struct pc_needs *ret);
+
+/* Each gives a new reference: an array of {name, kind, description}; {counters, kernel_mode, ...}.
+ */
+int pc_layer_list_events(json_t **ret);
+int pc_layer_daemon_info(json_t **ret);
+
+/* pc_set_read() for bare counts, and with then_reset as pc_set_accumulate(). Gives the worst
+ * status. */
+int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
+
+/*
+ * Before the first region: what regions count. write() then takes the report at exit, and returns 0
+ * or -errno. A program that began its regions natively keeps their events, and gets both reports.
+ */
+void pc_layer_take_regions(const char *events, int (*write)(const json_t *document));
+
+/* For the innermost open region, which must have this name: its values so far, as a child region.
+ */
+#define PC_LAYER_MARK "(read %u)"
+int pc_layer_region_mark(const char *name);
+
+/* Makes the call just begun report these events' own values, and not their change. */
+void pc_layer_region_from_zero(uint64_t events);
+
+/* Takes this thread's regions off the counters, unless one is open, or puts them back. */
+bool pc_layer_regions_pause(bool paused);
+
+#pragma GCC visibility pop

@@ -1,0 +1,224 @@
+#include "libclient/papi/events.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "libclient/fields.h"
+#include "libclient/papi/lock.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+#define PRESET(symbol, class, text)           \
+	{ .code = (symbol),                   \
+	  .name = #symbol,                    \
+	  .spelling = #symbol,                \
+	  .description = (text),              \
+	  .classes = PAPI_PRESET_BIT_##class, \
+	  .is_listed = true },
+
+static struct event presets[] = {
+#include "preset_table.h"
+};
+
+static struct event **natives;
+static size_t n_natives;
+
+const char *event_failure(void)
+{
+	return pc_error_message();
+}
+
+struct event *event_by_code(int code)
+{
+	PAPI_LOCKED;
+	size_t index = (unsigned)code & (PAPI_NATIVE_MASK - 1);
+
+	if (IS_PRESET(code))
+		return index < PC_LENGTH(presets) ? &presets[index] : NULL;
+	return IS_NATIVE(code) && index < n_natives ? natives[index] : NULL;
+}
+
+static char *after(char *text, const char *prefix)
+{
+	return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
+}
+
+/* Takes ":u", ":k=0" and the like out of the name, since pcd would ignore libpfm4's. */
+static int take_domain(char *name)
+{
+	int chosen = 0, refused = 0;
+
+	for (char *part = strchr(name, ':'); part; part = strchr(part, ':')) {
+		size_t length = 1 + strcspn(part + 1, ":");
+		int bit = tolower(part[1]) == 'u' ? PAPI_DOM_USER : PAPI_DOM_KERNEL;
+
+		if (!strchr("uUkK", part[1]) || (length != 2 && (length != 4 || part[2] != '='))) {
+			part += length;
+			continue;
+		}
+		*(length == 4 && part[3] == '0' ? &refused : &chosen) |= bit;
+		memmove(part, part + length, strlen(part + length) + 1);
+	}
+	return chosen || !refused ? chosen : (PAPI_DOM_USER | PAPI_DOM_KERNEL) & ~refused;
+}
+
+static int translate(struct event *event)
+{
+	char copy[PC_EVENT_NAME_MAX + 1], *name = copy;
+
+	snprintf(copy, sizeof(copy), "%s", event->name);
+	name = after(name, "perf_event:::");
+	if (after(name, "perf::PERF_COUNT_") == name)
+		name = after(name, "perf::");
+	event->domain = take_domain(name);
+
+	/* Either would be taken for a list, or for the default one. */
+	if (strpbrk(name, ",{}") || !*pc_text_trim(name) || after(name, PC_APP_PREFIX) != name)
+		return pc_fail(PAPI_ENOEVNT, "'%s' is not the name of an event",
+		               pc_quote(event->name).text);
+	event->spelling = strdup(name);
+	return event->spelling ? PAPI_OK : pc_fail(PAPI_ENOMEM, "out of memory");
+}
+
+int event_check(struct event *event)
+{
+	PAPI_LOCKED;
+
+	if (event->sde)
+		return event->sde->is_registered ? PAPI_OK
+		                                 : pc_fail(PAPI_ENOEVNT, "%s is not registered",
+		                                           pc_quote(event->name).text);
+	if (!event->is_checked) {
+		int r = pc_layer_check(event->spelling, &event->needs);
+
+		event->error = r == -EINVAL ? PAPI_ENOEVNT : papi_code_of(r);
+		free(event->reason);
+		event->reason = strdup(r == -ENOENT && event->classes ? "pcd has no such preset"
+		                                                      : pc_last_error());
+		/* The daemon may come later. */
+		event->is_checked = event->error != PAPI_ESYS;
+	}
+	return event->error ? pc_fail(event->error, "%s", event->reason ? event->reason : "")
+	                    : PAPI_OK;
+}
+
+static void event_free(struct event *event)
+{
+	free((char *)event->name);
+	free(event->spelling);
+	free(event->reason);
+	free(event);
+}
+
+PC_DEFINE_AUTO(struct event *, event_free)
+
+static struct event *find(const char *name)
+{
+	for (size_t i = 0; i < PC_LENGTH(presets); i++)
+		if (strcasecmp(presets[i].name, name) == 0)
+			return &presets[i];
+	for (size_t i = 0; i < n_natives; i++)
+		if ((natives[i]->sde ? strcmp : strcasecmp)(natives[i]->name, name) == 0)
+			return natives[i];
+	return NULL;
+}
+
+static int add_native(const char *name, bool is_trusted, struct event **ret)
+{
+	PC_AUTO(event_free) struct event *event = calloc(1, sizeof(*event));
+	struct event **grown = reallocarray(natives, n_natives + 1, sizeof(*natives));
+	int r = PAPI_OK;
+
+	if (grown)
+		natives = grown;
+	if (!event || !grown || !(event->name = strdup(name)))
+		return pc_fail(PAPI_ENOMEM, "out of memory");
+
+	if (strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) != 0)
+		r = translate(event);
+	else if (!(event->sde = sde_find(name)))
+		r = pc_fail(PAPI_ENOEVNT, "no library has registered '%s' yet",
+		            pc_quote(name).text);
+	if (r == PAPI_OK && !is_trusted)
+		r = event_check(event);
+	if (r != PAPI_OK)
+		return r;
+
+	event->code = PAPI_NATIVE_MASK | (int)n_natives;
+	*ret = natives[n_natives++] = PC_MOVE(event);
+	return PAPI_OK;
+}
+
+int event_by_name(const char *name, struct event **ret)
+{
+	PAPI_LOCKED;
+	char copy[PC_EVENT_NAME_MAX + 1];
+
+	if (!name)
+		return pc_fail(PAPI_EINVAL, "an event's name is NULL");
+	if (strnlen(name, sizeof(copy)) == sizeof(copy))
+		return pc_fail(PAPI_ENOEVNT, "an event's name may be %d characters long",
+		               PC_EVENT_NAME_MAX);
+	memcpy(copy, name, strlen(name) + 1);
+	name = pc_text_trim(copy);
+	return (*ret = find(name)) ? PAPI_OK : add_native(name, false, ret);
+}
+
+static void list_one(const char *name, const char *description)
+{
+	struct event *event = find(name);
+
+	if ((event || add_native(name, true, &event) == PAPI_OK) && event && !event->is_listed) {
+		event->is_listed = true;
+		event->description = description ? strdup(description) : NULL;
+	}
+}
+
+static int list_daemons_events(void)
+{
+	json_auto_t *events = NULL;
+	const json_t *event;
+	size_t i;
+
+	int r = pc_layer_list_events(&events);
+	if (r < 0)
+		return pc_fail(papi_code_of(r), "%s", pc_last_error());
+
+	json_array_foreach (events, i, event) {
+		const char *kind = text_field(event, "kind");
+		bool is_generic = strstr("software hardware cache", kind);
+		struct phrase name =
+			phrase("%s%s", is_generic ? "perf::" : "", text_field(event, "name"));
+
+		for (char *letter = name.text + strlen("perf::"); is_generic && *letter; letter++)
+			*letter = (char)toupper((unsigned char)*letter);
+		if (is_generic || strcmp(kind, "native") == 0)
+			list_one(name.text, text_field(event, "description"));
+	}
+	return PAPI_OK;
+}
+
+int events_list(enum component component)
+{
+	static bool has_listed;
+	PAPI_LOCKED;
+
+	if (component == COMPONENT_SDE) {
+		for (const struct sde *sde = sde_first(); sde; sde = sde->next)
+			list_one(sde->name, NULL);
+		return PAPI_OK;
+	}
+
+	int r = has_listed ? PAPI_OK : list_daemons_events();
+	has_listed = r == PAPI_OK;
+	return r;
+}
+
+/* Software events count both modes: in user mode alone, context switches would read 0. */
+void event_spell(const struct event *event, int domain, FILE *list)
+{
+	static const char *const modifiers[] = { ":u", ":u", ":k", ":uk" };
+	int modes = (event->domain ? event->domain : domain) & (PAPI_DOM_USER | PAPI_DOM_KERNEL);
+
+	fprintf(list, "%s%s", event->spelling, event->needs.counters ? modifiers[modes] : "");
+}

@@ -1,0 +1,237 @@
+/* PAPI's numbers. Each is a plain decimal, because the Fortran headers are made from this file. */
+#pragma once
+
+/* The interface of PAPI 7.0 */
+#define PAPI_VERSION 117440512
+#define PAPI_VER_CURRENT 117440512
+#define PAPI_NULL (-1)
+
+/* Results */
+#define PAPI_OK 0
+#define PAPI_EINVAL (-1)
+#define PAPI_ENOMEM (-2)
+#define PAPI_ESYS (-3)
+#define PAPI_ECMP (-4)
+#define PAPI_ECLOST (-5)
+#define PAPI_EBUG (-6)
+#define PAPI_ENOEVNT (-7)
+#define PAPI_ECNFLCT (-8)
+#define PAPI_ENOTRUN (-9)
+#define PAPI_EISRUN (-10)
+#define PAPI_ENOEVST (-11)
+#define PAPI_ENOTPRESET (-12)
+#define PAPI_ENOCNTR (-13)
+#define PAPI_EMISC (-14)
+#define PAPI_EPERM (-15)
+#define PAPI_ENOINIT (-16)
+#define PAPI_ENOCMP (-17)
+#define PAPI_ENOSUPP (-18)
+#define PAPI_ENOIMPL (-19)
+#define PAPI_EBUF (-20)
+#define PAPI_EINVAL_DOM (-21)
+#define PAPI_EATTR (-22)
+#define PAPI_ECOUNT (-23)
+#define PAPI_ECOMBO (-24)
+#define PAPI_ECMP_DISABLED (-25)
+#define PAPI_EDELAY_INIT (-26)
+#define PAPI_EMULPASS (-27)
+#define PAPI_ESBSTR (-4)
+#define PAPI_NUM_ERRORS 28
+
+/* From PAPI_is_initialized */
+#define PAPI_NOT_INITED 0
+#define PAPI_LOW_LEVEL_INITED 1
+#define PAPI_HIGH_LEVEL_INITED 2
+#define PAPI_THREAD_LEVEL_INITED 4
+
+/* The modes to count */
+#define PAPI_DOM_USER 1
+#define PAPI_DOM_KERNEL 2
+#define PAPI_DOM_OTHER 4
+#define PAPI_DOM_SUPERVISOR 8
+#define PAPI_DOM_MIN 1
+#define PAPI_DOM_ALL 15
+#define PAPI_DOM_MAX 15
+
+/* What to count */
+#define PAPI_GRN_THR 1
+#define PAPI_GRN_PROC 2
+#define PAPI_GRN_PROCG 4
+#define PAPI_GRN_SYS 8
+#define PAPI_GRN_SYS_CPU 16
+#define PAPI_GRN_MIN 1
+#define PAPI_GRN_MAX 16
+#define PAPI_INHERIT_NONE 0
+#define PAPI_INHERIT_ALL 1
+
+/* From PAPI_state */
+#define PAPI_STOPPED 1
+#define PAPI_RUNNING 2
+#define PAPI_PAUSED 4
+#define PAPI_NOT_INIT 8
+#define PAPI_OVERFLOWING 16
+#define PAPI_PROFILING 32
+#define PAPI_MULTIPLEXING 64
+#define PAPI_ATTACHED 128
+#define PAPI_CPU_ATTACHED 256
+
+/* For PAPI_set_debug */
+#define PAPI_QUIET 0
+#define PAPI_VERB_ECONT 1
+#define PAPI_VERB_ESTOP 2
+
+/* A thread's slots, and the locks */
+#define PAPI_USR1_TLS 0
+#define PAPI_USR2_TLS 1
+#define PAPI_NUM_TLS 3
+#define PAPI_TLS_USR1 0
+#define PAPI_TLS_USR2 1
+#define PAPI_TLS_NUM 3
+#define PAPI_TLS_ALL_THREADS 16
+#define PAPI_USR1_LOCK 0
+#define PAPI_USR2_LOCK 1
+#define PAPI_NUM_LOCK 2
+#define PAPI_LOCK_USR1 0
+#define PAPI_LOCK_USR2 1
+#define PAPI_LOCK_NUM 2
+
+/* Options */
+#define PAPI_DETACH 1
+#define PAPI_DEBUG 2
+#define PAPI_MULTIPLEX 3
+#define PAPI_DEFDOM 4
+#define PAPI_DOMAIN 5
+#define PAPI_DEFGRN 6
+#define PAPI_GRANUL 7
+#define PAPI_DEF_MPX_NS 8
+#define PAPI_MAX_MPX_CTRS 11
+#define PAPI_PROFIL 12
+#define PAPI_PRELOAD 13
+#define PAPI_CLOCKRATE 14
+#define PAPI_MAX_HWCTRS 15
+#define PAPI_HWINFO 16
+#define PAPI_EXEINFO 17
+#define PAPI_MAX_CPUS 18
+#define PAPI_ATTACH 19
+#define PAPI_SHLIBINFO 20
+#define PAPI_LIB_VERSION 21
+#define PAPI_COMPONENTINFO 22
+#define PAPI_DATA_ADDRESS 23
+#define PAPI_INSTR_ADDRESS 24
+#define PAPI_DEF_ITIMER 25
+#define PAPI_DEF_ITIMER_NS 26
+#define PAPI_CPU_ATTACH 27
+#define PAPI_INHERIT 28
+#define PAPI_USER_EVENTS_FILE 29
+#define PAPI_MULTIPLEX_DEFAULT 0
+#define PAPI_MULTIPLEX_FORCE_SW 1
+
+/* How to step through events */
+#define PAPI_ENUM_EVENTS 0
+#define PAPI_ENUM_FIRST 1
+#define PAPI_PRESET_ENUM_AVAIL 2
+#define PAPI_PRESET_ENUM_MSC 3
+#define PAPI_PRESET_ENUM_INS 4
+#define PAPI_PRESET_ENUM_IDL 5
+#define PAPI_PRESET_ENUM_BR 6
+#define PAPI_PRESET_ENUM_CND 7
+#define PAPI_PRESET_ENUM_MEM 8
+#define PAPI_PRESET_ENUM_CACH 9
+#define PAPI_PRESET_ENUM_L1 10
+#define PAPI_PRESET_ENUM_L2 11
+#define PAPI_PRESET_ENUM_L3 12
+#define PAPI_PRESET_ENUM_TLB 13
+#define PAPI_PRESET_ENUM_FP 14
+#define PAPI_NTV_ENUM_UMASKS 15
+#define PAPI_NTV_ENUM_UMASK_COMBOS 16
+#define PAPI_NTV_ENUM_GROUPS 22
+#define PAPI_ENUM_ALL 0
+
+/* An event's description */
+#define PAPI_PRESET_BIT_MSC 8
+#define PAPI_PRESET_BIT_INS 16
+#define PAPI_PRESET_BIT_IDL 32
+#define PAPI_PRESET_BIT_BR 64
+#define PAPI_PRESET_BIT_CND 128
+#define PAPI_PRESET_BIT_MEM 256
+#define PAPI_PRESET_BIT_CACH 512
+#define PAPI_PRESET_BIT_L1 1024
+#define PAPI_PRESET_BIT_L2 2048
+#define PAPI_PRESET_BIT_L3 4096
+#define PAPI_PRESET_BIT_TLB 8192
+#define PAPI_PRESET_BIT_FP 16384
+#define PAPI_DATATYPE_INT64 0
+#define PAPI_DATATYPE_UINT64 1
+#define PAPI_DATATYPE_FP64 2
+#define PAPI_DATATYPE_BIT64 3
+#define PAPI_VALUETYPE_RUNNING_SUM 0
+#define PAPI_VALUETYPE_ABSOLUTE 1
+#define PAPI_DERIVED 1
+
+/* Sizes */
+#define PAPI_MIN_STR_LEN 64
+#define PAPI_MAX_STR_LEN 128
+#define PAPI_2MAX_STR_LEN 256
+#define PAPI_HUGE_STR_LEN 1024
+#define PAPI_PMU_MAX 80
+#define PAPI_MAX_INFO_TERMS 12
+#define PAPI_MAX_PRESET_EVENTS 128
+#define PAPI_MH_MAX_LEVELS 6
+#define PAPI_MAX_MEM_HIERARCHY_LEVELS 4
+
+/* The machine */
+#define PAPI_VENDOR_UNKNOWN 0
+#define PAPI_VENDOR_INTEL 1
+#define PAPI_VENDOR_AMD 2
+#define PAPI_VENDOR_IBM 3
+#define PAPI_VENDOR_CRAY 4
+#define PAPI_VENDOR_SUN 5
+#define PAPI_VENDOR_FREESCALE 6
+#define PAPI_VENDOR_ARM 7
+#define PAPI_VENDOR_MIPS 8
+#define PAPI_VENDOR_ARM_ARM 65
+#define PAPI_VENDOR_ARM_BROADCOM 66
+#define PAPI_VENDOR_ARM_CAVIUM 67
+#define PAPI_VENDOR_ARM_FUJITSU 70
+#define PAPI_VENDOR_ARM_HISILICON 72
+#define PAPI_VENDOR_ARM_APM 80
+#define PAPI_VENDOR_ARM_QUALCOMM 81
+#define PAPI_MH_TYPE_EMPTY 0
+#define PAPI_MH_TYPE_INST 1
+#define PAPI_MH_TYPE_DATA 2
+#define PAPI_MH_TYPE_UNIFIED 3
+#define PAPI_MH_TYPE_VECTOR 4
+#define PAPI_MH_TYPE_TRACE 8
+#define PAPI_MH_TYPE_WT 0
+#define PAPI_MH_TYPE_WB 16
+#define PAPI_MH_TYPE_UNKNOWN 0
+#define PAPI_MH_TYPE_LRU 256
+#define PAPI_MH_TYPE_PSEUDO_LRU 512
+
+/* Places in the array of PAPIF_get_dmem_info */
+#define PAPIF_DMEM_VMPEAK 1
+#define PAPIF_DMEM_VMSIZE 2
+#define PAPIF_DMEM_RESIDENT 3
+#define PAPIF_DMEM_HIGH_WATER 4
+#define PAPIF_DMEM_SHARED 5
+#define PAPIF_DMEM_TEXT 6
+#define PAPIF_DMEM_LIBRARY 7
+#define PAPIF_DMEM_HEAP 8
+#define PAPIF_DMEM_LOCKED 9
+#define PAPIF_DMEM_STACK 10
+#define PAPIF_DMEM_PAGESIZE 11
+#define PAPIF_DMEM_PTE 12
+#define PAPIF_DMEM_MAXVAL 12
+
+/* For calls that are not supported */
+#define PAPI_PROFIL_POSIX 0
+#define PAPI_PROFIL_RANDOM 1
+#define PAPI_PROFIL_WEIGHTED 2
+#define PAPI_PROFIL_COMPRESS 4
+#define PAPI_PROFIL_BUCKET_16 8
+#define PAPI_PROFIL_BUCKET_32 16
+#define PAPI_PROFIL_BUCKET_64 32
+#define PAPI_PROFIL_FORCE_SW 64
+#define PAPI_PROFIL_BUCKETS 56
+#define PAPI_OVERFLOW_FORCE_SW 64
+#define PAPI_OVERFLOW_HARDWARE 128

@@ -1,0 +1,14 @@
+/* How far the library has been initialised. */
+#pragma once
+
+#include "libclient/papi/errors.h"
+
+/* The bits that PAPI_is_initialized() gives. */
+extern _Atomic int papi_level;
+
+static inline int papi_check_init(void)
+{
+	return papi_level ? PAPI_OK
+	                  : papi_fail_loudly(PAPI_ENOINIT,
+	                                     "call PAPI_library_init() before other calls");
+}

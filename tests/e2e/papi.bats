@@ -1,0 +1,139 @@
+load helpers
+
+FILE=papi_hl_output/rank_000000.json
+
+counted() {
+	alice env PAPI_EVENTS="${events-perf::PAGE-FAULTS}" "${program:-papi-marked}" "$@"
+}
+
+# record FILE NAME [FILTER]: the first thread's record of that name.
+record() {
+	jq -er --arg name "$2" "first(.threads[].regions[] | select(.name == \$name)) | ${3:-.}" "$1"
+}
+
+# faults_in FILE NAME COUNT
+faults_in() {
+	between "$(record "$1" "$2" '."perf::PAGE-FAULTS"')" "$3" $(($3 + 100))
+}
+
+# PAPI's own script sums the folder up.
+summary() {
+	papi_hl_output_writer --source papi_hl_output --notation raw >/dev/null
+	cat papi.json
+}
+
+@test "the low-level calls, the old counter calls and software-defined events" {
+	start_pcd
+	alice test-papi-api
+	alice "$THREADED/bin/test-papi-api" 2>&1 | { ! grep -A20 ThreadSanitizer; }
+}
+
+@test "PAPI's own script gets the right totals and calls from ranks and threads" {
+	start_pcd
+	for rank in 0 7; do
+		OMPI_COMM_WORLD_RANK=$rank counted ready "ready$rank" begin first end first await go threads 2 \
+			begin outer repeat 50 begin inner faults 100 end inner done end outer 3>&- &
+		spawned+=($!)
+		eventually test -s "ready$rank"
+	done
+	eventually sh -c '[ "$(pcctl list --csv | wc -l)" = 3 ]'
+	touch go
+	wait "${spawned[@]}"
+
+	[ "$(ls -A papi_hl_output | xargs)" = "rank_000000.json rank_000007.json" ]
+	holds $FILE '[.. | scalars | type] | unique == ["string"]'
+	holds $FILE '.threads."1".regions | .["0"].parent_region_id == "-1" and .["1"].parent_region_id == "0"'
+	summary >out
+	holds out '.inner | .region_count == 200 and ."Number of ranks" == 2'
+	between "$(jq '.inner."perf::PAGE-FAULTS".total' out)" 20000 20400
+	for options in '' '--type detail' '--type detail --notation raw'; do
+		read -ra options <<<"$options"
+		papi_hl_output_writer --source papi_hl_output "${options[@]}" | grep -q inner
+	done
+}
+
+@test "reads, levels and names as people write them" {
+	start_pcd
+	events=' perf::PAGE-FAULTS=delta , sde:::Tank::level = Instant,,perf::CONTEXT-SWITCHES' counted \
+		level 5 begin 'a "b"\' faults 100 read 'a "b"\' faults 200 level 9 read 'a "b"\' switches 3 \
+		end 'a "b"\' stop begin again faults 400 end again
+	record $FILE 'a "b"\' >out
+	holds out '."perf::PAGE-FAULTS" | map_values(tonumber / 100 | floor) == {region_value: 3, read_1: 1, read_2: 3}'
+	holds out '."sde:::Tank::level" == {region_value: "9", read_1: "5", read_2: "9"}'
+	holds out '."perf::CONTEXT-SWITCHES".region_value | tonumber >= 3'
+	holds $FILE '.event_definitions."sde:::Tank::level" == {component: "sde", type: "instant"}'
+	faults_in $FILE again 400
+	summary
+}
+
+@test "the variables choose the folder and a report, and an earlier run's folder is set aside" {
+	start_pcd
+	export PAPI_OUTPUT_DIRECTORY=deep/er
+	counted begin old end old
+	PAPI_REPORT=1 PAPI_HL_VERBOSE=1 counted begin new end new >printed 2>said
+	record deep/er/$FILE new
+	record deep/er/papi_hl_output-*/rank_000000.json old
+	record printed new
+	contains "$(cat said)" "count PAGE-FAULTS"
+	no_sessions
+}
+
+@test "finished regions survive an open one at exit, and any sudden end" {
+	start_pcd
+	run -0 counted begin finished faults 500 end finished begin open
+	contains "$output" "a call of region 'open' never ended"
+	faults_in $FILE finished 500
+
+	for ending in 'raise 15' 'raise 9' '_exit 0' 'exec true'; do
+		read -ra ending <<<"$ending"
+		run counted begin finished faults 500 end finished "${ending[@]}"
+		alice pcctl stop --json >out
+		region_faults out finished 500
+	done
+}
+
+@test "after a fork, each file has its own process's regions" {
+	start_pcd
+	counted begin parent faults 300 end parent child begin child faults 700 end child done
+	[ "$(jq -r '.threads[].regions[].name' papi_hl_output/* | xargs)" = "parent child" ]
+	faults_in $FILE parent 300
+	summary
+}
+
+@test "a million calls make one small record" {
+	start_pcd
+	program=$PLAIN/bin/papi-marked counted repeat 1000000 begin a end a
+	[ "$(record $FILE a .region_count)" = 1000000 ]
+	between "$(wc -c <$FILE)" 100 1000
+}
+
+@test "a bad name in PAPI_EVENTS is named, and the rest is counted" {
+	start_pcd
+	events=perf::PAGE-FAULTS,PAPI_TOT_INZ run -0 counted begin a faults 500 end a
+	[ ${#lines[@]} = 1 ]
+	contains "$output" "leave out PAPI_TOT_INZ"
+	faults_in $FILE a 500
+}
+
+@test "with no PMU or no daemon, a program that ignores every result is told why in one line" {
+	for steps in 'begin a end a' 'tutorial 10' 'ipc 10'; do
+		read -ra steps <<<"$steps"
+		events='' run -0 --separate-stderr counted "${steps[@]}"
+		[[ ${#stderr_lines[@]} = 1 && $stderr == *"no pcd at"* ]]
+	done
+	start_pcd
+	! has_pmu || skip "this machine has a PMU"
+	for steps in 'begin a end a' 'tutorial 10' 'ipc 10'; do
+		read -ra steps <<<"$steps"
+		events='' run -0 --separate-stderr counted "${steps[@]}"
+		[[ ${#stderr_lines[@]} = 1 && $stderr == *PAPI_TOT_*"no hardware PMU"* ]]
+	done
+	holds $FILE '.event_definitions | has("PAPI_TOT_CYC") | not'
+}
+
+@test "under pcctl stat, PAPI's regions are shown and written" {
+	start_pcd
+	PAPI_EVENTS=perf::PAGE-FAULTS marked=papi-marked stat_marked begin a faults 500 end a
+	region_faults out a 500
+	faults_in $FILE a 500
+}

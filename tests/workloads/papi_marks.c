@@ -1,0 +1,110 @@
+/* Steps that call PAPI, and look at no result. */
+#include <papi.h>
+#include <sde_lib.h>
+
+#include "proto/base.h"
+#include "tests/workloads/known.h"
+#include "tests/workloads/steps.h"
+
+static char **begin(char **rest)
+{
+	PAPI_hl_region_begin(*rest);
+	return rest + 1;
+}
+
+static char **read_region(char **rest)
+{
+	PAPI_hl_read(*rest);
+	return rest + 1;
+}
+
+static char **end(char **rest)
+{
+	PAPI_hl_region_end(*rest);
+	return rest + 1;
+}
+
+static char **stop(char **rest)
+{
+	PAPI_hl_stop();
+	return rest;
+}
+
+static char **set_level(char **rest)
+{
+	static papi_handle_t library;
+	static long long level;
+
+	level = (long long)number(*rest);
+	if (!library && (library = papi_sde_init("Tank")))
+		papi_sde_register_counter(library, "level", PAPI_SDE_INSTANT, PAPI_SDE_long_long,
+		                          &level);
+	return rest + 1;
+}
+
+static char **tutorial(char **rest)
+{
+	int events[] = { PAPI_TOT_INS, PAPI_TOT_CYC };
+	long_long values[2] = { 0 };
+
+	PAPI_start_counters(events, 2);
+	known_loop(number(*rest));
+	PAPI_stop_counters(values, 2);
+	printf("%lld %lld\n", values[0], values[1]);
+	return rest + 1;
+}
+
+static char **ipc(char **rest)
+{
+	float real_s, cpu_s, per_cycle = 0;
+	long long instructions = 0;
+
+	for (int call = 0; call < 3; call++) {
+		known_loop(number(*rest));
+		PAPI_ipc(&real_s, &cpu_s, &instructions, &per_cycle);
+	}
+	PAPI_rate_stop();
+	printf("%lld %.2f\n", instructions, per_cycle);
+	return rest + 1;
+}
+
+/* Prints how many more events fit beside the first, and then what each mode counts of a loop. */
+static char **domains(char **rest)
+{
+	int set = PAPI_NULL, fitting = 0;
+	long long values[2] = { 0 };
+	char name[16];
+
+	PAPI_library_init(PAPI_VER_CURRENT);
+	PAPI_create_eventset(&set);
+	do
+		snprintf(name, sizeof(name), "r%x", 1 + fitting);
+	while (PAPI_add_named_event(set, name) == PAPI_OK && ++fitting < 20);
+	PAPI_cleanup_eventset(set);
+
+	PAPI_set_opt(PAPI_DOMAIN, &(PAPI_option_t){ .domain = { 0, set, PAPI_DOM_KERNEL } });
+	PAPI_add_event(set, PAPI_TOT_INS);
+	PAPI_add_named_event(set, "INST_RETIRED:u=1:k=0");
+	PAPI_start(set);
+	known_loop(number(*rest));
+	PAPI_stop(set, values);
+	printf("%d %lld %lld\n", fitting, values[0], values[1]);
+	return rest + 1;
+}
+
+const struct step *more_steps(void)
+{
+	static const struct step steps[] = {
+		{ "begin", begin },      /* NAME */
+		{ "read", read_region }, /* NAME */
+		{ "end", end },          /* NAME */
+		{ "stop", stop },
+		{ "level", set_level },   /* N: of sde:::Tank::level */
+		{ "tutorial", tutorial }, /* N: prints the instructions and cycles of a loop */
+		{ "ipc", ipc },           /* N: the same by the rate call */
+		{ "domains", domains },   /* N */
+		{ 0 },
+	};
+
+	return steps;
+}
