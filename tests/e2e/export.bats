@@ -10,7 +10,7 @@ start_watching() {
 
 # Its address is then in $exporter.
 start_exporter() {
-	setpriv --reuid=$BOB --regid=$BOB --groups=$MONITORS pcctl export --listen 127.0.0.1:0 \
+	setpriv --reuid="$BOB" --regid="$BOB" --groups="$MONITORS" pcctl export --listen 127.0.0.1:0 \
 		2>exporter.log 3>&- &
 	pid=$!
 	spawned+=("$pid")
@@ -55,7 +55,7 @@ has_result() {
 	new_top
 	start_watching
 	start_exporter
-	pcctl job begin 7 --user $ALICE
+	pcctl job begin 7 --user "$ALICE"
 	new_watched other
 	new_watched job_7
 	prometheus=127.0.0.1:$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
@@ -69,7 +69,7 @@ has_result() {
 		    metric_relabel_configs:
 		      - {source_labels: [event], regex: cs, target_label: event, replacement: cycles}
 	EOF
-	spawn $BOB prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
+	spawn "$BOB" prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
 		--web.listen-address="$prometheus" 2>prometheus.log
 	eventually has_result 'count_over_time(pcd_events_total{job_id="7"}[1m]) > 1'
 	in_cgroup "$cgroup" work faults 50000 switches 100

@@ -23,7 +23,7 @@ bob_uses() {
 	alice_counts
 	eventually no_sessions
 	for how in stall never_read send_descriptors die_at_each_step; do
-		misbehave $BOB $how
+		misbehave "$BOB" $how
 		alice_counts
 		kill "$pid"
 		eventually bob_uses connections '== 1'
@@ -35,7 +35,7 @@ bob_uses() {
 
 @test "half-sent requests are charged as memory" {
 	start_pcd '[limits]' 'memory = 1M'
-	misbehave $BOB stall
+	misbehave "$BOB" stall
 	bob_uses memory '<= 1048576'
 	bob_uses memory '> 900000'
 	contains "$(cat pcd.log)" "over your quota of memory: this needs 60000 bytes"
@@ -44,7 +44,7 @@ bob_uses() {
 
 @test "descriptors that a client leaves unread stay charged to it" {
 	start_pcd
-	misbehave $BOB hoard_descriptors
+	misbehave "$BOB" hoard_descriptors
 	bob_uses descriptors '== 15'
 	bob_uses connections '== 6'
 	kill "$pid"
@@ -55,7 +55,7 @@ bob_uses() {
 @test "one user cannot take all of the daemon's descriptors, and root has a reserve" {
 	pcd_wrapper=(prlimit --nofile=256)
 	start_pcd
-	misbehave $BOB hold_connections
+	misbehave "$BOB" hold_connections
 	refuses 1 "pcd is short of descriptors: this needs 1, and 0 are left for you" bob pcctl list
 	alice_counts
 
@@ -79,15 +79,15 @@ bob_uses() {
 
 @test "another user is answered in the middle of a huge attach" {
 	start_pcd
-	spawn $BOB work threads 3000 ready ready pause
+	spawn "$BOB" work threads 3000 ready ready pause
 	eventually sh -c '[ "$(wc -l <ready)" = 3000 ]'
 
 	# Both requests are waiting when the daemon wakes, the attach first. The log has the order.
 	kill -STOP "$daemon"
-	spawn $BOB pcctl start -e page-faults -p "$pid"
+	spawn "$BOB" pcctl start -e page-faults -p "$pid"
 	attach=$pid
 	eventually grep -q '^unix_stream' "/proc/$attach/wchan"
-	spawn $ALICE pcctl read 999
+	spawn "$ALICE" pcctl read 999
 	eventually grep -q '^unix_stream' "/proc/$pid/wchan"
 	kill -CONT "$daemon"
 	wait "$attach"
@@ -115,7 +115,7 @@ bob_uses() {
 	region_holds ranks a '.calls == 256 and all(.counts[]; .status == "exact")'
 
 	rm ready
-	spawn $ALICE prlimit --nofile=16384 "$PLAIN/bin/pcctl" stat --json -o threads -- \
+	spawn "$ALICE" prlimit --nofile=16384 "$PLAIN/bin/pcctl" stat --json -o threads -- \
 		"$PLAIN/bin/marked" threads 1000 begin a end a ready ready pause
 	eventually sh -c '[ "$(wc -l <ready)" = 1000 ]'
 	kill "$pid"

@@ -32,7 +32,7 @@ summary() {
 	start_pcd
 	for rank in 0 7; do
 		OMPI_COMM_WORLD_RANK=$rank counted ready "ready$rank" begin first end first await go threads 2 \
-			begin outer repeat 50 begin inner faults 100 end inner done end outer 3>&- &
+			begin outer repeat 50 begin inner faults 100 end inner 'done' end outer 3>&- &
 		spawned+=($!)
 		eventually test -s "ready$rank"
 	done
@@ -40,7 +40,7 @@ summary() {
 	touch go
 	wait "${spawned[@]}"
 
-	[ "$(ls -A papi_hl_output | xargs)" = "rank_000000.json rank_000007.json" ]
+	[ "$(ls -A papi_hl_output)" = $'rank_000000.json\nrank_000007.json' ]
 	holds $FILE '[.. | scalars | type] | unique == ["string"]'
 	holds $FILE '.threads."1".regions | .["0"].parent_region_id == "-1" and .["1"].parent_region_id == "0"'
 	summary >out
@@ -54,10 +54,11 @@ summary() {
 
 @test "reads, levels and names as people write them" {
 	start_pcd
+	odd=$'a "b"\\'
 	events=' perf::PAGE-FAULTS=delta , sde:::Tank::level = Instant,,perf::CONTEXT-SWITCHES' counted \
-		level 5 begin 'a "b"\' faults 100 read 'a "b"\' faults 200 level 9 read 'a "b"\' switches 3 \
-		end 'a "b"\' stop begin again faults 400 end again
-	record $FILE 'a "b"\' >out
+		level 5 begin "$odd" faults 100 read "$odd" faults 200 level 9 read "$odd" switches 3 \
+		end "$odd" stop begin again faults 400 end again
+	record $FILE "$odd" >out
 	holds out '."perf::PAGE-FAULTS" | map_values(tonumber / 100 | floor) == {region_value: 3, read_1: 1, read_2: 3}'
 	holds out '."sde:::Tank::level" == {region_value: "9", read_1: "5", read_2: "9"}'
 	holds out '."perf::CONTEXT-SWITCHES".region_value | tonumber >= 3'
@@ -94,7 +95,7 @@ summary() {
 
 @test "after a fork, each file has its own process's regions" {
 	start_pcd
-	counted begin parent faults 300 end parent child begin child faults 700 end child done
+	counted begin parent faults 300 end parent child begin child faults 700 end child 'done'
 	[ "$(jq -r '.threads[].regions[].name' papi_hl_output/* | xargs)" = "parent child" ]
 	faults_in $FILE parent 300
 	summary

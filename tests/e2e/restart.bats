@@ -42,7 +42,7 @@ finish() {
 
 @test "a session counts on through a restart, a kill and the opener's death" {
 	manage 64
-	spawn_waiting $ALICE faults 1000 ready one await two threads 2 faults 2000 done ready three pause
+	spawn_waiting "$ALICE" faults 1000 ready one await two threads 2 faults 2000 'done' ready three pause
 	alice pcctl start -e page-faults,task-clock -p "$pid" --name mine
 
 	bring_down TERM
@@ -71,7 +71,7 @@ finish() {
 
 @test "a reset is remembered, and a target may end while the daemon is away" {
 	manage 64
-	spawn_waiting $ALICE faults 7000 ready one await two faults 2000
+	spawn_waiting "$ALICE" faults 7000 ready one await two faults 2000
 	alice pcctl start -e page-faults -t "$pid"
 	touch go
 	eventually test -s one
@@ -91,7 +91,7 @@ finish() {
 
 @test "stat, its regions and the library's own sessions ride out kills" {
 	manage 64 '[access]' 'fast_reads = no'
-	spawn $ALICE pcctl stat -e page-faults --json -o out -- marked begin first faults 1000 end first \
+	spawn "$ALICE" pcctl stat -e page-faults --json -o out -- marked begin first faults 1000 end first \
 		begin across ready one await two faults 2000 ready three await four end across
 	eventually test -s one
 	bring_down
@@ -142,7 +142,7 @@ finish() {
 
 @test "past the store's cap, a session is checkpointed, reopened and partial" {
 	manage 24
-	spawn_waiting $ALICE faults 1000 ready one await two faults 2000 ready three await four faults 4000
+	spawn_waiting "$ALICE" faults 1000 ready one await two faults 2000 ready three await four faults 4000
 	for _ in {1..8}; do
 		last=$(alice pcctl start -e page-faults -p "$pid")
 	done
@@ -173,7 +173,7 @@ finish() {
 	new_top
 	manage 64 '[access]' 'own_cgroups = yes' '[jobs]' "cgroups = $top_name/job_*" \
 		'[watch w]' "cgroups = $top_name/*" 'events = page-faults'
-	pcctl job begin 1 --user $ALICE
+	pcctl job begin 1 --user "$ALICE"
 	new_watched job_1
 	in_cgroup "$cgroup" work faults 3000
 	eventually rmdir "$cgroup"
@@ -196,7 +196,7 @@ finish() {
 @test "a setuid exec while the daemon is away is still noticed" {
 	setuid_work
 	manage 64
-	spawn_waiting $ALICE exec ./setuid-work ready execed pause
+	spawn_waiting "$ALICE" exec ./setuid-work ready execed pause
 	alice pcctl start -e page-faults -p "$pid"
 	bring_down
 	touch go
@@ -209,9 +209,9 @@ finish() {
 @test "a setuid exec that was known is not forgotten" {
 	setuid_work
 	manage 64
-	spawn $ALICE work pause
+	spawn "$ALICE" work pause
 	other=$pid
-	spawn_waiting $ALICE exec ./setuid-work
+	spawn_waiting "$ALICE" exec ./setuid-work
 	alice pcctl start -e page-faults -p "$pid,$other"
 	go_and_wait
 	restart TERM
@@ -221,7 +221,7 @@ finish() {
 
 @test "the interval across a restart is not counted, rather than wrong" {
 	manage 64
-	spawn $ALICE pcctl stat -I 20 -e page-faults --json -o out -- work faults 9000 ready one await two
+	spawn "$ALICE" pcctl stat -I 20 -e page-faults --json -o out -- work faults 9000 ready one await two
 	eventually test -s one
 	seen=$(wc -l <out)
 	eventually sh -c "[ \$(wc -l <out) -gt $((seen + 1)) ]"
@@ -234,7 +234,7 @@ finish() {
 
 @test "without a store, a client does not take a new session for its old one" {
 	start_pcd
-	spawn $ALICE pcctl stat -e page-faults -- work ready ready await go 2>said
+	spawn "$ALICE" pcctl stat -e page-faults -- work ready ready await go 2>said
 	eventually test -s ready
 	stop_pcd
 	start_pcd

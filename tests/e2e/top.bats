@@ -5,8 +5,8 @@ start_jobs() {
 	new_top
 	start_pcd '[access]' 'own_cgroups = yes' '[jobs]' "cgroups = $top_name/job_*" \
 		'[watch jobs]' "cgroups = $top_name/*" 'events = task-clock,page-faults'
-	pcctl job begin 7 --user $ALICE
-	pcctl job begin 8 --user $BOB
+	pcctl job begin 7 --user "$ALICE"
+	pcctl job begin 8 --user "$BOB"
 	new_watched job_8
 	new_cgroup "$top_name/"$'odd\e[2Jname-that-goes-on-and-on-to-its-end'
 	new_watched job_7

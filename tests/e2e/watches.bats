@@ -203,12 +203,12 @@ for i in range(int(open("/proc/sys/fs/inotify/max_queued_events").read()) // 2 +
 	new_top
 	watch_top '*' '[access]' 'own_cgroups = yes'
 	new_watched a
-	chown $ALICE "$cgroup" "$cgroup/cgroup.procs"
+	chown "$ALICE" "$cgroup" "$cgroup/cgroup.procs"
 	contains "$(alice pcctl top -n 1 -I 10)" "1 cgroup of yours"
 	rmdir "$cgroup"
 	eventually metric_is 0 pcd_subject_active '/a"'
 
 	new_watched a
-	chown $BOB "$cgroup" "$cgroup/cgroup.procs"
+	chown "$BOB" "$cgroup" "$cgroup/cgroup.procs"
 	contains "$(bob pcctl top cgroups -n 1 -I 10)" "no cgroup of yours"
 }

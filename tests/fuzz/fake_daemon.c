@@ -43,7 +43,7 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_pl
 int __wrap_native_resolve(const char *name, struct event_code *ret)
 {
 	(void)name, (void)ret;
-	return -ENOENT;
+	return 0;
 }
 
 void fake_daemon_start(void)
