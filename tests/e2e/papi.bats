@@ -18,8 +18,7 @@ faults_in() {
 
 # PAPI's own script sums the folder up.
 summary() {
-	papi_hl_output_writer --source papi_hl_output --notation raw >/dev/null
-	cat papi.json
+	papi_hl_output_writer --source papi_hl_output --notation raw
 }
 
 @test "the low-level calls, the old counter calls and software-defined events" {
@@ -32,7 +31,7 @@ summary() {
 	start_pcd
 	for rank in 0 7; do
 		OMPI_COMM_WORLD_RANK=$rank counted ready "ready$rank" begin first end first await go threads 2 \
-			begin outer repeat 50 begin inner faults 100 end inner 'done' end outer 3>&- &
+			repeat 50 begin outer begin inner faults 100 end inner end outer 3>&- &
 		spawned+=($!)
 		eventually test -s "ready$rank"
 	done
@@ -48,7 +47,8 @@ summary() {
 	between "$(jq '.inner."perf::PAGE-FAULTS".total' out)" 20000 20400
 	for options in '' '--type detail' '--type detail --notation raw'; do
 		read -ra options <<<"$options"
-		papi_hl_output_writer --source papi_hl_output "${options[@]}" | grep -q inner
+		papi_hl_output_writer --source papi_hl_output "${options[@]}" >out
+		grep -qs inner out papi.json
 	done
 }
 
