@@ -211,7 +211,7 @@ int pc_request_events(const char *pattern, void (*visit)(const Pcd__Event *event
 		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
 
-		if (r != 0)
+		if (r != 0 || !reply)
 			return r;
 		for (size_t i = 0; i < reply->events->n_events; i++)
 			visit(reply->events->events[i], data);

@@ -2,7 +2,7 @@
 #pragma once
 
 /* Listens to the kernel's device events. Where it may not, it warns and does without. */
-void hotplug_start(void (*after_change)(void));
+void hotplug_start(void (*callback)(void));
 void hotplug_stop(void);
 
 /* For counters from an earlier daemon: CPUs may have come or gone while none was listening. */

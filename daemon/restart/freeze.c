@@ -158,7 +158,7 @@ static bool place_can_thaw(const Saved__Place *saved, const struct session *sess
 
 		if (group && !group->n_members && !on_tasks)
 			continue;
-		if (!group_can_thaw(group, target, saved->id) ||
+		if (!group || !group_can_thaw(group, target, saved->id) ||
 		    !group_covers(group, plan->events + first, plan_group_size(plan, first),
 		                  on_tasks))
 			return false;

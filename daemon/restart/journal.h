@@ -21,7 +21,7 @@ enum entry_kind {
 
 /* Reads what the last daemon left, if anything. */
 int journal_inherit(void);
-int journal_parse(const uint8_t *file, size_t size);
+int journal_parse(const uint8_t *bytes, size_t size);
 
 /* In the order of their ids. A visitor may put and remove entries of any kind. */
 typedef void entry_visitor(uint64_t id, const uint8_t *message, size_t size);

@@ -110,8 +110,10 @@ uint64_t account_pace_request(struct account *account)
 
 void account_spend(struct account *account, uint64_t ns)
 {
+	/* A longer wait is the machine's doing, as when it was paused, and would time clients out.
+	 */
 	if (ns > PC_NS_PER_MS)
-		account->paid_until_ns += 4 * ns;
+		account->paid_until_ns += 4 * MIN(ns, PC_NS_PER_S);
 }
 
 static uint64_t less(uint64_t amount, uint64_t taken)

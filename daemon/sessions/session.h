@@ -94,10 +94,10 @@ enum session_news {
 
 /* There is one observer, or NULL. */
 typedef void session_observer(struct session *session, enum session_news news);
-void sessions_observe(session_observer *observer);
+void sessions_observe(session_observer *callback);
 void session_announce(struct session *session, enum session_news news);
 
 /* Ids mean something only within an epoch, which a restart that keeps the sessions carries on. */
 uint64_t sessions_epoch(void);
 uint64_t sessions_last_id(void);
-void sessions_resume(uint64_t epoch, uint64_t last_id);
+void sessions_resume(uint64_t earlier_epoch, uint64_t earlier_id);

@@ -47,8 +47,10 @@ static void forget(struct scout *scout, struct folder *folder, bool tell)
 	if (folder->parent)
 		DL_DELETE(folder->parent->children, folder);
 	inotify_rm_watch(scout->inotify, folder->watch);
+	// NOLINTBEGIN(clang-analyzer-core.NullDereference): a table is not empty while it has this
 	HASH_DELETE(by_watch, scout->by_watch, folder);
 	HASH_DELETE(by_path, scout->by_path, folder);
+	// NOLINTEND(clang-analyzer-core.NullDereference)
 	free(folder);
 }
 

@@ -26,7 +26,7 @@ struct subject *subject_new(const struct selection *selection, const char *path,
 		.tally = tally_new(&selection->plan),
 		.charge.account = account_of(QUOTA_WATCHES),
 	};
-	memcpy(subject->path, path, strlen(path));
+	memcpy(subject->path, path, strlen(path) + 1);
 	if (subject->tally && subject->charge.account)
 		return subject;
 	subject_free(subject);

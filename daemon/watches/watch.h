@@ -50,5 +50,5 @@ struct subject *watch_recall(struct watch *watch, const char *path, uint64_t fin
 
 /* There is one observer, or NULL. The span is what has just been read, or NULL. */
 typedef void subject_observer(struct subject *subject, const struct span *span, bool is_dropped);
-void watches_observe(subject_observer *observer);
+void watches_observe(subject_observer *callback);
 void watches_announce(struct subject *subject, const struct span *span);

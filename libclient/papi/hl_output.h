@@ -9,6 +9,6 @@
  * Settles the folder now, since the program may change its own. definitions has, under each event's
  * name in pcd, its "name" in PAPI, its "component" and its "type". It is kept.
  */
-void hl_output_prepare(json_t *definitions);
+void hl_output_prepare(json_t *given);
 
 int hl_output_write(const json_t *document);

@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct options options = { .breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_THREAD };
+	struct options options = { .breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_THREAD };
 	char *path = as_file(data, size);
 
 	REQUIRE(freopen("/dev/null", "w", stdout));

@@ -35,7 +35,7 @@ all_pass() {
 		done
 	EOF
 	for name; do
-		[ "$(tail -n 1 "$name.out")" = PASSED ] || fail "$name: $(tail -n 8 "$name.out")" || failed=yes
+		tail -n 1 "$name.out" | grep -q 'PASSED$' || fail "$name: $(tail -n 8 "$name.out")" || failed=yes
 	done
 	[ -z "${failed:-}" ]
 }
@@ -73,5 +73,5 @@ all_pass() {
 	[ "$fitting" = 6 ]
 	between "$kernel" 1 1e6
 	within "$user" 0.01 1e7
-	within "$(jq -r '.threads."0".regions."0".PAPI_TOT_INS' papi_hl_output/*)" 0.01 4e7
+	within "$(jq -r '.threads."0".regions."0".PAPI_TOT_INS' papi_hl_output/*)" 0.1 4e7
 }

@@ -57,6 +57,8 @@ load helpers
 	LAB_SYSTEMD=yes LAB_CPUS=2 LAB_SHIFT=2 LAB_SECONDS=300 guest <<-'EOF'
 		. /opt/source/tests/lab/systemd.sh
 		mount -o remount,hidepid=2 /proc
+		# The emulator runs its CPUs in turns, so each call to a busy one would take an age.
+		echo 0 >/sys/devices/system/cpu/cpu1/online
 		install_units
 		/usr/bin/setpriv --reuid=1001 --regid=1001 --clear-groups \
 			work ready /tmp/ready await /tmp/go faults 10000 ready /tmp/done loop 100000000000 &
@@ -77,7 +79,6 @@ load helpers
 		refused hidden as_user ls /proc/1
 
 		pcctl start -a -e page-faults --name cpus
-		echo 0 >/sys/devices/system/cpu/cpu1/online
 		echo 1 >/sys/devices/system/cpu/cpu1/online
 		until journalctl -u pcd | grep -q 'CPU 1 is online'; do sleep 0.1; done
 		systemctl restart pcd

@@ -9,11 +9,12 @@ load helpers
 		as 1001 srun work ready /tmp/ann await /tmp/go loop 500000000 &
 		ann=$!
 		await /tmp/ann
-		as 1002 srun sh -c 'pcctl start --job -e instructions --name job
+		as 1002 srun sh -c '! pcctl start --job 1 2>refused-start
+			pcctl start --job -e instructions --name job
 			PC_EVENTS=instructions PC_OUTPUT=regions marked ready /tmp/go begin solve loop 750000000 end solve
 			pcctl stop job --json >session
 			pcctl read --job --json >during
-			! pcctl read --job 1 2>refused-read && ! pcctl start --job 1 2>refused-start'
+			! pcctl read --job 1 2>refused-read'
 		wait $ann
 		await_idle_node
 		as 1001 pcctl read --job 1 --json >ann
