@@ -142,8 +142,8 @@ void counters_free(struct counters *counters)
 void counters_stand_down(struct counters *counters)
 {
 	forget_target(counters);
-	for (struct place *place = counters->places; place < counters->places + counters->n_places;
-	     place++) {
+	for (struct place *place = counters->places;
+	     place && place < counters->places + counters->n_places; place++) {
 		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++) {
 			if (!tap->group || !tap->group->clock)
 				continue;
@@ -195,8 +195,8 @@ struct snapshot *counters_snapshot(struct counters *counters)
 
 void counters_forget_history(struct counters *counters)
 {
-	for (struct place *place = counters->places; place < counters->places + counters->n_places;
-	     place++)
+	for (struct place *place = counters->places;
+	     place && place < counters->places + counters->n_places; place++)
 		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++)
 			estimator_restart(&tap->estimator);
 }
@@ -235,7 +235,7 @@ uint64_t counters_activity(const struct counters *counters, const struct snapsho
 bool counters_have_estimates(const struct counters *counters)
 {
 	for (const struct place *place = counters->places;
-	     place < counters->places + counters->n_places; place++)
+	     place && place < counters->places + counters->n_places; place++)
 		for (size_t i = 0; place->clock && i < counters->n_events; i++)
 			if (place->taps[i].estimator.total.explained_ns)
 				return true;

@@ -63,7 +63,7 @@ static void pack_session(struct packer *packer, const struct session *session)
 	close_bundle(packer, BUNDLE_TABLE, session->id);
 
 	for (const struct place *place = counters->places;
-	     place < counters->places + counters->n_places; place++) {
+	     place && place < counters->places + counters->n_places; place++) {
 		pack(packer, place->sentinel.fd);
 		pack_group(packer, place->clock);
 		for (size_t i = 0; i < counters->n_events; i++)

@@ -298,7 +298,7 @@ static bool lost_a_live_task(const struct session *session)
 	const struct counters *counters = session->counters;
 
 	for (const struct place *place = counters->places;
-	     place < counters->places + counters->n_places; place++) {
+	     place && place < counters->places + counters->n_places; place++) {
 		struct pollfd sentinel = { .fd = place->sentinel.fd };
 		struct task_status status;
 

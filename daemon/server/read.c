@@ -76,7 +76,7 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 
 	reading->samples = call_alloc(call, 3 * selection->count * sizeof(uint64_t));
 	for (const struct selected *event = selection->events;
-	     event < selection->events + selection->count; event++) {
+	     event && event < selection->events + selection->count; event++) {
 		struct value value = value_of(event, span);
 
 		reading->samples[reading->n_samples++] = value.raw.value;

@@ -165,7 +165,7 @@ int selection_finish(struct selection *selection)
 	if (!list)
 		return pc_fail_no_memory();
 	for (const struct selected *event = selection->events;
-	     event < selection->events + selection->count; event++) {
+	     event && event < selection->events + selection->count; event++) {
 		bool is_open = event->slot >= 0;
 		bool joins = is_open && (plan->members >> event->slot & 1);
 		bool is_joined = is_open &&

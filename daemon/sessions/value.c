@@ -125,7 +125,7 @@ void tally_add(struct tally *tally, const struct selection *selection, const str
 
 	whole.carried = tally;
 	for (const struct selected *event = selection->events;
-	     event < selection->events + selection->count; event++) {
+	     event && event < selection->events + selection->count; event++) {
 		const char *absence;
 
 		if (event->slot < 0)
