@@ -25,7 +25,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 foreach(module libprotobuf-c libevent_core libevent_extra libsystemd libcap libseccomp inih smartcols
-               ncursesw)
+               ncursesw libdw zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)

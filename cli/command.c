@@ -1,12 +1,13 @@
 /*
- * The child starts the session itself, just before its exec. So no instruction of pcctl's is
- * counted, and the daemon is only ever asked about the process that is talking to it, which is
- * all that it allows a container's root.
+ * The child starts the session or profile itself, just before its exec. So no instruction of
+ * pcctl's is counted, and the daemon is only ever asked about the process that is talking to it,
+ * which is all that it allows a container's root.
  */
 #include "cli/command.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "cli/output/output.h"
@@ -28,29 +29,31 @@ void command_hold_signals(void)
 	original_sigchld = signal(SIGCHLD, SIG_DFL);
 }
 
-static void tell_parent(int pipe, uint64_t session_id)
+int command_signal_fd(void)
 {
-	if (write(pipe, &session_id, sizeof(session_id)) != sizeof(session_id))
+	sigset_t endings = held;
+
+	sigdelset(&endings, SIGCHLD);
+	return signalfd(-1, &endings, SFD_CLOEXEC);
+}
+
+static void tell_parent(int pipe, uint64_t id)
+{
+	if (write(pipe, &id, sizeof(id)) != sizeof(id))
 		_exit(EXIT_OWN_FAILURE);
 }
 
-static _Noreturn void run_child(char **argv, const struct pc_session_options *options,
-                                const char *metrics, int pipe)
+static _Noreturn void run_child(char **argv, command_prelude *prelude, const void *data, int pipe)
 {
-	struct pc_session *session;
+	uint64_t id = 0;
 
 	signal(SIGCHLD, original_sigchld);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
-	if (pc_session_start_with_metrics(options, metrics, &session) < 0) {
+	if (prelude(data, &id) < 0) {
 		say("%s", pc_last_error());
 		_exit(EXIT_OWN_FAILURE);
 	}
-
-	if ((options->flags & PC_SESSION_COLLECTOR) && options->events)
-		setenv("PC_EVENTS", options->events, true);
-	if ((options->flags & PC_SESSION_COLLECTOR) && metrics)
-		setenv("PC_METRICS", metrics, true);
-	tell_parent(pipe, pc_session_id(session));
+	tell_parent(pipe, id);
 	execvp(argv[0], argv);
 
 	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -59,8 +62,7 @@ static _Noreturn void run_child(char **argv, const struct pc_session_options *op
 	_exit(status);
 }
 
-int command_start(char **argv, const struct pc_session_options *session, const char *metrics,
-                  struct command *ret)
+int command_start(char **argv, command_prelude *prelude, const void *data, struct command *ret)
 {
 	int ends[2];
 
@@ -70,12 +72,12 @@ int command_start(char **argv, const struct pc_session_options *session, const c
 
 	*ret = (struct command){ .pid = fork() };
 	if (ret->pid == 0)
-		run_child(argv, session, metrics, ends[1]);
+		run_child(argv, prelude, data, ends[1]);
 	int r = ret->pid < 0 ? pc_fail(pc_errno(), "cannot start the command: %m") : 0;
 	close(ends[1]);
 
 	/* The child's last word stands. Its exec closes the pipe. */
-	while (read(reader, &ret->session_id, sizeof(ret->session_id)) > 0)
+	while (read(reader, &ret->id, sizeof(ret->id)) > 0)
 		continue;
 	return r;
 }

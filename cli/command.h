@@ -1,4 +1,4 @@
-/* A command that runs under a session. */
+/* A command that runs under a session or a profile. */
 #pragma once
 
 #include "libclient/session.h"
@@ -12,7 +12,7 @@ enum {
 
 struct command {
 	pid_t pid;
-	uint64_t session_id; /* 0 if the command never ran; it has said why */
+	uint64_t id; /* of either; 0 if the command never ran; it has said why */
 	bool has_exited;
 	bool was_interrupted;
 	int status; /* as a shell gives it */
@@ -21,8 +21,13 @@ struct command {
 /* From here on, pcctl takes the signals that would end it only inside command_wait(). */
 void command_hold_signals(void);
 
-int command_start(char **argv, const struct pc_session_options *session, const char *metrics,
-                  struct command *ret);
+/* Readable once one of those signals has come. */
+int command_signal_fd(void);
+
+/* Runs in the child, just before its exec. */
+typedef int command_prelude(const void *data, uint64_t *ret_id);
+
+int command_start(char **argv, command_prelude *prelude, const void *data, struct command *ret);
 
 /* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
 bool command_wait(struct command *command, const struct timespec *timeout);

@@ -73,7 +73,7 @@ static json_t *describe(const Pcd__Info *info)
 
 	uname(&system);
 	return json_pack(
-		"{si so so so so so so si so sb s{ss so sb sI} s{sI sb sb sb sb} so si so* ss*}",
+		"{si so so so so so so si so sb s{ss so sb sI} s{sI sb sb sb sb sI} so si so* ss*}",
 		"version", PC_DOCUMENT_VERSION, "host", pc_json_text(system.nodename), "cpu",
 		machine_cpu(), "topology", machine_topology(), "caches", machine_caches(),
 		"hypervisor", hypervisor, "kernel", pc_json_text(system.release), "paranoid",
@@ -81,7 +81,8 @@ static json_t *describe(const Pcd__Info *info)
 		info->version, "socket", pc_json_text(pc_socket_path()), "privileged",
 		info->privileged, "retention_ns", (json_int_t)info->retention_ns, "rights", "uid",
 		(json_int_t)info->uid, "monitor", info->monitor, "kernel_mode", info->kernel_mode,
-		"own_cgroups", info->own_cgroups, "fast_reads", info->fast_reads, "quotas", quotas,
+		"own_cgroups", info->own_cgroups, "fast_reads", info->fast_reads,
+		"samples_per_second", (json_int_t)info->samples_per_second, "quotas", quotas,
 		"threads_rotating", info->threads_rotating, "holders", describe_holders(info),
 		"advice", advice);
 }
@@ -196,6 +197,10 @@ static void print_rights(const Pcd__Info *info)
 	                                                : "its own processes"));
 	print_line("", phrase("hardware events in %s",
 	                      info->kernel_mode ? "user and kernel mode" : "user mode only"));
+	print_line("", info->samples_per_second
+	                       ? phrase("profiles at up to %s Hz",
+	                                human_integer(info->samples_per_second).text)
+	                       : phrase("no profiles"));
 
 	for (size_t i = 0; i < info->n_quotas; i++) {
 		const Pcd__Quota *quota = info->quotas[i];

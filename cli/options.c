@@ -16,8 +16,10 @@ enum {
 	OPTION_PER_THREAD,
 	OPTION_PER_CPU,
 	OPTION_ALL,
-	OPTION_JSON,
+	OPTION_JSON, /* these four are in the order of enum format */
 	OPTION_CSV,
+	OPTION_FOLDED,
+	OPTION_SVG,
 	OPTION_JOB,
 	OPTION_USER,
 	OPTION_LISTEN,
@@ -42,7 +44,8 @@ static const struct known_option {
 	{ "job", OPTION_JOB, "[ID]", "a batch job; default: the one that this runs in" },
 	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
-	{ "output", 'o', "FILE", "write the results to FILE, not to stderr" },
+	{ "frequency", 'F', "HZ", "samples a second for each running thread; default: 1000" },
+	{ "output", 'o', "FILE", "write the results to FILE" },
 	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
 	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
@@ -55,6 +58,8 @@ static const struct known_option {
 	{ "iterations", 'n', "N", "stop after N intervals" },
 	{ "json", OPTION_JSON, NULL, "print JSON" },
 	{ "csv", OPTION_CSV, NULL, "print CSV" },
+	{ "folded", OPTION_FOLDED, NULL, "print a profile's stacks, for flame-graph tools" },
+	{ "svg", OPTION_SVG, NULL, "draw a profile as a flame graph" },
 	{ "help", 'h', NULL, "print this help" },
 };
 
@@ -153,7 +158,7 @@ static int set_target(struct options *options, enum pc_target target)
 static int set_format(struct options *options, enum format format)
 {
 	if (options->format && options->format != format)
-		return pc_fail(-EINVAL, "give only one of --json and --csv");
+		return pc_fail(-EINVAL, "give only one of the formats, such as --json and --csv");
 	options->format = format;
 	return 0;
 }
@@ -202,7 +207,11 @@ static int apply(struct options *options, int key, char *argument)
 		return set_breakdown(options, PCD__READ_REQUEST__BREAKDOWN__PER_CPU);
 	case OPTION_JSON:
 	case OPTION_CSV:
-		return set_format(options, key == OPTION_JSON ? FORMAT_JSON : FORMAT_CSV);
+	case OPTION_FOLDED:
+	case OPTION_SVG:
+		return set_format(options, FORMAT_JSON + (key - OPTION_JSON));
+	case 'F':
+		return parse_number(argument, key, 1, UINT32_MAX, &options->rate);
 	case 'o':
 		options->output_path = argument;
 		return 0;

@@ -17,6 +17,7 @@ struct options {
 	const char *user, *listen, *sort;
 	uint64_t interval_ms;
 	uint64_t repeats;
+	uint64_t rate;
 	uint64_t iterations;
 	bool batch;
 	bool reset;

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 
 #include "cli/output/human.h"
+#include "cli/output/output.h"
+#include "libclient/channel.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 
@@ -45,7 +47,7 @@ static _Noreturn void exec_daemon(const char *program, int listener)
 	_exit(EXIT_FAILURE);
 }
 
-pid_t private_daemon_start(void)
+static pid_t private_daemon_start(void)
 {
 	char self[PATH_MAX] = "", program[PATH_MAX + sizeof("/pcd")];
 
@@ -70,4 +72,15 @@ void private_daemon_stop(pid_t pid)
 {
 	kill(pid, SIGTERM);
 	waitpid(pid, NULL, 0);
+}
+
+pid_t private_daemon_start_if_none(void)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel probe = { 0 };
+
+	int r = pc_channel_connect(&probe);
+	if (r != -ECONNREFUSED)
+		return r;
+	say("no pcd at %s; using a private one, with no more rights than yours", pc_socket_path());
+	return private_daemon_start();
 }

@@ -1,4 +1,5 @@
 #include "cli/output/spread.h"
+#include "cli/profile/views.h"
 #include "cli/saved.h"
 #include "cli/verbs.h"
 #include "libclient/combine.h"
@@ -161,6 +162,8 @@ int verb_report(const struct options *options)
 	json_auto_t *documents = json_array(), *paths = json_array();
 	int r = 0;
 
+	if (options->format > FORMAT_CSV || file_is_profile(options->operands[0]))
+		return report_profiles(options);
 	for (char **path = options->operands; r == 0 && *path; path++)
 		r = saved_load(*path, documents, paths);
 	if (r < 0)

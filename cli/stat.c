@@ -62,7 +62,7 @@ static int follow_command(struct stat_job *job)
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	json_t *document = NULL;
 
-	int r = pc_session_find(phrase("%" PRIu64, job->command.session_id).text, &session);
+	int r = pc_session_find(phrase("%" PRIu64, job->command.id).text, &session);
 	if (r < 0)
 		return r;
 	if (job->options->interval_ms)
@@ -81,18 +81,31 @@ static void empty_output_file(const struct stat_job *job)
 		say("cannot empty %s: %m", job->options->output_path);
 }
 
+static int start_in_child(const void *data, uint64_t *ret_id)
+{
+	const struct options *options = data;
+	struct pc_session_options wanted = options->session;
+	struct pc_session *session = NULL;
+
+	wanted.flags = PC_SESSION_FOR_PARENT |
+	               (options->has_target ? 0 : PC_SESSION_ON_EXEC | PC_SESSION_COLLECTOR);
+	int r = pc_session_start_with_metrics(&wanted, options->metrics, &session);
+
+	if (!options->has_target && wanted.events)
+		setenv("PC_EVENTS", wanted.events, true);
+	if (!options->has_target && options->metrics)
+		setenv("PC_METRICS", options->metrics, true);
+	*ret_id = pc_session_id(session);
+	return r;
+}
+
 static int run_once(struct stat_job *job)
 {
-	struct pc_session_options session = job->options->session;
-
-	session.flags = PC_SESSION_FOR_PARENT |
-	                (job->options->has_target ? 0 : PC_SESSION_ON_EXEC | PC_SESSION_COLLECTOR);
-	int r = command_start(job->options->operands, &session, job->options->metrics,
-	                      &job->command);
+	int r = command_start(job->options->operands, start_in_child, job->options, &job->command);
 	if (r < 0)
 		return r;
 
-	if (job->command.session_id) {
+	if (job->command.id) {
 		empty_output_file(job);
 		r = follow_command(job);
 	}
@@ -112,8 +125,7 @@ static int run_all(struct stat_job *job)
 	while (r == 0 && job->command.status == 0 && !job->command.was_interrupted &&
 	       json_array_size(runs) < job->options->repeats);
 
-	if (json_array_size(runs) > 1 && job->command.status != 0 && job->command.session_id &&
-	    r == 0) {
+	if (json_array_size(runs) > 1 && job->command.status != 0 && job->command.id && r == 0) {
 		say("run %zu ended with status %d, and is left out of the mean",
 		    json_array_size(runs), job->command.status);
 		json_array_remove(runs, json_array_size(runs) - 1);
@@ -141,17 +153,6 @@ static int check_breakdown(const struct options *options)
 	return 0;
 }
 
-static pid_t start_daemon_if_none(void)
-{
-	PC_AUTO(pc_channel_close) struct pc_channel probe = { 0 };
-
-	int r = pc_channel_connect(&probe);
-	if (r != -ECONNREFUSED)
-		return r;
-	say("no pcd at %s; using a private one, with no more rights than yours", pc_socket_path());
-	return private_daemon_start();
-}
-
 int verb_stat(const struct options *options)
 {
 	struct stat_job job = {
@@ -169,7 +170,7 @@ int verb_stat(const struct options *options)
 	if (options->output_path && !(job.output.stream = file = fopen(options->output_path, "ae")))
 		return pc_fail(-EIO, "cannot write %s: %m", pc_quote(options->output_path).text);
 
-	pid_t private_daemon = start_daemon_if_none();
+	pid_t private_daemon = private_daemon_start_if_none();
 	if (private_daemon < 0)
 		return private_daemon;
 	r = run_all(&job);

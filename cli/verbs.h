@@ -17,6 +17,7 @@ int verb_list(const struct options *options);
 int verb_events(const struct options *options);
 int verb_info(const struct options *options);
 int verb_validate(const struct options *options);
+int verb_record(const struct options *options);
 int verb_report(const struct options *options);
 int verb_top(const struct options *options);
 int verb_watches(const struct options *options);

@@ -1,13 +1,17 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c regions/*.c)
-add_library(client_objects OBJECT ${sources})
+file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c profile/*.c regions/*.c)
+compile_schema(profile pprof)
+add_library(client_objects OBJECT ${sources} pprof.pb-c.c)
 target_include_directories(client_objects PUBLIC include)
+target_include_directories(client_objects SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(client_objects PUBLIC proto PkgConfig::jansson)
 
 function(add_client_library name kind)
   add_library(${name} ${kind} $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:proto>)
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${name} PRIVATE ${libprotobuf-c_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES})
+  # libsupc++ has the demangler, without the cost of loading libstdc++.
+  target_link_libraries(${name} PRIVATE ${libprotobuf-c_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES}
+                        ${libdw_LINK_LIBRARIES} ${zlib_LINK_LIBRARIES} supc++)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME pcclient)
 endfunction()
 
@@ -44,6 +48,7 @@ install_pkg_config(pcclient)
 # For pcctl and the PAPI layer.
 add_library(machine STATIC machine/machine.c)
 add_subdirectory(papi)
+add_subdirectory(gperftools)
 
 install(FILES fortran/pcclient.f90 TYPE INCLUDE)
 install(DIRECTORY python/pcclient DESTINATION ${PCD_PYTHON_FOLDER} PATTERN __pycache__ EXCLUDE)

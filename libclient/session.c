@@ -24,21 +24,32 @@ static int session_alloc(struct pc_session *const *place, struct pc_session **re
 	return *ret ? 0 : pc_fail_no_memory();
 }
 
-/* A program built against a later header may pass more, so long as it uses none of it. */
+static int fail_unknown_options(void)
+{
+	return pc_fail(-EOPNOTSUPP,
+	               "libpcclient " PC_VERSION " does not know these options; upgrade it");
+}
+
+int pc_check_size(const void *options, size_t size, size_t known_size, const char *type)
+{
+	if (size < known_size)
+		return pc_fail(-EINVAL, "set the options' size to sizeof(struct %s)", type);
+	for (size_t i = known_size; i < size; i++)
+		if (((const char *)options)[i])
+			return fail_unknown_options();
+	return 0;
+}
+
 static int check_options(const struct pc_session_options *options)
 {
 	const unsigned known_flags =
 		PC_SESSION_KEEP | PC_SESSION_ON_EXEC | PC_SESSION_FOR_PARENT | PC_SESSION_COLLECTOR;
-	bool asks_for_more = options->size >= sizeof(*options) && (options->flags & ~known_flags);
 
-	if (options->size < sizeof(*options))
-		return pc_fail(-EINVAL,
-		               "set the options' size to sizeof(struct pc_session_options)");
-	for (size_t i = sizeof(*options); i < options->size; i++)
-		asks_for_more |= ((const char *)options)[i] != 0;
-	if (asks_for_more)
-		return pc_fail(-EOPNOTSUPP, "libpcclient " PC_VERSION
-		                            " does not know these options; upgrade it");
+	int r = pc_check_size(options, options->size, sizeof(*options), "pc_session_options");
+	if (r < 0)
+		return r;
+	if (options->flags & ~known_flags)
+		return fail_unknown_options();
 	if (options->n_pids && !options->pids)
 		return pc_fail(-EINVAL, "the options' n_pids is set, but pids is NULL");
 	return 0;

@@ -18,6 +18,9 @@ struct pc_session {
 
 PC_DEFINE_AUTO(struct pc_session *, pc_session_free)
 
+/* A program built against a later header may pass more options, so long as it uses none of them. */
+int pc_check_size(const void *options, size_t size, size_t known_size, const char *type);
+
 /* metrics may be NULL. */
 int pc_session_start_with_metrics(const struct pc_session_options *options, const char *metrics,
                                   struct pc_session **ret);

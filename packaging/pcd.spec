@@ -15,7 +15,7 @@ ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel uthash-devel
 BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
 BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
-BuildRequires: pkgconfig(ncursesw) python3-devel
+BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) libstdc++-static python3-devel
 Requires(post): systemd
 
 %description

@@ -69,6 +69,15 @@ static inline uint64_t pc_now_ns(void)
 	return (uint64_t)now.tv_sec * PC_NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
+/* Since 1970. */
+static inline uint64_t pc_date_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint64_t)now.tv_sec * PC_NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
 static inline const char *pc_plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

@@ -23,3 +23,10 @@ enum {
 	PC_MODE_KERNEL = 2,
 	PC_MODE_BOTH = PC_MODE_USER | PC_MODE_KERNEL,
 };
+
+/* The files of a profile's frames, as Stack in pcd.proto describes them. */
+enum {
+	PC_FILE_UNKNOWN,
+	PC_FILE_EARLIER,
+	PC_FILE_FIRST,
+};

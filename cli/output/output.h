@@ -9,6 +9,8 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_FOLDED, /* these two are for profiles alone */
+	FORMAT_SVG,
 };
 
 struct output {

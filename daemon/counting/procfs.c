@@ -7,6 +7,7 @@
 #include "daemon/counting/link.h"
 #include "daemon/errand.h"
 #include "proto/error.h"
+#include "proto/text.h"
 
 /* For a task by its id in the PID namespace at some level. */
 struct search {
@@ -55,7 +56,9 @@ static void parse_status_line(char *line, struct task_status *status)
 
 	if (!line)
 		return;
-	if (strcmp(key, "Tgid") == 0)
+	if (strcmp(key, "Name") == 0)
+		snprintf(status->name, sizeof(status->name), "%s", pc_text_trim(line));
+	else if (strcmp(key, "Tgid") == 0)
 		status->process = (pid_t)strtol(line, NULL, 10);
 	else if (strcmp(key, "PPid") == 0)
 		status->parent = (pid_t)strtol(line, NULL, 10);
@@ -89,6 +92,11 @@ int procfs_status(pid_t tid, struct task_status *ret)
 static int by_pid(const void *a, const void *b)
 {
 	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+bool pid_list_has(const struct pid_list *list, pid_t pid)
+{
+	return list->count && bsearch(&pid, list->pids, list->count, sizeof(pid), by_pid);
 }
 
 int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)

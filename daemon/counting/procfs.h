@@ -10,6 +10,7 @@ enum {
 };
 
 struct task_status {
+	char name[16];
 	pid_t process;
 	pid_t parent;
 	bool has_memory;           /* false once it has exited */
@@ -26,6 +27,9 @@ static inline void pid_list_clear_at_exit(struct pid_list *list)
 {
 	free(list->pids);
 }
+
+/* The list must be sorted. */
+bool pid_list_has(const struct pid_list *list, pid_t pid);
 
 /* All of these give -ESRCH for a task that has gone. */
 int procfs_status(pid_t tid, struct task_status *ret);

@@ -88,14 +88,24 @@ static bool may_lend(const struct opener_request *request)
 	       !(request->flags & (OPEN_INHERIT | OPEN_ON_EXEC));
 }
 
+static bool flags_are_sound(const struct opener_request *request)
+{
+	if (request->operation == OPEN_SAMPLERS)
+		return (request->client.grants & GRANT_SAMPLING) &&
+		       !(request->flags & ~OPEN_ON_EXEC) && request->cpu >= 0 &&
+		       request->cpu < INT16_MAX && request->rate &&
+		       request->rate <= SAMPLE_RATE_MAX;
+	if (request->operation != OPEN_TASK)
+		return !(request->flags & ~OPEN_PAUSED);
+	return !(request->flags & OPEN_TO_LEND) || may_lend(request);
+}
+
 static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,
                        struct pc_fds *fds)
 {
 	struct perf_place place = { -1, request->cpu, 0 };
 
-	if (request->n_events > PC_EVENTS_MAX ||
-	    ((request->flags & ~OPEN_PAUSED) && request->operation != OPEN_TASK) ||
-	    ((request->flags & OPEN_TO_LEND) && !may_lend(request)))
+	if (request->n_events > PC_EVENTS_MAX || !flags_are_sound(request))
 		return -EINVAL;
 
 	for (uint32_t i = 0; i < request->n_events; i++) {
@@ -107,7 +117,7 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 		}
 	}
 
-	if (request->operation == OPEN_TASK)
+	if (request->operation == OPEN_TASK || request->operation == OPEN_SAMPLERS)
 		return open_task(request, reply, fds);
 	if (request->operation == OPEN_PROBE)
 		return probe(request, reply, fds);
@@ -135,6 +145,7 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 	case OPEN_CPU:
 	case OPEN_PROBE:
 	case OPEN_CGROUP:
+	case OPEN_SAMPLERS:
 		return open_events(request, cgroup, reply, fds);
 	case OPEN_PROC_TASKS:
 		return share_proc(request, NULL, fds);

@@ -84,10 +84,51 @@ static int keep(int fd, struct pc_fds *fds)
 	return fd;
 }
 
+/* Only user mode, and only its call chain: skid could put a kernel address in a sample's own. */
+static int open_samplers(const struct opener_request *request, struct pc_fds *fds)
+{
+	for (uint32_t i = 0; i < request->n_events; i++) {
+		const struct encoding *event = &request->events[i];
+		struct perf_event_attr attr = {
+			.type = event->type,
+			.config = event->config[0],
+			.config1 = event->config[1],
+			.config2 = event->config[2],
+			.freq = 1,
+			.sample_freq = request->rate,
+			.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+			               PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
+			.exclude_callchain_kernel = 1,
+			.inherit = 1,
+			.disabled = waits_for_exec(request),
+			.enable_on_exec = waits_for_exec(request),
+			.task = 1,
+			.comm = 1,
+			.comm_exec = 1,
+			.mmap = 1,
+			.mmap2 = 1,
+			.sample_id_all = 1,
+			.use_clockid = 1,
+			.clockid = CLOCK_MONOTONIC,
+		};
+		struct perf_place place = { request->tid, request->cpu + (int)i, 0 };
+
+		int fd = keep(perf_open(&attr, place, -1), fds);
+		if (fd < 0)
+			return fd;
+	}
+	return 0;
+}
+
 int perf_open_events(const struct opener_request *request, struct perf_place place,
                      struct opener_reply *reply, struct pc_fds *fds)
 {
 	int leader = -1;
+
+	if (request->operation == OPEN_SAMPLERS)
+		return open_samplers(request, fds);
 
 	/*
 	 * First, because a task with an event that is not inherited never trades contexts with its

@@ -15,6 +15,11 @@ enum grant {
 	GRANT_OWN_CGROUPS = 1 << 2,
 	GRANT_FAST_READS = 1 << 3,
 	GRANT_OWNS_JOB = 1 << 4, /* the cgroup of this request is part of the client's batch job */
+	GRANT_SAMPLING = 1 << 5,
+};
+
+enum {
+	SAMPLE_RATE_MAX = 20000, /* whatever the configuration says */
 };
 
 /* Whom the opener acts for. The server learns it from the client's socket. */
@@ -45,9 +50,11 @@ enum opener_operation {
 	OPEN_PROC_STATUS,
 	OPEN_PROC_CHILDREN,
 	OPEN_PROC_CGROUP,
+
+	OPEN_SAMPLERS, /* like OPEN_TASK, but event i samples, and only on cpu + i */
 };
 
-/* All but the last are for OPEN_TASK. */
+/* All but the last are for OPEN_TASK. Samplers always inherit, and may begin at an exec. */
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
@@ -67,6 +74,7 @@ struct opener_request {
 	uint32_t n_events;
 	uint64_t members; /* bit i: event i joins the group of event i - 1 */
 	struct encoding events[PC_EVENTS_MAX];
+	uint64_t rate; /* of samplers, each second */
 };
 
 _Static_assert(PC_EVENTS_MAX <= 64, "members has one bit for each event");

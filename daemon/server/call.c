@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "daemon/counting/procfs.h"
 #include "daemon/log.h"
 #include "daemon/sessions/session.h"
 #include "proto/error.h"
@@ -79,6 +80,29 @@ int call_expect_fds(const struct call *call)
 	if (peer_has_unread(call->peer))
 		return pc_fail(-EINVAL, "read the earlier replies before asking for descriptors");
 	return 0;
+}
+
+int call_find_owner(const struct call *call, Pcd__StartRequest__Lifetime lifetime, pid_t *ret)
+{
+	const struct client *client = &call->peer->client;
+	struct task_status caller = { 0 };
+
+	switch (lifetime) {
+	case PCD__START_REQUEST__LIFETIME__UNTIL_STOPPED:
+		return 0;
+	case PCD__START_REQUEST__LIFETIME__WITH_CALLER:
+		*ret = client->pid;
+		break;
+	case PCD__START_REQUEST__LIFETIME__WITH_PARENT:
+		procfs_status(client->pid, &caller);
+		*ret = caller.parent;
+		break;
+	default:
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know lifetime %d; upgrade it",
+		               (int)lifetime);
+	}
+	return *ret > 0 ? 0
+	                : pc_fail(-ESRCH, "pcd cannot see the process that would own the session");
 }
 
 void call_fail(struct call *call, int error)

@@ -44,5 +44,8 @@ int charge_frame(struct charge *charge, size_t size);
 /* Call before a step that cannot be undone: fails if the reply as it stands could not be sent. */
 int call_check_reply(const struct call *call);
 
+/* The process with which something of that lifetime ends. Leaves *ret alone if there is none. */
+int call_find_owner(const struct call *call, Pcd__StartRequest__Lifetime lifetime, pid_t *ret);
+
 /* Makes the reply an error, with this thread's error message. */
 void call_fail(struct call *call, int error);

@@ -20,7 +20,8 @@ bool dispatch_may_be_slow(const struct call *call)
 {
 	return call->request->kind_case == PCD__REQUEST__KIND_START ||
 	       call->request->kind_case == PCD__REQUEST__KIND_LEND ||
-	       call->request->kind_case == PCD__REQUEST__KIND_CHECK;
+	       call->request->kind_case == PCD__REQUEST__KIND_CHECK ||
+	       call->request->kind_case == PCD__REQUEST__KIND_SAMPLE;
 }
 
 static int handle(struct call *call, const Pcd__Request *request)
@@ -46,6 +47,10 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_watches(call, request->watches);
 	case PCD__REQUEST__KIND_CHECK:
 		return handle_check(call, request->check);
+	case PCD__REQUEST__KIND_SAMPLE:
+		return handle_sample(call, request->sample);
+	case PCD__REQUEST__KIND_PROFILE:
+		return handle_profile(call, request->profile);
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");

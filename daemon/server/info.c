@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "daemon/counting/link.h"
 #include "daemon/counting/rotation.h"
 #include "daemon/events/pmu.h"
@@ -90,6 +92,8 @@ int handle_info(struct call *call)
 	info->own_cgroups =
 		info->privileged ? client->grants & GRANT_OWN_CGROUPS : info->paranoid <= 0;
 	info->fast_reads = config.fast_reads;
+	info->samples_per_second =
+		config.sampling ? MIN(config.samples_per_second, SAMPLE_RATE_MAX) : 0;
 	info->retention_ns = config.retention_s * PC_NS_PER_S;
 	rotations_measure();
 	info->threads_rotating = (uint32_t)rotations_threads_rotating();

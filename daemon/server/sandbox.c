@@ -43,7 +43,7 @@ static int add_rules(scmp_filter_ctx filter)
 	const scmp_datum_t new_namespace =
 		CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET;
 	const scmp_datum_t ioctls[] = { SIOCOUTQ, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
-		                        PERF_EVENT_IOC_ID };
+		                        PERF_EVENT_IOC_ID, PERF_EVENT_IOC_SET_OUTPUT };
 	char names[sizeof(allowed)], *rest;
 
 	int r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,

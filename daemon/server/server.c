@@ -12,6 +12,7 @@
 #include "daemon/loop.h"
 #include "daemon/restart/keeper.h"
 #include "daemon/restart/notify.h"
+#include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/server/linger.h"
@@ -20,7 +21,6 @@
 #include "daemon/server/reload.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/departure.h"
-
 #include "daemon/sessions/loan.h"
 #include "daemon/sessions/session.h"
 #include "daemon/watches/roster.h"
@@ -134,6 +134,7 @@ int server_run(const struct server_setup *setup)
 	linger_close();
 	sessions_drop_all();
 	loans_end_all();
+	profiles_close();
 	departures_close();
 	accounts_free();
 	loop_close();

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 
-#include "daemon/counting/procfs.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/collection.h"
@@ -30,28 +29,6 @@ static int make_target(const struct client *client, const Pcd__Target *target, s
 		return pc_fail(-EOPNOTSUPP, "this pcd does not know targets of kind %d; upgrade it",
 		               (int)target->kind);
 	}
-}
-
-static int find_owner(const struct client *client, Pcd__StartRequest__Lifetime lifetime, pid_t *ret)
-{
-	struct task_status caller = { 0 };
-
-	switch (lifetime) {
-	case PCD__START_REQUEST__LIFETIME__UNTIL_STOPPED:
-		return 0;
-	case PCD__START_REQUEST__LIFETIME__WITH_CALLER:
-		*ret = client->pid;
-		break;
-	case PCD__START_REQUEST__LIFETIME__WITH_PARENT:
-		procfs_status(client->pid, &caller);
-		*ret = caller.parent;
-		break;
-	default:
-		return pc_fail(-EOPNOTSUPP, "this pcd does not know lifetime %d; upgrade it",
-		               (int)lifetime);
-	}
-	return *ret > 0 ? 0
-	                : pc_fail(-ESRCH, "pcd cannot see the process that would own the session");
 }
 
 static int check_role(const struct call *call, Pcd__StartRequest__Role role)
@@ -90,7 +67,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 
 	int r = check_role(call, request->role);
 	if (r == 0)
-		r = find_owner(start.client, request->lifetime, &start.owner);
+		r = call_find_owner(call, request->lifetime, &start.owner);
 	if (r == 0)
 		r = make_target(start.client, request->target, &target);
 	if (r == 0)

@@ -40,9 +40,11 @@ struct config {
 	struct group_list kernel_mode;
 	bool own_cgroups;
 	bool fast_reads;
+	bool sampling;
 
 	uint64_t limits[RESOURCE_COUNT];
 	uint64_t requests_per_second;
+	uint64_t samples_per_second;
 	uint64_t retention_s;
 	uint64_t shared_counters; /* 0 for the default */
 

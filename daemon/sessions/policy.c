@@ -15,7 +15,8 @@ static bool is_member(const struct group_list *list, const gid_t *groups, size_t
 uint32_t policy_grants(uid_t uid, const gid_t *groups, size_t n_groups)
 {
 	uint32_t for_all = (config.own_cgroups ? GRANT_OWN_CGROUPS : 0) |
-	                   (config.fast_reads ? GRANT_FAST_READS : 0);
+	                   (config.fast_reads ? GRANT_FAST_READS : 0) |
+	                   (config.sampling ? GRANT_SAMPLING : 0);
 
 	/* An unprivileged daemon has nothing to guard: the kernel treats it as it does its user. */
 	if (uid == 0 || !link_is_privileged() || is_member(&config.monitors, groups, n_groups))

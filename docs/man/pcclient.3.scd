@@ -96,6 +96,19 @@ void pc_counter_withdraw(struct pc_counter *counter);
 
 Regions and sets count one of these as the event app::_name_.
 
+## Profiles
+
+```
+int pc_profile_start(const struct pc_profile_options *options,
+                     struct pc_profile **ret);
+int pc_profile_flush(struct pc_profile *profile);
+int pc_profile_stop(struct pc_profile *profile);
+void pc_profile_free(struct pc_profile *profile);
+```
+
+A profile samples all threads and later children, with no signal. Flush and stop
+write it in pprof's format, for *pcctl report*.
+
 # RETURN VALUE
 
 ```

@@ -37,8 +37,12 @@ pcctl - count CPU events through pcd, with no privilege
 *validate*
 	Checks the counters against work of known size.
 
+*record* [*-p* _pid_] [[*--*] _command_...]
+	Samples a command or a process, with its threads and children, and writes
+	a profile in pprof's format, by default to _pc-profile.pb.gz_.
+
 *report* _file_|_folder_...
-	Prints a saved report, or merges those of many ranks.
+	Prints a saved report or profile, or merges those of many ranks.
 
 *top* [*jobs*|*cgroups*|*cpus*]
 	Shows live rates of what the watches count. Its last line lists the keys.
@@ -88,6 +92,9 @@ pcctl - count CPU events through pcd, with no privilege
 *-r*, *--repeat* _n_
 	Run the command _n_ times, and print the mean and the standard deviation.
 
+*-F*, *--frequency* _hz_
+	Samples in a second of each thread's running. The default is 1000.
+
 *-o*, *--output* _file_
 	Write the results there.
 
@@ -102,6 +109,9 @@ pcctl - count CPU events through pcd, with no privilege
 
 *--json*, *--csv*
 	Print for programs.
+
+*--folded*, *--svg*
+	Print a profile's stacks for flame-graph tools, or draw the flame graph.
 
 *--all*
 	For *events*: also list what you cannot count, and why.

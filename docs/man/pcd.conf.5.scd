@@ -25,6 +25,9 @@ reload pcd*.
 *kernel_mode* = _groups_
 	Who may count hardware events in kernel mode.
 
+*sampling* = yes|no
+	Whether users may take profiles of their own processes.
+
 *fast_reads* = yes|no
 	Whether threads read their own counters directly. On x86-64 they can then
 	read the other counters of their CPU, as at perf_event_paranoid=2.
@@ -33,6 +36,9 @@ reload pcd*.
 
 *connections*, *sessions*, *descriptors*, *memory*
 	What each user but root may hold. Memory takes K, M or G.
+
+*samples_per_second*
+	The highest rate of a profile.
 
 *requests_per_second*
 	A user who asks more often is slowed.

@@ -204,6 +204,29 @@ int pc_session_stop(struct pc_session *session, struct pc_reading **ret);
 /* Also stops a session that this handle started without PC_SESSION_KEEP. Accepts NULL. */
 void pc_session_free(struct pc_session *session);
 
+/* Profiles: which functions the work is in, over all threads and later children, with no signal */
+
+struct pc_profile;
+
+/* Zero what you do not set. */
+struct pc_profile_options {
+	size_t size;       /* sizeof(struct pc_profile_options) */
+	const char *path;  /* of the file, in pprof's format; NULL for pc-profile-HOST-PID.pb.gz */
+	const char *event; /* NULL for cycles, or the CPU clock where there is no PMU */
+	uint64_t rate;     /* samples in a second of each thread's running; 0 for 1,000 */
+};
+
+/* options may be NULL. Any thread may use *ret, one at a time. Free it with pc_profile_free(). */
+int pc_profile_start(const struct pc_profile_options *options, struct pc_profile **ret);
+
+/* Each writes the file, with all since the start. Stop ends the sampling, and may be tried again.
+ */
+int pc_profile_flush(struct pc_profile *profile);
+int pc_profile_stop(struct pc_profile *profile);
+
+/* Ends the sampling, and writes nothing. Accepts NULL. */
+void pc_profile_free(struct pc_profile *profile);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

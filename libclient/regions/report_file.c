@@ -13,6 +13,7 @@
 #include "libclient/regions/reader.h"
 #include "libclient/regions/recorder.h"
 #include "libclient/session.h"
+#include "libclient/whole_file.h"
 #include "proto/text.h"
 
 enum {
@@ -62,43 +63,11 @@ static void choose_path(const struct pc_recorder *recorder, const char *host, ch
 	}
 }
 
-/* The kernel's own stamp is a tick coarse, too coarse to tell this run's files from the last's. */
-static void stamp(FILE *file)
+static int write_document(FILE *file, const void *document)
 {
-	struct timespec now[2];
-
-	clock_gettime(CLOCK_REALTIME, &now[0]);
-	now[1] = now[0];
-	futimens(fileno(file), now);
-}
-
-static int write_document(const char *path, const char *mode, const json_t *document)
-{
-	PC_AUTO(fclose) FILE *file = fopen(path, mode);
-
-	if (!file || json_dumpf(document, file, PC_JSON_FLAGS | JSON_COMPACT) < 0 ||
-	    fputc('\n', file) < 0 || fflush(file) != 0)
-		return pc_errno();
-	stamp(file);
-	return fsync(fileno(file)) < 0 && errno != EINVAL ? pc_errno() : 0;
-}
-
-static int write_atomically(const char *path, const json_t *document)
-{
-	char draft[PATH_SIZE + 48];
-	struct stat file;
-
-	/* A device, a pipe or a link such as /dev/stdout must not be replaced. */
-	if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
-		return write_document(path, "we", document);
-
-	snprintf(draft, sizeof(draft), "%s.%d-%" PRIx64 ".tmp", path, getpid(), pc_now_ns());
-	int r = write_document(draft, "wxe", document);
-	if (r == 0 && rename(draft, path) < 0)
-		r = pc_errno();
-	if (r < 0)
-		unlink(draft);
-	return r;
+	return json_dumpf(document, file, PC_JSON_FLAGS | JSON_COMPACT) < 0 || fputc('\n', file) < 0
+	               ? pc_errno()
+	               : 0;
 }
 
 /* The table is in this process's memory, so the report needs nothing from the daemon. */
@@ -151,7 +120,7 @@ static int write_own(const struct pc_recorder *recorder, const json_t *document,
 	PC_AUTO(close) int lock = is_folder(recorder->output) ? -1 : pc_lock_folder(dirname(path));
 
 	choose_path(recorder, text_field(document, "host"), path);
-	int r = document ? write_atomically(path, document) : -ENOMEM;
+	int r = document ? pc_write_whole(path, write_document, document) : -ENOMEM;
 
 	if (r < 0 && is_kept)
 		pc_warn("cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",

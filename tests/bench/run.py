@@ -3,6 +3,7 @@ import os
 import sys
 
 import daemon_costs
+import profile_costs
 import region_costs
 import rotation_errors
 import stress_runs
@@ -16,6 +17,8 @@ BENCHMARKS = {
     "pair": region_costs.pair,
     "memory": region_costs.memory,
     "papi": region_costs.papi,
+    "sampling": profile_costs.slowdown,
+    "sampling-memory": profile_costs.memory,
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,

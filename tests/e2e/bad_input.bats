@@ -60,7 +60,7 @@ bad_frame() {
 	refuses 2 "'-p' needs a value" pcctl start -p
 	refuses 2 "numeric id, not 'abc'" pcctl start -p abc
 	refuses 2 "one target" pcctl start -p 1 -a
-	refuses 2 "only one of --json and --csv" pcctl list --json --csv
+	refuses 2 "only one of the formats" pcctl list --json --csv
 	refuses 2 "from 10 to" pcctl read -I 0
 	refuses 2 "unexpected argument 'make'" pcctl start make
 	run -0 --separate-stderr pcctl read --help

@@ -79,6 +79,18 @@ install_here() {
 	holds papi_hl_output/rank_000000.json '.threads."0".regions."0".name == "fill"'
 }
 
+@test "a program for gperftools builds through pkg-config, and is told when there is no daemon" {
+	install_here
+	read -ra flags < <(pkg-config --cflags --libs pcclient-profiler)
+	echo '#include <gperftools/profiler.h>
+		int main(void) { int ok = ProfilerStart("out"); ProfilerFlush(); ProfilerStop(); return !ok; }' >user.c
+	cc -std=c99 -Wall -Wextra -Wstrict-prototypes -Wpedantic -Werror user.c "${flags[@]}"
+	refuses 1 "no pcd at" alice ./a.out
+	start_pcd
+	alice ./a.out
+	pcctl report out | grep -q ' 0 lost'
+}
+
 @test "the C++ guard ends its region when an exception passes" {
 	install_here
 	read -ra flags < <(pkg-config --cflags --libs pcclient)

@@ -17,6 +17,8 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_pl
 	(void)reply, (void)fds;
 	REQUIRE(request->n_events <= PC_EVENTS_MAX);
 	REQUIRE((grants & GRANT_MONITOR) || place.pid != -1);
+	REQUIRE(request->operation != OPEN_SAMPLERS ||
+	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
 	REQUIRE(!(request->flags & OPEN_TO_LEND) ||
 	        (request->pid == request->client.pid && !(request->flags & OPEN_INHERIT)));
 

@@ -1,0 +1,106 @@
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+#include "cli/command.h"
+#include "cli/output/human.h"
+#include "cli/private_daemon.h"
+#include "cli/verbs.h"
+#include "libclient/profile/profile.h"
+#include "proto/error.h"
+
+#define DEFAULT_PATH "pc-profile.pb.gz"
+
+struct recording {
+	const struct options *options;
+	struct pc_profile *profile;
+};
+
+static int begin(const struct recording *recording, pid_t pid, bool for_exec)
+{
+	return pc_profile_begin(recording->profile, pid, recording->options->session.events,
+	                        recording->options->rate, for_exec);
+}
+
+/* With -p, the command only says for how long. */
+static int begin_in_child(const void *data, uint64_t *ret_id)
+{
+	const struct recording *recording = data;
+
+	int r = recording->profile->id ? 0 : begin(recording, getpid(), true);
+	*ret_id = recording->profile->id;
+	return r;
+}
+
+static void await_exit_or_signal(int process)
+{
+	PC_AUTO(close) int signals = command_signal_fd();
+	struct pollfd either[] = { { .fd = process, .events = POLLIN },
+		                   { .fd = signals, .events = POLLIN } };
+
+	TEMP_FAILURE_RETRY(poll(either, PC_LENGTH(either), -1));
+}
+
+static int save(struct pc_profile *profile, const char *path)
+{
+	int r = pc_profile_stop(profile);
+
+	if (r == 0)
+		say("%s sample%s in %s, %s lost, throttled %s time%s; see 'pcctl report %s'",
+		    human_integer(profile->samples).text, pc_plural(profile->samples), path,
+		    human_integer(profile->lost).text, human_integer(profile->throttled).text,
+		    pc_plural(profile->throttled), path);
+	return r;
+}
+
+static int record(const struct options *options, struct pc_profile *profile, const char *path)
+{
+	struct recording recording = { options, profile };
+	struct command command = { 0 };
+	pid_t pid = options->has_target ? options->pids[0] : 0;
+	PC_AUTO(close) int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+
+	command_hold_signals();
+	int r = pid ? begin(&recording, pid, false) : 0;
+	if (r == 0 && options->n_operands)
+		r = command_start(options->operands, begin_in_child, &recording, &command);
+	if (r < 0)
+		return r;
+
+	if (options->n_operands) {
+		command_wait(&command, NULL);
+		if (!command.id)
+			return command.status;
+		profile->id = command.id;
+	} else {
+		say("sampling process %d until it exits, or until Ctrl-C", pid);
+		await_exit_or_signal(process);
+	}
+	r = save(profile, path);
+	return r < 0 ? r : command.status;
+}
+
+int verb_record(const struct options *options)
+{
+	const char *path = options->output_path ? options->output_path : DEFAULT_PATH;
+	struct pc_profile *profile = NULL;
+
+	if (!options->has_target && !options->n_operands)
+		return pc_fail(-EINVAL, "'pcctl record' needs a command, or -p and a process");
+	if (options->session.n_pids > 1)
+		return pc_fail(-EINVAL, "a profile is of one process; record each, and give "
+		                        "'pcctl report' all the files");
+	int r = pc_profile_new(path, &profile);
+	if (r != 0)
+		return r;
+
+	pid_t private_daemon = private_daemon_start_if_none();
+	r = private_daemon < 0 ? private_daemon : record(options, profile, path);
+	if (r < 0)
+		say("%s", pc_last_error());
+	pc_profile_free(profile);
+	if (private_daemon > 0)
+		private_daemon_stop(private_daemon);
+	return r < 0 ? EXIT_OWN_FAILURE : r;
+}

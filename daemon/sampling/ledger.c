@@ -1,0 +1,120 @@
+#include "daemon/sampling/ledger.h"
+
+#include <limits.h>
+
+enum {
+	OVERHEAD = 48, /* of malloc(), a shelf and a hash table, for each item */
+	LEDGER_SIZE_MAX = 256 << 20,
+	ROOM_TO_READ = 512 << 10, /* a full ledger must leave quota for the replies that read it */
+};
+
+void *ledger_alloc(struct ledger *ledger, size_t size)
+{
+	uint64_t before = ledger->charge.amounts[RESOURCE_MEMORY], after = before + size + OVERHEAD;
+	void *memory = NULL;
+
+	if (after <= LEDGER_SIZE_MAX &&
+	    charge_set(&ledger->charge, RESOURCE_MEMORY, after + ROOM_TO_READ) == 0)
+		memory = calloc(1, size);
+	charge_set(&ledger->charge, RESOURCE_MEMORY, memory ? after : before);
+	ledger->dropped += !memory;
+	return memory;
+}
+
+void ledger_free(struct ledger *ledger, void *memory, size_t size)
+{
+	if (memory)
+		charge_set(&ledger->charge, RESOURCE_MEMORY,
+		           ledger->charge.amounts[RESOURCE_MEMORY] - size - OVERHEAD);
+	free(memory);
+}
+
+static void *shelve_new(struct ledger *ledger, struct shelf *shelf, size_t size)
+{
+	bool is_full = !(shelf->count & (shelf->count - 1));
+	void **items = is_full ? reallocarray(shelf->items, 2 * shelf->count + 1, sizeof(*items))
+	                       : shelf->items;
+
+	if (!items) {
+		ledger->dropped++;
+		return NULL;
+	}
+	shelf->items = items;
+	items[shelf->count] = ledger_alloc(ledger, size);
+	return items[shelf->count] ? items[shelf->count++] : NULL;
+}
+
+static void shelf_clear(struct shelf *shelf)
+{
+	while (shelf->count)
+		free(shelf->items[--shelf->count]);
+	free(PC_MOVE(shelf->items));
+}
+
+void ledger_clear(struct ledger *ledger)
+{
+	HASH_CLEAR(hh, ledger->files_by_name);
+	HASH_CLEAR(hh, ledger->stacks_by_words);
+	shelf_clear(&ledger->files);
+	shelf_clear(&ledger->threads);
+	shelf_clear(&ledger->stacks);
+	charge_release(&ledger->charge);
+}
+
+uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inode,
+                          uint64_t mapped_ns)
+{
+	struct {
+		uint64_t inode;
+		char path[PATH_MAX];
+	} key = { .inode = inode };
+	size_t length = strnlen(path, sizeof(key.path) - 1), key_size = sizeof(inode) + length;
+	struct noted_file *file;
+
+	memcpy(key.path, path, length);
+	HASH_FIND(hh, ledger->files_by_name, &key, key_size, file);
+	if (file)
+		return file->number;
+	if (!(file = shelve_new(ledger, &ledger->files, sizeof(*file) + length + 1)))
+		return PC_FILE_UNKNOWN;
+
+	file->number = PC_FILE_FIRST + ledger->files.count - 1;
+	file->mapped_ns = mapped_ns;
+	file->inode = inode;
+	memcpy(file->path, path, length);
+	HASH_ADD(hh, ledger->files_by_name, inode, key_size, file);
+	return file->number;
+}
+
+struct noted_thread *ledger_note_thread(struct ledger *ledger, pid_t pid, pid_t tid,
+                                        const char name[THREAD_NAME_SIZE])
+{
+	struct noted_thread *thread =
+		ledger->threads.count < LEDGER_THREADS_MAX
+			? shelve_new(ledger, &ledger->threads, sizeof(*thread))
+			: NULL;
+
+	if (thread) {
+		*thread = (struct noted_thread){ ledger->threads.count, pid, tid, "" };
+		memcpy(thread->name, name, THREAD_NAME_SIZE);
+	}
+	return thread;
+}
+
+void ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
+                        uint64_t weight)
+{
+	size_t size = n_words * sizeof(*words);
+	struct noted_stack *stack;
+
+	HASH_FIND(hh, ledger->stacks_by_words, words, size, stack);
+	if (!stack) {
+		if (!(stack = shelve_new(ledger, &ledger->stacks, sizeof(*stack) + size)))
+			return;
+		stack->n_words = n_words;
+		memcpy(stack->words, words, size);
+		HASH_ADD(hh, ledger->stacks_by_words, words, size, stack);
+	}
+	stack->samples++;
+	stack->weight += weight;
+}

@@ -1,0 +1,168 @@
+#include "daemon/sampling/profile.h"
+
+#include <sys/random.h>
+#include <utlist.h>
+
+#include "daemon/loop.h"
+#include "daemon/sampling/records.h"
+#include "daemon/sessions/departure.h"
+#include "proto/error.h"
+
+/* Emptying takes a third of the daemon's time at most. Past that, rings fill and say so. */
+enum {
+	ROUND_MS = 50,
+	SLICE_MS = 1,
+	REST_MS = 2,
+};
+
+static struct profile *profiles;
+static struct event *timer;
+
+static struct ring *ring_with_oldest(const struct samplers *samplers)
+{
+	struct ring *oldest = samplers->rings;
+
+	for (size_t i = 1; i < samplers->n_rings; i++)
+		if (samplers->rings[i].next_ns < oldest->next_ns)
+			oldest = &samplers->rings[i];
+	return oldest;
+}
+
+static void stop_sampling(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->samplers.n_rings; i++)
+		profile->may_hide_losses |= ring_may_hide_losses(&profile->samplers.rings[i]);
+	samplers_close(&profile->samplers);
+	census_clear(&profile->census);
+}
+
+/*
+ * A sample on one CPU may need a mapping that was recorded on another. That one was written before
+ * the sample was taken, so it is in sight if the sample is older than the look at the rings.
+ */
+static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
+{
+	struct samplers *samplers = &profile->samplers;
+	uint64_t horizon_ns = profile->finished_ns ? profile->finished_ns : pc_now_ns();
+
+	for (size_t i = 0; i < samplers->n_rings; i++)
+		ring_refresh(&samplers->rings[i]);
+
+	for (unsigned taken = 1; samplers->n_rings; taken++) {
+		struct ring *ring = ring_with_oldest(samplers);
+
+		if (ring->next_ns >= horizon_ns)
+			break;
+		const struct perf_event_header *record = ring_take(ring);
+		record_apply(&profile->census, record,
+		             samplers_pass_of(samplers, record_event_id(record)));
+		if (taken % 16 == 0 && pc_now_ns() > deadline_ns)
+			return false;
+	}
+	if (profile->finished_ns)
+		stop_sampling(profile);
+	return true;
+}
+
+bool profile_catch_up(struct profile *profile)
+{
+	return empty_rings(profile, pc_now_ns() + SLICE_MS * PC_NS_PER_MS);
+}
+
+/* One that uses up a slice goes to the back, so a heavy profile loses only its own samples. */
+static void on_timer(int fd, short what, void *data)
+{
+	static uint64_t round_began_ns;
+	uint64_t now = pc_now_ns(), deadline_ns = now + SLICE_MS * PC_NS_PER_MS;
+	struct profile *profile;
+
+	(void)fd, (void)what, (void)data;
+	if (now - round_began_ns >= ROUND_MS * PC_NS_PER_MS) {
+		round_began_ns = now;
+		DL_FOREACH (profiles, profile)
+			profile->is_due = true;
+	}
+	DL_FOREACH (profiles, profile) {
+		if (profile->is_due)
+			profile->is_due = !empty_rings(profile, deadline_ns);
+		else
+			continue;
+		if (pc_now_ns() > deadline_ns) {
+			DL_DELETE(profiles, profile);
+			DL_APPEND(profiles, profile);
+			loop_arm(timer, REST_MS * PC_NS_PER_MS);
+			return;
+		}
+	}
+	if (profiles)
+		loop_arm(timer, round_began_ns + ROUND_MS * PC_NS_PER_MS - now);
+}
+
+struct profile *profile_new(uid_t uid)
+{
+	struct account *account = account_of(uid);
+
+	if (!timer)
+		timer = evtimer_new(loop, on_timer, NULL);
+	struct profile *profile = timer && account ? calloc(1, sizeof(*profile)) : NULL;
+	if (!profile)
+		return NULL;
+
+	profile->uid = uid;
+	profile->charge.account = account;
+	profile->samplers.charge.account = account;
+	profile->ledger.charge.account = account;
+	profile->census.ledger = &profile->ledger;
+	if (!profiles)
+		loop_arm(timer, ROUND_MS * PC_NS_PER_MS);
+	DL_APPEND(profiles, profile);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	DL_DELETE(profiles, profile);
+	departure_free(profile->owner_departure);
+	stop_sampling(profile);
+	ledger_clear(&profile->ledger);
+	charge_release(&profile->charge);
+	free(profile);
+}
+
+void profiles_close(void)
+{
+	while (profiles)
+		profile_free(profiles);
+	loop_forget(PC_MOVE(timer));
+}
+
+static void on_owner_gone(void *profile)
+{
+	profile_free(profile);
+}
+
+int profile_admit(struct profile *profile, pid_t owner)
+{
+	if (getrandom(&profile->id, sizeof(profile->id), 0) < 0)
+		return pc_errno();
+	profile->id |= 1;
+	profile->started_ns = pc_now_ns();
+	profile->owner_departure = departure_new(on_owner_gone, profile);
+	return profile->owner_departure ? departure_add_process(profile->owner_departure, owner)
+	                                : pc_fail_no_memory();
+}
+
+int profile_find(uid_t uid, uint64_t id, struct profile **ret)
+{
+	DL_FOREACH (profiles, *ret)
+		if (id && (*ret)->id == id && (*ret)->uid == uid)
+			return 0;
+	return pc_fail(-ESRCH, "pcd has no such profile of yours; profiles do not survive its "
+	                       "restart, so record again");
+}
+
+void profile_finish(struct profile *profile)
+{
+	if (!profile->finished_ns)
+		profile->finished_ns = pc_now_ns();
+}

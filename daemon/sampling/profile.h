@@ -1,0 +1,45 @@
+/*
+ * A profile samples one process and what it starts. The daemon empties the rings into a ledger, so
+ * the program needs no thread or signal, and memory grows only with the distinct stacks.
+ */
+#pragma once
+
+#include "daemon/sampling/samplers.h"
+
+struct profile {
+	uint64_t id; /* random, so that none is mistaken for one from before a restart */
+	uid_t uid;
+	struct charge charge;
+	char event[PC_EVENT_NAME_MAX + sizeof(":uk")];
+	bool is_clock;
+	unsigned rate;
+
+	struct samplers samplers; /* closed once it has been finished and emptied */
+	struct census census;
+	struct ledger ledger;
+	bool may_hide_losses;
+
+	uint64_t started_ns, finished_ns;
+	struct departure *owner_departure;
+	bool is_due; /* in this round of emptying */
+	struct profile *prev, *next;
+};
+
+/* Enters it among the profiles that are emptied. NULL without memory. */
+struct profile *profile_new(uid_t uid);
+void profile_free(struct profile *profile);
+PC_DEFINE_AUTO(struct profile *, profile_free)
+
+void profiles_close(void);
+
+/* Gives it its id. It is freed when the owner exits. */
+int profile_admit(struct profile *profile, pid_t owner);
+
+/* Fails unless it is that user's. */
+int profile_find(uid_t uid, uint64_t id, struct profile **ret);
+
+/* Nothing from now on counts. */
+void profile_finish(struct profile *profile);
+
+/* Empties the rings for a millisecond at most. Returns whether that was enough. */
+bool profile_catch_up(struct profile *profile);

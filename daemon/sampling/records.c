@@ -1,0 +1,178 @@
+#include "daemon/sampling/records.h"
+
+#include <sys/param.h>
+
+struct task_record {
+	struct perf_event_header header;
+	pid_t pid, parent_pid, tid, parent_tid;
+};
+
+struct name_record {
+	struct perf_event_header header;
+	pid_t pid, tid;
+	char name[];
+};
+
+struct mapping_record {
+	struct perf_event_header header;
+	pid_t pid, tid;
+	uint64_t start, length, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct loss_record {
+	struct perf_event_header header;
+	uint64_t event_id, count;
+};
+
+static const struct record_trailer *trailer_of(const struct perf_event_header *record)
+{
+	return (const struct record_trailer *)((const char *)record + record->size) - 1;
+}
+
+uint64_t record_event_id(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_SAMPLE ? ((const struct sample_record *)record)->event_id
+	                                          : trailer_of(record)->event_id;
+}
+
+/* On both architectures, the kernel has the upper half. So have the markers in a chain. */
+static bool is_user_address(uint64_t address)
+{
+	return !(address >> 63);
+}
+
+/* Code without frame pointers yields data for callers, so a chain ends where it leaves code. */
+static size_t add_frames(const struct sampled_process *process, const struct sample_record *sample,
+                         uint64_t *words)
+{
+	size_t first = 0, n_words = 0;
+
+	while (first < sample->depth && sample->chain[first++] != (uint64_t)PERF_CONTEXT_USER)
+		continue;
+	for (size_t i = first; i < MIN(sample->depth, first + PERF_MAX_STACK_DEPTH); i++) {
+		/* A return address may belong to the function after the call. */
+		uint64_t address = sample->chain[i] - (i > first);
+		const struct code_range *code = process_code_at(process, address);
+		bool is_earlier = i == first && process->has_earlier_memory;
+
+		if (!is_user_address(address) || (!code && !is_earlier))
+			break;
+		words[n_words++] = code ? code->file : PC_FILE_EARLIER;
+		words[n_words++] = code ? address - code->start + code->offset : address;
+	}
+	if (!n_words) {
+		words[n_words++] = PC_FILE_UNKNOWN;
+		words[n_words++] = 0;
+	}
+	return n_words;
+}
+
+static void on_sample(struct census *census, const struct sample_record *sample, unsigned pass)
+{
+	struct sampled_thread *thread =
+		census_thread(census, (pid_t)sample->pid, (pid_t)sample->tid);
+	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
+
+	if (!thread || pass < thread->pass)
+		return;
+	thread->pass = pass;
+	if (!thread->noted)
+		thread->noted = ledger_note_thread(census->ledger, thread->process->pid,
+		                                   thread->tid, thread->name);
+
+	words[0] = thread->noted ? thread->noted->number : 0;
+	ledger_note_sample(census->ledger, words,
+	                   1 + add_frames(thread->process, sample, words + 1), sample->period);
+}
+
+static void on_birth(struct census *census, const struct task_record *birth, unsigned pass)
+{
+	struct sampled_thread *child = census_thread(census, birth->pid, birth->tid);
+	const struct sampled_thread *parent =
+		child ? census_thread(census, birth->parent_pid, birth->parent_tid) : NULL;
+
+	if (!parent || parent == child)
+		return;
+	child->pass = MAX(child->pass, pass);
+	memcpy(child->name, parent->name, sizeof(child->name));
+	if (child->process != parent->process)
+		census_inherit(census, child->process, parent->process);
+}
+
+/* The kernel ends sampling at a setuid exec with what looks like an exit: see sentinel.h. */
+static void on_exit_of(struct census *census, const struct task_record *task)
+{
+	struct sampled_thread *thread;
+
+	HASH_FIND_INT(census->threads, &task->tid, thread);
+	if (!thread)
+		return;
+	census->ledger->hidden += thread->has_just_execed;
+	census_remove(census, thread);
+}
+
+static void on_name(struct census *census, const struct name_record *record)
+{
+	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
+
+	if (!thread)
+		return;
+	snprintf(thread->name, sizeof(thread->name), "%s", record->name);
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		census_inherit(census, thread->process, NULL);
+		thread->has_just_execed = true;
+		thread->noted = NULL;
+	}
+	if (thread->noted)
+		memcpy(thread->noted->name, thread->name, sizeof(thread->name));
+}
+
+static void on_mapping(struct census *census, const struct mapping_record *record)
+{
+	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
+	uint64_t age_ns = pc_now_ns() - trailer_of(&record->header)->time_ns;
+
+	if (!thread)
+		return;
+	thread->has_just_execed = false;
+	census_map(census, thread->process,
+	           (struct code_range){ record->start, record->start + record->length,
+	                                ledger_note_file(census->ledger, record->path,
+	                                                 record->inode, pc_date_ns() - age_ns),
+	                                record->offset });
+}
+
+void record_apply(struct census *census, const struct perf_event_header *record, unsigned pass)
+{
+	const void *whole = record;
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		on_sample(census, whole, pass);
+		break;
+	case PERF_RECORD_FORK:
+		on_birth(census, whole, pass);
+		break;
+	case PERF_RECORD_EXIT:
+		on_exit_of(census, whole);
+		break;
+	case PERF_RECORD_COMM:
+		on_name(census, whole);
+		break;
+	case PERF_RECORD_MMAP2:
+		on_mapping(census, whole);
+		break;
+	case PERF_RECORD_LOST:
+		census->ledger->lost += ((const struct loss_record *)whole)->count;
+		break;
+	case PERF_RECORD_THROTTLE:
+		census->ledger->throttled++;
+		break;
+	default:
+		break;
+	}
+}

@@ -1,0 +1,97 @@
+#include "daemon/sampling/ring.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "proto/error.h"
+
+enum {
+	SAMPLE_SIZE_MAX = sizeof(struct sample_record) + 8 * (PERF_MAX_STACK_DEPTH + 1),
+};
+
+size_t ring_size(unsigned rate)
+{
+	size_t data = MAX(128 << 10, getpagesize());
+
+	while (data < (size_t)rate * SAMPLE_SIZE_MAX / 10)
+		data *= 2;
+	return data + (size_t)getpagesize();
+}
+
+int ring_join(struct ring *ring, int fd, unsigned rate)
+{
+	if (ring->page)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0
+		               ? 0
+		               : pc_fail(-EIO, "pcd cannot share a ring between threads: %m");
+
+	/* A writable ring loses new records when it is full, and never overwrites unread ones. */
+	void *page = mmap(NULL, ring_size(rate), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED)
+		return pc_fail(-EDQUOT,
+		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
+		               "rate, or raise its RLIMIT_MEMLOCK",
+		               ring_size(rate));
+	ring->page = page;
+	ring->fd = fd;
+	return 0;
+}
+
+void ring_close(struct ring *ring)
+{
+	if (ring->page)
+		munmap(ring->page, ring->page->data_offset + ring->page->data_size);
+	ring->page = NULL;
+}
+
+/* Records wrap around the end, but only between words. */
+static const void *word_at(const struct ring *ring, uint64_t position)
+{
+	const struct perf_event_mmap_page *page = ring->page;
+
+	return (const char *)page + page->data_offset + (position & (page->data_size - 1));
+}
+
+static void peek(struct ring *ring)
+{
+	ring->next_ns = UINT64_MAX;
+	if (ring->tail == ring->head)
+		return;
+
+	const struct perf_event_header *header = word_at(ring, ring->tail);
+	size_t offset = header->type == PERF_RECORD_SAMPLE
+	                        ? offsetof(struct sample_record, time_ns)
+	                        : header->size - sizeof(struct record_trailer) +
+	                                  offsetof(struct record_trailer, time_ns);
+
+	ring->next_ns = *(const uint64_t *)word_at(ring, ring->tail + offset);
+}
+
+void ring_refresh(struct ring *ring)
+{
+	if (ring->page)
+		ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (ring->page && ring->head - ring->tail + SAMPLE_SIZE_MAX > ring->page->data_size)
+		ring->full_at = ring->head;
+	peek(ring);
+}
+
+const struct perf_event_header *ring_take(struct ring *ring)
+{
+	static uint64_t copy[(UINT16_MAX + 1) / 8];
+	size_t size = ((const struct perf_event_header *)word_at(ring, ring->tail))->size;
+
+	for (size_t i = 0; i < size / 8; i++)
+		memcpy(&copy[i], word_at(ring, ring->tail + 8 * i), 8);
+	ring->tail += size;
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+	peek(ring);
+	return (const void *)copy;
+}
+
+bool ring_may_hide_losses(const struct ring *ring)
+{
+	return ring->full_at && ring->tail <= ring->full_at;
+}

@@ -1,0 +1,46 @@
+/* The buffer into which the kernel writes one CPU's records for one profile. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "proto/base.h"
+
+/* These two follow from sample_type in opener/perf.c. */
+struct sample_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t time_ns, event_id, period, depth;
+	uint64_t chain[];
+};
+
+/* At the end of every other record. */
+struct record_trailer {
+	uint32_t pid, tid;
+	uint64_t time_ns, event_id;
+};
+
+struct ring {
+	struct perf_event_mmap_page *page; /* NULL until it is mapped */
+	int fd;                            /* borrowed from the event that it was mapped through */
+	int cpu;
+	uint64_t head, tail;
+	uint64_t next_ns; /* of the record at the tail; UINT64_MAX if there is none */
+
+	/* The kernel reports a loss only with the next record, which may never come. */
+	uint64_t full_at;
+};
+
+/* The locked memory that one takes, to hold two rounds of the deepest samples at this rate. */
+size_t ring_size(unsigned rate);
+
+/* Sends an event's records to the ring. The first one brings the ring into being. */
+int ring_join(struct ring *ring, int fd, unsigned rate);
+void ring_close(struct ring *ring);
+
+/* Looks at what has been written. */
+void ring_refresh(struct ring *ring);
+
+/* Takes the record at the tail. The result lasts until the next call. */
+const struct perf_event_header *ring_take(struct ring *ring);
+
+bool ring_may_hide_losses(const struct ring *ring);

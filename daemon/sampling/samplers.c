@@ -1,0 +1,166 @@
+#include "daemon/sampling/samplers.h"
+
+#include <sys/ioctl.h>
+
+#include "daemon/counting/cores.h"
+#include "daemon/counting/link.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/errand.h"
+#include "proto/error.h"
+
+enum {
+	KERNEL_EVENT_SIZE = 2048,
+};
+
+void samplers_close(struct samplers *samplers)
+{
+	while (samplers->n_rings)
+		ring_close(&samplers->rings[--samplers->n_rings]);
+	while (samplers->n_fds)
+		close(samplers->fds[--samplers->n_fds]);
+	free(PC_MOVE(samplers->rings));
+	free(PC_MOVE(samplers->fds));
+	charge_release(&samplers->charge);
+}
+
+unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id)
+{
+	unsigned pass = 0;
+
+	while (pass < samplers->n_passes && event_id > samplers->last_ids[pass])
+		pass++;
+	return pass;
+}
+
+static int plan_rings(struct samplers *samplers)
+{
+	struct pc_cpuset online;
+
+	int r = pc_cpuset_online(&online);
+	if (r < 0)
+		return r;
+	if (!(samplers->rings = calloc(pc_cpuset_count(&online), sizeof(*samplers->rings))))
+		return pc_fail_no_memory();
+	for (int cpu = -1; (cpu = pc_cpuset_next(&online, cpu)) >= 0;)
+		samplers->rings[samplers->n_rings++].cpu = cpu;
+	return 0;
+}
+
+static int reserve(struct samplers *samplers, unsigned rate, size_t n_threads)
+{
+	size_t n_fds = samplers->n_fds + n_threads * samplers->n_rings;
+
+	int r = charge_set(&samplers->charge, RESOURCE_DESCRIPTORS, n_fds);
+	if (r == 0)
+		r = charge_set(&samplers->charge, RESOURCE_MEMORY,
+		               n_fds * KERNEL_EVENT_SIZE + samplers->n_rings * ring_size(rate));
+	if (r < 0)
+		return r;
+
+	int *grown = reallocarray(samplers->fds, n_fds + 1, sizeof(*grown));
+	if (!grown)
+		return pc_fail_no_memory();
+	samplers->fds = grown;
+	return 0;
+}
+
+/* Opens a thread's events on as many CPUs in a row as one request holds. Returns how many. */
+static int open_run(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
+                    size_t first)
+{
+	struct ring *rings = samplers->rings + first;
+	struct opener_request request = {
+		.operation = OPEN_SAMPLERS,
+		.flags = sampling->on_exec ? OPEN_ON_EXEC : 0,
+		.client = sampling->client,
+		.pid = sampling->target->tasks->process,
+		.tid = tid,
+		.cpu = rings->cpu,
+		.rate = sampling->rate,
+	};
+	struct opener_reply reply = { 0 };
+	struct pc_fds fds;
+
+	for (int i = 0; i < PC_EVENTS_MAX && first + (size_t)i < samplers->n_rings &&
+	                rings[i].cpu == request.cpu + i;
+	     i++)
+		if (!core_encode(core_of_cpu(rings[i].cpu), &sampling->event,
+		                 &request.events[request.n_events++]))
+			return pc_fail(-EOPNOTSUPP, "only some of this CPU's cores have the event; "
+			                            "sample a generic one, such as cycles");
+
+	int r = link_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
+	if (r < 0 && reply.refusal && reply.refusal <= REFUSED_CAPABLE)
+		return pc_fail(r, "cannot sample %s: %.*s; only root may sample it",
+		               target_name(sampling->target).text,
+		               (int)strcspn(pc_message_cause(pc_error_message()), ";"),
+		               pc_message_cause(pc_error_message()));
+
+	for (size_t i = 0; i < fds.count; i++) {
+		samplers->fds[samplers->n_fds++] = fds.fd[i];
+		if (r == 0)
+			r = ring_join(&rings[i], fds.fd[i], sampling->rate);
+	}
+	return r < 0 ? r : (int)request.n_events;
+}
+
+static int attach_thread(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
+                         struct census *census)
+{
+	struct task_status status;
+
+	int r = procfs_status(tid, &status);
+	for (size_t done = 0; r >= 0 && done < samplers->n_rings; done += (size_t)r) {
+		errand_pause();
+		r = open_run(samplers, sampling, tid, done);
+	}
+	if (r < 0)
+		return r;
+
+	struct sampled_thread *thread = census_thread(census, status.process, tid);
+	if (thread && !*thread->name)
+		snprintf(thread->name, sizeof(thread->name), "%s", status.name);
+	return 0;
+}
+
+/* Attaches the threads that were not listed before. Returns how many of those there were. */
+static int make_pass(struct samplers *samplers, const struct sampling *sampling,
+                     struct pid_list *listed, struct census *census)
+{
+	PC_AUTO(pid_list_clear) struct pid_list before = *listed;
+	size_t n_new = 0;
+	bool whole = false;
+
+	*listed = (struct pid_list){ 0 };
+	int r = procfs_threads(sampling->target->tasks->process, listed, &whole);
+	for (size_t i = 0; i < listed->count; i++)
+		n_new += !pid_list_has(&before, listed->pids[i]);
+	if (r == 0)
+		r = reserve(samplers, sampling->rate, n_new);
+
+	for (size_t i = 0; (r == 0 || r == -ESRCH) && i < listed->count; i++)
+		if (!pid_list_has(&before, listed->pids[i]))
+			r = attach_thread(samplers, sampling, listed->pids[i], census);
+	if (r < 0 && (r != -ESRCH || !samplers->n_fds))
+		return r;
+
+	if (samplers->n_fds)
+		ioctl(samplers->fds[samplers->n_fds - 1], PERF_EVENT_IOC_ID,
+		      &samplers->last_ids[samplers->n_passes++]);
+	return (int)n_new + (listed->count && !whole);
+}
+
+int samplers_open(struct samplers *samplers, const struct sampling *sampling, struct census *census)
+{
+	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
+
+	int r = plan_rings(samplers);
+	if (r < 0)
+		return r;
+	do
+		r = make_pass(samplers, sampling, &listed, census);
+	while (r > 0 && samplers->n_passes < PASSES_MAX);
+
+	samplers->may_miss_threads = r > 0;
+	return r < 0 ? r : reserve(samplers, sampling->rate, 0);
+}

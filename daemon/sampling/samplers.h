@@ -1,0 +1,44 @@
+/*
+ * A profile's kernel events: one for each thread on each CPU, inherited by later threads and
+ * children. Those of one CPU share a ring.
+ *
+ * A thread that is born during the attach inherits all, some or none of its creator's events. So
+ * the attach makes further passes, over the threads that have appeared meanwhile. Such a thread
+ * may then be sampled twice over, but a sample names its event, and only the latest pass counts.
+ */
+#pragma once
+
+#include "daemon/counting/target.h"
+#include "daemon/opener/request.h"
+#include "daemon/sampling/census.h"
+#include "daemon/sampling/ring.h"
+
+enum {
+	PASSES_MAX = 4,
+};
+
+struct samplers {
+	struct charge charge;
+	size_t n_rings, n_fds;
+	struct ring *rings;
+	int *fds;
+
+	unsigned n_passes;
+	uint64_t last_ids[PASSES_MAX]; /* of each pass: the kernel numbers events upwards */
+	bool may_miss_threads;
+};
+
+struct sampling {
+	struct client client;
+	const struct target *target; /* one process */
+	struct encoding event;
+	unsigned rate;
+	bool on_exec;
+};
+
+/* Enters the threads in the census. Even after a failure, the samplers must be closed. */
+int samplers_open(struct samplers *samplers, const struct sampling *sampling,
+                  struct census *census);
+void samplers_close(struct samplers *samplers);
+
+unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id);

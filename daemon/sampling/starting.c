@@ -1,0 +1,142 @@
+#include "daemon/sampling/starting.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "daemon/counting/cores.h"
+#include "daemon/sessions/wish.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	DEFAULT_RATE = 1000,
+};
+
+static int choose_rate(uint64_t asked, unsigned *ret)
+{
+	uint64_t allowed = MIN(config.samples_per_second, SAMPLE_RATE_MAX), by_kernel = UINT64_MAX;
+	char line[24] = "";
+
+	/* The kernel lowers its own limit when sampling turns out to be slow. */
+	pc_read_line(line, sizeof(line), "/proc/sys/kernel/perf_event_max_sample_rate");
+	pc_text_to_number(line, UINT64_MAX, &by_kernel);
+
+	if (asked > MIN(allowed, by_kernel))
+		return pc_fail(-EDQUOT,
+		               "%" PRIu64 " samples a second is over the limit of %" PRIu64
+		               "; lower the rate, or ask about %s",
+		               asked, MIN(allowed, by_kernel),
+		               allowed <= by_kernel
+		                       ? "'samples_per_second' under [limits] in pcd.conf"
+		                       : "kernel.perf_event_max_sample_rate");
+	*ret = (unsigned)(asked ? asked : MIN(DEFAULT_RATE, MIN(allowed, by_kernel)));
+	return 0;
+}
+
+static bool happens_in_user_mode(const struct encoding *event)
+{
+	if (event->type != PERF_TYPE_SOFTWARE)
+		return encoding_is_on_core(event);
+	return event->config[0] < PERF_COUNT_SW_DUMMY &&
+	       event->config[0] != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       event->config[0] != PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
+static int choose_event(struct profile *profile, const char *name, struct sampling *sampling)
+{
+	PC_AUTO(selection_free) struct selection *selection = NULL;
+	struct event_listing listing;
+
+	int r = event_listing_parse(name, &listing);
+	if (r == 0)
+		r = wish_select(&sampling->client, sampling->target, name, "", &selection);
+	if (r != 0)
+		return r;
+	if (listing.count != 1 || selection->plan.n_events != 1 ||
+	    selection->events->choice.weights[0] != 1)
+		return pc_fail(-EINVAL,
+		               "cannot sample '%s': give one event, which is not a sum of others",
+		               pc_quote(name).text);
+	if ((listing.events->modes & PC_MODE_KERNEL) ||
+	    !happens_in_user_mode(selection->plan.events))
+		return pc_fail(-EINVAL,
+		               "cannot sample '%s': only user mode is sampled; choose a clock, "
+		               "page faults or an event of the core",
+		               pc_quote(name).text);
+
+	sampling->event = selection->plan.events[0];
+	sampling->event.modes = PC_MODE_USER;
+	profile->is_clock = sampling->event.type == PERF_TYPE_SOFTWARE &&
+	                    sampling->event.config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+	snprintf(profile->event, sizeof(profile->event), "%s", selection->events->spelling);
+	return 0;
+}
+
+static int enter_earlier_code(struct census *census, const struct profile_request *request)
+{
+	/* No thread has the id 0, so this one keeps the process known whichever threads exit. */
+	struct sampled_thread *anchor = census_thread(census, request->target->tasks->process, 0);
+
+	if (!anchor)
+		return pc_fail(-EDQUOT, "over your quota of memory; stop some sessions, or ask to "
+		                        "raise 'memory' under [limits] in pcd.conf");
+	anchor->process->has_earlier_memory = true;
+	for (const uint64_t *code = request->code;
+	     code && code + 1 < request->code + request->n_code; code += 2)
+		if (code[0] < code[1])
+			census_map(
+				census, anchor->process,
+				(struct code_range){ code[0], code[1], PC_FILE_EARLIER, code[0] });
+	return 0;
+}
+
+static int start_with(const struct profile_request *request, const char *event,
+                      struct profile **ret)
+{
+	struct sampling sampling = { .client = *request->client,
+		                     .target = request->target,
+		                     .on_exec = request->on_exec };
+	PC_AUTO(profile_free) struct profile *profile = profile_new(request->client->uid);
+
+	if (!profile)
+		return pc_fail_no_memory();
+	/* Samples show addresses and words of the stack, which is more than monitors may see. */
+	if (sampling.client.uid != 0)
+		sampling.client.grants &= ~(uint32_t)GRANT_MONITOR;
+
+	int r = charge_set(&profile->charge, RESOURCE_SESSIONS, 1);
+	if (r == 0)
+		r = charge_set(&profile->charge, RESOURCE_DESCRIPTORS, 1);
+	if (r == 0)
+		r = choose_rate(request->rate, &sampling.rate);
+	if (r == 0)
+		r = choose_event(profile, event, &sampling);
+	if (r == 0)
+		r = enter_earlier_code(&profile->census, request);
+	if (r == 0)
+		r = samplers_open(&profile->samplers, &sampling, &profile->census);
+	if (r == 0)
+		r = profile_admit(profile, request->owner);
+	if (r != 0)
+		return r;
+
+	profile->rate = sampling.rate;
+	log_within(account_log_limit(profile->charge.account), LOG_INFO,
+	           "uid %u, pid %d: samples %s at %u Hz on %s", profile->uid, request->client->pid,
+	           pc_quote(profile->event).text, profile->rate, target_name(request->target).text);
+	*ret = PC_MOVE(profile);
+	return 0;
+}
+
+int profile_start(const struct profile_request *request, struct profile **ret)
+{
+	if (!(request->client->grants & GRANT_SAMPLING))
+		return pc_fail(-EACCES, "sampling is turned off here; ask about 'sampling' under "
+		                        "[access] in pcd.conf");
+	if (request->event[strspn(request->event, " \t\r\n")])
+		return start_with(request, request->event, ret);
+
+	/* Some virtual PMUs count cycles but cannot sample them, which only the attach shows. */
+	int r = start_with(request, "cycles", ret);
+	return r == -EOPNOTSUPP ? start_with(request, "cpu-clock", ret) : r;
+}

@@ -1,0 +1,19 @@
+/* Starting a profile: from a request to open samplers. */
+#pragma once
+
+#include "daemon/sampling/profile.h"
+
+struct profile_request {
+	const struct client *client;
+	const struct target *target;
+	const char *event; /* empty for the default */
+	uint64_t rate;     /* 0 for the default */
+	pid_t owner;
+	bool on_exec;
+
+	/* Where the process has code already, which the kernel will not report: starts and ends. */
+	const uint64_t *code;
+	size_t n_code;
+};
+
+int profile_start(const struct profile_request *request, struct profile **ret);

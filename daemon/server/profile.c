@@ -1,0 +1,148 @@
+#include <sys/param.h>
+
+#include "daemon/sampling/starting.h"
+#include "daemon/server/handlers.h"
+#include "proto/error.h"
+
+enum {
+	PAGE_BYTES = 128 << 10, /* of the daemon's memory; at most three times that on the wire */
+	ITEM_BYTES = 64,
+};
+
+static Pcd__Profile *describe_profile(struct call *call, const struct profile *profile)
+{
+	Pcd__Profile *out = call_message(call, &pcd__profile__descriptor);
+
+	out->id = profile->id;
+	out->event = call_text(call, profile->event);
+	out->is_clock = profile->is_clock;
+	out->rate = profile->rate;
+	out->elapsed_ns =
+		(profile->finished_ns ? profile->finished_ns : pc_now_ns()) - profile->started_ns;
+	out->lost = profile->ledger.lost;
+	out->dropped = profile->ledger.dropped;
+	out->throttled = profile->ledger.throttled;
+	out->hidden = profile->ledger.hidden;
+	out->may_hide_losses = profile->may_hide_losses;
+	out->may_miss_threads = profile->samplers.may_miss_threads;
+
+	call->reply.kind_case = PCD__REPLY__KIND_PROFILE;
+	return call->reply.profile = out;
+}
+
+int handle_sample(struct call *call, const Pcd__SampleRequest *request)
+{
+	PC_AUTO(target_free) struct target *target = NULL;
+	struct profile_request start = {
+		.client = &call->peer->client,
+		.event = request->event,
+		.rate = request->rate,
+		.on_exec = request->on_exec,
+		.code = request->code,
+		.n_code = request->n_code,
+	};
+	struct profile *profile = NULL;
+
+	int r = call_find_owner(call,
+	                        request->for_parent ? PCD__START_REQUEST__LIFETIME__WITH_PARENT
+	                                            : PCD__START_REQUEST__LIFETIME__WITH_CALLER,
+	                        &start.owner);
+	if (r == 0)
+		r = target_new_tasks(TARGET_PROCESS, start.client->pid, &request->pid, 1, &target);
+	start.target = target;
+	if (r == 0)
+		r = profile_start(&start, &profile);
+	if (r == 0)
+		describe_profile(call, profile);
+	return r;
+}
+
+/* Each makes the message for one item of a shelf, and adds to the bytes of the page. */
+typedef void *describer(struct call *call, void *item, size_t *bytes);
+
+static void *describe_file(struct call *call, void *item, size_t *bytes)
+{
+	Pcd__MappedFile *out = call_message(call, &pcd__mapped_file__descriptor);
+	struct noted_file *file = item;
+
+	out->path = (ProtobufCBinaryData){ strlen(file->path), (uint8_t *)file->path };
+	out->inode = file->inode;
+	out->mapped_ns = file->mapped_ns;
+	*bytes += out->path.len;
+	return out;
+}
+
+static void *describe_thread(struct call *call, void *item, size_t *bytes)
+{
+	Pcd__SampledThread *out = call_message(call, &pcd__sampled_thread__descriptor);
+	const struct noted_thread *thread = item;
+
+	out->pid = thread->pid;
+	out->tid = thread->tid;
+	out->name = call_text(call, thread->name);
+	*bytes += strlen(out->name);
+	return out;
+}
+
+static void *describe_stack(struct call *call, void *item, size_t *bytes)
+{
+	Pcd__Stack *out = call_message(call, &pcd__stack__descriptor);
+	struct noted_stack *stack = item;
+
+	out->thread = (uint32_t)stack->words[0];
+	out->frames = stack->words + 1;
+	out->n_frames = stack->n_words - 1;
+	out->samples = stack->samples;
+	out->weight = stack->weight;
+	*bytes += stack->n_words * sizeof(*stack->words);
+	return out;
+}
+
+/* Takes as much of a shelf as the page has room for, and says in it whether more remains. */
+static void *describe_shelf(struct call *call, const struct shelf *shelf, uint64_t first,
+                            describer *describe, size_t *bytes, size_t *ret_count)
+{
+	size_t left = first < shelf->count ? shelf->count - first : 0, count = 0;
+	void **out = call_alloc(call, (MIN(left, PAGE_BYTES / ITEM_BYTES) + 1) * sizeof(*out));
+
+	for (; count < left && *bytes < PAGE_BYTES; count++, *bytes += ITEM_BYTES)
+		out[count] = describe(call, shelf->items[first + count], bytes);
+	call->reply.profile->more |= count < left;
+	*ret_count = count;
+	return out;
+}
+
+int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
+{
+	struct profile *profile = NULL;
+	size_t bytes = 0;
+
+	if ((unsigned)request->action > PCD__PROFILE_REQUEST__ACTION__DROP)
+		return pc_fail(-EOPNOTSUPP, "this pcd does not know action %d; upgrade it",
+		               (int)request->action);
+	int r = profile_find(call->peer->client.uid, request->id, &profile);
+	if (r != 0)
+		return r;
+
+	if (request->action == PCD__PROFILE_REQUEST__ACTION__DROP) {
+		describe_profile(call, profile);
+		profile_free(profile);
+		return 0;
+	}
+	if (request->action == PCD__PROFILE_REQUEST__ACTION__FINISH)
+		profile_finish(profile);
+
+	/* A finished profile shows nothing until its totals are final. */
+	bool is_settling = !profile_catch_up(profile) && profile->finished_ns;
+	Pcd__Profile *out = describe_profile(call, profile);
+	if ((out->more = is_settling))
+		return 0;
+
+	out->files = describe_shelf(call, &profile->ledger.files, request->first_file,
+	                            describe_file, &bytes, &out->n_files);
+	out->threads = describe_shelf(call, &profile->ledger.threads, request->first_thread,
+	                              describe_thread, &bytes, &out->n_threads);
+	out->stacks = describe_shelf(call, &profile->ledger.stacks, request->first_stack,
+	                             describe_stack, &bytes, &out->n_stacks);
+	return 0;
+}

@@ -1,0 +1,12 @@
+# A library and a folder of its own, so that real gperftools can be installed too.
+set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/pcclient-profiler)
+install(DIRECTORY include/ DESTINATION ${header_folder})
+
+add_library(pcclient-profiler SHARED profiler.c ${PROJECT_SOURCE_DIR}/proto/text.c)
+target_include_directories(pcclient-profiler PUBLIC
+                           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${header_folder}>)
+target_link_libraries(pcclient-profiler PRIVATE pcclient)
+set_target_properties(pcclient-profiler PROPERTIES VERSION 1.0.0 SOVERSION 1 EXPORT_NAME profiler)
+install(TARGETS pcclient-profiler EXPORT pcclient)
+install_pkg_config(pcclient-profiler)

@@ -1,0 +1,27 @@
+/* The parts of a pc_profile that are private to the library and pcctl. */
+#pragma once
+
+#include <pcclient.h>
+
+#include "libclient/channel.h"
+#include "libclient/profile/earlier.h"
+
+struct pc_profile {
+	struct pc_channel channel;
+	uint64_t id;  /* 0 until it has begun */
+	pid_t holder; /* a forked child's copy can do nothing */
+	char *path;
+	struct pc_earlier_code earlier;
+
+	/* As of the last time that the file was written. */
+	uint64_t samples, lost, throttled;
+};
+
+PC_DEFINE_AUTO(struct pc_profile *, pc_profile_free)
+
+/* Fails now if the file could not be written later. */
+int pc_profile_new(const char *path, struct pc_profile **ret);
+
+/* With for_exec, a forked child has itself sampled from its exec, and its parent takes the id. */
+int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, uint64_t rate,
+                     bool for_exec);

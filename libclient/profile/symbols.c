@@ -1,0 +1,118 @@
+#include "libclient/profile/symbols.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* From the C++ ABI, whose header is not for C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+char *pc_demangle(const char *name)
+{
+	return strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+}
+
+static bool is_after(struct timespec stamp, uint64_t ns)
+{
+	return stamp.tv_sec > 0 &&
+	       (uint64_t)stamp.tv_sec * PC_NS_PER_S + (uint64_t)stamp.tv_nsec > ns;
+}
+
+/* Overlays change an inode's upper bits. Either stamp alone moves for harmless reasons. */
+static bool is_same_file(const struct stat *file, uint64_t inode, uint64_t mapped_ns)
+{
+	return S_ISREG(file->st_mode) && (uint32_t)file->st_ino == (uint32_t)inode &&
+	       !(is_after(file->st_mtim, mapped_ns) && is_after(file->st_ctim, mapped_ns));
+}
+
+static bool find_offset(Elf *elf, uint64_t address, uint64_t *ret)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz) {
+			*ret = address - segment.p_vaddr + segment.p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Of several names for one function, the plainest comes last: malloc after __libc_malloc. */
+static int by_offset(const void *left, const void *right)
+{
+	const struct pc_symbol *a = left, *b = right;
+
+	if (a->offset != b->offset)
+		return a->offset < b->offset ? -1 : 1;
+	int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+	return underscores ? underscores : (int)strlen(b->name) - (int)strlen(a->name);
+}
+
+/* libdwfl's own search by address reads the whole table each time. */
+static void sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
+{
+	GElf_Addr bias = 0;
+	Elf *elf = dwfl_module_getelf(module, &bias);
+	int count = dwfl_module_getsymtab(module);
+
+	if (!elf || count <= 0 ||
+	    !(symbols->sorted = calloc((size_t)count, sizeof(*symbols->sorted))))
+		return;
+	for (int i = 0; i < count; i++) {
+		struct pc_symbol *next = &symbols->sorted[symbols->count];
+		GElf_Addr address;
+		GElf_Sym entry;
+
+		next->name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+		if (!next->name || !entry.st_size || entry.st_shndx == SHN_UNDEF ||
+		    GELF_ST_TYPE(entry.st_info) != STT_FUNC)
+			continue;
+		next->size = entry.st_size;
+		symbols->count += find_offset(elf, address - bias, &next->offset);
+	}
+	qsort(symbols->sorted, symbols->count, sizeof(*symbols->sorted), by_offset);
+}
+
+bool pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
+                     uint64_t mapped_ns)
+{
+	static const Dwfl_Callbacks search = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	PC_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat file;
+
+	if (fd < 0 || fstat(fd, &file) < 0 || !is_same_file(&file, inode, mapped_ns) ||
+	    !(symbols->session = dwfl_begin(&search)))
+		return false;
+
+	Dwfl_Module *module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
+	dwfl_report_end(symbols->session, NULL, NULL);
+	if (module) {
+		pc_move_fd(&fd);
+		sort_functions(symbols, module);
+	}
+	return true;
+}
+
+void pc_symbols_clear(struct pc_symbols *symbols)
+{
+	dwfl_end(symbols->session);
+	free(symbols->sorted);
+	*symbols = (struct pc_symbols){ 0 };
+}
+
+const struct pc_symbol *pc_symbols_find(const struct pc_symbols *symbols, uint64_t offset)
+{
+	size_t low = 0, high = symbols->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols->sorted[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	const struct pc_symbol *symbol = low ? &symbols->sorted[low - 1] : NULL;
+	return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
+}

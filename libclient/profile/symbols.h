@@ -1,0 +1,31 @@
+/* The functions of one mapped file, by offset. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+
+#include "proto/base.h"
+
+struct pc_symbol {
+	uint64_t offset, size;
+	const char *name;
+};
+
+struct pc_symbols {
+	Dwfl *session; /* holds the names */
+	size_t count;
+	struct pc_symbol *sorted;
+};
+
+/*
+ * Start from zero. A file that has gone, or has been changed since it was mapped, gives false and
+ * no symbols: its names would be those of other code.
+ */
+bool pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
+                     uint64_t mapped_ns);
+void pc_symbols_clear(struct pc_symbols *symbols);
+
+/* NULL if no function is known there. */
+const struct pc_symbol *pc_symbols_find(const struct pc_symbols *symbols, uint64_t offset);
+
+/* For the caller to free. NULL unless it is a C++ name. */
+char *pc_demangle(const char *name);

@@ -1,0 +1,217 @@
+load helpers
+
+TURNS=50000000
+SAMPLED=$PLAIN/bin/sampled
+
+record() {
+	alice pcctl record -o profile "$@"
+}
+
+report() {
+	pcctl report --json "$@" >out
+}
+
+# share NAME [self | total]: in percent, from the file "out".
+share() {
+	jq --arg name "$1" "[.functions[] | select(.name == \$name).${2:-self}_share] | 100 * (add // 0)" out
+}
+
+is_three_to_one() {
+	report "$@"
+	between "$(share heavy)" 72 78
+	between "$(share light)" 22 28
+}
+
+# plugin FILE FUNCTION [COMPILER OPTION]...: a library whose run() spends its time in that function.
+plugin() {
+	echo "namespace ns { template <class T> static void $2(T n) { for (volatile T i = 0; i < n; i = i + 1); } }
+		extern \"C\" void run() { ns::$2(50000000L); }" | c++ -x c++ -shared -fPIC -o "$1" "${@:3}" -
+}
+
+@test "work of three to one on four threads comes out so, and pprof agrees" {
+	start_pcd
+	record -- "$SAMPLED" split $TURNS
+	is_three_to_one profile --per-thread
+	between "$(share worker total)" 98 100
+	holds out '.lost == 0 and .notes == [] and .samples > 200'
+	holds out '[.threads[] | select(.functions[0].name == "heavy" and .name == "sampled")] | length == 4'
+
+	GOCACHE=$folder/go go tool pprof -top profile >top
+	for name in heavy light; do
+		flat=$(awk -v name=$name '$NF == name { print $2 + 0 }' top)
+		between "$(share $name)" "$flat - 0.01" "$flat + 0.01"
+	done
+
+	pcctl report profile | grep -E '^ *7[0-9]\.[0-9]% +7[0-9]\.[0-9]% +sampled +heavy$'
+	pcctl report --csv profile | grep '^,,,heavy,'
+	pcctl report --folded profile >folded
+	grep -E ';worker;heavy [0-9]+$' folded
+	[ "$(awk '{ sum += $NF } END { printf "%.0f", sum }' folded)" = "$(jq .total out)" ]
+	pcctl report --folded --per-thread profile | grep -E '^sampled \([0-9]+\);.*;light '
+	eventually has_perf_descriptors 0
+}
+
+@test "a running process is sampled until it exits, a signal comes, or a command ends" {
+	start_pcd
+	spawn "$ALICE" "$SAMPLED" await go split $TURNS await never
+	worker=$pid
+	eventually grep -q libpcclient "/proc/$worker/maps"
+	record -p "$worker" -- sh -c "touch go; sleep 0.2; until [ \$(ls /proc/$worker/task | wc -l) = 1 ]; do sleep 0.1; done"
+	is_three_to_one profile
+	between "$(share worker total)" 98 100
+
+	for ending in recorder worker; do
+		spawn "$ALICE" pcctl record -p "$worker" -o $ending 2>said
+		eventually grep -q 'until it exits' said
+		if [ $ending = worker ]; then kill "$worker"; else kill "$pid"; fi
+		wait "$pid"
+		report $ending
+		rm said
+	done
+}
+
+@test "children are sampled, and a killed program leaves its profile" {
+	start_pcd
+	run -137 record -- sh -c "$SAMPLED split $TURNS & wait; exec $SAMPLED split $TURNS raise 9"
+	is_three_to_one profile --per-thread
+	holds out '[.threads[] | select(.functions[0].name == "heavy").pid] | length == 8 and (unique | length) == 2'
+}
+
+@test "a program profiles itself, also through the calls of gperftools" {
+	start_pcd
+	alice "$SAMPLED" split $TURNS start live split $TURNS flush-to first split $TURNS stop - split $TURNS
+	is_three_to_one first
+	first=$(jq .total out)
+	is_three_to_one live
+	holds out ".total > $first"
+	total=$(jq .total out)
+	report first live
+	holds out ".total == $first + $total"
+
+	alice env CPUPROFILE_FREQUENCY=' 2000 ' "$SAMPLED" gperftools at-exit split $TURNS
+	is_three_to_one at-exit
+	zgrep -qa rate=2000 at-exit
+	run -137 alice "$SAMPLED" gperftools flushed split $TURNS gperftools-flush - raise 9
+	is_three_to_one flushed
+	run -1 alice "$SAMPLED" gperftools one gperftools two
+	contains "$output" "running already"
+	eventually has_perf_descriptors 0
+}
+
+@test "1,000 starts and stops while threads come and go and contend" {
+	start_pcd
+	before=$(daemon_descriptors)
+	alice "$SAMPLED" churn 1000
+	alice sampled churn 30
+	alice "$THREADED/bin/sampled" churn 30
+	eventually sh -c "[ \$(ls /proc/$daemon/fd | wc -l) = $before ]"
+	alice pcctl info --json >out
+	holds out 'all(.quotas[] | select(.name != "connections"); .used == 0)'
+}
+
+@test "names: dlopen at one address, C++, a debug file, and stripped, replaced or deleted files" {
+	start_pcd
+	plugin one.so first
+	plugin split.so apart -g
+	objcopy --only-keep-debug split.so split.debug
+	objcopy --strip-all --add-gnu-debuglink=split.debug split.so
+	plugin bare.so hidden -s
+	plugin deleted.so lost
+	plugin replaced.so old
+	plugin new.so newer
+	chown "$ALICE" replaced.so
+	record -- sh -c "$SAMPLED $(printf 'plugin ./%s.so ' one split bare deleted replaced)
+		rm -f deleted.so; sleep 0.05; cat new.so >replaced.so"
+	report profile
+	between "$(share 'void ns::first<long>(long)')" 5 50
+	between "$(share 'void ns::apart<long>(long)')" 5 50
+	for file in bare deleted replaced; do
+		holds out "[.functions[] | select(.name | test(\"^$file.so[+]0x[0-9a-f]+$\")).self_share] | add > 0.05"
+	done
+	holds out '(.notes | length == 2) and all(.functions[]; .name | test("newer") | not)'
+}
+
+@test "odd names stay text in tables, folded stacks and flame graphs" {
+	start_pcd
+	odd=$'<a&"b;\e[1m\xff>'
+	strip -o "$odd" "$SAMPLED"
+	LD_LIBRARY_PATH=$PLAIN/lib record -- "./$odd" split $((TURNS / 5))
+	for option in --per-thread --folded --svg; do
+		pcctl report --per-thread $option profile >shown
+		run -1 grep -qaP '\x1b' shown
+	done
+	python3 -c 'import xml.dom.minidom as x; print(*(t.firstChild.data for t in x.parse("shown").getElementsByTagName("title")))' >titles
+	contains "$(cat titles)" '<a&"b;\x1b[1m\xff>+0x'
+	contains "$(pcctl report --folded profile)" '<a&"b:\x1b[1m\xff>+0x'
+}
+
+@test "no kernel address reaches a user, however much the kernel works" {
+	start_pcd
+	record -F 4000 -- dd if=/dev/zero of=/dev/null bs=1 count=1000000
+	GOCACHE=$folder/go go tool pprof -raw profile | sed -n '/^Locations/,/^Mappings/p' >locations
+	grep -q libc locations || grep -qw read locations
+	run -1 grep -E ': 0x[89a-f][0-9a-f]{15}' locations
+	refuses 125 "only user mode is sampled" record -e cpu-clock:k true
+	refuses 125 "only user mode is sampled" record -e context-switches true
+}
+
+@test "samples that are lost, and a setuid program, are reported" {
+	start_pcd
+	spawn "$ALICE" pcctl record -F 4000 -o profile -- "$SAMPLED" await go split $((8 * TURNS)) await end 2>said
+	eventually pgrep -xP "$pid" sampled
+	kill -STOP "$daemon"
+	touch go
+	tasks=/proc/$(pgrep -xP "$pid" sampled)/task
+	eventually sh -c "[ \$(ls $tasks | wc -l) = 5 ]"
+	eventually sh -c "[ \$(ls $tasks | wc -l) = 1 ]"
+	kill -CONT "$daemon"
+	touch end
+	wait "$pid"
+	report profile
+	holds out '.lost > 0 or any(.notes[]; test("was full"))'
+
+	setuid_work
+	record -- sh -c './setuid-work loop 100000000'
+	report profile
+	holds out 'any(.notes[]; test("setuid")) and all(.functions[]; .file | test("setuid") | not)'
+}
+
+@test "what may not be sampled is refused, and an earlier profile stays" {
+	start_pcd '[access]' "monitors = $MONITORS"
+	record true
+	cp profile earlier
+	spawn_waiting "$ALICE"
+	refuses 125 "belongs to another user or group; only root" bob pcctl record -p "$pid"
+	refuses 125 "only root may sample" monitor pcctl record -p "$pid"
+	refuses 125 "over the limit of 4000" record -F 4001 true
+	refuses 125 "give one event" record -e cpu-clock,page-faults true
+	refuses 125 "unknown event" record -e nonsense true
+	refuses 125 "needs a command" record
+	refuses 125 "one process" record -p "$pid,$$"
+	refuses 125 "is a folder" record -o . true
+	refuses 125 "cannot write" record -o missing/file true
+	refuses 127 "cannot run" record nonsense
+
+	reload_pcd '[limits]' 'memory = 100K'
+	refuses 125 "quota of memory" record true
+	reload_pcd '[access]' 'sampling = no'
+	refuses 125 "'sampling' under [access]" record true
+	cmp profile earlier
+
+	head -c 40 profile >short
+	refuses 1 "damaged" pcctl report short
+	refuses 1 "not a profile" pcctl report --svg pcd.conf
+}
+
+@test "page faults are sampled as a count, and do not merge with time" {
+	start_pcd
+	record -e page-faults -- work faults 50000
+	report profile
+	holds out '.event == "page-faults" and .unit == "" and .total > 25000 and .total < 100000'
+	alice pcctl record true
+	refuses 1 "report them apart" pcctl report profile pc-profile.pb.gz
+}
+
+@test "a stored profile of version 1 still opens" {
+	is_three_to_one "$BATS_TEST_DIRNAME/../samples/profiles/split-1.pb.gz"
+}

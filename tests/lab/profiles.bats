@@ -1,0 +1,20 @@
+load helpers
+
+@test "a plain user at paranoid 3 samples cycles, and three to one comes out so" {
+	LAB_SHIFT=2 guest <<-'EOF'
+		[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 3 ]
+		start_pcd
+		as_user pcctl record -o /tmp/outside -- sampled split 10000000
+		as_user sampled start /tmp/inside split 10000000 stop -
+		for file in outside inside; do
+			pcctl report --json --per-thread /tmp/$file >$file
+		done
+	EOF
+	for file in outside inside; do
+		holds $file '.event == "cycles" and .lost == 0 and .samples > 1000'
+		holds $file '.functions[0] | .name == "heavy" and .self_share > 0.72 and .self_share < 0.78'
+		holds $file '.functions[1] | .name == "light" and .self_share > 0.22 and .self_share < 0.28'
+		holds $file 'any(.functions[]; .name == "worker" and .total_share > 0.98)'
+		holds $file '[.threads[] | select(.functions[0].name == "heavy")] | length == 4'
+	done
+}
