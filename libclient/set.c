@@ -266,21 +266,32 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 	return (int)worst;
 }
 
-int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
+/* Returns whether they are all exact. */
+PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_sample *to, int64_t *counts)
 {
 	int64_t any_flaw = 0;
 
+	for (size_t i = 1; i <= set->meter.n_events; i++) {
+		counts[i - 1] = to[i].value - set->from[i].value;
+		any_flaw |=
+			(to[i].lost_ns - set->from[i].lost_ns) | set->meter.events[i - 1].status;
+	}
+	return !any_flaw && !set->meter.gap;
+}
+
+int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
+{
 	/* A child of a raw fork has none of the pages. */
 	if (set->meter.pid != pc_process_id())
 		return check_usable(set);
-	sample(set, set->to, PC_ENDING);
-	for (size_t i = 1; i <= set->meter.n_events; i++) {
-		counts[i - 1] = set->to[i].value - set->from[i].value;
-		any_flaw |= (set->to[i].lost_ns - set->from[i].lost_ns) |
-		            set->meter.events[i - 1].status;
+	if (!then_reset && pc_meter_is_lone_group(&set->meter)) {
+		pc_meter_read_lone_group(&set->meter);
+		if (exact_counts(set, set->meter.latest, counts))
+			return PC_EXACT;
 	}
+	sample(set, set->to, PC_ENDING);
 
-	int status = any_flaw || set->meter.gap ? inexact_counts(set, counts) : PC_EXACT;
+	int status = exact_counts(set, set->to, counts) ? PC_EXACT : inexact_counts(set, counts);
 	if (then_reset)
 		forget_so_far(set);
 	return status;

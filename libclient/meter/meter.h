@@ -60,6 +60,15 @@ void pc_meter_enable(const struct pc_meter *meter, bool enabled);
 void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
                           bool is_own_thread);
 
+/* Such a meter needs one system call and no clock to bring latest up to date. */
+static inline bool pc_meter_is_lone_group(const struct pc_meter *meter)
+{
+	return meter->n_groups == 1 && !meter->groups->is_mapped && !meter->has_sums &&
+	       !meter->has_app_counters;
+}
+
+void pc_meter_read_lone_group(struct pc_meter *meter);
+
 /* For the meter's own thread. */
 PC_HOT void pc_meter_read(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge)
 {

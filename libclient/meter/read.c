@@ -169,3 +169,8 @@ void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc
 		pages_were_read = read_pages(meter, row, PC_BEGINNING, is_own_thread);
 	finish_all(meter, row, pages_were_read);
 }
+
+void pc_meter_read_lone_group(struct pc_meter *meter)
+{
+	read_group(meter, meter->groups);
+}
