@@ -101,8 +101,9 @@ static size_t first_after(const struct sampled_process *process, uint64_t addres
 
 void census_map(struct census *census, struct sampled_process *process, struct code_range range)
 {
-	if (process->n_ranges + 2 > process->room &&
-	    !make_room(census, process, 2 * process->n_ranges + 8))
+	if (process->n_ranges + 2 > process->room)
+		make_room(census, process, 2 * process->n_ranges + 8);
+	if (!process->ranges || process->n_ranges + 2 > process->room)
 		return;
 
 	struct code_range *ranges = process->ranges, pieces[3];

@@ -72,6 +72,7 @@ uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inod
 	struct noted_file *file;
 
 	memcpy(key.path, path, length);
+	// NOLINTNEXTLINE(clang-analyzer-core.*): it cannot follow the bytes of the inode
 	HASH_FIND(hh, ledger->files_by_name, &key, key_size, file);
 	if (file)
 		return file->number;

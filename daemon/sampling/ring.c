@@ -71,9 +71,11 @@ static void peek(struct ring *ring)
 
 void ring_refresh(struct ring *ring)
 {
-	if (ring->page)
-		ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	if (ring->page && ring->head - ring->tail + SAMPLE_SIZE_MAX > ring->page->data_size)
+	ring->next_ns = UINT64_MAX;
+	if (!ring->page)
+		return;
+	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (ring->head - ring->tail + SAMPLE_SIZE_MAX > ring->page->data_size)
 		ring->full_at = ring->head;
 	peek(ring);
 }
