@@ -84,8 +84,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	within "$(region_value user a)" 0.1 500000000
 
 	# Three counters: one uid has twelve events in two sessions, and the other three in one.
+	# Half is 1.5, and the first also has them all until the other starts. By session it would be 2.
 	share='[.[].counts[] | select(.event != "r8:u") | .coverage] | add'
-	between "$(jq -s "$share" first second)" 0.95 1.7
+	between "$(jq -s "$share" first second)" 0.95 1.9
 	between "$(jq -s "$share" other)" 1.1 1.7
 	holds first 'all(.counts[]; .status == "estimated")'
 	within "$(value late r8:u)" 25 200000000
