@@ -38,13 +38,21 @@ bool file_is_profile(const char *path)
 static int unpack(const char *path, pprof_t **ret)
 {
 	PC_AUTO(gzclose) gzFile stream = gzopen(path, "rbe");
-	/* Only the pages that are filled take memory. */
-	PC_AUTO(free) uint8_t *bytes = malloc(UNPACKED_MAX + 1);
+	PC_AUTO(free) uint8_t *bytes = NULL;
+	size_t size = 0;
 	int error;
 
-	if (!stream || !bytes)
+	if (!stream)
 		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(path).text);
-	size_t size = gzfread(bytes, 1, UNPACKED_MAX + 1, stream);
+	for (size_t room = 0; size == room && size <= UNPACKED_MAX;) {
+		room = MIN(2 * room + BUFSIZ, UNPACKED_MAX + 1);
+		uint8_t *grown = realloc(bytes, room);
+
+		if (!grown)
+			return pc_fail_no_memory();
+		bytes = grown;
+		size += gzfread(bytes + size, 1, room - size, stream);
+	}
 	if (size > UNPACKED_MAX)
 		return pc_fail(-EFBIG, "%s unpacks to over %d MiB; read it with pprof",
 		               pc_quote(path).text, UNPACKED_MAX >> 20);

@@ -45,7 +45,7 @@ is_hardened() {
 
 	dpkg-deb -e "$PACKAGES"/pcd_*.deb
 	grep -q "enable 'pcd.socket'" DEBIAN/postinst
-	grep -B4 "enable 'pcd-exporter.service'" DEBIAN/postinst | grep -q debian-installed
+	grep -q "debian-installed 'pcd-exporter.service'" DEBIAN/postinst
 }
 
 @test "on a clean Debian, the package installs and a plain user counts" {
