@@ -67,8 +67,13 @@ static char **ready(char **rest)
 
 static char **await(char **rest)
 {
+	/* A thousand threads that each polled so often would leave no CPU for the daemon. */
+	static _Atomic unsigned waiting;
+
+	waiting++;
 	while (access(*rest, F_OK) < 0)
-		usleep(5000);
+		usleep(5000 + 500 * waiting);
+	waiting--;
 	return rest + 1;
 }
 
