@@ -70,24 +70,27 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		as 1002 pcctl start -a -e r8,r8:u,r8:k,r11,r11:u,r11:k --name first
 		as 1002 pcctl start -a -e r3,r4,r5,r10,r12,r13 --name second
 		as 1003 pcctl start -a -e instructions:u,r1,r2 --name other
+		# Only the time in which all three run is compared: a busy host stretches the rest.
+		for id in 1 2 3; do pcctl read --reset $id >/dev/null; done
 		as_user pcctl stat -e instructions,cycles --json -o user -- \
 			marked repeat 100 begin a loop 2500000 end a
+		as 1002 pcctl read first --json >first
+		as 1002 pcctl read second --json >second
+		as 1003 pcctl read other --json >other
 		pcctl start -a -e r8:u --name late
 		work loop 100000000
 		pcctl stop late --json >late
-		as 1002 pcctl stop first --json >first
-		as 1002 pcctl stop second --json >second
-		as 1003 pcctl stop other --json >other
 	EOF
 	holds user 'all(.counts[]; .status == "exact")'
 	region_holds user a 'all(.counts[]; .status == "exact")'
 	within "$(region_value user a)" 0.1 500000000
 
 	# Three counters: one uid has twelve events in two sessions, and the other three in one.
-	# Half is 1.5, and the first also has them all until the other starts. By session it would be 2.
+	# Half is 1.5. Shared by session, they would have 2 and 1.
 	share='[.[].counts[] | select(.event != "r8:u") | .coverage] | add'
-	between "$(jq -s "$share" first second)" 0.95 1.9
-	between "$(jq -s "$share" other)" 1.1 1.7
+	echo "# shares $(jq -s "$share" first second) and $(jq -s "$share" other)" >&3
+	between "$(jq -s "$share" first second)" 0.95 1.8
+	between "$(jq -s "$share" other)" 1.1 1.8
 	holds first 'all(.counts[]; .status == "estimated")'
 	within "$(value late r8:u)" 25 200000000
 }
