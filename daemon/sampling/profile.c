@@ -12,7 +12,7 @@
 enum {
 	ROUND_MS = 50,
 	SLICE_MS = 1,
-	REST_MS = 2,
+	REST_PER_WORK = 2,
 };
 
 static struct profile *profiles;
@@ -56,7 +56,8 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 		const struct perf_event_header *record = ring_take(ring);
 		record_apply(&profile->census, record,
 		             samplers_pass_of(samplers, record_event_id(record)));
-		if (taken % 16 == 0 && pc_now_ns() > deadline_ns)
+		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
+		    pc_now_ns() > deadline_ns)
 			return false;
 	}
 	if (profile->finished_ns)
@@ -90,7 +91,7 @@ static void on_timer(int fd, short what, void *data)
 		if (pc_now_ns() > deadline_ns) {
 			DL_DELETE(profiles, profile);
 			DL_APPEND(profiles, profile);
-			loop_arm(timer, REST_MS * PC_NS_PER_MS);
+			loop_arm(timer, REST_PER_WORK * (pc_now_ns() - now));
 			return;
 		}
 	}
