@@ -56,6 +56,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   endforeach()
   target_link_options(unit-ownership PRIVATE LINKER:--wrap=perf_open_events)
   target_link_options(unit-hybrid PRIVATE LINKER:--wrap=link_call)
+  target_link_options(unit-samplers PRIVATE LINKER:--wrap=link_call,--wrap=close)
 endif()
 
 if(PCD_SANITIZE MATCHES fuzzer)

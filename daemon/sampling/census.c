@@ -41,7 +41,12 @@ void census_clear(struct census *census)
 		census_remove(census, census->threads);
 }
 
-struct sampled_thread *census_thread(struct census *census, pid_t pid, pid_t tid)
+size_t census_count_threads(const struct census *census)
+{
+	return census->threads ? HASH_COUNT(census->threads) - 1 : 0;
+}
+
+static struct sampled_thread *find_or_enter(struct census *census, pid_t pid, pid_t tid)
 {
 	struct sampled_process *process;
 	struct sampled_thread *thread;
@@ -72,15 +77,26 @@ struct sampled_thread *census_thread(struct census *census, pid_t pid, pid_t tid
 	return thread;
 }
 
-void census_inherit(struct census *census, struct sampled_process *process,
+struct sampled_thread *census_thread(struct census *census, pid_t pid, pid_t tid)
+{
+	struct sampled_thread *thread = find_or_enter(census, pid, tid);
+
+	census->lacks_threads |= !thread;
+	return thread;
+}
+
+bool census_inherit(struct census *census, struct sampled_process *process,
                     const struct sampled_process *parent)
 {
 	make_room(census, process, 0);
 	process->has_earlier_memory = parent && parent->has_earlier_memory;
-	if (parent && parent->n_ranges && make_room(census, process, parent->n_ranges)) {
-		process->n_ranges = parent->n_ranges;
-		memcpy(process->ranges, parent->ranges, parent->n_ranges * sizeof(*parent->ranges));
-	}
+	if (!parent || !parent->n_ranges)
+		return true;
+	if (!make_room(census, process, parent->n_ranges))
+		return false;
+	process->n_ranges = parent->n_ranges;
+	memcpy(process->ranges, parent->ranges, parent->n_ranges * sizeof(*parent->ranges));
+	return true;
 }
 
 /* The first range that ends after the address. */
@@ -99,12 +115,12 @@ static size_t first_after(const struct sampled_process *process, uint64_t addres
 	return low;
 }
 
-void census_map(struct census *census, struct sampled_process *process, struct code_range range)
+bool census_map(struct census *census, struct sampled_process *process, struct code_range range)
 {
-	if (process->n_ranges + 2 > process->room)
-		make_room(census, process, 2 * process->n_ranges + 8);
-	if (!process->ranges || process->n_ranges + 2 > process->room)
-		return;
+	if (process->n_ranges + 2 > process->room && process->room < CODE_RANGES_MAX)
+		make_room(census, process, MIN(2 * process->n_ranges + 8, CODE_RANGES_MAX));
+	if (!process->ranges)
+		return false;
 
 	struct code_range *ranges = process->ranges, pieces[3];
 	size_t first = first_after(process, range.start), end = first, n_pieces = 0;
@@ -122,10 +138,16 @@ void census_map(struct census *census, struct sampled_process *process, struct c
 		pieces[n_pieces++].start = range.end;
 	}
 
+	bool fits = process->n_ranges + n_pieces - (end - first) <= process->room;
+	if (!fits) {
+		pieces[0] = range;
+		n_pieces = first < end;
+	}
 	memmove(ranges + first + n_pieces, ranges + end,
 	        (process->n_ranges - end) * sizeof(*ranges));
 	memcpy(ranges + first, pieces, n_pieces * sizeof(*ranges));
 	process->n_ranges += n_pieces - (end - first);
+	return fits;
 }
 
 const struct code_range *process_code_at(const struct sampled_process *process, uint64_t address)

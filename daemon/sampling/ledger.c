@@ -1,9 +1,13 @@
 #include "daemon/sampling/ledger.h"
 
 #include <limits.h>
+#include <search.h>
+#include <string.h>
+
+#include "daemon/errand.h"
 
 enum {
-	OVERHEAD = 48, /* of malloc(), a shelf and a hash table, for each item */
+	OVERHEAD = 64, /* of malloc(), a shelf and a tree, for each item */
 	LEDGER_SIZE_MAX = 256 << 20,
 	ROOM_TO_READ = 512 << 10, /* a full ledger must leave quota for the replies that read it */
 };
@@ -17,7 +21,6 @@ void *ledger_alloc(struct ledger *ledger, size_t size)
 	    charge_set(&ledger->charge, RESOURCE_MEMORY, after + ROOM_TO_READ) == 0)
 		memory = calloc(1, size);
 	charge_set(&ledger->charge, RESOURCE_MEMORY, memory ? after : before);
-	ledger->dropped += !memory;
 	return memory;
 }
 
@@ -35,26 +38,54 @@ static void *shelve_new(struct ledger *ledger, struct shelf *shelf, size_t size)
 	void **items = is_full ? reallocarray(shelf->items, 2 * shelf->count + 1, sizeof(*items))
 	                       : shelf->items;
 
-	if (!items) {
-		ledger->dropped++;
+	if (!items)
 		return NULL;
-	}
 	shelf->items = items;
 	items[shelf->count] = ledger_alloc(ledger, size);
 	return items[shelf->count] ? items[shelf->count++] : NULL;
 }
 
+static int by_key(const void *first, const void *second)
+{
+	const struct ledger_key *a = first, *b = second;
+
+	if (a->size != b->size)
+		return a->size < b->size ? -1 : 1;
+	return memcmp(a->bytes, b->bytes, a->size);
+}
+
+static void *shelf_find(const struct shelf *shelf, const void *bytes, size_t size)
+{
+	void **found = tfind(&(struct ledger_key){ bytes, size }, &shelf->tree, by_key);
+
+	return found ? *found : NULL;
+}
+
+/* If this fails, the same thing is only shelved once more. */
+static void shelf_index(struct shelf *shelf, struct ledger_key *key, const void *bytes, size_t size)
+{
+	*key = (struct ledger_key){ bytes, size };
+	(void)tsearch(key, &shelf->tree, by_key);
+}
+
+static void just_pause(void *item)
+{
+	(void)item;
+	errand_pause();
+}
+
 static void shelf_clear(struct shelf *shelf)
 {
-	while (shelf->count)
+	tdestroy(PC_MOVE(shelf->tree), just_pause);
+	while (shelf->count) {
 		free(shelf->items[--shelf->count]);
+		errand_pause();
+	}
 	free(PC_MOVE(shelf->items));
 }
 
 void ledger_clear(struct ledger *ledger)
 {
-	HASH_CLEAR(hh, ledger->files_by_name);
-	HASH_CLEAR(hh, ledger->stacks_by_words);
 	shelf_clear(&ledger->files);
 	shelf_clear(&ledger->threads);
 	shelf_clear(&ledger->stacks);
@@ -69,11 +100,9 @@ uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inod
 		char path[PATH_MAX];
 	} key = { .inode = inode };
 	size_t length = strnlen(path, sizeof(key.path) - 1), key_size = sizeof(inode) + length;
-	struct noted_file *file;
 
 	memcpy(key.path, path, length);
-	// NOLINTNEXTLINE(clang-analyzer-core.*): it cannot follow the bytes of the inode
-	HASH_FIND(hh, ledger->files_by_name, &key, key_size, file);
+	struct noted_file *file = shelf_find(&ledger->files, &key, key_size);
 	if (file)
 		return file->number;
 	if (!(file = shelve_new(ledger, &ledger->files, sizeof(*file) + length + 1)))
@@ -83,7 +112,7 @@ uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inod
 	file->mapped_ns = mapped_ns;
 	file->inode = inode;
 	memcpy(file->path, path, length);
-	HASH_ADD(hh, ledger->files_by_name, inode, key_size, file);
+	shelf_index(&ledger->files, &file->key, &file->inode, key_size);
 	return file->number;
 }
 
@@ -102,20 +131,19 @@ struct noted_thread *ledger_note_thread(struct ledger *ledger, pid_t pid, pid_t 
 	return thread;
 }
 
-void ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
+bool ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
                         uint64_t weight)
 {
 	size_t size = n_words * sizeof(*words);
-	struct noted_stack *stack;
+	struct noted_stack *stack = shelf_find(&ledger->stacks, words, size);
 
-	HASH_FIND(hh, ledger->stacks_by_words, words, size, stack);
 	if (!stack) {
 		if (!(stack = shelve_new(ledger, &ledger->stacks, sizeof(*stack) + size)))
-			return;
-		stack->n_words = n_words;
+			return false;
 		memcpy(stack->words, words, size);
-		HASH_ADD(hh, ledger->stacks_by_words, words, size, stack);
+		shelf_index(&ledger->stacks, &stack->key, stack->words, size);
 	}
 	stack->samples++;
 	stack->weight += weight;
+	return true;
 }

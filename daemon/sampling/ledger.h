@@ -2,10 +2,11 @@
  * What a profile has found: each distinct stack once, with its totals. A frame is a file and an
  * offset in it, so runs of one program share their stacks wherever they were loaded. Paths are
  * only text here. Nothing is ever removed or moved, so a client can read it a page at a time.
+ *
+ * The program chooses its paths and stacks, and could make them collide in a hash table. So they
+ * are found through balanced trees.
  */
 #pragma once
-
-#include <uthash.h>
 
 #include "daemon/sessions/quota.h"
 
@@ -14,10 +15,15 @@ enum {
 	LEDGER_THREADS_MAX = 4096,
 };
 
+struct ledger_key {
+	const void *bytes;
+	size_t size;
+};
+
 struct noted_file {
-	UT_hash_handle hh;
-	uint64_t number;    /* as frames have it: see PC_FILE_FIRST */
-	uint64_t mapped_ns; /* first, since 1970 */
+	struct ledger_key key; /* the inode and the path */
+	uint64_t number;       /* as frames have it: see PC_FILE_FIRST */
+	uint64_t mapped_ns;    /* first, since 1970 */
 	uint64_t inode;
 	char path[];
 };
@@ -29,22 +35,20 @@ struct noted_thread {
 };
 
 struct noted_stack {
-	UT_hash_handle hh;
+	struct ledger_key key; /* the words */
 	uint64_t samples, weight;
-	size_t n_words;
 	uint64_t words[]; /* the thread's number, then a file and an offset for each frame */
 };
 
 struct shelf {
 	size_t count;
 	void **items;
+	void *tree; /* for tsearch(), if the items have keys */
 };
 
 struct ledger {
 	struct charge charge;
 	struct shelf files, threads, stacks;
-	struct noted_file *files_by_name;
-	struct noted_stack *stacks_by_words;
 
 	uint64_t lost;      /* records, for want of room in a ring */
 	uint64_t dropped;   /* records, for want of memory here */
@@ -52,19 +56,21 @@ struct ledger {
 	uint64_t hidden;    /* processes that the kernel stopped sampling at their exec */
 };
 
+/* In an errand, this pauses. */
 void ledger_clear(struct ledger *ledger);
 
-/* Zeroed memory on the owner's quota. NULL if there is no room, which counts as a drop. */
+/* Zeroed memory on the owner's quota. NULL if there is no room. */
 void *ledger_alloc(struct ledger *ledger, size_t size);
 void ledger_free(struct ledger *ledger, void *memory, size_t size);
 
-/* Gives the file's number. */
+/* Gives the file's number, or PC_FILE_UNKNOWN without room. */
 uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inode,
                           uint64_t mapped_ns);
 
-/* NULL past the limit. */
+/* NULL past the limit, or without room. */
 struct noted_thread *ledger_note_thread(struct ledger *ledger, pid_t pid, pid_t tid,
                                         const char name[THREAD_NAME_SIZE]);
 
-void ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
+/* Returns whether there was room. */
+bool ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
                         uint64_t weight);

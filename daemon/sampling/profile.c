@@ -3,6 +3,7 @@
 #include <sys/random.h>
 #include <utlist.h>
 
+#include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/sampling/records.h"
 #include "daemon/sessions/departure.h"
@@ -34,6 +35,21 @@ static void stop_sampling(struct profile *profile)
 		profile->may_hide_losses |= ring_may_hide_losses(&profile->samplers.rings[i]);
 	samplers_close(&profile->samplers);
 	census_clear(&profile->census);
+	charge_set(&profile->charge, RESOURCE_PROFILES, 0);
+}
+
+/* Inheritance cannot be refused, so the only way to keep within the quota is to end. */
+static void pay_for_threads(struct profile *profile)
+{
+	const struct census *census = &profile->census;
+
+	if (!profile->id || profile->finished_ns)
+		return;
+	if (census->lacks_threads ||
+	    samplers_charge_threads(&profile->samplers, census_count_threads(census)) < 0) {
+		profile->was_cut_short = true;
+		profile_finish(profile);
+	}
 }
 
 /*
@@ -56,6 +72,7 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 		const struct perf_event_header *record = ring_take(ring);
 		record_apply(&profile->census, record,
 		             samplers_pass_of(samplers, record_event_id(record)));
+		pay_for_threads(profile);
 		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
 		    pc_now_ns() > deadline_ns)
 			return false;
@@ -120,14 +137,20 @@ struct profile *profile_new(uid_t uid)
 	return profile;
 }
 
+static void clear_findings(void *data)
+{
+	struct profile *profile = data;
+
+	ledger_clear(&profile->ledger);
+}
+
 void profile_free(struct profile *profile)
 {
 	DL_DELETE(profiles, profile);
 	departure_free(profile->owner_departure);
 	stop_sampling(profile);
-	ledger_clear(&profile->ledger);
 	charge_release(&profile->charge);
-	free(profile);
+	errand_start(clear_findings, free, profile);
 }
 
 void profiles_close(void)

@@ -17,7 +17,7 @@ struct profile {
 	struct samplers samplers; /* closed once it has been finished and emptied */
 	struct census census;
 	struct ledger ledger;
-	bool may_hide_losses;
+	bool may_hide_losses, was_cut_short;
 
 	uint64_t started_ns, finished_ns;
 	struct departure *owner_departure;

@@ -71,36 +71,38 @@ static size_t add_frames(const struct sampled_process *process, const struct sam
 	return n_words;
 }
 
-static void on_sample(struct census *census, const struct sample_record *sample, unsigned pass)
+/* Each of these returns whether there was room for all that the record says. */
+static bool on_sample(struct census *census, const struct sample_record *sample, unsigned pass)
 {
 	struct sampled_thread *thread =
 		census_thread(census, (pid_t)sample->pid, (pid_t)sample->tid);
 	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
 
 	if (!thread || pass < thread->pass)
-		return;
+		return thread != NULL;
 	thread->pass = pass;
 	if (!thread->noted)
 		thread->noted = ledger_note_thread(census->ledger, thread->process->pid,
 		                                   thread->tid, thread->name);
 
 	words[0] = thread->noted ? thread->noted->number : 0;
-	ledger_note_sample(census->ledger, words,
-	                   1 + add_frames(thread->process, sample, words + 1), sample->period);
+	return ledger_note_sample(census->ledger, words,
+	                          1 + add_frames(thread->process, sample, words + 1),
+	                          sample->period);
 }
 
-static void on_birth(struct census *census, const struct task_record *birth, unsigned pass)
+static bool on_birth(struct census *census, const struct task_record *birth, unsigned pass)
 {
 	struct sampled_thread *child = census_thread(census, birth->pid, birth->tid);
 	const struct sampled_thread *parent =
 		child ? census_thread(census, birth->parent_pid, birth->parent_tid) : NULL;
 
 	if (!parent || parent == child)
-		return;
+		return parent != NULL;
 	child->pass = MAX(child->pass, pass);
 	memcpy(child->name, parent->name, sizeof(child->name));
-	if (child->process != parent->process)
-		census_inherit(census, child->process, parent->process);
+	return child->process == parent->process ||
+	       census_inherit(census, child->process, parent->process);
 }
 
 /* The kernel ends sampling at a setuid exec with what looks like an exit: see sentinel.h. */
@@ -115,12 +117,12 @@ static void on_exit_of(struct census *census, const struct task_record *task)
 	census_remove(census, thread);
 }
 
-static void on_name(struct census *census, const struct name_record *record)
+static bool on_name(struct census *census, const struct name_record *record)
 {
 	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
 
 	if (!thread)
-		return;
+		return false;
 	snprintf(thread->name, sizeof(thread->name), "%s", record->name);
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		census_inherit(census, thread->process, NULL);
@@ -129,42 +131,48 @@ static void on_name(struct census *census, const struct name_record *record)
 	}
 	if (thread->noted)
 		memcpy(thread->noted->name, thread->name, sizeof(thread->name));
+	return true;
 }
 
-static void on_mapping(struct census *census, const struct mapping_record *record)
+static bool on_mapping(struct census *census, const struct mapping_record *record)
 {
 	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
 	uint64_t age_ns = pc_now_ns() - trailer_of(&record->header)->time_ns;
 
 	if (!thread)
-		return;
+		return false;
 	thread->has_just_execed = false;
-	census_map(census, thread->process,
-	           (struct code_range){ record->start, record->start + record->length,
-	                                ledger_note_file(census->ledger, record->path,
-	                                                 record->inode, pc_date_ns() - age_ns),
-	                                record->offset });
+
+	struct code_range range = {
+		.start = record->start,
+		.end = record->start + record->length,
+		.file = ledger_note_file(census->ledger, record->path, record->inode,
+		                         pc_date_ns() - age_ns),
+		.offset = record->offset,
+	};
+	return census_map(census, thread->process, range) && range.file != PC_FILE_UNKNOWN;
 }
 
 void record_apply(struct census *census, const struct perf_event_header *record, unsigned pass)
 {
 	const void *whole = record;
+	bool had_room = true;
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		on_sample(census, whole, pass);
+		had_room = on_sample(census, whole, pass);
 		break;
 	case PERF_RECORD_FORK:
-		on_birth(census, whole, pass);
+		had_room = on_birth(census, whole, pass);
 		break;
 	case PERF_RECORD_EXIT:
 		on_exit_of(census, whole);
 		break;
 	case PERF_RECORD_COMM:
-		on_name(census, whole);
+		had_room = on_name(census, whole);
 		break;
 	case PERF_RECORD_MMAP2:
-		on_mapping(census, whole);
+		had_room = on_mapping(census, whole);
 		break;
 	case PERF_RECORD_LOST:
 		census->ledger->lost += ((const struct loss_record *)whole)->count;
@@ -175,4 +183,5 @@ void record_apply(struct census *census, const struct perf_event_header *record,
 	default:
 		break;
 	}
+	census->ledger->dropped += !had_room;
 }

@@ -1,6 +1,7 @@
 #include "daemon/sampling/samplers.h"
 
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "daemon/counting/cores.h"
 #include "daemon/counting/link.h"
@@ -12,15 +13,45 @@ enum {
 	KERNEL_EVENT_SIZE = 2048,
 };
 
-void samplers_close(struct samplers *samplers)
+static void close_events(void *data)
 {
-	while (samplers->n_rings)
+	struct samplers *samplers = data;
+
+	while (samplers->n_rings) {
 		ring_close(&samplers->rings[--samplers->n_rings]);
-	while (samplers->n_fds)
+		errand_pause();
+	}
+	while (samplers->n_fds) {
 		close(samplers->fds[--samplers->n_fds]);
+		errand_pause();
+	}
 	free(PC_MOVE(samplers->rings));
 	free(PC_MOVE(samplers->fds));
 	charge_release(&samplers->charge);
+}
+
+void samplers_close(struct samplers *samplers)
+{
+	struct samplers *closing = samplers->n_fds ? malloc(sizeof(*closing)) : NULL;
+
+	if (!closing) {
+		close_events(samplers);
+		return;
+	}
+	*closing = *samplers;
+	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads };
+	errand_start(close_events, free, closing);
+}
+
+static int charge_events(struct samplers *samplers, size_t n_events)
+{
+	return charge_set(&samplers->charge, RESOURCE_MEMORY,
+	                  n_events * KERNEL_EVENT_SIZE + samplers->n_rings * samplers->ring_size);
+}
+
+int samplers_charge_threads(struct samplers *samplers, size_t n_threads)
+{
+	return charge_events(samplers, MAX(samplers->n_fds, n_threads * samplers->n_rings));
 }
 
 unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id)
@@ -46,14 +77,13 @@ static int plan_rings(struct samplers *samplers)
 	return 0;
 }
 
-static int reserve(struct samplers *samplers, unsigned rate, size_t n_threads)
+static int reserve(struct samplers *samplers, size_t n_threads)
 {
 	size_t n_fds = samplers->n_fds + n_threads * samplers->n_rings;
 
 	int r = charge_set(&samplers->charge, RESOURCE_DESCRIPTORS, n_fds);
 	if (r == 0)
-		r = charge_set(&samplers->charge, RESOURCE_MEMORY,
-		               n_fds * KERNEL_EVENT_SIZE + samplers->n_rings * ring_size(rate));
+		r = charge_events(samplers, n_fds);
 	if (r < 0)
 		return r;
 
@@ -104,11 +134,27 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	return r < 0 ? r : (int)request.n_events;
 }
 
+/* The kernel lists a thread's children from the oldest. */
+static bool has_new_child(pid_t tid, const struct pid_list *before)
+{
+	PC_AUTO(pid_list_clear) struct pid_list now = { 0 };
+
+	procfs_append_children(tid, &now);
+	for (size_t i = 0; now.count && i < before->count; i++)
+		if (before->pids[i] == now.pids[now.count - 1])
+			return false;
+	return now.count;
+}
+
 static int attach_thread(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
                          struct census *census)
 {
+	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
 	struct task_status status;
 
+	/* In a later pass the thread is new, and so are all of its children. */
+	if (!samplers->n_passes)
+		procfs_append_children(tid, &children);
 	int r = procfs_status(tid, &status);
 	for (size_t done = 0; r >= 0 && done < samplers->n_rings; done += (size_t)r) {
 		errand_pause();
@@ -116,6 +162,7 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 	}
 	if (r < 0)
 		return r;
+	samplers->may_miss_threads |= has_new_child(tid, &children);
 
 	struct sampled_thread *thread = census_thread(census, status.process, tid);
 	if (thread && !*thread->name)
@@ -136,7 +183,7 @@ static int make_pass(struct samplers *samplers, const struct sampling *sampling,
 	for (size_t i = 0; i < listed->count; i++)
 		n_new += !pid_list_has(&before, listed->pids[i]);
 	if (r == 0)
-		r = reserve(samplers, sampling->rate, n_new);
+		r = reserve(samplers, n_new);
 
 	for (size_t i = 0; (r == 0 || r == -ESRCH) && i < listed->count; i++)
 		if (!pid_list_has(&before, listed->pids[i]))
@@ -154,6 +201,7 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling, st
 {
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
 
+	samplers->ring_size = ring_size(sampling->rate);
 	int r = plan_rings(samplers);
 	if (r < 0)
 		return r;
@@ -161,6 +209,6 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling, st
 		r = make_pass(samplers, sampling, &listed, census);
 	while (r > 0 && samplers->n_passes < PASSES_MAX);
 
-	samplers->may_miss_threads = r > 0;
-	return r < 0 ? r : reserve(samplers, sampling->rate, 0);
+	samplers->may_miss_threads |= r > 0;
+	return r < 0 ? r : reserve(samplers, 0);
 }

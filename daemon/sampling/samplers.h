@@ -5,6 +5,7 @@
  * A thread that is born during the attach inherits all, some or none of its creator's events. So
  * the attach makes further passes, over the threads that have appeared meanwhile. Such a thread
  * may then be sampled twice over, but a sample names its event, and only the latest pass counts.
+ * A child process that is born meanwhile is only noticed, and the profile says so.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ enum {
 struct samplers {
 	struct charge charge;
 	size_t n_rings, n_fds;
+	size_t ring_size;
 	struct ring *rings;
 	int *fds;
 
@@ -39,6 +41,11 @@ struct sampling {
 /* Enters the threads in the census. Even after a failure, the samplers must be closed. */
 int samplers_open(struct samplers *samplers, const struct sampling *sampling,
                   struct census *census);
+
+/* The kernel's events are closed by an errand, and stay charged until then. */
 void samplers_close(struct samplers *samplers);
+
+/* The kernel copies the events for each later thread. Fails if that many are over the quota. */
+int samplers_charge_threads(struct samplers *samplers, size_t n_threads);
 
 unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id);

@@ -74,8 +74,8 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 
 static int enter_earlier_code(struct census *census, const struct profile_request *request)
 {
-	/* No thread has the id 0, so this one keeps the process known whichever threads exit. */
-	struct sampled_thread *anchor = census_thread(census, request->target->tasks->process, 0);
+	struct sampled_thread *anchor =
+		census_thread(census, request->target->tasks->process, ANCHOR_TID);
 
 	if (!anchor)
 		return pc_fail(-EDQUOT, "over your quota of memory; stop some sessions, or ask to "
@@ -105,6 +105,8 @@ static int start_with(const struct profile_request *request, const char *event,
 		sampling.client.grants &= ~(uint32_t)GRANT_MONITOR;
 
 	int r = charge_set(&profile->charge, RESOURCE_SESSIONS, 1);
+	if (r == 0)
+		r = charge_set(&profile->charge, RESOURCE_PROFILES, 1);
 	if (r == 0)
 		r = charge_set(&profile->charge, RESOURCE_DESCRIPTORS, 1);
 	if (r == 0)

@@ -25,6 +25,7 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->hidden = profile->ledger.hidden;
 	out->may_hide_losses = profile->may_hide_losses;
 	out->may_miss_threads = profile->samplers.may_miss_threads;
+	out->was_cut_short = profile->was_cut_short;
 
 	call->reply.kind_case = PCD__REPLY__KIND_PROFILE;
 	return call->reply.profile = out;
@@ -91,10 +92,10 @@ static void *describe_stack(struct call *call, void *item, size_t *bytes)
 
 	out->thread = (uint32_t)stack->words[0];
 	out->frames = stack->words + 1;
-	out->n_frames = stack->n_words - 1;
+	out->n_frames = stack->key.size / sizeof(*stack->words) - 1;
 	out->samples = stack->samples;
 	out->weight = stack->weight;
-	*bytes += stack->n_words * sizeof(*stack->words);
+	*bytes += stack->key.size;
 	return out;
 }
 

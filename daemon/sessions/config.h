@@ -13,6 +13,7 @@ enum resource {
 	RESOURCE_SESSIONS,
 	RESOURCE_DESCRIPTORS,
 	RESOURCE_MEMORY,
+	RESOURCE_PROFILES, /* that are sampling: any number could be stacked on one thread */
 	RESOURCE_COUNT,
 };
 

@@ -47,7 +47,8 @@ static enum payer payer_of(const struct account *account)
 
 const char *resource_name(enum resource resource)
 {
-	static const char *const names[] = { "connections", "sessions", "descriptors", "memory" };
+	static const char *const names[] = { "connections", "sessions", "descriptors", "memory",
+		                             "profiles" };
 
 	return names[resource];
 }

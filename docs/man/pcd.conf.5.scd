@@ -37,6 +37,9 @@ reload pcd*.
 *connections*, *sessions*, *descriptors*, *memory*
 	What each user but root may hold. Memory takes K, M or G.
 
+*profiles*
+	How many profiles each user but root may be taking at once.
+
 *samples_per_second*
 	The highest rate of a profile.
 

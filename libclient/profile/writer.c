@@ -241,8 +241,13 @@ static void put_heading(struct writer *writer)
 		            phrase("a setuid or unreadable program ran, and was not sampled"));
 	if (findings->may_miss_threads)
 		put_comment(writer,
-		            phrase("threads kept coming as sampling began, so some of those "
-		                   "may be missing"));
+		            phrase("threads or children were born as sampling began, so some of "
+		                   "their work may be missing"));
+	if (findings->was_cut_short)
+		put_comment(writer,
+		            phrase("sampling ended after %.3f s, when the threads outgrew your "
+		                   "quota of memory; ask about 'memory' under [limits] in pcd.conf",
+		                   (double)findings->elapsed_ns / PC_NS_PER_S));
 }
 
 int pc_profile_write(FILE *file, const void *source)

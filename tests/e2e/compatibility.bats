@@ -42,6 +42,9 @@ sys.stdout.buffer.write(client.makefile("rb").read()[8:])' <"$SAMPLES/requests/$
 	contains "$(answer events)" "events {"
 	contains "$(answer info)" "privileged: true"
 	contains "$(answer watches)" "watches { sees_all: true }"
+	contains "$(answer check)" "terms: 2"
+	contains "$(answer sample)" "event: cpu-clock is_clock: true rate: 100"
+	contains "$(answer profile)" "no such profile"
 	contains "$(answer lend)" "code: DENIED"
 }
 

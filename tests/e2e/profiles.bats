@@ -203,6 +203,30 @@ plugin() {
 	refuses 1 "not a profile" pcctl report --svg pcd.conf
 }
 
+@test "later threads are charged, and end a profile that they outgrow" {
+	cpus=$(getconf _NPROCESSORS_ONLN)
+	start_pcd '[limits]' "memory = $((1024 + 400 * cpus))K"
+	record -- sh -c 'for i in $(seq 1000); do /bin/true; done'
+	report profile
+	holds out '.notes == []'
+
+	spawn "$ALICE" pcctl record -o profile -- work loop 100000000 threads 1000 await end
+	eventually sh -c "[ \$(ls /proc/\$(pgrep -xP $pid work)/task | wc -l) -gt 1000 ]"
+	eventually has_perf_descriptors 0
+	touch end
+	wait "$pid"
+	report profile
+	holds out '.samples > 0 and any(.notes[]; test("ended after .* threads outgrew your quota"))'
+}
+
+@test "a user's profiles at once are limited, and finished ones do not count" {
+	start_pcd '[limits]' 'profiles = 2'
+	run -125 record -- pcctl record -o second -- pcctl record true
+	contains "${lines[0]}" "0 of 2 are left; stop some sessions, or ask to raise 'profiles' under"
+	record -- sh -c 'pcctl record -o second true && pcctl record -o third true'
+	pcctl record -o /dev/null -- pcctl record -o /dev/null -- pcctl record -o /dev/null true
+}
+
 @test "page faults are sampled as a count, and do not merge with time" {
 	start_pcd
 	record -e page-faults -- work faults 50000

@@ -132,7 +132,7 @@ session_is() {
 	eventually no_sessions
 	has_perf_descriptors 0
 	alice pcctl info --json >info
-	holds info '[.quotas[] | select(.name != "connections") | .used] == [0, 0, 0]'
+	holds info '[.quotas[] | select(.name != "connections") | .used] == [0, 0, 0, 0]'
 }
 
 @test "a session stays while its target's orphans run" {

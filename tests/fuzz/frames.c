@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "daemon/loop.h"
+#include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/sessions/loan.h"
@@ -28,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	sessions_drop_all();
 	sessions_resume(1, 0);
 	loans_end_all();
+	profiles_close();
 	REQUIRE(accounts_descriptors_held() == 0);
 	return 0;
 }

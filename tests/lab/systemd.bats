@@ -17,6 +17,9 @@ load helpers
 		wait $stat
 		systemctl show -p NRestarts -p NFileDescriptorStore pcd >show
 
+		as_user pcctl record -o /tmp/profile -- sampled split 10000000
+		pcctl report --json /tmp/profile >profile
+
 		refused refusal as_user pcctl start -a
 		echo nonsense >>/etc/pcd/pcd.conf
 		refused bad-reload systemctl reload pcd
@@ -44,6 +47,7 @@ load helpers
 	holds stat 'all(.counts[]; .status == "exact")'
 	within "$(region_value stat first)" 0.01 1e8
 	within "$(region_value stat across)" 0.1 2e9
+	holds profile '.event == "cycles" and .lost == 0 and .functions[0].name == "heavy"'
 	contains "$(cat show)" NRestarts=2
 	grep -qx NFileDescriptorStore=1 show
 	grep -q '^pcd_events_total{watch="again",cpu="0",event="instructions"' metrics

@@ -1,0 +1,125 @@
+/* Real samplers on this process, with an opener that lets things happen between its requests. */
+#include <sys/wait.h>
+
+#include "daemon/counting/link.h"
+#include "daemon/loop.h"
+#include "daemon/opener/opener.h"
+#include "daemon/opener/perf.h"
+#include "daemon/sampling/samplers.h"
+#include "tests/unit/testing.h"
+
+enum {
+	SLOW_CLOSE_US = 2000, /* longer than an errand's turn */
+};
+
+static bool forks_during_attach, closes_slowly;
+static struct samplers samplers;
+static struct ledger ledger;
+static struct census census = { .ledger = &ledger };
+
+__typeof__(link_call) __wrap_link_call;
+__typeof__(close) __wrap_close, __real_close;
+
+/* It stays listed among the children until it is waited for. */
+static void leave_a_child(void)
+{
+	if (fork() == 0)
+		_exit(0);
+}
+
+int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
+                     struct opener_reply *ret_reply, struct pc_fds *fds)
+{
+	struct opener_reply reply = opener_answer(request, cgroup, fds);
+
+	(void)subject;
+	if (request->operation == OPEN_SAMPLERS && forks_during_attach)
+		leave_a_child();
+	if (ret_reply)
+		*ret_reply = reply;
+	return reply.error;
+}
+
+int __wrap_close(int fd)
+{
+	if (closes_slowly)
+		usleep(SLOW_CLOSE_US);
+	return __real_close(fd);
+}
+
+static void attach(void)
+{
+	struct target_task self = { getpid(), getpid(), getpid() };
+	struct target target = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &self };
+	struct sampling sampling = {
+		.client = { .pid = getpid(), .grants = GRANT_MONITOR | GRANT_SAMPLING },
+		.target = &target,
+		.event = { .type = PERF_TYPE_SOFTWARE, .modes = PC_MODE_USER },
+		.rate = 100,
+	};
+
+	samplers = (struct samplers){ .charge.account = account_of(0) };
+	ledger.charge.account = account_of(0);
+	assert_int_equal(samplers_open(&samplers, &sampling, &census), 0);
+}
+
+static uint64_t descriptors_charged(void)
+{
+	return account_used(account_of(0), RESOURCE_DESCRIPTORS);
+}
+
+static int tear_down(void **state)
+{
+	(void)state;
+	forks_during_attach = closes_slowly = false;
+	samplers_close(&samplers);
+	while (descriptors_charged())
+		event_base_loop(loop, EVLOOP_ONCE);
+	census_clear(&census);
+	while (wait(NULL) > 0)
+		continue;
+	return 0;
+}
+
+TEST(a_child_from_before_needs_no_note)
+{
+	leave_a_child();
+	attach();
+	assert_false(samplers.may_miss_threads);
+}
+
+TEST(a_child_born_during_the_attach_is_noticed)
+{
+	if (access("/proc/thread-self/children", R_OK) < 0)
+		skip();
+	leave_a_child();
+	forks_during_attach = true;
+	attach();
+	assert_true(samplers.may_miss_threads);
+}
+
+TEST(a_slow_close_lets_the_loop_run_and_stays_charged)
+{
+	attach();
+	size_t n_fds = samplers.n_fds;
+
+	closes_slowly = true;
+	samplers_close(&samplers);
+	assert_int_equal(samplers.n_fds, 0);
+	assert_int_equal(descriptors_charged(), n_fds);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(a_child_from_before_needs_no_note, tear_down),
+		cmocka_unit_test_teardown(a_child_born_during_the_attach_is_noticed, tear_down),
+		cmocka_unit_test_teardown(a_slow_close_lets_the_loop_run_and_stays_charged,
+		                          tear_down),
+	};
+	PC_AUTO(close) int trial = perf_open_dummy(0, -1);
+
+	if (geteuid() != 0 || trial < 0)
+		return EXIT_SKIP;
+	return loop_open() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
+}
