@@ -1,4 +1,5 @@
 #include "daemon/counting/attach_cpus.h"
+#include "daemon/counting/cgroup.h"
 
 #include <string.h>
 
@@ -26,6 +27,11 @@ static int open_group(const struct client *client, const struct target *target, 
 		core_encode(core_of_cpu(cpu), &group->members[i].encoding, &request.events[i]);
 
 	int r = link_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
+	if (reply.error == -ENODEV)
+		return pc_fail(-EIO, "cannot count %s: CPU %d has gone offline; try again",
+		               target_name(target).text, cpu);
+	if (r < 0 && target->kind == TARGET_CGROUP && !cgroup_exists(target->cgroup))
+		return pc_fail(-ESRCH, "%s has been removed", target_name(target).text);
 	if (reply.error == -ENOENT && target->kind == TARGET_CGROUP)
 		return pc_fail(r,
 		               "cannot count %s: the kernel has no perf_event controller there; "

@@ -33,6 +33,8 @@ static int open_part(const struct attachment *attachment, const struct plan *pla
 		.n_events = (uint32_t)plan->n_events,
 		.members = plan->members,
 	};
+	struct target_name name = target_task_name(attachment->target, task);
+	struct opener_reply reply = { 0 };
 
 	if (attachment->target->kind == TARGET_PROCESS)
 		request.flags |= OPEN_INHERIT;
@@ -44,7 +46,19 @@ static int open_part(const struct attachment *attachment, const struct plan *pla
 		*ret_stand_ins |=
 			(uint64_t)!core_encode(&cores[core], &plan->events[i], &request.events[i])
 			<< i;
-	return link_call(&request, -1, target_task_name(attachment->target, task).text, NULL, fds);
+	int r = link_call(&request, -1, name.text, &reply, fds);
+
+	/*
+	 * Before Linux 6.2 hardware events have a context of their own, with no sentinel in it. If
+	 * the thread trades that with a new one, its group can take no more members.
+	 */
+	if (reply.error == -EINVAL && reply.event > 0 && (plan->members >> reply.event & 1) &&
+	    (request.flags & OPEN_INHERIT))
+		return pc_fail(-EAGAIN,
+		               "cannot count %s: it starts threads faster than a group can be "
+		               "opened; try again, or count the events apart",
+		               name.text);
+	return r;
 }
 
 static int reserve(const struct attachment *attachment, size_t n_places)
@@ -180,10 +194,11 @@ static int attach_process(const struct attachment *attachment, const struct targ
 
 	for (unsigned tries = 1;; tries++) {
 		int r = try_process(attachment, task, counters);
+		bool is_last = tries == ATTACH_TRIES || pc_now_ns() > deadline;
 
-		if (r != 0)
+		if (r != 0 && (r != -EAGAIN || is_last))
 			return r < 0 ? r : 0;
-		if (tries == ATTACH_TRIES || pc_now_ns() > deadline) {
+		if (is_last) {
 			free(counters->flaw);
 			counters->flaw = strdup(
 				"threads came and went during the attach, so some may be missing");

@@ -149,7 +149,7 @@ void counters_stand_down(struct counters *counters)
 				continue;
 			estimator_change_pace(&tap->estimator, &tap->member->latest, false);
 			rotation_leave(tap->group);
-			group_resume(tap->group);
+			group_resume_for_good(tap->group);
 		}
 	}
 	rotations_replan();

@@ -214,6 +214,17 @@ void group_resume(struct group *group)
 	group->is_paused = false;
 }
 
+/*
+ * A thread that is being born can copy the paused state, and be listed only after the kernel's walk
+ * has passed. Nothing would show that it never counts. A second walk all but surely finds it.
+ */
+void group_resume_for_good(struct group *group)
+{
+	group_resume(group);
+	group->is_paused = group->inherited && !group->awaits_exec;
+	group_resume(group);
+}
+
 bool group_take_over(struct group *group)
 {
 	int64_t lead_before_ns = group->clock_lead_ns, lead_ns = INT64_MIN;
@@ -234,7 +245,7 @@ bool group_take_over(struct group *group)
 	group->awaits_exec &= !clock_ns;
 	group->is_paused = !group->awaits_exec;
 	group->was_paused = was_paused;
-	group_resume(group);
+	group_resume_for_good(group);
 	return was_paused;
 }
 

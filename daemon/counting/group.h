@@ -80,6 +80,9 @@ void group_read(struct group *group);
 void group_pause(struct group *group);
 void group_resume(struct group *group);
 
+/* For a group that has taken turns, and may have no further one. */
+void group_resume_for_good(struct group *group);
+
 /* For a group with a clock that the last daemon left: lets it run, and tells if it had been paused.
  */
 bool group_take_over(struct group *group);

@@ -86,6 +86,14 @@ static int explain(const struct opener_reply *reply, const char *subject)
 	case ENFILE:
 		return pc_fail(pc_fail_no_descriptors(), "cannot count %s: %s", subject,
 		               pc_error_message());
+	case ENOMEM:
+		return pc_fail(-ENOMEM, "cannot count %s: the kernel is out of memory; try again",
+		               subject);
+	case EBUSY:
+		return pc_fail(-EBUSY,
+		               "cannot count %s: another tool has the PMU to itself; stop that, or "
+		               "count software events",
+		               subject);
 	default:
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: the kernel says \"%s\"", subject,
 		               strerror(-reply->error));

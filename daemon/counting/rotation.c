@@ -253,7 +253,7 @@ static void replan(struct rotation *rotation, struct room room)
 	}
 	evtimer_del(rotation->timer);
 	for (struct group *group = rotation->groups; group; group = group->next_rival)
-		group_resume(group);
+		(was_rotating ? group_resume_for_good : group_resume)(group);
 }
 
 static uid_t payer_of(const struct rotation *rotation)

@@ -2,9 +2,8 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
-static size_t locked_bytes;
+#include "daemon/counting/locked.h"
 
 size_t sentinel_size(void)
 {
@@ -13,26 +12,14 @@ size_t sentinel_size(void)
 
 struct sentinel sentinel_adopt(int fd, bool is_essential)
 {
-	struct rlimit limit = { 0 };
-	void *ring = MAP_FAILED;
-
 	/* A ring mapped read-only overwrites its oldest records. */
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (is_essential || locked_bytes < limit.rlim_cur)
-		ring = mmap(NULL, sentinel_size(), PROT_READ, MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED)
-		return (struct sentinel){ fd, NULL };
-
-	locked_bytes += sentinel_size();
-	return (struct sentinel){ fd, ring };
+	return (struct sentinel){ fd, locked_map(fd, sentinel_size(), PROT_READ, is_essential) };
 }
 
 void sentinel_close(struct sentinel *sentinel)
 {
-	if (sentinel->ring) {
-		munmap(sentinel->ring, sentinel_size());
-		locked_bytes -= sentinel_size();
-	}
+	if (sentinel->ring)
+		locked_unmap(sentinel->ring, sentinel_size());
 	close_at_exit(&sentinel->fd);
 	*sentinel = (struct sentinel){ .fd = -1 };
 }

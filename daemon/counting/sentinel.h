@@ -18,10 +18,7 @@ struct sentinel {
 /* The locked memory that one takes. */
 size_t sentinel_size(void);
 
-/*
- * Takes the descriptor. The kernel allows a little locked memory beyond RLIMIT_MEMLOCK. That is
- * kept for essential sentinels, so that one huge process cannot take everyone's.
- */
+/* Takes the descriptor. For is_essential, see locked.h. */
 struct sentinel sentinel_adopt(int fd, bool is_essential);
 void sentinel_close(struct sentinel *sentinel);
 

@@ -214,7 +214,7 @@ int opener_run(int socket, const struct identity *user)
 	allow_learn_pmus("/sys/bus/event_source/devices");
 
 	/* While no task event exists, opening the first takes milliseconds instead of 40 us. */
-	PC_AUTO(close) int keeps_opening_fast = perf_open_dummy(0, -1);
+	PC_AUTO(close) int keeps_opening_fast = perf_open_dummy(false);
 
 	ssize_t sent = pc_send(socket, &greeting, sizeof(greeting), NULL);
 	int r = greeting.error ? greeting.error : (int)sent;

@@ -98,6 +98,7 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 			.sample_freq = request->rate,
 			.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			               PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+			.sample_max_stack = PERF_MAX_STACK_DEPTH,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
 			.exclude_callchain_kernel = 1,
@@ -115,8 +116,13 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 		};
 		struct perf_place place = { request->tid, request->cpu + (int)i, 0 };
 
-		int fd = keep(perf_open(&attr, place, -1), fds);
-		if (fd < 0)
+		int fd = perf_open(&attr, place, -1);
+		if (fd == -EOVERFLOW) {
+			/* The site's perf_event_max_stack is less, and 0 asks for that. */
+			attr.sample_max_stack = 0;
+			fd = perf_open(&attr, place, -1);
+		}
+		if (keep(fd, fds) < 0)
 			return fd;
 	}
 	return 0;
@@ -132,7 +138,8 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 
 	/*
 	 * First, because a task with an event that is not inherited never trades contexts with its
-	 * new threads. After such a trade, adding a member to a group would fail.
+	 * new threads. After such a trade, adding a member to a group would fail. For hardware
+	 * events this holds only from Linux 6.2: see counting/attach_tasks.c.
 	 */
 	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(place), fds) : 0;
 	if (r < 0)
@@ -159,13 +166,14 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 	return 0;
 }
 
-int perf_open_dummy(pid_t pid, int cpu)
+int perf_open_dummy(bool in_kernel_too)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.disabled = 1,
+		.exclude_kernel = !in_kernel_too,
 	};
 
-	return perf_open(&attr, (struct perf_place){ pid, cpu, 0 }, -1);
+	return perf_open(&attr, (struct perf_place){ .cpu = -1 }, -1);
 }

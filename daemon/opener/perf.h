@@ -15,5 +15,5 @@ struct perf_place {
 int perf_open_events(const struct opener_request *request, struct perf_place place,
                      struct opener_reply *reply, struct pc_fds *fds);
 
-/* An event that counts nothing, in both modes. Returns a descriptor or -errno. */
-int perf_open_dummy(pid_t pid, int cpu);
+/* An event that counts nothing, on the calling thread. Returns a descriptor or -errno. */
+int perf_open_dummy(bool in_kernel_too);

@@ -80,7 +80,7 @@ static bool perfmon_suffices(void)
 	if (!try_alone(CAP_PERFMON))
 		return false;
 
-	PC_AUTO(close) int fd = perf_open_dummy(0, -1);
+	PC_AUTO(close) int fd = perf_open_dummy(true);
 	return fd != -EACCES && fd != -EPERM;
 }
 

@@ -1,14 +1,18 @@
 #include "daemon/sampling/ring.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "daemon/counting/link.h"
+#include "daemon/counting/locked.h"
 #include "proto/error.h"
 
 enum {
 	SAMPLE_SIZE_MAX = sizeof(struct sample_record) + 8 * (PERF_MAX_STACK_DEPTH + 1),
+	RECORD_SIZE_MAX = PATH_MAX + 128, /* of a mapping */
 };
 
 size_t ring_size(unsigned rate)
@@ -28,8 +32,9 @@ int ring_join(struct ring *ring, int fd, unsigned rate)
 		               : pc_fail(-EIO, "pcd cannot share a ring between threads: %m");
 
 	/* A writable ring loses new records when it is full, and never overwrites unread ones. */
-	void *page = mmap(NULL, ring_size(rate), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED)
+	bool has_no_rivals = !link_is_privileged();
+	void *page = locked_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_no_rivals);
+	if (!page)
 		return pc_fail(-EDQUOT,
 		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
 		               "rate, or raise its RLIMIT_MEMLOCK",
@@ -42,7 +47,7 @@ int ring_join(struct ring *ring, int fd, unsigned rate)
 void ring_close(struct ring *ring)
 {
 	if (ring->page)
-		munmap(ring->page, ring->page->data_offset + ring->page->data_size);
+		locked_unmap(ring->page, ring->page->data_offset + ring->page->data_size);
 	ring->page = NULL;
 }
 
@@ -67,6 +72,9 @@ static void peek(struct ring *ring)
 	                                  offsetof(struct record_trailer, time_ns);
 
 	ring->next_ns = *(const uint64_t *)word_at(ring, ring->tail + offset);
+	/* Some kernels stamp a page fault once for all who sample it, maybe by another's clock. */
+	if (ring->next_ns > ring->seen_ns + PC_NS_PER_S)
+		ring->next_ns = 0;
 }
 
 void ring_refresh(struct ring *ring)
@@ -75,7 +83,8 @@ void ring_refresh(struct ring *ring)
 	if (!ring->page)
 		return;
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	if (ring->head - ring->tail + SAMPLE_SIZE_MAX > ring->page->data_size)
+	ring->seen_ns = pc_now_ns();
+	if (ring->head - ring->tail + RECORD_SIZE_MAX >= ring->page->data_size)
 		ring->full_at = ring->head;
 	peek(ring);
 }

@@ -24,6 +24,7 @@ struct ring {
 	int fd;                            /* borrowed from the event that it was mapped through */
 	int cpu;
 	uint64_t head, tail;
+	uint64_t seen_ns; /* when the head was read */
 	uint64_t next_ns; /* of the record at the tail; UINT64_MAX if there is none */
 
 	/* The kernel reports a loss only with the next record, which may never come. */

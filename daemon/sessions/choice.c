@@ -73,6 +73,11 @@ static int explain_missing(const char *subject, const struct encoding *term)
 	if (encoding_is_on_core(term) && choice_no_pmu_reason())
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: %s; 'pcctl info' says what to do",
 		               subject, choice_no_pmu_reason());
+	if (encoding_is_on_core(term) && strcasestr(subject, "topdown-"))
+		return pc_fail(-EOPNOTSUPP,
+		               "cannot count %s: the kernel derives it from a group's slots, which "
+		               "pcd does not support; count the events that it stands for",
+		               subject);
 	if (encoding_is_on_core(term))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: this CPU does not have it; 'pcctl events' lists "

@@ -227,6 +227,14 @@ plugin() {
 	pcctl record -o /dev/null -- pcctl record -o /dev/null -- pcctl record -o /dev/null true
 }
 
+@test "a profile cannot take the locked memory that counting needs" {
+	pcd_wrapper=(prlimit --memlock=65536)
+	start_pcd
+	refuses 125 "raise its RLIMIT_MEMLOCK" record true
+	alice pcctl stat -e page-faults --json -o out -- work faults 1000
+	has_faults out 1000
+}
+
 @test "page faults are sampled as a count, and do not merge with time" {
 	start_pcd
 	record -e page-faults -- work faults 50000

@@ -9,7 +9,13 @@ load helpers
 		for file in outside inside; do
 			pcctl report --json --per-thread /tmp/$file >$file
 		done
+
+		# The kernel refuses while the last profile's events are still open.
+		until echo 16 >/proc/sys/kernel/perf_event_max_stack; do sleep 0.1; done 2>/dev/null
+		as_user pcctl record -o /tmp/shallow -- sampled split 1000000
+		pcctl report --json /tmp/shallow >shallow
 	EOF
+	holds shallow '.functions[0].name == "heavy"'
 	for file in outside inside; do
 		holds $file '.event == "cycles" and .lost == 0 and .samples > 1000'
 		holds $file '.functions[0] | .name == "heavy" and .self_share > 0.72 and .self_share < 0.78'

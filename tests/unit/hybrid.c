@@ -20,6 +20,7 @@ enum {
 
 static struct client client = { .grants = GRANT_MONITOR };
 static uint64_t e_running_ns; /* of the 1,000 in which the task ran; 700 were on P cores */
+static unsigned trades_left;  /* attaches in which a thread loses its group to a new one */
 static uint32_t type_opened_on_cpu[2];
 
 static uint32_t pmu_of(const struct encoding *event)
@@ -48,8 +49,14 @@ __typeof__(link_call) __wrap_link_call;
 int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
                      struct opener_reply *reply, struct pc_fds *fds)
 {
-	(void)cgroup, (void)subject, (void)reply;
+	(void)cgroup, (void)subject;
 	fds->count = 0;
+
+	if (request->operation == OPEN_TASK && request->members && trades_left) {
+		trades_left--;
+		*reply = (struct opener_reply){ .error = -EINVAL, .event = 1 };
+		return -EOPNOTSUPP;
+	}
 
 	/* As in the kernel, one group cannot span two PMUs. */
 	for (uint32_t i = 1; i < request->n_events; i++)
@@ -151,6 +158,19 @@ TEST(a_task_must_fit_the_smaller_pmu_and_name_its_own)
 	assert_contains(pc_error_message(), "cpu_atom/special/");
 }
 
+TEST(a_group_that_a_new_thread_took_away_is_opened_again)
+{
+	struct session *session;
+
+	e_running_ns = 300;
+	trades_left = 1;
+	assert_int_equal(count("{instructions,cycles}").count, 4 * 700 + 300);
+	trades_left = UINT_MAX;
+	assert_int_equal(start(own_process(), "{instructions,cycles}", &session), -EAGAIN);
+	assert_contains(pc_error_message(), "starts threads faster");
+	trades_left = 0;
+}
+
 TEST(each_cpu_gets_its_own_kind)
 {
 	struct session *session = NULL;
@@ -174,6 +194,7 @@ int main(void)
 		cmocka_unit_test(only_time_on_neither_is_missed),
 		cmocka_unit_test(one_kinds_own_event_is_not_scaled_up_to_the_other),
 		cmocka_unit_test(a_task_must_fit_the_smaller_pmu_and_name_its_own),
+		cmocka_unit_test(a_group_that_a_new_thread_took_away_is_opened_again),
 		cmocka_unit_test(each_cpu_gets_its_own_kind),
 	};
 	char folder[] = "/tmp/pcd-unit.XXXXXX";

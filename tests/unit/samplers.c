@@ -117,7 +117,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_slow_close_lets_the_loop_run_and_stays_charged,
 		                          tear_down),
 	};
-	PC_AUTO(close) int trial = perf_open_dummy(0, -1);
+	PC_AUTO(close) int trial = perf_open_dummy(false);
 
 	if (geteuid() != 0 || trial < 0)
 		return EXIT_SKIP;

@@ -1,0 +1,29 @@
+#include "daemon/counting/locked.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static size_t locked_bytes;
+
+void *locked_map(int fd, size_t size, int protection, bool is_essential)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!is_essential && locked_bytes + size > limit.rlim_cur) {
+		errno = ENOMEM;
+		return NULL;
+	}
+
+	void *ring = mmap(NULL, size, protection, MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED)
+		return NULL;
+	locked_bytes += size;
+	return ring;
+}
+
+void locked_unmap(void *ring, size_t size)
+{
+	munmap(ring, size);
+	locked_bytes -= size;
+}
