@@ -3,13 +3,13 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c)
 compile_schema(restart state)
 
 # A library, so that unit tests can link to the parts.
-add_library(daemon STATIC ${sources} arena.c errand.c ini_file.c log.c loop.c state.pb-c.c)
+add_library(daemon STATIC ${sources} errand.c ini_file.c log.c loop.c state.pb-c.c)
 target_include_directories(daemon SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 set(presets ${CMAKE_CURRENT_SOURCE_DIR}/events/presets.conf)
 set_source_files_properties(events/presets.c PROPERTIES OBJECT_DEPENDS ${presets}
                             COMPILE_DEFINITIONS PRESETS_SOURCE="${presets}")
 install(FILES ${presets} DESTINATION ${CMAKE_INSTALL_DATADIR}/pcd)
-target_link_libraries(daemon PUBLIC proto ${PFM_LIBRARY} PkgConfig::libevent_core
+target_link_libraries(daemon PUBLIC proto arena ${PFM_LIBRARY} PkgConfig::libevent_core
                       PkgConfig::libsystemd PkgConfig::libcap PkgConfig::libseccomp PkgConfig::inih m)
 
 add_executable(pcd main.c)

@@ -1,6 +1,7 @@
 #include "libclient/channel.h"
 
 #include <pcclient.h>
+#include <poll.h>
 #include <string.h>
 
 #include "libclient/meter/process.h"
@@ -41,9 +42,51 @@ static int patience_of(const struct pc_channel *channel)
 	return channel->patience_s ? channel->patience_s : PATIENCE_SECONDS;
 }
 
+/* A socket's own timeout starts afresh after each signal, so waits keep to a deadline. */
+static uint64_t deadline_of(const struct pc_channel *channel)
+{
+	return pc_now_ns() + (uint64_t)patience_of(channel) * PC_NS_PER_S;
+}
+
+static int ms_until(uint64_t deadline_ns)
+{
+	uint64_t now = pc_now_ns();
+
+	return deadline_ns > now ? (int)((deadline_ns - now) / PC_NS_PER_MS) : 0;
+}
+
+static int fail_no_answer(const struct pc_channel *channel)
+{
+	return pc_fail(-ETIMEDOUT, "the pcd at %s gave no answer in %d seconds; see its log",
+	               pc_quote(pc_socket_path()).text, patience_of(channel));
+}
+
+/* It waits while the listener's backlog is full. A timeout of 0 would be none. */
+static int connect_by(int fd, const struct sockaddr_un *address, int length, uint64_t deadline_ns)
+{
+	int ms = ms_until(deadline_ns);
+	struct timeval left = { ms / 1000, ms % 1000 * 1000L + 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &left, sizeof(left));
+	return connect(fd, (const struct sockaddr *)address, (socklen_t)length);
+}
+
+/* Anyone can take an abstract name that has come free, and would then share our region table. */
+static int check_listener(int fd)
+{
+	struct ucred listener = { .uid = (uid_t)-1 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &listener, &(socklen_t){ sizeof(listener) });
+	if (listener.uid == 0 || listener.uid == geteuid())
+		return 0;
+	return pc_fail(-ECONNREFUSED,
+	               "no pcd at %s: uid %u listens there, who is neither you nor root; unset "
+	               "PC_SOCKET",
+	               pc_quote(pc_socket_path()).text, listener.uid);
+}
+
 int pc_channel_connect(struct pc_channel *channel)
 {
-	const struct timeval patience = { .tv_sec = patience_of(channel) };
 	struct sockaddr_un address;
 
 	if (channel->connected_by == getpid())
@@ -57,12 +100,16 @@ int pc_channel_connect(struct pc_channel *channel)
 	if (fd < 0)
 		return pc_fail(pc_errno(), "cannot open a socket to pcd: %m");
 
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, (socklen_t)length)) < 0)
-		return pc_fail(-ECONNREFUSED,
-		               "no pcd at %s (%m); start it, or set PC_SOCKET to its socket",
-		               pc_quote(pc_socket_path()).text);
+	uint64_t deadline_ns = deadline_of(channel);
+	if (TEMP_FAILURE_RETRY(connect_by(fd, &address, length, deadline_ns)) < 0)
+		return errno == EAGAIN ? fail_no_answer(channel)
+		                       : pc_fail(-ECONNREFUSED,
+		                                 "no pcd at %s (%m); start it, or set PC_SOCKET to "
+		                                 "its socket",
+		                                 pc_quote(pc_socket_path()).text);
+	int r = *address.sun_path ? 0 : check_listener(fd);
+	if (r < 0)
+		return r;
 
 	channel->socket = channel->is_hidden ? pc_fd_adopt(pc_move_fd(&fd)) : pc_move_fd(&fd);
 	channel->connected_by = getpid();
@@ -72,16 +119,17 @@ int pc_channel_connect(struct pc_channel *channel)
 static int receive_all(const struct pc_channel *channel, void *data, size_t size,
                        struct pc_fds *fds)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t got = pc_receive(channel->socket, (char *)data + done, size - done, fds);
+	struct pollfd input = { .fd = channel->socket, .events = POLLIN };
+	uint64_t deadline_ns = deadline_of(channel);
 
+	for (size_t done = 0; done < size;) {
+		if (TEMP_FAILURE_RETRY(poll(&input, 1, ms_until(deadline_ns))) == 0)
+			return fail_no_answer(channel);
+
+		ssize_t got = pc_receive(channel->socket, (char *)data + done, size - done, fds);
 		if (got == -EMFILE)
 			return pc_fail(-EMFILE,
 			               "too many open files; raise the limit with 'ulimit -n'");
-		if (got == -EAGAIN)
-			return pc_fail(-ETIMEDOUT,
-			               "the pcd at %s gave no answer in %d seconds; see its log",
-			               pc_quote(pc_socket_path()).text, patience_of(channel));
 		if (got <= 0)
 			return pc_fail(-ECONNREFUSED, "the pcd at %s has gone away; see its log",
 			               pc_quote(pc_socket_path()).text);

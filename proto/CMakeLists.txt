@@ -9,3 +9,7 @@ add_library(proto_headers INTERFACE)
 target_include_directories(proto_headers SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(proto_headers INTERFACE PkgConfig::libprotobuf-c)
 add_dependencies(proto_headers proto)
+
+# Apart, since the library must never end its program.
+add_library(arena STATIC arena.c)
+target_link_libraries(arena PUBLIC PkgConfig::libprotobuf-c)

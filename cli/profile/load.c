@@ -7,21 +7,17 @@
 #include "libclient/fields.h"
 #include "libclient/profile/writer.h"
 #include "pprof.pb-c.h"
+#include "proto/arena.h"
 #include "proto/error.h"
 
 enum {
 	UNPACKED_MAX = 256 << 20,
+	MEMORY_MAX = 2000 << 20, /* to hold the message, once it is parsed */
 	DEPTH_MAX = 1024,
 };
 
 typedef Pc__Pprof__Profile pprof_t;
 
-static void pprof_free(pprof_t *profile)
-{
-	pc__pprof__profile__free_unpacked(profile, NULL);
-}
-
-PC_DEFINE_AUTO(pprof_t *, pprof_free)
 PC_DEFINE_AUTO(gzFile, gzclose)
 
 bool file_is_profile(const char *path)
@@ -35,7 +31,7 @@ bool file_is_profile(const char *path)
 	return stream && !gzdirect(stream);
 }
 
-static int unpack(const char *path, pprof_t **ret)
+static int unpack(const char *path, struct obstack *arena, pprof_t **ret)
 {
 	PC_AUTO(gzclose) gzFile stream = gzopen(path, "rbe");
 	PC_AUTO(free) uint8_t *bytes = NULL;
@@ -58,7 +54,12 @@ static int unpack(const char *path, pprof_t **ret)
 		               pc_quote(path).text, UNPACKED_MAX >> 20);
 
 	gzerror(stream, &error);
-	*ret = error ? NULL : pc__pprof__profile__unpack(NULL, size, bytes);
+	*ret = error ? NULL
+	             : arena_unpack(arena, &pc__pprof__profile__descriptor, bytes, size,
+	                            MEMORY_MAX);
+	if (!*ret && !error && errno == EFBIG)
+		return pc_fail(-EFBIG, "%s takes over %d MiB to load; read it with pprof",
+		               pc_quote(path).text, MEMORY_MAX >> 20);
 	if (!*ret || !(*ret)->n_sample_types)
 		return pc_fail(-EINVAL,
 		               "%s is damaged, or not a profile; give a file from 'pcctl record'",
@@ -205,9 +206,11 @@ static int add_heading(struct stacks *stacks, const pprof_t *profile, const char
 
 int stacks_load(struct stacks *stacks, const char *path)
 {
-	PC_AUTO(pprof_free) pprof_t *profile = NULL;
+	PC_AUTO(arena_close) struct obstack arena;
+	pprof_t *profile = NULL;
 
-	int r = unpack(path, &profile);
+	arena_open(&arena);
+	int r = unpack(path, &arena, &profile);
 	if (r == 0)
 		r = add_heading(stacks, profile, path);
 	if (r != 0)

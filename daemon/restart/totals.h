@@ -1,8 +1,8 @@
 /* The small things in the saved state, there and back. What is saved lasts as long as the arena. */
 #pragma once
 
-#include "daemon/arena.h"
 #include "daemon/sessions/value.h"
+#include "proto/arena.h"
 #include "state.pb-c.h"
 
 /* Borrows the text, which may be NULL. */

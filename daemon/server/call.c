@@ -1,5 +1,6 @@
 #include "daemon/server/call.h"
 
+#include <limits.h>
 #include <linux/sockios.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -68,16 +69,16 @@ int call_check_reply(const struct call *call)
 	return r;
 }
 
-bool peer_has_unread(const struct peer *peer)
+int peer_unread_bytes(const struct peer *peer)
 {
 	int unread = 0;
 
-	return ioctl(peer->socket, SIOCOUTQ, &unread) < 0 || unread;
+	return ioctl(peer->socket, SIOCOUTQ, &unread) < 0 ? INT_MAX : unread;
 }
 
 int call_expect_fds(const struct call *call)
 {
-	if (peer_has_unread(call->peer))
+	if (peer_unread_bytes(call->peer))
 		return pc_fail(-EINVAL, "read the earlier replies before asking for descriptors");
 	return 0;
 }

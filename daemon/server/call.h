@@ -1,10 +1,10 @@
 /* One request on its way to a reply. */
 #pragma once
 
-#include "daemon/arena.h"
 #include "daemon/counting/counters.h"
 #include "daemon/sessions/quota.h"
 #include "pcd.pb-c.h"
+#include "proto/arena.h"
 #include "proto/passing.h"
 
 /* What a connection remembers between requests. */
@@ -18,7 +18,8 @@ struct peer {
 	struct snapshot *interval_start;
 };
 
-bool peer_has_unread(const struct peer *peer);
+/* As the kernel counts them, with its overhead. */
+int peer_unread_bytes(const struct peer *peer);
 
 struct call {
 	struct peer *peer;

@@ -16,6 +16,7 @@
 
 enum {
 	STALL_SECONDS = 10, /* for the rest of a frame that has begun, in either direction */
+	UNREAD_MAX = 4096,  /* of the kernel's bytes: about what the client's own socket takes */
 };
 
 /* Not a bufferevent, because those cannot carry descriptors. */
@@ -80,19 +81,21 @@ static void wait_for(struct connection *connection, short what, event_callback_f
 }
 
 /*
- * Descriptors that lie unread in a socket count against the daemon's limit, even once it has closed
- * its end. So the connection stays, and stays charged, until the client reads them or closes.
+ * Replies and descriptors that lie unread in a socket count against the daemon, even once it has
+ * closed its end. So the connection stays, and stays charged, until the client reads or closes.
  */
 static void hang_up(int fd, short what, void *data)
 {
 	struct connection *connection = data;
+	int tolerated = connection->in_transit.amounts[RESOURCE_DESCRIPTORS] ? 0 : UNREAD_MAX;
 
 	(void)fd, (void)what;
-	if (connection->in_transit.amounts[RESOURCE_DESCRIPTORS] &&
-	    peer_has_unread(&connection->peer))
-		wait_for(connection, 0, hang_up, PC_NS_PER_S);
-	else
+	if (peer_unread_bytes(&connection->peer) <= tolerated) {
 		connection_free(connection);
+		return;
+	}
+	shutdown(connection->peer.socket, SHUT_RDWR);
+	wait_for(connection, 0, hang_up, PC_NS_PER_S);
 }
 
 /* Goes on from one attempt to send. The connection may be gone afterwards. */
@@ -128,7 +131,7 @@ static int charge_descriptors(struct connection *connection, const struct call *
 	struct charge *charge = &connection->in_transit;
 
 	if (!call->fds.count &&
-	    (!charge->amounts[RESOURCE_DESCRIPTORS] || peer_has_unread(&connection->peer)))
+	    (!charge->amounts[RESOURCE_DESCRIPTORS] || peer_unread_bytes(&connection->peer)))
 		return 0;
 	return charge_set(charge, RESOURCE_DESCRIPTORS, call->fds.count);
 }
@@ -143,20 +146,28 @@ static int pack_reply(struct connection *connection, const struct call *call)
 	return r < 0 ? r : charge_descriptors(connection, call);
 }
 
-/* Ends the call. Descriptors only go into an empty socket, so the first send takes them. */
+/* Descriptors only go into an empty socket, so the first send takes them. */
+static ssize_t begin_sending(const struct connection *connection, const struct call *call)
+{
+	return connection->buffer ? pc_send(connection->peer.socket, connection->buffer,
+	                                    connection->size, &call->fds)
+	                          : -ENOMEM;
+}
+
+/* Ends the call. */
 static void send_reply(struct connection *connection, struct call *call)
 {
 	int r = pack_reply(connection, call);
+	ssize_t sent = r < 0 ? r : begin_sending(connection, call);
 
+	if (sent == -ETOOMANYREFS)
+		r = pc_fail_no_descriptors();
 	if (r < 0) {
 		call_fail(call, r);
 		pack_reply(connection, call);
+		sent = begin_sending(connection, call);
 	}
 	health.refusals += call->reply.kind_case == PCD__REPLY__KIND_ERROR;
-
-	ssize_t sent = connection->buffer ? pc_send(connection->peer.socket, connection->buffer,
-	                                            connection->size, &call->fds)
-	                                  : -ENOMEM;
 	call_end(call);
 	after_send(connection, sent);
 }

@@ -45,6 +45,9 @@ static int clear_path(const char *path, const struct sockaddr_un *address, sockl
 		return pc_fail(-EEXIST,
 		               "another pcd is serving %s; stop it, or choose another --socket",
 		               pc_quote(path).text);
+	if (errno != ECONNREFUSED)
+		return pc_fail(-EEXIST, "%s may be another service's (%m); choose another --socket",
+		               pc_quote(path).text);
 	unlink(path);
 	return 0;
 }

@@ -101,6 +101,9 @@ bad_frame() {
 	echo precious >file
 	refuses 1 "not a socket" pcd --config /dev/null --socket file
 	[ "$(cat file)" = precious ]
+	spawn 0 python3 -c 'import socket as s, time; k = s.socket(s.AF_UNIX, s.SOCK_DGRAM); k.bind("other"); time.sleep(600)'
+	eventually test -S other
+	refuses 1 "may be another service's" pcd --config /dev/null --socket other
 	refuses 1 "no user 'no-such-user'" pcd --config /dev/null --socket "$PC_SOCKET" --user no-such-user
 	refuses 1 "root's uid" pcd --config /dev/null --socket "$PC_SOCKET" --user root
 	start_pcd

@@ -52,6 +52,14 @@ bob_uses() {
 	eventually bob_uses connections '== 1'
 }
 
+@test "a connection stays charged while replies lie unread in it" {
+	start_pcd
+	misbehave "$BOB" hoard_replies
+	bob_uses connections '== 6'
+	kill "$pid"
+	eventually bob_uses connections '== 1'
+}
+
 @test "one user cannot take all of the daemon's descriptors, and root has a reserve" {
 	pcd_wrapper=(prlimit --nofile=256)
 	start_pcd
@@ -86,9 +94,9 @@ bob_uses() {
 	kill -STOP "$daemon"
 	spawn "$BOB" pcctl start -e page-faults -p "$pid"
 	attach=$pid
-	eventually grep -q '^unix_stream' "/proc/$attach/wchan"
+	eventually grep -q poll "/proc/$attach/wchan"
 	spawn "$ALICE" pcctl read 999
-	eventually grep -q '^unix_stream' "/proc/$pid/wchan"
+	eventually grep -q poll "/proc/$pid/wchan"
 	kill -CONT "$daemon"
 	wait "$attach"
 	[[ $(cat pcd.log) == *"uid $ALICE, pid $pid: refused"*"uid $BOB, pid $attach: session 1"* ]]

@@ -1,5 +1,6 @@
 """Clients that behave badly. Usage: misbehave.py HOW. Each makes the file "busy" once at work."""
 import os
+import select
 import socket
 import struct
 import sys
@@ -50,6 +51,18 @@ def hoard_descriptors():
         client.send(frame(b"\x3a" + bytes([len(request)]) + request))
         client.recv(1, socket.MSG_PEEK)
         client.shutdown(socket.SHUT_WR)
+    return clients
+
+
+def hoard_replies():
+    """Half closes each connection, and reads nothing until the daemon has hung up."""
+    clients = [connect() for _ in range(5)]
+    for client in clients:
+        client.send(INFO * 50)
+        client.shutdown(socket.SHUT_WR)
+        hung_up = select.poll()
+        hung_up.register(client, select.POLLRDHUP)
+        hung_up.poll()
     return clients
 
 

@@ -200,6 +200,8 @@ plugin() {
 
 	head -c 40 profile >short
 	refuses 1 "damaged" pcctl report short
+	python3 -c 'import sys; sys.stdout.buffer.write(b"\x12\x00" * 20000000)' | gzip -1 >swollen
+	refuses 1 "takes over 2000 MiB to load" "$PLAIN/bin/pcctl" report swollen
 	refuses 1 "not a profile" pcctl report --svg pcd.conf
 }
 

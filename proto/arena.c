@@ -1,4 +1,4 @@
-#include "daemon/arena.h"
+#include "proto/arena.h"
 
 #include <stdalign.h>
 
@@ -8,6 +8,7 @@
 struct room {
 	struct obstack *arena;
 	size_t left;
+	bool has_run_out;
 };
 
 void arena_open(struct obstack *arena)
@@ -38,7 +39,8 @@ static void *take_room(void *data, size_t size)
 {
 	struct room *room = data;
 
-	if (size > room->left || room->left - size < alignof(max_align_t))
+	room->has_run_out |= size > room->left || room->left - size < alignof(max_align_t);
+	if (room->has_run_out)
 		return NULL;
 	room->left -= size + alignof(max_align_t);
 	return arena_alloc(room->arena, size);
@@ -52,7 +54,10 @@ static void keep_room(void *data, void *pointer)
 void *arena_unpack(struct obstack *arena, const ProtobufCMessageDescriptor *descriptor,
                    const uint8_t *bytes, size_t size, size_t limit)
 {
-	ProtobufCAllocator allocator = { take_room, keep_room, &(struct room){ arena, limit } };
+	struct room room = { .arena = arena, .left = limit };
+	ProtobufCAllocator allocator = { take_room, keep_room, &room };
+	void *message = protobuf_c_message_unpack(descriptor, &allocator, size, bytes);
 
-	return protobuf_c_message_unpack(descriptor, &allocator, size, bytes);
+	errno = room.has_run_out ? EFBIG : EINVAL;
+	return message;
 }
