@@ -19,7 +19,7 @@ static const char allowed[] =
 	"clock_gettime gettimeofday restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn "
 	"getrlimit exit exit_group "
 	/* Clients, the opener and the loop. */
-	"accept4 getsockopt recvmsg sendmsg read write writev close fcntl "
+	"accept4 getsockopt recvmsg sendmsg shutdown read write writev close fcntl "
 	"epoll_ctl epoll_wait epoll_pwait timerfd_settime poll ppoll "
 	/* Reading /proc, /sys and cgroups, and following targets. */
 	"fstat newfstatat statx faccessat faccessat2 access lseek getdents64 "
