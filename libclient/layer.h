@@ -11,8 +11,16 @@
 
 #pragma GCC visibility push(default)
 
-/* One line on stderr, at most once in a process. */
-void pc_warn(const char *format, ...) PC_PRINTF(1);
+/* One failure tends to bring others, but must not hide a warning of another kind. */
+enum pc_topic {
+	PC_TOPIC_FAILURE, /* the program got no numbers */
+	PC_TOPIC_VALUES,  /* it got some, which are not exact */
+	PC_TOPIC_OUTPUT,  /* they could not be written */
+	PC_TOPIC_COUNT,
+};
+
+/* One line on stderr, at most once in a process for each topic. */
+void pc_warn(enum pc_topic topic, const char *format, ...) PC_PRINTF(2);
 
 struct pc_needs {
 	unsigned terms;    /* kernel events */
@@ -29,7 +37,7 @@ int pc_layer_list_events(json_t **ret);
 int pc_layer_daemon_info(json_t **ret);
 
 /* pc_set_read() for bare counts, and with then_reset as pc_set_accumulate(). Gives the worst
- * status. */
+ * status, or fails if the counts stand still. */
 int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
 
 /*

@@ -257,6 +257,8 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 	const struct pc_reading *reading = measure(set);
 	enum pc_status worst = PC_EXACT;
 
+	if (set->meter.is_broken)
+		return pc_fail(-EIO, "the set has stopped counting: %s", set->meter.gap);
 	for (size_t i = 0; i < reading->size; i++) {
 		counts[i] = reading->values[i].count;
 		if (reading->values[i].status > worst)

@@ -61,12 +61,17 @@ static inline int pc_errno(void)
 	return errno > 0 ? -errno : -EIO;
 }
 
+static inline uint64_t pc_timespec_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * PC_NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t pc_now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * PC_NS_PER_S + (uint64_t)now.tv_nsec;
+	return pc_timespec_ns(now);
 }
 
 /* Since 1970. */
@@ -75,7 +80,7 @@ static inline uint64_t pc_date_ns(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * PC_NS_PER_S + (uint64_t)now.tv_nsec;
+	return pc_timespec_ns(now);
 }
 
 static inline const char *pc_plural(uint64_t count)

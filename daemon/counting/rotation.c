@@ -136,7 +136,7 @@ static void on_turn(int fd, short what, void *data)
 
 	/* The processor time since the last turn includes going to sleep and waking up. */
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-	uint64_t spent_ns = (uint64_t)spent.tv_sec * PC_NS_PER_S + (uint64_t)spent.tv_nsec;
+	uint64_t spent_ns = pc_timespec_ns(spent);
 	double cost_ns =
 		(double)MIN(spent_ns - spent_before_ns, pc_now_ns() - start_ns + WAKE_UP_NS);
 	spent_before_ns = spent_ns;

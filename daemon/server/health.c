@@ -27,7 +27,7 @@ Pcd__Health *describe_health(struct call *call)
 	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &spent);
 
 	out->started = (uint64_t)health.started;
-	out->cpu_ns = (uint64_t)spent.tv_sec * PC_NS_PER_S + (uint64_t)spent.tv_nsec;
+	out->cpu_ns = pc_timespec_ns(spent);
 	out->resident_bytes = resident_bytes();
 	out->descriptors = accounts_descriptors_held();
 	out->descriptors_limit = files.rlim_cur;

@@ -115,7 +115,7 @@ int PAPI_num_cmp_hwctrs(int component)
 	/* Old programs stop here when there are none, and do not say why. */
 	const PAPI_component_info_t *cpu = cpu_component();
 	if (!cpu->num_cntrs)
-		pc_warn("there are no hardware counters: %s",
+		pc_warn(PC_TOPIC_FAILURE, "there are no hardware counters: %s",
 		        cpu->disabled
 		                ? cpu->disabled_reason
 		                : "this machine has no hardware PMU; 'pcctl info' says what to do");

@@ -8,7 +8,7 @@
 #include "proto/text.h"
 
 /* The handle of the set that this thread last started on itself. Its address names the thread. */
-static _Thread_local int own_running;
+static _Thread_local int own_running = PAPI_NULL;
 
 static bool is_attached(const struct eventset *set)
 {
@@ -18,7 +18,7 @@ static bool is_attached(const struct eventset *set)
 static bool thread_is_taken(void)
 {
 	PAPI_LOCKED;
-	const struct eventset *last = eventsets[own_running];
+	const struct eventset *last = own_running == PAPI_NULL ? NULL : eventsets[own_running];
 
 	return last && last->is_running && last->forks == papi_forks &&
 	       last->thread == &own_running;
@@ -103,7 +103,8 @@ static int read_session(struct eventset *set, int64_t *counts, bool then_reset)
 		counts[i] = value->count;
 		worst = MAX(worst, (int)value->status);
 		if (value->status >= PC_PARTIAL)
-			pc_warn("%s is not whole: %s", value->event, value->reason);
+			pc_warn(PC_TOPIC_VALUES, "%s is not whole: %s", value->event,
+			        value->reason);
 	}
 	pc_reading_free(reading);
 	return worst;
@@ -114,13 +115,18 @@ static __attribute__((cold)) int tell(const struct eventset *set, int status)
 {
 	if (status < 0)
 		return papi_fail_loudly(papi_code_of(status), "%s", pc_last_error());
-	if (status == PC_NOT_COUNTED)
+	if (status == PC_NOT_COUNTED && !set->is_multiplexed)
 		return papi_fail_loudly(PAPI_ECLOST,
 		                        "an event was not counted: " PC_REASON_STARVED);
-	if (status == PC_PARTIAL)
-		pc_warn("an event set's values miss something: %s", pc_last_error());
+	if (status == PC_NOT_COUNTED)
+		pc_warn(PC_TOPIC_VALUES, "a multiplexed set was read before each event had had a "
+		                         "turn, so some read 0");
+	else if (status == PC_PARTIAL)
+		pc_warn(PC_TOPIC_VALUES, "an event set's values miss something: %s",
+		        pc_last_error());
 	else if (!set->is_multiplexed)
-		pc_warn("an event set had to share its counters, so its values are estimates");
+		pc_warn(PC_TOPIC_VALUES,
+		        "an event set had to share its counters, so its values are estimates");
 	return PAPI_OK;
 }
 

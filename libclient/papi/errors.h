@@ -12,6 +12,6 @@ int papi_fail(int error);
 int papi_code_of(int result);
 
 /* For a failure that leaves the program without numbers: also says why, once, on stderr. */
-#define papi_fail_loudly(error, ...) (pc_warn(__VA_ARGS__), papi_fail(error))
+#define papi_fail_loudly(error, ...) (pc_warn(PC_TOPIC_FAILURE, __VA_ARGS__), papi_fail(error))
 
 extern PAPI_debug_option_t papi_debug;

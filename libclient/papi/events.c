@@ -62,6 +62,17 @@ static int take_domain(char *name)
 	return chosen || !refused ? chosen : (PAPI_DOM_USER | PAPI_DOM_KERNEL) & ~refused;
 }
 
+size_t event_name_length(const char *list)
+{
+	bool is_in_terms = false;
+	size_t length = 0;
+
+	for (; list[length] && (list[length] != ',' || is_in_terms); length++)
+		if (list[length] == '/')
+			is_in_terms = !is_in_terms && strchr(list + length + 1, '/');
+	return length;
+}
+
 static int translate(struct event *event)
 {
 	char copy[PC_EVENT_NAME_MAX + 1], *name = copy;
@@ -73,7 +84,8 @@ static int translate(struct event *event)
 	event->domain = take_domain(name);
 
 	/* Either would be taken for a list, or for the default one. */
-	if (strpbrk(name, ",{}") || !*pc_text_trim(name) || after(name, PC_APP_PREFIX) != name)
+	if (name[event_name_length(name)] || strpbrk(name, "{}") || !*pc_text_trim(name) ||
+	    after(name, PC_APP_PREFIX) != name)
 		return pc_fail(PAPI_ENOEVNT, "'%s' is not the name of an event",
 		               pc_quote(event->name).text);
 	event->spelling = strdup(name);
@@ -91,6 +103,8 @@ int event_check(struct event *event)
 	if (!event->is_checked) {
 		int r = pc_layer_check(event->spelling, &event->needs);
 
+		if (r == 0 && event->needs.counters && (event->domain & PAPI_DOM_KERNEL))
+			r = pc_layer_check(phrase("%s:k", event->spelling).text, &event->needs);
 		event->error = r == -EINVAL ? PAPI_ENOEVNT : papi_code_of(r);
 		free(event->reason);
 		event->reason = strdup(r == -ENOENT && event->classes ? "pcd has no such preset"

@@ -37,6 +37,9 @@ struct event *event_by_code(int code);
 int event_by_name(const char *name, struct event **ret);
 const char *event_failure(void);
 
+/* Of the first name in a list. A comma between a PMU's slashes does not end it. */
+size_t event_name_length(const char *list);
+
 /* PAPI_OK if it can be counted here. Otherwise event_failure() says why. */
 int event_check(struct event *event);
 

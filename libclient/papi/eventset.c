@@ -107,6 +107,7 @@ void PAPI_shutdown(void)
 	default_granularity = PAPI_GRN_THR;
 	PAPI_unregister_thread();
 	papi_level = PAPI_NOT_INITED;
+	papi_shutdowns++;
 }
 
 static size_t spell_some(struct eventset *set, bool on_core, size_t next, FILE *list)

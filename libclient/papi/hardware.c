@@ -148,7 +148,7 @@ long long PAPI_get_virt_nsec(void)
 	struct timespec spent = { 0 };
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-	return spent.tv_sec * (long long)PC_NS_PER_S + spent.tv_nsec;
+	return (long long)pc_timespec_ns(spent);
 }
 
 long long PAPI_get_virt_usec(void)

@@ -76,6 +76,9 @@ static void choose(struct choices *choices, char *name)
 	bool is_sde = strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) == 0;
 	if (!is_sde && event_by_name(name, (struct event **)&event) == PAPI_OK)
 		name = (char *)event->name;
+	/* Each record has a key of that name already. */
+	if (strcmp(name, "cycles") == 0)
+		name = (char *)"perf::CYCLES";
 	instants |= (uint64_t)is_instant << index;
 	json_object_set_new(choices->definitions, spelling,
 	                    json_pack("{ss ss ss}", "name", name, "component",
@@ -95,10 +98,15 @@ static __attribute__((cold)) void prepare(void)
 
 	if (is_prepared)
 		return;
-	for (char *rest = copy; rest;)
-		choose(&choices, strsep(&rest, ","));
+	for (char *name = copy, *next; name && *name; name = next) {
+		next = name + event_name_length(name);
+		if (*next)
+			*next++ = '\0';
+		choose(&choices, name);
+	}
 	if (*choices.left_out.text)
-		pc_warn("PAPI's regions leave out %s: %s", choices.left_out.text, choices.reason);
+		pc_warn(PC_TOPIC_FAILURE, "PAPI's regions leave out %s: %s", choices.left_out.text,
+		        choices.reason);
 	if (!json_object_size(choices.definitions))
 		choose(&choices, (char[]){ FALLBACK });
 
@@ -151,7 +159,7 @@ int PAPI_hl_read(const char *region)
 
 	/* A program that reads in a loop has done nothing wrong. */
 	if (r == -ENOSPC)
-		pc_warn("%s", pc_last_error());
+		pc_warn(PC_TOPIC_FAILURE, "%s", pc_last_error());
 	return r == 0 || r == -ENOSPC ? PAPI_OK : fail(r);
 }
 

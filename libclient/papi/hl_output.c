@@ -13,8 +13,13 @@
 
 static json_t *definitions;
 static char parent[PATH_MAX], folder[PATH_MAX + 32];
-static struct timespec started;
-static unsigned first_forks;
+static uint64_t started_ns;
+
+/* Not at the first region, which may be in the second of two forked workers. */
+__attribute__((constructor)) static void note_start(void)
+{
+	started_ns = pc_date_ns();
+}
 
 void hl_output_prepare(json_t *given)
 {
@@ -29,8 +34,6 @@ void hl_output_prepare(json_t *given)
 	snprintf(parent, sizeof(parent), "%s%s%s", *chosen == '/' ? "" : here,
 	         *chosen == '/' ? "" : "/", chosen);
 	snprintf(folder, sizeof(folder), "%s/papi_hl_output", parent);
-	clock_gettime(CLOCK_REALTIME, &started);
-	first_forks = papi_forks;
 }
 
 /* Every scalar in the file is a string. */
@@ -74,7 +77,7 @@ static json_t *values_of(const json_t *share, json_t *statuses)
 			continue;
 		json_object_set_new(statuses, name, json_string(status));
 		if (strcmp(status, "estimated") != 0 || !getenv("PAPI_MULTIPLEX"))
-			pc_warn("%s is %s%s%s", name, status,
+			pc_warn(PC_TOPIC_VALUES, "%s is %s%s%s", name, status,
 			        json_object_get(count, "reason") ? ": " : "",
 			        text_field(count, "reason"));
 	}
@@ -141,21 +144,43 @@ static json_t *thread_of(json_t *threads, json_t *by_tid, const json_t *share)
 	return thread;
 }
 
-/* PAPI's script fails if records differ in their events, so one that any lacks is left out of all.
- */
-static void drop_uncounted(json_t *threads, const char *event)
+static bool any_record_has(json_t *threads, const char *event)
 {
 	json_t *thread, *record;
 	const char *key, *id;
-	bool is_missing = false;
 
-	for (int pass = 0; pass < 2; pass++)
+	json_object_foreach (threads, key, thread)
+		json_object_foreach (json_object_get(thread, "regions"), id, record)
+			if (json_object_get(record, event))
+				return true;
+	return false;
+}
+
+/* PAPI's script fails if records differ in their events, so one that lacks an event gets a 0. */
+static void fill_gaps(json_t *thread, const char *event)
+{
+	json_t *statuses = json_object_get(thread, "statuses"), *record;
+	const char *id;
+
+	json_object_foreach (json_object_get(thread, "regions"), id, record) {
+		if (json_object_get(record, event))
+			continue;
+		json_object_set_new(record, event, json_string("0"));
+		if (!json_object_get(statuses, id))
+			json_object_set_new(statuses, id, json_object());
+		json_object_set_new(json_object_get(statuses, id), event,
+		                    json_string("not-counted"));
+	}
+}
+
+static void even_out(json_t *threads, const char *event)
+{
+	const char *key;
+	json_t *thread;
+
+	if (any_record_has(threads, event))
 		json_object_foreach (threads, key, thread)
-			json_object_foreach (json_object_get(thread, "regions"), id, record) {
-				is_missing |= !json_object_get(record, event);
-				if (pass && is_missing)
-					json_object_del(record, event);
-			}
+			fill_gaps(thread, event);
 }
 
 static json_t *threads_of(const json_t *document)
@@ -168,7 +193,8 @@ static json_t *threads_of(const json_t *document)
 	json_array_foreach (json_object_get(document, "regions"), i, region) {
 		json_array_foreach (json_object_get(region, "threads"), j, share) {
 			if (integer_field(share, "open"))
-				pc_warn("a call of region '%s' never ended, and is left out",
+				pc_warn(PC_TOPIC_VALUES,
+				        "a call of region '%s' never ended, and is left out",
 				        pc_quote(text_field(region, "name")).text);
 			if (integer_field(share, "calls") &&
 			    !json_is_true(json_object_get(region, "phase")))
@@ -178,7 +204,7 @@ static json_t *threads_of(const json_t *document)
 	json_object_foreach (threads, key, item)
 		json_object_del(item, "ids");
 	json_object_foreach (definitions, key, item)
-		drop_uncounted(threads, text_field(item, "name"));
+		even_out(threads, text_field(item, "name"));
 	return threads;
 }
 
@@ -217,8 +243,7 @@ static void set_old_folder_aside(void)
 	struct stat old;
 	struct tm local;
 
-	if (stat(folder, &old) < 0 || old.st_mtim.tv_sec > started.tv_sec ||
-	    (old.st_mtim.tv_sec == started.tv_sec && old.st_mtim.tv_nsec > started.tv_nsec))
+	if (stat(folder, &old) < 0 || pc_timespec_ns(old.st_mtim) > started_ns)
 		return;
 	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&old.st_mtime, &local));
 	snprintf(aside, sizeof(aside), "%s-%s", folder, stamp);
@@ -273,9 +298,9 @@ int hl_output_write(const json_t *document)
 	mkdir(folder, 0777);
 
 	/* A forked child leaves the rank's own number to its parent. */
-	int r = publish(file, papi_forks == first_forks ? rank : rank + 1000000);
+	int r = publish(file, papi_forks ? rank + 1000000 : rank);
 	if (r < 0)
-		pc_warn("cannot write into %s: %s; 'pcctl list' has the totals",
+		pc_warn(PC_TOPIC_OUTPUT, "cannot write into %s: %s; 'pcctl list' has the totals",
 		        pc_quote(folder).text, strerror(-r));
 	else if (getenv("PAPI_HL_VERBOSE"))
 		fprintf(stderr, "libpcclient: PAPI's regions are in %s\n", pc_quote(folder).text);

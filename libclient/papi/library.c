@@ -7,6 +7,7 @@
 #include "libclient/papi/lock.h"
 
 _Atomic int papi_level;
+_Atomic unsigned papi_shutdowns;
 
 static unsigned long (*_Atomic identify_thread)(void);
 static pthread_mutex_t locks[PAPI_NUM_LOCK] = { PTHREAD_MUTEX_INITIALIZER,

@@ -6,6 +6,9 @@
 /* The bits that PAPI_is_initialized() gives. */
 extern _Atomic int papi_level;
 
+/* Each one frees all handles for other sets. */
+extern _Atomic unsigned papi_shutdowns;
+
 static inline int papi_check_init(void)
 {
 	return papi_level ? PAPI_OK

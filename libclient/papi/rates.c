@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libclient/papi/eventset.h"
+#include "libclient/papi/library.h"
 
 enum use {
 	USE_NONE,
@@ -20,6 +21,7 @@ struct moment {
 static _Thread_local struct {
 	enum use use;
 	int set, first_code;
+	unsigned shutdowns; /* as when the set was made */
 	struct moment start, last;
 } own;
 
@@ -28,7 +30,8 @@ static enum use current_use(void)
 {
 	int state = 0;
 
-	if (own.use && (PAPI_state(own.set, &state) != PAPI_OK || !(state & PAPI_RUNNING)))
+	if (own.use && (own.shutdowns != papi_shutdowns || PAPI_state(own.set, &state) != PAPI_OK ||
+	                !(state & PAPI_RUNNING)))
 		own.use = USE_NONE;
 	return own.use;
 }
@@ -58,8 +61,12 @@ static int begin(enum use use, const int *codes, int count)
 		return papi_fail(r);
 	}
 	own.use = use;
+	own.shutdowns = papi_shutdowns;
 	own.first_code = codes[0];
-	own.start = own.last = (struct moment){ PAPI_get_real_nsec(), PAPI_get_virt_nsec(), { 0 } };
+	/* The old counters have no use for the times, and would count the reading of them. */
+	if (use != USE_COUNTERS)
+		own.start = own.last =
+			(struct moment){ PAPI_get_real_nsec(), PAPI_get_virt_nsec(), { 0 } };
 	return PAPI_OK;
 }
 

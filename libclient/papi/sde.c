@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pcclient.h>
+#include <sched.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -58,7 +59,7 @@ static long long carrier_of(int type, long double number)
 	return bits.whole;
 }
 
-static long double value_of(const struct sde *sde);
+static long double value_of(struct sde *sde);
 
 static long double value_of_group(const struct sde *group)
 {
@@ -76,10 +77,8 @@ static long double value_of_group(const struct sde *group)
 	return result;
 }
 
-static long double value_of(const struct sde *sde)
+static long double value_at_source(const struct sde *sde)
 {
-	if (!sde->is_registered)
-		return number_of(sde->type, sde->created);
 	if (sde->members)
 		return value_of_group(sde);
 	if (sde->callback)
@@ -99,7 +98,17 @@ static long double value_of(const struct sde *sde)
 	}
 }
 
-long long sde_read(const struct sde *sde, const long long *since)
+static long double value_of(struct sde *sde)
+{
+	sde->was_read = true;
+	sde->readers++;
+	long double value =
+		sde->is_registered ? value_at_source(sde) : number_of(sde->type, sde->created);
+	sde->readers--;
+	return value;
+}
+
+long long sde_read(struct sde *sde, const long long *since)
 {
 	bool is_change = since && !(sde->mode & PAPI_SDE_INSTANT);
 
@@ -122,7 +131,7 @@ bool sde_write(struct sde *sde, long long value)
  */
 static int64_t read_for_regions(void *data)
 {
-	const struct sde *sde = data;
+	struct sde *sde = data;
 
 	return sde->is_published ? llroundl(value_of(sde)) : 0;
 }
@@ -150,12 +159,16 @@ static struct sde *named(const char *library, const char *name, bool create)
 	return sde;
 }
 
+/* One that is measured keeps its final value. Any other's data may have been freed already. */
 static void unregister(struct sde *sde)
 {
 	if (!sde->is_registered)
 		return;
-	sde->created = sde_read(sde, NULL);
+	if (sde->was_read)
+		sde->created = sde_read(sde, NULL);
 	sde->is_registered = false;
+	while (sde->readers)
+		sched_yield();
 }
 
 static int define(struct sde *sde, const struct sde *like)

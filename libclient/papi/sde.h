@@ -11,7 +11,8 @@ struct sde {
 	char *name; /* in full */
 	char *description;
 	int mode, type;
-	_Atomic bool is_registered;
+	_Atomic bool is_registered, was_read;
+	_Atomic unsigned readers;
 
 	/* At most one of the first three. Without any, it is one that was created. */
 	void *variable;
@@ -31,5 +32,5 @@ struct sde *sde_first(void);
 struct sde *sde_find(const char *full_name);
 
 /* As PAPI_read() gives it: less since, unless it is instantaneous. */
-long long sde_read(const struct sde *sde, const long long *since);
+long long sde_read(struct sde *sde, const long long *since);
 bool sde_write(struct sde *sde, long long value);

@@ -14,8 +14,7 @@ char *pc_demangle(const char *name)
 
 static bool is_after(struct timespec stamp, uint64_t ns)
 {
-	return stamp.tv_sec > 0 &&
-	       (uint64_t)stamp.tv_sec * PC_NS_PER_S + (uint64_t)stamp.tv_nsec > ns;
+	return stamp.tv_sec > 0 && pc_timespec_ns(stamp) > ns;
 }
 
 /* Overlays change an inode's upper bits. Either stamp alone moves for harmless reasons. */

@@ -1,6 +1,5 @@
 #include "libclient/regions/recorder.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,24 +29,6 @@ void pc_layer_take_regions(const char *events, int (*write)(const json_t *docume
 {
 	layer_events = events;
 	pc_layer_writer = write;
-}
-
-void pc_warn(const char *format, ...)
-{
-	static _Atomic pid_t warned_in;
-	char text[2 * PC_MESSAGE_SIZE], line[sizeof(text) + 32];
-	va_list arguments;
-
-	if (atomic_exchange(&warned_in, getpid()) == getpid())
-		return;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-
-	/* Not through stdio, whose lock the program may hold. */
-	int length = snprintf(line, sizeof(line), "libpcclient: %s\n", text);
-	if (write(STDERR_FILENO, line, (size_t)length) < 0)
-		return;
 }
 
 static const char *first_variable(const char *const *names)
@@ -184,7 +165,7 @@ static int open_table(struct pc_recorder *recorder)
 	note_output(recorder);
 	recorder->is_for_layer = layer_events;
 	recorder->is_in_forked_child = first_pid && first_pid != getpid();
-	clock_gettime(CLOCK_REALTIME, &recorder->started_at);
+	recorder->started_date_ns = pc_date_ns();
 	recorder->started_ns = pc_now_ns();
 	return 1;
 }
@@ -204,7 +185,7 @@ static void start(struct pc_recorder *recorder)
 		if (state < 0) {
 			snprintf(recorder->failure, sizeof(recorder->failure), "%s",
 			         pc_error_message());
-			pc_warn("regions are not counted: %s", recorder->failure);
+			pc_warn(PC_TOPIC_FAILURE, "regions are not counted: %s", recorder->failure);
 		}
 		recorder->state = state;
 	}

@@ -18,7 +18,7 @@ struct pc_recorder {
 	struct pc_table_header *table;
 	size_t n_events; /* the table's copy is open to the program's stray writes */
 	uint64_t session;
-	struct timespec started_at;
+	uint64_t started_date_ns;
 	uint64_t started_ns;
 	char note[PC_MESSAGE_SIZE]; /* what the default events lack */
 	bool was_asked_for_file;

@@ -20,12 +20,6 @@ enum {
 	PATH_SIZE = 2 * PATH_MAX + 256,
 };
 
-static bool was_written_since(const struct stat *file, struct timespec moment)
-{
-	return file->st_mtim.tv_sec != moment.tv_sec ? file->st_mtim.tv_sec > moment.tv_sec
-	                                             : file->st_mtim.tv_nsec > moment.tv_nsec;
-}
-
 static bool is_folder(const char *output)
 {
 	struct stat file;
@@ -57,7 +51,8 @@ static void choose_path(const struct pc_recorder *recorder, const char *host, ch
 
 		snprintf(path, PATH_SIZE, "%.*s%s%s", stem, output, rank, output + stem);
 		if (recorder->is_in_forked_child ||
-		    (stat(path, &file) == 0 && was_written_since(&file, recorder->started_at)))
+		    (stat(path, &file) == 0 &&
+		     pc_timespec_ns(file.st_mtim) > recorder->started_date_ns))
 			snprintf(path, PATH_SIZE, "%.*s%s%s%s", stem, output, rank, process,
 			         output + stem);
 	}
@@ -123,10 +118,12 @@ static int write_own(const struct pc_recorder *recorder, const json_t *document,
 	int r = document ? pc_write_whole(path, write_document, document) : -ENOMEM;
 
 	if (r < 0 && is_kept)
-		pc_warn("cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
+		pc_warn(PC_TOPIC_OUTPUT,
+		        "cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
 		        pc_quote(path).text, strerror(-r), recorder->session);
 	else if (r < 0)
-		pc_warn("cannot write %s: %s; pcd no longer has the totals, so they are lost",
+		pc_warn(PC_TOPIC_OUTPUT,
+		        "cannot write %s: %s; pcd no longer has the totals, so they are lost",
 		        pc_quote(path).text, strerror(-r));
 	return r;
 }

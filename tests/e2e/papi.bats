@@ -101,6 +101,19 @@ summary() {
 	summary
 }
 
+@test "workers that are forked in turn write into one folder" {
+	start_pcd
+	counted child begin first end first 'done' child begin second end second 'done'
+	[ "$(echo papi_hl_output*/*)" = "papi_hl_output/rank_1000000.json papi_hl_output/rank_2000000.json" ]
+}
+
+@test "one warning does not hide that the file could not be written" {
+	start_pcd
+	PAPI_OUTPUT_DIRECTORY=/dev/null/x events=perf::CS,nonsense run -0 counted begin a end a
+	contains "${lines[0]}" "leave out nonsense"
+	contains "${lines[1]}" "cannot write into"
+}
+
 @test "a million calls make one small record" {
 	start_pcd
 	program=$PLAIN/bin/papi-marked counted repeat 1000000 begin a end a

@@ -182,6 +182,81 @@ TEST(the_old_counter_calls_need_no_initialisation)
 	assert_int_equal(PAPI_read_counters(&value, 1), PAPI_ENOTRUN);
 }
 
+TEST(the_old_calls_do_not_take_over_a_set_from_after_a_shutdown)
+{
+	long long value;
+	int code;
+
+	assert_ok(PAPI_event_name_to_code("perf::PAGE-FAULTS", &code));
+	assert_ok(PAPI_start_counters(&code, 1));
+	PAPI_shutdown();
+	PAPI_library_init(PAPI_VER_CURRENT);
+
+	int set = set_of("perf::PAGE-FAULTS", NULL);
+	assert_ok(PAPI_start(set));
+	assert_int_equal(PAPI_stop_counters(&value, 1), PAPI_ENOTRUN);
+	assert_ok(PAPI_stop(set, &value));
+}
+
+static void *start_and_leave(void *result)
+{
+	int code;
+
+	PAPI_event_name_to_code("perf::PAGE-FAULTS", &code);
+	*(int *)result = PAPI_start_counters(&code, 1);
+	return NULL;
+}
+
+TEST(a_thread_that_left_its_set_running_does_not_block_the_next)
+{
+	for (int i = 0; i < 2; i++) {
+		pthread_t thread;
+		int result;
+
+		pthread_create(&thread, NULL, start_and_leave, &result);
+		pthread_join(thread, NULL);
+		assert_ok(result);
+	}
+}
+
+TEST(a_read_fails_once_the_descriptors_are_gone)
+{
+	int set = set_of("perf::PAGE-FAULTS", NULL), status;
+	long long value;
+
+	if (fork() == 0)
+		_exit(PAPI_start(set) != PAPI_OK || close_range(3, ~0U, 0) < 0 ||
+		      PAPI_stop(set, &value) != PAPI_ESYS);
+	wait(&status);
+	assert_int_equal(status, 0);
+}
+
+TEST(a_name_may_have_commas_between_its_slashes)
+{
+	int set = set_of("software/config=2,config1=0/", NULL);
+	long long value;
+
+	assert_ok(PAPI_start(set));
+	known_faults(1000);
+	assert_ok(PAPI_stop(set, &value));
+	assert_faults(value, 1000);
+}
+
+static long long must_not_run(void *unused)
+{
+	(void)unused;
+	abort();
+}
+
+TEST(a_counter_that_nobody_measured_is_not_read_at_its_end)
+{
+	papi_handle_t library = papi_sde_init("Idle");
+
+	papi_sde_register_counter_cb(library, "x", PAPI_SDE_DELTA, PAPI_SDE_long_long, must_not_run,
+	                             NULL);
+	assert_int_equal(papi_sde_shutdown(library), SDE_OK);
+}
+
 static long long twice(void *number)
 {
 	return 2LL * *(int *)number;
@@ -259,6 +334,11 @@ int main(void)
 		CASE(a_set_inherits_or_attaches),
 		CASE(threads_may_add_events_at_once),
 		CASE(the_old_counter_calls_need_no_initialisation),
+		CASE(the_old_calls_do_not_take_over_a_set_from_after_a_shutdown),
+		CASE(a_thread_that_left_its_set_running_does_not_block_the_next),
+		CASE(a_read_fails_once_the_descriptors_are_gone),
+		CASE(a_name_may_have_commas_between_its_slashes),
+		CASE(a_counter_that_nobody_measured_is_not_read_at_its_end),
 		CASE(software_defined_events_of_each_kind),
 		CASE(every_event_that_is_listed_can_be_added),
 	};

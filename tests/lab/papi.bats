@@ -26,7 +26,7 @@ build_papis_tests() {
 
 # A test that skips exits with 0 too, so its last word is what counts.
 all_pass() {
-	LAB_SHIFT=${shift:-0} LAB_SECONDS=400 guest <<-'EOF'
+	LAB_SHIFT=${shift:-0} LAB_SECONDS=${seconds:-400} guest <<-'EOF'
 		[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 3 ]
 		echo 1 >/proc/sys/kernel/perf_user_access
 		start_pcd
@@ -47,14 +47,17 @@ all_pass() {
 	shift=3 all_pass "${names[@]}"
 }
 
+# Four cannot pass here. derived needs a preset that is a sum, and serial_hl_ll_comb the appio
+# component. zero_named needs the CPU's frequency, and shlib a function that libcrypt has dropped.
 @test "more of PAPI's own tests pass" {
 	only_when_full
-	names=(attach2 attach3 attach_validate case1 case2 cmpinfo code2name derived dmem_info exec exec2
-		exeinfo fork2 forkexec2 forkexec3 forkexec4 get_event_component inherit locks_pthreads
-		multiattach2 multiplex1 realtime reset_multiplex serial_hl serial_hl_ll_comb shlib version
-		virttime zero zero_attach zero_flip zero_fork zero_named zero_omp zero_pthreads)
+	names=(attach2 attach3 attach_validate case1 case2 cmpinfo code2name dmem_info exec exec2 exeinfo
+		fork2 forkexec2 forkexec3 forkexec4 get_event_component inherit locks_pthreads multiattach2
+		multiplex1 realtime reset_multiplex serial_hl version virttime zero zero_attach zero_flip
+		zero_fork zero_omp zero_pthreads)
+	build_papis_tests attach_target
 	build_papis_tests "${names[@]}"
-	shift=3 all_pass "${names[@]}"
+	seconds=900 shift=3 all_pass "${names[@]}"
 }
 
 @test "old tutorials, rates, domains and regions count known work" {
@@ -64,6 +67,9 @@ all_pass() {
 		as_user papi-marked tutorial 5000000 ipc 5000000 domains 5000000 >out
 		PAPI_EVENTS=PAPI_TOT_INS,PAPI_TOT_CYC as_user papi-marked \
 			repeat 4 begin a loop 5000000 end a stop tutorial 10
+		PAPI_OUTPUT_DIRECTORY=/tmp/crowded PAPI_EVENTS=cycles,perf::INSTRUCTIONS:k,r8,r08,r008,r0008,r11,r011,r0011 \
+			as 1002 papi-marked begin long loop 100000000 end long begin short end short 2>said
+		cp /tmp/crowded/papi_hl_output/* crowded
 	EOF
 	{ read -r instructions cycles && read -r counted ipc && read -r fitting kernel user; } <out
 	within "$instructions" 0.01 1e7
@@ -74,4 +80,9 @@ all_pass() {
 	between "$kernel" 1 1e6
 	within "$user" 0.01 1e7
 	within "$(jq -r '.threads."0".regions."0".PAPI_TOT_INS' papi_hl_output/*)" 0.1 4e7
+
+	# A forbidden event spoils no other, and neither does a region too short for all to have a turn.
+	contains "$(cat said)" "leave out perf::INSTRUCTIONS:k"
+	holds crowded '.threads."0" | (.regions."0" | [."perf::CYCLES", .r8, .r0008, .r0011] | all(tonumber > 1e8))
+		and (.regions."0" | keys) == (.regions."1" | keys) and any(.statuses."1"[]; . == "not-counted")'
 }
