@@ -20,10 +20,10 @@ static struct errand {
 	sem_t may_run, has_stopped;
 	bool is_finished;
 	uint64_t due_ns;
-	struct event *timer;
 	struct errand *prev, *next;
-} * errands, *running;
+} * errands, *running; /* those that wait, and the one that does not */
 
+static struct event *timer;
 static bool is_finishing;
 
 static void await(sem_t *semaphore)
@@ -53,24 +53,28 @@ static void follow(struct errand *errand)
 {
 	await(&errand->has_stopped);
 	running = NULL;
-	if (!errand->is_finished) {
-		loop_arm(errand->timer, 0);
+	if (!errand->is_finished)
+		DL_APPEND(errands, errand);
+	/* Arming it again would put off a turn that is due. */
+	if (errands && !evtimer_pending(timer, NULL))
+		loop_arm(timer, 0);
+	if (!errand->is_finished)
 		return;
-	}
 
 	pthread_join(errand->thread, NULL);
-	DL_DELETE(errands, errand);
-	event_free(errand->timer);
 	errand->done(errand->data);
 	free(errand);
 }
 
+/* One turn in each pass of the loop, however many errands are waiting. */
 static void on_turn(int fd, short what, void *data)
 {
-	(void)fd, (void)what;
-	running = data;
-	sem_post(&running->may_run);
-	follow(data);
+	struct errand *errand = running = errands;
+
+	(void)fd, (void)what, (void)data;
+	DL_DELETE(errands, errand);
+	sem_post(&errand->may_run);
+	follow(errand);
 }
 
 static bool start_thread(struct errand *errand)
@@ -96,13 +100,12 @@ void errand_start(void (*work)(void *data), void (*done)(void *data), void *data
 
 	if (errand) {
 		*errand = (struct errand){ .work = work, .done = done, .data = data };
-		errand->timer = evtimer_new(loop, on_turn, errand);
-		if (errand->timer && start_thread(errand)) {
-			DL_APPEND(errands, errand);
+		if (!timer)
+			timer = evtimer_new(loop, on_turn, NULL);
+		if (timer && start_thread(errand)) {
 			follow(errand);
 			return;
 		}
-		loop_forget(errand->timer);
 		free(errand);
 	}
 
@@ -131,5 +134,6 @@ void errands_finish(void)
 {
 	is_finishing = true;
 	while (errands)
-		on_turn(-1, 0, errands);
+		on_turn(-1, 0, NULL);
+	loop_forget(PC_MOVE(timer));
 }

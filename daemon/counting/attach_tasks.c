@@ -196,7 +196,9 @@ static int attach_process(const struct attachment *attachment, const struct targ
 		int r = try_process(attachment, task, counters);
 		bool is_last = tries == ATTACH_TRIES || pc_now_ns() > deadline;
 
-		if (r != 0 && (r != -EAGAIN || is_last))
+		if (r == -EAGAIN && is_last)
+			return -EOPNOTSUPP;
+		if (r != 0 && r != -EAGAIN)
 			return r < 0 ? r : 0;
 		if (is_last) {
 			free(counters->flaw);

@@ -115,7 +115,7 @@ static bool runs(const struct core *core, int cpu, unsigned general, const struc
 	while (general--)
 		core_encode(core, &event, &request.events[request.n_events++]);
 	int r = link_call(&request, -1, "a probe", NULL, &none);
-	*has_failed |= r < 0 && r != -EOPNOTSUPP && r != -EBUSY;
+	*has_failed |= r < 0 && r != -EOPNOTSUPP;
 	return r == 0;
 }
 

@@ -90,7 +90,7 @@ static int explain(const struct opener_reply *reply, const char *subject)
 		return pc_fail(-ENOMEM, "cannot count %s: the kernel is out of memory; try again",
 		               subject);
 	case EBUSY:
-		return pc_fail(-EBUSY,
+		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: another tool has the PMU to itself; stop that, or "
 		               "count software events",
 		               subject);

@@ -17,8 +17,7 @@ void *ledger_alloc(struct ledger *ledger, size_t size)
 	uint64_t before = ledger->charge.amounts[RESOURCE_MEMORY], after = before + size + OVERHEAD;
 	void *memory = NULL;
 
-	if (after <= LEDGER_SIZE_MAX &&
-	    charge_set(&ledger->charge, RESOURCE_MEMORY, after + ROOM_TO_READ) == 0)
+	if (charge_set(&ledger->charge, RESOURCE_MEMORY, after + ROOM_TO_READ) == 0)
 		memory = calloc(1, size);
 	charge_set(&ledger->charge, RESOURCE_MEMORY, memory ? after : before);
 	return memory;
@@ -34,6 +33,9 @@ void ledger_free(struct ledger *ledger, void *memory, size_t size)
 
 static void *shelve_new(struct ledger *ledger, struct shelf *shelf, size_t size)
 {
+	if (ledger->charge.amounts[RESOURCE_MEMORY] + size > LEDGER_SIZE_MAX)
+		return NULL;
+
 	bool is_full = !(shelf->count & (shelf->count - 1));
 	void **items = is_full ? reallocarray(shelf->items, 2 * shelf->count + 1, sizeof(*items))
 	                       : shelf->items;

@@ -14,6 +14,7 @@ enum {
 	ROUND_MS = 50,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
+	FEW_ITEMS = 1000, /* are freed sooner than a thread is started */
 };
 
 static struct profile *profiles;
@@ -150,7 +151,12 @@ void profile_free(struct profile *profile)
 	departure_free(profile->owner_departure);
 	stop_sampling(profile);
 	charge_release(&profile->charge);
-	errand_start(clear_findings, free, profile);
+	if (profile->ledger.stacks.count + profile->ledger.files.count > FEW_ITEMS) {
+		errand_start(clear_findings, free, profile);
+		return;
+	}
+	clear_findings(profile);
+	free(profile);
 }
 
 void profiles_close(void)

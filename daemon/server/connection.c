@@ -80,6 +80,30 @@ static void wait_for(struct connection *connection, short what, event_callback_f
 		event_add(connection->event, NULL);
 }
 
+static ssize_t receive_some(const struct connection *connection, void *into, size_t size)
+{
+	if (connection->can_linger)
+		linger_guard(true);
+	ssize_t got = pc_receive(connection->peer.socket, into, size, NULL);
+	if (connection->can_linger)
+		linger_guard(false);
+	return got;
+}
+
+/* The input may hold the client's own socket, which would then never close. */
+static void fall_silent(struct connection *connection)
+{
+	char discarded[4096];
+	ssize_t got;
+
+	shutdown(connection->peer.socket, SHUT_RDWR);
+	do
+		got = receive_some(connection, discarded, sizeof(discarded));
+	while (got > 0 || got == -EMFILE);
+	free(PC_MOVE(connection->buffer));
+	charge_set(&connection->in_transit, RESOURCE_MEMORY, 0);
+}
+
 /*
  * Replies and descriptors that lie unread in a socket count against the daemon, even once it has
  * closed its end. So the connection stays, and stays charged, until the client reads or closes.
@@ -94,7 +118,7 @@ static void hang_up(int fd, short what, void *data)
 		connection_free(connection);
 		return;
 	}
-	shutdown(connection->peer.socket, SHUT_RDWR);
+	fall_silent(connection);
 	wait_for(connection, 0, hang_up, PC_NS_PER_S);
 }
 
@@ -240,16 +264,6 @@ static void join_queue(int fd, short what, void *data)
 		                              .data = connection };
 	if (!queue_join(&connection->ticket))
 		hang_up(fd, what, connection);
-}
-
-static ssize_t receive_some(const struct connection *connection, void *into, size_t size)
-{
-	if (connection->can_linger)
-		linger_guard(true);
-	ssize_t got = pc_receive(connection->peer.socket, into, size, NULL);
-	if (connection->can_linger)
-		linger_guard(false);
-	return got;
 }
 
 /* True once all size bytes are in. Otherwise step runs again, or the connection is gone. */

@@ -123,7 +123,7 @@ static int try_term(const struct client *client, const struct listed_event *even
 	if (r == -EACCES && !reply.refusal && term->type == PERF_TYPE_SOFTWARE &&
 	    (!event->modes || is_clock(term)))
 		return settle_for_user_mode(client, subject.text, term, choice);
-	return r == -EOPNOTSUPP ? explain_missing(subject.text, term) : r;
+	return r == -EOPNOTSUPP && reply.error != -EBUSY ? explain_missing(subject.text, term) : r;
 }
 
 static int add_term(const struct client *client, enum target_kind kind,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pcclient.h>
+#include <pthread.h>
 #include <sched.h>
 #include <string.h>
 #include <utlist.h>
@@ -21,6 +22,18 @@ union bits {
 };
 
 static struct sde *counters;
+
+/* The threads that were reading at a fork are not in the child. */
+static void forget_readers(void)
+{
+	for (struct sde *sde = counters; sde; sde = sde->next)
+		sde->readers = 0;
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+	pthread_atfork(NULL, NULL, forget_readers);
+}
 
 struct sde *sde_first(void)
 {
@@ -118,6 +131,7 @@ long long sde_read(struct sde *sde, const long long *since)
 
 bool sde_write(struct sde *sde, long long value)
 {
+	PAPI_LOCKED;
 	int narrow = (int)value;
 
 	if (!sde->is_registered || !(sde->mode & PAPI_SDE_RW) || !sde->variable)
@@ -133,6 +147,7 @@ static int64_t read_for_regions(void *data)
 {
 	struct sde *sde = data;
 
+	sde->was_read = true;
 	return sde->is_published ? llroundl(value_of(sde)) : 0;
 }
 

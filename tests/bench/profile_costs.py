@@ -1,5 +1,6 @@
 """What sampling costs the program and the daemon."""
 import json
+import random
 import statistics
 import subprocess
 import tempfile
@@ -8,22 +9,35 @@ import time
 from harness import at_most, daemon, output, show, total
 
 
+def median_and_interval(values: list[float]) -> str:
+    """The 95% interval of a median runs between two ranks, whatever the distribution."""
+    ordered = sorted(values)
+    low = int(len(values) / 2 - 0.98 * len(values) ** 0.5)
+    return f"{statistics.median(values):.3f}% ({ordered[low]:.3f} to {ordered[-1 - low]:.3f})"
+
+
 def slowdown() -> None:
-    """A loop that times itself, sampled at 1 kHz: medians over 41 interleaved rounds"""
+    """A loop that times itself, sampled at 1 kHz: medians over 201 rounds, each in random order"""
     with daemon(), tempfile.NamedTemporaryFile() as file:
         options = ["-e", "cpu-clock:u", "-F", "1000", "-o", file.name, "--"]
-        tools = [[], ["pcctl", "record", *options], ["perf", "record", "-qgNB", *options]]
+        tools = {"bare": [], "ours": ["pcctl", "record", *options],
+                 "perf": ["perf", "record", "-qgNB", *options]}
 
-        def seconds(tool: list[str]) -> float:
-            return float(subprocess.run([*tool, "sampled", "time", "200000000"], check=True,
+        def seconds(tool: str) -> float:
+            return float(subprocess.run([*tools[tool], "sampled", "time", "200000000"], check=True,
                                         capture_output=True).stdout)
 
-        rounds = [[seconds(tool) for tool in tools] for _ in range(41)]
-    ours, perf = (100 * statistics.median(times[i] / times[0] - 1 for times in rounds)
-                  for i in (1, 2))
-    show("slower under perf record", f"{perf:.2f}%")
-    show("slower under pcctl record", f"{ours:.2f}%",
-         f"{at_most(ours, 2)}; {at_most(ours, round(perf, 2))}")
+        rounds = [{tool: seconds(tool) for tool in random.sample(list(tools), len(tools))}
+                  for _ in range(201)]
+
+    def slower(tool: str, than: str) -> list[float]:
+        return [100 * (times[tool] / times[than] - 1) for times in rounds]
+
+    ours, gap = slower("ours", "bare"), slower("ours", "perf")
+    show("slower under perf record", median_and_interval(slower("perf", "bare")))
+    show("slower under pcctl record", median_and_interval(ours),
+         at_most(statistics.median(ours), 2))
+    show("and than under perf record", median_and_interval(gap), at_most(statistics.median(gap), 0))
 
 
 def memory() -> None:

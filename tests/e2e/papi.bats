@@ -67,6 +67,12 @@ summary() {
 	summary
 }
 
+@test "a library that comes and goes inside one region leaves its count" {
+	start_pcd
+	events=perf::CS,sde:::Tank::flow counted begin a flow 7 end a
+	[ "$(record $FILE a '."sde:::Tank::flow"')" = 7 ]
+}
+
 @test "the variables choose the folder and a report, and an earlier run's folder is set aside" {
 	start_pcd
 	export PAPI_OUTPUT_DIRECTORY=deep/er

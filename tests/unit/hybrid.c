@@ -166,7 +166,7 @@ TEST(a_group_that_a_new_thread_took_away_is_opened_again)
 	trades_left = 1;
 	assert_int_equal(count("{instructions,cycles}").count, 4 * 700 + 300);
 	trades_left = UINT_MAX;
-	assert_int_equal(start(own_process(), "{instructions,cycles}", &session), -EAGAIN);
+	assert_int_equal(start(own_process(), "{instructions,cycles}", &session), -EOPNOTSUPP);
 	assert_contains(pc_error_message(), "starts threads faster");
 	trades_left = 0;
 }

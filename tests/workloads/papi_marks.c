@@ -42,6 +42,17 @@ static char **set_level(char **rest)
 	return rest + 1;
 }
 
+static char **flow(char **rest)
+{
+	papi_handle_t library = papi_sde_init("Tank");
+	long long amount = 0;
+
+	papi_sde_register_counter(library, "flow", PAPI_SDE_DELTA, PAPI_SDE_long_long, &amount);
+	amount = (long long)number(*rest);
+	papi_sde_shutdown(library);
+	return rest + 1;
+}
+
 static char **tutorial(char **rest)
 {
 	int events[] = { PAPI_TOT_INS, PAPI_TOT_CYC };
@@ -99,7 +110,8 @@ const struct step *more_steps(void)
 		{ "read", read_region }, /* NAME */
 		{ "end", end },          /* NAME */
 		{ "stop", stop },
-		{ "level", set_level },   /* N: of sde:::Tank::level */
+		{ "level", set_level }, /* N: of sde:::Tank::level */
+		{ "flow", flow }, /* N: of sde:::Tank::flow, from its registering to its end */
 		{ "tutorial", tutorial }, /* N: prints the instructions and cycles of a loop */
 		{ "ipc", ipc },           /* N: the same by the rate call */
 		{ "domains", domains },   /* N */
