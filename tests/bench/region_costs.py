@@ -37,24 +37,35 @@ def choose_software_events() -> None:
     os.environ["PAPI_EVENTS"] = "perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES"
 
 
+def has_working_papi() -> bool:
+    """PAPI gives up even software events on a CPU that its libpfm4 does not know."""
+    works = "Name:   perf_event " in output("papi_component_avail").partition("Active comp")[2]
+    if not works:
+        show("real PAPI cannot count here; see papi_component_avail", "skipped")
+    return works
+
+
 def pair() -> None:
     """The time of an empty region with three software events: medians of 101 interleaved rounds"""
     choose_software_events()
+    peers = ["papi"] if has_working_papi() else []
     with daemon():
-        times = output("bench-regions", "time", "bare", "ours", "papi")
-    bare, ours, papi = map(float, times.split())
+        times = output("bench-regions", "time", "bare", "ours", *peers)
+    bare, ours, *papi = map(float, times.split())
     show("two bare group reads", f"{bare:.0f} ns")
-    show("PAPI against them", f"{papi / bare:.2f}")
+    if papi:
+        show("PAPI against them", f"{papi[0] / bare:.2f}")
     show("libpcclient against them", f"{ours / bare:.2f}", at_most(ours / bare, 1.15))
 
 
 def memory() -> None:
     """Growth of memory after the first 1,000 calls of a region"""
     choose_software_events()
-    with daemon():
+    if has_working_papi():
         papi = int(output("bench-regions", "memory", "papi", "1000000"))
+        show("PAPI, for each of a million calls", f"{papi / 999000:.0f} B")
+    with daemon():
         ours = int(output("bench-regions", "memory", "ours", "10000000"))
-    show("PAPI, for each of a million calls", f"{papi / 999000:.0f} B")
     show("libpcclient, for all of ten million", f"{ours} B", at_most(ours, 0))
 
 
@@ -69,6 +80,8 @@ def papi() -> None:
             show(f"lab: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
             show("  ours against real", f"{layer / real:.3f}", at_most(layer / real, 0.1))
 
+    if not has_working_papi():
+        return
     choose_software_events()
     with daemon():
         for call in "read", "pair":
