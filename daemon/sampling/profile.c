@@ -9,9 +9,13 @@
 #include "daemon/sessions/departure.h"
 #include "proto/error.h"
 
-/* Emptying takes a third of the daemon's time at most. Past that, rings fill and say so. */
+/*
+ * Emptying takes a third of the daemon's time at most. Past that, rings fill and say so. On a full
+ * node each round takes a CPU from the program, so rounds are lazy unless a ring is filling.
+ */
 enum {
-	ROUND_MS = 50,
+	HURRIED_ROUND_MS = 50,
+	LAZY_ROUND_MS = 1000,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
 	FEW_ITEMS = 1000, /* are freed sooner than a thread is started */
@@ -19,6 +23,8 @@ enum {
 
 static struct profile *profiles;
 static struct event *timer;
+static uint64_t round_began_ns, next_round_ns;
+static bool is_resting;
 
 static struct ring *ring_with_oldest(const struct samplers *samplers)
 {
@@ -88,16 +94,31 @@ bool profile_catch_up(struct profile *profile)
 	return empty_rings(profile, pc_now_ns() + SLICE_MS * PC_NS_PER_MS);
 }
 
+static void await_round(void)
+{
+	uint64_t now = pc_now_ns();
+
+	if (profiles && !is_resting)
+		loop_arm(timer, next_round_ns > now ? next_round_ns - now : 0);
+}
+
+static void on_filling(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	next_round_ns = round_began_ns + HURRIED_ROUND_MS * PC_NS_PER_MS;
+	await_round();
+}
+
 /* One that uses up a slice goes to the back, so a heavy profile loses only its own samples. */
 static void on_timer(int fd, short what, void *data)
 {
-	static uint64_t round_began_ns;
 	uint64_t now = pc_now_ns(), deadline_ns = now + SLICE_MS * PC_NS_PER_MS;
 	struct profile *profile;
 
 	(void)fd, (void)what, (void)data;
-	if (now - round_began_ns >= ROUND_MS * PC_NS_PER_MS) {
+	if (now >= next_round_ns) {
 		round_began_ns = now;
+		next_round_ns = now + LAZY_ROUND_MS * PC_NS_PER_MS;
 		DL_FOREACH (profiles, profile)
 			profile->is_due = true;
 	}
@@ -109,12 +130,13 @@ static void on_timer(int fd, short what, void *data)
 		if (pc_now_ns() > deadline_ns) {
 			DL_DELETE(profiles, profile);
 			DL_APPEND(profiles, profile);
+			is_resting = true;
 			loop_arm(timer, REST_PER_WORK * (pc_now_ns() - now));
 			return;
 		}
 	}
-	if (profiles)
-		loop_arm(timer, round_began_ns + ROUND_MS * PC_NS_PER_MS - now);
+	is_resting = false;
+	await_round();
 }
 
 struct profile *profile_new(uid_t uid)
@@ -130,11 +152,11 @@ struct profile *profile_new(uid_t uid)
 	profile->uid = uid;
 	profile->charge.account = account;
 	profile->samplers.charge.account = account;
+	profile->samplers.on_filling = on_filling;
 	profile->ledger.charge.account = account;
 	profile->census.ledger = &profile->ledger;
-	if (!profiles)
-		loop_arm(timer, ROUND_MS * PC_NS_PER_MS);
 	DL_APPEND(profiles, profile);
+	await_round();
 	return profile;
 }
 
@@ -164,6 +186,7 @@ void profiles_close(void)
 	while (profiles)
 		profile_free(profiles);
 	loop_forget(PC_MOVE(timer));
+	is_resting = false;
 }
 
 static void on_owner_gone(void *profile)

@@ -24,7 +24,7 @@ size_t ring_size(unsigned rate)
 	return data + (size_t)getpagesize();
 }
 
-int ring_join(struct ring *ring, int fd, unsigned rate)
+int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_filling)
 {
 	if (ring->page)
 		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0
@@ -41,11 +41,15 @@ int ring_join(struct ring *ring, int fd, unsigned rate)
 		               ring_size(rate));
 	ring->page = page;
 	ring->fd = fd;
-	return 0;
+
+	/* By edge: once its own thread is gone the event is always ready, yet others write on. */
+	ring->wakeup = event_new(loop, fd, EV_READ | EV_ET | EV_PERSIST, on_filling, NULL);
+	return ring->wakeup && event_add(ring->wakeup, NULL) == 0 ? 0 : pc_fail_no_memory();
 }
 
 void ring_close(struct ring *ring)
 {
+	loop_forget(PC_MOVE(ring->wakeup));
 	if (ring->page)
 		locked_unmap(ring->page, ring->page->data_offset + ring->page->data_size);
 	ring->page = NULL;

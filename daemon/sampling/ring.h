@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "proto/base.h"
+#include "daemon/loop.h"
 
 /* These two follow from sample_type in opener/perf.c. */
 struct sample_record {
@@ -23,6 +23,7 @@ struct ring {
 	struct perf_event_mmap_page *page; /* NULL until it is mapped */
 	int fd;                            /* borrowed from the event that it was mapped through */
 	int cpu;
+	struct event *wakeup;
 	uint64_t head, tail;
 	uint64_t seen_ns; /* when the head was read */
 	uint64_t next_ns; /* of the record at the tail; UINT64_MAX if there is none */
@@ -34,8 +35,11 @@ struct ring {
 /* The locked memory that one takes, to hold two rounds of the deepest samples at this rate. */
 size_t ring_size(unsigned rate);
 
-/* Sends an event's records to the ring. The first one brings the ring into being. */
-int ring_join(struct ring *ring, int fd, unsigned rate);
+/*
+ * Sends an event's records to the ring. The first one brings the ring into being, which from then
+ * on calls back each time that half its size has been written, and at times for no reason.
+ */
+int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_filling);
 void ring_close(struct ring *ring);
 
 /* Looks at what has been written. */

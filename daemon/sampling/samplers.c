@@ -129,7 +129,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	for (size_t i = 0; i < fds.count; i++) {
 		samplers->fds[samplers->n_fds++] = fds.fd[i];
 		if (r == 0)
-			r = ring_join(&rings[i], fds.fd[i], sampling->rate);
+			r = ring_join(&rings[i], fds.fd[i], sampling->rate, samplers->on_filling);
 	}
 	return r < 0 ? r : (int)request.n_events;
 }

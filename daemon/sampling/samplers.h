@@ -24,6 +24,7 @@ struct samplers {
 	size_t ring_size;
 	struct ring *rings;
 	int *fds;
+	event_callback_fn on_filling; /* see ring_join() */
 
 	unsigned n_passes;
 	uint64_t last_ids[PASSES_MAX]; /* of each pass: the kernel numbers events upwards */

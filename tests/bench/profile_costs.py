@@ -5,8 +5,15 @@ import statistics
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 from harness import at_most, daemon, output, show, total
+
+RECORDERS = {"ours": ["pcctl", "record"], "perf": ["perf", "record", "-qgNB"]}
+
+
+def recorder(tool: str, path: str) -> list[str]:
+    return [*RECORDERS[tool], "-e", "cpu-clock:u", "-F", "1000", "-o", path, "--"]
 
 
 def median_and_interval(values: list[float]) -> str:
@@ -16,19 +23,37 @@ def median_and_interval(values: list[float]) -> str:
     return f"{statistics.median(values):.3f}% ({ordered[low]:.3f} to {ordered[-1 - low]:.3f})"
 
 
+def cpu_percent(pid: int, seconds: float) -> float:
+    def nanoseconds() -> int:
+        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
+    before = nanoseconds()
+    time.sleep(seconds)
+    return (nanoseconds() - before) / seconds / 1e7
+
+
+def reader() -> None:
+    """The share of a CPU that goes into emptying rings, while one thread is sampled at 1 kHz"""
+    with daemon() as server, tempfile.NamedTemporaryFile() as file:
+        for tool in RECORDERS:
+            with subprocess.Popen([*recorder(tool, file.name), "timeout", "12", "sampled", "time",
+                                   str(10 ** 12)], stderr=subprocess.DEVNULL) as running:
+                time.sleep(1)
+                share = cpu_percent(server if tool == "ours" else running.pid, 10)
+            show("pcd" if tool == "ours" else "perf record", f"{share:.3f}%")
+
+
 def slowdown() -> None:
-    """A loop that times itself, sampled at 1 kHz: medians over 201 rounds, each in random order"""
+    """A loop that times itself, sampled at 1 kHz: medians over 601 rounds, each in random order"""
     with daemon(), tempfile.NamedTemporaryFile() as file:
-        options = ["-e", "cpu-clock:u", "-F", "1000", "-o", file.name, "--"]
-        tools = {"bare": [], "ours": ["pcctl", "record", *options],
-                 "perf": ["perf", "record", "-qgNB", *options]}
+        tools = {"bare": [], **{tool: recorder(tool, file.name) for tool in RECORDERS}}
 
         def seconds(tool: str) -> float:
             return float(subprocess.run([*tools[tool], "sampled", "time", "200000000"], check=True,
                                         capture_output=True).stdout)
 
         rounds = [{tool: seconds(tool) for tool in random.sample(list(tools), len(tools))}
-                  for _ in range(201)]
+                  for _ in range(601)]
 
     def slower(tool: str, than: str) -> list[float]:
         return [100 * (times[tool] / times[than] - 1) for times in rounds]
@@ -44,11 +69,11 @@ def memory() -> None:
     """The daemon's anonymous memory, while four threads are sampled at 4 kHz for 20 s"""
     with daemon() as server, tempfile.NamedTemporaryFile() as file:
         with subprocess.Popen(["pcctl", "record", "-F", "4000", "-o", file.name, "--", "sampled",
-                               "split", "20000000000"], stderr=subprocess.DEVNULL) as recorder:
+                               "split", "20000000000"], stderr=subprocess.DEVNULL) as running:
             time.sleep(2)
             before = total([server], "status", "RssAnon")
             time.sleep(18)
             growth = total([server], "status", "RssAnon") - before
-            recorder.terminate()
+            running.terminate()
         show("samples", str(json.loads(output("pcctl", "report", "--json", file.name))["samples"]))
     show("growth after the first 2 s", f"{growth} KiB")

@@ -18,6 +18,7 @@ BENCHMARKS = {
     "memory": region_costs.memory,
     "papi": region_costs.papi,
     "sampling": profile_costs.slowdown,
+    "sampling-reader": profile_costs.reader,
     "sampling-memory": profile_costs.memory,
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,

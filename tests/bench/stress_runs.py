@@ -67,7 +67,7 @@ def kills() -> None:
                  work ready /tmp/ready await /tmp/go loop 20000000000 &
              worker=$!
              await /tmp/ready
-             as_user pcctl start -p $worker -e instructions,cycles,page-faults
+             as_user pcctl start -p $worker -e instructions,cycles,page-faults >/dev/null
              touch /tmp/go
              for kill in $(seq 50); do
                  kill_and_await "$(main_pid)"

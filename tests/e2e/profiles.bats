@@ -176,6 +176,21 @@ plugin() {
 	holds out 'any(.notes[]; test("setuid")) and all(.functions[]; .file | test("setuid") | not)'
 }
 
+@test "a ring is emptied as it fills, even after the thread that opened it has gone" {
+	start_pcd
+	spawn "$ALICE" "$SAMPLED" dive go
+	worker=$pid
+	eventually sh -c "[ \$(ls /proc/$worker/task | wc -l) = 2 ]"
+	spawn "$ALICE" pcctl record -p "$worker" -o profile 2>said
+	eventually grep -q 'until it exits' said
+	touch go
+	wait "$pid"
+	report profile
+	# A ring holds about 120 of the 1,000.
+	holds out '.samples > 700'
+	pcctl report --folded profile | grep -E '(;spend_a_second_below){100}'
+}
+
 @test "what may not be sampled is refused, and an earlier profile stays" {
 	start_pcd '[access]' "monitors = $MONITORS"
 	record true

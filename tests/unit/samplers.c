@@ -1,4 +1,6 @@
 /* Real samplers on this process, with an opener that lets things happen between its requests. */
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "daemon/counting/link.h"
@@ -13,6 +15,7 @@ enum {
 };
 
 static bool forks_during_attach, closes_slowly;
+static unsigned wakeups;
 static struct samplers samplers;
 static struct ledger ledger;
 static struct census census = { .ledger = &ledger };
@@ -47,10 +50,16 @@ int __wrap_close(int fd)
 	return __real_close(fd);
 }
 
-static void attach(void)
+static void count_wakeup(int fd, short what, void *data)
 {
-	struct target_task self = { getpid(), getpid(), getpid() };
-	struct target target = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &self };
+	(void)fd, (void)what, (void)data;
+	wakeups++;
+}
+
+static void attach(pid_t pid)
+{
+	struct target_task task = { pid, pid, pid };
+	struct target target = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &task };
 	struct sampling sampling = {
 		.client = { .pid = getpid(), .grants = GRANT_MONITOR | GRANT_SAMPLING },
 		.target = &target,
@@ -58,7 +67,7 @@ static void attach(void)
 		.rate = 100,
 	};
 
-	samplers = (struct samplers){ .charge.account = account_of(0) };
+	samplers = (struct samplers){ .charge.account = account_of(0), .on_filling = count_wakeup };
 	ledger.charge.account = account_of(0);
 	assert_int_equal(samplers_open(&samplers, &sampling, &census), 0);
 }
@@ -72,6 +81,7 @@ static int tear_down(void **state)
 {
 	(void)state;
 	forks_during_attach = closes_slowly = false;
+	wakeups = 0;
 	samplers_close(&samplers);
 	while (descriptors_charged())
 		event_base_loop(loop, EVLOOP_ONCE);
@@ -84,7 +94,7 @@ static int tear_down(void **state)
 TEST(a_child_from_before_needs_no_note)
 {
 	leave_a_child();
-	attach();
+	attach(getpid());
 	assert_false(samplers.may_miss_threads);
 }
 
@@ -94,13 +104,13 @@ TEST(a_child_born_during_the_attach_is_noticed)
 		skip();
 	leave_a_child();
 	forks_during_attach = true;
-	attach();
+	attach(getpid());
 	assert_true(samplers.may_miss_threads);
 }
 
 TEST(a_slow_close_lets_the_loop_run_and_stays_charged)
 {
-	attach();
+	attach(getpid());
 	size_t n_fds = samplers.n_fds;
 
 	closes_slowly = true;
@@ -109,12 +119,43 @@ TEST(a_slow_close_lets_the_loop_run_and_stays_charged)
 	assert_int_equal(descriptors_charged(), n_fds);
 }
 
+TEST(a_ring_wakes_the_loop_only_as_it_fills)
+{
+	attach(getpid());
+	event_base_loop(loop, EVLOOP_NONBLOCK);
+	assert_int_equal(wakeups, 0);
+
+	/* Each makes a record that is longer than its trailer. */
+	for (size_t written = 0; written < samplers.n_rings * samplers.ring_size;
+	     written += sizeof(struct record_trailer))
+		prctl(PR_SET_NAME, "renamed");
+	event_base_loop(loop, EVLOOP_ONCE);
+	assert_true(wakeups > 0);
+}
+
+TEST(a_ring_whose_thread_is_gone_does_not_spin_the_loop)
+{
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(pause());
+	attach(child);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	for (int pass = 0; pass < 10; pass++)
+		event_base_loop(loop, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+	assert_int_equal(wakeups, samplers.n_rings);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(a_child_from_before_needs_no_note, tear_down),
 		cmocka_unit_test_teardown(a_child_born_during_the_attach_is_noticed, tear_down),
 		cmocka_unit_test_teardown(a_slow_close_lets_the_loop_run_and_stays_charged,
+		                          tear_down),
+		cmocka_unit_test_teardown(a_ring_wakes_the_loop_only_as_it_fills, tear_down),
+		cmocka_unit_test_teardown(a_ring_whose_thread_is_gone_does_not_spin_the_loop,
 		                          tear_down),
 	};
 	PC_AUTO(close) int trial = perf_open_dummy(false);

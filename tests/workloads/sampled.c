@@ -14,6 +14,7 @@
 enum {
 	THREADS = 4,
 	ROUNDS = 20,
+	DEEP_FRAMES = 120,
 };
 
 void heavy(uint64_t turns), light(uint64_t turns);
@@ -145,6 +146,36 @@ static void await(const char *path)
 		usleep(5000);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the frames are the point
+__attribute__((noinline)) static void spend_a_second_below(int frames)
+{
+	struct timespec used = { 0 };
+
+	if (frames)
+		spend_a_second_below(frames - 1);
+	while (!used.tv_sec) {
+		heavy(1000000);
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	}
+}
+
+static void *dive(void *path)
+{
+	await(path);
+	spend_a_second_below(DEEP_FRAMES);
+	return NULL;
+}
+
+/* Once the path exists, the main thread is gone and another makes huge samples. */
+static void leave_a_diver(const char *path)
+{
+	pthread_t diver;
+
+	must(pthread_create(&diver, NULL, dive, (void *)path) == 0, "a thread");
+	await(path);
+	pthread_exit(NULL);
+}
+
 static void take_step(const char *step, const char *argument)
 {
 	if (strcmp(step, "split") == 0)
@@ -157,6 +188,8 @@ static void take_step(const char *step, const char *argument)
 		time_loop(argument);
 	else if (strcmp(step, "await") == 0)
 		await(argument);
+	else if (strcmp(step, "dive") == 0)
+		leave_a_diver(argument);
 	else if (strcmp(step, "start") == 0)
 		start(argument);
 	else if (strcmp(step, "flush-to") == 0)
