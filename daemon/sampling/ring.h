@@ -32,7 +32,7 @@ struct ring {
 	uint64_t full_at;
 };
 
-/* The locked memory that one takes, to hold two rounds of the deepest samples at this rate. */
+/* The locked memory that one takes, to hold 100 ms of the deepest samples at this rate. */
 size_t ring_size(unsigned rate);
 
 /*
