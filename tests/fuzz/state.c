@@ -1,5 +1,6 @@
 /* A journal from the last daemon: whatever is restored must be readable, and saved again. */
 #include <fcntl.h>
+#include <sys/inotify.h>
 
 #include "daemon/restart/journal.h"
 #include "daemon/restart/saved_session.h"
@@ -8,8 +9,18 @@
 #include "daemon/watches/roster.h"
 #include "tests/fuzz/fuzz.h"
 
+__typeof__(inotify_add_watch) __wrap_inotify_add_watch;
 __typeof__(store_claim) __wrap_store_claim;
 __typeof__(store_offers_event) __wrap_store_offers_event;
+
+/* Closing an inotify instance that had a watch makes each run wait for milliseconds. */
+int __wrap_inotify_add_watch(int inotify, const char *path, uint32_t mask)
+{
+	static int watches;
+
+	(void)inotify, (void)path, (void)mask;
+	return ++watches;
+}
 
 bool __wrap_store_offers_event(uint64_t id)
 {
