@@ -50,3 +50,8 @@ region_holds() {
 region_value() {
 	region "$1" "$2" '.counts[0].value'
 }
+
+# perf_value FILE EVENT, from the output of "perf stat -x,".
+perf_value() {
+	awk -F, -v event="$2" '$3 == event { print $1 }' "$1"
+}

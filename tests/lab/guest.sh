@@ -40,3 +40,31 @@ in_cgroup() {
 	shift
 	sh -c 'echo $$ >"/sys/fs/cgroup/$0/cgroup.procs"; exec "$@"' "$name" "$@"
 }
+
+# The rest is for x86, whose emulated PMU a test may steer. A change holds for every CPU.
+
+# set_rate CONFIG PER_MILLION: the raw event, such as 0x08d1, occurs that often in a million
+# instructions. Its counter mask and its edge and invert bits are part of the config.
+set_rate() {
+	write-msr 0x4c414201 "$1" 0x4c414202 "$2"
+}
+
+# set_topdown RETIRING BAD_SPECULATION FRONTEND BACKEND [HEAVY MISPREDICTS FETCH_LATENCY MEMORY]:
+# shares of 255, for Intel's top-down register.
+set_topdown() {
+	local shares=0 bit=0 share
+	for share; do
+		shares=$((shares | share << bit)) bit=$((bit + 8))
+	done
+	write-msr 0x4c414203 $shares
+}
+
+# magnify FACTOR: each event counts that many times, but for cycles, slots and those with a set
+# rate. Linux lets a counter run for 2^47, so a large factor makes it wrap in little time.
+magnify() {
+	write-msr 0x4c414204 "$1"
+}
+
+reset_events() {
+	write-msr 0x4c414200 0
+}

@@ -6,12 +6,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# Runs the script on stdin in the guest, which may use guest.sh.
+# Runs the script on stdin in a guest, which may use guest.sh. "boot" lists the settings.
 guest() {
-	"$BATS_TEST_DIRNAME/boot" "$BATS_TEST_DIRNAME/../../build/lab" "$PWD"
-}
-
-# perf_value FILE EVENT, from the output of "perf stat -x,".
-perf_value() {
-	awk -F, -v event="$2" '$3 == event { print $1 }' "$1"
+	"$BATS_TEST_DIRNAME/boot" "$BATS_TEST_DIRNAME/../../build/lab${LAB_MODEL:+-x86}" "$PWD"
 }

@@ -17,6 +17,24 @@ static inline void known_loop(uint64_t iterations)
 #endif
 }
 
+/* Each of at least one round is 4 instructions, 1 branch and 9 double-precision operations. */
+static inline void known_flops(uint64_t rounds)
+{
+#ifdef __aarch64__
+	(void)rounds;
+	abort(); /* no vector has four doubles on every arm64 CPU */
+#else
+	__asm__ volatile("vxorpd %%ymm0, %%ymm0, %%ymm0; vxorpd %%ymm1, %%ymm1, %%ymm1;"
+	                 "1: vfmadd231pd %%ymm1, %%ymm1, %%ymm0;"
+	                 "vaddsd %%xmm1, %%xmm1, %%xmm2;"
+	                 "dec %0; jnz 1b;"
+	                 "vzeroupper"
+	                 : "+r"(rounds)
+	                 :
+	                 : "xmm0", "xmm1", "xmm2", "cc");
+#endif
+}
+
 static inline char *fresh_pages(size_t pages)
 {
 	size_t size = pages * (size_t)getpagesize();

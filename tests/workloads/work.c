@@ -30,6 +30,12 @@ static char **loop(char **rest)
 	return rest + 1;
 }
 
+static char **flops(char **rest)
+{
+	known_flops(number(*rest));
+	return rest + 1;
+}
+
 static char **faults(char **rest)
 {
 	known_faults(number(*rest));
@@ -172,11 +178,17 @@ static char **repeat(char **rest)
 	return after_done(rest + 1);
 }
 
-/* As the NMI watchdog does, on CPU 0. The event is arm64's instructions. */
+/* As the NMI watchdog does, on CPU 0. The event can use any general counter, and no fixed one. */
 static char **pin(char **rest)
 {
+#ifdef __aarch64__
+	const uint64_t event = 0x08; /* instructions */
+#else
+	const uint64_t event = 0xc4; /* branches on Intel, and taken ones on AMD */
+#endif
+
 	for (uint64_t left = number(*rest); left; left--)
-		check(open_pinned(PERF_TYPE_RAW, 0x08, -1, 0) >= 0, "perf_event_open");
+		check(open_pinned(PERF_TYPE_RAW, event, -1, 0) >= 0, "perf_event_open");
 	return rest + 1;
 }
 
@@ -199,6 +211,7 @@ static char **raise_signal(char **rest)
 
 static const struct step known_steps[] = {
 	{ "loop", loop },                   /* N: 2N instructions */
+	{ "flops", flops },                 /* N: 4N instructions and 9N operations; x86 only */
 	{ "faults", faults },               /* N */
 	{ "kernel-faults", kernel_faults }, /* N, inside a system call */
 	{ "switches", switches },           /* N */

@@ -1,0 +1,35 @@
+# shellcheck shell=dash
+# For an x86 guest: runs the scripts of x86/, each as if the guest had just booted.
+
+# Every topic's processes are in some cgroup other than the root.
+end_processes() {
+	for cgroup in /sys/fs/cgroup/*/; do
+		echo 1 >"$cgroup/cgroup.kill"
+		until grep -q 'populated 0' "$cgroup/cgroup.events"; do sleep 0.01; done
+		find "$cgroup" -depth -type d -exec rmdir {} +
+	done
+}
+
+# run_topics NAME...: the folder NAME gets the script's files, its output, and its exit status.
+run_topics() {
+	local topic status source=/opt/source/tests/lab
+
+	export PCD_FULL
+	grep . /proc/sys/kernel/nmi_watchdog /proc/sys/kernel/perf_event_paranoid \
+		/sys/bus/event_source/devices/cpu*/rdpmc /sys/bus/event_source/devices/cpu*/perf_event_mux_interval_ms \
+		>/settings
+	for topic; do
+		mkdir -m 777 "/work/$topic" /sys/fs/cgroup/topic
+		cd "/work/$topic" || return
+		status=0
+		in_cgroup topic sh -ec ". $source/guest.sh; . $source/x86/$topic.sh" >output 2>&1 || status=$?
+		echo $status >status
+
+		end_processes
+		reset_events
+		rm -rf /run/pcd* /tmp/*
+		while IFS=: read -r file value; do
+			[ "$(cat "$file")" = "$value" ] || echo "$value" >"$file"
+		done </settings
+	done
+}
