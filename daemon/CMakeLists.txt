@@ -5,9 +5,9 @@ compile_schema(restart state)
 # A library, so that unit tests can link to the parts.
 add_library(daemon STATIC ${sources} errand.c ini_file.c log.c loop.c state.pb-c.c)
 target_include_directories(daemon SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-set(presets ${CMAKE_CURRENT_SOURCE_DIR}/events/presets.conf)
-set_source_files_properties(events/presets.c PROPERTIES OBJECT_DEPENDS ${presets}
-                            COMPILE_DEFINITIONS PRESETS_SOURCE="${presets}")
+file(GLOB presets events/*.conf)
+set_source_files_properties(events/preset_files.c PROPERTIES OBJECT_DEPENDS "${presets}"
+                            COMPILE_DEFINITIONS PRESETS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/events")
 install(FILES ${presets} DESTINATION ${CMAKE_INSTALL_DATADIR}/pcd)
 target_link_libraries(daemon PUBLIC proto arena ${PFM_LIBRARY} PkgConfig::libevent_core
                       PkgConfig::libsystemd PkgConfig::libcap PkgConfig::libseccomp PkgConfig::inih m)

@@ -2,27 +2,19 @@
 #pragma once
 
 #include "daemon/events/code.h"
-#include "proto/bounds.h"
+#include "daemon/events/preset_sum.h"
 
 #define PRESETS_DEFAULT_PATH "/etc/pcd/presets.conf"
-
-enum {
-	PRESET_TERMS_MAX = 8,
-};
-
-struct preset_sum {
-	size_t n_terms;
-	struct preset_term {
-		uint32_t weight;
-		char name[PC_EVENT_NAME_MAX + 1];
-	} terms[PRESET_TERMS_MAX];
-};
 
 /* The built-in presets, and then those of the site's file unless that is NULL. */
 int presets_load(const char *site_path);
 void presets_unload(void);
 
-/* Any name as a sum of names that are no presets. A preset that this CPU lacks is -EOPNOTSUPP. */
+/*
+ * Any name as a sum of names that are no presets. A preset that this CPU lacks is -EOPNOTSUPP.
+ * Where kinds of core count it differently, the terms name their PMU, and a kind that cannot count
+ * it has no term.
+ */
 int preset_expand(const char *name, struct preset_sum *ret);
 
 /* Visits each name once, with its formula on this CPU as the description. */

@@ -1,11 +1,24 @@
 #!/usr/bin/env bats
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
-@test "every preset encodes for each Neoverse" {
+# Only libpfm4's arm64 build has these models. With the released file as a site's, it does the encoding.
+@test "on Neoverse, released presets keep their encodings, unless they were not PAPI's" {
 	guest <<-'EOF'
-		for model in n1 n2 v1 v2; do LIBPFM_FORCE_PMU=arm_$model check-presets >$model || { cat $model; exit 1; }; done
+		mkdir -p /tmp/cpus/cpu0/regs/identification
+		for model in n1:d0c n2:d49 v1:d40 v2:d4f; do
+			echo "0x00000000410f${model#*:}0" >/tmp/cpus/cpu0/regs/identification/midr_el1
+			model=${model%:*}
+			check-presets /tmp/cpus /sys/bus/event_source/devices >$model.now
+			LIBPFM_FORCE_PMU=arm_$model check-presets /tmp/cpus /sys/bus/event_source/devices \
+				/opt/source/tests/e2e/presets/released.conf >$model.then
+		done
 	EOF
-	grep -E '^PAPI_BR_MSP 1\*[0-9]+:22$' n1
-	grep -E '^PAPI_FP_OPS 1\*[0-9]+:80c1 2\*[0-9]+:80c0$' v1
-	run -1 grep FP_OPS n1
+	changed() {
+		grep -vFxf "$1.now" "$1.then" | cut -d' ' -f1 |
+			grep -Fxf <(cut -d' ' -f1 "$BATS_TEST_DIRNAME/../e2e/presets/released.conf") | xargs
+	}
+	for model in n1 n2 v1; do
+		[ "$(changed $model)" = "PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM" ]
+	done
+	[ "$(changed v2)" = "PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM PAPI_TLB_IM PAPI_TLB_TL" ]
 }

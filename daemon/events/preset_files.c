@@ -1,0 +1,201 @@
+#include "daemon/events/preset_files.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "daemon/events/native.h"
+#include "daemon/events/preset_sum.h"
+#include "daemon/ini_file.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+#define BUILT_IN(name)                                                                \
+	__asm__(".pushsection .rodata\n"                                              \
+	        "built_in_" #name ": .incbin \"" PRESETS_FOLDER "/" #name ".conf\"\n" \
+	        ".byte 0\n"                                                           \
+	        ".popsection");                                                       \
+	extern const char built_in_##name[] __attribute__((visibility("hidden")))
+
+BUILT_IN(cpu_models);
+BUILT_IN(vendor_events);
+BUILT_IN(presets);
+
+#define WORD_SEPARATORS " \t,"
+
+static struct preset_entry *entries[PRESET_CLASSES];
+
+static int add(enum preset_class class, bool is_built_in, const char *section, const char *name,
+               const char *value)
+{
+	struct preset_entry *entry =
+		malloc(sizeof(*entry) + strlen(section) + strlen(name) + strlen(value) + 3);
+
+	if (!entry)
+		return pc_fail_no_memory();
+	char *value_copy = stpcpy(entry->text, name) + 1;
+	char *section_copy = stpcpy(value_copy, value) + 1;
+	memcpy(section_copy, section, strlen(section) + 1);
+
+	entry->name = entry->text;
+	entry->value = value_copy;
+	entry->section = section_copy;
+	entry->is_built_in = is_built_in;
+	DL_APPEND(entries[class], entry);
+	return 0;
+}
+
+/* Tests check the built-in files, so a private daemon's start is spared that. */
+static int on_built_in_entry(struct ini_reader *reader, const char *section, const char *name,
+                             const char *value)
+{
+	return add(*(enum preset_class *)reader->data, true, section, name, value);
+}
+
+static int load_built_in(enum preset_class class, const char *text)
+{
+	struct ini_reader reader = { .path = "the built-in presets",
+		                     .on_entry = on_built_in_entry,
+		                     .data = &class };
+	PC_AUTO(fclose) FILE *file = fmemopen((void *)text, strlen(text), "r");
+
+	return file ? ini_read_stream(&reader, file) : pc_fail_no_memory();
+}
+
+static const struct preset_entry *first_named(enum preset_class class, const char *name)
+{
+	const struct preset_entry *entry = entries[class];
+
+	while (entry && strcasecmp(entry->name, name) != 0)
+		entry = entry->next;
+	return entry;
+}
+
+static int add_site_model(const char *section, const char *name, const char *identities)
+{
+	if (!first_named(PRESET_MODEL, name))
+		return pc_fail(-EINVAL, "there is no model '%s'; cpu_models.conf lists them",
+		               pc_quote(name).text);
+	if (!strchr(identities, '-'))
+		return pc_fail(-EINVAL, "a model needs the identities of CPUs, such as amd-1a-50");
+	return add(PRESET_MODEL, false, section, name, identities);
+}
+
+static int on_site_entry(struct ini_reader *reader, const char *section, const char *name,
+                         const char *value)
+{
+	struct preset_sum sum;
+
+	(void)reader;
+	if (!*section)
+		return pc_fail(-EINVAL,
+		               "a preset must stand under [any], or under the names of CPU models");
+	if (strcasecmp(section, "models") == 0)
+		return add_site_model(section, name, value);
+	for (const char *at = name; *at || at == name; at++)
+		if (!isalnum((unsigned char)*at) && *at != '_' && *at != '-')
+			return pc_fail(-EINVAL,
+			               "the name '%s' may have only letters, digits, _ and -",
+			               pc_quote(name).text);
+	int r = preset_sum_parse(value, &sum);
+	return r < 0 ? r : add(PRESET_FORMULA, false, section, name, value);
+}
+
+int preset_files_load(const char *site_path)
+{
+	int r = load_built_in(PRESET_MODEL, built_in_cpu_models);
+
+	if (r == 0)
+		r = load_built_in(PRESET_EVENT, built_in_vendor_events);
+	if (r == 0)
+		r = load_built_in(PRESET_FORMULA, built_in_presets);
+	if (r < 0 || !site_path)
+		return r;
+	return ini_read_path(&(struct ini_reader){ .path = site_path, .on_entry = on_site_entry });
+}
+
+void preset_files_unload(void)
+{
+	for (size_t i = 0; i < PRESET_CLASSES; i++) {
+		for (struct preset_entry *entry = PC_MOVE(entries[i]), *next; entry; entry = next) {
+			next = entry->next;
+			free(entry);
+		}
+	}
+}
+
+static bool any_word(const char *words, bool (*fits)(const char *, const struct cpu_kind *),
+                     const struct cpu_kind *kind)
+{
+	char copy[PC_EVENT_NAME_MAX + 1], *rest;
+
+	snprintf(copy, sizeof(copy), "%s", words);
+	for (char *word = strtok_r(copy, WORD_SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, WORD_SEPARATORS, &rest))
+		if (fits(word, kind))
+			return true;
+	return false;
+}
+
+/* "IDENTITY/PMU" is one kind of core of a hybrid CPU. */
+static bool fits_identity(const char *pattern, const struct cpu_kind *kind)
+{
+	const char *subject = kind->identity;
+	char with_pmu[sizeof(*kind)];
+
+	if (strchr(pattern, '/')) {
+		snprintf(with_pmu, sizeof(with_pmu), "%s/%s", kind->identity, kind->pmu);
+		subject = with_pmu;
+	}
+	return fnmatch(pattern, subject, FNM_CASEFOLD) == 0;
+}
+
+/* libpfm4's names have no hyphen, so a glob without one is meant for those, and not for pcd's. */
+static bool fits_word(const char *word, const struct cpu_kind *kind)
+{
+	bool may_glob = strchr(word, '-');
+
+	if (strcasecmp(word, "any") == 0 || (may_glob && fits_identity(word, kind)))
+		return true;
+	for (const struct preset_entry *model = entries[PRESET_MODEL]; model; model = model->next)
+		if ((may_glob ? fnmatch(word, model->name, FNM_CASEFOLD)
+		              : strcasecmp(word, model->name)) == 0 &&
+		    any_word(model->value, fits_identity, kind))
+			return true;
+	return false;
+}
+
+static bool fits_libpfm_model(const char *word, const struct cpu_kind *kind)
+{
+	(void)kind;
+	return fnmatch(word, native_model(), FNM_CASEFOLD) == 0;
+}
+
+/* Asking libpfm4 takes a process, so only a site's sections do it, and last. */
+static bool fits(const struct preset_entry *entry, const struct cpu_kind *kind)
+{
+	return any_word(entry->section, fits_word, kind) ||
+	       (!entry->is_built_in && any_word(entry->section, fits_libpfm_model, kind));
+}
+
+const struct preset_entry *preset_files_formulas(void)
+{
+	return entries[PRESET_FORMULA];
+}
+
+const struct preset_entry *preset_files_first(const char *name)
+{
+	return first_named(PRESET_FORMULA, name);
+}
+
+const struct preset_entry *preset_files_find(enum preset_class class, const char *name,
+                                             const struct cpu_kind *kind)
+{
+	const struct preset_entry *found = NULL;
+
+	for (const struct preset_entry *entry = entries[class]; entry; entry = entry->next)
+		if (strcasecmp(entry->name, name) == 0 && fits(entry, kind))
+			found = entry;
+	return found;
+}

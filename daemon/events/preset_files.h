@@ -1,0 +1,32 @@
+/* The entries of the built-in files and of the site's, and which of them apply to a core. */
+#pragma once
+
+#include "daemon/events/cpu_identity.h"
+
+enum preset_class {
+	PRESET_MODEL,   /* a model's name, and the identities that it stands for */
+	PRESET_EVENT,   /* a vendor's name for an event, and its number */
+	PRESET_FORMULA, /* a preset */
+	PRESET_CLASSES,
+};
+
+struct preset_entry {
+	const char *name, *value, *section;
+	bool is_built_in;
+	struct preset_entry *prev, *next;
+	char text[];
+};
+
+/* The built-in files, and then the site's unless that is NULL. */
+int preset_files_load(const char *site_path);
+void preset_files_unload(void);
+
+/* The presets for all CPUs, in the order of the files. */
+const struct preset_entry *preset_files_formulas(void);
+
+/* The first preset of a name, whichever CPU it is for. NULL if there is none. */
+const struct preset_entry *preset_files_first(const char *name);
+
+/* The last entry of a name whose section fits the core. NULL if there is none. */
+const struct preset_entry *preset_files_find(enum preset_class class, const char *name,
+                                             const struct cpu_kind *kind);

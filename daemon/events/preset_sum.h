@@ -1,0 +1,20 @@
+/* A weighted sum of events, and the text that it is written as: "a + 2 * b - c". */
+#pragma once
+
+#include "proto/base.h"
+#include "proto/bounds.h"
+
+enum {
+	PRESET_TERMS_MAX = 8,
+};
+
+struct preset_sum {
+	size_t n_terms;
+	struct preset_term {
+		int32_t weight; /* negative for a term that is subtracted */
+		char name[PC_EVENT_NAME_MAX + 1];
+	} terms[PRESET_TERMS_MAX];
+};
+
+int preset_sum_parse(const char *formula, struct preset_sum *ret);
+int preset_sum_add(struct preset_sum *sum, int32_t weight, const char *name);
