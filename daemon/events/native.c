@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <uthash.h>
 
+#include "daemon/events/pmu.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -26,6 +27,7 @@ struct answer {
 	int32_t status; /* PFM_SUCCESS or PFM_ERR_* */
 	uint32_t type;
 	uint64_t config[3];
+	bool is_of_model; /* its number holds only for one model of core */
 };
 
 struct entry {
@@ -87,13 +89,31 @@ static void child_finish(struct child *child)
 	TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
 }
 
+/* Intel's architectural events count as a core PMU too, whatever the model. */
+static bool is_model(const pfm_pmu_info_t *pmu)
+{
+	return pmu->type == PFM_PMU_TYPE_CORE && pmu->pmu != PFM_PMU_INTEL_X86_ARCH;
+}
+
+static bool is_of_model(int index)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+
+	return pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event) == PFM_SUCCESS &&
+	       pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && is_model(&pmu);
+}
+
 static void encode_in_child(const char *name)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
 	int status =
 		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
-	struct answer answer = { status, attr.type, { attr.config, attr.config1, attr.config2 } };
+	struct answer answer = { status,
+		                 attr.type,
+		                 { attr.config, attr.config1, attr.config2 },
+		                 status == PFM_SUCCESS && is_of_model(argument.idx) };
 
 	fwrite(&answer, sizeof(answer), 1, stdout);
 }
@@ -169,7 +189,11 @@ int native_resolve(const char *name, struct event_code *ret)
 		               ":uk instead",
 		               pc_quote(name).text);
 
-	*ret = (struct event_code){ .type = answer.type };
+	/* On hybrid Intel, the P-cores' type is also that of a raw event, which is for every core.
+	 */
+	*ret = (struct event_code){ .type = answer.type,
+		                    .names_pmu = answer.is_of_model && pmus_count_cores() > 1 &&
+		                                 pmu_by_type(answer.type) };
 	memcpy(ret->config, answer.config, sizeof(ret->config));
 	return 1;
 }
@@ -224,12 +248,11 @@ static void list_in_child(const char *unused)
 			list_event(index);
 }
 
-/* Intel's architectural events count as a core PMU too, whatever the model. */
 static void name_model_in_child(const char *unused)
 {
 	(void)unused;
 	for (pfm_pmu_info_t pmu = { 0 }; next_core_pmu(&pmu);)
-		if (pmu.pmu != PFM_PMU_INTEL_X86_ARCH)
+		if (is_model(&pmu))
 			write_entry(pmu.name, "", "");
 }
 

@@ -103,6 +103,14 @@ TEST(native_names_come_from_libpfm)
 #endif
 }
 
+TEST(a_models_event_stays_on_its_own_kind_of_core)
+{
+	assert_false(expect("r2c4", PERF_TYPE_RAW, 0x2c4).names_pmu);
+#ifdef __x86_64__
+	assert_true(expect("BR_INST_RETIRED:NEAR_CALL", PERF_TYPE_RAW, 0x2c4).names_pmu);
+#endif
+}
+
 TEST(a_name_that_crashes_libpfm_crashes_only_its_child)
 {
 	char name[2048] = "INST_RETIRED", *end = strchr(name, '\0');
@@ -124,6 +132,7 @@ int main(void)
 		cmocka_unit_test(tracepoints_resolve_to_their_ids),
 		cmocka_unit_test(misspellings_get_the_nearest_name),
 		cmocka_unit_test(native_names_come_from_libpfm),
+		cmocka_unit_test(a_models_event_stays_on_its_own_kind_of_core),
 		cmocka_unit_test(a_name_that_crashes_libpfm_crashes_only_its_child),
 	};
 
