@@ -9,8 +9,11 @@
 /* The bits of a core PMU's raw event that only choose what to count. */
 static const uint64_t plain_config_bits[3] = {
 #if defined(__x86_64__)
-	/* Event, unit masks, edge, invert and threshold; never AnyThread, bit 21. */
-	UINT64_C(0x0000ff0fff84ffff),
+	/*
+	 * Event, unit masks, edge, invert, threshold and equal; never AnyThread, bit 21. On AMD,
+	 * the kernel drops bit 36 from a core's event.
+	 */
+	UINT64_C(0x0000ff1fff84ffff),
 	/* Intel's off-core and front-end filters, which the kernel validates. */
 	UINT64_MAX,
 #elif defined(__aarch64__)

@@ -26,6 +26,10 @@ TEST(who_may_count_what)
 		{ { PERF_TYPE_RAW, U, { 0x01c2 } }, YES, YES, YES },
 		{ { PERF_TYPE_RAW, U, { 0x01c2 | 1 << 21 } }, NO, NO, YES },
 		{ { PERF_TYPE_RAW, U, { 0x01c2 | 1 << 17 } }, NO, NO, YES },
+#ifdef __x86_64__
+		{ { PERF_TYPE_RAW, U, { 0x01c2 | UINT64_C(1) << 36 } }, YES, YES, YES },
+#endif
+		{ { PERF_TYPE_RAW, U, { 0x01c2 | UINT64_C(1) << 37 } }, NO, NO, YES },
 		{ { PERF_TYPE_RAW, U, { 0x01c2, 0, 1 } }, NO, NO, YES },
 		{ { FAKE_SECOND_CORE, U, { 8 } }, YES, YES, YES },
 		{ { PERF_TYPE_TRACEPOINT, UK, { 316 } }, NO, NO, YES },
