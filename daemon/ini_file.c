@@ -35,6 +35,9 @@ static int tidy_line(struct reading *reading, char *line, size_t length, char *o
 		return pc_fail(-EINVAL, "this is not UTF-8 text; save the file as UTF-8");
 	if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
 		line += strlen(byte_order_mark);
+	/* Such a file is one line, and so may all be taken for a comment. */
+	if (strchr(pc_text_trim(line), '\r'))
+		return pc_fail(-EINVAL, "lines end with a bare CR; save the file with LF or CRLF");
 	line[strcspn(line, ";#")] = '\0';
 	line = pc_text_trim(line);
 

@@ -57,6 +57,13 @@ int preset_sum_parse(const char *formula, struct preset_sum *ret)
 	char copy[PC_EVENT_NAME_MAX + 1], *term = copy;
 	int r = 0;
 
+	/* A word processor's dashes and spaces look like the right ones. */
+	for (const char *at = formula; *at; at++)
+		if (!isascii((unsigned char)*at))
+			return pc_fail(-EINVAL,
+			               "the formula is not ASCII from '%s' on; type it again",
+			               pc_quote(at).text);
+
 	snprintf(copy, sizeof(copy), "%s", formula);
 	ret->n_terms = 0;
 	for (char sign = '+'; r == 0 && sign;) {
