@@ -91,7 +91,9 @@ int PAPI_get_event_info(int code, PAPI_event_info_t *info)
 	COPY(info->note, is_available ? "" : event_failure());
 
 	info->count = is_available && event->classes ? event->needs.terms : 0;
-	COPY(info->derived, info->count > 1 ? "DERIVED_ADD" : "NOT_DERIVED");
+	/* Terms may be weighted or subtracted, and only this one of PAPI's kinds allows for both.
+	 */
+	COPY(info->derived, info->count > 1 ? "DERIVED_POSTFIX" : "NOT_DERIVED");
 	for (unsigned i = 0; i < info->count && i < PAPI_MAX_INFO_TERMS; i++) {
 		info->code[i] = (unsigned)code;
 		COPY(info->name[i], event->name);
