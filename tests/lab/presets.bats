@@ -17,8 +17,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		grep -vFxf "$1.now" "$1.then" | cut -d' ' -f1 |
 			grep -Fxf <(cut -d' ' -f1 "$BATS_TEST_DIRNAME/../e2e/presets/released.conf") | xargs
 	}
-	for model in n1 n2 v1; do
-		[ "$(changed $model)" = "PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM" ]
+	[ "$(changed n1)" = "PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM" ]
+	for model in n2 v1; do
+		[ "$(changed $model)" = "PAPI_REF_CYC PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM" ]
 	done
-	[ "$(changed v2)" = "PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM PAPI_TLB_IM PAPI_TLB_TL" ]
+	[ "$(changed v2)" = "PAPI_REF_CYC PAPI_L1_DCA PAPI_STL_ICY PAPI_TLB_DM PAPI_TLB_IM PAPI_TLB_TL" ]
 }
