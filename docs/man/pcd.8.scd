@@ -53,10 +53,11 @@ _/run/pcd/jobs/_
 	The owner of each batch job, as *pcctl job begin* wrote it.
 
 _/etc/pcd/presets.conf_
-	The site's own names for events.
+	The site's own names for events; see *pcd.conf*(5).
 
 _/usr/share/pcd/_
-	A sample configuration, Slurm scripts, Prometheus rules and a dashboard.
+	A sample configuration, Slurm scripts, Prometheus rules, a dashboard, and
+	copies of the built-in presets.
 
 # SEE ALSO
 

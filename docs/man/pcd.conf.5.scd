@@ -56,7 +56,11 @@ reload pcd*.
 # [events]
 
 *presets* = _file_
-	The site's own names for events. It is read only as the daemon starts.
+	The site's own names for events, by default _/etc/pcd/presets.conf_. It is
+	read only as the daemon starts. A section is *any*, or names CPUs by pcd's
+	model, by identity or by libpfm4's model. An entry is a sum such as
+	_name_ = _a_ + 2 \* _b_ - _c_, or *none*. Under *[models]*, an entry adds
+	identities to a model. _/usr/share/pcd/_ has the built-in presets and models.
 
 # [jobs]
 
