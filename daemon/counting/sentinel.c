@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "daemon/counting/locked.h"
 
@@ -30,6 +31,11 @@ static const struct perf_event_header *record_at(const struct perf_event_mmap_pa
 	return (const void *)((const char *)page + page->data_offset + position % page->data_size);
 }
 
+static bool is_exec(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
 bool sentinel_saw_setuid_exec(const struct sentinel *sentinel)
 {
 	const struct perf_event_mmap_page *page = sentinel->ring;
@@ -43,6 +49,22 @@ bool sentinel_saw_setuid_exec(const struct sentinel *sentinel)
 	if (last->type != PERF_RECORD_EXIT)
 		return false;
 
-	const struct perf_event_header *before = record_at(page, head + last->size);
-	return before->type == PERF_RECORD_COMM && (before->misc & PERF_RECORD_MISC_COMM_EXEC);
+	return is_exec(record_at(page, head + last->size));
+}
+
+bool sentinel_saw_exec(const struct sentinel *sentinel, uint64_t *position)
+{
+	const struct perf_event_mmap_page *page = sentinel->ring;
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t length = *position - head;
+
+	*position = head;
+	for (uint64_t done = 0; done < length && done < page->data_size;) {
+		const struct perf_event_header *record = record_at(page, head + done);
+
+		if (is_exec(record))
+			return true;
+		done += MAX(record->size, sizeof(*record));
+	}
+	return false;
 }

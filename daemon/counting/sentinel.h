@@ -23,3 +23,6 @@ struct sentinel sentinel_adopt(int fd, bool is_essential);
 void sentinel_close(struct sentinel *sentinel);
 
 bool sentinel_saw_setuid_exec(const struct sentinel *sentinel);
+
+/* Whether there was any exec since *position, which starts at 0 and is moved up to now. */
+bool sentinel_saw_exec(const struct sentinel *sentinel, uint64_t *position);

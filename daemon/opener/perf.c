@@ -58,7 +58,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	};
 }
 
-static int open_sentinel(struct perf_place place)
+static int open_sentinel(const struct opener_request *request, struct perf_place place)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -71,7 +71,7 @@ static int open_sentinel(struct perf_place place)
 		.mmap = 1,
 		.write_backward = 1,
 		.watermark = 1,
-		.wakeup_watermark = UINT32_MAX,
+		.wakeup_watermark = request->flags & OPEN_WAKING ? 1 : UINT32_MAX,
 	};
 
 	return perf_open(&attr, place, -1);
@@ -141,7 +141,7 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 	 * new threads. After such a trade, adding a member to a group would fail. For hardware
 	 * events this holds only from Linux 6.2: see counting/attach_tasks.c.
 	 */
-	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(place), fds) : 0;
+	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(request, place), fds) : 0;
 	if (r < 0)
 		return r;
 

@@ -54,7 +54,7 @@ enum opener_operation {
 	OPEN_SAMPLERS, /* like OPEN_TASK, but event i samples, and only on cpu + i */
 };
 
-/* All but the last are for OPEN_TASK. Samplers always inherit, and may begin at an exec. */
+/* All but OPEN_PAUSED are for OPEN_TASK. Samplers always inherit, and may begin at an exec. */
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
@@ -62,6 +62,7 @@ enum opener_flag {
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
 	OPEN_TO_LEND = 1 << 4,     /* the client will hold the descriptors */
 	OPEN_PAUSED = 1 << 5,
+	OPEN_WAKING = 1 << 6, /* each record of the sentinel makes it readable */
 };
 
 struct opener_request {
