@@ -1,8 +1,10 @@
 #include "daemon/counting/attach.h"
 
+#include <limits.h>
+#include <sys/param.h>
+
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/attach_tasks.h"
-#include "daemon/counting/fit.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotation.h"
@@ -34,22 +36,28 @@ int attach_authorise(const struct client *client, const struct target *target)
 	return 0;
 }
 
-int attach_check_room(const struct plan *plan, const struct target *target, char **ret_cgroup)
+int attach_check_room(const struct encoding *events, size_t count, enum target_kind kind)
 {
-	bool on_tasks = target_kind_is_task(target->kind);
-	int r = 0;
+	unsigned size = encodings_on_core(events, count), general = UINT_MAX;
 
-	if (!encodings_on_core(plan->events, plan->n_events))
+	if (size)
+		rotations_measure();
+	if (size <= 1)
 		return 0;
-	if (on_tasks && !(*ret_cgroup = procfs_cgroup(target->tasks->tid)))
-		return pc_fail_no_memory();
+	if (!target_kind_is_task(kind) && size > rotations_budget())
+		return pc_fail(-EOPNOTSUPP,
+		               "a group needs %u counters at once, and CPUs and cgroups may hold "
+		               "%u; split it, or raise 'shared_counters' in pcd.conf",
+		               size, rotations_budget());
+	if (events_fit(events, count))
+		return 0;
 
-	rotations_measure();
-	for (size_t first = 0; r == 0 && first < plan->n_events;
-	     first += plan_group_size(plan, first))
-		r = group_check_fit(plan->events + first, plan_group_size(plan, first), !on_tasks,
-		                    *ret_cgroup);
-	return r;
+	for (const struct core *core = cores; core < cores + n_cores; core++)
+		general = core->general ? MIN(general, core->general) : general;
+	return pc_fail(-EOPNOTSUPP,
+	               "a group of %u hardware events does not fit the %u general counters that "
+	               "the NMI watchdog and other tools leave free; split it",
+	               size, general);
 }
 
 int attach(struct attachment attachment, struct counters **ret)
@@ -57,16 +65,16 @@ int attach(struct attachment attachment, struct counters **ret)
 	PC_AUTO(counters_free)
 	struct counters *counters =
 		counters_new(attachment.plan->n_events, attachment.client, attachment.target);
+	const struct plan *plan = attachment.plan;
+	bool on_tasks = target_kind_is_task(attachment.target->kind);
 	PC_AUTO(free) char *cgroup = NULL;
 
-	if (!counters)
+	if (!counters || (on_tasks && encodings_on_core(plan->events, plan->n_events) &&
+	                  !(cgroup = procfs_cgroup(attachment.target->tasks->tid))))
 		return pc_fail_no_memory();
-
-	int r = attach_check_room(attachment.plan, attachment.target, &cgroup);
 	attachment.cgroup = cgroup;
-	if (r == 0)
-		r = (target_kind_is_task(attachment.target->kind) ? attach_tasks : attach_cpus)(
-			&attachment, counters);
+
+	int r = (on_tasks ? attach_tasks : attach_cpus)(&attachment, counters);
 	if (r < 0)
 		return r;
 

@@ -22,9 +22,12 @@ static int open_group(const struct client *client, const struct target *target, 
 	};
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 	struct opener_reply reply = { 0 };
+	struct encoding events[PC_EVENTS_MAX];
 
 	for (size_t i = 0; i < group->n_members; i++)
-		core_encode(core_of_cpu(cpu), &group->members[i].encoding, &request.events[i]);
+		events[i] = group->members[i].encoding;
+	uint64_t stand_ins =
+		core_encode(core_of_cpu(cpu), events, group->n_members, UINT64_MAX, request.events);
 
 	int r = link_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
 	if (reply.error == -ENODEV)
@@ -41,7 +44,7 @@ static int open_group(const struct client *client, const struct target *target, 
 	if (r < 0)
 		return r;
 
-	group_add_part(group, fds.fd, 0);
+	group_add_part(group, fds.fd, stand_ins);
 	group->gaps += group->is_lost;
 	group->is_lost = false;
 	group->is_paused = group->was_paused = group->clock != NULL;

@@ -41,11 +41,8 @@ static int open_part(const struct attachment *attachment, const struct plan *pla
 	if (plan == attachment->plan && core == 0)
 		request.flags |= OPEN_SENTINEL;
 
-	*ret_stand_ins = 0;
-	for (size_t i = 0; i < plan->n_events; i++)
-		*ret_stand_ins |=
-			(uint64_t)!core_encode(&cores[core], &plan->events[i], &request.events[i])
-			<< i;
+	*ret_stand_ins = core_encode(&cores[core], plan->events, plan->n_events, plan->members,
+	                             request.events);
 	int r = link_call(&request, -1, name.text, &reply, fds);
 
 	/*

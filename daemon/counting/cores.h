@@ -1,4 +1,4 @@
-/* The PMUs of the CPU's cores, of which a hybrid CPU has several, and what is free on each. */
+/* The PMUs of the CPU's cores, of which a hybrid CPU has several, and how each takes an event. */
 #pragma once
 
 #include "daemon/opener/request.h"
@@ -11,18 +11,14 @@ enum {
 /* The type of a raw event that is for every core PMU. On Intel, PERF_TYPE_RAW names the first. */
 #define ENCODING_ANY_CORE UINT32_MAX
 
-/* Events that a PMU may have a counter for, besides its general ones. */
-enum dedicated {
-	DEDICATED_CYCLES = 1 << 0,
-	DEDICATED_INSTRUCTIONS = 1 << 1,
-	DEDICATED_REF_CYCLES = 1 << 2,
-};
-
 struct core {
 	uint32_t type;
 	struct pc_cpuset cpus; /* empty for all */
-	unsigned general;      /* counters that nobody outside the daemon holds */
-	unsigned dedicated;    /* the same, as enum dedicated */
+
+	/* What free_counters.h last found. */
+	struct load *outsiders; /* what the NMI watchdog and other tools hold; may be NULL */
+	unsigned general;       /* counters that they leave, for any event */
+	unsigned dedicated;     /* the same, for one event only */
 };
 
 extern struct core cores[CORES_MAX];
@@ -31,22 +27,20 @@ extern size_t n_cores;
 void cores_add(uint32_t type, const struct pc_cpuset *cpus);
 struct core *core_of_cpu(int cpu);
 
-/* The CPU on which core_measure() looks. */
+/* The first that is online, or -1. */
 int core_first_cpu(const struct core *core);
 
-/* Finds the largest group that really runs. own_load is what the daemon holds there just now. */
-void core_measure(struct core *core, unsigned own_load);
-
-/* How many counters CPU and cgroup groups may hold together. A setting of 0 is the default. */
-unsigned core_budget(const struct core *core, unsigned setting);
-
+/* Whether it takes a counter of any core PMU; how many of them do. */
 bool encoding_is_on_core(const struct encoding *event);
+unsigned encodings_on_core(const struct encoding *events, size_t count);
 
-/* The kind of dedicated counter that it could use, or 0. */
-unsigned encoding_dedicated(const struct encoding *event);
+/* Whether it takes a counter of this one. */
+bool core_counts(const struct core *core, const struct encoding *event);
 
 /*
- * The event as one core PMU takes it. An event of another one has a stand-in there, which only
- * keeps the time; false says that its count is to be ignored.
+ * Groups of events as one core PMU takes them. Bit i of members says that event i joins the group
+ * of event i - 1. An event of another core PMU has a stand-in, which only keeps the time. Returns
+ * the stand-ins, a bit for each.
  */
-bool core_encode(const struct core *core, const struct encoding *event, struct encoding *ret);
+uint64_t core_encode(const struct core *core, const struct encoding *events, size_t count,
+                     uint64_t members, struct encoding *ret);

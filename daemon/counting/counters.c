@@ -178,6 +178,8 @@ void counters_read_place(const struct counters *counters, size_t index, struct p
 		estimator_settle(&tap->estimator, &tap->member->latest);
 		taps[i] = tap->estimator.total;
 		taps[i].gaps = tap->group->gaps;
+		taps[i].stand_in_ns = tap->member->stand_in_ns + tap->member->carried_stand_in_ns;
+		taps[i].substituted_ns = tap->member->substituted_ns;
 	}
 }
 

@@ -131,15 +131,21 @@ void estimator_change_pace(struct estimator *estimator, const struct sample *now
 void progress_add(struct progress *sum, const struct progress *from, const struct progress *to)
 {
 	struct sample sample = difference(&from->sample, &to->sample);
+	uint64_t substituted_ns = growth(from->substituted_ns, to->substituted_ns);
+
+	/* Times of different counters that seem to add up do not prove that nothing was missed. */
+	uint64_t doubt_ns = (substituted_ns + PC_NS_PER_MS - 1) / PC_NS_PER_MS;
 
 	sum->sample.value += sample.value;
 	sum->sample.enabled_ns += sample.enabled_ns;
-	sum->sample.running_ns += MIN(sample.running_ns, sample.enabled_ns);
+	sum->sample.running_ns += MIN(sample.running_ns, growth(doubt_ns, sample.enabled_ns));
+	sum->substituted_ns += substituted_ns;
 	sum->filled_in += to->filled_in - from->filled_in;
 	sum->variance += to->variance - from->variance;
 	sum->explained_ns += to->explained_ns - from->explained_ns;
 	sum->sliced_ns += to->sliced_ns - from->sliced_ns;
 	sum->gaps += to->gaps - from->gaps;
+	sum->stand_in_ns += growth(from->stand_in_ns, to->stand_in_ns);
 
 	/* Many places with a slice or two each say little of how any one of them varies. */
 	sum->slices += growth(from->slices + 1, to->slices);

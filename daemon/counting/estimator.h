@@ -28,7 +28,9 @@ struct progress {
 	double explained_ns; /* the part of the missed time that is filled in */
 	double sliced_ns;    /* the part of that which the variance speaks for */
 	uint64_t slices;
-	uint64_t gaps; /* times that the kernel dropped the event */
+	uint64_t gaps;           /* times that the kernel dropped the event */
+	uint64_t stand_in_ns;    /* running time on kinds of core that do not count it */
+	uint64_t substituted_ns; /* running time that other counters saw in its place */
 };
 
 struct estimator {

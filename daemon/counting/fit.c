@@ -1,50 +1,234 @@
 #include "daemon/counting/fit.h"
 
-#include <sys/param.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <uthash.h>
 
-#include "daemon/counting/rotation.h"
-#include "proto/error.h"
+#include "daemon/counting/link.h"
+#include "daemon/random.h"
 
-static unsigned general_counters_for(const struct encoding *events, size_t count, struct room room)
+enum {
+	CLASSES_MAX = 32,
+	FACTS_MAX = 16384,
+};
+
+/* An event's class, or whether a sum of classes fits. Keys are random, so they do not meet. */
+static struct fact {
+	uint64_t key, value;
+	UT_hash_handle hh;
+} * facts;
+
+/* The first event that was seen of each class, on each core PMU. */
+static struct classes {
+	size_t count;
+	struct example {
+		struct encoding event;
+		size_t copies; /* that fit at once */
+	} examples[CLASSES_MAX];
+} classes_of_core[CORES_MAX];
+
+void fit_forget(void)
 {
-	unsigned kinds = 0;
+	struct fact *fact = facts;
+
+	HASH_CLEAR(hh, facts);
+	while (fact) {
+		struct fact *next = fact->hh.next;
+
+		free(fact);
+		fact = next;
+	}
+}
+
+static const struct fact *recall(uint64_t key)
+{
+	const struct fact *fact;
+
+	HASH_FIND_BYHASHVALUE(hh, facts, &key, sizeof(key), (unsigned)key, fact);
+	return fact;
+}
+
+static void remember(uint64_t key, uint64_t value)
+{
+	struct fact *fact = malloc(sizeof(*fact));
+
+	if (!fact)
+		return;
+	if (HASH_COUNT(facts) == FACTS_MAX)
+		fit_forget();
+	*fact = (struct fact){ .key = key, .value = value };
+	HASH_ADD_BYHASHVALUE(hh, facts, key, sizeof(key), (unsigned)key, fact);
+}
+
+/* Users choose the events, so they must not be able to foresee it. */
+static uint64_t hash_of(const struct encoding *event)
+{
+	static uint64_t secret;
+
+	if (!secret)
+		secret = random_seed();
+	uint64_t hash = random_mix(secret + event->type);
+	for (size_t i = 0; i < PC_LENGTH(event->config); i++)
+		hash = random_mix(hash + event->config[i]);
+	return hash;
+}
+
+/* Each event was allowed to its own client before it came here. */
+static struct opener_request trial_new(void)
+{
+	return (struct opener_request){ .operation = OPEN_TRIAL,
+		                        .client.grants = GRANT_MONITOR,
+		                        .cpu = -1,
+		                        .members = UINT64_MAX };
+}
+
+/* False if the trial is full. Modes have no say in what fits. */
+static bool trial_add(struct opener_request *trial, struct encoding event, size_t copies)
+{
+	event.modes = PC_MODE_USER;
+	for (; copies && trial->n_events < PC_EVENTS_MAX; copies--)
+		trial->events[trial->n_events++] = event;
+	return !copies;
+}
+
+/* How many of its events fit, from the first. -errno where the failure says nothing of that. */
+static int trial_run(const struct opener_request *trial)
+{
+	struct opener_reply reply = { 0 };
+	struct pc_fds none;
+
+	int r = link_call(trial, -1, "a trial group", &reply, &none);
+	if (r == -EOPNOTSUPP && reply.error != -EBUSY && reply.event >= 0)
+		return reply.event;
+	return r < 0 ? r : (int)trial->n_events;
+}
+
+/* Two filters compete for a register unless they are equal. Generic cache events can hide one. */
+static bool may_have_filter(const struct encoding *event)
+{
+	return event->config[1] || event->config[2] || event->type == PERF_TYPE_HW_CACHE;
+}
+
+/* Two events are alike if as many copies fit of either, and those of one shut the other out. */
+static const struct encoding *find_alike(struct classes *classes, const struct encoding *event)
+{
+	struct opener_request trial = trial_new();
+
+	trial_add(&trial, *event, PC_EVENTS_MAX);
+	int copies = trial_run(&trial);
+	if (copies <= 0)
+		return event;
+
+	for (struct example *example = classes->examples;
+	     example < classes->examples + classes->count; example++) {
+		trial = trial_new();
+		if (example->copies == (size_t)copies &&
+		    trial_add(&trial, example->event, example->copies) &&
+		    trial_add(&trial, *event, 1) && trial_run(&trial) == copies)
+			return &example->event;
+	}
+	if (classes->count < CLASSES_MAX)
+		classes->examples[classes->count++] = (struct example){ *event, (size_t)copies };
+	return event;
+}
+
+static uint64_t class_of(size_t core, const struct encoding *event)
+{
+	uint64_t hash = hash_of(event), key = random_mix(hash);
+	const struct fact *known = recall(key);
+
+	if (known)
+		return known->value;
+	if (!may_have_filter(event))
+		hash = hash_of(find_alike(&classes_of_core[core], event));
+	remember(key, hash);
+	return hash;
+}
+
+/* Gives those of its events that take a counter there, and returns how many. */
+static size_t encode_load(const struct core *core, const struct load *load, struct encoding *ret)
+{
+	size_t count = 0;
+
+	core_encode(core, load->events, load->count, load->members, ret);
+	for (size_t i = 0; i < load->count; i++)
+		if (encoding_is_on_core(&ret[i]))
+			ret[count++] = ret[i];
+	return count;
+}
+
+struct load *load_new(const struct encoding *events, size_t count, uint64_t members)
+{
+	struct load *load = calloc(1, sizeof(*load) + count * sizeof(*events));
+	struct encoding encoded[PC_EVENTS_MAX];
+
+	if (!load)
+		return NULL;
+	load->count = count;
+	load->members = members;
+	memcpy(load->events, events, count * sizeof(*events));
+	for (size_t core = 0; core < n_cores; core++)
+		for (size_t i = encode_load(&cores[core], load, encoded); i--;)
+			load->classes[core] += class_of(core, &encoded[i]);
+	return load;
+}
+
+static bool trial_add_load(struct opener_request *trial, const struct core *core,
+                           const struct load *load)
+{
+	struct encoding encoded[PC_EVENTS_MAX];
+	size_t count = load ? encode_load(core, load, encoded) : 0;
+	bool has_room = true;
 
 	for (size_t i = 0; i < count; i++)
-		kinds |= encoding_dedicated(&events[i]) & room.dedicated;
-	return encodings_on_core(events, count) - (unsigned)__builtin_popcount(kinds);
+		has_room = trial_add(trial, encoded[i], 1);
+	return has_room;
 }
 
-bool group_fits_beside_budget(const struct encoding *events, size_t count)
+/* With no answer they are let run, and the kernel rotates them if it has to. */
+static bool ask_kernel(const struct core *core, const struct load *const *loads, size_t count,
+                       uint64_t key)
 {
-	struct room room = rotations_room_for_task(NULL);
+	struct opener_request trial = trial_new();
 
-	for (const struct core *core = cores; core < cores + n_cores; core++)
-		room.shared = MAX(room.shared, rotations_budget(core));
-	return general_counters_for(events, count, room) <= room_capacity(room);
+	trial_add_load(&trial, core, core->outsiders);
+	for (size_t i = 0; i < count; i++)
+		if (!trial_add_load(&trial, core, loads[i]))
+			return false;
+
+	int fitting = trial_run(&trial);
+	if (fitting >= 0)
+		remember(key, fitting == (int)trial.n_events);
+	return fitting < 0 || fitting == (int)trial.n_events;
 }
 
-int group_check_fit(const struct encoding *events, size_t count, bool on_cpus, const char *cgroup)
+static bool fit_on(const struct core *core, const struct load *const *loads, size_t count)
 {
-	unsigned size = encodings_on_core(events, count);
+	uint64_t key = core->outsiders ? core->outsiders->classes[core - cores] : 0;
 
-	if (size <= 1)
-		return 0;
-	for (const struct core *core = cores; on_cpus && core < cores + n_cores; core++)
-		if (core->general && size > rotations_budget(core))
-			return pc_fail(-EOPNOTSUPP,
-			               "a group needs %u counters at once, and CPUs and cgroups "
-			               "may hold %u of the %u that are free; split it, or raise "
-			               "'shared_counters' in pcd.conf",
-			               size, rotations_budget(core), core->general);
-	if (on_cpus)
-		return 0;
+	for (size_t i = 0; i < count; i++)
+		key += loads[i]->classes[core - cores];
 
-	struct room room = rotations_room_for_task(cgroup);
-	size = general_counters_for(events, count, room);
-	if (size > room_capacity(room))
-		return pc_fail(-EOPNOTSUPP,
-		               "a group needs %u general counters at once, but %u are free and "
-		               "monitoring holds %u of those; split it",
-		               size, room.general, room.shared);
-	return 0;
+	const struct fact *known = recall(key);
+	return known ? known->value : ask_kernel(core, loads, count, key);
+}
+
+bool loads_fit(const struct core *core, const struct load *const *loads, size_t count)
+{
+	if (core)
+		return fit_on(core, loads, count);
+
+	/* A kind of core with nothing free is one that is offline, or out of the daemon's reach. */
+	for (core = cores; core < cores + n_cores; core++)
+		if (core->general && !fit_on(core, loads, count))
+			return false;
+	return true;
+}
+
+bool events_fit(const struct encoding *events, size_t count)
+{
+	PC_AUTO(free) struct load *load = load_new(events, count, UINT64_MAX);
+	const struct load *only = load;
+
+	return !load || loads_fit(NULL, &only, 1);
 }

@@ -1,10 +1,34 @@
-/* Whether a group could get its counters, asked before it is opened. */
+/*
+ * Which events can have counters at the same time.
+ *
+ * Counters are not alike. Some take one event only, some events can use only some counters, others
+ * take two, or need one of a few filter registers. Only the kernel's driver knows these rules, and
+ * it applies them when a group is opened. So we open the events as one trial group, together with
+ * what outsiders hold, and remember the answer. A trial never runs, and so disturbs nothing.
+ *
+ * Events that can use the same counters form a class, and an answer holds for any events of the
+ * same classes. So few questions ever reach the kernel.
+ */
 #pragma once
 
-#include "daemon/opener/request.h"
+#include "daemon/counting/cores.h"
 
-/* Refuses a group that could never run on CPUs, or else on a task in this cgroup. */
-int group_check_fit(const struct encoding *events, size_t count, bool on_cpus, const char *cgroup);
+/* Events that want counters at the same time. */
+struct load {
+	uint64_t classes[CORES_MAX]; /* on each core PMU, the sum of a random number for each class
+	                              */
+	size_t count;
+	uint64_t members; /* as for core_encode() */
+	struct encoding events[];
+};
 
-/* Whether a task's group would still fit if monitoring took all of its budget. */
-bool group_fits_beside_budget(const struct encoding *events, size_t count);
+/* For free(). NULL without memory. */
+struct load *load_new(const struct encoding *events, size_t count, uint64_t members);
+
+/* Whether they can all run at once on this core PMU, or with NULL, on each that is online. */
+bool loads_fit(const struct core *core, const struct load *const *loads, size_t count);
+
+/* The same for the events of one group, on each core PMU. */
+bool events_fit(const struct encoding *events, size_t count);
+
+void fit_forget(void);

@@ -40,6 +40,17 @@ struct group *group_new(const struct encoding *encodings, size_t count, bool inh
 	return group;
 }
 
+bool group_make_load(struct group *group)
+{
+	struct encoding events[PC_EVENTS_MAX];
+
+	for (size_t i = 0; i < group->n_members; i++)
+		events[i] = group->members[i].encoding;
+	if (!group->load)
+		group->load = load_new(events, group->n_members, UINT64_MAX);
+	return group->load;
+}
+
 void group_add_part(struct group *group, int *fds, uint64_t stand_ins)
 {
 	for (size_t i = 0; i < group->n_members; i++) {
@@ -61,6 +72,7 @@ void group_free(struct group *group)
 {
 	close_parts(group);
 	free(group->cgroup);
+	free(group->load);
 	free(group);
 }
 
@@ -94,17 +106,20 @@ static void read_singly(const struct group *group, size_t part, struct sample *s
  * The last part is the last to be enabled, and is read first. Its time enabled therefore lies
  * within that of the others, and a task that runs on during the reads shows no false loss.
  */
-static void read_parts(const struct group *group, struct sample *sums)
+static void read_parts(const struct group *group, struct sample *sums, uint64_t *stand_in_ns)
 {
 	struct sample samples[PC_EVENTS_MAX];
 
 	memset(sums, 0, group->n_members * sizeof(*sums));
+	memset(stand_in_ns, 0, group->n_members * sizeof(*stand_in_ns));
 	for (size_t part = group->n_parts; part--;) {
 		memset(samples, 0, group->n_members * sizeof(*samples));
 		(group->inherited ? read_singly : read_at_once)(group, part, samples);
 
 		for (size_t i = 0; i < group->n_members; i++) {
-			if (!(group->members[i].stand_ins >> part & 1))
+			if (group->members[i].stand_ins >> part & 1)
+				stand_in_ns[i] += samples[i].running_ns;
+			else
 				sums[i].value += samples[i].value;
 			if (part == group->n_parts - 1)
 				sums[i].enabled_ns = samples[i].enabled_ns;
@@ -112,6 +127,15 @@ static void read_parts(const struct group *group, struct sample *sums)
 			sums[i].enabled_ns = MAX(sums[i].enabled_ns, sums[i].running_ns);
 		}
 	}
+}
+
+struct sample group_peek(const struct group *group)
+{
+	struct sample sums[PC_EVENTS_MAX];
+	uint64_t stand_in_ns[PC_EVENTS_MAX];
+
+	read_parts(group, sums, stand_in_ns);
+	return sums[0];
 }
 
 static void account_for_pauses(struct group *group)
@@ -154,8 +178,9 @@ static void excuse_switches(struct group *group)
 void group_read(struct group *group)
 {
 	struct sample sums[PC_EVENTS_MAX];
+	uint64_t stand_in_ns[PC_EVENTS_MAX];
 
-	read_parts(group, sums);
+	read_parts(group, sums, stand_in_ns);
 	for (size_t i = 0; i < group->n_members; i++) {
 		struct sample *kernel = &group->members[i].kernel;
 		uint64_t lost_ns =
@@ -166,6 +191,7 @@ void group_read(struct group *group)
 		if (sums[i].enabled_ns >= kernel->enabled_ns)
 			*kernel = (struct sample){ sums[i].value, sums[i].enabled_ns,
 				                   sums[i].enabled_ns - lost_ns };
+		group->members[i].stand_in_ns = MAX(group->members[i].stand_in_ns, stand_in_ns[i]);
 	}
 	if (group->clock)
 		account_for_pauses(group);
@@ -195,7 +221,9 @@ void group_retire(struct group *group)
 		member->carried.value += member->kernel.value;
 		member->carried.enabled_ns += member->kernel.enabled_ns;
 		member->carried.running_ns += member->kernel.running_ns;
+		member->carried_stand_in_ns += member->stand_in_ns;
 		member->kernel = (struct sample){ 0 };
+		member->stand_in_ns = 0;
 	}
 }
 
@@ -215,9 +243,15 @@ void group_resume(struct group *group)
 }
 
 /*
- * A thread that is being born can copy the paused state, and be listed only after the kernel's walk
- * has passed. Nothing would show that it never counts. A second walk all but surely finds it.
+ * A thread that is being born can copy the old state, and be listed only after the kernel's walk
+ * has passed. Nothing would show that. A second walk all but surely finds it.
  */
+void group_pause_for_good(struct group *group)
+{
+	group_pause(group);
+	group_pause(group);
+}
+
 void group_resume_for_good(struct group *group)
 {
 	group_resume(group);
@@ -255,15 +289,6 @@ const struct group_member *group_find(const struct group *group, const struct en
 		if (memcmp(&group->members[i].encoding, encoding, sizeof(*encoding)) == 0)
 			return &group->members[i];
 	return NULL;
-}
-
-unsigned encodings_on_core(const struct encoding *events, size_t count)
-{
-	unsigned size = 0;
-
-	for (size_t i = 0; i < count; i++)
-		size += encoding_is_on_core(&events[i]);
-	return size;
 }
 
 unsigned group_size(const struct group *group)

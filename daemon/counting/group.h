@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "daemon/counting/cores.h"
 #include "daemon/counting/estimator.h"
+#include "daemon/counting/fit.h"
 
 struct group_member {
 	struct encoding encoding;
@@ -19,7 +19,9 @@ struct group_member {
 	int fds[CORES_MAX];
 	unsigned stand_ins;    /* bit i: part i only keeps the time */
 	struct sample kernel;  /* the parts as last read */
-	struct sample carried; /* from descriptors that died with their CPU */
+	struct sample carried; /* from descriptors that died with their CPU, and from substitutes */
+	uint64_t stand_in_ns, carried_stand_in_ns; /* of the running time in those two */
+	uint64_t substituted_ns;                   /* of the running time that is carried */
 };
 
 /* One session's view of one member. */
@@ -55,7 +57,12 @@ struct group {
 	struct rotation *rotation;
 	struct group *prev_rival, *next_rival;
 	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
+	struct load *load;
 	uint64_t read_in_turn;
+
+	/* For thread_demand.h. */
+	struct sample window_start;
+	uint64_t peeked_ns;
 
 	uint64_t saved_ns; /* after a restart: how recent what was recalled of it is */
 
@@ -67,6 +74,9 @@ struct group {
 struct group *group_new(const struct encoding *encodings, size_t count, bool inherited);
 void group_free(struct group *group);
 
+/* Works out its load, if it has none yet. False without memory. */
+bool group_make_load(struct group *group);
+
 /* Takes a descriptor for each member, leaving -1. Bit i of stand_ins is for member i. */
 void group_add_part(struct group *group, int *fds, uint64_t stand_ins);
 
@@ -76,11 +86,15 @@ void group_retire(struct group *group);
 /* Brings every member's latest sample up to date. Read its clock first. */
 void group_read(struct group *group);
 
+/* The leader as the kernel has it just now. It changes nothing of the group. */
+struct sample group_peek(const struct group *group);
+
 /* Pausing reads the group, so its clock must have just been read. */
 void group_pause(struct group *group);
 void group_resume(struct group *group);
 
-/* For a group that has taken turns, and may have no further one. */
+/* For a group that may not be switched again for long. */
+void group_pause_for_good(struct group *group);
 void group_resume_for_good(struct group *group);
 
 /* For a group with a clock that the last daemon left: lets it run, and tells if it had been paused.
@@ -90,8 +104,7 @@ bool group_take_over(struct group *group);
 /* The member with this encoding, or NULL. */
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding);
 
-/* How many of the events take one of a core's counters. */
-unsigned encodings_on_core(const struct encoding *events, size_t count);
+/* How many of its events take one of a core's counters. */
 unsigned group_size(const struct group *group);
 
 /* A cgroup's clock may also have to count its context switches. */

@@ -25,6 +25,8 @@ static void on_cpu_change(int cpu, bool is_online)
 	     counters = counters->next)
 		if (counters_revive_cpu(counters, cpu) < 0)
 			log_limited(LOG_WARNING, "CPU %d is lost: %s", cpu, pc_error_message());
+	/* A kind of core that is wholly offline may have given other answers. */
+	fit_forget();
 	rotations_replan();
 	after_change();
 }

@@ -1,5 +1,6 @@
 #include "daemon/counting/lineup.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "proto/error.h"
@@ -12,12 +13,37 @@ bool cgroup_holds(const char *outer, const char *inner)
 	       strchr("/", inner[strlen(outer)]);
 }
 
-/* With the slash before all other characters, a cgroup's descendants come directly after it. */
-static int by_cgroup(const void *left, const void *right)
+size_t rivals_loads(const struct group *rivals, const char *cgroup, bool only_running,
+                    const struct load **ret)
 {
-	const char *a = (*(struct group *const *)left)->cgroup,
-		   *b = (*(struct group *const *)right)->cgroup;
+	size_t count = 0;
 
+	for (const struct group *group = rivals; group && count < PC_EVENTS_MAX;
+	     group = group->next_rival)
+		if ((!cgroup || cgroup_holds(group->cgroup, cgroup)) &&
+		    !(only_running && group->is_paused))
+			ret[count++] = group->load;
+	return count;
+}
+
+bool rivals_conflict(const struct group *rivals, const struct core *core,
+                     const struct demand *demand)
+{
+	const struct load *loads[1 + PC_EVENTS_MAX];
+	size_t count = rivals_loads(rivals, demand->cgroup, false, loads + 1);
+
+	loads[0] = demand->load;
+	return count && (!demand->load || !loads_fit(core, loads, 1 + count));
+}
+
+static const char *cgroup_of(const struct lineup_entry *entry)
+{
+	return entry->group ? entry->group->cgroup : entry->demand->cgroup;
+}
+
+/* With the slash before all other characters, a cgroup's descendants come directly after it. */
+static int compare_cgroups(const char *a, const char *b)
+{
 	if (!a || !b)
 		return !b - !a;
 	for (; *a && *a == *b; a++, b++)
@@ -25,37 +51,40 @@ static int by_cgroup(const void *left, const void *right)
 	return (*a == '/' ? 1 : 2 * (unsigned char)*a) - (*b == '/' ? 1 : 2 * (unsigned char)*b);
 }
 
-/* The first group of each cgroup makes its node: node i + 1 for item i. */
-static int node_of(struct lineup *lineup, size_t item)
+static int by_cgroup(const void *left, const void *right)
+{
+	const struct lineup_entry *a = left, *b = right;
+	int order = compare_cgroups(cgroup_of(a), cgroup_of(b));
+
+	return order ? order : !a->group - !b->group;
+}
+
+/* A cgroup's first group makes its node, and each demand a leaf. makers has each node's entry. */
+static int node_of(struct lineup *lineup, size_t item, struct lineup_entry *makers)
 {
 	struct schedule *schedule = &lineup->schedule;
-	const char *cgroup = lineup->groups[item]->cgroup;
-	int node = item ? schedule->items[item - 1].node : 0;
+	const struct lineup_entry *entry = &lineup->entries[item];
+	int parent = item ? schedule->items[item - 1].node : 0;
 
-	if (item && by_cgroup(&lineup->groups[item - 1], &lineup->groups[item]) == 0)
-		return node;
-	while (node && !cgroup_holds(lineup->groups[node - 1]->cgroup, cgroup))
-		node = schedule->nodes[node].parent;
-	schedule->nodes[item + 1].parent = node;
-	return (int)item + 1;
+	if (!cgroup_of(entry))
+		return 0;
+	while (parent && (!makers[parent].group ||
+	                  !cgroup_holds(cgroup_of(&makers[parent]), cgroup_of(entry))))
+		parent = schedule->nodes[parent].parent;
+	if (parent && by_cgroup(&makers[parent], entry) == 0)
+		return parent;
+
+	int node = (int)schedule->n_nodes++;
+	makers[node] = *entry;
+	schedule->nodes[node].parent = parent;
+	for (int above = node; above >= 0; above = schedule->nodes[above].parent)
+		schedule->nodes[above].last_descendant = node;
+	return node;
 }
 
-static unsigned general_counters(const struct group *group, unsigned *dedicated)
+static void add_claims(struct lineup *lineup, const struct group *group, struct schedule_item *item)
 {
-	unsigned size = group_size(group);
-
-	for (size_t i = 0; i < group->n_members; i++) {
-		unsigned kind = encoding_dedicated(&group->members[i].encoding) & *dedicated;
-
-		*dedicated &= ~kind;
-		size -= kind != 0;
-	}
-	return size;
-}
-
-static void add_claims(struct schedule *schedule, const struct group *group,
-                       struct schedule_item *item)
-{
+	struct schedule *schedule = &lineup->schedule;
 	size_t first = schedule->n_claims;
 
 	for (const struct tap *tap = group->taps; tap; tap = tap->next) {
@@ -67,47 +96,74 @@ static void add_claims(struct schedule *schedule, const struct group *group,
 			schedule->claims[schedule->n_claims++] = (struct schedule_claim){
 				.item = item, .owner = tap->owner, .is_monitor = tap->is_monitor
 			};
+		lineup->has_monitors |= tap->is_monitor;
+		lineup->has_users |= !tap->is_monitor;
 	}
 }
 
 void lineup_clear(struct lineup *lineup)
 {
-	free(lineup->groups);
+	free(lineup->entries);
 	free(lineup->schedule.nodes);
 	free(lineup->schedule.items);
 	free(lineup->schedule.claims);
 	*lineup = (struct lineup){ .schedule.random = lineup->schedule.random };
 }
 
-int lineup_build(struct lineup *lineup, struct group *rivals, bool on_cpu, unsigned dedicated)
+static void add_entries(struct lineup *lineup, struct group *rivals, const struct core *core)
 {
-	struct schedule *schedule = &lineup->schedule;
-	size_t n_groups = 0, n_taps = 0;
-
-	lineup_clear(lineup);
-	for (const struct group *group = rivals; group; group = group->next_rival, n_groups++)
-		n_taps += group->references;
-
-	lineup->groups = calloc(n_groups + 1, sizeof(*lineup->groups));
-	schedule->nodes = calloc(n_groups + 1, sizeof(*schedule->nodes));
-	schedule->items = calloc(n_groups + 1, sizeof(*schedule->items));
-	schedule->claims = calloc(n_taps + 1, sizeof(*schedule->claims));
-	if (!lineup->groups || !schedule->nodes || !schedule->items || !schedule->claims)
-		return pc_fail_no_memory();
+	size_t *count = &lineup->schedule.n_items;
 
 	for (struct group *group = rivals; group; group = group->next_rival)
-		lineup->groups[schedule->n_items++] = group;
-	if (on_cpu)
-		qsort(lineup->groups, n_groups, sizeof(*lineup->groups), by_cgroup);
+		lineup->entries[(*count)++].group = group;
+	if (!core)
+		return;
 
-	schedule->nodes[0].parent = -1;
-	for (size_t i = 0; i < n_groups; i++) {
+	FOR_EACH_DEMAND()
+	{
+		if (demand->references && rivals_conflict(rivals, core, demand)) {
+			lineup->entries[(*count)++].demand = demand;
+			lineup->n_demands++;
+		}
+	}
+	qsort(lineup->entries, *count, sizeof(*lineup->entries), by_cgroup);
+}
 
-		schedule->items[i] =
-			(struct schedule_item){ .node = on_cpu ? node_of(lineup, i) : 0,
-			                        .size = general_counters(lineup->groups[i],
-			                                                 &dedicated) };
-		add_claims(schedule, lineup->groups[i], &schedule->items[i]);
+int lineup_build(struct lineup *lineup, struct group *rivals, const struct core *core)
+{
+	struct schedule *schedule = &lineup->schedule;
+	size_t room = 1 + (core ? HASH_COUNT(demands_first()) : 0), n_taps = 0;
+
+	lineup_clear(lineup);
+	for (const struct group *group = rivals; group; group = group->next_rival, room++)
+		n_taps += group->references;
+
+	PC_AUTO(free) struct lineup_entry *makers = calloc(room, sizeof(*makers));
+	lineup->entries = calloc(room, sizeof(*lineup->entries));
+	schedule->nodes = calloc(room, sizeof(*schedule->nodes));
+	schedule->items = calloc(room, sizeof(*schedule->items));
+	schedule->claims = calloc(n_taps + 1, sizeof(*schedule->claims));
+	if (!makers || !lineup->entries || !schedule->nodes || !schedule->items ||
+	    !schedule->claims)
+		return pc_fail_no_memory();
+
+	schedule->capacity = UINT_MAX;
+	schedule->fit = loads_fit;
+	schedule->core = core;
+	schedule->nodes[schedule->n_nodes++].parent = -1;
+	add_entries(lineup, rivals, core);
+
+	for (size_t i = 0; i < schedule->n_items; i++) {
+		const struct group *group = lineup->entries[i].group;
+
+		schedule->items[i] = (struct schedule_item){
+			.node = core ? node_of(lineup, i, makers) : 0,
+			.load = group ? group->load : lineup->entries[i].demand->load,
+			.size = group ? group_size(group) : 0,
+			.is_for_thread = !group,
+		};
+		if (group)
+			add_claims(lineup, group, &schedule->items[i]);
 	}
 	return 0;
 }

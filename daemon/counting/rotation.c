@@ -1,18 +1,23 @@
 #include "daemon/counting/rotation.h"
 
+#include <limits.h>
 #include <sys/param.h>
-#include <sys/random.h>
 #include <uthash.h>
 #include <utlist.h>
 
+#include "daemon/counting/free_counters.h"
 #include "daemon/counting/lineup.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/counting/thread_demand.h"
+#include "daemon/counting/thread_turns.h"
 #include "daemon/errand.h"
 #include "daemon/loop.h"
+#include "daemon/random.h"
 #include "proto/error.h"
 
 enum {
 	MEASURE_EVERY_MS = 200,
+	BACKSTOP_EVERY_MS = 100,
 	IDLE_SLICE_MS = 50,
 	FIRST_COST_NS = 20000,
 	WAKE_UP_NS = 100000, /* the most of the daemon's other work that a turn is charged for */
@@ -28,12 +33,17 @@ static int key_of(bool on_cpu, int place)
 
 static struct rotation {
 	int key;
-	bool on_cpu;
-	int place;
+	const struct core *core; /* of a CPU; NULL for a thread */
 	struct group *groups;
 	struct lineup lineup;
-	bool has_changed, is_rotating;
-	unsigned demand;
+	bool has_changed;
+	bool is_crowded;  /* its own groups do not all fit */
+	bool is_rotating; /* for that, or for threads */
+	unsigned size;
+
+	struct thread_demand demand; /* of a thread */
+	struct thread_turns turns;   /* of a CPU */
+	uint64_t turn_left_ns;
 
 	struct event *timer;
 	double cost_ns;      /* of one turn, lately */
@@ -47,20 +57,24 @@ static struct rotation {
 #define FOR_EACH_ROTATION() \
 	for (struct rotation *rotation = rotations; rotation; rotation = rotation->hh.next)
 
-static unsigned budget_setting;
+static unsigned budget = UINT_MAX;
+static struct event *backstop;
+static uint64_t next_measure_ns = UINT64_MAX;
 static uint64_t turn; /* counts turns and replans, so that each reads a clock once */
 
 void rotations_set_budget(unsigned counters)
 {
+	unsigned before = budget;
+
+	budget = counters ? counters : UINT_MAX;
 	FOR_EACH_ROTATION ()
-		rotation->has_changed |= counters != budget_setting;
-	budget_setting = counters;
+		rotation->has_changed |= budget != before;
 	rotations_replan();
 }
 
-unsigned rotations_budget(const struct core *core)
+unsigned rotations_budget(void)
 {
-	return core_budget(core, budget_setting);
+	return budget;
 }
 
 static void read_clock(struct group *group)
@@ -71,16 +85,36 @@ static void read_clock(struct group *group)
 	group->awaits_exec &= !group->clock->members[0].latest.enabled_ns;
 }
 
+/* Over which a turn stays within the rotation's share of the daemon's time. */
+static uint64_t slice_ns(struct rotation *rotation)
+{
+	return schedule_slice_ns(&rotation->lineup.schedule,
+	                         MAX(rotation->cost_ns, rotation->idle_cost_ns), rotation->share);
+}
+
+static void update_thread_turns(struct rotation *rotation)
+{
+	const struct lineup *lineup = &rotation->lineup;
+
+	rotation->turn_left_ns = thread_turns_update(
+		&rotation->turns, pc_now_ns(),
+		(struct turn_terms){ .is_wanted = lineup->n_demands,
+	                             .n_parties = lineup->has_monitors && lineup->has_users ? 3 : 2,
+	                             .shortest_ns = rotation->share ? slice_ns(rotation) : 0 });
+}
+
 /* Pauses come first, so that the place is never over its capacity. */
 static void switch_groups(struct rotation *rotation)
 {
 	struct schedule *schedule = &rotation->lineup.schedule;
 
-	schedule_next(schedule);
+	if (rotation->lineup.n_demands)
+		update_thread_turns(rotation);
+	schedule_next(schedule, rotation->turns.is_on);
 	for (size_t i = 0; i < schedule->n_items; i++) {
-		struct group *group = rotation->lineup.groups[i];
+		struct group *group = rotation->lineup.entries[i].group;
 
-		if (schedule->items[i].runs || group->is_paused)
+		if (!group || schedule->items[i].runs || group->is_paused)
 			continue;
 		/* An exec would enable it again behind our back. */
 		read_clock(group);
@@ -91,8 +125,8 @@ static void switch_groups(struct rotation *rotation)
 			estimator_end_slice(&tap->estimator, &tap->member->latest);
 	}
 	for (size_t i = 0; i < schedule->n_items; i++)
-		if (schedule->items[i].runs)
-			group_resume(rotation->lineup.groups[i]);
+		if (schedule->items[i].runs && !schedule->items[i].is_for_thread)
+			group_resume(rotation->lineup.entries[i].group);
 }
 
 /* A thread that has not run keeps its groups, and is looked at less and less often. */
@@ -100,7 +134,7 @@ static bool is_idle(struct rotation *rotation)
 {
 	uint64_t clock_ns = 0;
 
-	if (rotation->on_cpu)
+	if (rotation->core)
 		return false;
 	for (struct group *group = rotation->groups; group; group = group->next_rival) {
 		read_clock(group);
@@ -113,12 +147,10 @@ static bool is_idle(struct rotation *rotation)
 
 static void arm(struct rotation *rotation)
 {
-	uint64_t slice_ns =
-		schedule_slice_ns(&rotation->lineup.schedule,
-	                          MAX(rotation->cost_ns, rotation->idle_cost_ns), rotation->share);
+	uint64_t wait_ns = rotation->is_crowded ? slice_ns(rotation) : rotation->turn_left_ns;
 
 	loop_arm(rotation->timer,
-	         MAX(slice_ns, MIN(rotation->idle_turns / 8, IDLE_SLICE_MS) * PC_NS_PER_MS));
+	         MAX(wait_ns, MIN(rotation->idle_turns / 8, IDLE_SLICE_MS) * PC_NS_PER_MS));
 }
 
 static void on_turn(int fd, short what, void *data)
@@ -152,6 +184,9 @@ int rotation_join(struct group *group, bool on_cpu, int place)
 	int key = key_of(on_cpu, place);
 	struct rotation *rotation;
 
+	if (!group_make_load(group))
+		return pc_fail_no_memory();
+
 	HASH_FIND(hh, rotations, &key, sizeof(key), rotation);
 	if (!rotation) {
 		rotation = calloc(1, sizeof(*rotation));
@@ -160,12 +195,10 @@ int rotation_join(struct group *group, bool on_cpu, int place)
 			return pc_fail_no_memory();
 		}
 		rotation->key = key;
-		rotation->on_cpu = on_cpu;
-		rotation->place = place;
+		rotation->core = on_cpu ? core_of_cpu(place) : NULL;
 		rotation->cost_ns = FIRST_COST_NS;
-		if (getrandom(&rotation->lineup.schedule.random, sizeof(uint64_t), GRND_INSECURE) <
-		    0)
-			rotation->lineup.schedule.random = pc_now_ns();
+		rotation->lineup.schedule.random = random_seed();
+		rotation->turns.random = random_seed();
 		HASH_ADD(hh, rotations, key, sizeof(key), rotation);
 	}
 	group->rotation = rotation;
@@ -188,54 +221,33 @@ void rotation_note_change(const struct group *group)
 		group->rotation->has_changed = true;
 }
 
-/* What CPU and cgroup groups want of one CPU while a task of that cgroup runs there. */
-static unsigned shared_load(const struct rotation *rotation, const char *cgroup, bool only_running)
+bool rotations_have_room(const char *cgroup, const struct load *const *loads, size_t count)
 {
-	unsigned load = 0;
+	const struct load *all[2 * PC_EVENTS_MAX];
 
-	for (const struct group *group = rotation->groups; group; group = group->next_rival)
-		if (cgroup_holds(group->cgroup, cgroup) && !(only_running && group->is_paused))
-			load += group_size(group);
-	return load;
-}
-
-struct room rotations_room_for_task(const char *cgroup)
-{
-	struct room room = { 0 };
-
-	/* A kind of core with nothing free is one that is offline, or out of the daemon's reach. */
-	for (const struct core *core = cores; core < cores + n_cores; core++) {
-		if (!room.general)
-			room = (struct room){ core->general, core->dedicated, 0 };
-		else if (core->general)
-			room = (struct room){ MIN(room.general, core->general),
-				              room.dedicated & core->dedicated, 0 };
-	}
+	memcpy(all, loads, count * sizeof(*all));
 	FOR_EACH_ROTATION ()
-		if (rotation->on_cpu)
-			room.shared = MAX(room.shared,
-			                  MIN(shared_load(rotation, cgroup, false),
-			                      rotations_budget(core_of_cpu(rotation->place))));
-	return room;
+		if (rotation->core &&
+		    !loads_fit(rotation->core, all,
+		               count + rivals_loads(rotation->groups, cgroup, false, all + count)))
+			return false;
+	return loads_fit(NULL, loads, count);
 }
 
-unsigned room_capacity(struct room room)
-{
-	return room.general > room.shared ? room.general - room.shared : 1;
-}
-
-static void replan(struct rotation *rotation, struct room room)
+static void replan(struct rotation *rotation)
 {
 	struct schedule *schedule = &rotation->lineup.schedule;
-	bool on_cpu = rotation->on_cpu, was_rotating = rotation->is_rotating;
+	bool was_rotating = rotation->is_rotating, was_crowded = rotation->is_crowded;
 
 	/* Without memory for a schedule, the kernel's own rotation has to do. */
-	bool is_built = lineup_build(&rotation->lineup, rotation->groups, on_cpu,
-	                             on_cpu ? 0 : room.dedicated) == 0;
-	schedule->capacity =
-		on_cpu ? rotations_budget(core_of_cpu(rotation->place)) : room_capacity(room);
-	rotation->demand = is_built ? schedule_demand(schedule) : 0;
-	rotation->is_rotating = rotation->demand > schedule->capacity;
+	bool is_built = lineup_build(&rotation->lineup, rotation->groups, rotation->core) == 0;
+	if (rotation->core) {
+		schedule->capacity = budget;
+		update_thread_turns(rotation);
+	}
+	rotation->size = schedule_size(schedule);
+	rotation->is_crowded = is_built && !schedule_all_fit(schedule);
+	rotation->is_rotating = rotation->is_crowded || rotation->lineup.n_demands;
 
 	for (struct group *group = rotation->groups;
 	     group && (was_rotating || rotation->is_rotating); group = group->next_rival) {
@@ -249,6 +261,9 @@ static void replan(struct rotation *rotation, struct room room)
 	if (rotation->is_rotating) {
 		schedule_start(schedule);
 		switch_groups(rotation);
+		/* Its timer may be set for the end of a whole turn, which has just changed. */
+		if (!rotation->is_crowded || !was_crowded)
+			evtimer_del(rotation->timer);
 		return;
 	}
 	evtimer_del(rotation->timer);
@@ -258,7 +273,7 @@ static void replan(struct rotation *rotation, struct room room)
 
 static uid_t payer_of(const struct rotation *rotation)
 {
-	return rotation->on_cpu ? SHARED_PAYER : rotation->groups->taps->owner;
+	return rotation->core ? SHARED_PAYER : rotation->groups->taps->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
@@ -283,7 +298,7 @@ static void share_out_allowance(void)
 				n_payers += i == n_payers;
 				payers[i] = (struct payer){ payer_of(rotation),
 					                    payers[i].rotations + 1 };
-				n_cpus += rotation->on_cpu;
+				n_cpus += rotation->core != NULL;
 				continue;
 			}
 			rotation->share = schedule_allowance(n_cpus) /
@@ -302,60 +317,105 @@ static void rotation_free(struct rotation *rotation)
 	free(rotation);
 }
 
+/* Of CPUs, or else of threads. Returns whether there were any. */
+static bool replan_changed(bool of_cpus)
+{
+	bool any_changed = false;
+
+	for (struct rotation *rotation = rotations, *next; rotation; rotation = next) {
+		next = rotation->hh.next;
+		if (!rotation->has_changed || of_cpus != (rotation->core != NULL))
+			continue;
+		any_changed = true;
+		rotation->has_changed = false;
+		if (!of_cpus)
+			thread_demand_set(&rotation->demand, rotation->groups);
+		(rotation->groups ? replan : rotation_free)(rotation);
+	}
+	return any_changed;
+}
+
+static void note_changed_demands(void)
+{
+	FOR_EACH_DEMAND()
+	{
+		if (demand->references && !demand->is_new)
+			continue;
+		FOR_EACH_ROTATION ()
+			if (rotation->core && !rotation->has_changed)
+				rotation->has_changed =
+					rivals_conflict(rotation->groups, rotation->core, demand);
+	}
+}
+
+static void on_backstop(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	if (thread_demands_check())
+		rotations_measure();
+	rotations_replan();
+}
+
+/* Only CPU and cgroup groups can starve a thread's for good. Among its own, the kernel rotates. */
+static void arm_backstop(void)
+{
+	const struct rotation *of_cpu = rotations;
+
+	while (of_cpu && !of_cpu->core)
+		of_cpu = of_cpu->hh.next;
+	if (!of_cpu || !thread_demands_exist())
+		return;
+	if (!backstop)
+		backstop = evtimer_new(loop, on_backstop, NULL);
+	if (backstop && !evtimer_pending(backstop, NULL))
+		loop_arm(backstop, BACKSTOP_EVERY_MS * PC_NS_PER_MS);
+}
+
 void rotations_replan(void)
 {
-	bool any_changed = false, cpus_changed = false;
-	const char *room_cgroup = NULL;
-	struct room room = { 0 };
-
-	FOR_EACH_ROTATION () {
-		any_changed |= rotation->has_changed;
-		cpus_changed |= rotation->has_changed && rotation->on_cpu;
-	}
 	turn++;
+	bool any_changed = replan_changed(false);
+	note_changed_demands();
+	any_changed |= replan_changed(true);
+	demands_settle();
 
-	/* Threads first, so that they have made room before a CPU's groups take it. */
-	for (int on_cpu = 0; any_changed && on_cpu < 2; on_cpu++) {
-		for (struct rotation *rotation = rotations, *next; rotation; rotation = next) {
-			next = rotation->hh.next;
-			if (rotation->on_cpu != on_cpu ||
-			    !(rotation->has_changed || (cpus_changed && !on_cpu)))
-				continue;
-			if (!rotation->groups) {
-				rotation_free(rotation);
-				continue;
-			}
-			if (!on_cpu &&
-			    (!room_cgroup || strcmp(room_cgroup, rotation->groups->cgroup) != 0))
-				room = rotations_room_for_task(room_cgroup =
-				                                       rotation->groups->cgroup);
-			rotation->has_changed = false;
-			replan(rotation, room);
-		}
-	}
 	if (any_changed)
 		share_out_allowance();
+	arm_backstop();
+}
+
+void rotations_open(void)
+{
+	next_measure_ns = 0;
+	rotations_measure();
+}
+
+void rotations_close(void)
+{
+	rotations_replan();
+	loop_forget(PC_MOVE(backstop));
+	free_counters_forget();
+	fit_forget();
 }
 
 void rotations_measure(void)
 {
-	static uint64_t next_ns;
 	bool has_changed = false;
 
-	if (!n_cores || pc_now_ns() < next_ns)
+	if (!n_cores || pc_now_ns() < next_measure_ns)
 		return;
 
 	PC_AUTO(free) char *own_cgroup = procfs_cgroup(getpid());
-	for (struct core *core = cores; core < cores + n_cores; core++) {
+	for (struct core *core = cores; own_cgroup && core < cores + n_cores; core++) {
 		int key = key_of(true, core_first_cpu(core));
-		unsigned general = core->general, dedicated = core->dedicated;
+		const struct load *own[PC_EVENTS_MAX];
 		const struct rotation *there;
 
 		HASH_FIND(hh, rotations, &key, sizeof(key), there);
-		core_measure(core, there ? shared_load(there, own_cgroup, true) : 0);
-		has_changed |= core->general != general || core->dedicated != dedicated;
+		has_changed |= free_counters_measure(
+			core, own, there ? rivals_loads(there->groups, own_cgroup, true, own) : 0);
 	}
-	next_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
+	next_measure_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
 
 	FOR_EACH_ROTATION ()
 		rotation->has_changed |= has_changed;
@@ -367,8 +427,8 @@ struct pressure rotations_pressure(const struct core *core)
 	struct pressure pressure = { 0 };
 
 	FOR_EACH_ROTATION () {
-		if (rotation->on_cpu && core_of_cpu(rotation->place) == core) {
-			pressure.wanted = MAX(pressure.wanted, rotation->demand);
+		if (rotation->core == core) {
+			pressure.wanted = MAX(pressure.wanted, rotation->size);
 			pressure.cpus_rotating += rotation->is_rotating;
 		}
 	}
@@ -380,7 +440,7 @@ size_t rotations_threads_rotating(void)
 	size_t count = 0;
 
 	FOR_EACH_ROTATION ()
-		count += !rotation->on_cpu && rotation->is_rotating;
+		count += !rotation->core && rotation->is_rotating;
 	return count;
 }
 

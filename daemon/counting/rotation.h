@@ -1,17 +1,17 @@
 /*
  * The multiplexer. Each CPU and each attached thread has a rotation of the hardware groups there.
- * While they all fit, they all run and no timer does.
+ * While they all fit, they all run.
  *
- * The kernel serves CPU and cgroup groups before a task's, so those keep to a budget. A thread's
- * groups share what the budget's users leave.
+ * The kernel serves CPU and cgroup groups before a thread's. So a thread's rotation plans for the
+ * whole PMU and states its demand, and a CPU whose groups conflict with that pauses them in turns.
  */
 #pragma once
 
 #include "daemon/counting/group.h"
 
-/* The most counters that CPU and cgroup groups may hold; 0 for the default. */
+/* The most counters that CPU and cgroup groups may hold; 0 for no limit. */
 void rotations_set_budget(unsigned counters);
-unsigned rotations_budget(const struct core *core);
+unsigned rotations_budget(void); /* UINT_MAX for no limit */
 
 /* After any of these three, call rotations_replan() before returning to the loop. */
 int rotation_join(struct group *group, bool on_cpu, int place);
@@ -20,20 +20,21 @@ void rotation_note_change(const struct group *group);
 
 void rotations_replan(void);
 
+/*
+ * Until the first, nothing is measured: groups that the last daemon left running would be taken for
+ * outsiders'. Call the second once every group has left.
+ */
+void rotations_open(void);
+void rotations_close(void);
+
 /* errand_pause(), for code that opens or closes groups. Returns whether it paused. */
 bool rotations_let_others_run(void);
 
 /* Looks again at what is free, unless that was done a moment ago. */
 void rotations_measure(void);
 
-struct room {
-	unsigned general, dedicated; /* as in struct core */
-	unsigned shared;             /* what CPU and cgroup groups take of those */
-};
-
-/* A task of this cgroup may run on any CPU, so it has to live with the fullest. */
-struct room rotations_room_for_task(const char *cgroup);
-unsigned room_capacity(struct room room);
+/* Whether a thread of this cgroup can have these loads at once, on any CPU and all the time. */
+bool rotations_have_room(const char *cgroup, const struct load *const *loads, size_t count);
 
 struct pressure {
 	unsigned wanted; /* counters, on the CPU where most are */

@@ -2,75 +2,97 @@
 
 #include <sys/param.h>
 
+#include "daemon/random.h"
+#include "proto/bounds.h"
+
 static const double shortest_slice_ns = 1e6;
 
-/* SplitMix64's finaliser. */
-static uint64_t mix(uint64_t bits)
+static unsigned size_down_to(const struct schedule *schedule, int node)
 {
-	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-	return bits ^ bits >> 31;
-}
-
-static uint64_t random_bits(struct schedule *schedule)
-{
-	return mix(schedule->random += UINT64_C(0x9e3779b97f4a7c15));
-}
-
-static double random_fraction(struct schedule *schedule)
-{
-	return (double)(random_bits(schedule) >> 32) * 0x1p-32;
-}
-
-static unsigned load_down_to(const struct schedule *schedule, int node)
-{
-	unsigned load = 0;
+	unsigned size = 0;
 
 	for (; node >= 0; node = schedule->nodes[node].parent)
-		load += schedule->nodes[node].load;
-	return load;
+		size += schedule->nodes[node].size;
+	return size;
 }
 
-/* That of the fullest path through the node. */
-static unsigned load_through(const struct schedule *schedule, int node)
+/* Whether the item fits beside all that runs from the root down to this node. */
+static bool fits_on_path(const struct schedule *schedule, const struct schedule_item *item,
+                         int node)
 {
-	return load_down_to(schedule, node) + schedule->nodes[node].load_below;
+	const struct load *loads[PC_EVENTS_MAX];
+	size_t count = 0;
+	unsigned size = item->size;
+
+	loads[count++] = item->load;
+	for (; node >= 0; node = schedule->nodes[node].parent) {
+		for (const struct schedule_item *other = schedule->nodes[node].running; other;
+		     other = other->next_running) {
+			if (!other->load || count == PC_LENGTH(loads))
+				return false;
+			loads[count++] = other->load;
+			size += other->size;
+		}
+	}
+	return count == 1 ||
+	       (size <= schedule->capacity && schedule->fit(schedule->core, loads, count));
 }
 
-static void add_load(struct schedule *schedule, int index, unsigned size)
+static bool fits(const struct schedule *schedule, const struct schedule_item *item)
 {
-	struct schedule_node *node = &schedule->nodes[index];
+	for (int node = item->node; node <= schedule->nodes[item->node].last_descendant; node++)
+		if ((node == item->node || schedule->nodes[node].running) &&
+		    !fits_on_path(schedule, item, node))
+			return false;
+	return true;
+}
 
-	for (node->load += size; node->parent >= 0; node = &schedule->nodes[node->parent]) {
-		struct schedule_node *parent = &schedule->nodes[node->parent];
+static void let_run(struct schedule *schedule, struct schedule_item *item)
+{
+	item->runs = true;
+	item->next_running = schedule->nodes[item->node].running;
+	schedule->nodes[item->node].running = item;
+}
 
-		parent->load_below = MAX(parent->load_below, node->load + node->load_below);
+static void clear_slice(struct schedule *schedule)
+{
+	for (size_t i = 0; i < schedule->n_items; i++) {
+		schedule->items[i].runs = false;
+		schedule->nodes[schedule->items[i].node].running = NULL;
 	}
 }
 
-static void clear_loads(struct schedule *schedule, const struct schedule_claim *claims,
-                        size_t count)
+unsigned schedule_size(struct schedule *schedule)
 {
-	for (size_t i = 0; i < count; i++)
-		for (int node = claims[i].item->node; node >= 0;
-		     node = schedule->nodes[node].parent)
-			schedule->nodes[node].load = schedule->nodes[node].load_below = 0;
+	unsigned size = 0;
+
+	for (size_t i = 0; i < schedule->n_items; i++)
+		schedule->nodes[schedule->items[i].node].size += schedule->items[i].size;
+	for (size_t i = 0; i < schedule->n_nodes; i++)
+		size = MAX(size, size_down_to(schedule, (int)i));
+	for (size_t i = 0; i < schedule->n_nodes; i++)
+		schedule->nodes[i].size = 0;
+	return size;
 }
 
-unsigned schedule_demand(struct schedule *schedule)
+bool schedule_all_fit(struct schedule *schedule)
 {
-	for (size_t i = 0; i < schedule->n_items; i++)
-		add_load(schedule, schedule->items[i].node, schedule->items[i].size);
-
-	unsigned demand = load_through(schedule, 0);
-	clear_loads(schedule, schedule->claims, schedule->n_claims);
-	return demand;
+	clear_slice(schedule);
+	for (struct schedule_item *item = schedule->items;
+	     item < schedule->items + schedule->n_items; item++) {
+		if (item->is_for_thread)
+			continue;
+		if (!fits(schedule, item))
+			return false;
+		let_run(schedule, item);
+	}
+	return true;
 }
 
 void schedule_start(struct schedule *schedule)
 {
 	for (size_t i = 0; i < schedule->n_items; i++)
-		schedule->items[i].due = random_fraction(schedule);
+		schedule->items[i].due = random_fraction(&schedule->random);
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -88,13 +110,13 @@ static int by_turn(const void *left, const void *right)
  */
 static void order_owners(struct schedule *schedule)
 {
-	uint64_t salt = random_bits(schedule);
+	uint64_t salt = random_next(&schedule->random);
 	bool monitors_first = salt & 1;
 
 	for (struct schedule_claim *claim = schedule->claims;
 	     claim < schedule->claims + schedule->n_claims; claim++) {
 		claim->level = 0;
-		claim->rank = mix(salt + claim->owner) >> 1 |
+		claim->rank = random_mix(salt + claim->owner) >> 1 |
 		              (uint64_t)(claim->is_monitor != monitors_first) << 63;
 	}
 	qsort(schedule->claims, schedule->n_claims, sizeof(*schedule->claims), by_turn);
@@ -110,34 +132,35 @@ static void interleave_owners(struct schedule *schedule)
 		return;
 	for (size_t first = 0, end = 0; first < schedule->n_claims; first = end) {
 		for (; end < schedule->n_claims && claims[end].rank == claims[first].rank; end++) {
-			claims[end].level = load_down_to(schedule, claims[end].item->node);
-			add_load(schedule, claims[end].item->node, claims[end].item->size);
+			claims[end].level = size_down_to(schedule, claims[end].item->node);
+			schedule->nodes[claims[end].item->node].size += claims[end].item->size;
 		}
-		clear_loads(schedule, claims + first, end - first);
+		for (size_t i = first; i < end; i++)
+			schedule->nodes[claims[i].item->node].size = 0;
 	}
 	qsort(claims, schedule->n_claims, sizeof(*claims), by_turn);
 }
 
-void schedule_next(struct schedule *schedule)
+void schedule_next(struct schedule *schedule, bool keeps_room_for_threads)
 {
 	if (!schedule->n_claims)
 		return;
 	order_owners(schedule);
 	interleave_owners(schedule);
 
-	for (size_t i = 0; i < schedule->n_items; i++)
-		schedule->items[i].runs = false;
+	clear_slice(schedule);
+	for (size_t i = 0; keeps_room_for_threads && i < schedule->n_items; i++)
+		if (schedule->items[i].is_for_thread)
+			let_run(schedule, &schedule->items[i]);
+
 	for (size_t i = 0; i < schedule->n_claims; i++) {
 		struct schedule_item *item = schedule->claims[i].item;
-		unsigned size = MIN(item->size, schedule->capacity);
 
-		if (item->runs || load_through(schedule, item->node) + size > schedule->capacity)
+		if (item->runs || !fits(schedule, item))
 			continue;
-		add_load(schedule, item->node, size);
-		item->runs = true;
-		item->due = (double)((uint64_t)item->due + 1) + random_fraction(schedule);
+		let_run(schedule, item);
+		item->due = (double)((uint64_t)item->due + 1) + random_fraction(&schedule->random);
 	}
-	clear_loads(schedule, schedule->claims, schedule->n_claims);
 }
 
 double schedule_allowance(size_t n_cpus)
@@ -150,5 +173,5 @@ double schedule_allowance(size_t n_cpus)
 uint64_t schedule_slice_ns(struct schedule *schedule, double cost_ns, double share)
 {
 	return (uint64_t)(MAX(shortest_slice_ns, cost_ns / share) *
-	                  (0.85 + 0.3 * random_fraction(schedule)));
+	                  (0.85 + 0.3 * random_fraction(&schedule->random)));
 }

@@ -1,8 +1,10 @@
 /*
- * Which groups get the counters of one CPU or thread for the next slice. Pure, given its seed.
+ * Which groups get the counters of one CPU or thread for the next slice. Pure, given its seed and
+ * its test of what fits.
  *
  * Groups stand at the nodes of a tree: the CPU at the root, and cgroups below it. Only one path
  * from the root is ever live, so it is each path that must fit, and sibling cgroups never compete.
+ * What a thread wants stands at a leaf of its own, since threads never compete either.
  *
  * Each slice, owners take turns at choosing a group, so time is shared by uid however many groups
  * each has. Monitors choose first in half of the slices, because a group on the CPU competes with
@@ -12,16 +14,25 @@
 
 #include "proto/base.h"
 
+struct load;
+
+/* A node's descendants come directly after it. */
 struct schedule_node {
 	int parent; /* -1 for the root */
-	unsigned load, load_below;
+	int last_descendant;
+	unsigned size;
+	struct schedule_item *running;
 };
 
 struct schedule_item {
 	int node;
-	unsigned size; /* in counters */
-	double due;    /* the round of its next turn, with a random fraction */
+	const struct load *load; /* NULL for one that fits beside no other */
+	unsigned size;           /* in counters, against the capacity */
+	bool is_for_thread;      /* it has no claim, and only keeps room free */
+
+	double due; /* the round of its next turn, with a random fraction */
 	bool runs;
+	struct schedule_item *next_running;
 };
 
 /* An item has one for each uid that wants it. */
@@ -33,23 +44,31 @@ struct schedule_claim {
 	uint64_t rank;
 };
 
+struct core;
+
 struct schedule {
-	unsigned capacity; /* at least 1 */
+	unsigned capacity;
+	bool (*fit)(const struct core *core, const struct load *const *loads, size_t count);
+	const struct core *core;
 	uint64_t random;
-	size_t n_items, n_claims;
+
+	size_t n_nodes, n_items, n_claims;
 	struct schedule_node *nodes;
 	struct schedule_item *items;
 	struct schedule_claim *claims;
 };
 
-/* The counters that it would take for everything to run at once. */
-unsigned schedule_demand(struct schedule *schedule);
+/* The counters that it would take for all groups to run at once. */
+unsigned schedule_size(struct schedule *schedule);
+
+/* Whether they can, if no room is kept for threads. */
+bool schedule_all_fit(struct schedule *schedule);
 
 /* Begins the first round. */
 void schedule_start(struct schedule *schedule);
 
-/* Sets each item's runs. One that is larger than the capacity runs alone. */
-void schedule_next(struct schedule *schedule);
+/* Sets each item's runs. One that does not even fit alone runs alone. */
+void schedule_next(struct schedule *schedule, bool keeps_room_for_threads);
 
 /* The share of one CPU that all rotation may take, when this many CPUs are being rotated. */
 double schedule_allowance(size_t n_cpus);

@@ -32,9 +32,12 @@ static Saved__Group *freeze_group(struct obstack *arena, const struct group *gro
 
 		out->encoding = save_encoding(arena, &member->encoding);
 		out->stand_ins = member->stand_ins;
-		if (member->carried.enabled_ns)
+		if (member->carried.enabled_ns || member->carried.running_ns)
 			out->carried = save_progress(
-				arena, &(struct progress){ .sample = member->carried });
+				arena,
+				&(struct progress){ .sample = member->carried,
+			                            .stand_in_ns = member->carried_stand_in_ns,
+			                            .substituted_ns = member->substituted_ns });
 		out->ids = arena_alloc(arena, group->n_parts * sizeof(*out->ids));
 		for (; out->n_ids < group->n_parts; out->n_ids++)
 			out->ids[out->n_ids] = event_id_of(member->fds[out->n_ids]);
@@ -194,8 +197,13 @@ static void recall(struct group *group, const Saved__Group *saved, uint64_t save
 	group->excused_ns = saved->excused_ns;
 	group->lost_ns_seen = saved->lost_ns_seen;
 	group->switches_seen = saved->switches_seen;
-	for (size_t i = 0; i < group->n_members; i++)
-		group->members[i].carried = load_progress(saved->members[i]->carried).sample;
+	for (size_t i = 0; i < group->n_members; i++) {
+		struct progress carried = load_progress(saved->members[i]->carried);
+
+		group->members[i].carried = carried.sample;
+		group->members[i].carried_stand_in_ns = carried.stand_in_ns;
+		group->members[i].substituted_ns = carried.substituted_ns;
+	}
 }
 
 static struct group *rebuild(const Saved__Group *saved, const struct target *target)

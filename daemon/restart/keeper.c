@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/counting/free_counters.h"
 #include "daemon/counting/hotplug.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
@@ -38,7 +39,15 @@ static void expect_checkpoint(void)
 static void save_daemon(void)
 {
 	Saved__Daemon saved = SAVED__DAEMON__INIT;
+	uint32_t general[CORES_MAX], dedicated[CORES_MAX];
 
+	for (size_t i = 0; i < n_cores; i++) {
+		general[i] = free_counters_held(&cores[i]).general;
+		dedicated[i] = free_counters_held(&cores[i]).dedicated;
+	}
+	saved.held_general = general;
+	saved.held_dedicated = dedicated;
+	saved.n_held_general = saved.n_held_dedicated = n_cores;
 	saved.epoch = sessions_epoch();
 	saved.last_session = sessions_last_id();
 	journal_put(ENTRY_DAEMON, 0, &saved.base);
@@ -57,7 +66,8 @@ static bool needs_checkpoints(const struct session *session)
 {
 	const struct kept *kept = session->kept;
 
-	return kept && (kept->storing < 0 || counters_have_estimates(session->counters) ||
+	return kept && (kept->storing < 0 || session->overlap.substitutes ||
+	                counters_have_estimates(session->counters) ||
 	                (!kept->has_gap && has_gap(session->counters)));
 }
 
@@ -165,8 +175,13 @@ static void restore_daemon(uint64_t id, const uint8_t *message, size_t size)
 	Saved__Daemon *saved = saved__daemon__unpack(NULL, size, message);
 
 	(void)id;
-	if (saved)
-		sessions_resume(saved->epoch, saved->last_session);
+	if (!saved)
+		return;
+	sessions_resume(saved->epoch, saved->last_session);
+	for (size_t i = 0; i < n_cores && i < saved->n_held_general && i < saved->n_held_dedicated;
+	     i++)
+		free_counters_assume(&cores[i], (struct counter_set){ saved->held_general[i],
+		                                                      saved->held_dedicated[i] });
 	saved__daemon__free_unpacked(saved, NULL);
 }
 

@@ -4,7 +4,6 @@
 #include "daemon/restart/journal.h"
 #include "daemon/restart/store.h"
 #include "daemon/sessions/opening.h"
-#include "daemon/sessions/wish.h"
 #include "proto/error.h"
 
 enum {
@@ -36,6 +35,8 @@ static Saved__Target *save_target(struct obstack *arena, const struct target *ta
 
 void session_save(struct session *session)
 {
+	overlap_catch_up(&session->overlap);
+
 	PC_AUTO(free) struct snapshot *now = counters_snapshot(session->counters);
 	PC_AUTO(arena_close) struct obstack arena;
 	Saved__Session saved = SAVED__SESSION__INIT;
@@ -51,6 +52,8 @@ void session_save(struct session *session)
 	saved.name = session->name;
 	saved.events = save_text(session->events);
 	saved.metrics = save_text(session->metrics);
+	saved.shares_rows = session->shares_rows;
+	saved.adds_terms = session->adds_terms;
 	saved.owner = session->owner;
 	saved.target = save_target(&arena, session->target);
 	saved.started_ns = session->started_ns;
@@ -203,6 +206,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 		.client = &(struct client){ saved->uid, saved->gid, saved->pid, saved->grants },
 		.events = load_text(&arena, saved->events),
 		.metrics = load_text(&arena, saved->metrics),
+		.shares_rows = saved->shares_rows,
+		.adds_terms = saved->adds_terms,
 		.name = saved->name,
 		.owner = saved->owner,
 		.role = saved->role,
@@ -220,8 +225,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 	session->collector_id = saved->collector;
 	session->n_lost_tables = saved->lost_tables;
 
-	r = wish_select(&session->client, session->target, session->events, session->metrics,
-	                &session->selection);
+	r = session_select(session);
 	if (r == 0)
 		r = take_counters(&arena, saved, session);
 	if (r != 0)

@@ -52,6 +52,8 @@ Saved__Progress *save_progress(struct obstack *arena, const struct progress *pro
 	saved->sliced_ns = progress->sliced_ns;
 	saved->slices = progress->slices;
 	saved->gaps = progress->gaps;
+	saved->substituted_ns = progress->substituted_ns;
+	saved->stand_in_ns = progress->stand_in_ns;
 	return saved;
 }
 
@@ -72,6 +74,8 @@ struct progress load_progress(const Saved__Progress *saved)
 		.sliced_ns = sane(saved->sliced_ns),
 		.slices = saved->slices,
 		.gaps = saved->gaps,
+		.substituted_ns = saved->substituted_ns,
+		.stand_in_ns = saved->stand_in_ns,
 	};
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/counting/cores.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
 #include "daemon/errand.h"
 #include "proto/error.h"
 
@@ -34,6 +35,8 @@ void samplers_close(struct samplers *samplers)
 {
 	struct samplers *closing = samplers->n_fds ? malloc(sizeof(*closing)) : NULL;
 
+	demand_release(PC_MOVE(samplers->demand));
+	rotations_replan();
 	if (!closing) {
 		close_events(samplers);
 		return;
@@ -114,10 +117,9 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	for (int i = 0; i < PC_EVENTS_MAX && first + (size_t)i < samplers->n_rings &&
 	                rings[i].cpu == request.cpu + i;
 	     i++)
-		if (!core_encode(core_of_cpu(rings[i].cpu), &sampling->event,
-		                 &request.events[request.n_events++]))
-			return pc_fail(-EOPNOTSUPP, "only some of this CPU's cores have the event; "
-			                            "sample a generic one, such as cycles");
+		core_encode(core_of_cpu(rings[i].cpu),
+		            &sampling->events[core_of_cpu(rings[i].cpu) - cores], 1, 0,
+		            &request.events[request.n_events++]);
 
 	int r = link_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
 	if (r < 0 && reply.refusal && reply.refusal <= REFUSED_CAPABLE)
@@ -197,6 +199,21 @@ static int make_pass(struct samplers *samplers, const struct sampling *sampling,
 	return (int)n_new + (listed->count && !whole);
 }
 
+/* The kernel rotates samplers among a thread's groups, but monitoring has to leave them room. */
+static void state_demand(struct samplers *samplers, const struct sampling *sampling)
+{
+	size_t count = 1;
+
+	if (!encoding_is_on_core(sampling->events))
+		return;
+	if (n_cores > 1 && !core_counts(&cores[1], sampling->events))
+		count = n_cores;
+
+	PC_AUTO(free) char *cgroup = procfs_cgroup(sampling->target->tasks->tid);
+	samplers->demand = demand_hold(cgroup, load_new(sampling->events, count, UINT64_MAX));
+	rotations_replan();
+}
+
 int samplers_open(struct samplers *samplers, const struct sampling *sampling, struct census *census)
 {
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
@@ -205,6 +222,7 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling, st
 	int r = plan_rings(samplers);
 	if (r < 0)
 		return r;
+	state_demand(samplers, sampling);
 	do
 		r = make_pass(samplers, sampling, &listed, census);
 	while (r > 0 && samplers->n_passes < PASSES_MAX);

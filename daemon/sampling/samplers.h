@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "daemon/counting/demand.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
 #include "daemon/sampling/census.h"
@@ -25,6 +26,7 @@ struct samplers {
 	struct ring *rings;
 	int *fds;
 	event_callback_fn on_filling; /* see ring_join() */
+	struct demand *demand;
 
 	unsigned n_passes;
 	uint64_t last_ids[PASSES_MAX]; /* of each pass: the kernel numbers events upwards */
@@ -33,8 +35,8 @@ struct samplers {
 
 struct sampling {
 	struct client client;
-	const struct target *target; /* one process */
-	struct encoding event;
+	const struct target *target;       /* one process */
+	struct encoding events[CORES_MAX]; /* for each kind of core */
 	unsigned rate;
 	bool on_exec;
 };

@@ -42,6 +42,37 @@ static bool happens_in_user_mode(const struct encoding *event)
 	       event->config[0] != PERF_COUNT_SW_CPU_MIGRATIONS;
 }
 
+static int fail_not_one_event(const char *name)
+{
+	return pc_fail(-EINVAL, "cannot sample '%s': give one event, which is not a sum of others",
+	               pc_quote(name).text);
+}
+
+/* On a hybrid CPU, a preset may be a different event on each kind of core. */
+static int choose_for_each_core(const struct selected *event, struct sampling *sampling)
+{
+	const struct choice *choice = &event->choice;
+
+	for (size_t core = 0; core == 0 || core < n_cores; core++) {
+		int32_t weight = 0;
+
+		for (size_t i = 0; i < choice->n_terms; i++) {
+			if (encoding_is_on_core(&choice->terms[i]) &&
+			    !core_counts(&cores[core], &choice->terms[i]))
+				continue;
+			weight += abs(choice->weights[i]);
+			sampling->events[core] = choice->terms[i];
+			sampling->events[core].modes = PC_MODE_USER;
+		}
+		if (!weight)
+			return pc_fail(-EOPNOTSUPP, "only some of this CPU's cores have the event; "
+			                            "sample a generic one, such as cycles");
+		if (weight != 1)
+			return fail_not_one_event(event->spelling);
+	}
+	return 0;
+}
+
 static int choose_event(struct profile *profile, const char *name, struct sampling *sampling)
 {
 	PC_AUTO(selection_free) struct selection *selection = NULL;
@@ -49,14 +80,15 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 
 	int r = event_listing_parse(name, &listing);
 	if (r == 0)
-		r = wish_select(&sampling->client, sampling->target, name, "", &selection);
+		r = wish_select(&sampling->client, sampling->target,
+		                (struct wish){ .events = name }, &selection);
 	if (r != 0)
 		return r;
-	if (listing.count != 1 || selection->plan.n_events != 1 ||
-	    selection->events->choice.weights[0] != 1)
-		return pc_fail(-EINVAL,
-		               "cannot sample '%s': give one event, which is not a sum of others",
-		               pc_quote(name).text);
+	r = listing.count == 1 && selection->plan.n_events
+	            ? choose_for_each_core(selection->events, sampling)
+	            : fail_not_one_event(name);
+	if (r < 0)
+		return r;
 	if ((listing.events->modes & PC_MODE_KERNEL) ||
 	    !happens_in_user_mode(selection->plan.events))
 		return pc_fail(-EINVAL,
@@ -64,10 +96,8 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 		               "page faults or an event of the core",
 		               pc_quote(name).text);
 
-	sampling->event = selection->plan.events[0];
-	sampling->event.modes = PC_MODE_USER;
-	profile->is_clock = sampling->event.type == PERF_TYPE_SOFTWARE &&
-	                    sampling->event.config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+	profile->is_clock = sampling->events->type == PERF_TYPE_SOFTWARE &&
+	                    sampling->events->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
 	snprintf(profile->event, sizeof(profile->event), "%s", selection->events->spelling);
 	return 0;
 }

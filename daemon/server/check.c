@@ -1,4 +1,3 @@
-#include "daemon/counting/attach.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/wish.h"
@@ -9,11 +8,8 @@ int handle_check(struct call *call, const Pcd__CheckRequest *request)
 	struct target_task caller = { client->pid, client->pid, client->pid };
 	const struct target own = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &caller };
 	PC_AUTO(selection_free) struct selection *selection = NULL;
-	PC_AUTO(free) char *cgroup = NULL;
 
-	int r = wish_select(client, &own, request->events, "", &selection);
-	if (r == 0)
-		r = attach_check_room(&selection->plan, &own, &cgroup);
+	int r = wish_select(client, &own, (struct wish){ .events = request->events }, &selection);
 	if (r != 0)
 		return r;
 

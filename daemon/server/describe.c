@@ -53,13 +53,15 @@ static void describe_metrics(struct call *call, const struct selection *selectio
 	out->n_metrics = selection->n_metrics;
 	out->metrics = call_alloc(call, out->n_metrics * sizeof(*out->metrics));
 	for (size_t i = 0; i < out->n_metrics; i++) {
-		const struct metric *metric = selection->metrics[i];
+		const struct metric *metric = selection->metrics[i].formula;
 		Pcd__Metric *described = out->metrics[i] =
 			call_message(call, &pcd__metric__descriptor);
 
 		described->name = call_text(call, metric->name);
 		described->numerator = call_text(call, metric->numerator);
 		described->denominator = call_text(call, metric->denominator);
+		described->numerator_row = (uint32_t)selection->metrics[i].rows[0] + 1;
+		described->denominator_row = (uint32_t)selection->metrics[i].rows[1] + 1;
 		described->scale = metric->scale;
 		described->unit = call_text(call, metric->unit);
 	}
@@ -106,6 +108,7 @@ Pcd__Count *describe_count(struct call *call, const struct selected *event, stru
 	count->scale = event->choice.scale;
 	count->enabled_ns = value.raw.enabled_ns;
 	count->running_ns = value.raw.running_ns;
+	count->term_of = (uint32_t)event->term_of;
 	return count;
 }
 

@@ -43,7 +43,9 @@ static int try_metric(const struct client *client, const char *name)
 	const struct target own = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &caller };
 	PC_AUTO(selection_free) struct selection *selection = NULL;
 
-	return wish_select(client, &own, "", name, &selection);
+	return wish_select(client, &own,
+	                   (struct wish){ .events = "", .metrics = name, .shares_rows = true },
+	                   &selection);
 }
 
 static int try_entry(const struct client *client, const struct catalog_entry *entry)

@@ -12,8 +12,8 @@ static void describe_counters(const struct core *core, Pcd__Pmu *out)
 	struct pressure pressure = rotations_pressure(core);
 
 	out->general_counters = core->general;
-	out->dedicated_counters = (uint32_t)__builtin_popcount(core->dedicated);
-	out->budget = rotations_budget(core);
+	out->dedicated_counters = core->dedicated;
+	out->budget = MIN(rotations_budget(), core->general + core->dedicated);
 	out->wanted = pressure.wanted;
 	out->cpus_rotating = (uint32_t)pressure.cpus_rotating;
 }

@@ -14,13 +14,31 @@ static Pcd__Descriptor *describe_descriptor(struct call *call, const struct sele
 
 		if (event->slot >= 0 && term < event->choice.n_terms) {
 			out->event = i;
-			out->weight = lent->is_stand_in ? 0 : event->choice.weights[term];
+			out->weight =
+				lent->is_stand_in ? 0 : (uint32_t)abs(event->choice.weights[term]);
+			out->subtracts = event->choice.weights[term] < 0;
+			out->misses = lent->is_stand_in && event->choice.is_incomplete;
 			out->keeps_time = term == 0;
 		}
 	}
 	out->joins_previous = lent->joins_previous;
 	out->on_core = lent->on_core;
 	return out;
+}
+
+/* Whether a client that only adds weighted descriptors would get each value right. */
+static bool has_only_plain_sums(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct choice *choice = &selection->events[i].choice;
+
+		if (choice->takes_turns || choice->is_incomplete)
+			return false;
+		for (size_t term = 0; term < choice->n_terms; term++)
+			if (choice->weights[term] < 0)
+				return false;
+	}
+	return true;
 }
 
 static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *loan)
@@ -34,9 +52,16 @@ static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *l
 	if (r == 0)
 		r = target_new_tasks(TARGET_THREAD, client->pid, &request->tid, 1, &thread);
 	if (r == 0)
-		r = wish_select(client, thread, request->events, "", &selection);
-	if (r == 0)
-		r = loan_make(client, thread, &selection->plan, lent, &call->fds);
+		r = wish_select(client, thread,
+		                (struct wish){ .events = request->events,
+		                               .adds_terms = request->adds_terms },
+		                &selection);
+	if (r != 0)
+		return r;
+	loan->declined = !request->adds_terms && !has_only_plain_sums(selection);
+	if (loan->declined)
+		return 0;
+	r = loan_make(client, thread, selection, request->stays_enabled, lent, &call->fds);
 	if (r != 0)
 		return r;
 

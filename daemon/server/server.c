@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/counting/free_counters.h"
 #include "daemon/counting/hotplug.h"
 #include "daemon/counting/rotation.h"
 #include "daemon/errand.h"
@@ -52,8 +53,9 @@ static void start_multiplexer(void)
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
 		if (pmu->core)
 			cores_add(pmu->type, &pmu->cpus);
+	for (struct core *core = cores; core < cores + n_cores; core++)
+		free_counters_assume(core, (struct counter_set){ 0 });
 	rotations_set_budget((unsigned)config.shared_counters);
-	rotations_measure();
 	hotplug_start(after_hotplug);
 }
 
@@ -74,6 +76,7 @@ static int start_parts(const struct server_setup *setup)
 		r = notify_open();
 	if (r == 0)
 		r = keeper_start();
+	rotations_open();
 	if (r == 0)
 		r = watches_open();
 	if (r == 0)
@@ -135,6 +138,7 @@ int server_run(const struct server_setup *setup)
 	sessions_drop_all();
 	loans_end_all();
 	profiles_close();
+	rotations_close();
 	departures_close();
 	accounts_free();
 	loop_close();

@@ -58,6 +58,8 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		.client = &call->peer->client,
 		.events = request->events,
 		.metrics = request->metrics,
+		.shares_rows = request->shares_rows,
+		.adds_terms = request->adds_terms,
 		.name = request->name,
 		.on_exec = request->on_exec,
 		.role = (enum session_role)request->role,

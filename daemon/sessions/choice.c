@@ -3,7 +3,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "daemon/counting/cores.h"
+#include "daemon/counting/attach.h"
 #include "daemon/counting/link.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
@@ -55,14 +55,14 @@ static int try_events(const struct client *client, const struct encoding *events
 	struct pc_fds none;
 	int r = 0;
 
-	for (size_t core = 0; r == 0 && (core == 0 || core < n_cores); core++) {
-		for (size_t i = 0; i < count; i++) {
-			const struct pmu *pmu = pmu_by_type(events[i].type);
+	for (size_t i = 0; i < count; i++) {
+		const struct pmu *pmu = pmu_by_type(events[i].type);
 
-			core_encode(&cores[core], &events[i], &request.events[i]);
-			if (pmu && pmu->cpu_only)
-				request.cpu = pc_cpuset_next(&pmu->cpus, -1);
-		}
+		if (pmu && pmu->cpu_only)
+			request.cpu = pc_cpuset_next(&pmu->cpus, -1);
+	}
+	for (size_t core = 0; r == 0 && (core == 0 || core < n_cores); core++) {
+		core_encode(&cores[core], events, count, UINT64_MAX, request.events);
 		r = link_call(&request, -1, subject, reply, &none);
 	}
 	return r;
@@ -150,7 +150,10 @@ static int add_term(const struct client *client, enum target_kind kind,
 	choice->modes = term->modes;
 	choice->scale = code.scale ? code.scale : 1;
 	snprintf(choice->unit, sizeof(choice->unit), "%s", is_clock(term) ? "ns" : code.unit);
-	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || n_cores > 1))
+
+	/* Someone who names a kind of core means only that. A preset stands for all of them. */
+	bool is_preset = strcasecmp(named->name, event->name) != 0;
+	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || (n_cores > 1 && !is_preset)))
 		choice->only_on = &pmu->cpus;
 
 	r = try_term(client, event, term, choice);
@@ -159,6 +162,21 @@ static int add_term(const struct client *client, enum target_kind kind,
 		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",
 		               pc_quote(event->spelling).text);
 	return r;
+}
+
+static bool is_incomplete(const struct choice *choice)
+{
+	if (choice->only_on || !encodings_on_core(choice->terms, choice->n_terms))
+		return false;
+	for (const struct core *core = cores; core < cores + n_cores; core++) {
+		bool has_term = false;
+
+		for (size_t i = 0; i < choice->n_terms; i++)
+			has_term |= core_counts(core, &choice->terms[i]);
+		if (!has_term)
+			return true;
+	}
+	return false;
 }
 
 int choice_make(const struct client *client, enum target_kind kind,
@@ -170,15 +188,20 @@ int choice_make(const struct client *client, enum target_kind kind,
 	int r = preset_expand(event->name, &sum);
 	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
 		r = add_term(client, kind, event, &sum.terms[i], &choice);
-	if (r == 0 && choice.n_terms > 1)
-		r = choice_try_group(client, choice.terms, choice.n_terms, event->spelling);
+	if (r != 0)
+		return r;
+
+	choice.is_incomplete = is_incomplete(&choice);
+	choice.takes_turns = attach_check_room(choice.terms, choice.n_terms, kind) < 0;
+	if (choice.n_terms > 1 && !choice.takes_turns)
+		r = choice_try_group(client, kind, choice.terms, choice.n_terms, event->spelling);
 	if (r == 0)
 		*ret = choice;
 	return r;
 }
 
-int choice_try_group(const struct client *client, const struct encoding *events, size_t count,
-                     const char *leader_name)
+int choice_try_group(const struct client *client, enum target_kind kind,
+                     const struct encoding *events, size_t count, const char *leader_name)
 {
 	struct opener_reply reply = { 0 };
 
@@ -188,5 +211,5 @@ int choice_try_group(const struct client *client, const struct encoding *events,
 		               "the group that begins with %s cannot be counted at once: only the "
 		               "first %d of its %zu events fit together; split it",
 		               pc_quote(leader_name).text, reply.event, count);
-	return r;
+	return r < 0 ? r : attach_check_room(events, count, kind);
 }

@@ -7,10 +7,12 @@
 #include "daemon/opener/request.h"
 
 struct choice {
-	/* A preset can be a weighted sum, whose terms form one group. */
+	/* A preset can be a weighted sum, whose terms form one group if they fit at once. */
 	size_t n_terms;
 	struct encoding terms[PRESET_TERMS_MAX];
-	uint32_t weights[PRESET_TERMS_MAX];
+	int32_t weights[PRESET_TERMS_MAX];
+	bool takes_turns;   /* they do not, so each is a group of its own */
+	bool is_incomplete; /* some kind of core has no term of it */
 
 	unsigned modes; /* what the value covers, which for a clock is more than was opened */
 	char unit[sizeof(((struct event_code *)0)->unit)];
@@ -23,9 +25,9 @@ struct choice {
 int choice_make(const struct client *client, enum target_kind kind,
                 const struct listed_event *event, struct choice *ret);
 
-/* Tries events that were each chosen, as one group. */
-int choice_try_group(const struct client *client, const struct encoding *events, size_t count,
-                     const char *leader_name);
+/* Refuses events that were each chosen, if they could never run as one group. */
+int choice_try_group(const struct client *client, enum target_kind kind,
+                     const struct encoding *events, size_t count, const char *leader_name);
 
 /* Why hardware events are missing, if they all are; else NULL. */
 const char *choice_no_pmu_reason(void);

@@ -1,19 +1,27 @@
 #include "daemon/sessions/loan.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <utlist.h>
 
-#include "daemon/counting/attach.h"
-#include "daemon/counting/fit.h"
 #include "daemon/counting/link.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
+#include "daemon/counting/thread_demand.h"
 #include "daemon/sessions/departure.h"
+#include "daemon/sessions/overlap.h"
 #include "daemon/sessions/quota.h"
 #include "proto/error.h"
 
 static struct loan {
+	struct client client;
 	struct charge charge;
-	struct sentinel sentinel;
 	struct departure *departure;
+
+	struct plan plan;          /* in the order of the descriptors, hardware groups last */
+	struct counters *counters; /* in one place, with the sentinel and the hardware groups */
+	struct thread_demand demand;
+	struct overlap overlap;
 	struct loan *prev, *next;
 } * loans;
 
@@ -23,7 +31,9 @@ static void loan_end(void *data)
 
 	DL_DELETE(loans, loan);
 	departure_free(loan->departure);
-	sentinel_close(&loan->sentinel);
+	overlap_leave(&loan->overlap);
+	thread_demand_set(&loan->demand, NULL);
+	counters_free(loan->counters);
 	charge_release(&loan->charge);
 	free(loan);
 }
@@ -38,29 +48,34 @@ void loans_end_all(void)
 	}
 }
 
-/* A plan in the order of its descriptors. Those on the core's counters come last. */
-struct packing {
-	struct plan plan;
-	size_t slots[PC_EVENTS_MAX];
-	const struct client *client;
-};
-
-static bool fits_from(const struct packing *packing, size_t leader)
+/* The slots of sums that take turns. The kernel rotates their terms best one by one. */
+static uint64_t slots_taking_turns(const struct selection *selection)
 {
-	const struct encoding *events = packing->plan.events + leader;
-	size_t count = packing->plan.n_events - leader;
+	uint64_t slots = 0;
 
-	return group_fits_beside_budget(events, count) &&
-	       choice_try_group(packing->client, events, count, "") == 0;
+	for (const struct selected *event = selection->events;
+	     event && event < selection->events + selection->count; event++)
+		for (size_t i = 0; event->choice.takes_turns && i < event->choice.n_terms; i++)
+			slots |= UINT64_C(1) << ((size_t)event->slot + i);
+	return slots;
+}
+
+/* Fitting the counters is not all that the kernel asks of a group. */
+static bool can_be_one_group(const struct loan *loan, size_t leader)
+{
+	return choice_try_group(&loan->client, TARGET_THREAD, loan->plan.events + leader,
+	                        loan->plan.n_events - leader, "") == 0;
 }
 
 /*
  * Each group costs its holder a read(), so groups are merged for as long as they fit. Those on
  * the core's counters stay apart from the rest, which then never have to wait for one.
  */
-static void pack(const struct plan *plan, bool on_core, struct packing *packing)
+static void pack(struct loan *loan, const struct selection *selection, bool on_core, size_t *slots)
 {
-	struct plan *packed = &packing->plan;
+	const struct plan *plan = &selection->plan;
+	struct plan *packed = &loan->plan;
+	uint64_t apart = slots_taking_turns(selection);
 	size_t leader = packed->n_events;
 
 	for (size_t first = 0, count; first < plan->n_events; first += count) {
@@ -73,103 +88,165 @@ static void pack(const struct plan *plan, bool on_core, struct packing *packing)
 		memcpy(packed->events + start, plan->events + first,
 		       count * sizeof(struct encoding));
 		packed->n_events += count;
-		if (start > leader && !fits_from(packing, leader))
+		if (start > leader && ((apart >> first & 1) || (apart >> slots[leader] & 1) ||
+		                       !can_be_one_group(loan, leader)))
 			leader = start;
 
 		for (size_t i = start; i < packed->n_events; i++) {
-			packing->slots[i] = first + i - start;
+			slots[i] = first + i - start;
 			packed->members |= (uint64_t)(i > leader) << i;
 		}
 	}
 }
 
 /* Without locked memory for a sentinel, the charge has to wait for the whole process. */
-static int follow(struct loan *loan, const struct target_task *thread, int sentinel)
+static int follow(struct loan *loan, const struct target_task *thread, int fd)
 {
-	loan->sentinel = sentinel_adopt(sentinel, false);
+	struct sentinel *sentinel = &loan->counters->places->sentinel;
+
+	*sentinel = sentinel_adopt(fd, false);
 	loan->departure = departure_new(loan_end, loan);
 	if (!loan->departure)
 		return pc_fail_no_memory();
-	if (loan->sentinel.ring)
-		return departure_add_thread(loan->departure, &loan->sentinel);
-	sentinel_close(&loan->sentinel);
+	if (sentinel->ring)
+		return departure_add_thread(loan->departure, sentinel);
+	sentinel_close(sentinel);
 	return departure_add_process(loan->departure, thread->process);
 }
 
-static int loan_new(uid_t uid, const struct plan *plan, struct loan **ret)
+static int loan_new(const struct client *client, const struct target *thread,
+                    const struct plan *plan, struct loan **ret)
 {
 	struct footprint footprint = counters_footprint(1, plan, true);
 	struct loan *loan = *ret = calloc(1, sizeof(*loan));
 
 	if (!loan)
 		return pc_fail_no_memory();
-	loan->charge.account = account_of(uid);
-	loan->charge.is_lent = true;
-	loan->sentinel.fd = -1;
+	loan->client = *client;
+	loan->charge.account = account_of(client->uid);
+	loan->charge.is_lent = !encodings_on_core(plan->events, plan->n_events);
 	DL_APPEND(loans, loan);
 
+	loan->counters = counters_new(plan->n_events, client, thread);
+	if (!loan->counters || !counters_add_place(loan->counters, thread->tasks->tid))
+		return pc_fail_no_memory();
 	int r = charge_set(&loan->charge, RESOURCE_DESCRIPTORS, footprint.descriptors);
-	return r < 0 ? r : charge_set(&loan->charge, RESOURCE_MEMORY, footprint.memory);
+	return r < 0 ? r
+	             : charge_set(&loan->charge, RESOURCE_MEMORY, footprint.memory + sizeof(*loan));
 }
 
-/* Opens the packed events from first on, for one kind of core. The first part has the sentinel. */
-static int lend_part(struct loan *loan, const struct packing *packing, const struct target *thread,
-                     size_t core, size_t first, struct lent *lent, struct pc_fds *ret_fds)
+/* Gives the hardware group that begins at first a copy of its descriptors on one kind of core. */
+static int keep_part(struct loan *loan, size_t first, const int *fds, uint64_t stand_ins)
 {
+	struct place *place = loan->counters->places;
+	size_t count = plan_group_size(&loan->plan, first);
+	PC_AUTO(pc_fds_close) struct pc_fds copies = { 0 };
+
+	if (!place->taps[first].group) {
+		struct group *group = group_new(loan->plan.events + first, count, false);
+
+		if (!group)
+			return pc_fail_no_memory();
+		place_tap(place, &loan->plan, first, group, &loan->client);
+	}
+	for (; copies.count < count; copies.count++)
+		if ((copies.fd[copies.count] = fcntl(fds[copies.count], F_DUPFD_CLOEXEC, 0)) < 0)
+			return pc_fail_no_descriptors();
+	group_add_part(place->taps[first].group, copies.fd, stand_ins);
+	return 0;
+}
+
+/* Opens the events from first on, for one kind of core. The first part has the sentinel. */
+static int lend_part(struct loan *loan, const struct target *thread, size_t core, size_t first,
+                     const size_t *slots, struct lent *lent, struct pc_fds *ret_fds)
+{
+	const struct plan *plan = &loan->plan;
 	struct opener_request request = {
 		.operation = OPEN_TASK,
 		.flags = OPEN_TO_LEND | (core ? 0 : OPEN_SENTINEL),
-		.client = *packing->client,
+		.client = loan->client,
 		.pid = thread->tasks->process,
 		.tid = thread->tasks->tid,
-		.n_events = (uint32_t)(packing->plan.n_events - first),
-		.members = packing->plan.members >> first,
+		.n_events = (uint32_t)(plan->n_events - first),
+		.members = plan->members >> first,
 	};
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	int *events = fds.fd + (core == 0);
 
 	if (ret_fds->count + request.n_events > PC_EVENTS_MAX)
 		return pc_fail(-EINVAL,
 		               "too many events for a CPU with several kinds of core; count fewer");
-	for (size_t i = 0; i < request.n_events; i++) {
-		const struct encoding *event = &packing->plan.events[first + i];
-
-		lent[ret_fds->count + i] =
-			(struct lent){ packing->slots[first + i], request.members >> i & 1,
-			               encoding_is_on_core(event),
-			               !core_encode(&cores[core], event, &request.events[i]) };
-	}
+	uint64_t stand_ins = core_encode(&cores[core], plan->events + first, request.n_events,
+	                                 request.members, request.events);
 
 	int r = link_call(&request, -1, target_name(thread).text, NULL, &fds);
 	if (r == 0 && core == 0)
 		r = follow(loan, thread->tasks, pc_move_fd(&fds.fd[0]));
-	for (size_t i = core == 0; r == 0 && i < fds.count; i++)
-		ret_fds->fd[ret_fds->count++] = pc_move_fd(&fds.fd[i]);
+	for (size_t i = 0, count; r == 0 && i < request.n_events; i += count) {
+		count = plan_group_size(plan, first + i);
+		if (encodings_on_core(plan->events + first + i, count))
+			r = keep_part(loan, first + i, events + i, stand_ins >> i);
+	}
+
+	for (size_t i = 0; r == 0 && i < request.n_events; i++) {
+		lent[ret_fds->count] = (struct lent){ slots[first + i], request.members >> i & 1,
+			                              encoding_is_on_core(&plan->events[first + i]),
+			                              stand_ins >> i & 1 };
+		ret_fds->fd[ret_fds->count++] = pc_move_fd(&events[i]);
+	}
 	return r;
 }
 
-int loan_make(const struct client *client, const struct target *thread, const struct plan *plan,
+/* Has monitoring, and sessions that count the same thread, leave room for the hardware groups. */
+static int make_room(struct loan *loan, const struct target_task *thread, size_t first,
+                     bool stays_enabled)
+{
+	PC_AUTO(free) char *cgroup = procfs_cgroup(thread->tid);
+	struct group *groups = NULL;
+
+	for (; first < loan->plan.n_events; first += plan_group_size(&loan->plan, first)) {
+		struct group *group = loan->counters->places->taps[first].group;
+
+		if (!cgroup || !(group->cgroup = strdup(cgroup)) || !group_make_load(group))
+			return pc_fail_no_memory();
+		DL_APPEND2(groups, group, prev_rival, next_rival);
+	}
+
+	loan->overlap = (struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,
+		                                       thread->process, thread->tid },
+		                          .may_serve = true };
+	if (stays_enabled)
+		overlap_enter(&loan->overlap);
+	loan->demand.may_lapse = !stays_enabled;
+	thread_demand_set(&loan->demand, groups);
+	rotations_replan();
+	return 0;
+}
+
+int loan_make(const struct client *client, const struct target *thread,
+              const struct selection *selection, bool stays_enabled,
               struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds)
 {
 	PC_AUTO(loan_end) struct loan *loan = NULL;
-	PC_AUTO(free) char *cgroup = NULL;
+	size_t slots[PC_EVENTS_MAX] = { 0 };
 
 	if (thread->tasks->process != client->pid)
 		return pc_fail(-EACCES, "descriptors are lent only for the caller's own threads; "
 		                        "start a session instead");
-	int r = attach_check_room(plan, thread, &cgroup);
-	if (r == 0)
-		r = loan_new(client->uid, plan, &loan);
+	int r = loan_new(client, thread, &selection->plan, &loan);
 	if (r != 0)
 		return r;
 
-	struct packing packing = { .client = client };
-	pack(plan, false, &packing);
-	size_t first_on_core = packing.plan.n_events;
-	pack(plan, true, &packing);
+	pack(loan, selection, false, slots);
+	size_t first_on_core = loan->plan.n_events;
+	pack(loan, selection, true, slots);
+	bool has_hardware = first_on_core < loan->plan.n_events;
 
-	r = lend_part(loan, &packing, thread, 0, 0, ret_lent, ret_fds);
-	for (size_t core = 1; r == 0 && core < n_cores && first_on_core < plan->n_events; core++)
-		r = lend_part(loan, &packing, thread, core, first_on_core, ret_lent, ret_fds);
+	r = lend_part(loan, thread, 0, 0, slots, ret_lent, ret_fds);
+	for (size_t core = 1; r == 0 && has_hardware && core < n_cores; core++)
+		r = lend_part(loan, thread, core, first_on_core, slots, ret_lent, ret_fds);
+	if (r == 0 && has_hardware)
+		r = make_room(loan, thread->tasks, first_on_core, stays_enabled);
 	if (r != 0)
 		return r;
 	log_within(account_log_limit(loan->charge.account), LOG_INFO,

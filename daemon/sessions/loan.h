@@ -2,6 +2,9 @@
  * A loan is a thread's own counters, handed to it as descriptors. Its holder can disable and
  * reset them, and they cannot be taken back. So they are shared with nobody, end at exec, and
  * stay charged until the thread ends.
+ *
+ * The daemon keeps copies of the hardware groups' descriptors, to see whether they get counters.
+ * It never pauses them, since their holder could not tell how much it had missed.
  */
 #pragma once
 
@@ -16,7 +19,9 @@ struct lent {
 	bool is_stand_in; /* for an event of another kind of core */
 };
 
-int loan_make(const struct client *client, const struct target *thread, const struct plan *plan,
+/* stays_enabled is the borrower's word, as in LendRequest. */
+int loan_make(const struct client *client, const struct target *thread,
+              const struct selection *selection, bool stays_enabled,
               struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds);
 
 void loans_end_all(void);

@@ -43,6 +43,14 @@ static int reserve(void *payer, struct footprint counters)
 	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
 }
 
+int session_select(struct session *session)
+{
+	struct wish wish = { session->events, session->metrics, session->shares_rows,
+		             session->adds_terms };
+
+	return wish_select(&session->client, session->target, wish, &session->selection);
+}
+
 int session_attach(struct session *session, bool on_exec)
 {
 	struct attachment attachment = {
@@ -96,8 +104,7 @@ static int open_session(struct session *session, bool on_exec)
 
 	int r = attach_authorise(&session->client, session->target);
 	if (r == 0)
-		r = wish_select(&session->client, session->target, session->events,
-		                session->metrics, &session->selection);
+		r = session_select(session);
 	if (r == 0)
 		r = session->role == SESSION_REGIONS ? open_table(session)
 		                                     : session_attach(session, on_exec);
@@ -127,6 +134,8 @@ int session_new(const struct session_request *request, struct target *target, st
 		.owner = request->owner,
 		.events = strdup(request->events),
 		.metrics = strdup(request->metrics),
+		.shares_rows = request->shares_rows,
+		.adds_terms = request->adds_terms,
 		.table = -1,
 		.target = target,
 	};

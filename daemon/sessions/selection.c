@@ -38,6 +38,30 @@ size_t selection_size(const struct selection *selection)
 	       selection->count * (sizeof(struct selected) + 2 * PC_EVENT_NAME_MAX);
 }
 
+static int fail_too_many(void)
+{
+	return pc_fail(
+		-EINVAL,
+		"too many events: the limit is %d, the terms of presets and metrics included",
+		PC_EVENTS_MAX);
+}
+
+static int add_row(struct selection *selection, struct selected row, const char *spelling)
+{
+	if (selection->count == PC_EVENTS_MAX)
+		return fail_too_many();
+
+	struct selected *grown =
+		reallocarray(selection->events, selection->count + 1, sizeof(*grown));
+	if (!grown)
+		return pc_fail_no_memory();
+	selection->events = grown;
+	if (!(row.spelling = strdup(spelling)))
+		return pc_fail_no_memory();
+	grown[selection->count++] = row;
+	return 0;
+}
+
 /* With no choice, the event is listed but not counted. */
 static int add(struct selection *selection, const struct listed_event *event,
                const struct choice *choice)
@@ -46,28 +70,20 @@ static int add(struct selection *selection, const struct listed_event *event,
 		                          .scale = 1 };
 	struct plan *plan = &selection->plan;
 
-	if (selection->count == PC_EVENTS_MAX ||
-	    plan->n_events + (choice ? choice->n_terms : 0) > PC_EVENTS_MAX)
-		return pc_fail(-EINVAL,
-		               "too many events: the limit is %d, the terms of presets and metrics "
-		               "included",
-		               PC_EVENTS_MAX);
+	if (choice && plan->n_events + choice->n_terms > PC_EVENTS_MAX)
+		return fail_too_many();
+	int r = add_row(selection,
+	                (struct selected){ .choice = choice ? *choice : uncounted,
+	                                   .slot = choice ? (int)plan->n_events : -1,
+	                                   .is_app = event->is_app },
+	                event->spelling);
 
-	struct selected *grown =
-		reallocarray(selection->events, selection->count + 1, sizeof(*grown));
-	if (!grown)
-		return pc_fail_no_memory();
-	selection->events = grown;
-
-	struct selected *selected = &grown[selection->count++];
-	*selected = (struct selected){ strdup(event->spelling), choice ? *choice : uncounted,
-		                       choice ? (int)plan->n_events : -1, event->is_app };
-	for (size_t i = 0; i < selected->choice.n_terms; i++, plan->n_events++) {
-		plan->events[plan->n_events] = selected->choice.terms[i];
-		plan->only_on[plan->n_events] = selected->choice.only_on;
-		plan->members |= (uint64_t)(i || event->joins_previous) << plan->n_events;
+	for (size_t i = 0; r == 0 && choice && i < choice->n_terms; i++, plan->n_events++) {
+		plan->events[plan->n_events] = choice->terms[i];
+		plan->only_on[plan->n_events] = choice->only_on;
+		plan->members |= (uint64_t)(i && !choice->takes_turns) << plan->n_events;
 	}
-	return selected->spelling ? 0 : pc_fail_no_memory();
+	return r;
 }
 
 /* An event on none of the target's CPUs would otherwise read as 0. */
@@ -100,30 +116,45 @@ static int select_one(struct selection *selection, const struct client *client,
 	return r < 0 ? r : add(selection, event, &choice);
 }
 
-int selection_add_all(struct selection *selection, const struct client *client,
-                      const struct target *target, const struct event_listing *listing)
+/* Joins the last rows, from first on. With a sum that takes turns, they could never run at once. */
+static int join_rows(struct selection *selection, const struct client *client,
+                     const struct target *target, size_t first)
 {
-	const struct plan *plan = &selection->plan;
-	size_t first = selection->count;
-	int r = 0;
+	const struct selected *leader = &selection->events[first];
+	const struct selected *end = selection->events + selection->count;
+	struct plan *plan = &selection->plan;
 
-	for (size_t i = 0; r == 0 && i < listing->count; i++)
-		r = select_one(selection, client, target, &listing->events[i]);
-
-	for (size_t i = 1; r == 0 && i < listing->count; i++) {
-		const struct selected *leader = &selection->events[first + i - 1];
-
-		if (listing->events[i].joins_previous && !target_kind_is_task(target->kind) &&
-		    leader[1].choice.only_on != leader->choice.only_on)
+	for (const struct selected *row = leader; row < end; row++) {
+		if (!target_kind_is_task(target->kind) &&
+		    row->choice.only_on != leader->choice.only_on)
 			return pc_fail(-EINVAL,
 			               "%s and %s are not counted on the same CPUs; take them out "
 			               "of one group",
 			               pc_quote(leader->spelling).text,
-			               pc_quote(leader[1].spelling).text);
-		if (listing->events[i].joins_previous && !listing->events[i - 1].joins_previous)
-			r = choice_try_group(client, plan->events + leader->slot,
-			                     plan_group_size(plan, (size_t)leader->slot),
-			                     leader->spelling);
+			               pc_quote(row->spelling).text);
+		if (row->choice.takes_turns)
+			return 0;
+	}
+	for (const struct selected *row = leader + 1; row < end; row++)
+		plan->members |= UINT64_C(1) << row->slot;
+	return choice_try_group(client, target->kind, plan->events + leader->slot,
+	                        plan->n_events - (size_t)leader->slot, leader->spelling);
+}
+
+int selection_add_all(struct selection *selection, const struct client *client,
+                      const struct target *target, const struct event_listing *listing)
+{
+	size_t leader = 0;
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < listing->count; i++) {
+		bool is_joined = i + 1 < listing->count && listing->events[i + 1].joins_previous;
+
+		if (!listing->events[i].joins_previous)
+			leader = selection->count;
+		r = select_one(selection, client, target, &listing->events[i]);
+		if (r == 0 && listing->events[i].joins_previous && !is_joined)
+			r = join_rows(selection, client, target, leader);
 	}
 	return r;
 }
@@ -177,4 +208,27 @@ int selection_finish(struct selection *selection)
 			        joins && !is_joined ? "}" : "");
 	}
 	return fclose(list) == 0 ? 0 : pc_fail_no_memory();
+}
+
+int selection_list_terms(struct selection *selection)
+{
+	int r = 0;
+
+	for (size_t row = 0, n_rows = selection->count; row < n_rows; row++) {
+		const struct selected sum = selection->events[row];
+
+		if (!sum.choice.takes_turns)
+			continue;
+		selection->events[row].choice.n_terms = 1;
+		for (size_t i = 1; r == 0 && i < sum.choice.n_terms; i++) {
+			struct selected term = selection->events[row];
+
+			term.slot += (int)i;
+			term.term_of = row + 1;
+			term.choice.terms[0] = sum.choice.terms[i];
+			term.choice.weights[0] = sum.choice.weights[i];
+			r = add_row(selection, term, sum.spelling);
+		}
+	}
+	return r;
 }

@@ -8,8 +8,14 @@
 struct selected {
 	char *spelling;
 	struct choice choice;
-	int slot;    /* of its first term in the plan, or -1 */
-	bool is_app; /* why it has no slot; otherwise the kernel withholds it */
+	int slot;       /* of its first term in the plan, or -1 */
+	bool is_app;    /* why it has no slot; otherwise the kernel withholds it */
+	size_t term_of; /* 0, or the row, from 1, of the sum that it is a further term of */
+};
+
+struct selected_metric {
+	const struct metric *formula;
+	size_t rows[2]; /* of its numerator and its denominator */
 };
 
 struct selection {
@@ -19,7 +25,7 @@ struct selection {
 	char *why_lacking; /* NULL for the usual reason */
 
 	size_t n_metrics;
-	const struct metric *metrics[PC_METRICS_MAX];
+	struct selected_metric metrics[PC_METRICS_MAX];
 
 	size_t count;
 	struct selected *events;
@@ -42,3 +48,9 @@ void selection_note_lack(struct selection *selection, const char *name);
 
 /* Writes its list, once all is added. */
 int selection_finish(struct selection *selection);
+
+/*
+ * For a client that scales counts itself. A sum that takes turns keeps only its first term in its
+ * row, and each of the others gets a row at the end.
+ */
+int selection_list_terms(struct selection *selection);

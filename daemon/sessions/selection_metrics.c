@@ -6,35 +6,86 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-struct asker {
+enum {
+	TERMS_MAX = 2 * PC_METRICS_MAX,
+};
+
+struct term {
+	const char *name;
+	struct choice choice;
+	int listed_row; /* that the client asked for by the same name, or -1 */
+};
+
+/* The metrics are chosen first, and laid out once all are known. */
+struct draft {
 	struct selection *selection;
 	const struct client *client;
 	const struct target *target;
+	bool shares_rows;
+
+	size_t n_terms;
+	struct term terms[TERMS_MAX];
+	size_t terms_of_metric[PC_METRICS_MAX][2];
 };
 
-static int add_metric(const struct asker *asker, const struct metric *metric)
+/* Terms, in the order of their rows. */
+struct term_group {
+	size_t count;
+	size_t terms[TERMS_MAX];
+};
+
+static int find_listed(const struct selection *selection, const char *name)
 {
-	struct selection *selection = asker->selection;
-	size_t n_before = selection->count;
-	PC_AUTO(free) char *cgroup = NULL;
+	for (size_t i = 0; i < selection->count; i++)
+		if (strcasecmp(selection->events[i].spelling, name) == 0)
+			return (int)i;
+	return -1;
+}
+
+static size_t note_term(struct draft *draft, const char *name, const struct choice *choice)
+{
+	size_t i = 0;
+
+	while (i < draft->n_terms && strcmp(draft->terms[i].name, name) != 0)
+		i++;
+	if (i == draft->n_terms)
+		draft->terms[draft->n_terms++] = (struct term){ name, *choice, -1 };
+	return i;
+}
+
+static int add_group(const struct draft *draft, struct selection *selection, const char *names)
+{
 	struct event_listing listing;
-	char group[128];
+	char group[PC_EVENT_LIST_MAX];
+
+	snprintf(group, sizeof(group), "{%s}", names);
+	int r = event_listing_parse(group, &listing);
+	return r < 0 ? r : selection_add_all(selection, draft->client, draft->target, &listing);
+}
+
+static int choose_metric(struct draft *draft, const struct metric *metric, bool may_take_turns)
+{
+	struct selection *selection = draft->selection;
+	size_t index = selection->n_metrics;
 
 	for (size_t i = 0; i < selection->n_metrics; i++)
-		if (selection->metrics[i] == metric)
+		if (selection->metrics[i].formula == metric)
 			return 0;
 
-	snprintf(group, sizeof(group), "{%s,%s}", metric->numerator, metric->denominator);
-	int r = event_listing_parse(group, &listing);
-	if (r == 0)
-		r = selection_add_all(selection, asker->client, asker->target, &listing);
-	if (r == 0)
-		r = attach_check_room(&selection->plan, asker->target, &cgroup);
-	if (r < 0) {
-		selection_truncate(selection, n_before);
+	PC_AUTO(selection_free) struct selection *trial = calloc(1, sizeof(*trial));
+	int r = trial ? add_group(draft, trial,
+	                          phrase("%s,%s", metric->numerator, metric->denominator).text)
+	              : pc_fail_no_memory();
+	if (r == 0 && trial->events->choice.takes_turns && !may_take_turns)
+		r = pc_fail(-EOPNOTSUPP, "its events do not fit at once");
+	if (r != 0)
 		return pc_fail(r, "metric %s: %s", metric->name, pc_error_message());
-	}
-	selection->metrics[selection->n_metrics++] = metric;
+
+	draft->terms_of_metric[index][0] =
+		note_term(draft, metric->numerator, &trial->events[0].choice);
+	draft->terms_of_metric[index][1] =
+		note_term(draft, metric->denominator, &trial->events[1].choice);
+	selection->metrics[selection->n_metrics++].formula = metric;
 	return 0;
 }
 
@@ -52,45 +103,163 @@ static int fail_unknown(const char *name)
 	               pc_quote(name).text, families);
 }
 
-static int add_named(const struct asker *asker, const char *name)
+static int choose_named(struct draft *draft, const char *name)
 {
-	bool has_any = false, has_preferred = false;
-	int failure = 0;
+	bool is_family = false, has_preferred = false;
 
 	for (const struct metric *metric = metrics; metric->name; metric++) {
 		if (strcasecmp(metric->name, name) == 0)
-			return add_metric(asker, metric);
+			return choose_metric(draft, metric, true);
 		if (strcasecmp(metric->family, name) != 0 || (metric->is_fallback && has_preferred))
 			continue;
 
-		int r = add_metric(asker, metric);
-		if (r < 0 && r != -EOPNOTSUPP)
+		/* A client from before shared rows expects the fallbacks where they fit better. */
+		int r = choose_metric(draft, metric, draft->shares_rows);
+		if (r == -ENOMEM || r == -EIO || r == -EDQUOT)
 			return r;
 		if (r < 0)
-			selection_note_lack(asker->selection, metric->name);
-		failure = r;
-		has_any |= r == 0;
+			selection_note_lack(draft->selection, metric->name);
+		is_family = true;
 		has_preferred |= r == 0 && !metric->is_fallback;
 	}
-	if (has_any)
-		return 0;
-	return failure ? failure : fail_unknown(name);
+	return is_family ? 0 : fail_unknown(name);
+}
+
+static size_t place_in(const struct term_group *group, size_t term)
+{
+	size_t i = 0;
+
+	while (i < group->count && group->terms[i] != term)
+		i++;
+	return i;
+}
+
+/* Whether the group could run at once, beside the events of a plan. */
+static bool group_fits(const struct draft *draft, const struct term_group *group,
+                       struct plan beside)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		const struct choice *choice = &draft->terms[group->terms[i]].choice;
+
+		if (beside.n_events + choice->n_terms > PC_EVENTS_MAX)
+			return false;
+		memcpy(beside.events + beside.n_events, choice->terms,
+		       choice->n_terms * sizeof(*choice->terms));
+		beside.n_events += choice->n_terms;
+	}
+	return attach_check_room(beside.events, beside.n_events, draft->target->kind) == 0;
+}
+
+/* The client's own events keep their groups, so they serve only if everything runs at once. */
+static void use_listed_rows(struct draft *draft)
+{
+	struct term_group others = { 0 };
+
+	for (size_t i = 0; i < draft->n_terms; i++)
+		if (find_listed(draft->selection, draft->terms[i].name) < 0)
+			others.terms[others.count++] = i;
+	if (!draft->selection->count || !group_fits(draft, &others, draft->selection->plan))
+		return;
+	for (size_t i = 0; i < draft->n_terms; i++)
+		draft->terms[i].listed_row = find_listed(draft->selection, draft->terms[i].name);
+}
+
+/* Adds what the group lacks of a metric's terms. Returns how many it had already. */
+static size_t add_terms(const struct draft *draft, const size_t terms[2], struct term_group *group)
+{
+	size_t n_shared = 0;
+
+	for (size_t i = 0; i < 2; i++) {
+		if (place_in(group, terms[i]) < group->count)
+			n_shared++;
+		else if (draft->terms[terms[i]].listed_row < 0)
+			group->terms[group->count++] = terms[i];
+	}
+	return n_shared;
+}
+
+/* The first group that shares a term with the metric and has room for the other, or a new one. */
+static size_t place_metric(const struct draft *draft, const size_t terms[2],
+                           struct term_group *groups, size_t *n_groups)
+{
+	for (size_t i = 0; draft->shares_rows && i < *n_groups; i++) {
+		struct term_group grown = groups[i];
+
+		if (add_terms(draft, terms, &grown) &&
+		    group_fits(draft, &grown, (struct plan){ 0 })) {
+			groups[i] = grown;
+			return i;
+		}
+	}
+	add_terms(draft, terms, &groups[*n_groups]);
+	return (*n_groups)++;
+}
+
+static int add_rows(const struct draft *draft, const struct term_group *group)
+{
+	char names[TERMS_MAX * 32] = "";
+
+	for (size_t i = 0; i < group->count; i++) {
+		size_t used = strlen(names);
+
+		snprintf(names + used, sizeof(names) - used, "%s,",
+		         draft->terms[group->terms[i]].name);
+	}
+	return group->count ? add_group(draft, draft->selection, names) : 0;
+}
+
+static int lay_out(struct draft *draft)
+{
+	struct selection *selection = draft->selection;
+	struct term_group groups[PC_METRICS_MAX] = { 0 };
+	size_t n_groups = 0, group_of[PC_METRICS_MAX], first_row[PC_METRICS_MAX] = { 0 };
+	size_t n_metrics = selection->n_metrics;
+	int r = 0;
+
+	if (draft->shares_rows)
+		use_listed_rows(draft);
+	for (size_t i = 0; i < n_metrics; i++)
+		group_of[i] = place_metric(draft, draft->terms_of_metric[i], groups, &n_groups);
+	for (size_t i = 0; r == 0 && i < n_groups; i++) {
+		first_row[i] = selection->count;
+		r = add_rows(draft, &groups[i]);
+	}
+
+	for (size_t i = 0; i < n_metrics; i++) {
+		for (size_t side = 0; side < 2; side++) {
+			size_t term = draft->terms_of_metric[i][side];
+			int listed_row = draft->terms[term].listed_row;
+
+			selection->metrics[i].rows[side] =
+				listed_row >= 0 ? (size_t)listed_row
+						: first_row[group_of[i]] +
+							  place_in(&groups[group_of[i]], term);
+		}
+	}
+	return r;
 }
 
 int selection_add_metrics(struct selection *selection, const struct client *client,
-                          const struct target *target, const char *names)
+                          const struct target *target, const char *names, bool shares_rows)
 {
-	const struct asker asker = { selection, client, target };
-	PC_AUTO(free) char *copy = strdup(names);
-	char *rest;
-	int r = copy ? 0 : pc_fail_no_memory();
+	struct draft draft = { .selection = selection,
+		               .client = client,
+		               .target = target,
+		               .shares_rows = shares_rows };
+	char copy[PC_EVENT_NAME_MAX + 1], *rest;
+	int r = 0;
 
 	if (strlen(names) > PC_EVENT_NAME_MAX)
 		return pc_fail(-EINVAL,
 		               "the list of metrics is too long; the limit is %d characters",
 		               PC_EVENT_NAME_MAX);
-	for (char *name = r ? NULL : strtok_r(copy, ", \t\r\n", &rest); r == 0 && name;
+	snprintf(copy, sizeof(copy), "%s", names);
+	for (char *name = strtok_r(copy, ", \t\r\n", &rest); r == 0 && name;
 	     name = strtok_r(NULL, ", \t\r\n", &rest))
-		r = add_named(&asker, name);
-	return r;
+		r = choose_named(&draft, name);
+
+	/* With nothing at all to count, the last member's failure stands, with its message. */
+	if (r == 0 && *selection->lacking && !selection->n_metrics && !selection->count)
+		return -EOPNOTSUPP;
+	return r < 0 || !selection->n_metrics ? r : lay_out(&draft);
 }

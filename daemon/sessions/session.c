@@ -49,6 +49,7 @@ void session_announce(struct session *session, enum session_news news)
 
 static void stop_following(struct session *session)
 {
+	overlap_leave(&session->overlap);
 	loop_forget(PC_MOVE(session->expiry));
 	departure_free(PC_MOVE(session->owner_departure));
 	departure_free(PC_MOVE(session->target_departure));
@@ -136,8 +137,9 @@ static void end_now(struct session *session)
 
 struct snapshot *session_snapshot(struct session *session)
 {
-	struct snapshot *snapshot = counters_snapshot(session->counters);
+	overlap_catch_up(&session->overlap);
 
+	struct snapshot *snapshot = counters_snapshot(session->counters);
 	if (snapshot && session->ended_ns && session->target->kind == TARGET_PROCESS) {
 		uint64_t activity = counters_activity(session->counters, snapshot);
 
@@ -192,6 +194,7 @@ static void on_expiry(int fd, short what, void *data)
 	if (evtimer_pending(session->expiry, NULL))
 		return;
 
+	overlap_leave(&session->overlap);
 	counters_stand_down(session->counters);
 	uint64_t left_ns = session_expires_in_ns(session);
 	if (left_ns)
@@ -268,6 +271,24 @@ static int follow_owner(struct session *session, pid_t owner)
 	                                : pc_fail_no_memory();
 }
 
+static void enter_overlap(struct session *session)
+{
+	const struct target *target = session->target;
+	bool is_own = session->role == SESSION_INTERNAL,
+	     on_process = target->kind == TARGET_PROCESS;
+
+	if (target->n_tasks != 1 || !(on_process || is_own) || session->ended_ns)
+		return;
+	session->overlap = (struct overlap){
+		.counted = { &session->client, &session->selection->plan, session->counters,
+		             target->tasks->process, on_process ? 0 : target->tasks->tid, !is_own },
+		.may_yield = on_process && session->counters->n_places == 1 &&
+		             !session->counters->earlier_children,
+		.may_serve = is_own,
+	};
+	overlap_enter(&session->overlap);
+}
+
 int session_admit(struct session *session)
 {
 	int r = follow_target(session);
@@ -280,6 +301,7 @@ int session_admit(struct session *session)
 		session->id = last_id + 1;
 	last_id = MAX(last_id, session->id);
 	HASH_ADD(hh, sessions, id, sizeof(session->id), session);
+	enter_overlap(session);
 	session_announce(session, SESSION_ADMITTED);
 	return 0;
 }

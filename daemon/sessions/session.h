@@ -8,6 +8,7 @@
 
 #include <uthash.h>
 
+#include "daemon/sessions/overlap.h"
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/value.h"
 
@@ -26,7 +27,8 @@ struct session {
 	char name[PC_SESSION_NAME_MAX + 1];
 	struct charge charge;
 	enum session_role role;
-	char *events, *metrics; /* as they were asked for */
+	char *events, *metrics;       /* as they were asked for */
+	bool shares_rows, adds_terms; /* the same */
 	pid_t owner;
 
 	/* For SESSION_REGIONS. */
@@ -37,6 +39,7 @@ struct session {
 	struct target *target;
 	struct selection *selection;
 	struct counters *counters;
+	struct overlap overlap;
 	struct snapshot *baseline;
 	struct tally *carried; /* from before a restart, or NULL */
 

@@ -1,6 +1,7 @@
 #include "daemon/sessions/value.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 struct value value_not_counted(const char *reason)
 {
@@ -54,27 +55,47 @@ static const char *find_gap(const struct selected *event, const struct span *spa
 	return gap;
 }
 
-/* The terms of a preset run together, so their errors may all point the same way. */
-static struct value add_terms(const struct selected *event, const struct span *span,
-                              const struct progress *first)
+/* What the terms of a sum have in common, or the worst of them. */
+struct terms {
+	struct value value;
+	bool any_counted, any_missed_time, any_blind_spot;
+	uint64_t gaps, stand_in_ns;
+};
+
+/* Their errors may all point the same way, so margins add up. A difference stops at 0. */
+static struct terms add_terms(const struct selected *event, const struct span *span)
 {
-	struct value value = { .coverage = progress_coverage(first), .raw = first->sample };
+	struct terms terms = { .value.coverage = 1 };
+	struct value *value = &terms.value;
+	uint64_t added = 0, subtracted = 0;
 	bool has_margin = false;
 
-	value.raw.value = 0;
 	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		struct progress term = i ? progress_of((size_t)event->slot + i, span) : *first;
-		uint64_t weight = event->choice.weights[i];
-		double margin = progress_margin(&term);
+		struct progress term = progress_of((size_t)event->slot + i, span);
+		int64_t weight = event->choice.weights[i];
+		double margin = progress_is_exact(&term) ? -1 : progress_margin(&term);
 
-		value.raw.value += weight * term.sample.value;
-		value.count += weight * progress_value(&term);
-		value.margin += margin < 0 ? 0 : (double)weight * margin;
+		if (i == 0) {
+			value->raw = (struct sample){ 0, term.sample.enabled_ns,
+				                      term.sample.running_ns };
+			terms.gaps = term.gaps;
+			terms.stand_in_ns = event->choice.is_incomplete ? term.stand_in_ns : 0;
+		}
+		value->raw.value += (uint64_t)weight * term.sample.value;
+		*(weight < 0 ? &subtracted : &added) +=
+			(uint64_t)labs(weight) * progress_value(&term);
+		value->coverage = MIN(value->coverage, progress_coverage(&term));
+		value->margin += margin < 0 ? 0 : (double)labs(weight) * margin;
 		has_margin |= margin >= 0;
+
+		terms.any_counted |= progress_coverage(&term) > 0;
+		terms.any_missed_time |= !progress_is_exact(&term);
+		terms.any_blind_spot |= progress_has_blind_spot(&term);
 	}
-	if (!has_margin || progress_is_exact(first))
-		value.margin = -1;
-	return value;
+	value->count = added - MIN(added, subtracted);
+	if (!has_margin)
+		value->margin = -1;
+	return terms;
 }
 
 struct value value_of(const struct selected *event, const struct span *span)
@@ -86,22 +107,29 @@ struct value value_of(const struct selected *event, const struct span *span)
 	if (absence)
 		return value_not_counted(absence);
 
-	struct progress first = progress_of((size_t)event->slot, span);
-	struct value value = add_terms(event, span, &first);
+	struct terms terms = add_terms(event, span);
+	struct value value = terms.value;
 
-	if (!gap && first.gaps)
+	if (!gap && terms.gaps)
 		gap = "a CPU went offline or came online, and its first moments may be missing";
+	if (!gap && terms.stand_in_ns)
+		gap = PC_REASON_OTHER_CORES;
 	value.gap = gap;
-	if (!gap && progress_has_blind_spot(&first))
+	if (!gap && value.coverage == 0)
+		gap = PC_REASON_TERM_STARVED;
+	if (!gap && terms.any_blind_spot)
 		gap = "on some threads or CPUs it has not had a counter yet; count for longer";
 	value.reason = gap ? gap : event->choice.gap;
 
-	if (value.coverage == 0) {
+	if (!terms.any_counted) {
 		value.status = VALUE_NOT_COUNTED;
 		value.reason = PC_REASON_STARVED;
+	} else if (terms.stand_in_ns && terms.stand_in_ns >= value.raw.running_ns) {
+		value.status = VALUE_NOT_COUNTED;
+		value.coverage = 0;
 	} else if (value.reason) {
 		value.status = VALUE_PARTIAL;
-	} else if (!progress_is_exact(&first)) {
+	} else if (terms.any_missed_time) {
 		value.status = VALUE_ESTIMATED;
 	}
 	return value;

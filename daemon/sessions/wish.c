@@ -3,29 +3,31 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "daemon/counting/attach.h"
 #include "daemon/sessions/selection_metrics.h"
 #include "proto/error.h"
 
-/* Two hardware events, so that a command's session and its regions both fit any PMU. */
+/* Only two hardware events, so that it fits any PMU beside monitoring. */
 static const char default_list[] =
 	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions";
 
-int wish_select(const struct client *client, const struct target *target, const char *events,
-                const char *metric_names, struct selection **ret)
+int wish_select(const struct client *client, const struct target *target, struct wish wish,
+                struct selection **ret)
 {
 	PC_AUTO(selection_free) struct selection *selection = calloc(1, sizeof(*selection));
 	struct event_listing listing;
 
-	int r = selection ? event_listing_parse(events, &listing) : pc_fail_no_memory();
+	int r = selection ? event_listing_parse(wish.events, &listing) : pc_fail_no_memory();
 	if (r == 0)
 		r = selection_add_all(selection, client, target, &listing);
-	if (r == 0)
-		r = selection_add_metrics(selection, client, target, metric_names);
+	if (r == 0 && wish.metrics)
+		r = selection_add_metrics(selection, client, target, wish.metrics,
+		                          wish.shares_rows);
 	if (r == 0 && !selection->count && (r = event_listing_parse(default_list, &listing)) == 0)
 		r = selection_add_available(selection, client, target, &listing);
 	if (r == 0)
 		r = selection_finish(selection);
+	if (r == 0 && wish.adds_terms)
+		r = selection_list_terms(selection);
 	if (r == 0)
 		*ret = PC_MOVE(selection);
 	return r;
@@ -34,12 +36,9 @@ int wish_select(const struct client *client, const struct target *target, const 
 static int add_if_countable(struct selection *selection, const struct client *client,
                             const struct target *target, const struct event_listing *group)
 {
-	PC_AUTO(free) char *cgroup = NULL;
 	size_t n_before = selection->count;
 
 	int r = selection_add_all(selection, client, target, group);
-	if (r == 0)
-		r = attach_check_room(&selection->plan, target, &cgroup);
 	if (r != -EOPNOTSUPP && r != -EACCES)
 		return r;
 

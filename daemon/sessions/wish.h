@@ -3,9 +3,17 @@
 
 #include "daemon/sessions/selection.h"
 
+struct wish {
+	const char *events;
+	const char *metrics; /* may be NULL */
+
+	/* What the client can read, as StartRequest in pcd.proto describes it. */
+	bool shares_rows, adds_terms;
+};
+
 /* A list of events is taken whole or not at all. With neither events nor metrics, the default. */
-int wish_select(const struct client *client, const struct target *target, const char *events,
-                const char *metric_names, struct selection **ret);
+int wish_select(const struct client *client, const struct target *target, struct wish wish,
+                struct selection **ret);
 
 /*
  * The same for a list that many kinds of machine share: a group that this one cannot count is left

@@ -14,8 +14,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy(events, data, size);
 
 	require_message(wish_select_available(&client, target, events, &watched));
-	require_message(wish_select(&client, target, events, strchr(events, '\0') + 1, &first));
-	if (first && wish_select(&client, target, first->list, "", &again) == 0)
+	require_message(wish_select(&client, target,
+	                            (struct wish){ events, strchr(events, '\0') + 1, true, true },
+	                            &first));
+	if (first &&
+	    wish_select(&client, target, (struct wish){ .events = first->list, .adds_terms = true },
+	                &again) == 0)
 		REQUIRE(again->plan.n_events == first->plan.n_events &&
 		        memcmp(again->plan.events, first->plan.events,
 		               first->plan.n_events * sizeof(struct encoding)) == 0);

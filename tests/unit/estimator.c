@@ -3,6 +3,7 @@
 
 #include "daemon/counting/estimator.h"
 #include "daemon/counting/schedule.h"
+#include "tests/unit/alike_counters.h"
 #include "tests/unit/testing.h"
 
 enum {
@@ -36,13 +37,22 @@ struct bench {
 	uint64_t now_ns, truth;
 };
 
+static const struct load any_load;
+
 static void set_up(struct bench *bench, uint64_t seed)
 {
 	*bench = (struct bench){ .root.parent = -1 };
-	bench->schedule = (struct schedule){ COUNTERS,     seed,         EVENTS,       EVENTS,
-		                             &bench->root, bench->items, bench->claims };
+	bench->schedule = (struct schedule){ .capacity = COUNTERS,
+		                             .fit = any_fit,
+		                             .random = seed,
+		                             .n_nodes = 1,
+		                             .n_items = EVENTS,
+		                             .n_claims = EVENTS,
+		                             .nodes = &bench->root,
+		                             .items = bench->items,
+		                             .claims = bench->claims };
 	for (size_t i = 0; i < EVENTS; i++) {
-		bench->items[i].size = 1;
+		bench->items[i] = (struct schedule_item){ .load = &any_load, .size = 1 };
 		bench->claims[i].item = &bench->items[i];
 	}
 	schedule_start(&bench->schedule);
@@ -56,7 +66,7 @@ static void run_slice(struct bench *bench, program *work, uint64_t period_ns)
 
 	for (size_t i = 0; i < EVENTS; i++)
 		ran[i] = bench->items[i].runs;
-	schedule_next(&bench->schedule);
+	schedule_next(&bench->schedule, false);
 	for (; bench->now_ns < end_ns; bench->now_ns += STEP_NS)
 		events += work(bench->now_ns, period_ns);
 	bench->truth += events;

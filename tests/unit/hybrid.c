@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
+#include "daemon/counting/free_counters.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/rotation.h"
 #include "daemon/events/pmu.h"
@@ -58,17 +59,25 @@ int __wrap_link_call(const struct opener_request *request, int cgroup, const cha
 		return -EOPNOTSUPP;
 	}
 
-	/* As in the kernel, one group cannot span two PMUs. */
-	for (uint32_t i = 1; i < request->n_events; i++)
-		if (request->members >> i & 1)
-			assert_int_equal(pmu_of(&request->events[i]),
-			                 pmu_of(&request->events[i - 1]));
+	/* As in the kernel, one group cannot span two PMUs, or have more events than counters. */
+	for (uint32_t i = 0, pmu = 0, size = 0; i < request->n_events; i++) {
+		uint32_t own = pmu_of(&request->events[i]);
 
+		if (i == 0 || !(request->members >> i & 1))
+			size = 0;
+		if (own == PERF_TYPE_SOFTWARE)
+			continue;
+		if (size)
+			assert_int_equal(own, pmu);
+		pmu = own;
+		if (++size > (pmu == P_TYPE ? P_COUNTERS : E_COUNTERS)) {
+			if (reply)
+				*reply = (struct opener_reply){ .error = -EINVAL, .event = (int)i };
+			return -EOPNOTSUPP;
+		}
+	}
 	if (request->operation == OPEN_PROBE)
-		return request->n_events <=
-		                       (pmu_of(request->events) == P_TYPE ? P_COUNTERS : E_COUNTERS)
-		               ? 0
-		               : -EOPNOTSUPP;
+		return 0;
 	if (request->operation == OPEN_PROC_TASKS)
 		fds->fd[fds->count++] = open("/proc/self/task", O_RDONLY);
 	else if (request->operation == OPEN_PROC_STATUS)
@@ -153,7 +162,7 @@ TEST(a_task_must_fit_the_smaller_pmu_and_name_its_own)
 
 	assert_int_equal(cores[0].general + cores[1].general, P_COUNTERS + E_COUNTERS);
 	assert_int_equal(start(own_process(), "{r1,r2,r3,r4,r5,r6,r7}", &session), -EOPNOTSUPP);
-	assert_contains(pc_error_message(), "needs 7 general counters at once, but 6 are free");
+	assert_contains(pc_error_message(), "only the first 6 of its 7 events fit");
 	assert_int_equal(start(own_process(), "special", &session), -EINVAL);
 	assert_contains(pc_error_message(), "cpu_atom/special/");
 }
@@ -213,7 +222,9 @@ int main(void)
 	pmus_load(folder);
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
 		cores_add(pmu->type, &pmu->cpus);
-	rotations_measure();
+	for (struct core *core = cores; core < cores + n_cores; core++)
+		free_counters_assume(core, (struct counter_set){ 0 });
+	rotations_open();
 
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
 	remove_tree(folder);

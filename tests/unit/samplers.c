@@ -63,7 +63,7 @@ static void attach(pid_t pid)
 	struct sampling sampling = {
 		.client = { .pid = getpid(), .grants = GRANT_MONITOR | GRANT_SAMPLING },
 		.target = &target,
-		.event = { .type = PERF_TYPE_SOFTWARE, .modes = PC_MODE_USER },
+		.events = { { .type = PERF_TYPE_SOFTWARE, .modes = PC_MODE_USER } },
 		.rate = 100,
 	};
 

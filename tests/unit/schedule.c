@@ -1,5 +1,7 @@
 /* The scheduler's promises, on seeded random machines and on one large one. */
 #include "daemon/counting/lineup.h"
+#include "daemon/counting/thread_turns.h"
+#include "tests/unit/alike_counters.h"
 #include "tests/unit/testing.h"
 
 #include <linux/perf_event.h>
@@ -25,6 +27,7 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 	struct group *group = group_new(events, size, false);
 
 	group->cgroup = cgroup ? strdup(cgroup) : NULL;
+	assert_true(group_make_load(group));
 	group->references = 1;
 	group->taps = calloc(1, sizeof(struct tap));
 	*group->taps = (struct tap){ .owner = owner, .is_monitor = owner == MONITOR };
@@ -48,9 +51,9 @@ static unsigned load_in(const struct cpu *cpu, const char *cgroup)
 	unsigned load = 0;
 
 	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++)
-		if (cpu->lineup.schedule.items[i].runs &&
-		    cgroup_holds(cpu->lineup.groups[i]->cgroup, cgroup))
-			load += (unsigned)cpu->lineup.groups[i]->n_members;
+		if (cpu->lineup.schedule.items[i].runs && cpu->lineup.entries[i].group &&
+		    cgroup_holds(cpu->lineup.entries[i].group->cgroup, cgroup))
+			load += (unsigned)cpu->lineup.entries[i].group->n_members;
 	return load;
 }
 
@@ -58,18 +61,19 @@ static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices
 {
 	struct schedule *schedule = &cpu->lineup.schedule;
 
-	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, true, 0), 0);
+	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, cores), 0);
 	schedule->capacity = budget;
+	schedule->fit = any_fit;
 	schedule->random = seed * 1000003;
 	schedule_start(schedule);
 
 	for (unsigned slice = 0; slice < slices; slice++) {
-		schedule_next(schedule);
+		schedule_next(schedule, false);
 		for (size_t i = 0; i < schedule->n_items; i++)
 			cpu->turns[i] += schedule->items[i].runs;
 		for (size_t i = slice % 16;
 		     i<schedule->n_items; i += schedule->n_items> 64 ? 128 : 1)
-			assert_true(load_in(cpu, cpu->lineup.groups[i]->cgroup) <= budget);
+			assert_true(load_in(cpu, cpu->lineup.entries[i].group->cgroup) <= budget);
 	}
 }
 
@@ -79,7 +83,7 @@ static double share_of(const struct cpu *cpu, uid_t owner, const char *cgroup, u
 	double sum = 0;
 
 	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++) {
-		const struct group *group = cpu->lineup.groups[i];
+		const struct group *group = cpu->lineup.entries[i].group;
 
 		if (group->taps->owner == owner && cgroup_holds(group->cgroup, cgroup))
 			sum += (double)(cpu->turns[i] * group->n_members);
@@ -105,7 +109,8 @@ TEST(on_random_machines_the_budget_holds_and_nothing_starves)
 		}
 		run(&cpu, budget, seed, 500);
 
-		bool all_fit = schedule_demand(&cpu.lineup.schedule) <= budget, all_ran = true;
+		bool all_fit = schedule_all_fit(&cpu.lineup.schedule), all_ran = true;
+		assert_int_equal(all_fit, schedule_size(&cpu.lineup.schedule) <= budget);
 		for (size_t i = 0; i < n_groups; i++) {
 			assert_true(cpu.turns[i] > 0);
 			all_ran &= cpu.turns[i] == 500;
@@ -136,6 +141,58 @@ TEST(one_owners_groups_keep_in_step)
 	run(&cpu, 5, 3, 1200);
 	for (size_t i = 0; i < 12; i++)
 		assert_in_range(cpu.turns[i], 499, 501);
+}
+
+TEST(a_thread_takes_room_only_from_the_groups_above_it)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+	struct schedule *schedule = &cpu.lineup.schedule;
+	struct demand *everything = demand_hold("/a/x", NULL);
+
+	add_group(&cpu, NULL, 1, MONITOR);
+	add_group(&cpu, "/a", 1, MONITOR);
+	add_group(&cpu, "/a/x", 1, MONITOR);
+	add_group(&cpu, "/a/x/below", 1, MONITOR);
+	add_group(&cpu, "/a/y", 1, MONITOR);
+	assert_int_equal(lineup_build(&cpu.lineup, cpu.groups, cores), 0);
+	schedule->fit = any_fit;
+	assert_true(schedule_all_fit(schedule));
+
+	schedule_next(schedule, true);
+	for (size_t i = 0; i < schedule->n_items; i++) {
+		const struct group *group = cpu.lineup.entries[i].group;
+
+		assert_int_equal(schedule->items[i].runs,
+		                 !group || !cgroup_holds(group->cgroup, "/a/x"));
+	}
+	demand_release(everything);
+	demands_settle();
+}
+
+/* The share of 100 s that threads get, if they want it for so long in each period. */
+static double share_of_threads(unsigned wanted_ms, unsigned period_ms, unsigned n_parties)
+{
+	struct thread_turns turns = { .random = 5 };
+	unsigned on_ms = 0;
+
+	for (unsigned ms = 1; ms <= 100000; ms++) {
+		thread_turns_update(
+			&turns, ms * PC_NS_PER_MS,
+			(struct turn_terms){ ms % period_ms < wanted_ms, n_parties, 0 });
+		on_ms += turns.is_on;
+	}
+	return on_ms / 1e5;
+}
+
+TEST(threads_get_their_share_and_no_more_however_they_come_and_go)
+{
+	assert_in_range(1000 * share_of_threads(1, 1, 2), 490, 510);
+	assert_in_range(1000 * share_of_threads(1, 1, 3), 323, 343);
+	for (unsigned period_ms = 2; period_ms < 200; period_ms += 7)
+		assert_in_range(1000 * share_of_threads(period_ms - 1, period_ms, 2), 333, 510);
+
+	/* Short commands with rests between never wait. */
+	assert_in_range(1000 * share_of_threads(10, 50, 2), 199, 201);
 }
 
 /* Monitoring has four events on each CPU and each job. Each user wants the whole budget in theirs.
@@ -188,6 +245,8 @@ int main(void)
 		cmocka_unit_test(on_random_machines_the_budget_holds_and_nothing_starves),
 		cmocka_unit_test(time_goes_by_uid_not_by_the_number_of_groups),
 		cmocka_unit_test(one_owners_groups_keep_in_step),
+		cmocka_unit_test(a_thread_takes_room_only_from_the_groups_above_it),
+		cmocka_unit_test(threads_get_their_share_and_no_more_however_they_come_and_go),
 		cmocka_unit_test(a_node_of_256_cpus_200_cgroups_and_50_users),
 	};
 

@@ -1,0 +1,35 @@
+/*
+ * The counters that threads want. The kernel serves CPU and cgroup groups before a thread's, so
+ * those have to leave room. A thread may run on any CPU, and all threads of one cgroup that want
+ * alike share one demand.
+ */
+#pragma once
+
+#include <uthash.h>
+
+#include "daemon/counting/fit.h"
+
+struct demand {
+	struct load *load; /* NULL for every counter */
+	char *cgroup;      /* where the threads run; NULL for anywhere */
+	bool is_new;       /* until demands_settle() */
+
+	unsigned references;
+	char *key;
+	UT_hash_handle hh;
+};
+
+/*
+ * Takes the load, and gives a reference, or NULL without memory. After either of these two, call
+ * rotations_replan() before returning to the loop.
+ */
+struct demand *demand_hold(const char *cgroup, struct load *load);
+void demand_release(struct demand *demand);
+
+/* One with no references is on its way out. */
+#define FOR_EACH_DEMAND() \
+	for (const struct demand *demand = demands_first(); demand; demand = demand->hh.next)
+const struct demand *demands_first(void);
+
+/* Frees those with no references. */
+void demands_settle(void);

@@ -1,0 +1,24 @@
+/*
+ * What the NMI watchdog and other tools hold of a core PMU. Opening a group does not show that, so
+ * probes find out what really runs. They take only counters that nobody else wants.
+ */
+#pragma once
+
+#include "daemon/counting/fit.h"
+
+/* A number of general counters, and a bit for each of cycles, instructions and ref-cycles. */
+struct counter_set {
+	unsigned general, dedicated;
+};
+
+/* What outsiders are taken to hold; and taking that from the last daemon, without a probe. */
+struct counter_set free_counters_held(const struct core *core);
+void free_counters_assume(struct core *core, struct counter_set held);
+
+/*
+ * Brings the core's outsiders and free counters up to date, and tells if they changed. own is what
+ * the daemon has running on core_first_cpu().
+ */
+bool free_counters_measure(struct core *core, const struct load *const *own, size_t n_own);
+
+void free_counters_forget(void);

@@ -1,0 +1,125 @@
+#include "daemon/counting/thread_demand.h"
+
+#include <sys/param.h>
+#include <utlist.h>
+
+enum {
+	CHECK_NS = 500000,
+	FIRST_PATIENCE_MS = 200,
+	LONGEST_PATIENCE_S = 3600,
+
+	/* Long enough for several turns, each of which should give a group half of the time. */
+	WINDOW_MS = 80,
+	STARVED_BELOW_ONE_IN = 8,
+};
+
+static struct thread_demand *threads;
+
+/* NULL if there are too many events for any PMU. */
+static struct load *load_of(const struct group *groups)
+{
+	struct encoding events[PC_EVENTS_MAX];
+	uint64_t members = 0;
+	size_t count = 0;
+
+	for (const struct group *group = groups; group; group = group->next_rival) {
+		if (count + group->n_members > PC_EVENTS_MAX)
+			return NULL;
+		for (size_t i = 0; i < group->n_members; i++, count++) {
+			events[count] = group->members[i].encoding;
+			members |= (uint64_t)(i > 0) << count;
+		}
+	}
+	return load_new(events, count, members);
+}
+
+static void renew(struct thread_demand *thread, bool is_wanted)
+{
+	demand_release(PC_MOVE(thread->demand));
+	if (is_wanted)
+		thread->demand = thread->is_starved ? demand_hold(NULL, NULL)
+		                                    : demand_hold(thread->groups->cgroup,
+		                                                  load_of(thread->groups));
+}
+
+void thread_demand_set(struct thread_demand *thread, struct group *groups)
+{
+	if (groups && !thread->groups)
+		DL_APPEND(threads, thread);
+	if (!groups && thread->groups)
+		DL_DELETE(threads, thread);
+	thread->groups = groups;
+	thread->is_starved = false;
+	thread->last_enabled_ns = pc_now_ns();
+	thread->patience_ns = FIRST_PATIENCE_MS * PC_NS_PER_MS;
+	renew(thread, groups);
+}
+
+bool thread_demands_exist(void)
+{
+	return threads;
+}
+
+struct findings {
+	bool was_enabled, has_window, has_lost, is_starved;
+};
+
+/* These are the kernel's own times, which stand still while the daemon has a group paused. */
+static void look_at(struct group *group, struct findings *findings)
+{
+	struct sample now = group_peek(group), *start = &group->window_start;
+
+	if (now.enabled_ns <= group->peeked_ns)
+		return;
+	group->peeked_ns = now.enabled_ns;
+	findings->was_enabled = true;
+
+	uint64_t enabled_ns = now.enabled_ns - start->enabled_ns;
+	uint64_t running_ns = now.running_ns - MIN(start->running_ns, now.running_ns);
+	if (enabled_ns < WINDOW_MS * PC_NS_PER_MS)
+		return;
+	*start = now;
+	findings->has_window = true;
+	findings->has_lost |= running_ns < enabled_ns - enabled_ns / 100;
+	findings->is_starved |= running_ns < enabled_ns / STARVED_BELOW_ONE_IN;
+}
+
+static bool check(struct thread_demand *thread, uint64_t now_ns)
+{
+	struct findings findings = { 0 };
+	bool was_starved = thread->is_starved;
+
+	for (struct group *group = thread->groups; group; group = group->next_rival)
+		look_at(group, &findings);
+	if (findings.has_window)
+		thread->is_starved = findings.is_starved || (was_starved && findings.has_lost);
+	if (findings.was_enabled)
+		thread->last_enabled_ns = now_ns;
+
+	/* So that a set which is used in short bursts does not miss each of them. */
+	if (findings.was_enabled && !thread->demand)
+		thread->patience_ns =
+			MIN(4 * thread->patience_ns, LONGEST_PATIENCE_S * PC_NS_PER_S);
+
+	bool is_wanted =
+		!thread->may_lapse || now_ns - thread->last_enabled_ns < thread->patience_ns;
+	if (thread->is_starved != was_starved || is_wanted != (thread->demand != NULL))
+		renew(thread, is_wanted);
+	return thread->is_starved && !was_starved;
+}
+
+bool thread_demands_check(void)
+{
+	const struct thread_demand *last = threads ? threads->prev : NULL;
+	uint64_t start_ns = pc_now_ns();
+	bool found_starved = false;
+
+	for (struct thread_demand *thread = NULL;
+	     thread != last && pc_now_ns() - start_ns < CHECK_NS;) {
+		thread = threads;
+		DL_DELETE(threads, thread);
+		DL_APPEND(threads, thread);
+		found_starved |= check(thread, start_ns);
+	}
+	return found_starved;
+}

@@ -1,0 +1,33 @@
+/*
+ * Keeps the demand of one thread's groups true to what they do.
+ *
+ * What is foreseen can be wrong: a thread also has the groups that it inherited, it may move to
+ * another cgroup, and outsiders come and go. So as a backstop, a group that is enabled and hardly
+ * runs makes its thread demand every counter, until it stops losing time.
+ *
+ * The holder of a counter set also disables it at will. Its demand then lapses, until it is seen
+ * enabled again.
+ */
+#pragma once
+
+#include "daemon/counting/demand.h"
+#include "daemon/counting/group.h"
+
+/* Start from zero. */
+struct thread_demand {
+	struct group *groups; /* linked through next_rival */
+	bool may_lapse;
+
+	struct demand *demand;
+	bool is_starved;
+	uint64_t last_enabled_ns, patience_ns;
+	struct thread_demand *prev, *next;
+};
+
+/* NULL ends it. After this or the check, call rotations_replan() before returning to the loop. */
+void thread_demand_set(struct thread_demand *thread, struct group *groups);
+
+bool thread_demands_exist(void);
+
+/* Looks at as many threads as it can in a moment. Returns whether one was newly starved. */
+bool thread_demands_check(void);

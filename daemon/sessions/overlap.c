@@ -1,0 +1,149 @@
+#include "daemon/sessions/overlap.h"
+
+#include <utlist.h>
+
+#include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
+
+enum {
+	ANCESTORS_MAX = 64,
+	WIDER_MAX = 8,
+};
+
+static struct overlap *overlaps;
+
+/* Those that also count the thread or process of some other. */
+struct wider {
+	size_t count;
+	struct overlap *overlaps[WIDER_MAX];
+};
+
+static bool may_hold(const struct overlap *wide, const struct overlap *narrow)
+{
+	const struct task_counters *outer = &wide->counted, *inner = &narrow->counted;
+
+	return !outer->tid && outer->client->uid == inner->client->uid &&
+	       (outer->has_children || (inner->tid && outer->process == inner->process));
+}
+
+static struct wider find_wider(const struct overlap *narrow)
+{
+	struct task_status status = { .parent = narrow->counted.process };
+	struct wider wider = { 0 };
+	size_t n_possible = 0;
+
+	for (const struct overlap *wide = overlaps; wide; wide = wide->next)
+		n_possible += may_hold(wide, narrow);
+
+	for (unsigned step = 0; step < ANCESTORS_MAX && status.parent; step++) {
+		for (struct overlap *wide = overlaps; wide && wider.count < WIDER_MAX;
+		     wide = wide->next)
+			if (may_hold(wide, narrow) && wide->counted.process == status.parent &&
+			    (step == 0 || wide->counted.client->pid != narrow->counted.process))
+				wider.overlaps[wider.count++] = wide;
+		if (wider.count == n_possible || procfs_status(status.parent, &status) < 0)
+			break;
+	}
+	return wider;
+}
+
+/* Adds those of its first place. Returns the cgroup that it runs in. */
+static const char *add_loads(const struct counters *counters, const struct load **loads,
+                             size_t *count)
+{
+	const struct tap *taps = counters->places->taps;
+	const char *cgroup = NULL;
+
+	for (size_t i = 0; i < counters->n_events && *count < PC_EVENTS_MAX; i++) {
+		struct group *group = taps[i].group;
+
+		if (group && group->load && (i == 0 || group != taps[i - 1].group)) {
+			loads[(*count)++] = group->load;
+			cgroup = group->cgroup;
+		}
+	}
+	return cgroup;
+}
+
+static bool all_have_room(const struct overlap *narrow, const struct wider *wider)
+{
+	const struct load *loads[PC_EVENTS_MAX];
+	size_t count = 0;
+
+	const char *cgroup = add_loads(narrow->counted.counters, loads, &count);
+	for (size_t i = 0; i < wider->count; i++)
+		if (!wider->overlaps[i]->substitutes)
+			add_loads(wider->overlaps[i]->counted.counters, loads, &count);
+	return rotations_have_room(cgroup, loads, count);
+}
+
+/* Groups that still wait for an exec would be enabled by it. */
+static bool has_begun(const struct counters *counters)
+{
+	group_read(counters->places->clock);
+	return counters->places->clock->members->latest.enabled_ns;
+}
+
+static void offer(const struct overlap *narrow)
+{
+	struct wider wider = find_wider(narrow);
+	bool has_room = !wider.count || all_have_room(narrow, &wider);
+
+	for (size_t i = 0; i < wider.count; i++) {
+		struct overlap *wide = wider.overlaps[i];
+
+		if (!wide->may_yield || !substitutes_can_use(&wide->counted, &narrow->counted))
+			continue;
+		if (!wide->substitutes && !has_room &&
+		    (wide->may_serve || has_begun(wide->counted.counters)))
+			wide->substitutes = substitutes_new(&wide->counted);
+		if (wide->substitutes)
+			substitutes_borrow(wide->substitutes, &narrow->counted);
+	}
+}
+
+void overlap_enter(struct overlap *overlap)
+{
+	const struct task_counters *counted = &overlap->counted;
+
+	if (!counted->counters->n_places ||
+	    !encodings_on_core(counted->plan->events, counted->plan->n_events))
+		return;
+	overlap->has_entered = true;
+	DL_APPEND(overlaps, overlap);
+
+	/* The process may have regions already. */
+	for (const struct overlap *other = overlaps; overlap->may_yield && other;
+	     other = other->next)
+		if (other->may_serve && other->counted.process == counted->process &&
+		    may_hold(overlap, other))
+			offer(other);
+	if (overlap->may_serve)
+		offer(overlap);
+}
+
+void overlap_leave(struct overlap *overlap)
+{
+	if (!overlap->has_entered)
+		return;
+	overlap->has_entered = false;
+	DL_DELETE(overlaps, overlap);
+
+	if (overlap->substitutes)
+		substitutes_free(PC_MOVE(overlap->substitutes));
+	for (struct overlap *wide = overlaps; overlap->may_serve && wide; wide = wide->next)
+		if (wide->substitutes &&
+		    !substitutes_give_back(wide->substitutes, &overlap->counted))
+			substitutes_free(PC_MOVE(wide->substitutes));
+}
+
+void overlap_catch_up(struct overlap *overlap)
+{
+	if (!overlap->substitutes)
+		return;
+	/* A program's phases may serve it, and have substitutes themselves. */
+	for (struct overlap *other = overlaps; !overlap->may_serve && other; other = other->next)
+		if (other->substitutes && other->may_serve && may_hold(overlap, other))
+			substitutes_read(other->substitutes);
+	substitutes_read(overlap->substitutes);
+}

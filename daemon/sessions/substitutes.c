@@ -1,0 +1,340 @@
+#include "daemon/sessions/substitutes.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <uthash.h>
+
+#include "daemon/counting/attach.h"
+#include "daemon/counting/rotation.h"
+#include "daemon/sessions/descendants.h"
+
+/* What one event has counted. */
+struct amount {
+	uint64_t value, running_ns, stand_in_ns;
+};
+
+struct substitute {
+	pid_t key; /* a thread's id, or a process's, negated */
+	pid_t process;
+	struct counters *counters;
+	const struct task_counters *lender; /* NULL if the counters are its own */
+	UT_hash_handle hh;
+
+	struct substitute_event {
+		size_t slot; /* in its counters */
+		struct amount taken;
+	} events[];
+};
+
+struct substitutes {
+	const struct task_counters *inherited;
+	struct place *place;
+
+	/* The hardware groups, and where each of their events is in the place. */
+	struct plan plan;
+	size_t slots[PC_EVENTS_MAX];
+	struct amount owed[PC_EVENTS_MAX]; /* taken from substitutes, and not yet added */
+
+	struct descendants *descendants;
+	struct substitute *all;
+	size_t n_own;
+	struct charge charge;
+};
+
+static bool is_hardware_tap(const struct tap *tap)
+{
+	return tap->group && group_size(tap->group);
+}
+
+static int find_slot(const struct task_counters *counters, const struct encoding *event)
+{
+	for (size_t i = 0; i < counters->plan->n_events; i++)
+		if (counters->counters->places->taps[i].group &&
+		    memcmp(&counters->plan->events[i], event, sizeof(*event)) == 0)
+			return (int)i;
+	return -1;
+}
+
+bool substitutes_can_use(const struct task_counters *inherited, const struct task_counters *other)
+{
+	for (size_t i = 0; i < inherited->plan->n_events; i++)
+		if (is_hardware_tap(&inherited->counters->places->taps[i]) &&
+		    find_slot(other, &inherited->plan->events[i]) < 0)
+			return false;
+	return true;
+}
+
+static void read_place(const struct place *place, size_t n_events)
+{
+	if (place->clock)
+		group_read(place->clock);
+	for (const struct tap *tap = place->taps; tap < place->taps + n_events; tap++)
+		if (tap->group && (tap == place->taps || tap->group != tap[-1].group))
+			group_read(tap->group);
+}
+
+static struct amount amount_of(const struct counters *counters, size_t slot)
+{
+	struct amount sum = { 0 };
+
+	for (size_t i = 0; i < counters->n_places; i++) {
+		const struct group_member *member = counters->places[i].taps[slot].member;
+
+		sum.value += member->latest.value;
+		sum.running_ns += member->latest.running_ns;
+		sum.stand_in_ns += member->stand_in_ns + member->carried_stand_in_ns;
+	}
+	return sum;
+}
+
+/* The holder of lent counters can reset them, which only costs its own session some counts. */
+static uint64_t growth(uint64_t from, uint64_t to)
+{
+	return to - MIN(from, to);
+}
+
+/* Adds what it has counted since the last time to owed, unless that is NULL. */
+static void take(struct substitute *substitute, size_t n_events, struct amount *owed)
+{
+	const struct counters *counters = substitute->counters;
+
+	for (size_t i = 0; i < counters->n_places; i++)
+		read_place(&counters->places[i], counters->n_events);
+
+	for (size_t i = 0; i < n_events; i++) {
+		struct amount *taken = &substitute->events[i].taken;
+		struct amount now = amount_of(counters, substitute->events[i].slot);
+
+		if (owed) {
+			owed[i].value += growth(taken->value, now.value);
+			owed[i].running_ns += growth(taken->running_ns, now.running_ns);
+			owed[i].stand_in_ns += growth(taken->stand_in_ns, now.stand_in_ns);
+		}
+		*taken = now;
+	}
+}
+
+static int charge_for(struct substitutes *substitutes, size_t n_own)
+{
+	struct footprint footprint = counters_footprint(n_own, &substitutes->plan, true);
+	int r = charge_set(&substitutes->charge, RESOURCE_DESCRIPTORS, footprint.descriptors);
+
+	return r < 0 ? r : charge_set(&substitutes->charge, RESOURCE_MEMORY, footprint.memory);
+}
+
+static int reserve_one_more(void *payer, struct footprint unused)
+{
+	struct substitutes *substitutes = payer;
+
+	(void)unused;
+	return charge_for(substitutes, substitutes->n_own + 1);
+}
+
+static struct substitute *find(const struct substitutes *substitutes, pid_t key)
+{
+	struct substitute *substitute;
+
+	HASH_FIND(hh, substitutes->all, &key, sizeof(key), substitute);
+	return substitute;
+}
+
+/* The place goes first, because freeing counters that have one may pause an errand. */
+static void close_own(struct counters *counters)
+{
+	counters_remove_place(counters, 0);
+	counters_free(counters);
+}
+
+static void drop(struct substitutes *substitutes, struct substitute *substitute)
+{
+	take(substitute, substitutes->plan.n_events, substitutes->owed);
+	HASH_DEL(substitutes->all, substitute);
+	if (!substitute->lender) {
+		close_own(substitute->counters);
+		charge_for(substitutes, --substitutes->n_own);
+	}
+	free(substitute);
+}
+
+static pid_t key_of(const struct task_counters *counters)
+{
+	return counters->tid ? counters->tid : -counters->process;
+}
+
+static struct substitute *add(struct substitutes *substitutes, const struct task_counters *with)
+{
+	size_t n_events = substitutes->plan.n_events;
+	struct substitute *substitute =
+		calloc(1, sizeof(*substitute) + n_events * sizeof(*substitute->events));
+
+	if (!substitute)
+		return NULL;
+	substitute->key = key_of(with);
+	substitute->process = with->process;
+	substitute->counters = with->counters;
+	for (size_t i = 0; i < n_events; i++)
+		substitute->events[i].slot = (size_t)find_slot(with, &substitutes->plan.events[i]);
+	HASH_ADD(hh, substitutes->all, key, sizeof(substitute->key), substitute);
+	return substitute;
+}
+
+/* A thread that cannot be counted, as for the quota, is time missed. */
+static void on_thread(void *data, struct target_task task)
+{
+	struct substitutes *substitutes = data;
+	struct target thread = { .kind = TARGET_THREAD, .n_tasks = 1, .tasks = &task };
+	struct task_counters own = { .plan = &substitutes->plan,
+		                     .process = task.process,
+		                     .tid = task.tid };
+
+	if (find(substitutes, task.tid) || find(substitutes, -task.process))
+		return;
+	int r = attach((struct attachment){ .client = substitutes->inherited->client,
+	                                    .target = &thread,
+	                                    .plan = own.plan,
+	                                    .reserve = reserve_one_more,
+	                                    .payer = substitutes },
+	               &own.counters);
+	if (r == 0 && add(substitutes, &own))
+		substitutes->n_own++;
+	else if (r == 0)
+		close_own(own.counters);
+	charge_for(substitutes, substitutes->n_own);
+}
+
+static void on_end(void *data, pid_t tid)
+{
+	struct substitute *substitute = find(data, tid);
+
+	if (substitute)
+		drop(data, substitute);
+}
+
+void substitutes_borrow(struct substitutes *substitutes, const struct task_counters *other)
+{
+	if (find(substitutes, -other->process))
+		return;
+	if (other->tid)
+		descendants_catch_up(substitutes->descendants, other->tid);
+
+	for (struct substitute *old = substitutes->all, *next; old; old = next) {
+		next = old->hh.next;
+		if (other->tid ? old->key == other->tid : old->process == other->process)
+			drop(substitutes, old);
+	}
+
+	struct substitute *substitute = add(substitutes, other);
+	if (substitute) {
+		substitute->lender = other;
+		take(substitute, substitutes->plan.n_events, NULL);
+	}
+}
+
+bool substitutes_give_back(struct substitutes *substitutes, const struct task_counters *other)
+{
+	struct substitute *substitute = find(substitutes, key_of(other));
+
+	if (substitute && substitute->lender == other) {
+		drop(substitutes, substitute);
+		descendants_revisit(substitutes->descendants, other->process);
+	}
+	return HASH_COUNT(substitutes->all) > substitutes->n_own;
+}
+
+void substitutes_read(struct substitutes *substitutes)
+{
+	for (struct substitute *each = substitutes->all; each; each = each->hh.next)
+		take(each, substitutes->plan.n_events, substitutes->owed);
+	read_place(substitutes->place, substitutes->inherited->plan->n_events);
+
+	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
+		struct tap *tap = &substitutes->place->taps[substitutes->slots[i]];
+		struct group_member *member =
+			&tap->group->members[tap->member - tap->group->members];
+		struct amount *owed = &substitutes->owed[i];
+		uint64_t most_ns = growth(member->latest.running_ns, member->latest.enabled_ns);
+
+		member->carried.value += owed->value;
+		member->carried.running_ns += MIN(owed->running_ns, most_ns);
+		member->substituted_ns += owed->running_ns;
+		member->carried_stand_in_ns += owed->stand_in_ns;
+		*owed = (struct amount){ 0 };
+	}
+}
+
+/* What was missed up to here is filled in at the rate up to here. */
+static void change_pace(struct substitutes *substitutes)
+{
+	read_place(substitutes->place, substitutes->inherited->plan->n_events);
+	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
+		struct tap *tap = &substitutes->place->taps[substitutes->slots[i]];
+
+		estimator_change_pace(&tap->estimator, &tap->member->latest, false);
+	}
+}
+
+/* The group that begins at this event of the plan, or NULL. */
+static struct group *group_led_by(const struct substitutes *substitutes, size_t event)
+{
+	return substitutes->plan.members >> event & 1
+	               ? NULL
+	               : substitutes->place->taps[substitutes->slots[event]].group;
+}
+
+struct substitutes *substitutes_new(const struct task_counters *inherited)
+{
+	PC_AUTO(free) struct substitutes *substitutes = calloc(1, sizeof(*substitutes));
+
+	if (!substitutes || !(substitutes->charge.account = account_of(inherited->client->uid)))
+		return NULL;
+	substitutes->inherited = inherited;
+	substitutes->place = inherited->counters->places;
+	substitutes->descendants = descendants_new((struct descendants_setup){
+		inherited->client, inherited->process, inherited->has_children, on_thread, on_end,
+		substitutes });
+	if (!substitutes->descendants)
+		return NULL;
+
+	struct plan *plan = &substitutes->plan;
+	for (size_t i = 0; i < inherited->plan->n_events; i++) {
+		if (!is_hardware_tap(&substitutes->place->taps[i]))
+			continue;
+		substitutes->slots[plan->n_events] = i;
+		plan->members |= (inherited->plan->members >> i & 1) << plan->n_events;
+		plan->events[plan->n_events++] = inherited->plan->events[i];
+	}
+
+	change_pace(substitutes);
+	for (size_t i = 0; i < plan->n_events; i++) {
+		struct group *group = group_led_by(substitutes, i);
+
+		if (group) {
+			rotation_leave(group);
+			group->awaits_exec = false;
+			group_pause_for_good(group);
+		}
+	}
+	rotations_replan();
+	return PC_MOVE(substitutes);
+}
+
+void substitutes_free(struct substitutes *substitutes)
+{
+	descendants_free(substitutes->descendants);
+	while (substitutes->all)
+		drop(substitutes, substitutes->all);
+	substitutes_read(substitutes);
+	change_pace(substitutes);
+
+	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
+		struct group *group = group_led_by(substitutes, i);
+
+		if (group) {
+			group_resume_for_good(group);
+			rotation_join(group, false, substitutes->place->id);
+		}
+	}
+	rotations_replan();
+	charge_release(&substitutes->charge);
+	free(substitutes);
+}

@@ -1,0 +1,10 @@
+/* For a schedule whose counters are all alike, so that only its capacity limits it. */
+#pragma once
+
+#include "daemon/counting/fit.h"
+
+static inline bool any_fit(const struct core *core, const struct load *const *loads, size_t count)
+{
+	(void)core, (void)loads;
+	return count;
+}
