@@ -90,10 +90,11 @@ static void add_metrics(json_t *document, const Pcd__Session *session)
 
 	for (size_t i = 0; i < session->n_metrics; i++) {
 		const Pcd__Metric *metric = session->metrics[i];
+		json_t *formula = pc_metric_new(metric->name, metric->numerator,
+		                                metric->denominator, metric->scale, metric->unit);
 
-		json_array_append_new(metrics, pc_metric_new(metric->name, metric->numerator,
-		                                             metric->denominator, metric->scale,
-		                                             metric->unit));
+		pc_metric_set_rows(formula, metric->numerator_row, metric->denominator_row);
+		json_array_append_new(metrics, formula);
 	}
 	pc_metrics_apply(document, metrics);
 

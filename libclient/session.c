@@ -87,6 +87,9 @@ int pc_request_start(struct pc_channel *channel, const struct pc_session_options
 	start.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
 	start.role = role;
 	start.metrics = wire_text(metrics);
+	start.shares_rows = true;
+	start.adds_terms = role == PCD__START_REQUEST__ROLE__INTERNAL ||
+	                   role == PCD__START_REQUEST__ROLE__REGIONS;
 
 	request.kind_case = PCD__REQUEST__KIND_START;
 	request.start = &start;

@@ -108,10 +108,10 @@ static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
 
 	if (!set || !(set->events = strdup(events)))
 		return pc_fail_no_memory();
-	int r = pc_meter_open(&set->meter, events, scope);
+	int r = pc_meter_open(&set->meter, events, scope, false);
 	if (r < 0)
 		return r;
-	if (!(set->reading = reading_new(set->meter.n_events)))
+	if (!(set->reading = reading_new(set->meter.n_listed)))
 		return pc_fail_no_memory();
 
 	set->thread = scope == PC_SCOPE_THREAD ? thread_serial() : 0;
@@ -176,24 +176,37 @@ PC_HOT void sample(struct pc_set *set, struct pc_sample *row, enum pc_edge edge)
 		pc_meter_read_slowly(&set->meter, row, edge, false);
 }
 
+static struct pc_value measure_event(const struct pc_set *set, size_t event)
+{
+	const struct pc_meter *meter = &set->meter;
+	struct pc_value value = meter->events[event];
+	struct pc_sample difference = { 0 };
+
+	pc_sample_add_difference(&difference, &set->from[1 + event], &set->to[1 + event]);
+	pc_value_measure(&value, &difference, set->to[0].value - set->from[0].value,
+	                 meter->incomplete >> event & 1 ? PC_REASON_OTHER_CORES : meter->gap);
+	return value;
+}
+
 static const struct pc_reading *measure(struct pc_set *set)
 {
 	const struct pc_meter *meter = &set->meter;
-	int64_t wall_ns = set->to[0].value - set->from[0].value;
 
-	set->reading->elapsed_ns = (uint64_t)wall_ns;
-	for (size_t i = 0; i < meter->n_events; i++) {
+	set->reading->elapsed_ns = (uint64_t)(set->to[0].value - set->from[0].value);
+	for (size_t i = 0; i < meter->n_listed; i++) {
 		struct pc_value *value = &set->reading->values[i];
-		struct pc_sample difference = { 0 };
-
 		int64_t before = set->has_read ? value->count : 0;
 
-		*value = meter->events[i];
-		pc_sample_add_difference(&difference, &set->from[1 + i], &set->to[1 + i]);
-		pc_value_measure(value, &difference, wall_ns, meter->gap);
+		*value = measure_event(set, i);
+		for (size_t further = meter->n_listed; further < meter->n_events; further++) {
+			if (meter->term_of[further] == i + 1) {
+				struct pc_value term = measure_event(set, further);
+
+				pc_value_add_term(value, &term);
+			}
+		}
 		/* An estimate could otherwise shrink as it learns more. */
-		if (difference.lost_ns > 0 && value->status != PC_NOT_COUNTED &&
-		    value->count < before)
+		if (value->coverage < 1 && value->status != PC_NOT_COUNTED && value->count < before)
 			value->count = before;
 		if (meter->app_counters[i] && !pc_app_was_published(meter->app_counters[i]))
 			pc_value_withhold(value, PC_REASON_UNPUBLISHED);
@@ -205,6 +218,7 @@ static const struct pc_reading *measure(struct pc_set *set)
 static void forget_so_far(struct pc_set *set)
 {
 	set->has_read = false;
+	set->meter.incomplete = 0;
 	memcpy(set->from, set->to, (1 + set->meter.n_events) * sizeof(struct pc_sample));
 }
 
@@ -212,6 +226,7 @@ static void count_from_now(struct pc_set *set)
 {
 	set->has_read = false;
 	sample(set, set->from, PC_BEGINNING);
+	set->meter.incomplete = 0;
 }
 
 int pc_set_start(struct pc_set *set)
@@ -271,9 +286,10 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 /* Returns whether they are all exact. */
 PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_sample *to, int64_t *counts)
 {
-	int64_t any_flaw = 0;
+	int64_t any_flaw =
+		(int64_t)(set->meter.incomplete | (set->meter.n_events - set->meter.n_listed));
 
-	for (size_t i = 1; i <= set->meter.n_events; i++) {
+	for (size_t i = 1; i <= set->meter.n_listed; i++) {
 		counts[i - 1] = to[i].value - set->from[i].value;
 		any_flaw |=
 			(to[i].lost_ns - set->from[i].lost_ns) | set->meter.events[i - 1].status;
@@ -330,10 +346,10 @@ static void add_value(struct pc_value *sum, uint64_t sum_ns, const struct pc_val
 
 static bool has_same_events(const struct pc_reading *total, const struct pc_meter *meter)
 {
-	for (size_t i = 0; i < total->size && i < meter->n_events; i++)
+	for (size_t i = 0; i < total->size && i < meter->n_listed; i++)
 		if (strcmp(total->values[i].event, meter->events[i].event) != 0)
 			return false;
-	return total->size == meter->n_events;
+	return total->size == meter->n_listed;
 }
 
 int pc_set_accumulate(struct pc_set *set, struct pc_reading **total)

@@ -22,8 +22,9 @@ struct pc_meter {
 	struct pc_mapped mapped;
 
 	pid_t pid;
-	const char *gap; /* why values have been missing something, or NULL */
-	bool is_broken;  /* and will stand still from now on */
+	bool stays_enabled; /* until its thread ends */
+	const char *gap;    /* why values have been missing something, or NULL */
+	bool is_broken;     /* and will stand still from now on */
 
 	size_t n_groups;
 	struct pc_lent_group groups[PC_EVENTS_MAX];
@@ -35,8 +36,15 @@ struct pc_meter {
 	/* For presets that are sums, and for hybrid CPUs, an event has several descriptors. */
 	bool has_sums;
 	uint64_t keeps_time;
-	uint32_t weights[PC_EVENTS_MAX];
+	int64_t weights[PC_EVENTS_MAX];
 	struct pc_sample parts[PC_EVENTS_MAX];
+
+	/* Descriptors on cores that cannot count their event, and events that have run there. */
+	uint64_t misses, incomplete;
+
+	/* The last events may be further terms of sums that take turns: see Count.term_of. */
+	size_t n_listed;
+	uint8_t term_of[PC_EVENTS_MAX];
 
 	uint64_t session; /* the daemon's, when it does the counting */
 	struct pc_channel channel;
@@ -49,8 +57,12 @@ struct pc_meter {
 	struct pc_value events[PC_EVENTS_MAX]; /* each as it is before counting; the texts last */
 };
 
-/* The meter must be zeroed, and is left so on failure. A thread's meter is the caller's. */
-int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope);
+/*
+ * The meter must be zeroed, and is left so on failure. A thread's meter is the caller's. One that
+ * stays enabled may also count for a session on its process.
+ */
+int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope,
+                  bool stays_enabled);
 void pc_meter_close(struct pc_meter *meter);
 
 /* Takes a thread's events off the counters or puts them back. */

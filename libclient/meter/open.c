@@ -25,6 +25,11 @@ static int describe_events(struct pc_meter *meter, Pcd__Count *const *counts, si
 	for (size_t i = 0; i < n_counts; i++) {
 		struct pc_value *event = &meter->events[i];
 
+		if (counts[i]->term_of ? counts[i]->term_of > meter->n_listed
+		                       : meter->n_listed++ != i)
+			return pc_fail(-EPROTO, "pcd sent a term of no sum");
+		meter->term_of[i] = (uint8_t)counts[i]->term_of;
+
 		*event = pc_value_from_wire(counts[i]);
 		event->event = pc_intern(event->event);
 		event->unit = pc_intern(event->unit);
@@ -156,9 +161,10 @@ static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fd
 		meter->groups[meter->n_groups - 1].count++;
 
 		meter->event_of_fd[i] = (uint8_t)lent->event;
-		meter->weights[i] = lent->weight;
+		meter->weights[i] = lent->subtracts ? -(int64_t)lent->weight : lent->weight;
+		meter->misses |= (uint64_t)(lent->misses != 0) << i;
 		meter->keeps_time |= (uint64_t)(lent->keeps_time != 0) << i;
-		meter->has_sums |= lent->weight != 1 || (events_seen >> lent->event & 1);
+		meter->has_sums |= meter->weights[i] != 1 || (events_seen >> lent->event & 1);
 		events_seen |= UINT64_C(1) << lent->event;
 		on_core |= (uint64_t)(lent->on_core != 0) << i;
 
@@ -170,7 +176,7 @@ static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fd
 }
 
 /* Returns 1 if the daemon lends nothing. */
-static int borrow(struct pc_meter *meter, const char *events)
+static int borrow(struct pc_meter *meter, const char *events, bool stays_enabled)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
@@ -180,6 +186,8 @@ static int borrow(struct pc_meter *meter, const char *events)
 
 	lend.events = (char *)events;
 	lend.tid = gettid();
+	lend.adds_terms = true;
+	lend.stays_enabled = stays_enabled;
 	request.kind_case = PCD__REQUEST__KIND_LEND;
 	request.lend = &lend;
 	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, &fds);
@@ -209,13 +217,16 @@ static int start_session(struct pc_meter *meter, const char *events, enum pc_sco
 	                               scope);
 }
 
-int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope)
+int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope,
+                  bool stays_enabled)
 {
 	struct pc_sample row[PC_ROW_MAX] = { 0 };
 
 	meter->pid = pc_process_id();
 	static PC_THREAD_LOCAL size_t borrowed;
-	int r = scope == PC_SCOPE_THREAD && borrowed < BORROWED_MAX ? borrow(meter, events) : 1;
+	int r = scope == PC_SCOPE_THREAD && borrowed < BORROWED_MAX
+	                ? borrow(meter, events, stays_enabled)
+	                : 1;
 
 	borrowed += meter->n_fds;
 	if (r == 1)
@@ -224,6 +235,8 @@ int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scop
 		pc_meter_close(meter);
 		return r;
 	}
+
+	meter->stays_enabled = stays_enabled;
 
 	/* The first read takes the page faults of the code and data that all later ones use. */
 	pc_meter_read_slowly(meter, row, PC_BEGINNING, true);
@@ -251,8 +264,12 @@ void pc_meter_close(struct pc_meter *meter)
 
 			pc_fd_disown(fd);
 			if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-			    id == meter->ids[meter->n_fds])
+			    id == meter->ids[meter->n_fds]) {
+				/* The daemon's copy would keep it on the counters. */
+				if (!meter->stays_enabled)
+					ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 				close(fd);
+			}
 		}
 		stop_session(meter);
 	}

@@ -47,6 +47,10 @@ static void read_group(struct pc_meter *meter, const struct pc_lent_group *group
 		meter->gap = "the program closed the library's descriptors";
 		return;
 	}
+	for (size_t i = 0, fd = group->first; meter->misses && i < group->count; i++, fd++)
+		if ((meter->misses >> fd & 1) &&
+		    data.running_ns > meter->parts[fd].away_ns - meter->parts[fd].lost_ns)
+			meter->incomplete |= UINT64_C(1) << meter->event_of_fd[fd];
 	for (size_t i = 0, fd = group->first; i < group->count; i++, fd++)
 		*(meter->has_sums ? &meter->parts[fd]
 		                  : &meter->latest[1 + meter->event_of_fd[fd]]) =

@@ -20,8 +20,9 @@ bool pc_sample_scale(const struct pc_sample *difference, int64_t wall_ns, int64_
 		return false;
 
 	double scaled = (double)difference->value / coverage;
-	*ret = coverage < 1 && scaled > 0 && scaled < largest ? (int64_t)(scaled + 0.5)
-	                                                      : difference->value;
+	*ret = coverage < 1 && scaled > -largest && scaled < largest
+	               ? (int64_t)(scaled + (scaled < 0 ? -0.5 : 0.5))
+	               : difference->value;
 	return true;
 }
 
@@ -49,5 +50,21 @@ void pc_value_measure(struct pc_value *value, const struct pc_sample *difference
 		value->reason = gap;
 	} else if (value->status == PC_EXACT && difference->lost_ns > 0) {
 		value->status = PC_ESTIMATED;
+	}
+}
+
+void pc_value_add_term(struct pc_value *sum, const struct pc_value *term)
+{
+	bool one_is_missing = (sum->status == PC_NOT_COUNTED) != (term->status == PC_NOT_COUNTED);
+
+	sum->count = (int64_t)((uint64_t)sum->count + (uint64_t)term->count);
+	if (term->coverage < sum->coverage)
+		sum->coverage = term->coverage;
+	if (one_is_missing) {
+		sum->status = PC_PARTIAL;
+		sum->reason = PC_REASON_TERM_STARVED;
+	} else if (term->status > sum->status) {
+		sum->status = term->status;
+		sum->reason = term->reason;
 	}
 }

@@ -40,4 +40,7 @@ bool pc_sample_scale(const struct pc_sample *difference, int64_t wall_ns, int64_
 void pc_value_measure(struct pc_value *value, const struct pc_sample *difference, int64_t wall_ns,
                       const char *gap);
 
+/* For a sum whose terms take turns, and so are measured one by one. */
+void pc_value_add_term(struct pc_value *sum, const struct pc_value *term);
+
 void pc_value_withhold(struct pc_value *value, const char *reason);

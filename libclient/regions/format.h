@@ -40,15 +40,16 @@ struct pc_table_event {
 	char unit[24];
 	char mode[16];
 	double scale;
-	uint32_t status; /* enum pc_status, before counting */
-	uint32_t reserved;
+	uint32_t status;  /* enum pc_status, before counting */
+	uint32_t term_of; /* as in pcd.proto; such events come last */
 };
 
 struct pc_table_metric {
 	char name[32];
 	char numerator[32];
 	char denominator[32];
-	char unit[16];
+	char unit[14];
+	uint8_t numerator_row, denominator_row; /* as in pcd.proto */
 	double scale;
 };
 
@@ -86,7 +87,10 @@ struct pc_total {
 struct pc_record {
 	uint32_t kind;
 	uint32_t parent; /* a lower index */
-	uint64_t begun;
+	union {
+		uint64_t begun;
+		uint64_t incomplete; /* of a lane: its events that ran on cores that lack them */
+	};
 	uint64_t calls;
 
 	/* Of a lane. */

@@ -46,6 +46,8 @@ static void note_meter(const struct pc_cursor *cursor, const struct pc_meter *me
 
 	if (meter->gap)
 		note_gap(cursor->lane, meter->gap);
+	__atomic_store_n(&cursor->lane->incomplete, cursor->lane->incomplete | meter->incomplete,
+	                 __ATOMIC_RELAXED);
 	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
 		if (meter->app_counters[i] &&
 		    !(__atomic_load_n(published, __ATOMIC_RELAXED) >> i & 1) &&
@@ -67,7 +69,7 @@ void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *mete
 	if (!meter->n_events)
 		memset(row, 0, (1 + cursor->n_events) * sizeof(*row));
 	pc_meter_read_slowly(meter, row, edge, true);
-	if (meter->gap || meter->has_app_counters)
+	if (meter->gap || meter->incomplete || meter->has_app_counters)
 		note_meter(cursor, meter);
 }
 

@@ -35,7 +35,10 @@ struct copy {
 	uint32_t kind, parent;
 	int32_t tid;
 	bool has_counted, is_torn;
-	uint64_t begun, calls;
+	union {
+		uint64_t begun, incomplete;
+	};
+	uint64_t calls;
 	char name[PC_REGION_NAME_MAX + 1];
 	struct pc_total totals[PC_ROW_MAX];
 };
@@ -78,11 +81,10 @@ static void copy_record(const struct reader *reader, size_t index, struct copy *
 	} while (copy->is_torn && ++tries < COPY_TRIES);
 }
 
-static json_t *count_of(const struct reader *reader, size_t index, const struct copy *lane,
-                        const struct copy *region)
+static struct pc_value value_of(const struct reader *reader, size_t index, const struct copy *lane,
+                                const struct copy *region)
 {
 	const struct pc_table_event *event = &reader->header.events[index];
-	const struct pc_total *total = &region->totals[1 + index];
 	bool is_published = reader->header.published >> index & 1;
 	const char *gap = *lane->name ? lane->name : NULL;
 	struct pc_value value = {
@@ -94,15 +96,36 @@ static json_t *count_of(const struct reader *reader, size_t index, const struct 
 		.scale = event->scale,
 	};
 
+	if (!gap && (lane->incomplete >> index & 1))
+		gap = PC_REASON_OTHER_CORES;
 	if (!region->calls)
 		pc_value_withhold(&value, "no call has finished");
 	else if (!lane->has_counted)
 		pc_value_withhold(&value, gap ? gap : "the thread had no counters");
-	pc_value_measure(&value, &total->sum, region->totals[0].sum.value,
+	pc_value_measure(&value, &region->totals[1 + index].sum, region->totals[0].sum.value,
 	                 region->is_torn ? "it changed too fast to be read whole" : gap);
+	return value;
+}
+
+/* The least and most of one call are known only for each term, where those take turns. */
+static json_t *count_of(const struct reader *reader, size_t index, const struct copy *lane,
+                        const struct copy *region)
+{
+	const struct pc_total *total = &region->totals[1 + index];
+	struct pc_value value = value_of(reader, index, lane, region);
+	bool has_terms = false;
+
+	for (size_t further = index + 1; further < reader->header.n_events; further++) {
+		if (reader->header.events[further].term_of == index + 1) {
+			struct pc_value term = value_of(reader, further, lane, region);
+
+			pc_value_add_term(&value, &term);
+			has_terms = true;
+		}
+	}
 
 	json_t *count = pc_json_value(&value);
-	if (value.status != PC_NOT_COUNTED && total->min <= total->max) {
+	if (value.status != PC_NOT_COUNTED && !has_terms && total->min <= total->max) {
 		json_object_set_new(count, "min", pc_json_amount(total->min, value.scale));
 		json_object_set_new(count, "max", pc_json_amount(total->max, value.scale));
 	}
@@ -116,7 +139,8 @@ static json_t *share_of(const struct reader *reader, const struct copy *lane,
 	json_t *counts = json_array();
 
 	for (size_t i = 0; i < reader->header.n_events; i++)
-		json_array_append_new(counts, count_of(reader, i, lane, region));
+		if (!reader->header.events[i].term_of)
+			json_array_append_new(counts, count_of(reader, i, lane, region));
 
 	return json_pack(
 		"{si si sI sI sI so* so* so}", "pid", reader->header.pid, "tid", lane->tid, "calls",
@@ -204,6 +228,7 @@ static void add_metrics(struct pc_table_header *header, struct pc_tree *tree)
 		json_auto_t *formula =
 			pc_metric_new(metric->name, metric->numerator, metric->denominator,
 		                      metric->scale, metric->unit);
+		pc_metric_set_rows(formula, metric->numerator_row, metric->denominator_row);
 		pc_tree_add_metric(tree, formula);
 	}
 }

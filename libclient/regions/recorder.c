@@ -70,6 +70,7 @@ static int describe_event(struct pc_table_header *table, size_t index, const Pcd
 	snprintf(event->mode, sizeof(event->mode), "%s", value.mode);
 	event->scale = value.scale;
 	event->status = value.status;
+	event->term_of = count->term_of;
 	return r;
 }
 
@@ -84,6 +85,8 @@ static void describe_metrics(struct pc_table_header *table, const Pcd__Session *
 		snprintf(metric->denominator, sizeof(metric->denominator), "%s",
 		         given->denominator);
 		snprintf(metric->unit, sizeof(metric->unit), "%s", given->unit);
+		metric->numerator_row = (uint8_t)given->numerator_row;
+		metric->denominator_row = (uint8_t)given->denominator_row;
 		metric->scale = given->scale;
 	}
 }
@@ -222,11 +225,12 @@ struct pc_recorder *pc_recorder_if_any(void)
 void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter *meter,
                             enum pc_scope scope)
 {
-	int r = pc_meter_open(meter, recorder->events, scope);
+	int r = pc_meter_open(meter, recorder->events, scope, true);
 
 	if (r == 0 && meter->n_events != recorder->n_events) {
 		pc_meter_close(meter);
-		r = pc_fail(-EPROTO, "pcd has changed its default events since the program began");
+		r = pc_fail(-EPROTO,
+		            "pcd has changed how it counts these events since the program began");
 	}
 	if (r < 0)
 		meter->gap = pc_intern(pc_error_message());
