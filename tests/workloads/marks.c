@@ -1,4 +1,5 @@
 /* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
+#include <err.h>
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
@@ -10,6 +11,7 @@
 #include "tests/workloads/steps.h"
 
 static struct pc_task *tasks[8];
+static _Thread_local struct pc_set *set;
 
 static void report(int result)
 {
@@ -47,6 +49,40 @@ static char **begin_phase(char **rest)
 static char **end_phase(char **rest)
 {
 	return mark(pc_phase_end, rest);
+}
+
+static char **start_set(char **rest)
+{
+	bool of_process = strcmp(*rest, "process") == 0;
+
+	if (pc_set_open(NULL, of_process ? PC_SCOPE_PROCESS : PC_SCOPE_THREAD, &set) < 0 ||
+	    pc_set_start(set) < 0)
+		errx(1, "%s", pc_last_error());
+	return rest + 1;
+}
+
+/* In the shape of pcctl's JSON, so that the same checks serve. */
+static char **stop_set(char **rest)
+{
+	static const char *const statuses[] = { "exact", "estimated", "partial", "not-counted" };
+	const struct pc_reading *reading;
+
+	if (pc_set_stop(set, &reading) < 0)
+		errx(1, "%s", pc_last_error());
+
+	flockfile(stdout);
+	printf("{\"counts\": [");
+	for (size_t i = 0; i < pc_reading_size(reading); i++) {
+		const struct pc_value *value = pc_reading_value(reading, i);
+
+		printf("%s{\"event\": \"%s\", \"value\": %jd, \"status\": \"%s\"}", i ? ", " : "",
+		       value->event, (intmax_t)value->count, statuses[value->status]);
+	}
+	printf("]}\n");
+	fflush(stdout);
+	funlockfile(stdout);
+	pc_set_close(PC_MOVE(set));
+	return rest;
 }
 
 static char **many_names(char **rest)
@@ -137,6 +173,8 @@ const struct step *more_steps(void)
 		{ "end", end },                   /* NAME */
 		{ "begin-phase", begin_phase },   /* NAME */
 		{ "end-phase", end_phase },       /* NAME */
+		{ "start-set", start_set },       /* thread or process: of PC_EVENTS */
+		{ "stop-set", stop_set },         /* prints its values as JSON */
 		{ "many-names", many_names },     /* N: one call of each */
 		{ "task", switch_task },          /* 1 to 7, or 0 for the thread's own code */
 		{ "free-task", free_task },       /* 1 to 7 */

@@ -1,10 +1,14 @@
-/* Steps that call PAPI, and look at no result. */
+/* Steps that call PAPI. Only those of event sets look at its results. */
+#include <err.h>
 #include <papi.h>
 #include <sde_lib.h>
+#include <string.h>
 
 #include "proto/base.h"
 #include "tests/workloads/known.h"
 #include "tests/workloads/steps.h"
+
+static _Thread_local int event_set = PAPI_NULL;
 
 static char **begin(char **rest)
 {
@@ -27,6 +31,40 @@ static char **end(char **rest)
 static char **stop(char **rest)
 {
 	PAPI_hl_stop();
+	return rest;
+}
+
+static void check(int result)
+{
+	if (result < 0)
+		errx(1, "%s", PAPI_strerror(result));
+}
+
+static char **start_set(char **rest)
+{
+	PC_AUTO(free) char *list = strdup(*rest);
+
+	check(PAPI_library_init(PAPI_VER_CURRENT));
+	check(PAPI_create_eventset(&event_set));
+	for (char *names = list; names;)
+		check(PAPI_add_named_event(event_set, strsep(&names, ",")));
+	check(PAPI_start(event_set));
+	return rest + 1;
+}
+
+static char **stop_set(char **rest)
+{
+	long long values[64];
+
+	check(PAPI_stop(event_set, values));
+	flockfile(stdout);
+	for (int i = 0; i < PAPI_num_events(event_set); i++)
+		printf("%s%lld", i ? ", " : "[", values[i]);
+	printf("]\n");
+	fflush(stdout);
+	funlockfile(stdout);
+	check(PAPI_cleanup_eventset(event_set));
+	check(PAPI_destroy_eventset(&event_set));
 	return rest;
 }
 
@@ -110,7 +148,9 @@ const struct step *more_steps(void)
 		{ "read", read_region }, /* NAME */
 		{ "end", end },          /* NAME */
 		{ "stop", stop },
-		{ "level", set_level }, /* N: of sde:::Tank::level */
+		{ "start-set", start_set }, /* EVENTS, with commas between */
+		{ "stop-set", stop_set },   /* prints its values as a JSON array */
+		{ "level", set_level },     /* N: of sde:::Tank::level */
 		{ "flow", flow }, /* N: of sde:::Tank::flow, from its registering to its end */
 		{ "tutorial", tutorial }, /* N: prints the instructions and cycles of a loop */
 		{ "ipc", ipc },           /* N: the same by the rate call */
