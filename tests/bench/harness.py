@@ -90,8 +90,9 @@ def cgroup() -> Iterator[Path]:
 
 @contextlib.contextmanager
 def lab(script: str, **settings: str) -> Iterator[Path]:
-    """Runs the script in the lab's guest, and gives the folder that it worked in."""
+    """Runs the script in a guest of the lab, and gives the folder that it worked in."""
+    build = "build/lab-x86" if settings.get("LAB_MODEL") else "build/lab"
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([CHECKOUT / "tests/lab/boot", CHECKOUT / "build/lab", folder], check=True,
-                       input=script, text=True, env={**os.environ, **settings})
+        subprocess.run([CHECKOUT / "tests/lab/boot", CHECKOUT / build, folder], check=True,
+                       input=script, text=True, env={**os.environ, "LAB_MODEL": "", **settings})
         yield Path(folder)

@@ -6,30 +6,39 @@ import statistics
 from harness import at_most, daemon, lab, output, show
 
 # PAPI refuses to count at paranoid 3, and so does the kernel for the benchmark's own counter.
+# Only arm64 has the second switch.
 WITH_USER_ACCESS = """
 echo 2 >/proc/sys/kernel/perf_event_paranoid
-echo 1 >/proc/sys/kernel/perf_user_access
+[ -n "$LAB_MODEL" ] || echo 1 >/proc/sys/kernel/perf_user_access
 start_pcd
 export PC_EVENTS=instructions,cycles PC_OUTPUT=ours.json PAPI_EVENTS=PAPI_TOT_INS,PAPI_TOT_CYC
 """
 
+# Each guest's LAB_MODEL. Debian's PAPI uses rdpmc on x86, and read() on arm64.
+GUESTS = {"x86": "icelake", "arm64": ""}
+
 
 def instructions() -> None:
     """Instructions of an empty region, in the lab with user access on"""
+    for guest, model in GUESTS.items():
+        show_instructions(guest, model)
+
+
+def show_instructions(guest: str, model: str) -> None:
     script = "for kind in ours papi add; do bench-regions instructions $kind >$kind; done"
-    with lab(WITH_USER_ACCESS + script) as work:
+    with lab(WITH_USER_ACCESS + script, LAB_MODEL=model) as work:
         ours, papi, add = (float((work / kind).read_text()) for kind in ("ours", "papi", "add"))
         region = json.loads((work / "ours.json").read_text())["regions"][0]
         papi_report = json.loads(next(work.glob("papi_hl_output/*.json")).read_text())
     reported = region["counts"][0]["value"] / region["calls"]
     papi_calls = papi_report["threads"]["0"]["regions"].values()
 
-    show("a pair in PAPI", f"{papi:.0f}")
-    show("a pair in libpcclient", f"{ours:.0f}", at_most(ours, 400))
-    show("what PAPI reports for it",
+    show(f"{guest}: a pair in PAPI", f"{papi:.0f}")
+    show("  a pair in libpcclient", f"{ours:.0f}", at_most(ours, 400))
+    show("  what PAPI reports for it",
          f"{statistics.median(int(call['PAPI_TOT_INS']) for call in papi_calls):.0f}")
-    show("what libpcclient reports for it", f"{reported:.0f}", at_most(reported, 80))
-    show("pc_counter_add() while nobody measures", f"{add:.0f}")
+    show("  what libpcclient reports for it", f"{reported:.0f}", at_most(reported, 80))
+    show("  pc_counter_add() while nobody measures", f"{add:.0f}")
 
 
 def choose_software_events() -> None:
@@ -69,16 +78,21 @@ def memory() -> None:
     show("libpcclient, for all of ten million", f"{ours} B", at_most(ours, 0))
 
 
-def papi() -> None:
-    """The same program on real PAPI and on the layer"""
+def show_papi_instructions(guest: str, model: str) -> None:
     with lab(WITH_USER_ACCESS + """
              for call in read pair; do for library in real layer; do
                  bench-papi-$library instructions $call >>$call
-             done; done""") as work:
+             done; done""", LAB_MODEL=model) as work:
         for call in "read", "pair":
             real, layer = map(float, (work / call).read_text().split())
-            show(f"lab: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
+            show(f"{guest}: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
             show("  ours against real", f"{layer / real:.3f}", at_most(layer / real, 0.1))
+
+
+def papi() -> None:
+    """The same program on real PAPI and on the layer"""
+    for guest, model in GUESTS.items():
+        show_papi_instructions(guest, model)
 
     if not has_working_papi():
         return
