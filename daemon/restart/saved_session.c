@@ -1,5 +1,7 @@
 #include "daemon/restart/saved_session.h"
 
+#include "daemon/counting/procfs.h"
+#include "daemon/counting/rotation.h"
 #include "daemon/restart/freeze.h"
 #include "daemon/restart/journal.h"
 #include "daemon/restart/store.h"
@@ -166,12 +168,27 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	                     : "pcd restarted, and had no room to keep these counters open");
 }
 
+/* Loans do not pass to the next daemon. But a table says what its process's threads count. */
+static void renew_demand(struct session *session)
+{
+	const struct plan *plan = &session->selection->plan;
+
+	if (session->ended_ns || !encodings_on_core(plan->events, plan->n_events))
+		return;
+
+	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
+	session->demand =
+		demand_hold(cgroup, load_new(plan->events, plan->n_events, plan->members));
+	rotations_replan();
+}
+
 static int take_table(struct session *session)
 {
 	session->table = store_claim(BUNDLE_TABLE, session->id);
 	if (session->table < 0)
 		return pc_fail(-ENOSPC, "its region table was not stored");
 	session->was_stored = true;
+	renew_demand(session);
 	session->counters = counters_new(0, &session->client, session->target);
 	session->baseline = calloc(1, sizeof(*session->baseline));
 	return session->counters && session->baseline ? 0 : pc_fail_no_memory();

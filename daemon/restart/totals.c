@@ -120,20 +120,39 @@ bool tally_fits(const Saved__Tally *saved, const struct plan *plan)
 	return true;
 }
 
+/* The first saved slot of this event that is not among those taken, or -1. */
+static int find_slot(const Saved__Tally *saved, const struct encoding *event, uint64_t taken)
+{
+	for (size_t i = 0; i < saved->n_events && i < saved->n_slots && i < PC_EVENTS_MAX; i++) {
+		struct encoding found = load_encoding(saved->events[i]);
+
+		if (!(taken >> i & 1) && memcmp(&found, event, sizeof(found)) == 0)
+			return (int)i;
+	}
+	return -1;
+}
+
 struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved, const struct plan *plan)
 {
 	struct tally *tally = tally_new(plan);
+	uint64_t taken = 0;
 
 	if (!tally)
 		return NULL;
-	if (!tally_fits(saved, plan)) {
-		tally_note_gap(tally, "pcd restarted with other definitions of these events, and "
-		                      "began again from 0");
-		return tally;
+	for (size_t i = 0; i < plan->n_events; i++) {
+		int slot = saved ? find_slot(saved, &plan->events[i], taken) : -1;
+
+		if (slot < 0) {
+			tally_note_gap(tally,
+			               "pcd restarted with other definitions of some events, "
+			               "and those began again from 0");
+			continue;
+		}
+		taken |= UINT64_C(1) << slot;
+		tally->present |= (saved->present >> slot & 1) << i;
+		tally->slots[i] = load_progress(saved->slots[slot]);
 	}
-	tally->present = saved->present;
-	tally_note_gap(tally, saved->gap.len ? load_text(arena, saved->gap) : NULL);
-	for (size_t i = 0; i < plan->n_events; i++)
-		tally->slots[i] = load_progress(saved->slots[i]);
+	if (saved && saved->gap.len)
+		tally_note_gap(tally, load_text(arena, saved->gap));
 	return tally;
 }

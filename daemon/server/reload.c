@@ -8,6 +8,7 @@
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
+#include "daemon/sessions/overlap.h"
 #include "daemon/watches/roster.h"
 #include "proto/error.h"
 #include "proto/passing.h"
@@ -53,6 +54,7 @@ static int adopt(struct config *draft)
 	rotations_set_budget((unsigned)draft->shared_counters);
 	int r = roster_adopt(draft, config_path);
 	rotations_set_budget((unsigned)config.shared_counters);
+	overlaps_review();
 	connections_renew_grants();
 	return r;
 }

@@ -47,7 +47,7 @@ struct config {
 	uint64_t requests_per_second;
 	uint64_t samples_per_second;
 	uint64_t retention_s;
-	uint64_t shared_counters; /* 0 for the default */
+	uint64_t shared_counters; /* 0 for no limit */
 
 	char presets[200]; /* the site's file, or empty for the default */
 

@@ -137,6 +137,13 @@ void overlap_leave(struct overlap *overlap)
 			substitutes_free(PC_MOVE(wide->substitutes));
 }
 
+void overlaps_review(void)
+{
+	for (const struct overlap *overlap = overlaps; overlap; overlap = overlap->next)
+		if (overlap->may_serve)
+			offer(overlap);
+}
+
 void overlap_catch_up(struct overlap *overlap)
 {
 	if (!overlap->substitutes)

@@ -27,5 +27,8 @@ void overlap_enter(struct overlap *overlap);
 /* Call before the counters are closed. Accepts one that is not entered. */
 void overlap_leave(struct overlap *overlap);
 
+/* Call when monitoring has grown, since two copies that fitted beside it may no longer. */
+void overlaps_review(void);
+
 /* Call before the counters are read. */
 void overlap_catch_up(struct overlap *overlap);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "daemon/counting/rotation.h"
 #include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
@@ -47,9 +48,16 @@ void session_announce(struct session *session, enum session_news news)
 		observer(session, news);
 }
 
-static void stop_following(struct session *session)
+static void give_up_room(struct session *session)
 {
 	overlap_leave(&session->overlap);
+	demand_release(PC_MOVE(session->demand));
+	rotations_replan();
+}
+
+static void stop_following(struct session *session)
+{
+	give_up_room(session);
 	loop_forget(PC_MOVE(session->expiry));
 	departure_free(PC_MOVE(session->owner_departure));
 	departure_free(PC_MOVE(session->target_departure));
@@ -194,7 +202,7 @@ static void on_expiry(int fd, short what, void *data)
 	if (evtimer_pending(session->expiry, NULL))
 		return;
 
-	overlap_leave(&session->overlap);
+	give_up_room(session);
 	counters_stand_down(session->counters);
 	uint64_t left_ns = session_expires_in_ns(session);
 	if (left_ns)
@@ -274,14 +282,17 @@ static int follow_owner(struct session *session, pid_t owner)
 static void enter_overlap(struct session *session)
 {
 	const struct target *target = session->target;
+	const struct plan *plan = &session->selection->plan;
 	bool is_own = session->role == SESSION_INTERNAL,
 	     on_process = target->kind == TARGET_PROCESS;
 
+	if (!target->n_tasks && encodings_on_core(plan->events, plan->n_events))
+		overlaps_review();
 	if (target->n_tasks != 1 || !(on_process || is_own) || session->ended_ns)
 		return;
 	session->overlap = (struct overlap){
-		.counted = { &session->client, &session->selection->plan, session->counters,
-		             target->tasks->process, on_process ? 0 : target->tasks->tid, !is_own },
+		.counted = { &session->client, plan, session->counters, target->tasks->process,
+		             on_process ? 0 : target->tasks->tid, !is_own },
 		.may_yield = on_process && session->counters->n_places == 1 &&
 		             !session->counters->earlier_children,
 		.may_serve = is_own,

@@ -5,13 +5,7 @@ SAMPLES=$CHECKOUT/tests/samples
 
 # The daemon's answer to a stored request, as text.
 answer() {
-	python3 -c 'import os, socket, sys
-client = socket.socket(socket.AF_UNIX)
-client.connect(os.environ["PC_SOCKET"])
-client.sendall(sys.stdin.buffer.read())
-client.shutdown(socket.SHUT_WR)
-sys.stdout.buffer.write(client.makefile("rb").read()[8:])' <"$SAMPLES/requests/$1" |
-		protoc-c -I "$CHECKOUT/proto" --decode=pcd.Reply pcd.proto | xargs
+	ask_daemon "$SAMPLES/requests/$1"
 }
 
 @test "the library keeps the interface of version 1" {

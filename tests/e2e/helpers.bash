@@ -209,3 +209,9 @@ reload_pcd() {
 	kill -HUP "$daemon"
 	eventually sh -c "[ \$(grep -c '$pattern' pcd.log) -gt $before ]"
 }
+
+# ask_daemon [FILE]: prints, as text, the reply to the frame in that file, or else to the request on
+# stdin. That is in protobuf's text format, and PID in it stands for the client's.
+ask_daemon() {
+	python3 "$BATS_TEST_DIRNAME/ask.py" "$BATS_TEST_DIRNAME/../../proto" "$@" | xargs
+}

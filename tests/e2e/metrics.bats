@@ -21,6 +21,25 @@ with_presets() {
 	pcctl report --csv one.json | grep -E '^,25.0,%,.*,a,.*,branch-miss-rate$'
 }
 
+@test "metrics that share an event share its row, except for a client from before that" {
+	with_presets '[any]' 'instructions = 2 * page-faults' 'cycles = 8 * page-faults' \
+		'l1-misses = minor-faults' 'l2-misses = none' 'llc-misses = no-such-event' 'fp-ops = none' \
+		'dp-ops = none' 'sp-ops = none'
+	alice pcctl stat -M ipc,cache,flops --json -o one.json -- "$PLAIN/bin/marked" begin a faults 1000 end a
+	holds one.json '[.counts[].event] == ["instructions", "cycles", "l1-misses"]'
+	holds one.json '.notes[0] | contains("l2-mpki, llc-mpki, gflops")'
+	region_holds one.json a '[.metrics[] | [.name, .value]] == [["ipc", 0.25], ["l1-mpki", 500]]'
+
+	alice pcctl stat -e cycles,cs,Instructions -M l1-mpki,ipc --json -o two.json -- \
+		"$PLAIN/bin/marked" begin a faults 1000 end a
+	holds two.json '[.counts[].event] == ["cycles", "cs", "Instructions", "l1-misses"]'
+	pcctl report --json one.json two.json >merged
+	region_holds merged a '[.metrics[] | [.name, .value]] == [["ipc", 0.25], ["l1-mpki", 500]]'
+
+	echo 'start { target { kind: MACHINE } metrics: "ipc,l1-mpki" }' | ask_daemon >reply
+	contains "$(cat reply)" "events: {instructions,cycles},{l1-misses,instructions}"
+}
+
 @test "a metric inherits the worst status of its terms" {
 	with_presets '[any]' 'branches = page-faults' 'branch-misses = minor-faults'
 	setuid_work

@@ -22,6 +22,20 @@ lacks() {
 	done
 }
 
+@test "a difference counts in commands, regions and phases, and a total stops at 0" {
+	with_presets '[any]' 'twice = 3 * page-faults - minor-faults' 'below = cs - page-faults'
+	alice pcctl stat -e twice,below --json -o out -- "$PLAIN/bin/marked" \
+		begin a faults 1000 end a begin-phase p faults 1000 end-phase p
+	between "$(value out twice)" 4000 5000
+	[ "$(value out below)" = 0 ]
+	region_faults out a 2000
+	region_faults out p 2000
+
+	# A client from before differences would add both terms.
+	echo 'lend { events: "twice" tid: PID }' | ask_daemon >reply
+	contains "$(cat reply)" "declined: true"
+}
+
 @test "every model has the common presets" {
 	for cpu in intel-06-{4f,5e,55,6a,8f,cf,ad,b7} amd-{17-31,19-01,19-11,1a-02} arm-41-d{49,8e,40,4f,84} arm-46-001; do
 		presets_of "$cpu"

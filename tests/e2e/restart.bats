@@ -246,6 +246,30 @@ finish() {
 	alice pcctl read 1
 }
 
+@test "sessions keep their rows, and where a preset has changed, their other events' totals" {
+	printf '[any]\ninstructions = page-faults\ncycles = cs\nl1-misses = minor-faults\nmine = cs\n' >presets.conf
+	manage 64 '[events]' 'presets = presets.conf'
+	spawn_waiting "$ALICE" faults 1000 ready one pause
+	pcctl start -M ipc,l1-mpki -p "$pid" --name shared
+	echo "start { target { pids: $pid } metrics: 'ipc,l1-mpki' name: 'apart' lifetime: UNTIL_STOPPED }" | ask_daemon
+	pcctl start -e page-faults,mine -p "$pid" --name changed
+	touch go
+	eventually test -s one
+	kill "$pid"
+	eventually sh -c 'pcctl read changed --json | jq -e .ended'
+
+	echo 'mine = major-faults' >>presets.conf
+	restart TERM
+	for name in shared apart changed; do
+		pcctl read $name --json >$name
+		between "$(jq '.counts[0].value' $name)" 1000 1100
+	done
+	holds shared '.counts | length == 3 and all(.status == "exact")'
+	holds apart '.counts | length == 4 and all(.status == "exact")'
+	holds changed '.counts[0].reason | contains("other definitions")'
+	finish
+}
+
 @test "version 1 of the saved state still loads" {
 	cp "$BATS_TEST_DIRNAME/../samples/state/journal-1" journal
 	manage 64 '[limits]' 'retention = 365d' '[watch w]' 'cgroups = pcd-sample/*' 'events = page-faults'

@@ -11,20 +11,18 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		as_user pcctl info --json >two-pinned
 		as_user pcctl stat -e '{r8,r8,r8,r8,cycles}' --json -o fits -- work loop 10000000
 		refused too-large.txt as_user pcctl stat -e '{r8,r8,r8,r8,r8}' true
-		refused over-budget.txt pcctl start -a -e '{r8,r8,r8}'
-		pcctl start -a -e r8,r8:u,r11
+		pcctl start -a -e r8,r8:u,r11,r11:u,r3
 		sleep 0.3
 		pcctl info --json >monitor
 		pcctl info >monitor.txt
 	EOF
 	counters='.pmus[] | select(.core) | .counters'
-	holds all-free "$counters == {general: 6, dedicated: 1, budget: 3, wanted: 0, cpus_rotating: 0}"
-	holds two-pinned ".holders == null and ($counters | .general == 4 and .budget == 2)"
+	holds all-free "$counters == {general: 6, dedicated: 1, budget: 7, wanted: 0, cpus_rotating: 0}"
+	holds two-pinned ".holders == null and ($counters | .general == 4 and .budget == 5)"
 	holds fits 'all(.counts[]; .status == "exact")'
-	contains "$(cat too-large.txt)" "needs 5 general counters at once, but 4 are free"
-	contains "$(cat over-budget.txt)" "needs 3 counters at once, and CPUs and cgroups may hold 2"
-	holds monitor ".holders[0].counters == 3 and ($counters | .general == 4 and .wanted == 3 and .cpus_rotating == 1)"
-	contains "$(cat monitor.txt)" "3 counters on the whole machine"
+	contains "$(cat too-large.txt)" "a group of 5 hardware events does not fit the 4 general counters"
+	holds monitor ".holders[0].counters == 5 and ($counters | .general == 4 and .wanted == 5 and .cpus_rotating == 1)"
+	contains "$(cat monitor.txt)" "5 counters on the whole machine"
 }
 
 @test "estimates have intervals, never go backwards, and stop costing when all fits" {
@@ -63,10 +61,11 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between "$(sort -n wakeups | tail -n 1)" 0 1
 }
 
-@test "monitoring starves no user, and time is shared by uid" {
+@test "monitoring keeps to shared_counters, and time is shared by uid" {
 	LAB_SHIFT=1 guest <<-'EOF'
 		echo 1 >/proc/sys/kernel/perf_user_access
-		start_pcd '[access]' 'monitors = 1002, 1003'
+		start_pcd '[access]' 'monitors = 1002, 1003' '[limits]' 'shared_counters = 3'
+		refused over-budget.txt pcctl start -a -e '{r8,r8,r8,r8}'
 		as 1002 pcctl start -a -e r8,r8:u,r8:k,r11,r11:u,r11:k --name first
 		as 1002 pcctl start -a -e r3,r4,r5,r10,r12,r13 --name second
 		as 1003 pcctl start -a -e instructions:u,r1,r2 --name other
@@ -81,6 +80,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		work loop 100000000
 		pcctl stop late --json >late
 	EOF
+	contains "$(cat over-budget.txt)" "needs 4 counters at once, and CPUs and cgroups may hold 3"
 	holds user 'all(.counts[]; .status == "exact")'
 	region_holds user a 'all(.counts[]; .status == "exact")'
 	within "$(region_value user a)" 0.1 500000000
@@ -97,7 +97,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "sibling cgroups do not compete, and nested ones do" {
 	LAB_SHIFT=1 guest <<-'EOF'
-		start_pcd
+		start_pcd '[limits]' 'shared_counters = 3'
 		mkdir -p /sys/fs/cgroup/a/inner /sys/fs/cgroup/a-b
 		pcctl start -G a --name a
 		pcctl start -G a-b -e instructions,cycles,r8 --name b

@@ -20,6 +20,18 @@ load helpers
 		as_user pcctl record -o /tmp/profile -- sampled split 10000000
 		pcctl report --json /tmp/profile >profile
 
+		# The next daemon knows of no loan, but must still leave regions their turns.
+		PC_EVENTS=r8 PC_OUTPUT=crowded as_user marked begin first end first ready /tmp/lent \
+			await /tmp/crowd begin a loop 100000000 end a &
+		await /tmp/lent
+		systemctl restart pcd
+		pcctl start -a -e '{r1,r2,r3,r4,r5}' --name crowd
+		pcctl start -a -e r11 --name more
+		touch /tmp/crowd
+		wait $!
+		pcctl stop crowd >/dev/null
+		pcctl stop more >/dev/null
+
 		refused refusal as_user pcctl start -a
 		echo nonsense >>/etc/pcd/pcd.conf
 		refused bad-reload systemctl reload pcd
@@ -48,6 +60,7 @@ load helpers
 	within "$(region_value stat first)" 0.01 1e8
 	within "$(region_value stat across)" 0.1 2e9
 	holds profile '.event == "cycles" and .lost == 0 and .functions[0].name == "heavy"'
+	region_holds crowded a '.counts[0] | .status == "estimated" and .coverage > 1 / 3'
 	contains "$(cat show)" NRestarts=2
 	grep -qx NFileDescriptorStore=1 show
 	grep -q '^pcd_events_total{watch="again",cpu="0",event="instructions"' metrics

@@ -10,10 +10,6 @@ jq -r '.events[] | select(.available) | .name' offered | xargs -n 10 | tr ' ' , 
 while read -r list; do
 	as_user taskset 1 pcctl stat -e "$list" --json -o "counted-${list%%,*}" -- work loop 50000000
 done <lists
-# So short a run may end before each has had its turn.
-for name in $(jq -r '.counts[] | select(.status == "not-counted") | .event' counted-*); do
-	as_user taskset 1 pcctl stat -e "$name" --json -o "counted-alone-$name" -- work loop 10000000
-done
 
 as_user taskset 1 pcctl stat -e llc-misses,r0964 --json -o last-level -- work loop 1000000
 

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+@test "the free counters leave out the NMI watchdog's, but not monitoring's" {
+	script_succeeded
+	case $LAB_MODEL in
+	broadwell | skylake) general=4 ;;
+	zen*) general=$((${LAB_WATCHDOG:-1} ? 5 : 6)) ;;
+	*) general=8 ;;
+	esac
+	holds info "[.pmus[].counters.general] | max == $general"
+}
+
+@test "beside the manual's watch, a command and its regions get the right FLOP count" {
+	within "$(value command PAPI_FP_OPS)" 3 270e6
+	within "$(value both fp-ops)" 3 270e6
+	within "$(region_value both a)" 3 270e6
+	within "$(region_value regions a)" 3 270e6
+	region_holds regions idle '.counts[0].value == 0'
+	holds both '.metrics[0].name == "gflops"'
+
+	if model_is broadwell skylake; then
+		holds command '.counts[0].status == "estimated"'
+	else
+		holds command '.counts[0] | .status == "exact" and .value == 270e6'
+		region_holds both a '.counts[0] | .status == "exact" and .value == 270e6'
+	fi
+}
+
+@test "metrics share an event's row as far as they fit together" {
+	holds families '[.counts[] | select(.event == "instructions")] | length <= 2'
+	holds families '.metrics | length >= 6 and all(.value > 0) and (.[0].value - 0.5 | fabs) < 0.001'
+	# shellcheck disable=SC2016
+	holds families '.counts as $counts | all(.metrics[]; [$counts[.rows[]].coverage] | max - min < 0.01)'
+}
+
+@test "a monitor's cache events do not keep a user's off the counters" {
+	holds cache 'all(.counts[]; .value > 0 and .coverage > 1 / 3)'
+}
+
+@test "where monitoring has every counter, a brief command and a profile still get theirs" {
+	holds brief '.counts[0].status == "exact"'
+	within "$(value brief branches)" 10 1e6
+	holds profile '.samples > 30'
+}
+
+@test "a stopped set takes no turns from monitoring, and gets them back when it starts" {
+	holds beside-stopped 'all(.counts[]; .status == "exact")'
+	within "$(jq -s '.[1].counts[0].value' sets)" 3 150e6
+}
+
+@test "a thread that is starved where pcd did not foresee it gets its turns after all" {
+	region_holds moved a '.counts[0].coverage > 0.2'
+	within "$(region_value moved a)" 3 200e6
+	holds elsewhere 'all(.counts[]; .coverage > 1 / 3)'
+}
+
+@test "on a hybrid CPU, work on cores that cannot count an event makes only that event partial" {
+	model_is alderlake raptorlake || skip "this CPU has one kind of core"
+	only_first='.counts | (.[0] | .status == "partial" and (.reason | contains("taskset"))) and .[1].status == "exact"'
+	holds on-both "$only_first"
+	region_holds on-e a "$only_first"
+	[ "$(value on-both fp-ops)" = 9000000 ]
+
+	# Each kind of core has its own terms of these, and they take no counter on the other.
+	holds sums 'all(.counts[]; .status == "exact" and .value > 0)'
+}

@@ -1,0 +1,70 @@
+# shellcheck shell=dash
+# Users beside monitoring. Work runs on CPU 0, which is a P-core where there are two kinds.
+
+cp /opt/pcd/bin/work /opt/pcd/bin/marked /opt/pcd/bin/pcctl /tmp
+export PATH="/tmp:$PATH"
+taskset -p 1 $$ >/dev/null
+
+# count FILE OPTION... -- COMMAND...
+count() {
+	local file="$1"
+	shift
+	as_user pcctl stat --json -o "$file" "$@"
+}
+
+mkdir /sys/fs/cgroup/job /sys/fs/cgroup/elsewhere
+start_pcd '[watch node]' 'cpus = all' 'events = {instructions,cycles}'
+count warm -e fp-ops -- marked begin a end a
+as_user pcctl info --json >info
+
+count command -e PAPI_FP_OPS -- work flops 30000000
+count both -M flops -- marked begin a flops 30000000 end a
+PC_EVENTS=PAPI_FP_OPS,PAPI_TOT_CYC,PAPI_TOT_INS PC_OUTPUT=regions as_user marked \
+	repeat 600 begin a flops 50000 end a begin idle loop 10000 end idle
+count families -M ipc,cache,branch,stalls,tlb -- work loop 20000000
+kill "$PCD"
+wait
+
+start_pcd
+pcctl start -a -e l2-misses,dtlb-misses,loads,stores --name caches >/dev/null
+count cache -e itlb-misses,loads -- work loop 40000000
+pcctl stop caches >/dev/null
+
+# A group that takes each general counter of CPU 0.
+pmu=$(jq -r '[.pmus[] | select(.core)] | max_by(.counters.general).name' info)
+every=$(jq -r '[.pmus[].counters.general] | [range(max) | "'"$pmu"'/config=0x\(.)c5/"] | "{\(join(","))}"' info)
+
+pcctl start -a -e "$every" --name full >/dev/null
+sleep 0.05
+count brief -e branches -- work loop 1000000
+as_user pcctl record -e branches -o /tmp/profile -- work loop 50000000
+pcctl report --json /tmp/profile >profile
+
+# A set that has stopped costs monitoring nothing, and gets its turns again once it is started.
+PC_EVENTS=branches as_user marked start-set thread stop-set ready /tmp/stopped await /tmp/again \
+	start-set thread loop 150000000 stop-set >sets &
+await /tmp/stopped
+sleep 0.5
+pcctl read full --reset >/dev/null
+sleep 0.1
+pcctl read full --json >beside-stopped
+touch /tmp/again
+wait $!
+pcctl stop full >/dev/null
+
+# pcd takes this thread to be in the cgroup where it began, so only the backstop can help it.
+pcctl start -G elsewhere -e "$every" --name full >/dev/null
+as_user pcctl stat --json -o moved -e branches -- marked begin first end first ready /tmp/pid await /tmp/moved \
+	begin a loop 200000000 end a &
+await /tmp/pid
+cat /tmp/pid >/sys/fs/cgroup/elsewhere/cgroup.procs
+touch /tmp/moved
+wait $!
+pcctl stop full --json >elsewhere
+
+if [ "$pmu" = cpu_core ]; then
+	PC_EVENTS=fp-ops,instructions PC_OUTPUT=on-e as_user taskset 2 marked begin a flops 1000000 end a
+	count on-both -e fp-ops,instructions -- sh -c 'work flops 1000000; taskset 2 work flops 1000000'
+	count sums -e l2-misses,itlb-misses,dtlb-misses,loads,stores -- sh -c 'work loop 1000000; taskset 2 work loop 1000000'
+	as_user pcctl record -e itlb-misses -o /tmp/profile -- taskset 2 work loop 10000000
+fi
