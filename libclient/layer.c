@@ -113,10 +113,11 @@ void pc_layer_region_from_zero(uint64_t events)
 
 bool pc_layer_regions_pause(bool paused)
 {
+	PC_INSIDE;
 	const struct pc_thread *thread = pc_self;
 
 	if (!thread->cursor || (paused && thread->cursor->open->up))
 		return false;
-	pc_meter_enable(&thread->meter, !paused);
+	pc_meter_pause(&thread->meter, paused);
 	return true;
 }

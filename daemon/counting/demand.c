@@ -3,7 +3,21 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+	/* Each is work for every CPU's plan. This allows a job on each CPU of a large node. */
+	DEMANDS_PER_OWNER = 256,
+};
+
 static struct demand *demands;
+
+static size_t count_of(uid_t owner)
+{
+	size_t count = 0;
+
+	FOR_EACH_DEMAND()
+	count += demand->owner == owner && demand->references;
+	return count;
+}
 
 static void demand_free(struct demand *demand)
 {
@@ -15,7 +29,7 @@ static void demand_free(struct demand *demand)
 
 PC_DEFINE_AUTO(struct demand *, demand_free)
 
-struct demand *demand_hold(const char *cgroup, struct load *load)
+struct demand *demand_hold(uid_t owner, const char *cgroup, struct load *load)
 {
 	PC_AUTO(demand_free) struct demand *fresh = calloc(1, sizeof(*fresh));
 	struct demand *demand;
@@ -27,14 +41,17 @@ struct demand *demand_hold(const char *cgroup, struct load *load)
 		return NULL;
 	}
 	fresh->load = load;
+	fresh->owner = owner;
 	for (size_t core = 0; load && core < n_cores; core++)
 		classes += load->classes[core];
-	if ((cgroup && !(fresh->cgroup = strdup(cgroup))) ||
-	    asprintf(&key, "%" PRIx64 " %s", classes, cgroup ? cgroup : "") < 0)
+	if (!cgroup || !(fresh->cgroup = strdup(cgroup)) ||
+	    asprintf(&key, "%u %" PRIx64 " %s", owner, classes, cgroup) < 0)
 		return NULL;
 	fresh->key = key;
 
 	HASH_FIND_STR(demands, key, demand);
+	if (!demand && count_of(owner) >= DEMANDS_PER_OWNER)
+		return NULL;
 	if (!demand) {
 		demand = PC_MOVE(fresh);
 		demand->is_new = true;

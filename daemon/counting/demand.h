@@ -1,7 +1,7 @@
 /*
  * The counters that threads want. The kernel serves CPU and cgroup groups before a thread's, so
- * those have to leave room. A thread may run on any CPU, and all threads of one cgroup that want
- * alike share one demand.
+ * those have to leave room. A thread may run on any CPU, and all of a user's threads in one cgroup
+ * that want alike share one demand.
  */
 #pragma once
 
@@ -11,19 +11,20 @@
 
 struct demand {
 	struct load *load; /* NULL for every counter */
-	char *cgroup;      /* where the threads run; NULL for anywhere */
+	char *cgroup;      /* where the threads run */
 	bool is_new;       /* until demands_settle() */
 
+	uid_t owner;
 	unsigned references;
 	char *key;
 	UT_hash_handle hh;
 };
 
 /*
- * Takes the load, and gives a reference, or NULL without memory. After either of these two, call
- * rotations_replan() before returning to the loop.
+ * Takes the load, and gives a reference. That is NULL past the owner's limit, and without memory or
+ * a cgroup. After either of these two, call rotations_replan() before returning to the loop.
  */
-struct demand *demand_hold(const char *cgroup, struct load *load);
+struct demand *demand_hold(uid_t owner, const char *cgroup, struct load *load);
 void demand_release(struct demand *demand);
 
 /* One with no references is on its way out. */

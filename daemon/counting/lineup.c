@@ -20,10 +20,17 @@ size_t rivals_loads(const struct group *rivals, const char *cgroup, bool only_ru
 
 	for (const struct group *group = rivals; group && count < PC_EVENTS_MAX;
 	     group = group->next_rival)
-		if ((!cgroup || cgroup_holds(group->cgroup, cgroup)) &&
-		    !(only_running && group->is_paused))
+		if (cgroup_holds(group->cgroup, cgroup) && !(only_running && group->is_paused))
 			ret[count++] = group->load;
 	return count;
+}
+
+bool lineup_has_demand(const struct lineup *lineup, const struct demand *demand)
+{
+	for (size_t i = 0; lineup->n_demands && i < lineup->schedule.n_items; i++)
+		if (lineup->entries[i].demand == demand)
+			return true;
+	return false;
 }
 
 bool rivals_conflict(const struct group *rivals, const struct core *core,

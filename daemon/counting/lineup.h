@@ -22,9 +22,11 @@ struct lineup {
 int lineup_build(struct lineup *lineup, struct group *rivals, const struct core *core);
 void lineup_clear(struct lineup *lineup);
 
+bool lineup_has_demand(const struct lineup *lineup, const struct demand *demand);
+
 /*
- * The loads of a CPU's groups that count while a thread of that cgroup runs there, or of all with a
- * NULL cgroup. It stops at PC_EVENTS_MAX, which no PMU has room for.
+ * The loads of a CPU's groups that count while a thread of that cgroup runs there. It stops at
+ * PC_EVENTS_MAX, which no PMU has room for.
  */
 size_t rivals_loads(const struct group *rivals, const char *cgroup, bool only_running,
                     const struct load **ret);

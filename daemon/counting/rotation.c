@@ -153,12 +153,19 @@ static void arm(struct rotation *rotation)
 	         MAX(wait_ns, MIN(rotation->idle_turns / 8, IDLE_SLICE_MS) * PC_NS_PER_MS));
 }
 
+static uint64_t processor_time_ns(void)
+{
+	struct timespec spent;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+	return pc_timespec_ns(spent);
+}
+
 static void on_turn(int fd, short what, void *data)
 {
 	static uint64_t spent_before_ns;
 	struct rotation *rotation = data;
-	uint64_t start_ns = pc_now_ns();
-	struct timespec spent;
+	uint64_t start_ns = processor_time_ns();
 
 	(void)fd, (void)what;
 	turn++;
@@ -167,10 +174,9 @@ static void on_turn(int fd, short what, void *data)
 		switch_groups(rotation);
 
 	/* The processor time since the last turn includes going to sleep and waking up. */
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-	uint64_t spent_ns = pc_timespec_ns(spent);
+	uint64_t spent_ns = processor_time_ns();
 	double cost_ns =
-		(double)MIN(spent_ns - spent_before_ns, pc_now_ns() - start_ns + WAKE_UP_NS);
+		(double)(spent_ns - start_ns + MIN(start_ns - spent_before_ns, WAKE_UP_NS));
 	spent_before_ns = spent_ns;
 
 	rotation->idle_cost_ns = switches ? 0 : cost_ns;
@@ -329,7 +335,7 @@ static bool replan_changed(bool of_cpus)
 		any_changed = true;
 		rotation->has_changed = false;
 		if (!of_cpus)
-			thread_demand_set(&rotation->demand, rotation->groups);
+			thread_demand_set(&rotation->demand, rotation->key, rotation->groups);
 		(rotation->groups ? replan : rotation_free)(rotation);
 	}
 	return any_changed;
@@ -344,7 +350,10 @@ static void note_changed_demands(void)
 		FOR_EACH_ROTATION ()
 			if (rotation->core && !rotation->has_changed)
 				rotation->has_changed =
-					rivals_conflict(rotation->groups, rotation->core, demand);
+					demand->references
+						? rivals_conflict(rotation->groups, rotation->core,
+				                                  demand)
+						: lineup_has_demand(&rotation->lineup, demand);
 	}
 }
 

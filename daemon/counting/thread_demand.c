@@ -1,10 +1,15 @@
 #include "daemon/counting/thread_demand.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "daemon/counting/procfs.h"
+
 enum {
 	CHECK_NS = 500000,
+	DESCENDANTS_MAX = 16,
+	ASLEEP_AFTER_MS = 2000,
 	FIRST_PATIENCE_MS = 200,
 	LONGEST_PATIENCE_S = 3600,
 
@@ -33,22 +38,47 @@ static struct load *load_of(const struct group *groups)
 	return load_new(events, count, members);
 }
 
-static void renew(struct thread_demand *thread, bool is_wanted)
+/* Where the thread, or a child that inherited its groups, has moved to; else where it began. */
+static char *find_cgroup(const struct thread_demand *thread)
 {
-	demand_release(PC_MOVE(thread->demand));
-	if (is_wanted)
-		thread->demand = thread->is_starved ? demand_hold(NULL, NULL)
-		                                    : demand_hold(thread->groups->cgroup,
-		                                                  load_of(thread->groups));
+	PC_AUTO(pid_list_clear) struct pid_list descendants = { 0 };
+	const struct group *group = thread->groups;
+
+	for (size_t i = 0; i <= MIN(descendants.count, DESCENDANTS_MAX); i++) {
+		pid_t tid = i ? descendants.pids[i - 1] : thread->tid;
+		PC_AUTO(free) char *cgroup = procfs_cgroup(tid);
+
+		/* A task that has gone seems to be in the root. */
+		if (cgroup && strcmp(cgroup, group->cgroup) != 0 && strcmp(cgroup, "/") != 0)
+			return PC_MOVE(cgroup);
+		if (group->inherited)
+			procfs_append_children(tid, &descendants);
+	}
+	return strdup(group->cgroup);
 }
 
-void thread_demand_set(struct thread_demand *thread, struct group *groups)
+static void renew(struct thread_demand *thread, bool is_wanted)
+{
+	const struct group *groups = thread->groups;
+
+	demand_release(PC_MOVE(thread->demand));
+	if (is_wanted && thread->is_starved) {
+		PC_AUTO(free) char *cgroup = find_cgroup(thread);
+
+		thread->demand = demand_hold(groups->taps->owner, cgroup, NULL);
+	} else if (is_wanted) {
+		thread->demand = demand_hold(groups->taps->owner, groups->cgroup, load_of(groups));
+	}
+}
+
+void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *groups)
 {
 	if (groups && !thread->groups)
 		DL_APPEND(threads, thread);
 	if (!groups && thread->groups)
 		DL_DELETE(threads, thread);
 	thread->groups = groups;
+	thread->tid = tid;
 	thread->is_starved = false;
 	thread->last_enabled_ns = pc_now_ns();
 	thread->patience_ns = FIRST_PATIENCE_MS * PC_NS_PER_MS;
@@ -95,6 +125,7 @@ static bool check(struct thread_demand *thread, uint64_t now_ns)
 		thread->is_starved = findings.is_starved || (was_starved && findings.has_lost);
 	if (findings.was_enabled)
 		thread->last_enabled_ns = now_ns;
+	thread->is_starved &= now_ns - thread->last_enabled_ns < ASLEEP_AFTER_MS * PC_NS_PER_MS;
 
 	/* So that a set which is used in short bursts does not miss each of them. */
 	if (findings.was_enabled && !thread->demand)

@@ -3,7 +3,8 @@
  *
  * What is foreseen can be wrong: a thread also has the groups that it inherited, it may move to
  * another cgroup, and outsiders come and go. So as a backstop, a group that is enabled and hardly
- * runs makes its thread demand every counter, until it stops losing time.
+ * runs makes its thread demand every counter of the cgroup that it is in by then, until it stops
+ * losing time.
  *
  * The holder of a counter set also disables it at will. Its demand then lapses, until it is seen
  * enabled again.
@@ -16,6 +17,7 @@
 /* Start from zero. */
 struct thread_demand {
 	struct group *groups; /* linked through next_rival */
+	pid_t tid;
 	bool may_lapse;
 
 	struct demand *demand;
@@ -25,7 +27,7 @@ struct thread_demand {
 };
 
 /* NULL ends it. After this or the check, call rotations_replan() before returning to the loop. */
-void thread_demand_set(struct thread_demand *thread, struct group *groups);
+void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *groups);
 
 bool thread_demands_exist(void);
 

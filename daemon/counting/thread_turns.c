@@ -21,8 +21,11 @@ uint64_t thread_turns_update(struct thread_turns *turns, uint64_t now_ns, struct
 	double passed_ns = turns->updated_ns ? (double)(now_ns - turns->updated_ns) : 0;
 	double others = terms.n_parties - 1;
 
-	if (!turns->length_ns)
+	/* Whichever of the two comes second gets the first turn. */
+	if (!turns->length_ns) {
 		draw_length(turns, terms.shortest_ns);
+		turns->earned_ns = terms.is_wanted ? 0 : turns->length_ns;
+	}
 	turns->earned_ns += turns->is_on ? -passed_ns : passed_ns / others;
 
 	/* If the daemon was held up, what the threads missed or owe is not made good in full. */

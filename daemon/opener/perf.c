@@ -69,6 +69,7 @@ static int open_sentinel(const struct opener_request *request, struct perf_place
 		.comm = 1,
 		.comm_exec = 1,
 		.mmap = 1,
+		.remove_on_exec = (request->flags & OPEN_TO_LEND) != 0,
 		.write_backward = 1,
 		.watermark = 1,
 		.wakeup_watermark = request->flags & OPEN_WAKING ? 1 : UINT32_MAX,

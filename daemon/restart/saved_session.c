@@ -177,8 +177,8 @@ static void renew_demand(struct session *session)
 		return;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
-	session->demand =
-		demand_hold(cgroup, load_new(plan->events, plan->n_events, plan->members));
+	session->demand = demand_hold(session->uid, cgroup,
+	                              load_new(plan->events, plan->n_events, plan->members));
 	rotations_replan();
 }
 

@@ -210,7 +210,8 @@ static void state_demand(struct samplers *samplers, const struct sampling *sampl
 		count = n_cores;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(sampling->target->tasks->tid);
-	samplers->demand = demand_hold(cgroup, load_new(sampling->events, count, UINT64_MAX));
+	samplers->demand = demand_hold(sampling->client.uid, cgroup,
+	                               load_new(sampling->events, count, UINT64_MAX));
 	rotations_replan();
 }
 

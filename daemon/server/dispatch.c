@@ -41,6 +41,8 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_info(call);
 	case PCD__REQUEST__KIND_LEND:
 		return handle_lend(call, request->lend);
+	case PCD__REQUEST__KIND_PAUSE:
+		return handle_pause(call, request->pause);
 	case PCD__REQUEST__KIND_TABLE:
 		return handle_table(call, request->table);
 	case PCD__REQUEST__KIND_WATCHES:

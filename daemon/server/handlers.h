@@ -10,6 +10,7 @@ int handle_list(struct call *call);
 int handle_events(struct call *call, const Pcd__EventsRequest *request);
 int handle_info(struct call *call);
 int handle_lend(struct call *call, const Pcd__LendRequest *request);
+int handle_pause(struct call *call, const Pcd__PauseRequest *request);
 int handle_table(struct call *call, const Pcd__TableRequest *request);
 int handle_watches(struct call *call, const Pcd__WatchRequest *request);
 int handle_check(struct call *call, const Pcd__CheckRequest *request);

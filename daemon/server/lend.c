@@ -41,6 +41,18 @@ static bool has_only_plain_sums(const struct selection *selection)
 	return true;
 }
 
+static enum loan_use use_of(const Pcd__LendRequest *request)
+{
+	switch (request->use) {
+	case PCD__LEND_REQUEST__USE__SWITCHED:
+		return LOAN_SWITCHED;
+	case PCD__LEND_REQUEST__USE__STEADY:
+		return LOAN_STEADY;
+	default:
+		return LOAN_UNKNOWN;
+	}
+}
+
 static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *loan)
 {
 	const struct client *client = &call->peer->client;
@@ -61,7 +73,7 @@ static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *l
 	loan->declined = !request->adds_terms && !has_only_plain_sums(selection);
 	if (loan->declined)
 		return 0;
-	r = loan_make(client, thread, selection, request->stays_enabled, lent, &call->fds);
+	r = loan_make(client, thread, selection, use_of(request), lent, &call->fds);
 	if (r != 0)
 		return r;
 
@@ -82,4 +94,12 @@ int handle_lend(struct call *call, const Pcd__LendRequest *request)
 	call->reply.loan = loan;
 	loan->declined = !(call->peer->client.grants & GRANT_FAST_READS);
 	return loan->declined ? 0 : lend(call, request, loan);
+}
+
+int handle_pause(struct call *call, const Pcd__PauseRequest *request)
+{
+	loans_note_pause(&call->peer->client, request->tid, request->paused);
+	call->reply.kind_case = PCD__REPLY__KIND_LOAN;
+	call->reply.loan = call_message(call, &pcd__loan__descriptor);
+	return 0;
 }

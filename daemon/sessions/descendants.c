@@ -33,6 +33,14 @@ static struct thread {
 
 static struct event *timer;
 static size_t n_users; /* of the timer */
+static uint64_t rest_until_ns;
+
+static void await_turn(void)
+{
+	uint64_t now_ns = pc_now_ns();
+
+	loop_arm(timer, rest_until_ns > now_ns ? rest_until_ns - now_ns : 0);
+}
 
 static void enqueue(struct thread *thread)
 {
@@ -41,7 +49,7 @@ static void enqueue(struct thread *thread)
 	thread->is_queued = true;
 	DL_APPEND(queue, thread);
 	if (!evtimer_pending(timer, NULL))
-		loop_arm(timer, 0);
+		await_turn();
 }
 
 static void dequeue(struct thread *thread)
@@ -193,8 +201,9 @@ static void on_turn(int fd, short what, void *data)
 		dequeue(thread);
 		look_at(thread);
 	}
+	rest_until_ns = 2 * pc_now_ns() - start_ns;
 	if (queue)
-		loop_arm(timer, pc_now_ns() - start_ns);
+		await_turn();
 }
 
 struct descendants *descendants_new(struct descendants_setup setup)

@@ -15,15 +15,39 @@
 
 static struct loan {
 	struct client client;
+	struct target_task thread;
+	enum loan_use use;
 	struct charge charge;
 	struct departure *departure;
 
 	struct plan plan;          /* in the order of the descriptors, hardware groups last */
 	struct counters *counters; /* in one place, with the sentinel and the hardware groups */
+	struct group *groups;      /* those, linked through next_rival */
 	struct thread_demand demand;
 	struct overlap overlap;
 	struct loan *prev, *next;
 } * loans;
+
+/* Whether monitoring, and sessions that count the same thread, leave room for its groups. */
+static void set_active(struct loan *loan, bool is_active)
+{
+	overlap_leave(&loan->overlap);
+	if (is_active && loan->use == LOAN_STEADY)
+		overlap_enter(&loan->overlap);
+	thread_demand_set(&loan->demand, loan->thread.tid, is_active ? loan->groups : NULL);
+	rotations_replan();
+}
+
+void loans_note_pause(const struct client *client, pid_t asked_tid, bool is_paused)
+{
+	for (struct loan *loan = loans; loan; loan = loan->next) {
+		if (loan->use == LOAN_STEADY && loan->groups && loan->client.uid == client->uid &&
+		    loan->client.pid == client->pid && loan->thread.asked == asked_tid) {
+			set_active(loan, !is_paused);
+			return;
+		}
+	}
+}
 
 static void loan_end(void *data)
 {
@@ -31,8 +55,7 @@ static void loan_end(void *data)
 
 	DL_DELETE(loans, loan);
 	departure_free(loan->departure);
-	overlap_leave(&loan->overlap);
-	thread_demand_set(&loan->demand, NULL);
+	set_active(loan, false);
 	counters_free(loan->counters);
 	charge_release(&loan->charge);
 	free(loan);
@@ -115,7 +138,7 @@ static int follow(struct loan *loan, const struct target_task *thread, int fd)
 }
 
 static int loan_new(const struct client *client, const struct target *thread,
-                    const struct plan *plan, struct loan **ret)
+                    const struct plan *plan, enum loan_use use, struct loan **ret)
 {
 	struct footprint footprint = counters_footprint(1, plan, true);
 	struct loan *loan = *ret = calloc(1, sizeof(*loan));
@@ -123,8 +146,11 @@ static int loan_new(const struct client *client, const struct target *thread,
 	if (!loan)
 		return pc_fail_no_memory();
 	loan->client = *client;
+	loan->thread = *thread->tasks;
+	loan->use = use;
 	loan->charge.account = account_of(client->uid);
-	loan->charge.is_lent = !encodings_on_core(plan->events, plan->n_events);
+	loan->charge.is_lent =
+		use == LOAN_UNKNOWN || !encodings_on_core(plan->events, plan->n_events);
 	DL_APPEND(loans, loan);
 
 	loan->counters = counters_new(plan->n_events, client, thread);
@@ -149,6 +175,8 @@ static int keep_part(struct loan *loan, size_t first, const int *fds, uint64_t s
 			return pc_fail_no_memory();
 		place_tap(place, &loan->plan, first, group, &loan->client);
 	}
+	if (loan->use == LOAN_UNKNOWN)
+		return 0;
 	for (; copies.count < count; copies.count++)
 		if ((copies.fd[copies.count] = fcntl(fds[copies.count], F_DUPFD_CLOEXEC, 0)) < 0)
 			return pc_fail_no_descriptors();
@@ -197,34 +225,27 @@ static int lend_part(struct loan *loan, const struct target *thread, size_t core
 	return r;
 }
 
-/* Has monitoring, and sessions that count the same thread, leave room for the hardware groups. */
-static int make_room(struct loan *loan, const struct target_task *thread, size_t first,
-                     bool stays_enabled)
+static int make_room(struct loan *loan, size_t first)
 {
-	PC_AUTO(free) char *cgroup = procfs_cgroup(thread->tid);
-	struct group *groups = NULL;
+	PC_AUTO(free) char *cgroup = procfs_cgroup(loan->thread.tid);
 
 	for (; first < loan->plan.n_events; first += plan_group_size(&loan->plan, first)) {
 		struct group *group = loan->counters->places->taps[first].group;
 
 		if (!cgroup || !(group->cgroup = strdup(cgroup)) || !group_make_load(group))
 			return pc_fail_no_memory();
-		DL_APPEND2(groups, group, prev_rival, next_rival);
+		DL_APPEND2(loan->groups, group, prev_rival, next_rival);
 	}
-
 	loan->overlap = (struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,
-		                                       thread->process, thread->tid },
+		                                       loan->thread.process, loan->thread.tid },
 		                          .may_serve = true };
-	if (stays_enabled)
-		overlap_enter(&loan->overlap);
-	loan->demand.may_lapse = !stays_enabled;
-	thread_demand_set(&loan->demand, groups);
-	rotations_replan();
+	loan->demand.may_lapse = loan->use == LOAN_SWITCHED;
+	set_active(loan, true);
 	return 0;
 }
 
 int loan_make(const struct client *client, const struct target *thread,
-              const struct selection *selection, bool stays_enabled,
+              const struct selection *selection, enum loan_use use,
               struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds)
 {
 	PC_AUTO(loan_end) struct loan *loan = NULL;
@@ -233,7 +254,7 @@ int loan_make(const struct client *client, const struct target *thread,
 	if (thread->tasks->process != client->pid)
 		return pc_fail(-EACCES, "descriptors are lent only for the caller's own threads; "
 		                        "start a session instead");
-	int r = loan_new(client, thread, &selection->plan, &loan);
+	int r = loan_new(client, thread, &selection->plan, use, &loan);
 	if (r != 0)
 		return r;
 
@@ -246,7 +267,7 @@ int loan_make(const struct client *client, const struct target *thread,
 	for (size_t core = 1; r == 0 && has_hardware && core < n_cores; core++)
 		r = lend_part(loan, thread, core, first_on_core, slots, ret_lent, ret_fds);
 	if (r == 0 && has_hardware)
-		r = make_room(loan, thread->tasks, first_on_core, stays_enabled);
+		r = make_room(loan, first_on_core);
 	if (r != 0)
 		return r;
 	log_within(account_log_limit(loan->charge.account), LOG_INFO,

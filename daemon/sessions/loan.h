@@ -1,7 +1,7 @@
 /*
  * A loan is a thread's own counters, handed to it as descriptors. Its holder can disable and
  * reset them, and they cannot be taken back. So they are shared with nobody, end at exec, and
- * stay charged until the thread ends.
+ * stay charged until then or until the thread ends.
  *
  * The daemon keeps copies of the hardware groups' descriptors, to see whether they get counters.
  * It never pauses them, since their holder could not tell how much it had missed.
@@ -19,9 +19,18 @@ struct lent {
 	bool is_stand_in; /* for an event of another kind of core */
 };
 
-/* stays_enabled is the borrower's word, as in LendRequest. */
+/* How the borrower treats its descriptors, by its own word. */
+enum loan_use {
+	LOAN_UNKNOWN, /* it may close them while they run, so copies would keep them running */
+	LOAN_SWITCHED,
+	LOAN_STEADY, /* they stay enabled, but for loans_note_pause() */
+};
+
 int loan_make(const struct client *client, const struct target *thread,
-              const struct selection *selection, bool stays_enabled,
+              const struct selection *selection, enum loan_use use,
               struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds);
+
+/* The client is about to disable the steady loans of its thread, or has enabled them again. */
+void loans_note_pause(const struct client *client, pid_t asked_tid, bool is_paused);
 
 void loans_end_all(void);

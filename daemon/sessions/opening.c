@@ -45,10 +45,24 @@ static int reserve(void *payer, struct footprint counters)
 
 int session_select(struct session *session)
 {
-	struct wish wish = { session->events, session->metrics, session->shares_rows,
-		             session->adds_terms };
+	struct wish wish = { .events = session->events,
+		             .metrics = session->metrics,
+		             .shares_rows = session->shares_rows,
+		             .adds_terms = session->adds_terms,
+		             .is_restored = session->id != 0 };
 
-	return wish_select(&session->client, session->target, wish, &session->selection);
+	int r = wish_select(&session->client, session->target, wish, &session->selection);
+	if (r != 0 || session->adds_terms || session->role < SESSION_INTERNAL)
+		return r;
+
+	/* A library scales what it reads itself, and an earlier one knows only whole sums. */
+	for (size_t i = 0; i < session->selection->count; i++)
+		if (session->selection->events[i].choice.takes_turns)
+			return pc_fail(-EOPNOTSUPP,
+			               "the terms of %s do not fit the counters at once; a later "
+			               "libpcclient can count them in turns",
+			               pc_quote(session->selection->events[i].spelling).text);
+	return 0;
 }
 
 int session_attach(struct session *session, bool on_exec)

@@ -8,6 +8,7 @@
 enum {
 	ANCESTORS_MAX = 64,
 	WIDER_MAX = 8,
+	REVIEW_MS = 10,
 };
 
 static struct overlap *overlaps;
@@ -102,6 +103,17 @@ static void offer(const struct overlap *narrow)
 	}
 }
 
+/* Offers those of one process again, or with 0 all. Others wait meanwhile, so it may give up. */
+static void review(pid_t process)
+{
+	uint64_t deadline_ns = pc_now_ns() + REVIEW_MS * PC_NS_PER_MS;
+
+	for (const struct overlap *overlap = overlaps; overlap && pc_now_ns() < deadline_ns;
+	     overlap = overlap->next)
+		if (overlap->may_serve && (!process || overlap->counted.process == process))
+			offer(overlap);
+}
+
 void overlap_enter(struct overlap *overlap)
 {
 	const struct task_counters *counted = &overlap->counted;
@@ -113,12 +125,9 @@ void overlap_enter(struct overlap *overlap)
 	DL_APPEND(overlaps, overlap);
 
 	/* The process may have regions already. */
-	for (const struct overlap *other = overlaps; overlap->may_yield && other;
-	     other = other->next)
-		if (other->may_serve && other->counted.process == counted->process &&
-		    may_hold(overlap, other))
-			offer(other);
-	if (overlap->may_serve)
+	if (overlap->may_yield)
+		review(counted->process);
+	else if (overlap->may_serve)
 		offer(overlap);
 }
 
@@ -139,9 +148,7 @@ void overlap_leave(struct overlap *overlap)
 
 void overlaps_review(void)
 {
-	for (const struct overlap *overlap = overlaps; overlap; overlap = overlap->next)
-		if (overlap->may_serve)
-			offer(overlap);
+	review(0);
 }
 
 void overlap_catch_up(struct overlap *overlap)

@@ -137,6 +137,8 @@ static int join_rows(struct selection *selection, const struct client *client,
 	}
 	for (const struct selected *row = leader + 1; row < end; row++)
 		plan->members |= UINT64_C(1) << row->slot;
+	if (selection->keeps_groups)
+		return 0;
 	return choice_try_group(client, target->kind, plan->events + leader->slot,
 	                        plan->n_events - (size_t)leader->slot, leader->spelling);
 }

@@ -20,6 +20,7 @@ struct selected_metric {
 
 struct selection {
 	struct plan plan;
+	bool keeps_groups; /* without trying them */
 	char *list;        /* all but the withheld events, as a list that selects them again */
 	char lacking[256]; /* optional events and metrics that this machine has not got */
 	char *why_lacking; /* NULL for the usual reason */

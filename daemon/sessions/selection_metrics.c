@@ -73,9 +73,12 @@ static int choose_metric(struct draft *draft, const struct metric *metric, bool 
 			return 0;
 
 	PC_AUTO(selection_free) struct selection *trial = calloc(1, sizeof(*trial));
-	int r = trial ? add_group(draft, trial,
-	                          phrase("%s,%s", metric->numerator, metric->denominator).text)
-	              : pc_fail_no_memory();
+	if (!trial)
+		return pc_fail_no_memory();
+	trial->keeps_groups = selection->keeps_groups;
+
+	int r = add_group(draft, trial,
+	                  phrase("%s,%s", metric->numerator, metric->denominator).text);
 	if (r == 0 && trial->events->choice.takes_turns && !may_take_turns)
 		r = pc_fail(-EOPNOTSUPP, "its events do not fit at once");
 	if (r != 0)

@@ -212,7 +212,9 @@ static void on_end(void *data, pid_t tid)
 
 void substitutes_borrow(struct substitutes *substitutes, const struct task_counters *other)
 {
-	if (find(substitutes, -other->process))
+	const struct substitute *known = find(substitutes, key_of(other));
+
+	if (find(substitutes, -other->process) || (known && known->lender == other))
 		return;
 	if (other->tid)
 		descendants_catch_up(substitutes->descendants, other->tid);

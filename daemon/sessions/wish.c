@@ -17,8 +17,10 @@ int wish_select(const struct client *client, const struct target *target, struct
 	struct event_listing listing;
 
 	int r = selection ? event_listing_parse(wish.events, &listing) : pc_fail_no_memory();
-	if (r == 0)
+	if (r == 0) {
+		selection->keeps_groups = wish.is_restored;
 		r = selection_add_all(selection, client, target, &listing);
+	}
 	if (r == 0 && wish.metrics)
 		r = selection_add_metrics(selection, client, target, wish.metrics,
 		                          wish.shares_rows);

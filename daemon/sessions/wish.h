@@ -9,6 +9,8 @@ struct wish {
 
 	/* What the client can read, as StartRequest in pcd.proto describes it. */
 	bool shares_rows, adds_terms;
+
+	bool is_restored; /* the last daemon took it, so a group stands even if it no longer fits */
 };
 
 /* A list of events is taken whole or not at all. With neither events nor metrics, the default. */

@@ -22,7 +22,8 @@ struct pc_meter {
 	struct pc_mapped mapped;
 
 	pid_t pid;
-	bool stays_enabled; /* until its thread ends */
+	bool stays_enabled; /* until its thread ends, but for pc_meter_pause() */
+	bool has_hardware;  /* among its descriptors */
 	const char *gap;    /* why values have been missing something, or NULL */
 	bool is_broken;     /* and will stand still from now on */
 
@@ -67,6 +68,9 @@ void pc_meter_close(struct pc_meter *meter);
 
 /* Takes a thread's events off the counters or puts them back. */
 void pc_meter_enable(const struct pc_meter *meter, bool enabled);
+
+/* The same for one that otherwise stays enabled, from its own thread. */
+void pc_meter_pause(const struct pc_meter *meter, bool is_paused);
 
 /* For any thread. A failure sets the meter's gap, and repeats the last values. */
 void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,

@@ -73,6 +73,31 @@ void pc_meter_enable(const struct pc_meter *meter, bool enabled)
 		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+/* If the daemon cannot be told, a session that counts through this meter misses the pause. */
+static void announce_pause(bool is_paused)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	Pcd__PauseRequest pause = PCD__PAUSE_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	pause.tid = gettid();
+	pause.paused = is_paused;
+	request.kind_case = PCD__REQUEST__KIND_PAUSE;
+	request.pause = &pause;
+	pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, NULL);
+}
+
+void pc_meter_pause(const struct pc_meter *meter, bool is_paused)
+{
+	if (!is_paused)
+		pc_meter_enable(meter, true);
+	if (meter->has_hardware)
+		announce_pause(is_paused);
+	if (is_paused)
+		pc_meter_enable(meter, false);
+}
+
 static void unmap_back_to(struct pc_mapped *mapped, struct pc_mapped_event *end)
 {
 	while (mapped->end > end)
@@ -171,6 +196,7 @@ static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fd
 		meter->fds[meter->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
 		ioctl(meter->fds[i], PERF_EVENT_IOC_ID, &meter->ids[i]);
 	}
+	meter->has_hardware = on_core != 0;
 	map_groups(meter, meter->has_sums ? 0 : on_core);
 	return meter->n_fds ? check_room(meter->fds[meter->n_fds - 1]) : 0;
 }
@@ -187,7 +213,8 @@ static int borrow(struct pc_meter *meter, const char *events, bool stays_enabled
 	lend.events = (char *)events;
 	lend.tid = gettid();
 	lend.adds_terms = true;
-	lend.stays_enabled = stays_enabled;
+	lend.use =
+		stays_enabled ? PCD__LEND_REQUEST__USE__STEADY : PCD__LEND_REQUEST__USE__SWITCHED;
 	request.kind_case = PCD__REQUEST__KIND_LEND;
 	request.lend = &lend;
 	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, &fds);

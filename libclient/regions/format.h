@@ -34,13 +34,16 @@ enum pc_drop {
 	PC_DROP_KINDS,
 };
 
+/* Each term of a sum in turns is partial for this reason, which only an earlier reader shows. */
+#define PC_REASON_ONE_TERM "this is one term of a sum; a later pcctl adds the terms up"
+
 struct pc_table_event {
 	char name[PC_EVENT_NAME_MAX + 9];
 	char reason[128];
 	char unit[24];
 	char mode[16];
 	double scale;
-	uint32_t status;  /* enum pc_status, before counting */
+	uint32_t status;  /* enum pc_status, for all of its calls */
 	uint32_t term_of; /* as in pcd.proto; such events come last */
 };
 
@@ -87,10 +90,7 @@ struct pc_total {
 struct pc_record {
 	uint32_t kind;
 	uint32_t parent; /* a lower index */
-	union {
-		uint64_t begun;
-		uint64_t incomplete; /* of a lane: its events that ran on cores that lack them */
-	};
+	uint64_t begun;
 	uint64_t calls;
 
 	/* Of a lane. */

@@ -46,8 +46,10 @@ static void note_meter(const struct pc_cursor *cursor, const struct pc_meter *me
 
 	if (meter->gap)
 		note_gap(cursor->lane, meter->gap);
-	__atomic_store_n(&cursor->lane->incomplete, cursor->lane->incomplete | meter->incomplete,
-	                 __ATOMIC_RELAXED);
+	for (size_t i = 0; meter->incomplete && i < meter->n_events; i++)
+		if (meter->incomplete >> i & 1)
+			pc_table_event_make_partial(&cursor->recorder->table->events[i],
+			                            PC_REASON_OTHER_CORES);
 	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
 		if (meter->app_counters[i] &&
 		    !(__atomic_load_n(published, __ATOMIC_RELAXED) >> i & 1) &&

@@ -35,10 +35,7 @@ struct copy {
 	uint32_t kind, parent;
 	int32_t tid;
 	bool has_counted, is_torn;
-	union {
-		uint64_t begun, incomplete;
-	};
-	uint64_t calls;
+	uint64_t begun, calls;
 	char name[PC_REGION_NAME_MAX + 1];
 	struct pc_total totals[PC_ROW_MAX];
 };
@@ -96,8 +93,6 @@ static struct pc_value value_of(const struct reader *reader, size_t index, const
 		.scale = event->scale,
 	};
 
-	if (!gap && (lane->incomplete >> index & 1))
-		gap = PC_REASON_OTHER_CORES;
 	if (!region->calls)
 		pc_value_withhold(&value, "no call has finished");
 	else if (!lane->has_counted)
@@ -199,6 +194,10 @@ static bool copy_header(struct reader *reader, size_t size)
 		TERMINATE(event->reason);
 		TERMINATE(event->unit);
 		TERMINATE(event->mode);
+		if (strcmp(event->reason, PC_REASON_ONE_TERM) == 0) {
+			event->status = PC_EXACT;
+			*event->reason = '\0';
+		}
 		if (event->status > PC_NOT_COUNTED || !(event->scale > 0 && event->scale < 1e100))
 			return false;
 	}

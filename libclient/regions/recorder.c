@@ -56,6 +56,15 @@ static void describe_process(struct pc_table_header *table)
 	snprintf(table->program, sizeof(table->program), "%s", program_invocation_short_name);
 }
 
+/* Threads that do this at once write the same bytes. */
+void pc_table_event_make_partial(struct pc_table_event *event, const char *reason)
+{
+	if (event->status == PC_PARTIAL && strcmp(event->reason, reason) == 0)
+		return;
+	memcpy(event->reason, reason, strlen(reason) + 1);
+	__atomic_store_n(&event->status, PC_PARTIAL, __ATOMIC_RELEASE);
+}
+
 static int describe_event(struct pc_table_header *table, size_t index, const Pcd__Count *count)
 {
 	struct pc_table_event *event = &table->events[index];
@@ -71,6 +80,10 @@ static int describe_event(struct pc_table_header *table, size_t index, const Pcd
 	event->scale = value.scale;
 	event->status = value.status;
 	event->term_of = count->term_of;
+	if (count->term_of && count->term_of <= index) {
+		pc_table_event_make_partial(event, PC_REASON_ONE_TERM);
+		pc_table_event_make_partial(&table->events[count->term_of - 1], PC_REASON_ONE_TERM);
+	}
 	return r;
 }
 

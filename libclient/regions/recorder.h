@@ -45,6 +45,7 @@ void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter 
 struct pc_record *pc_recorder_claim(struct pc_recorder *recorder);
 uint32_t pc_recorder_index(const struct pc_recorder *recorder, const struct pc_record *record);
 
+void pc_table_event_make_partial(struct pc_table_event *event, const char *reason);
 void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why);
 
 /* An empty lane, or one that an earlier thread or task has finished with. NULL if none is left. */

@@ -15,7 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	require_message(wish_select_available(&client, target, events, &watched));
 	require_message(wish_select(&client, target,
-	                            (struct wish){ events, strchr(events, '\0') + 1, true, true },
+	                            (struct wish){ .events = events,
+	                                           .metrics = strchr(events, '\0') + 1,
+	                                           .shares_rows = true,
+	                                           .adds_terms = true },
 	                            &first));
 	if (first &&
 	    wish_select(&client, target, (struct wish){ .events = first->list, .adds_terms = true },

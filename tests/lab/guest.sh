@@ -41,6 +41,18 @@ in_cgroup() {
 	sh -c 'echo $$ >"/sys/fs/cgroup/$0/cgroup.procs"; exec "$@"' "$name" "$@"
 }
 
+# The guest's clock jumps while it waits for the host's files. So a script whose timing matters goes
+# on with its programs and its folder in memory, and its files reach the host as it ends.
+work_in_memory() {
+	mkdir -m 777 /tmp/bin /tmp/lib /tmp/work
+	cp /opt/pcd/bin/pcd /opt/pcd/bin/pcctl /opt/pcd/bin/work /opt/pcd/bin/*marked /tmp/bin
+	cp -a /opt/pcd/lib/*.so* /tmp/lib
+	export PATH="/tmp/bin:$PATH" LD_LIBRARY_PATH=/tmp/lib
+	# shellcheck disable=SC2064
+	trap "cp /tmp/work/* '$PWD' 2>/dev/null || true" EXIT
+	cd /tmp/work || return
+}
+
 # The rest is for x86, whose emulated PMU a test may steer. A change holds for every CPU.
 
 # set_rate CONFIG PER_MILLION: the raw event, such as 0x08d1, occurs that often in a million

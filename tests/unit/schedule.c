@@ -147,7 +147,7 @@ TEST(a_thread_takes_room_only_from_the_groups_above_it)
 {
 	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
 	struct schedule *schedule = &cpu.lineup.schedule;
-	struct demand *everything = demand_hold("/a/x", NULL);
+	struct demand *everything = demand_hold(1, "/a/x", NULL);
 
 	add_group(&cpu, NULL, 1, MONITOR);
 	add_group(&cpu, "/a", 1, MONITOR);

@@ -30,6 +30,10 @@ right() {
 	within "$(region_value phases p)" 1 180e6
 }
 
+@test "so across PAPI_hl_stop, which takes the regions off the counters" {
+	right paused 135e6 90e6
+}
+
 @test "so under a shell's session" {
 	within "$(jq '.counts[0].value' shell)" 1 90e6
 	region_holds in-shell a '.counts[0] | .status == "exact" and .value == 45e6'

@@ -1,8 +1,7 @@
 # shellcheck shell=dash
 # "pcctl stat" beside a program's own regions, with a list that fits the counters only once.
 
-cp /opt/pcd/bin/work /opt/pcd/bin/marked /opt/pcd/bin/pcctl /tmp
-export PATH="/tmp:$PATH"
+work_in_memory
 taskset -p 1 $$ >/dev/null
 
 # count FILE COMMAND...
@@ -34,6 +33,8 @@ count workers marked begin a flops 5000000 threads 3 flops 10000000 'done' end a
 count family sh -c 'work flops 5000000; marked begin a child flops 10000000 done flops 5000000 end a
 	marked begin b flops 5000000 end b exec work flops 10000000'
 count phases marked begin-phase p begin a flops 10000000 end a flops 10000000 end-phase p
+PAPI_EVENTS=$events count paused papi-marked begin a flops 5000000 end a stop loop 20000000 flops 5000000 \
+	begin a flops 5000000 end a
 count killed marked begin a flops 5000000 end a flops 5000000 raise 9 || true
 # shellcheck disable=SC2016
 as_user sh -c 'pcctl start -e "$0"; PC_EVENTS=$0 PC_OUTPUT=in-shell marked begin a flops 5000000 end a

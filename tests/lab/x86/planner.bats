@@ -49,6 +49,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	within "$(jq -s '.[1].counts[0].value' sets)" 3 150e6
 }
 
+@test "regions that an exec has ended take no turns from monitoring" {
+	holds beside-execed 'all(.counts[]; .status == "exact")'
+}
+
 @test "a thread that is starved where pcd did not foresee it gets its turns after all" {
 	region_holds moved a '.counts[0].coverage > 0.2'
 	within "$(region_value moved a)" 3 200e6

@@ -1,8 +1,7 @@
 # shellcheck shell=dash
 # Users beside monitoring. Work runs on CPU 0, which is a P-core where there are two kinds.
 
-cp /opt/pcd/bin/work /opt/pcd/bin/marked /opt/pcd/bin/pcctl /tmp
-export PATH="/tmp:$PATH"
+work_in_memory
 taskset -p 1 $$ >/dev/null
 
 # count FILE OPTION... -- COMMAND...
@@ -12,7 +11,7 @@ count() {
 	as_user pcctl stat --json -o "$file" "$@"
 }
 
-mkdir /sys/fs/cgroup/job /sys/fs/cgroup/elsewhere
+mkdir /sys/fs/cgroup/elsewhere
 start_pcd '[watch node]' 'cpus = all' 'events = {instructions,cycles}'
 count warm -e fp-ops -- marked begin a end a
 as_user pcctl info --json >info
@@ -35,7 +34,6 @@ pmu=$(jq -r '[.pmus[] | select(.core)] | max_by(.counters.general).name' info)
 every=$(jq -r '[.pmus[].counters.general] | [range(max) | "'"$pmu"'/config=0x\(.)c5/"] | "{\(join(","))}"' info)
 
 pcctl start -a -e "$every" --name full >/dev/null
-sleep 0.05
 count brief -e branches -- work loop 1000000
 as_user pcctl record -e branches -o /tmp/profile -- work loop 50000000
 pcctl report --json /tmp/profile >profile
@@ -50,7 +48,15 @@ sleep 0.1
 pcctl read full --json >beside-stopped
 touch /tmp/again
 wait $!
-pcctl stop full >/dev/null
+
+# Neither do regions that an exec has ended.
+PC_EVENTS=branches as_user marked begin a end a exec work ready /tmp/execed await /tmp/end &
+await /tmp/execed
+pcctl read full --reset >/dev/null
+sleep 0.1
+pcctl stop full --json >beside-execed
+touch /tmp/end
+wait $!
 
 # pcd takes this thread to be in the cgroup where it began, so only the backstop can help it.
 pcctl start -G elsewhere -e "$every" --name full >/dev/null
@@ -65,6 +71,6 @@ pcctl stop full --json >elsewhere
 if [ "$pmu" = cpu_core ]; then
 	PC_EVENTS=fp-ops,instructions PC_OUTPUT=on-e as_user taskset 2 marked begin a flops 1000000 end a
 	count on-both -e fp-ops,instructions -- sh -c 'work flops 1000000; taskset 2 work flops 1000000'
-	count sums -e l2-misses,itlb-misses,dtlb-misses,loads,stores -- sh -c 'work loop 1000000; taskset 2 work loop 1000000'
+	count sums -e l2-misses,itlb-misses,dtlb-misses,loads -- sh -c 'work loop 1000000; taskset 2 work loop 1000000'
 	as_user pcctl record -e itlb-misses -o /tmp/profile -- taskset 2 work loop 10000000
 fi
