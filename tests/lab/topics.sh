@@ -1,12 +1,15 @@
 # shellcheck shell=dash
 # For an x86 guest: runs the scripts of x86/, each as if the guest had just booted.
 
-# Every topic's processes are in some cgroup other than the root.
+# Every topic's processes are in some cgroup other than the root. One may be moving between two, so
+# this goes on until no cgroup is left.
 end_processes() {
-	for cgroup in /sys/fs/cgroup/*/; do
-		echo 1 >"$cgroup/cgroup.kill"
-		until grep -q 'populated 0' "$cgroup/cgroup.events"; do sleep 0.01; done
-		find "$cgroup" -depth -type d -exec rmdir {} +
+	while [ -n "$(find /sys/fs/cgroup -mindepth 1 -type d)" ]; do
+		for cgroup in /sys/fs/cgroup/*/; do
+			echo 1 >"$cgroup/cgroup.kill"
+		done
+		sleep 0.01
+		find /sys/fs/cgroup -mindepth 1 -depth -type d -exec rmdir {} + 2>/dev/null || true
 	done
 }
 
