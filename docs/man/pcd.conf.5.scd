@@ -50,8 +50,8 @@ reload pcd*.
 	How long totals stay readable after their target has gone, in s, m, h or d.
 
 *shared_counters*
-	The hardware counters that CPUs and cgroups may hold at once. The rest is
-	for users' threads.
+	The hardware counters that CPUs and cgroups may hold at once. By default
+	there is no limit, and they take turns with users' threads where they must.
 
 # [events]
 
