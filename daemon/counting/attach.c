@@ -7,7 +7,7 @@
 #include "daemon/counting/attach_tasks.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 int attach_authorise(const struct client *client, const struct target *target)

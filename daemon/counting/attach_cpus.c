@@ -5,7 +5,7 @@
 
 #include "daemon/counting/link.h"
 #include "daemon/counting/pool.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 /* A hardware group opens paused, and runs only once the rotation has found it room. */

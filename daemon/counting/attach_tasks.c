@@ -11,7 +11,7 @@
 
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <utlist.h>
 
 #include "daemon/counting/pool.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 
 enum {
 	/* Roughly the kernel's struct perf_event and struct file, with our tap and samples. */

@@ -14,8 +14,8 @@ static size_t count_of(uid_t owner)
 {
 	size_t count = 0;
 
-	FOR_EACH_DEMAND()
-	count += demand->owner == owner && demand->references;
+	FOR_EACH_DEMAND ()
+		count += demand->owner == owner && demand->references;
 	return count;
 }
 

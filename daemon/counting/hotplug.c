@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "daemon/counting/attach_cpus.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 

@@ -126,8 +126,7 @@ static void add_entries(struct lineup *lineup, struct group *rivals, const struc
 	if (!core)
 		return;
 
-	FOR_EACH_DEMAND()
-	{
+	FOR_EACH_DEMAND () {
 		if (demand->references && rivals_conflict(rivals, core, demand)) {
 			lineup->entries[(*count)++].demand = demand;
 			lineup->n_demands++;

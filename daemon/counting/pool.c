@@ -3,7 +3,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 /* The groups of one place. */

@@ -1,45 +1,39 @@
-/*
- * The multiplexer. Each CPU and each attached thread has a rotation of the hardware groups there.
- * While they all fit, they all run.
- *
- * The kernel serves CPU and cgroup groups before a thread's. So a thread's rotation plans for the
- * whole PMU and states its demand, and a CPU whose groups conflict with that pauses them in turns.
- */
+/* The hardware groups of one CPU or thread, and the timer that has them take turns. */
 #pragma once
 
-#include "daemon/counting/group.h"
+#include <uthash.h>
 
-/* The most counters that CPU and cgroup groups may hold; 0 for no limit. */
-void rotations_set_budget(unsigned counters);
-unsigned rotations_budget(void); /* UINT_MAX for no limit */
+#include "daemon/counting/lineup.h"
+#include "daemon/counting/thread_demand.h"
+#include "daemon/counting/thread_turns.h"
 
-/* After any of these three, call rotations_replan() before returning to the loop. */
-int rotation_join(struct group *group, bool on_cpu, int place);
-void rotation_leave(struct group *group);
-void rotation_note_change(const struct group *group);
+struct rotation {
+	int key;                 /* a thread's id, or below 0 for a CPU */
+	const struct core *core; /* of a CPU; NULL for a thread */
+	struct group *groups;
+	struct lineup lineup;
+	bool has_changed;
+	bool is_crowded;  /* its own groups do not all fit */
+	bool is_rotating; /* for that, or for threads */
+	unsigned size;
 
-void rotations_replan(void);
+	struct thread_demand demand; /* of a thread */
+	struct thread_turns turns;   /* of a CPU */
+	uint64_t turn_left_ns;
 
-/*
- * Until the first, nothing is measured: groups that the last daemon left running would be taken for
- * outsiders'. Call the second once every group has left.
- */
-void rotations_open(void);
-void rotations_close(void);
+	struct event *timer;
+	double cost_ns;      /* of one turn, lately */
+	double idle_cost_ns; /* of the last, if it only found the thread idle */
+	double share;        /* of a CPU, that it may spend */
+	uint64_t last_clock_ns, idle_turns;
 
-/* errand_pause(), for code that opens or closes groups. Returns whether it paused. */
-bool rotations_let_others_run(void);
-
-/* Looks again at what is free, unless that was done a moment ago. */
-void rotations_measure(void);
-
-/* Whether a thread of this cgroup can have these loads at once, on any CPU and all the time. */
-bool rotations_have_room(const char *cgroup, const struct load *const *loads, size_t count);
-
-struct pressure {
-	unsigned wanted; /* counters, on the CPU where most are */
-	size_t cpus_rotating;
+	UT_hash_handle hh;
 };
 
-struct pressure rotations_pressure(const struct core *core);
-size_t rotations_threads_rotating(void);
+/* It has no groups yet. NULL without memory. */
+struct rotation *rotation_new(int key, const struct core *core);
+void rotation_free(struct rotation *rotation);
+
+/* Lets its groups run, or begins their turns. Those go on once it has been given its share. */
+void rotation_plan(struct rotation *rotation, unsigned budget);
+void rotation_set_share(struct rotation *rotation, double share);

@@ -5,7 +5,7 @@
 
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/restart/store.h"
 #include "proto/error.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/restart/saved_session.h"
 
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/restart/freeze.h"
 #include "daemon/restart/journal.h"
 #include "daemon/restart/store.h"

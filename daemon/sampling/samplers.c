@@ -6,7 +6,7 @@
 #include "daemon/counting/cores.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/errand.h"
 #include "proto/error.h"
 

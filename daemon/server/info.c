@@ -1,7 +1,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/link.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/events/pmu.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"

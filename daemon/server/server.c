@@ -6,7 +6,7 @@
 
 #include "daemon/counting/free_counters.h"
 #include "daemon/counting/hotplug.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/errand.h"
 #include "daemon/events/pmu.h"
 #include "daemon/log.h"

@@ -6,7 +6,7 @@
 
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/counting/thread_demand.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/overlap.h"

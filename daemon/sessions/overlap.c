@@ -3,7 +3,7 @@
 #include <utlist.h>
 
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 
 enum {
 	ANCESTORS_MAX = 64,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"

@@ -5,7 +5,7 @@
 #include <uthash.h>
 
 #include "daemon/counting/attach.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/sessions/descendants.h"
 
 /* What one event has counted. */

@@ -5,7 +5,7 @@
 
 #include "daemon/counting/free_counters.h"
 #include "daemon/counting/link.h"
-#include "daemon/counting/rotation.h"
+#include "daemon/counting/rotations.h"
 #include "daemon/events/pmu.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/opening.h"
