@@ -160,16 +160,18 @@ int lineup_build(struct lineup *lineup, struct group *rivals, const struct core 
 	add_entries(lineup, rivals, core);
 
 	for (size_t i = 0; i < schedule->n_items; i++) {
-		const struct group *group = lineup->entries[i].group;
+		const struct lineup_entry *entry = &lineup->entries[i];
+		struct schedule_item *item = &schedule->items[i];
 
-		schedule->items[i] = (struct schedule_item){
-			.node = core ? node_of(lineup, i, makers) : 0,
-			.load = group ? group->load : lineup->entries[i].demand->load,
-			.size = group ? group_size(group) : 0,
-			.is_for_thread = !group,
-		};
-		if (group)
-			add_claims(lineup, group, &schedule->items[i]);
+		item->node = core ? node_of(lineup, i, makers) : 0;
+		if (entry->demand) {
+			item->load = entry->demand->load;
+			item->is_for_thread = true;
+		} else if (entry->group) {
+			item->load = entry->group->load;
+			item->size = group_size(entry->group);
+			add_claims(lineup, entry->group, item);
+		}
 	}
 	return 0;
 }

@@ -88,11 +88,15 @@ bool rotations_have_room(const char *cgroup, const struct load *const *loads, si
 	const struct load *all[2 * PC_EVENTS_MAX];
 
 	memcpy(all, loads, count * sizeof(*all));
-	FOR_EACH_ROTATION ()
-		if (rotation->core &&
-		    !loads_fit(rotation->core, all,
-		               count + rivals_loads(rotation->groups, cgroup, false, all + count)))
+	FOR_EACH_ROTATION () {
+		/* Groups that take turns within a budget never hold much more than they do now. */
+		bool is_limited = rotation->size > budget;
+
+		if (rotation->core && !loads_fit(rotation->core, all,
+		                                 count + rivals_loads(rotation->groups, cgroup,
+		                                                      is_limited, all + count)))
 			return false;
+	}
 	return loads_fit(NULL, loads, count);
 }
 

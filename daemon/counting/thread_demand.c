@@ -62,11 +62,13 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 	const struct group *groups = thread->groups;
 
 	demand_release(PC_MOVE(thread->demand));
-	if (is_wanted && thread->is_starved) {
+	if (!is_wanted || !groups)
+		return;
+	if (thread->is_starved) {
 		PC_AUTO(free) char *cgroup = find_cgroup(thread);
 
 		thread->demand = demand_hold(groups->taps->owner, cgroup, NULL);
-	} else if (is_wanted) {
+	} else {
 		thread->demand = demand_hold(groups->taps->owner, groups->cgroup, load_of(groups));
 	}
 }
@@ -82,7 +84,7 @@ void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *gr
 	thread->is_starved = false;
 	thread->last_enabled_ns = pc_now_ns();
 	thread->patience_ns = FIRST_PATIENCE_MS * PC_NS_PER_MS;
-	renew(thread, groups);
+	renew(thread, true);
 }
 
 bool thread_demands_exist(void)

@@ -236,9 +236,10 @@ static int make_room(struct loan *loan, size_t first)
 			return pc_fail_no_memory();
 		DL_APPEND2(loan->groups, group, prev_rival, next_rival);
 	}
-	loan->overlap = (struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,
-		                                       loan->thread.process, loan->thread.tid },
-		                          .may_serve = true };
+	loan->overlap =
+		(struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,
+		                               loan->thread.process, loan->thread.tid, false },
+		                  .may_serve = true };
 	loan->demand.may_lapse = loan->use == LOAN_SWITCHED;
 	set_active(loan, true);
 	return 0;

@@ -11,7 +11,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		as_user pcctl info --json >two-pinned
 		as_user pcctl stat -e '{r8,r8,r8,r8,cycles}' --json -o fits -- work loop 10000000
 		refused too-large.txt as_user pcctl stat -e '{r8,r8,r8,r8,r8}' true
-		pcctl start -a -e r8,r8:u,r11,r11:u,r3
+		pcctl start -a -e r8,r8:u,r11,r11:u,r3,r4
 		sleep 0.3
 		pcctl info --json >monitor
 		pcctl info >monitor.txt
@@ -21,8 +21,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	holds two-pinned ".holders == null and ($counters | .general == 4 and .budget == 5)"
 	holds fits 'all(.counts[]; .status == "exact")'
 	contains "$(cat too-large.txt)" "a group of 5 hardware events does not fit the 4 general counters"
-	holds monitor ".holders[0].counters == 5 and ($counters | .general == 4 and .wanted == 5 and .cpus_rotating == 1)"
-	contains "$(cat monitor.txt)" "5 counters on the whole machine"
+	holds monitor ".holders[0].counters == 6 and ($counters | .general == 4 and .wanted == 6 and .cpus_rotating == 1)"
+	contains "$(cat monitor.txt)" "6 counters on the whole machine"
 }
 
 @test "estimates have intervals, never go backwards, and stop costing when all fits" {
