@@ -1,5 +1,6 @@
 #include "daemon/sessions/substitutes.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <uthash.h>
@@ -10,7 +11,7 @@
 
 /* What one event has counted. */
 struct amount {
-	uint64_t value, running_ns, stand_in_ns;
+	uint64_t value, enabled_ns, running_ns, stand_in_ns;
 };
 
 struct substitute {
@@ -33,7 +34,8 @@ struct substitutes {
 	/* The hardware groups, and where each of their events is in the place. */
 	struct plan plan;
 	size_t slots[PC_EVENTS_MAX];
-	struct amount owed[PC_EVENTS_MAX]; /* taken from substitutes, and not yet added */
+	struct amount owed[PC_EVENTS_MAX];      /* taken from substitutes, and not yet added */
+	uint64_t added_until_ns[PC_EVENTS_MAX]; /* in each event's time enabled */
 
 	struct descendants *descendants;
 	struct substitute *all;
@@ -81,6 +83,7 @@ static struct amount amount_of(const struct counters *counters, size_t slot)
 		const struct group_member *member = counters->places[i].taps[slot].member;
 
 		sum.value += member->latest.value;
+		sum.enabled_ns += member->latest.enabled_ns;
 		sum.running_ns += member->latest.running_ns;
 		sum.stand_in_ns += member->stand_in_ns + member->carried_stand_in_ns;
 	}
@@ -107,6 +110,7 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 
 		if (owed) {
 			owed[i].value += growth(taken->value, now.value);
+			owed[i].enabled_ns += growth(taken->enabled_ns, now.enabled_ns);
 			owed[i].running_ns += growth(taken->running_ns, now.running_ns);
 			owed[i].stand_in_ns += growth(taken->stand_in_ns, now.stand_in_ns);
 		}
@@ -254,12 +258,20 @@ void substitutes_read(struct substitutes *substitutes)
 		struct group_member *member =
 			&tap->group->members[tap->member - tap->group->members];
 		struct amount *owed = &substitutes->owed[i];
-		uint64_t most_ns = growth(member->latest.running_ns, member->latest.enabled_ns);
+		uint64_t passed_ns =
+			growth(substitutes->added_until_ns[i], member->latest.enabled_ns);
 
+		/* Before Linux 6.2, hardware events' times take in more of each switch than the
+		 * clock's. */
+		double scale = owed->enabled_ns > passed_ns
+		                       ? (double)passed_ns / (double)owed->enabled_ns
+		                       : 1;
+
+		substitutes->added_until_ns[i] = member->latest.enabled_ns;
 		member->carried.value += owed->value;
-		member->carried.running_ns += MIN(owed->running_ns, most_ns);
+		member->carried.running_ns += (uint64_t)(scale * (double)owed->running_ns);
 		member->substituted_ns += owed->running_ns;
-		member->carried_stand_in_ns += owed->stand_in_ns;
+		member->carried_stand_in_ns += (uint64_t)ceil(scale * (double)owed->stand_in_ns);
 		*owed = (struct amount){ 0 };
 	}
 }
@@ -272,6 +284,7 @@ static void change_pace(struct substitutes *substitutes)
 		struct tap *tap = &substitutes->place->taps[substitutes->slots[i]];
 
 		estimator_change_pace(&tap->estimator, &tap->member->latest, false);
+		substitutes->added_until_ns[i] = tap->member->latest.enabled_ns;
 	}
 }
 

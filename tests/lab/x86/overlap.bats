@@ -34,6 +34,11 @@ right() {
 	right paused 135e6 90e6
 }
 
+@test "where even one copy has to take turns, threads that switch often do not lower the total" {
+	within "$(jq '.counts[0].value' in-turns)" 6 270e6
+	within "$(region_value in-turns a)" 3 270e6
+}
+
 @test "so under a shell's session" {
 	within "$(jq '.counts[0].value' shell)" 1 90e6
 	region_holds in-shell a '.counts[0] | .status == "exact" and .value == 45e6'

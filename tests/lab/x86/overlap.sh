@@ -36,6 +36,8 @@ count phases marked begin-phase p begin a flops 10000000 end a flops 10000000 en
 PAPI_EVENTS=$events count paused papi-marked begin a flops 5000000 end a stop loop 20000000 flops 5000000 \
 	begin a flops 5000000 end a
 count killed marked begin a flops 5000000 end a flops 5000000 raise 9 || true
+events=$events,dtlb-misses,loads,stores,l2-misses,branch-misses count in-turns \
+	marked threads 3 repeat 400 begin a flops 25000 end a switches 4
 # shellcheck disable=SC2016
 as_user sh -c 'pcctl start -e "$0"; PC_EVENTS=$0 PC_OUTPUT=in-shell marked begin a flops 5000000 end a
 	work flops 5000000; pcctl stop --json >shell' "$events" >/dev/null 2>&1
