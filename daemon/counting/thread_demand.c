@@ -96,6 +96,17 @@ struct findings {
 	bool was_enabled, has_window, has_lost, is_starved;
 };
 
+/* A group that only waits for monitoring has no slices, so nothing else would end its blocks. */
+static void settle(struct group *group)
+{
+	if (!group->clock || group->taps->estimator.last_ns)
+		return;
+	group_read(group->clock);
+	group_read(group);
+	for (struct tap *tap = group->taps; tap; tap = tap->next)
+		estimator_settle(&tap->estimator, &tap->member->latest);
+}
+
 /* These are the kernel's own times, which stand still while the daemon has a group paused. */
 static void look_at(struct group *group, struct findings *findings)
 {
@@ -111,6 +122,7 @@ static void look_at(struct group *group, struct findings *findings)
 	if (enabled_ns < WINDOW_MS * PC_NS_PER_MS)
 		return;
 	*start = now;
+	settle(group);
 	findings->has_window = true;
 	findings->has_lost |= running_ns < enabled_ns - enabled_ns / 100;
 	findings->is_starved |= running_ns < enabled_ns / STARVED_BELOW_ONE_IN;

@@ -32,7 +32,7 @@ static struct loan {
 static void set_active(struct loan *loan, bool is_active)
 {
 	overlap_leave(&loan->overlap);
-	if (is_active && loan->use == LOAN_STEADY)
+	if (is_active)
 		overlap_enter(&loan->overlap);
 	thread_demand_set(&loan->demand, loan->thread.tid, is_active ? loan->groups : NULL);
 	rotations_replan();
@@ -239,7 +239,7 @@ static int make_room(struct loan *loan, size_t first)
 	loan->overlap =
 		(struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,
 		                               loan->thread.process, loan->thread.tid, false },
-		                  .may_serve = true };
+		                  .may_serve = loan->use == LOAN_STEADY };
 	loan->demand.may_lapse = loan->use == LOAN_SWITCHED;
 	set_active(loan, true);
 	return 0;

@@ -93,8 +93,15 @@ static void offer(const struct overlap *narrow)
 	for (size_t i = 0; i < wider.count; i++) {
 		struct overlap *wide = wider.overlaps[i];
 
-		if (!wide->may_yield || !substitutes_can_use(&wide->counted, &narrow->counted))
+		if (!narrow->may_serve || !wide->may_yield ||
+		    !substitutes_can_use(&wide->counted, &narrow->counted)) {
+			/* The kernel will rotate the two. What came before says little of that
+			 * time. */
+			if (!has_room && !wide->substitutes &&
+			    wide->counted.counters->n_places == 1)
+				free(counters_snapshot(wide->counted.counters));
 			continue;
+		}
 		if (!wide->substitutes && !has_room &&
 		    (wide->may_serve || has_begun(wide->counted.counters)))
 			wide->substitutes = substitutes_new(&wide->counted);
@@ -127,7 +134,7 @@ void overlap_enter(struct overlap *overlap)
 	/* The process may have regions already. */
 	if (overlap->may_yield)
 		review(counted->process);
-	else if (overlap->may_serve)
+	else if (overlap->may_serve || counted->tid)
 		offer(overlap);
 }
 
