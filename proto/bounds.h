@@ -9,7 +9,7 @@
 #define PC_REASON_STARVED "it never got a hardware counter; count fewer events, or for longer"
 #define PC_REASON_TERM_STARVED "its terms take turns, and some never had one; count for longer"
 #define PC_REASON_OTHER_CORES \
-	"some of the work ran on a kind of core that cannot count it; pin the work with taskset"
+	"work ran on a kind of core that cannot count it; keep it off those with taskset"
 
 enum {
 	PC_EVENTS_MAX = 64,

@@ -1,5 +1,6 @@
 #include "daemon/server/describe.h"
 
+#include "daemon/server/notes.h"
 #include "daemon/sessions/lookup.h"
 #include "proto/error.h"
 
@@ -25,26 +26,6 @@ Pcd__Target *describe_target(struct call *call, const struct target *target)
 	out->cgroup = call_text(call, target->cgroup_path);
 	out->job = call_text(call, target->job);
 	return out;
-}
-
-static char *note_on_children(struct call *call, size_t count)
-{
-	char note[128];
-
-	snprintf(note, sizeof(note),
-	         "not counted: %zu child process%s running before the start; -p takes several",
-	         count, count == 1 ? "" : "es");
-	return call_text(call, note);
-}
-
-char *describe_lack(struct call *call, const struct selection *selection)
-{
-	const char *why = choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU";
-	char note[sizeof(selection->lacking) + PC_MESSAGE_SIZE];
-
-	snprintf(note, sizeof(note), "not counted: %s (%s)", selection->lacking,
-	         selection->why_lacking ? selection->why_lacking : why);
-	return call_text(call, note);
 }
 
 static void describe_metrics(struct call *call, const struct selection *selection,
@@ -83,13 +64,7 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->collected = session_by_id(session->collector_id) != NULL;
 
 	describe_metrics(call, session->selection, out);
-
-	out->notes = call_alloc(call, 2 * sizeof(char *));
-	if (*session->selection->lacking)
-		out->notes[out->n_notes++] = describe_lack(call, session->selection);
-	if (session->counters->earlier_children)
-		out->notes[out->n_notes++] =
-			note_on_children(call, session->counters->earlier_children);
+	notes_on_session(call, session, out);
 	return out;
 }
 

@@ -8,9 +8,6 @@
 Pcd__Target *describe_target(struct call *call, const struct target *target);
 Pcd__Session *describe_session(struct call *call, const struct session *session);
 
-/* A note on the events that the machine has not got. */
-char *describe_lack(struct call *call, const struct selection *selection);
-
 Pcd__Count *describe_count(struct call *call, const struct selected *event, struct value value);
 
 /* One count for each of the events. */

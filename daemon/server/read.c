@@ -1,5 +1,6 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/server/notes.h"
 #include "daemon/sessions/collection.h"
 #include "proto/error.h"
 
@@ -117,6 +118,8 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	                              ? describe_bare(call, session, &span)
 	                              : describe_reading(call, session, &span, request->breakdown);
 
+	if (!request->bare && !request->interval)
+		notes_on_reading(call, session->selection, call->reply.reading);
 	call->reply.reading->continues = continues_interval;
 	r = call_check_reply(call);
 	if (r < 0)

@@ -5,6 +5,7 @@
 #include "daemon/counting/attach.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/server/notes.h"
 #include "daemon/watches/roster.h"
 #include "proto/error.h"
 
@@ -30,7 +31,7 @@ static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
 	out->cpus = call_text(call, watch->config.cpus);
 	out->events = call_text(call, watch->selection->list);
 	if (*watch->selection->lacking)
-		out->lack = describe_lack(call, watch->selection);
+		out->lack = note_on_lack(call, watch->selection);
 	if (!is_monitor(call))
 		return out;
 

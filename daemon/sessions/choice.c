@@ -209,7 +209,8 @@ int choice_try_group(const struct client *client, enum target_kind kind,
 	if (r == -EOPNOTSUPP)
 		return pc_fail(r,
 		               "the group that begins with %s cannot be counted at once: only the "
-		               "first %d of its %zu events fit together; split it",
+		               "first %d of its %zu events fit together, where each term of a "
+		               "preset is an event; split it",
 		               pc_quote(leader_name).text, reply.event, count);
 	return r < 0 ? r : attach_check_room(events, count, kind);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "daemon/counting/attach.h"
+#include "daemon/events/generic.h"
+#include "daemon/events/preset_files.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -95,7 +97,11 @@ static int choose_metric(struct draft *draft, const struct metric *metric, bool 
 static int fail_unknown(const char *name)
 {
 	char families[128] = "";
+	struct event_code code;
 
+	if (preset_files_first(name) || generic_resolve(name, &code) > 0)
+		return pc_fail(-ENOENT, "'%s' is an event, not a metric; ask for it with -e",
+		               pc_quote(name).text);
 	for (const struct metric *metric = metrics; metric->name; metric++) {
 		size_t used = strlen(families);
 

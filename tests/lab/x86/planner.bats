@@ -20,7 +20,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	holds both '.metrics[0].name == "gflops"'
 
 	if model_is broadwell skylake; then
-		holds command '.counts[0].status == "estimated"'
+		holds command '.counts[0].status == "estimated" and (.notes[0] | contains("take turns"))'
 	else
 		holds command '.counts[0] | .status == "exact" and .value == 270e6'
 		region_holds both a '.counts[0] | .status == "exact" and .value == 270e6'
@@ -28,6 +28,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "metrics share an event's row as far as they fit together" {
+	holds few-turns 'any(.notes[]; contains("may be far off"))'
 	holds families '[.counts[] | select(.event == "instructions")] | length <= 2'
 	holds families '.metrics | length >= 6 and all(.value > 0) and (.[0].value - 0.5 | fabs) < 0.001'
 	# shellcheck disable=SC2016
@@ -63,6 +64,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	model_is alderlake raptorlake || skip "this CPU has one kind of core"
 	only_first='.counts | (.[0] | .status == "partial" and (.reason | contains("taskset"))) and .[1].status == "exact"'
 	holds on-both "$only_first"
+	holds on-both '.notes[0] | contains("taskset -c 0")'
 	region_holds on-e a "$only_first"
 	[ "$(value on-both fp-ops)" = 9000000 ]
 

@@ -1,0 +1,85 @@
+#include "daemon/server/notes.h"
+
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	NOTES_MAX = 5,
+	FEW_TURNS_MS = 10,
+};
+
+char *note_on_lack(struct call *call, const struct selection *selection)
+{
+	const char *why = choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU";
+	char note[sizeof(selection->lacking) + PC_MESSAGE_SIZE];
+
+	snprintf(note, sizeof(note), "not counted: %s (%s)", selection->lacking,
+	         selection->why_lacking ? selection->why_lacking : why);
+	return call_text(call, note);
+}
+
+static void add_note(struct call *call, Pcd__Session *out, struct phrase note)
+{
+	out->notes[out->n_notes++] = call_text(call, note.text);
+}
+
+void notes_on_session(struct call *call, const struct session *session, Pcd__Session *out)
+{
+	size_t children = session->counters->earlier_children;
+
+	out->notes = call_alloc(call, NOTES_MAX * sizeof(char *));
+	if (*session->selection->lacking)
+		out->notes[out->n_notes++] = note_on_lack(call, session->selection);
+	if (children)
+		add_note(call, out,
+		         phrase("not counted: %zu child process%s running before the start; -p "
+		                "takes several",
+		                children, children == 1 ? "" : "es"));
+}
+
+static struct phrase note_on_cores(const struct selected *event)
+{
+	const struct core *core = cores;
+	char cpus[128];
+
+	while (core + 1 < cores + n_cores && !core_counts(core, event->choice.terms))
+		core++;
+	pc_cpuset_format(&core->cpus, cpus, sizeof(cpus));
+	return phrase("%s is counted only on CPU %s; to keep all the work there, begin the command "
+	              "line with 'taskset -c %s'",
+	              pc_quote(event->spelling).text, cpus, cpus);
+}
+
+void notes_on_reading(struct call *call, const struct selection *selection, Pcd__Reading *reading)
+{
+	const struct selected *elsewhere = NULL, *in_turns = NULL;
+	bool has_few_turns = false;
+
+	for (size_t i = 0; i < reading->n_counts; i++) {
+		const Pcd__Count *count = reading->counts[i];
+
+		if (strcmp(count->reason, PC_REASON_OTHER_CORES) == 0)
+			elsewhere = &selection->events[i];
+		if (selection->events[i].choice.takes_turns)
+			in_turns = &selection->events[i];
+		has_few_turns |= count->status == PCD__COUNT__STATUS__ESTIMATED &&
+		                 count->coverage < 0.9 &&
+		                 count->running_ns < FEW_TURNS_MS * PC_NS_PER_MS;
+	}
+
+	if (elsewhere)
+		add_note(call, reading->session, note_on_cores(elsewhere));
+	if (in_turns)
+		add_note(call, reading->session,
+		         phrase("the %zu terms of %s do not fit the counters at once, so they take "
+		                "turns, and no group holds them together",
+		                in_turns->choice.n_terms, pc_quote(in_turns->spelling).text));
+	if (has_few_turns)
+		add_note(
+			call, reading->session,
+			phrase("some estimates rest on less than %d ms of counting, and may be far "
+		               "off; count fewer events, or for longer",
+		               FEW_TURNS_MS));
+}
