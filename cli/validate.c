@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -8,7 +9,9 @@
 #include "cli/verbs.h"
 #include "libclient/document.h"
 #include "libclient/fields.h"
+#include "proto/bounds.h"
 #include "proto/error.h"
+#include "proto/text.h"
 
 PC_DEFINE_AUTO(struct pc_set *, pc_set_close)
 
@@ -61,24 +64,28 @@ static int check(const struct kernel *kernel, json_t *checks)
 
 	bool is_in_range = (double)value.count >= expected * kernel->least &&
 	                   (double)value.count <= expected * kernel->most;
-	if (value.status == PC_NOT_COUNTED) {
+	struct phrase range = phrase("outside the range that passes, %.0f to %.0f",
+	                             expected * kernel->least, expected * kernel->most);
+
+	bool is_unavailable =
+		value.status == PC_NOT_COUNTED || strcmp(value.reason, PC_REASON_OTHER_CORES) == 0;
+
+	if (is_unavailable) {
 		reason = r < 0 ? pc_message_cause(pc_last_error()) : value.reason;
 	} else if (is_in_range) {
 		result = "passed";
 	} else {
 		result = "failed";
-		reason = value.count ? "outside the range that passes"
-		                     : "it opens, but counts nothing";
+		reason = value.count ? range.text : "it opens, but counts nothing";
 	}
 
 	return json_array_append_new(
-		checks,
-		json_pack("{ss ss sI sI sI so ss ss*}", "event", kernel->event, "result", result,
-	                  "expected", (json_int_t)expected, "least",
-	                  (json_int_t)(expected * kernel->least), "most",
-	                  (json_int_t)(expected * kernel->most), "measured",
-	                  value.status == PC_NOT_COUNTED ? json_null() : json_integer(value.count),
-	                  "work", kernel->work, "reason", reason));
+		checks, json_pack("{ss ss sI sI sI so ss ss*}", "event", kernel->event, "result",
+	                          result, "expected", (json_int_t)expected, "least",
+	                          (json_int_t)(expected * kernel->least), "most",
+	                          (json_int_t)(expected * kernel->most), "measured",
+	                          is_unavailable ? json_null() : json_integer(value.count), "work",
+	                          kernel->work, "reason", reason));
 }
 
 static void print_table(const json_t *checks)
@@ -96,6 +103,21 @@ static void print_table(const json_t *checks)
 	table_print(table, stdout);
 }
 
+/* The cores of a hybrid CPU have different events, so one run is of one kind: the first allowed. */
+static void keep_to_first_cpu(void)
+{
+	cpu_set_t cpus;
+	int first = 0;
+
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
+		return;
+	while (!CPU_ISSET(first, &cpus))
+		first++;
+	CPU_ZERO(&cpus);
+	CPU_SET(first, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+}
+
 int verb_validate(const struct options *options)
 {
 	json_t *checks = json_array();
@@ -103,6 +125,7 @@ int verb_validate(const struct options *options)
 		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "checks", checks);
 	bool has_failed = false;
 
+	keep_to_first_cpu();
 	for (const struct kernel *kernel = kernels; kernel->event; kernel++) {
 		int r = check(kernel, checks);
 

@@ -68,6 +68,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	region_holds on-e a "$only_first"
 	[ "$(value on-both fp-ops)" = 9000000 ]
 
+	holds checks '.checks | INDEX(.event) | .["fp-ops"].result == "unavailable" and .instructions.result == "passed"'
+
 	# Each kind of core has its own terms of these, and they take no counter on the other.
 	holds sums 'all(.counts[]; .status == "exact" and .value > 0)'
 }

@@ -72,6 +72,7 @@ pcctl stop full --json >elsewhere
 if [ "$pmu" = cpu_core ]; then
 	PC_EVENTS=fp-ops,instructions PC_OUTPUT=on-e as_user taskset 2 marked begin a flops 1000000 end a
 	count on-both -e fp-ops,instructions -- sh -c 'work flops 1000000; taskset 2 work flops 1000000'
+	as_user taskset 2 pcctl validate --json >checks || true
 	count sums -e l2-misses,itlb-misses,dtlb-misses,loads -- sh -c 'work loop 1000000; taskset 2 work loop 1000000'
 	as_user pcctl record -e itlb-misses -o /tmp/profile -- taskset 2 work loop 10000000
 fi
