@@ -19,8 +19,11 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	region_holds regions idle '.counts[0].value == 0'
 	holds both '.metrics[0].name == "gflops"'
 
-	if model_is broadwell skylake; then
+	if model_is skylake; then
 		holds command '.counts[0].status == "estimated" and (.notes[0] | contains("take turns"))'
+	elif model_is broadwell; then
+		# Its four terms fit the counters, but not beside the watch.
+		holds command '.counts[0].status == "estimated"'
 	else
 		holds command '.counts[0] | .status == "exact" and .value == 270e6'
 		region_holds both a '.counts[0] | .status == "exact" and .value == 270e6'
