@@ -1,6 +1,7 @@
 #include "daemon/counting/sentinel.h"
 
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -23,6 +24,13 @@ void sentinel_close(struct sentinel *sentinel)
 		locked_unmap(sentinel->ring, sentinel_size());
 	close_at_exit(&sentinel->fd);
 	*sentinel = (struct sentinel){ .fd = -1 };
+}
+
+bool sentinel_has_hung_up(const struct sentinel *sentinel)
+{
+	struct pollfd hang_up = { .fd = sentinel->fd };
+
+	return sentinel->ring && poll(&hang_up, 1, 0) > 0;
 }
 
 static const struct perf_event_header *record_at(const struct perf_event_mmap_page *page,

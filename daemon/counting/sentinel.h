@@ -22,6 +22,9 @@ size_t sentinel_size(void);
 struct sentinel sentinel_adopt(int fd, bool is_essential);
 void sentinel_close(struct sentinel *sentinel);
 
+/* Whether the kernel has taken it off its task. One with no ring cannot tell. */
+bool sentinel_has_hung_up(const struct sentinel *sentinel);
+
 bool sentinel_saw_setuid_exec(const struct sentinel *sentinel);
 
 /* Whether there was any exec since *position, which starts at 0 and is moved up to now. */

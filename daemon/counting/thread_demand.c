@@ -38,22 +38,30 @@ static struct load *load_of(const struct group *groups)
 	return load_new(events, count, members);
 }
 
-/* Where the thread, or a child that inherited its groups, has moved to; else where it began. */
-static char *find_cgroup(const struct thread_demand *thread)
+/*
+ * The thread, or any child that inherited its groups, may have moved. Each try gives another of the
+ * cgroups that they are in, and the one where they began comes last.
+ */
+static char *find_cgroup(struct thread_demand *thread)
 {
 	PC_AUTO(pid_list_clear) struct pid_list descendants = { 0 };
 	const struct group *group = thread->groups;
+	unsigned n_moved = 0;
 
 	for (size_t i = 0; i <= MIN(descendants.count, DESCENDANTS_MAX); i++) {
 		pid_t tid = i ? descendants.pids[i - 1] : thread->tid;
 		PC_AUTO(free) char *cgroup = procfs_cgroup(tid);
 
 		/* A task that has gone seems to be in the root. */
-		if (cgroup && strcmp(cgroup, group->cgroup) != 0 && strcmp(cgroup, "/") != 0)
+		if (cgroup && strcmp(cgroup, group->cgroup) != 0 && strcmp(cgroup, "/") != 0 &&
+		    n_moved++ == thread->n_tries) {
+			thread->n_tries++;
 			return PC_MOVE(cgroup);
+		}
 		if (group->inherited)
 			procfs_append_children(tid, &descendants);
 	}
+	thread->n_tries = 0;
 	return strdup(group->cgroup);
 }
 
@@ -62,6 +70,8 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 	const struct group *groups = thread->groups;
 
 	demand_release(PC_MOVE(thread->demand));
+	if (!thread->is_starved)
+		thread->n_tries = 0;
 	if (!is_wanted || !groups)
 		return;
 	if (thread->is_starved) {
@@ -148,7 +158,8 @@ static bool check(struct thread_demand *thread, uint64_t now_ns)
 
 	bool is_wanted =
 		!thread->may_lapse || now_ns - thread->last_enabled_ns < thread->patience_ns;
-	if (thread->is_starved != was_starved || is_wanted != (thread->demand != NULL))
+	if (findings.is_starved || thread->is_starved != was_starved ||
+	    is_wanted != (thread->demand != NULL))
 		renew(thread, is_wanted);
 	return thread->is_starved && !was_starved;
 }

@@ -22,6 +22,7 @@ struct thread_demand {
 
 	struct demand *demand;
 	bool is_starved;
+	unsigned n_tries; /* at finding the cgroup where that is */
 	uint64_t last_enabled_ns, patience_ns;
 	struct thread_demand *prev, *next;
 };

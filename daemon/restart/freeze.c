@@ -1,6 +1,5 @@
 #include "daemon/restart/freeze.h"
 
-#include <poll.h>
 #include <sys/param.h>
 
 #include "daemon/counting/pool.h"
@@ -307,10 +306,9 @@ static bool lost_a_live_task(const struct session *session)
 
 	for (const struct place *place = counters->places;
 	     place && place < counters->places + counters->n_places; place++) {
-		struct pollfd sentinel = { .fd = place->sentinel.fd };
 		struct task_status status;
 
-		if (place->sentinel.ring && poll(&sentinel, 1, 0) > 0 &&
+		if (sentinel_has_hung_up(&place->sentinel) &&
 		    procfs_status(session->target->kind == TARGET_THREAD
 		                          ? session->target->tasks->tid
 		                          : place->id,

@@ -136,7 +136,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 	if (r < 0 || (!saved->carried && !was_rotating))
 		return r;
 	return carry(session,
-	             saved->carried ? load_tally(arena, saved->carried, plan) : tally_new(plan),
+	             saved->carried ? load_tally(arena, saved->carried, session->selection)
+	                            : tally_new(plan),
 	             was_rotating ? "pcd restarted while events were taking turns, and some had "
 	                            "none meanwhile"
 	                          : NULL);
@@ -162,7 +163,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	counters_forget_history(session->counters);
 
 	/* One that had ended was saved as it did. But a process may have left children. */
-	return carry(session, load_tally(arena, saved->checkpoint, &session->selection->plan),
+	return carry(session, load_tally(arena, saved->checkpoint, session->selection),
 	             saved->ended_ns && session->target->kind != TARGET_PROCESS
 	                     ? NULL
 	                     : "pcd restarted, and had no room to keep these counters open");

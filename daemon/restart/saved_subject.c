@@ -71,7 +71,7 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 		return;
 
 	PC_AUTO(tally_free)
-	struct tally *tally = load_tally(&arena, saved->tally, &watch->selection->plan);
+	struct tally *tally = load_tally(&arena, saved->tally, watch->selection);
 	struct subject *subject = tally ? watch_recall(watch, path, saved->finished_ns) : NULL;
 	if (!subject)
 		return;

@@ -132,27 +132,38 @@ static int find_slot(const Saved__Tally *saved, const struct encoding *event, ui
 	return -1;
 }
 
-struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved, const struct plan *plan)
+/* All of its terms or none, since a sum of totals from different starts means nothing. */
+static bool load_event(const Saved__Tally *saved, const struct selected *event, uint64_t *taken,
+                       struct tally *tally)
 {
-	struct tally *tally = tally_new(plan);
+	int slots[PRESET_TERMS_MAX];
+
+	for (size_t i = 0; i < event->choice.n_terms; i++) {
+		if (!saved || (slots[i] = find_slot(saved, &event->choice.terms[i], *taken)) < 0)
+			return false;
+		*taken |= UINT64_C(1) << slots[i];
+	}
+	for (size_t i = 0; i < event->choice.n_terms; i++) {
+		size_t slot = (size_t)event->slot + i;
+
+		tally->present |= (saved->present >> slots[i] & 1) << slot;
+		tally->slots[slot] = load_progress(saved->slots[slots[i]]);
+	}
+	return true;
+}
+
+struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
+                         const struct selection *selection)
+{
+	struct tally *tally = tally_new(&selection->plan);
 	uint64_t taken = 0;
 
-	if (!tally)
-		return NULL;
-	for (size_t i = 0; i < plan->n_events; i++) {
-		int slot = saved ? find_slot(saved, &plan->events[i], taken) : -1;
-
-		if (slot < 0) {
+	for (size_t i = 0; tally && i < selection->count; i++)
+		if (!load_event(saved, &selection->events[i], &taken, tally))
 			tally_note_gap(tally,
 			               "pcd restarted with other definitions of some events, "
 			               "and those began again from 0");
-			continue;
-		}
-		taken |= UINT64_C(1) << slot;
-		tally->present |= (saved->present >> slot & 1) << i;
-		tally->slots[i] = load_progress(saved->slots[slot]);
-	}
-	if (saved && saved->gap.len)
+	if (tally && saved && saved->gap.len)
 		tally_note_gap(tally, load_text(arena, saved->gap));
 	return tally;
 }

@@ -23,5 +23,6 @@ Saved__Tally *save_tally(struct obstack *arena, const struct selection *selectio
 /* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
 bool tally_fits(const Saved__Tally *saved, const struct plan *plan);
 
-/* One that does not fit is empty, and says so. NULL without memory. */
-struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved, const struct plan *plan);
+/* An event that it lacks starts from 0, and it says so. NULL without memory. */
+struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
+                         const struct selection *selection);

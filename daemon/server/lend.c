@@ -48,7 +48,7 @@ static enum loan_use use_of(const Pcd__LendRequest *request)
 		return LOAN_SWITCHED;
 	case PCD__LEND_REQUEST__USE__STEADY:
 		return LOAN_STEADY;
-	default:
+	default: /* the safe choice for a use of some later client too */
 		return LOAN_UNKNOWN;
 	}
 }

@@ -1,6 +1,5 @@
 #include "daemon/sessions/descendants.h"
 
-#include <poll.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -129,13 +128,12 @@ static void add_children_of(struct descendants *descendants, pid_t tid)
 static bool end_if_over(struct thread *thread)
 {
 	struct descendants *descendants = thread->owner;
-	struct pollfd hang_up = { .fd = thread->sentinel.fd };
 	struct target_task task = thread->task;
 
 	if (!thread->sentinel.ring)
 		return false;
-	bool has_exited = poll(&hang_up, 1, 0) > 0;
-	if (!has_exited && !sentinel_saw_exec(&thread->sentinel, &thread->position))
+	if (!sentinel_has_hung_up(&thread->sentinel) &&
+	    !sentinel_saw_exec(&thread->sentinel, &thread->position))
 		return false;
 
 	forget(thread);

@@ -26,7 +26,7 @@ static struct loan {
 	struct thread_demand demand;
 	struct overlap overlap;
 	struct loan *prev, *next;
-} * loans;
+} * loans; /* the newest first, since one with no sentinel outlasts an exec */
 
 /* Whether monitoring, and sessions that count the same thread, leave room for its groups. */
 static void set_active(struct loan *loan, bool is_active)
@@ -151,7 +151,7 @@ static int loan_new(const struct client *client, const struct target *thread,
 	loan->charge.account = account_of(client->uid);
 	loan->charge.is_lent =
 		use == LOAN_UNKNOWN || !encodings_on_core(plan->events, plan->n_events);
-	DL_APPEND(loans, loan);
+	DL_PREPEND(loans, loan);
 
 	loan->counters = counters_new(plan->n_events, client, thread);
 	if (!loan->counters || !counters_add_place(loan->counters, thread->tasks->tid))
@@ -267,6 +267,9 @@ int loan_make(const struct client *client, const struct target *thread,
 	r = lend_part(loan, thread, 0, 0, slots, ret_lent, ret_fds);
 	for (size_t core = 1; r == 0 && has_hardware && core < n_cores; core++)
 		r = lend_part(loan, thread, core, first_on_core, slots, ret_lent, ret_fds);
+	/* Events that were opened after an exec would outlast the loan, and so its charge. */
+	if (r == 0 && sentinel_has_hung_up(&loan->counters->places->sentinel))
+		r = pc_fail(-ESRCH, "the thread exited or ran another program meanwhile");
 	if (r == 0 && has_hardware)
 		r = make_room(loan, first_on_core);
 	if (r != 0)
