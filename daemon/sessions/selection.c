@@ -111,6 +111,11 @@ static int select_one(struct selection *selection, const struct client *client,
 	if (event->is_app)
 		return add(selection, event, NULL);
 	int r = choice_make(client, target->kind, event, &choice);
+	if (r == -EOPNOTSUPP && selection->is_restored) {
+		if ((r = add(selection, event, NULL)) == 0)
+			selection->events[selection->count - 1].is_withdrawn = true;
+		return r;
+	}
 	if (r == 0)
 		r = check_cpus(target, event, &choice);
 	return r < 0 ? r : add(selection, event, &choice);
@@ -125,6 +130,8 @@ static int join_rows(struct selection *selection, const struct client *client,
 	struct plan *plan = &selection->plan;
 
 	for (const struct selected *row = leader; row < end; row++) {
+		if (row->choice.takes_turns || row->is_withdrawn)
+			return 0;
 		if (!target_kind_is_task(target->kind) &&
 		    row->choice.only_on != leader->choice.only_on)
 			return pc_fail(-EINVAL,
@@ -132,12 +139,10 @@ static int join_rows(struct selection *selection, const struct client *client,
 			               "of one group",
 			               pc_quote(leader->spelling).text,
 			               pc_quote(row->spelling).text);
-		if (row->choice.takes_turns)
-			return 0;
 	}
 	for (const struct selected *row = leader + 1; row < end; row++)
 		plan->members |= UINT64_C(1) << row->slot;
-	if (selection->keeps_groups)
+	if (selection->is_restored)
 		return 0;
 	return choice_try_group(client, target->kind, plan->events + leader->slot,
 	                        plan->n_events - (size_t)leader->slot, leader->spelling);

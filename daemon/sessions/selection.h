@@ -8,9 +8,10 @@
 struct selected {
 	char *spelling;
 	struct choice choice;
-	int slot;       /* of its first term in the plan, or -1 */
-	bool is_app;    /* why it has no slot; otherwise the kernel withholds it */
-	size_t term_of; /* 0, or the row, from 1, of the sum that it is a further term of */
+	int slot;          /* of its first term in the plan, or -1 */
+	bool is_app;       /* why it has no slot; or else */
+	bool is_withdrawn; /* since the last daemon; or else the kernel withholds it */
+	size_t term_of;    /* 0, or the row, from 1, of the sum that it is a further term of */
 };
 
 struct selected_metric {
@@ -20,7 +21,7 @@ struct selected_metric {
 
 struct selection {
 	struct plan plan;
-	bool keeps_groups; /* without trying them */
+	bool is_restored;  /* as in struct wish */
 	char *list;        /* all but the withheld events, as a list that selects them again */
 	char lacking[256]; /* optional events and metrics that this machine has not got */
 	char *why_lacking; /* NULL for the usual reason */

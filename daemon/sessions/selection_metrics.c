@@ -77,10 +77,12 @@ static int choose_metric(struct draft *draft, const struct metric *metric, bool 
 	PC_AUTO(selection_free) struct selection *trial = calloc(1, sizeof(*trial));
 	if (!trial)
 		return pc_fail_no_memory();
-	trial->keeps_groups = selection->keeps_groups;
+	trial->is_restored = selection->is_restored;
 
 	int r = add_group(draft, trial,
 	                  phrase("%s,%s", metric->numerator, metric->denominator).text);
+	if (r == 0 && (trial->events[0].is_withdrawn || trial->events[1].is_withdrawn))
+		r = -EOPNOTSUPP;
 	if (r == 0 && trial->events->choice.takes_turns && !may_take_turns)
 		r = pc_fail(-EOPNOTSUPP, "its events do not fit at once");
 	if (r != 0)
@@ -114,24 +116,27 @@ static int fail_unknown(const char *name)
 
 static int choose_named(struct draft *draft, const char *name)
 {
-	bool is_family = false, has_preferred = false;
+	bool is_known = false, has_preferred = false;
 
 	for (const struct metric *metric = metrics; metric->name; metric++) {
-		if (strcasecmp(metric->name, name) == 0)
+		bool is_named = strcasecmp(metric->name, name) == 0;
+
+		if (is_named && !draft->selection->is_restored)
 			return choose_metric(draft, metric, true);
-		if (strcasecmp(metric->family, name) != 0 || (metric->is_fallback && has_preferred))
+		if (!is_named && (strcasecmp(metric->family, name) != 0 ||
+		                  (metric->is_fallback && has_preferred)))
 			continue;
 
 		/* A client from before shared rows expects the fallbacks where they fit better. */
-		int r = choose_metric(draft, metric, draft->shares_rows);
+		int r = choose_metric(draft, metric, is_named || draft->shares_rows);
 		if (r == -ENOMEM || r == -EIO || r == -EDQUOT)
 			return r;
 		if (r < 0)
 			selection_note_lack(draft->selection, metric->name);
-		is_family = true;
+		is_known = true;
 		has_preferred |= r == 0 && !metric->is_fallback;
 	}
-	return is_family ? 0 : fail_unknown(name);
+	return is_known ? 0 : fail_unknown(name);
 }
 
 static size_t place_in(const struct term_group *group, size_t term)

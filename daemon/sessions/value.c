@@ -12,6 +12,8 @@ struct value value_at_start(const struct selected *event)
 {
 	if (event->is_app)
 		return value_not_counted("only the program's own regions and sets can count it");
+	if (event->is_withdrawn)
+		return value_not_counted("pcd restarted, and no longer offers it on this CPU");
 	if (event->slot < 0)
 		return value_not_counted("the kernel withholds it from an unprivileged pcd");
 	return (struct value){ .status = event->choice.gap ? VALUE_PARTIAL : VALUE_EXACT,

@@ -18,7 +18,7 @@ int wish_select(const struct client *client, const struct target *target, struct
 
 	int r = selection ? event_listing_parse(wish.events, &listing) : pc_fail_no_memory();
 	if (r == 0) {
-		selection->keeps_groups = wish.is_restored;
+		selection->is_restored = wish.is_restored;
 		r = selection_add_all(selection, client, target, &listing);
 	}
 	if (r == 0 && wish.metrics)

@@ -10,7 +10,11 @@ struct wish {
 	/* What the client can read, as StartRequest in pcd.proto describes it. */
 	bool shares_rows, adds_terms;
 
-	bool is_restored; /* the last daemon took it, so a group stands even if it no longer fits */
+	/*
+	 * The last daemon took it, and its totals must not be lost. So a group stands even if it no
+	 * longer fits, and an event that is no longer offered is listed as not counted.
+	 */
+	bool is_restored;
 };
 
 /* A list of events is taken whole or not at all. With neither events nor metrics, the default. */

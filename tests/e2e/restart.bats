@@ -247,18 +247,18 @@ finish() {
 }
 
 @test "sessions keep their rows, and where a preset has changed, their other events' totals" {
-	printf '[any]\ninstructions = page-faults\ncycles = cs\nl1-misses = minor-faults\nmine = cs\n' >presets.conf
+	printf '[any]\ninstructions = page-faults\ncycles = cs\nl1-misses = minor-faults\nmine = cs\ngone = cs\n' >presets.conf
 	manage 64 '[events]' 'presets = presets.conf'
 	spawn_waiting "$ALICE" faults 1000 ready one pause
 	pcctl start -M ipc,l1-mpki -p "$pid" --name shared
 	echo "start { target { pids: $pid } metrics: 'ipc,l1-mpki' name: 'apart' lifetime: UNTIL_STOPPED }" | ask_daemon
-	pcctl start -e page-faults,mine -p "$pid" --name changed
+	pcctl start -e '{page-faults,gone},mine' -p "$pid" --name changed
 	touch go
 	eventually test -s one
 	kill "$pid"
 	eventually sh -c 'pcctl read changed --json | jq -e .ended'
 
-	echo 'mine = major-faults' >>presets.conf
+	printf 'mine = major-faults\ngone = none\n' >>presets.conf
 	restart TERM
 	for name in shared apart changed; do
 		pcctl read $name --json >$name
@@ -267,6 +267,7 @@ finish() {
 	holds shared '.counts | length == 3 and all(.status == "exact")'
 	holds apart '.counts | length == 4 and all(.status == "exact")'
 	holds changed '.counts[0].reason | contains("other definitions")'
+	holds changed '.counts[1] | .status == "not-counted" and (.reason | contains("no longer"))'
 	finish
 }
 
