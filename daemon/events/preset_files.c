@@ -11,8 +11,10 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+/* The symbol is global because link-time optimisation may put this apart from its users. */
 #define BUILT_IN(name)                                                                \
 	__asm__(".pushsection .rodata\n"                                              \
+	        ".globl built_in_" #name "\n"                                         \
 	        "built_in_" #name ": .incbin \"" PRESETS_FOLDER "/" #name ".conf\"\n" \
 	        ".byte 0\n"                                                           \
 	        ".popsection");                                                       \
