@@ -19,6 +19,7 @@
 
 enum {
 	LIST_MAX = 7,
+	CONFLICTS_MIN = 15,
 	USER = 1001,
 	BRIEF_MS = 3,
 	SEVERAL_TURNS_MS = 130,
@@ -183,14 +184,16 @@ static bool each_group_runs(const struct list *list)
 }
 
 /* No event comes twice, since pcd would count it once for a monitor. */
-static struct list random_list(unsigned *seed)
+static struct list random_list(unsigned *seed, bool is_long)
 {
 	bool is_amd = __builtin_cpu_is("amd");
 	size_t n_events = is_amd ? PC_LENGTH(amd_events) : PC_LENGTH(intel_events);
 	struct list list;
 
 	do {
-		size_t count = 1 + (size_t)rand_r(seed) % (rand_r(seed) % 4 ? 3 : LIST_MAX);
+		size_t count =
+			is_long ? LIST_MAX - (size_t)rand_r(seed) % 3
+				: 1 + (size_t)rand_r(seed) % (rand_r(seed) % 4 ? 3 : LIST_MAX);
 		unsigned used = 0;
 
 		for (list = (struct list){ 0 }; list.count < count;) {
@@ -262,9 +265,11 @@ static void count_as_user(const char *events, bool with_set, uint64_t ms)
 	_exit(EXIT_SUCCESS);
 }
 
-static void try_pair(unsigned *seed, const char *cgroup)
+/* Returns whether the two fit only apart. */
+static bool try_pair(unsigned *seed, const char *cgroup, bool is_long)
 {
-	struct list watch = random_list(seed), user = random_list(seed), none = { 0 };
+	struct list watch = random_list(seed, is_long), user = random_list(seed, is_long),
+		    none = { 0 };
 	bool on_cgroup = rand_r(seed) % 2, with_set = rand_r(seed) % 2;
 	bool both_fit = run_at_once(&watch, &user);
 	bool each_fits = run_at_once(&watch, &none) && run_at_once(&none, &user);
@@ -293,6 +298,7 @@ static void try_pair(unsigned *seed, const char *cgroup)
 	dprintf(STDOUT_FILENO, "}\n");
 	pc_reading_free(reading);
 	pc_session_free(session);
+	return each_fits && !both_fit;
 }
 
 int main(int argc, char **argv)
@@ -301,7 +307,11 @@ int main(int argc, char **argv)
 	unsigned seed = (unsigned)strtoul(argv[1], NULL, 10);
 
 	find_kinds();
-	for (long left = strtol(argv[2], NULL, 10); left > 0; left--)
-		try_pair(&seed, argv[3]);
+
+	/* Short lists seldom conflict on a CPU with many free counters, so longer ones may follow.
+	 */
+	for (long left = strtol(argv[2], NULL, 10), conflicts = 0;
+	     left > 0 || conflicts < CONFLICTS_MIN; left--)
+		conflicts += try_pair(&seed, argv[3], left <= 0);
 	return 0;
 }

@@ -5,14 +5,14 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 each_pair() {
 	local broken
 
-	between "$(jq -s "map(select($1)) | length" pairs.json)" 15 100
+	between "$(jq -s "map(select($1)) | length" pairs.json)" 15 1000
 	broken=$(jq -c "select($1) | select($2 | not)" pairs.json)
 	[ -z "$broken" ] || fail "not true: $2"$'\n'"of: $broken"
 }
 
-@test "of 100 random pairs of a monitor's list and a user's, none is refused" {
+@test "of 100 or more random pairs of a monitor's list and a user's, none is refused" {
 	script_succeeded
-	[ "$(jq -s length pairs.json)" = 100 ]
+	between "$(jq -s length pairs.json)" 100 1000
 }
 
 @test "whenever the kernel can run both at once, both are exact" {
