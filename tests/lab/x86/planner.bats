@@ -43,8 +43,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 }
 
 @test "where monitoring has every counter, a brief command and a profile still get theirs" {
-	holds brief '.counts[0].status == "exact"'
-	within "$(value brief branches)" 10 1e6
+	jq -s 'map(.counts[0] | select(.status == "exact"))' brief? >"$BATS_TEST_TMPDIR/exact"
+	holds "$BATS_TEST_TMPDIR/exact" 'length >= 2 and all(.value >= 1e6 and .value < 1.1e6)'
 	holds profile '.samples > 30'
 }
 

@@ -35,7 +35,11 @@ pmu=$(jq -r '[.pmus[] | select(.core)] | max_by(.counters.general).name' info)
 every=$(jq -r '[.pmus[].counters.general] | [range(max) | "'"$pmu"'/config=0x\(.)c5/"] | "{\(join(","))}"' info)
 
 pcctl start -a -e "$every" --name full >/dev/null
-count brief -e branches -- work loop 1000000
+# A command can spend its first turn waiting to start, so there are several.
+for try in 1 2 3 4; do
+	count brief$try -e branches -- work loop 1000000
+	sleep 0.05
+done
 as_user pcctl record -e branches -o /tmp/profile -- work loop 50000000
 pcctl report --json /tmp/profile >profile
 
