@@ -7,7 +7,7 @@
 
 #define LEAST_SHOWN 0.001 /* of a share, in a table */
 
-struct tally {
+struct overhead {
 	size_t function;
 	uint64_t self, total;
 	const struct stack *last_seen_in; /* so that recursion counts once */
@@ -15,7 +15,7 @@ struct tally {
 
 static int by_self_then_total(const void *left, const void *right)
 {
-	const struct tally *a = left, *b = right;
+	const struct overhead *a = left, *b = right;
 
 	if (a->self != b->self)
 		return a->self < b->self ? 1 : -1;
@@ -29,10 +29,10 @@ static int by_self_then_total(const void *left, const void *right)
 static int add_functions(json_t *owner, const struct stacks *stacks, ssize_t thread)
 {
 	size_t n_functions = json_array_size(stacks->functions);
-	PC_AUTO(free) struct tally *tallies = calloc(n_functions + 1, sizeof(*tallies));
+	PC_AUTO(free) struct overhead *overheads = calloc(n_functions + 1, sizeof(*overheads));
 	uint64_t samples = 0, total = 0;
 
-	if (!tallies)
+	if (!overheads)
 		return pc_fail_no_memory();
 	for (size_t i = 0; i < stacks->count; i++) {
 		const struct stack *stack = &stacks->items[i];
@@ -41,31 +41,32 @@ static int add_functions(json_t *owner, const struct stacks *stacks, ssize_t thr
 			continue;
 		samples += stack->samples;
 		total += stack->weight;
-		tallies[stack->functions[stack->depth - 1]].self += stack->weight;
+		overheads[stack->functions[stack->depth - 1]].self += stack->weight;
 		for (size_t level = 0; level < stack->depth; level++) {
-			struct tally *tally = &tallies[stack->functions[level]];
+			struct overhead *overhead = &overheads[stack->functions[level]];
 
-			tally->function = stack->functions[level];
-			tally->total += tally->last_seen_in == stack ? 0 : stack->weight;
-			tally->last_seen_in = stack;
+			overhead->function = stack->functions[level];
+			overhead->total += overhead->last_seen_in == stack ? 0 : stack->weight;
+			overhead->last_seen_in = stack;
 		}
 	}
 
 	size_t n_seen = 0;
 	for (size_t i = 0; i < n_functions; i++)
-		if (tallies[i].total)
-			tallies[n_seen++] = tallies[i];
-	qsort(tallies, n_seen, sizeof(*tallies), by_self_then_total);
+		if (overheads[i].total)
+			overheads[n_seen++] = overheads[i];
+	qsort(overheads, n_seen, sizeof(*overheads), by_self_then_total);
 
 	json_t *rows = json_array();
-	for (const struct tally *tally = tallies; tally < tallies + n_seen; tally++) {
-		json_t *row = json_copy(json_array_get(stacks->functions, tally->function));
+	for (const struct overhead *overhead = overheads; overhead < overheads + n_seen;
+	     overhead++) {
+		json_t *row = json_copy(json_array_get(stacks->functions, overhead->function));
 
-		json_object_update_new(row,
-		                       json_pack("{sI sI sf sf}", "self", (json_int_t)tally->self,
-		                                 "total", (json_int_t)tally->total, "self_share",
-		                                 (double)tally->self / (double)total, "total_share",
-		                                 (double)tally->total / (double)total));
+		json_object_update_new(
+			row, json_pack("{sI sI sf sf}", "self", (json_int_t)overhead->self, "total",
+		                       (json_int_t)overhead->total, "self_share",
+		                       (double)overhead->self / (double)total, "total_share",
+		                       (double)overhead->total / (double)total));
 		json_array_append_new(rows, row);
 	}
 	json_object_update_new(owner, json_pack("{sI sI so}", "samples", (json_int_t)samples,

@@ -11,13 +11,13 @@ int report_profiles(const struct options *options)
 	for (char **path = options->operands; r == 0 && *path; path++)
 		r = stacks_load(&stacks, *path);
 	if (r == 0 && shows_stacks && options->breakdown)
-		r = stacks_root_in_threads(&stacks);
+		r = stacks_add_thread_frames(&stacks);
 	if (r < 0)
 		return r;
 
 	if (shows_stacks) {
 		stacks_sort(&stacks);
-		(options->format == FORMAT_SVG ? view_flames : view_folded)(&stacks);
+		(options->format == FORMAT_SVG ? view_flame_graph : view_folded)(&stacks);
 	} else {
 		r = view_functions(&stacks, options->format, options->breakdown);
 	}

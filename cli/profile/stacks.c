@@ -36,7 +36,7 @@ struct phrase stacks_thread_title(const json_t *thread)
 	                                    : phrase("%s", text_field(thread, "name"));
 }
 
-int stacks_root_in_threads(struct stacks *stacks)
+int stacks_add_thread_frames(struct stacks *stacks)
 {
 	size_t first = json_array_size(stacks->functions), i;
 	const json_t *thread;

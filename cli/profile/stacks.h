@@ -39,7 +39,7 @@ int stacks_load(struct stacks *stacks, const char *path);
 struct phrase stacks_thread_title(const json_t *thread);
 
 /* Makes each stack's thread its outermost function. */
-int stacks_root_in_threads(struct stacks *stacks);
+int stacks_add_thread_frames(struct stacks *stacks);
 
 /* Sorts by name, so that stacks with the same callers are neighbours. */
 void stacks_sort(struct stacks *stacks);

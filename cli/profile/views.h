@@ -9,7 +9,7 @@ int view_functions(const struct stacks *stacks, enum format format, bool per_thr
 
 /* These two need sorted stacks. */
 void view_folded(const struct stacks *stacks);
-void view_flames(const struct stacks *stacks);
+void view_flame_graph(const struct stacks *stacks);
 
 /* Such as "1,204 samples of cpu-clock, 1.204 s; 0 lost, throttled 0 times". */
 struct phrase view_heading(const json_t *summary);

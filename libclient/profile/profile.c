@@ -9,8 +9,8 @@
 #include <sys/utsname.h>
 
 #include "libclient/meter/process.h"
-#include "libclient/profile/findings.h"
-#include "libclient/profile/writer.h"
+#include "libclient/profile/pprof_writer.h"
+#include "libclient/profile/profile_data.h"
 #include "libclient/session.h"
 #include "libclient/whole_file.h"
 #include "proto/error.h"
@@ -52,21 +52,21 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 	    asprintf(&profile->path, "%s%s%s", here ? here : "", here ? "/" : "", path) < 0)
 		return pc_fail_no_memory();
 
-	profile->holder = getpid();
+	profile->owner_pid = getpid();
 	profile->channel.is_hidden = true;
 	*ret = PC_MOVE(profile);
 	return 0;
 }
 
 /* If there are too many, the last stretches over the rest. */
-static size_t list_ranges(const struct pc_earlier_code *code, uint64_t *bounds)
+static size_t list_ranges(const struct pc_initial_maps *maps, uint64_t *bounds)
 {
-	for (size_t i = 0; i < code->count; i++) {
+	for (size_t i = 0; i < maps->count; i++) {
 		if (i < RANGES_MAX)
-			bounds[2 * i] = code->mappings[i].start;
-		bounds[2 * MIN(i, RANGES_MAX - 1) + 1] = code->mappings[i].end;
+			bounds[2 * i] = maps->mappings[i].start;
+		bounds[2 * MIN(i, RANGES_MAX - 1) + 1] = maps->mappings[i].end;
 	}
-	return 2 * MIN(code->count, RANGES_MAX);
+	return 2 * MIN(maps->count, RANGES_MAX);
 }
 
 int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, uint64_t rate,
@@ -80,14 +80,14 @@ int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, u
 	if (!bounds)
 		return pc_fail_no_memory();
 	if (!for_exec)
-		pc_earlier_read(&profile->earlier, pid);
+		pc_initial_maps_read(&profile->initial_maps, pid);
 
 	sample.pid = pid;
 	sample.event = (char *)(event ? event : "");
 	sample.rate = rate;
 	sample.on_exec = sample.for_parent = for_exec;
 	sample.code = bounds;
-	sample.n_code = list_ranges(&profile->earlier, bounds);
+	sample.n_code = list_ranges(&profile->initial_maps, bounds);
 	request.kind_case = PCD__REQUEST__KIND_SAMPLE;
 	request.sample = &sample;
 	int r = pc_channel_call(&profile->channel, &request, PCD__REPLY__KIND_PROFILE, &reply,
@@ -97,7 +97,7 @@ int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, u
 
 	/* Again, for what was mapped while the request was on its way. */
 	if (!for_exec)
-		pc_earlier_read(&profile->earlier, pid);
+		pc_initial_maps_read(&profile->initial_maps, pid);
 	profile->id = reply->profile->id;
 	return 0;
 }
@@ -128,22 +128,22 @@ int pc_profile_start(const struct pc_profile_options *options, struct pc_profile
 static int save(struct pc_profile *profile, Pcd__ProfileRequest__Action action)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_findings_clear) struct pc_findings findings = { 0 };
+	PC_AUTO(pc_profile_data_clear) struct pc_profile_data data = { 0 };
 
-	if (!profile || profile->holder != getpid())
+	if (!profile || profile->owner_pid != getpid())
 		return pc_fail(-EINVAL, "the profile is NULL, or the parent process's");
-	int r = pc_findings_fetch(&findings, &profile->channel, profile->id, action);
+	int r = pc_profile_data_fetch(&data, &profile->channel, profile->id, action);
 	if (r < 0)
 		return r;
 
 	profile->samples = 0;
-	for (size_t i = 0; i < findings.all.n_stacks; i++)
-		profile->samples += findings.all.stacks[i]->samples;
-	profile->lost = findings.all.lost + findings.all.dropped;
-	profile->throttled = findings.all.throttled;
+	for (size_t i = 0; i < data.all.n_stacks; i++)
+		profile->samples += data.all.stacks[i]->samples;
+	profile->lost = data.all.lost + data.all.dropped;
+	profile->throttled = data.all.throttled;
 
-	r = pc_write_whole(profile->path, pc_profile_write,
-	                   &(struct pc_profile_source){ &findings.all, &profile->earlier });
+	r = pc_write_whole(profile->path, pc_pprof_write,
+	                   &(struct pc_profile_source){ &data.all, &profile->initial_maps });
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))
 	             : 0;
 }
@@ -161,15 +161,15 @@ int pc_profile_stop(struct pc_profile *profile)
 void pc_profile_free(struct pc_profile *profile)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_findings_clear) struct pc_findings none = { 0 };
+	PC_AUTO(pc_profile_data_clear) struct pc_profile_data none = { 0 };
 
 	if (!profile)
 		return;
-	if (profile->id && profile->holder == getpid())
-		pc_findings_fetch(&none, &profile->channel, profile->id,
-		                  PCD__PROFILE_REQUEST__ACTION__DROP);
+	if (profile->id && profile->owner_pid == getpid())
+		pc_profile_data_fetch(&none, &profile->channel, profile->id,
+		                      PCD__PROFILE_REQUEST__ACTION__DROP);
 	pc_channel_close(&profile->channel);
-	pc_earlier_clear(&profile->earlier);
+	pc_initial_maps_clear(&profile->initial_maps);
 	free(profile->path);
 	free(profile);
 }

@@ -4,14 +4,14 @@
 #include <pcclient.h>
 
 #include "libclient/channel.h"
-#include "libclient/profile/earlier.h"
+#include "libclient/profile/initial_maps.h"
 
 struct pc_profile {
 	struct pc_channel channel;
-	uint64_t id;  /* 0 until it has begun */
-	pid_t holder; /* a forked child's copy can do nothing */
+	uint64_t id;     /* 0 until it has begun */
+	pid_t owner_pid; /* a forked child's copy can do nothing */
 	char *path;
-	struct pc_earlier_code earlier;
+	struct pc_initial_maps initial_maps;
 
 	/* As of the last time that the file was written. */
 	uint64_t samples, lost, throttled;

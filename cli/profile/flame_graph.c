@@ -110,7 +110,7 @@ static size_t draw_level(const struct canvas *canvas, size_t first, size_t end, 
 	return levels;
 }
 
-void view_flames(const struct stacks *stacks)
+void view_flame_graph(const struct stacks *stacks)
 {
 	struct canvas canvas = { stacks, number_field(stacks->summary, "total"), 0 };
 

@@ -1,18 +1,18 @@
-#include "libclient/profile/earlier.h"
+#include "libclient/profile/initial_maps.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "proto/text.h"
 
-void pc_earlier_clear(struct pc_earlier_code *code)
+void pc_initial_maps_clear(struct pc_initial_maps *maps)
 {
-	while (code->count)
-		free(code->mappings[--code->count].path);
-	free(PC_MOVE(code->mappings));
+	while (maps->count)
+		free(maps->mappings[--maps->count].path);
+	free(PC_MOVE(maps->mappings));
 }
 
-static void add_line(struct pc_earlier_code *code, char *line)
+static void add_line(struct pc_initial_maps *maps, char *line)
 {
 	struct pc_mapping mapping = { 0 }, *grown;
 	char rights[5];
@@ -22,29 +22,29 @@ static void add_line(struct pc_earlier_code *code, char *line)
 	           &mapping.start, &mapping.end, rights, &mapping.offset, &mapping.inode,
 	           &path_at) < 5 ||
 	    !strchr(rights, 'x') ||
-	    !(grown = reallocarray(code->mappings, code->count + 1, sizeof(*grown))))
+	    !(grown = reallocarray(maps->mappings, maps->count + 1, sizeof(*grown))))
 		return;
-	code->mappings = grown;
+	maps->mappings = grown;
 	mapping.path = strndup(line + path_at, strcspn(line + path_at, "\n"));
 	if (mapping.path)
-		grown[code->count++] = mapping;
+		grown[maps->count++] = mapping;
 }
 
-void pc_earlier_read(struct pc_earlier_code *code, pid_t pid)
+void pc_initial_maps_read(struct pc_initial_maps *maps, pid_t pid)
 {
 	/* Its own by this name, since the main thread, which has the map, may have exited. */
 	PC_AUTO(fclose)
-	FILE *maps = fopen(pid == getpid() ? "/proc/thread-self/maps"
+	FILE *file = fopen(pid == getpid() ? "/proc/thread-self/maps"
 	                                   : phrase("/proc/%d/maps", pid).text,
 	                   "re");
-	struct pc_earlier_code fresh = { .read_ns = pc_date_ns() };
+	struct pc_initial_maps fresh = { .read_ns = pc_date_ns() };
 	PC_AUTO(free) char *line = NULL;
 
-	for (size_t size = 0; maps && getline(&line, &size, maps) >= 0;)
+	for (size_t size = 0; file && getline(&line, &size, file) >= 0;)
 		add_line(&fresh, line);
-	pc_earlier_clear(fresh.count ? code : &fresh);
+	pc_initial_maps_clear(fresh.count ? maps : &fresh);
 	if (fresh.count)
-		*code = fresh;
+		*maps = fresh;
 }
 
 static int by_address(const void *address, const void *item)
@@ -56,9 +56,9 @@ static int by_address(const void *address, const void *item)
 	               : *(const uint64_t *)address >= mapping->end;
 }
 
-const struct pc_mapping *pc_earlier_find(const struct pc_earlier_code *code, uint64_t address)
+const struct pc_mapping *pc_initial_maps_find(const struct pc_initial_maps *maps, uint64_t address)
 {
-	return code->count ? bsearch(&address, code->mappings, code->count, sizeof(*code->mappings),
+	return maps->count ? bsearch(&address, maps->mappings, maps->count, sizeof(*maps->mappings),
 	                             by_address)
 	                   : NULL;
 }

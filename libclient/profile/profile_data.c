@@ -1,4 +1,4 @@
-#include "libclient/profile/findings.h"
+#include "libclient/profile/profile_data.h"
 
 #include <string.h>
 
@@ -20,12 +20,12 @@ static bool extend(void *place, size_t *count, const void *more, size_t n_more)
 	return true;
 }
 
-static int add_page(struct pc_findings *findings, Pcd__Reply *reply)
+static int add_page(struct pc_profile_data *data, Pcd__Reply *reply)
 {
-	Pcd__Profile *all = &findings->all, before = *all;
+	Pcd__Profile *all = &data->all, before = *all;
 	const Pcd__Profile *page = reply->profile;
 
-	if (!extend(&findings->pages, &findings->n_pages, &reply, 1)) {
+	if (!extend(&data->pages, &data->n_pages, &reply, 1)) {
 		pc_reply_free(reply);
 		return pc_fail_no_memory();
 	}
@@ -42,8 +42,8 @@ static int add_page(struct pc_findings *findings, Pcd__Reply *reply)
 	               : pc_fail_no_memory();
 }
 
-int pc_findings_fetch(struct pc_findings *findings, struct pc_channel *channel, uint64_t id,
-                      Pcd__ProfileRequest__Action action)
+int pc_profile_data_fetch(struct pc_profile_data *data, struct pc_channel *channel, uint64_t id,
+                          Pcd__ProfileRequest__Action action)
 {
 	Pcd__ProfileRequest read = PCD__PROFILE_REQUEST__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
@@ -56,22 +56,22 @@ int pc_findings_fetch(struct pc_findings *findings, struct pc_channel *channel, 
 	do {
 		Pcd__Reply *reply = NULL;
 
-		read.first_file = findings->all.n_files;
-		read.first_thread = findings->all.n_threads;
-		read.first_stack = findings->all.n_stacks;
+		read.first_file = data->all.n_files;
+		read.first_thread = data->all.n_threads;
+		read.first_stack = data->all.n_stacks;
 		r = pc_channel_call(channel, &request, PCD__REPLY__KIND_PROFILE, &reply, NULL);
 		if (r == 0)
-			r = add_page(findings, reply);
-	} while (r == 0 && findings->all.more);
+			r = add_page(data, reply);
+	} while (r == 0 && data->all.more);
 	return r;
 }
 
-void pc_findings_clear(struct pc_findings *findings)
+void pc_profile_data_clear(struct pc_profile_data *data)
 {
-	while (findings->n_pages)
-		pc_reply_free(findings->pages[--findings->n_pages]);
-	free(findings->pages);
-	free(findings->all.files);
-	free(findings->all.threads);
-	free(findings->all.stacks);
+	while (data->n_pages)
+		pc_reply_free(data->pages[--data->n_pages]);
+	free(data->pages);
+	free(data->all.files);
+	free(data->all.threads);
+	free(data->all.stacks);
 }

@@ -10,15 +10,15 @@ struct pc_mapping {
 	char *path;
 };
 
-struct pc_earlier_code {
+struct pc_initial_maps {
 	uint64_t read_ns; /* since 1970 */
 	size_t count;
 	struct pc_mapping *mappings; /* in the order of their addresses */
 };
 
 /* Replaces what it held, unless the process's map cannot be read. */
-void pc_earlier_read(struct pc_earlier_code *code, pid_t pid);
-void pc_earlier_clear(struct pc_earlier_code *code);
+void pc_initial_maps_read(struct pc_initial_maps *maps, pid_t pid);
+void pc_initial_maps_clear(struct pc_initial_maps *maps);
 
 /* NULL if there was no code at that address. */
-const struct pc_mapping *pc_earlier_find(const struct pc_earlier_code *code, uint64_t address);
+const struct pc_mapping *pc_initial_maps_find(const struct pc_initial_maps *maps, uint64_t address);

@@ -5,7 +5,7 @@
 
 #include "cli/profile/stacks.h"
 #include "libclient/fields.h"
-#include "libclient/profile/writer.h"
+#include "libclient/profile/pprof_writer.h"
 #include "pprof.pb-c.h"
 #include "proto/arena.h"
 #include "proto/error.h"
@@ -173,7 +173,7 @@ static bool take_number(json_t *summary, const char *key, const char *comment, c
 	       (!key || add_to(summary, key, (json_int_t)number));
 }
 
-static int add_heading(struct stacks *stacks, const pprof_t *profile, const char *path)
+static int add_header(struct stacks *stacks, const pprof_t *profile, const char *path)
 {
 	const Pc__Pprof__ValueType *type = profile->sample_types[profile->n_sample_types - 1];
 	json_t *summary = stacks->summary;
@@ -212,7 +212,7 @@ int stacks_load(struct stacks *stacks, const char *path)
 	arena_open(&arena);
 	int r = unpack(path, &arena, &profile);
 	if (r == 0)
-		r = add_heading(stacks, profile, path);
+		r = add_header(stacks, profile, path);
 	if (r != 0)
 		return r;
 
