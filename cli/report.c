@@ -1,5 +1,5 @@
 #include "cli/output/spread.h"
-#include "cli/profile/views.h"
+#include "cli/profile/report.h"
 #include "cli/saved.h"
 #include "cli/verbs.h"
 #include "libclient/combine.h"

@@ -1,9 +1,10 @@
 /* A flame graph: each box is a function, as wide as its share, on top of its caller. */
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/profile/views.h"
-#include "libclient/fields.h"
+#include "proto/error.h"
 
 enum {
 	WIDTH = 1200,
@@ -17,15 +18,18 @@ struct canvas {
 	const struct stacks *stacks;
 	double total;
 	size_t levels;
+	bool is_out_of_memory;
 };
 
-static void put_escaped(const char *text, size_t letters)
+static void put_escaped(struct canvas *canvas, const char *text, size_t letters)
 {
 	size_t size = 4 * strlen(text) + 1;
 	PC_AUTO(free) char *safe = malloc(size);
 
-	if (!safe)
+	if (!safe) {
+		canvas->is_out_of_memory = true;
 		return;
+	}
 	pc_text_escape(text, PC_ESCAPE_CONTROLS, safe, size);
 	for (const char *next = safe; *next; next++) {
 		if ((*next & 0xc0) != 0x80 && !letters--) {
@@ -54,7 +58,7 @@ static unsigned hash_of(const char *name)
 	return (unsigned)hash;
 }
 
-static void draw_box(const struct canvas *canvas, const char *name, size_t level, double before,
+static void draw_box(struct canvas *canvas, const char *name, size_t level, double before,
                      double weight)
 {
 	double scale = (WIDTH - 2 * MARGIN) / canvas->total, x = MARGIN + before * scale;
@@ -63,14 +67,14 @@ static void draw_box(const struct canvas *canvas, const char *name, size_t level
 	unsigned hash = hash_of(name);
 
 	fputs("<g><title>", stdout);
-	put_escaped(name, SIZE_MAX);
+	put_escaped(canvas, name, SIZE_MAX);
 	printf(": %.2f%%</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" "
 	       "fill=\"#f8%02x%02x\" stroke=\"white\" stroke-width=\"0.5\"/>",
 	       100 * weight / canvas->total, x, y, weight * scale, ROW, 130 + hash % 90,
 	       70 + hash / 90 % 50);
 	if (letters >= 3) {
 		printf("<text x=\"%.1f\" y=\"%zu\">", x + 3, y + ROW - 5);
-		put_escaped(name, (size_t)letters - 1);
+		put_escaped(canvas, name, (size_t)letters - 1);
 		fputs("</text>", stdout);
 	}
 	puts("</g>");
@@ -80,7 +84,7 @@ static void draw_box(const struct canvas *canvas, const char *name, size_t level
  * Draws the boxes above a run of stacks that have the same callers, or only measures them while the
  * canvas has no levels. Returns the number of levels that they reach.
  */
-static size_t draw_level(const struct canvas *canvas, size_t first, size_t end, size_t level,
+static size_t draw_level(struct canvas *canvas, size_t first, size_t end, size_t level,
                          double before)
 {
 	const struct stacks *stacks = canvas->stacks;
@@ -110,9 +114,9 @@ static size_t draw_level(const struct canvas *canvas, size_t first, size_t end, 
 	return levels;
 }
 
-void view_flame_graph(const struct stacks *stacks)
+int view_flame_graph(const struct stacks *stacks)
 {
-	struct canvas canvas = { stacks, number_field(stacks->summary, "total"), 0 };
+	struct canvas canvas = { .stacks = stacks, .total = (double)stacks->weight };
 
 	canvas.levels = draw_level(&canvas, 0, stacks->count, 0, 0);
 	size_t height = HEADING + canvas.levels * ROW + MARGIN;
@@ -123,8 +127,9 @@ void view_flame_graph(const struct stacks *stacks)
 	       "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
 	       "<text x=\"%d\" y=\"26\" font-size=\"15\">",
 	       WIDTH, height, WIDTH, height, MARGIN);
-	put_escaped(view_heading(stacks->summary).text, SIZE_MAX);
+	put_escaped(&canvas, view_heading(stacks).text, SIZE_MAX);
 	puts("</text>");
 	draw_level(&canvas, 0, stacks->count, 0, 0);
 	puts("</svg>");
+	return canvas.is_out_of_memory ? pc_fail_no_memory() : 0;
 }

@@ -1,8 +1,9 @@
+/* Folded stacks: a line for each call chain, as flamegraph.pl and speedscope read them. */
 #include <inttypes.h>
+#include <string.h>
 
-#include "cli/output/human.h"
 #include "cli/profile/views.h"
-#include "libclient/fields.h"
+#include "proto/error.h"
 
 static bool have_same_names(const struct stacks *stacks, const struct stack *a,
                             const struct stack *b)
@@ -16,16 +17,20 @@ static bool have_same_names(const struct stacks *stacks, const struct stack *a,
 }
 
 /* The format has no way to quote its separator. */
-static void put_name(const char *name)
+static bool put_name(const char *name)
 {
-	PC_AUTO(free) char *copy = strdup(name);
+	size_t size = 4 * strlen(name) + 1;
+	PC_AUTO(free) char *safe = malloc(size);
 
-	for (char *semicolon = copy; semicolon && (semicolon = strchr(semicolon, ';'));)
-		*semicolon = ':';
-	put_safe(copy ? copy : "", stdout);
+	if (!safe)
+		return false;
+	pc_text_escape(name, PC_ESCAPE_CONTROLS, safe, size);
+	for (const char *next = safe; *next; next++)
+		putchar(*next == ';' ? ':' : *next);
+	return true;
 }
 
-void view_folded(const struct stacks *stacks)
+int view_folded(const struct stacks *stacks)
 {
 	uint64_t weight = 0;
 
@@ -36,10 +41,12 @@ void view_folded(const struct stacks *stacks)
 		if (i + 1 < stacks->count && have_same_names(stacks, stack, stack + 1))
 			continue;
 		for (size_t level = 0; level < stack->depth; level++) {
-			put_name(stacks_name_at(stacks, stack, level));
+			if (!put_name(stacks_name_at(stacks, stack, level)))
+				return pc_fail_no_memory();
 			putchar(level + 1 < stack->depth ? ';' : ' ');
 		}
 		printf("%" PRIu64 "\n", weight);
 		weight = 0;
 	}
+	return 0;
 }

@@ -1,10 +1,10 @@
-/* Reading pprof's format. The file may come from anywhere, so every index in it is checked. */
+/* The file may come from anywhere, so every index in it is checked. */
+#include "cli/profile/pprof_reader.h"
+
+#include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
-#include "cli/profile/stacks.h"
-#include "libclient/fields.h"
 #include "libclient/profile/pprof_writer.h"
 #include "pprof.pb-c.h"
 #include "proto/arena.h"
@@ -19,17 +19,6 @@ enum {
 typedef Pc__Pprof__Profile pprof_t;
 
 PC_DEFINE_AUTO(gzFile, gzclose)
-
-bool file_is_profile(const char *path)
-{
-	struct stat file;
-	/* A look at a pipe would take its first bytes. */
-	PC_AUTO(gzclose)
-	gzFile stream =
-		stat(path, &file) == 0 && S_ISREG(file.st_mode) ? gzopen(path, "rbe") : NULL;
-
-	return stream && !gzdirect(stream);
-}
 
 static int unpack(const char *path, struct obstack *arena, pprof_t **ret)
 {
@@ -54,6 +43,8 @@ static int unpack(const char *path, struct obstack *arena, pprof_t **ret)
 		               pc_quote(path).text, UNPACKED_MAX >> 20);
 
 	gzerror(stream, &error);
+	if (error == Z_MEM_ERROR)
+		return pc_fail_no_memory();
 	*ret = error ? NULL
 	             : arena_unpack(arena, &pc__pprof__profile__descriptor, bytes, size,
 	                            MEMORY_MAX);
@@ -78,22 +69,7 @@ static const char *string_at(const pprof_t *profile, int64_t index)
 	         ? (profile)->list[(wanted)-1]                                           \
 	         : NULL)
 
-/* Takes the item, and gives the index of its equal in the list. */
-static size_t intern(struct stacks *stacks, json_t *list, json_t *taken)
-{
-	json_auto_t *item = taken;
-	PC_AUTO(free) char *key = json_dumps(item, JSON_COMPACT);
-	const json_t *known = json_object_get(stacks->indexes, key);
-
-	if (known)
-		return (size_t)json_integer_value(known);
-	json_object_set_new(stacks->indexes, key, json_integer((json_int_t)json_array_size(list)));
-	json_array_append(list, item);
-	return json_array_size(list) - 1;
-}
-
-static size_t function_at(struct stacks *stacks, const pprof_t *profile,
-                          const Pc__Pprof__Location *location)
+static struct function function_at(const pprof_t *profile, const Pc__Pprof__Location *location)
 {
 	const Pc__Pprof__Mapping *mapping =
 		location ? ITEM(profile, mappings, location->mapping) : NULL;
@@ -102,109 +78,136 @@ static size_t function_at(struct stacks *stacks, const pprof_t *profile,
 			? ITEM(profile, functions, location->lines[0]->function)
 			: NULL;
 
-	return intern(
-		stacks, stacks->functions,
-		json_pack("{so so}", "name",
-	                  pc_json_text(function ? string_at(profile, function->name) : "[unknown]"),
-	                  "file", pc_json_text(mapping ? string_at(profile, mapping->path) : "")));
+	return (struct function){
+		.name = function ? string_at(profile, function->name) : "[unknown]",
+		.file = mapping ? string_at(profile, mapping->path) : "",
+	};
 }
 
-static size_t thread_of(struct stacks *stacks, const pprof_t *profile,
-                        const Pc__Pprof__Sample *sample)
+static struct sampled_thread thread_of(const pprof_t *profile, const Pc__Pprof__Sample *sample)
 {
-	json_t *thread = json_pack("{ss sn sn}", "name", "", "pid", "tid");
+	struct sampled_thread thread = { "", NO_THREAD_ID, NO_THREAD_ID };
 
 	for (size_t i = 0; i < sample->n_labels; i++) {
 		const Pc__Pprof__Label *label = sample->labels[i];
 		const char *key = string_at(profile, label->key);
 
 		if (strcmp(key, "thread") == 0)
-			json_object_set_new(thread, "name",
-			                    pc_json_text(string_at(profile, label->text)));
-		else if (strcmp(key, "pid") == 0 || strcmp(key, "tid") == 0)
-			json_object_set_new(thread, key, json_integer(label->number));
+			thread.name = string_at(profile, label->text);
+		else if (strcmp(key, "pid") == 0)
+			thread.pid = label->number;
+		else if (strcmp(key, "tid") == 0)
+			thread.tid = label->number;
 	}
-	return intern(stacks, stacks->threads, thread);
+	return thread;
 }
 
-static bool add_to(json_t *summary, const char *key, json_int_t amount)
+/* Sums stay within the range of pprof's own numbers, which are signed. */
+static bool can_add(uint64_t sum, int64_t amount)
 {
-	json_int_t sum;
-
-	return amount >= 0 && !__builtin_add_overflow(integer_field(summary, key), amount, &sum) &&
-	       json_object_set_new(summary, key, json_integer(sum)) == 0;
+	return amount >= 0 && (uint64_t)amount <= INT64_MAX - sum;
 }
 
-/* by_location has the function of each location, after that of none. Returns false if damaged. */
-static bool add_stack(struct stacks *stacks, const pprof_t *profile,
-                      const Pc__Pprof__Sample *sample, const size_t *by_location)
+static bool is_sound(const struct stacks *stacks, const pprof_t *profile,
+                     const Pc__Pprof__Sample *sample)
 {
-	struct stack *stack = &stacks->items[stacks->count];
-
-	if (sample->n_values != profile->n_sample_types || sample->n_locations > DEPTH_MAX ||
-	    !add_to(stacks->summary, "samples", sample->values[0]) ||
-	    !add_to(stacks->summary, "total", sample->values[sample->n_values - 1]))
+	if (sample->n_values != profile->n_sample_types || sample->n_locations > DEPTH_MAX)
 		return false;
-
-	*stack = (struct stack){ .samples = (uint64_t)sample->values[0],
-		                 .weight = (uint64_t)sample->values[sample->n_values - 1],
-		                 .thread = thread_of(stacks, profile, sample),
-		                 .depth = MAX(sample->n_locations, 1) };
-	if (!(stack->functions = calloc(stack->depth, sizeof(*stack->functions))))
-		return false;
-	stacks->count++;
-
-	for (size_t i = 0; i < stack->depth; i++) {
-		uint64_t id = i < sample->n_locations ? sample->locations[i] : 0;
-
-		if (id && !ITEM(profile, locations, id))
+	for (size_t i = 0; i < sample->n_locations; i++)
+		if (sample->locations[i] && !ITEM(profile, locations, sample->locations[i]))
 			return false;
-		stack->functions[stack->depth - 1 - i] = by_location[id];
-	}
-	return true;
+	return can_add(stacks->samples, sample->values[0]) &&
+	       can_add(stacks->weight, sample->values[sample->n_values - 1]);
 }
 
-static bool take_number(json_t *summary, const char *key, const char *comment, const char *prefix)
+/* by_location has the function of each location, after that of none. */
+static int add_stack(struct stacks *stacks, const pprof_t *profile, const Pc__Pprof__Sample *sample,
+                     const size_t *by_location)
+{
+	struct stack stack = { .samples = (uint64_t)sample->values[0],
+		               .weight = (uint64_t)sample->values[sample->n_values - 1],
+		               .depth = MAX(sample->n_locations, 1) };
+
+	int r = stacks_add_thread(stacks, thread_of(profile, sample), &stack.thread);
+	if (r < 0)
+		return r;
+	if (!(stack.functions = calloc(stack.depth, sizeof(*stack.functions))))
+		return pc_fail_no_memory();
+	for (size_t i = 0; i < stack.depth; i++)
+		stack.functions[stack.depth - 1 - i] =
+			by_location[i < sample->n_locations ? sample->locations[i] : 0];
+
+	stacks->items[stacks->count++] = stack;
+	stacks->samples += stack.samples;
+	stacks->weight += stack.weight;
+	return 0;
+}
+
+/* Returns false if the comment is not that prefix and a number. */
+static bool add_number(uint64_t *sum, const char *comment, const char *prefix)
 {
 	uint64_t number;
 
-	return strncmp(comment, prefix, strlen(prefix)) == 0 &&
-	       pc_text_to_number(comment + strlen(prefix), INT64_MAX, &number) &&
-	       (!key || add_to(summary, key, (json_int_t)number));
+	if (strncmp(comment, prefix, strlen(prefix)) != 0 ||
+	    !pc_text_to_number(comment + strlen(prefix), INT64_MAX - *sum, &number))
+		return false;
+	*sum += number;
+	return true;
 }
 
 static int add_header(struct stacks *stacks, const pprof_t *profile, const char *path)
 {
 	const Pc__Pprof__ValueType *type = profile->sample_types[profile->n_sample_types - 1];
-	json_t *summary = stacks->summary;
-	json_auto_t *event = pc_json_text(string_at(profile, type->type));
+	const char *event = stacks_intern(stacks, string_at(profile, type->type));
+	int r = 0;
 
-	if (*text_field(summary, "event") && !json_equal(json_object_get(summary, "event"), event))
+	if (!event)
+		return pc_fail_no_memory();
+	if (stacks->event && *stacks->event && stacks->event != event)
 		return pc_fail(-EINVAL, "%s samples %s, not %s; report them apart",
-		               pc_quote(path).text, pc_quote(text_of(event)).text,
-		               pc_quote(text_field(summary, "event")).text);
-	json_object_set(summary, "event", event);
-	json_object_set_new(summary, "unit",
-	                    json_string(strcmp(string_at(profile, type->unit), "nanoseconds") == 0
-	                                        ? "ns"
-	                                        : ""));
+		               pc_quote(path).text, pc_quote(event).text,
+		               pc_quote(stacks->event).text);
+	stacks->event = event;
+	stacks->is_clock = strcmp(string_at(profile, type->unit), "nanoseconds") == 0;
 
-	for (size_t i = 0; i < profile->n_comments; i++) {
+	for (size_t i = 0; r == 0 && i < profile->n_comments; i++) {
 		const char *comment = string_at(profile, profile->comments[i]);
+		uint64_t unused_rate = 0;
 
-		if (!take_number(summary, "lost", comment, PC_COMMENT_LOST) &&
-		    !take_number(summary, "throttled", comment, PC_COMMENT_THROTTLED) &&
-		    !take_number(summary, NULL, comment, PC_COMMENT_RATE) &&
-		    !json_object_get(stacks->notes, comment)) {
-			json_object_set_new_nocheck(stacks->notes, comment, json_null());
-			json_array_append_new(json_object_get(summary, "notes"),
-			                      pc_json_text(comment));
-		}
+		if (!add_number(&stacks->lost, comment, PC_COMMENT_LOST) &&
+		    !add_number(&stacks->throttled, comment, PC_COMMENT_THROTTLED) &&
+		    !add_number(&unused_rate, comment, PC_COMMENT_RATE))
+			r = stacks_add_note(stacks, comment);
 	}
-	return 0;
+	return r;
 }
 
-int stacks_load(struct stacks *stacks, const char *path)
+static int add_stacks(struct stacks *stacks, const pprof_t *profile, const char *path)
+{
+	PC_AUTO(free) size_t *by_location = calloc(profile->n_locations + 1, sizeof(*by_location));
+	struct stack *grown =
+		reallocarray(stacks->items, stacks->count + profile->n_samples + 1, sizeof(*grown));
+	int r = 0;
+
+	if (grown)
+		stacks->items = grown;
+	if (!grown || !by_location)
+		return pc_fail_no_memory();
+
+	for (size_t id = 0; r == 0 && id <= profile->n_locations; id++)
+		r = stacks_add_function(
+			stacks, function_at(profile, id ? profile->locations[id - 1] : NULL),
+			&by_location[id]);
+	for (size_t i = 0; r == 0 && i < profile->n_samples; i++) {
+		if (!is_sound(stacks, profile, profile->samples[i]))
+			return pc_fail(-EINVAL, "%s is damaged at its sample %zu; record again",
+			               pc_quote(path).text, i + 1);
+		r = add_stack(stacks, profile, profile->samples[i], by_location);
+	}
+	return r;
+}
+
+int pprof_read(struct stacks *stacks, const char *path)
 {
 	PC_AUTO(arena_close) struct obstack arena;
 	pprof_t *profile = NULL;
@@ -213,23 +216,5 @@ int stacks_load(struct stacks *stacks, const char *path)
 	int r = unpack(path, &arena, &profile);
 	if (r == 0)
 		r = add_header(stacks, profile, path);
-	if (r != 0)
-		return r;
-
-	PC_AUTO(free) size_t *by_location = calloc(profile->n_locations + 1, sizeof(*by_location));
-	struct stack *grown =
-		reallocarray(stacks->items, stacks->count + profile->n_samples + 1, sizeof(*grown));
-	if (grown)
-		stacks->items = grown;
-	if (!grown || !by_location)
-		return pc_fail_no_memory();
-
-	for (size_t id = 0; id <= profile->n_locations; id++)
-		by_location[id] =
-			function_at(stacks, profile, id ? profile->locations[id - 1] : NULL);
-	for (size_t i = 0; i < profile->n_samples; i++)
-		if (!add_stack(stacks, profile, profile->samples[i], by_location))
-			return pc_fail(-EINVAL, "%s is damaged at its sample %zu; record again",
-			               pc_quote(path).text, i + 1);
-	return 0;
+	return r == 0 ? add_stacks(stacks, profile, path) : r;
 }

@@ -1,33 +1,57 @@
+#include "cli/profile/report.h"
+
+#include "cli/profile/pprof_reader.h"
 #include "cli/profile/views.h"
-#include "libclient/fields.h"
+
+static const struct profile_view {
+	/* One of these two is set. */
+	int (*print_flat)(const struct flat_profile *flat);
+	int (*print_stacks)(const struct stacks *stacks);
+	bool shows_notes;
+} views[] = {
+	[FORMAT_TABLE] = { .print_flat = view_flat_table, .shows_notes = true },
+	[FORMAT_JSON] = { .print_flat = view_flat_json, .shows_notes = true },
+	[FORMAT_CSV] = { .print_flat = view_flat_csv },
+	[FORMAT_FOLDED] = { .print_stacks = view_folded },
+	[FORMAT_SVG] = { .print_stacks = view_flame_graph },
+};
+
+static int print_flat(const struct profile_view *view, const struct stacks *stacks, bool per_thread)
+{
+	PC_AUTO(flat_profile_clear) struct flat_profile flat = { 0 };
+
+	int r = flat_profile_compute(&flat, stacks, per_thread);
+	return r < 0 ? r : view->print_flat(&flat);
+}
+
+static int print_stacks(const struct profile_view *view, struct stacks *stacks, bool per_thread)
+{
+	int r = per_thread ? stacks_add_thread_frames(stacks) : 0;
+
+	if (r < 0)
+		return r;
+	stacks_sort(stacks);
+	return view->print_stacks(stacks);
+}
 
 int report_profiles(const struct options *options)
 {
-	PC_AUTO(stacks_clear) struct stacks stacks = stacks_new();
-	const json_t *notes = json_object_get(stacks.summary, "notes");
-	bool shows_stacks = options->format == FORMAT_FOLDED || options->format == FORMAT_SVG;
+	const struct profile_view *view = &views[options->format];
+	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
 	int r = 0;
 
 	for (char **path = options->operands; r == 0 && *path; path++)
-		r = stacks_load(&stacks, *path);
-	if (r == 0 && shows_stacks && options->breakdown)
-		r = stacks_add_thread_frames(&stacks);
-	if (r < 0)
+		r = pprof_read(&stacks, *path);
+	if (r == 0)
+		r = view->print_flat ? print_flat(view, &stacks, options->breakdown)
+		                     : print_stacks(view, &stacks, options->breakdown);
+	if (r < 0 || view->shows_notes)
 		return r;
 
-	if (shows_stacks) {
-		stacks_sort(&stacks);
-		(options->format == FORMAT_SVG ? view_flame_graph : view_folded)(&stacks);
-	} else {
-		r = view_functions(&stacks, options->format, options->breakdown);
-	}
-
-	/* The other formats have no room for what is missing from them. */
-	if (options->format == FORMAT_TABLE || options->format == FORMAT_JSON)
-		return r;
-	if (integer_field(stacks.summary, "lost") || integer_field(stacks.summary, "throttled"))
-		say("%s", view_heading(stacks.summary).text);
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		say("%s", text_of(json_array_get(notes, i)));
-	return r;
+	/* The format has no room to say what is missing from the profile. */
+	if (stacks.lost || stacks.throttled)
+		say("%s", view_heading(&stacks).text);
+	for (size_t i = 0; i < stacks.notes.count; i++)
+		say("%s", stacks_note(&stacks, i));
+	return 0;
 }

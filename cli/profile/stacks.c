@@ -1,67 +1,107 @@
 #include "cli/profile/stacks.h"
 
-#include "libclient/document.h"
-#include "libclient/fields.h"
-#include "proto/error.h"
+#include <inttypes.h>
+#include <string.h>
 
-struct stacks stacks_new(void)
-{
-	return (struct stacks){
-		.summary = json_pack("{si sn sn si si si si s[]}", "version", PC_DOCUMENT_VERSION,
-		                     "event", "unit", "samples", 0, "total", 0, "lost", 0,
-		                     "throttled", 0, "notes"),
-		.functions = json_array(),
-		.threads = json_array(),
-		.indexes = json_object(),
-		.notes = json_object(),
-	};
-}
+#include "proto/error.h"
 
 void stacks_clear(struct stacks *stacks)
 {
 	while (stacks->count)
 		free(stacks->items[--stacks->count].functions);
 	free(stacks->items);
-	json_decref(stacks->summary);
-	json_decref(stacks->functions);
-	json_decref(stacks->threads);
-	json_decref(stacks->indexes);
-	json_decref(stacks->notes);
+	pc_id_table_clear(&stacks->texts);
+	pc_id_table_clear(&stacks->functions);
+	pc_id_table_clear(&stacks->threads);
+	pc_id_table_clear(&stacks->notes);
 }
 
-struct phrase stacks_thread_title(const json_t *thread)
+const char *stacks_intern(struct stacks *stacks, const char *text)
 {
-	return integer_field(thread, "tid") ? phrase("%s (%lld)", text_field(thread, "name"),
-	                                             integer_field(thread, "tid"))
-	                                    : phrase("%s", text_field(thread, "name"));
+	size_t size = 4 * strlen(text) + 1, id;
+	PC_AUTO(free) char *valid = malloc(size);
+
+	if (!valid)
+		return NULL;
+	pc_text_escape(text, PC_ESCAPE_INVALID, valid, size);
+	if (pc_id_table_add(&stacks->texts, valid, strlen(valid) + 1, &id) < 0)
+		return NULL;
+	return pc_id_table_key(&stacks->texts, id);
 }
 
-int stacks_add_thread_frames(struct stacks *stacks)
+int stacks_add_function(struct stacks *stacks, struct function function, size_t *ret_id)
 {
-	size_t first = json_array_size(stacks->functions), i;
-	const json_t *thread;
-
-	json_array_foreach (stacks->threads, i, thread)
-		json_array_append_new(
-			stacks->functions,
-			json_pack("{so}", "name", pc_json_text(stacks_thread_title(thread).text)));
-
-	for (i = 0; i < stacks->count; i++) {
-		struct stack *stack = &stacks->items[i];
-		size_t *grown = reallocarray(stack->functions, stack->depth + 1, sizeof(*grown));
-
-		if (!grown)
-			return pc_fail_no_memory();
-		memmove(grown + 1, grown, stack->depth++ * sizeof(*grown));
-		grown[0] = first + stack->thread;
-		stack->functions = grown;
-	}
+	function.name = stacks_intern(stacks, function.name);
+	function.file = stacks_intern(stacks, function.file);
+	if (!function.name || !function.file ||
+	    pc_id_table_add(&stacks->functions, &function, sizeof(function), ret_id) < 0)
+		return pc_fail_no_memory();
 	return 0;
+}
+
+int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_t *ret_id)
+{
+	thread.name = stacks_intern(stacks, thread.name);
+	if (!thread.name || pc_id_table_add(&stacks->threads, &thread, sizeof(thread), ret_id) < 0)
+		return pc_fail_no_memory();
+	return 0;
+}
+
+int stacks_add_note(struct stacks *stacks, const char *note)
+{
+	size_t id;
+
+	note = stacks_intern(stacks, note);
+	if (!note || pc_id_table_add(&stacks->notes, &note, sizeof(note), &id) < 0)
+		return pc_fail_no_memory();
+	return 0;
+}
+
+const struct function *stacks_function(const struct stacks *stacks, size_t id)
+{
+	return pc_id_table_key(&stacks->functions, id);
+}
+
+const struct sampled_thread *stacks_thread(const struct stacks *stacks, size_t id)
+{
+	return pc_id_table_key(&stacks->threads, id);
+}
+
+const char *stacks_note(const struct stacks *stacks, size_t id)
+{
+	return *(const char *const *)pc_id_table_key(&stacks->notes, id);
 }
 
 const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level)
 {
-	return text_field(json_array_get(stacks->functions, stack->functions[level]), "name");
+	return stacks_function(stacks, stack->functions[level])->name;
+}
+
+struct phrase stacks_thread_title(const struct sampled_thread *thread)
+{
+	return thread->tid && thread->tid != NO_THREAD_ID
+	               ? phrase("%s (%" PRId64 ")", thread->name, thread->tid)
+	               : phrase("%s", thread->name);
+}
+
+int stacks_add_thread_frames(struct stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->count; i++) {
+		struct stack *stack = &stacks->items[i];
+		struct phrase title = stacks_thread_title(stacks_thread(stacks, stack->thread));
+		size_t frame = 0;
+
+		int r = stacks_add_function(stacks, (struct function){ title.text, "" }, &frame);
+		if (r < 0)
+			return r;
+		size_t *grown = reallocarray(stack->functions, stack->depth + 1, sizeof(*grown));
+		if (!grown)
+			return pc_fail_no_memory();
+		memmove(grown + 1, grown, stack->depth++ * sizeof(*grown));
+		grown[0] = frame;
+		stack->functions = grown;
+	}
+	return 0;
 }
 
 static int by_names(const void *left, const void *right, void *stacks)

@@ -1,28 +1,46 @@
 /* The stacks of one or more saved profiles, with functions in place of addresses. */
 #pragma once
 
-#include <jansson.h>
-
+#include "libclient/profile/id_table.h"
 #include "proto/text.h"
+
+/*
+ * Functions and threads are keys of tables, so they have no padding, and their texts come from
+ * stacks_intern(), which gives equal texts one address.
+ */
+struct function {
+	const char *name, *file;
+};
+
+struct sampled_thread {
+	const char *name;
+	int64_t pid, tid; /* or NO_THREAD_ID */
+};
+
+#define NO_THREAD_ID INT64_MIN
 
 struct stack {
 	uint64_t samples, weight;
-	size_t thread;     /* an index into threads */
+	size_t thread;     /* an id in threads */
 	size_t depth;      /* at least 1 */
-	size_t *functions; /* indexes into functions, outermost first */
+	size_t *functions; /* ids in functions, outermost first */
 };
 
+/* Start from zero. */
 struct stacks {
-	json_t *summary;   /* event, unit, samples, total, lost, throttled and notes */
-	json_t *functions; /* each with name and file */
-	json_t *threads;   /* each with name, pid and tid */
-	json_t *indexes;   /* of both of those, by their text */
-	json_t *notes;     /* those of the summary, as keys */
+	const char *event;
+	bool is_clock; /* weights are nanoseconds */
+	uint64_t samples, weight, lost, throttled;
+
+	struct pc_id_table texts;
+	struct pc_id_table functions; /* of struct function */
+	struct pc_id_table threads;   /* of struct sampled_thread */
+	struct pc_id_table notes;     /* of pointers into texts */
+
 	size_t count;
 	struct stack *items;
 };
 
-struct stacks stacks_new(void);
 void stacks_clear(struct stacks *stacks);
 
 static inline void stacks_clear_at_exit(struct stacks *stacks)
@@ -30,18 +48,24 @@ static inline void stacks_clear_at_exit(struct stacks *stacks)
 	stacks_clear(stacks);
 }
 
-bool file_is_profile(const char *path);
+/* A copy in which bytes that are not UTF-8 have become \xNN. NULL if memory has run out. */
+const char *stacks_intern(struct stacks *stacks, const char *text);
 
-/* Adds a file's stacks. All files must be of one event. */
-int stacks_load(struct stacks *stacks, const char *path);
+/* Each of these copies the texts, and adds nothing if an equal item is there already. */
+int stacks_add_function(struct stacks *stacks, struct function function, size_t *ret_id);
+int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_t *ret_id);
+int stacks_add_note(struct stacks *stacks, const char *note);
+
+const struct function *stacks_function(const struct stacks *stacks, size_t id);
+const struct sampled_thread *stacks_thread(const struct stacks *stacks, size_t id);
+const char *stacks_note(const struct stacks *stacks, size_t id);
+const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level);
 
 /* "name (tid)". */
-struct phrase stacks_thread_title(const json_t *thread);
+struct phrase stacks_thread_title(const struct sampled_thread *thread);
 
 /* Makes each stack's thread its outermost function. */
 int stacks_add_thread_frames(struct stacks *stacks);
 
 /* Sorts by name, so that stacks with the same callers are neighbours. */
 void stacks_sort(struct stacks *stacks);
-
-const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level);

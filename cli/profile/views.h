@@ -1,17 +1,15 @@
-/* The ways in which "pcctl report" shows profiles, on stdout. */
+/* The ways in which "pcctl report" shows profiles, on stdout. Each has a file of its own. */
 #pragma once
 
-#include "cli/options.h"
-#include "cli/profile/stacks.h"
+#include "cli/profile/flat.h"
 
-/* Functions with their self and total shares, as a table, JSON or CSV. */
-int view_functions(const struct stacks *stacks, enum format format, bool per_thread);
+int view_flat_table(const struct flat_profile *flat);
+int view_flat_json(const struct flat_profile *flat);
+int view_flat_csv(const struct flat_profile *flat);
 
 /* These two need sorted stacks. */
-void view_folded(const struct stacks *stacks);
-void view_flame_graph(const struct stacks *stacks);
+int view_folded(const struct stacks *stacks);
+int view_flame_graph(const struct stacks *stacks);
 
-/* Such as "1,204 samples of cpu-clock, 1.204 s; 0 lost, throttled 0 times". */
-struct phrase view_heading(const json_t *summary);
-
-int report_profiles(const struct options *options);
+/* Such as "1,204 samples of cpu-clock, for 1.204 s in user mode; 0 lost, throttled 0 times". */
+struct phrase view_heading(const struct stacks *stacks);

@@ -1,5 +1,5 @@
 /* A saved profile, in every view. zlib passes on what is not gzipped, so inputs need not be. */
-#include "cli/profile/views.h"
+#include "cli/profile/report.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

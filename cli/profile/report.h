@@ -1,0 +1,9 @@
+/* What "pcctl report" does with profiles. */
+#pragma once
+
+#include "cli/options.h"
+
+bool file_is_profile(const char *path);
+
+/* Prints the sum of the profiles that the operands name. It returns as a verb does. */
+int report_profiles(const struct options *options);
