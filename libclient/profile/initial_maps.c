@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 void pc_initial_maps_clear(struct pc_initial_maps *maps)
@@ -12,7 +13,8 @@ void pc_initial_maps_clear(struct pc_initial_maps *maps)
 	free(PC_MOVE(maps->mappings));
 }
 
-static void add_line(struct pc_initial_maps *maps, char *line)
+/* Returns false if memory has run out. */
+static bool add_line(struct pc_initial_maps *maps, char *line)
 {
 	struct pc_mapping mapping = { 0 }, *grown;
 	char rights[5];
@@ -21,30 +23,39 @@ static void add_line(struct pc_initial_maps *maps, char *line)
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 	           &mapping.start, &mapping.end, rights, &mapping.offset, &mapping.inode,
 	           &path_at) < 5 ||
-	    !strchr(rights, 'x') ||
-	    !(grown = reallocarray(maps->mappings, maps->count + 1, sizeof(*grown))))
-		return;
+	    !strchr(rights, 'x'))
+		return true;
+	if (!(grown = reallocarray(maps->mappings, maps->count + 1, sizeof(*grown))))
+		return false;
 	maps->mappings = grown;
-	mapping.path = strndup(line + path_at, strcspn(line + path_at, "\n"));
-	if (mapping.path)
-		grown[maps->count++] = mapping;
+	if (!(mapping.path = strndup(line + path_at, strcspn(line + path_at, "\n"))))
+		return false;
+	grown[maps->count++] = mapping;
+	return true;
 }
 
-void pc_initial_maps_read(struct pc_initial_maps *maps, pid_t pid)
+int pc_initial_maps_read(struct pc_initial_maps *maps, pid_t pid)
 {
+	PC_AUTO(pc_initial_maps_clear) struct pc_initial_maps fresh = { .read_ns = pc_date_ns() };
 	/* Its own by this name, since the main thread, which has the map, may have exited. */
-	PC_AUTO(fclose)
-	FILE *file = fopen(pid == getpid() ? "/proc/thread-self/maps"
-	                                   : phrase("/proc/%d/maps", pid).text,
-	                   "re");
-	struct pc_initial_maps fresh = { .read_ns = pc_date_ns() };
+	struct phrase path =
+		pid == getpid() ? phrase("/proc/thread-self/maps") : phrase("/proc/%d/maps", pid);
+	PC_AUTO(fclose) FILE *file = fopen(path.text, "re");
 	PC_AUTO(free) char *line = NULL;
 
 	for (size_t size = 0; file && getline(&line, &size, file) >= 0;)
-		add_line(&fresh, line);
-	pc_initial_maps_clear(fresh.count ? maps : &fresh);
-	if (fresh.count)
+		if (!add_line(&fresh, line))
+			return pc_fail_no_memory();
+	if ((!file || !feof(file)) && errno == ENOMEM)
+		return pc_fail_no_memory();
+
+	if (fresh.count) {
+		struct pc_initial_maps old = *maps;
+
 		*maps = fresh;
+		fresh = old;
+	}
+	return 0;
 }
 
 static int by_address(const void *address, const void *item)

@@ -7,19 +7,20 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <string.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-#include "libclient/fields.h"
+#include "libclient/profile/id_table.h"
 #include "libclient/profile/symbols.h"
 #include "pprof.pb-c.h"
-#include "proto/bounds.h"
+#include "proto/text.h"
 
 #define FRAGMENT(...)                                                                     \
 	(&(Pc__Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&pc__pprof__profile__descriptor), \
 	                        __VA_ARGS__ })
 
-/* A file that the daemon named, or an initial mapping. */
+/* A mapped file. */
 struct dso {
 	uint64_t id; /* 0 until a frame is in it */
 	char *path;
@@ -29,10 +30,10 @@ struct dso {
 struct writer {
 	ProtobufCBuffer buffer;
 	gzFile stream;
-	bool has_failed;
-	struct pc_profile_source source;
-	json_t *strings, *functions, *locations; /* each gives the number for a key */
-	struct dso *dsos;                        /* by the file's number, then the initial maps */
+	bool is_out_of_memory; /* writing goes on, and fails at the end */
+	const struct pc_profile_data *data;
+	struct pc_id_table strings, functions, locations;
+	struct dso *dsos; /* one for each file of the data, and then one for unknown code */
 	uint64_t n_mappings;
 };
 
@@ -47,27 +48,36 @@ static void put(struct writer *writer, const Pc__Pprof__Profile *fragment)
 }
 
 /* Numbers keys from 1, and returns whether this one is new. */
-static bool intern(struct writer *writer, json_t *numbers, const void *key, size_t size,
+static bool intern(struct writer *writer, struct pc_id_table *table, const void *key, size_t size,
                    uint64_t *ret)
 {
-	if ((*ret = (uint64_t)json_integer_value(json_object_getn(numbers, key, size))))
-		return false;
-	*ret = json_object_size(numbers) + 1;
-	writer->has_failed |= json_object_setn_new_nocheck(numbers, key, size,
-	                                                   json_integer((json_int_t)*ret)) < 0;
-	return true;
+	size_t id = 0;
+
+	int r = pc_id_table_add(table, key, size, &id);
+	writer->is_out_of_memory |= r < 0;
+	*ret = id + 1;
+	return r > 0;
+}
+
+/* The format's strings must be UTF-8. */
+static void put_string(struct writer *writer, const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	PC_AUTO(free) char *valid = malloc(size);
+
+	writer->is_out_of_memory |= !valid;
+	if (!valid)
+		return;
+	pc_text_escape(text, PC_ESCAPE_INVALID, valid, size);
+	put(writer, FRAGMENT(.n_strings = 1, .strings = &valid));
 }
 
 static int64_t string_of(struct writer *writer, const char *text)
 {
 	uint64_t number;
 
-	if (intern(writer, writer->strings, text, strlen(text), &number)) {
-		json_auto_t *valid = pc_json_text(text);
-
-		put(writer,
-		    FRAGMENT(.n_strings = 1, .strings = (char *[]){ (char *)text_of(valid) }));
-	}
+	if (intern(writer, &writer->strings, text, strlen(text), &number))
+		put_string(writer, text);
 	return (int64_t)number - 1;
 }
 
@@ -78,23 +88,33 @@ static void put_comment(struct writer *writer, struct phrase text)
 	put(writer, FRAGMENT(.n_comments = 1, .comments = &comment));
 }
 
-static void open_dso(struct writer *writer, struct dso *dso, const char *path, size_t length,
-                     uint64_t inode, uint64_t mapped_ns)
+/* For the caller to free. */
+static char *plain_path(const char *path)
 {
 	static const char deleted[] = " (deleted)";
-	Pc__Pprof__Mapping mapping = PC__PPROF__MAPPING__INIT;
+	size_t length = strlen(path);
 
-	if (length > strlen(deleted) &&
-	    memcmp(path + length - strlen(deleted), deleted, strlen(deleted)) == 0)
+	if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
 		length -= strlen(deleted);
 	bool is_anonymous = !length || (length == 6 && memcmp(path, "//anon", length) == 0);
-	dso->path = is_anonymous ? strdup("[anon]") : strndup(path, length);
+	return is_anonymous ? strdup("[anon]") : strndup(path, length);
+}
+
+static void open_dso(struct writer *writer, struct dso *dso, const struct pc_mapped_file *file)
+{
+	Pc__Pprof__Mapping mapping = PC__PPROF__MAPPING__INIT;
+
 	dso->id = ++writer->n_mappings;
-	writer->has_failed |= !dso->path;
+	dso->path = plain_path(file->path);
+	writer->is_out_of_memory |= !dso->path;
 	if (!dso->path)
 		return;
 
-	if (*dso->path == '/' && !pc_symbols_load(&dso->symbols, dso->path, inode, mapped_ns))
+	int r = *dso->path == '/'
+	                ? pc_symbols_load(&dso->symbols, dso->path, file->inode, file->mapped_ns)
+	                : 0;
+	writer->is_out_of_memory |= r == -ENOMEM;
+	if (r == -ESTALE)
 		put_comment(writer,
 		            phrase("%s has gone or changed since it ran, so it shows as offsets",
 		                   pc_quote(dso->path).text));
@@ -106,29 +126,13 @@ static void open_dso(struct writer *writer, struct dso *dso, const char *path, s
 	put(writer, FRAGMENT(.n_mappings = 1, .mappings = (Pc__Pprof__Mapping *[]){ &mapping }));
 }
 
-/* Makes the offset one in the dso that it returns. */
-static struct dso *dso_of(struct writer *writer, uint64_t file, uint64_t *offset)
+static const struct dso *dso_of(struct writer *writer, size_t file)
 {
-	const Pcd__Profile *data = writer->source.data;
-	const struct pc_initial_maps *maps = writer->source.initial_maps;
-	const struct pc_mapping *initial =
-		file == PC_FILE_EARLIER ? pc_initial_maps_find(maps, *offset) : NULL;
-	struct dso *dso = writer->dsos;
+	const struct pc_profile_data *data = writer->data;
+	struct dso *dso = &writer->dsos[MIN(file, data->n_files)];
 
-	if (initial) {
-		dso += PC_FILE_FIRST + data->n_files + (size_t)(initial - maps->mappings);
-		*offset += initial->offset - initial->start;
-		if (!dso->id)
-			open_dso(writer, dso, initial->path, strlen(initial->path), initial->inode,
-			         maps->read_ns);
-	} else if (file - PC_FILE_FIRST < data->n_files) {
-		const Pcd__MappedFile *mapped = data->files[file - PC_FILE_FIRST];
-
-		dso += file;
-		if (!dso->id)
-			open_dso(writer, dso, (const char *)mapped->path.data, mapped->path.len,
-			         mapped->inode, mapped->mapped_ns);
-	}
+	if (file < data->n_files && !dso->id)
+		open_dso(writer, dso, &data->files[file]);
 	return dso;
 }
 
@@ -138,7 +142,7 @@ static uint64_t function_of(struct writer *writer, const struct dso *dso, uint64
 	uint64_t key[] = { dso->id, symbol ? symbol->offset : offset };
 	Pc__Pprof__Function function = PC__PPROF__FUNCTION__INIT;
 
-	if (!intern(writer, writer->functions, key, sizeof(key), &function.id))
+	if (!intern(writer, &writer->functions, key, sizeof(key), &function.id))
 		return function.id;
 
 	if (symbol) {
@@ -146,8 +150,11 @@ static uint64_t function_of(struct writer *writer, const struct dso *dso, uint64
 		PC_AUTO(free) char *plain = strndup(symbol->name, strcspn(symbol->name, "@"));
 		PC_AUTO(free) char *readable = plain ? pc_demangle(plain) : NULL;
 
-		function.symbol = string_of(writer, plain ? plain : symbol->name);
-		function.name = readable ? string_of(writer, readable) : function.symbol;
+		writer->is_out_of_memory |= !readable;
+		if (!readable)
+			return function.id;
+		function.symbol = string_of(writer, plain);
+		function.name = string_of(writer, readable);
 	} else {
 		function.name = string_of(
 			writer, dso->path
@@ -159,14 +166,14 @@ static uint64_t function_of(struct writer *writer, const struct dso *dso, uint64
 	return function.id;
 }
 
-static uint64_t location_of(struct writer *writer, uint64_t file, uint64_t offset)
+static uint64_t location_of(struct writer *writer, struct pc_frame frame)
 {
-	const struct dso *dso = dso_of(writer, file, &offset);
-	uint64_t key[] = { dso->id, dso->id ? offset : 0 };
+	const struct dso *dso = dso_of(writer, frame.file);
+	uint64_t key[] = { dso->id, dso->id ? frame.offset : 0 };
 	Pc__Pprof__Location location = PC__PPROF__LOCATION__INIT;
 	Pc__Pprof__Line line = PC__PPROF__LINE__INIT, *lines = &line;
 
-	if (!intern(writer, writer->locations, key, sizeof(key), &location.id))
+	if (!intern(writer, &writer->locations, key, sizeof(key), &location.id))
 		return location.id;
 	line.function = function_of(writer, dso, key[1]);
 	location.mapping = dso->id;
@@ -178,21 +185,20 @@ static uint64_t location_of(struct writer *writer, uint64_t file, uint64_t offse
 	return location.id;
 }
 
-static void put_sample(struct writer *writer, const Pcd__Stack *stack)
+static void put_sample(struct writer *writer, const struct pc_stack *stack)
 {
-	const Pcd__Profile *data = writer->source.data;
-	const Pcd__SampledThread *thread = stack->thread && stack->thread <= data->n_threads
-	                                           ? data->threads[stack->thread - 1]
-	                                           : NULL;
+	const struct pc_profile_data *data = writer->data;
+	const struct pc_sampled_thread *thread =
+		stack->thread < data->n_threads ? &data->threads[stack->thread] : NULL;
 	Pc__Pprof__Label name = PC__PPROF__LABEL__INIT, pid = name, tid = name;
 	Pc__Pprof__Label *labels[] = { &name, &pid, &tid };
 	Pc__Pprof__Sample sample = PC__PPROF__SAMPLE__INIT;
 	int64_t values[] = { (int64_t)stack->samples, (int64_t)stack->weight };
 	uint64_t locations[PERF_MAX_STACK_DEPTH];
 
-	sample.n_locations = MIN(stack->n_frames / 2, PC_LENGTH(locations));
+	sample.n_locations = MIN(stack->n_frames, PC_LENGTH(locations));
 	for (size_t i = 0; i < sample.n_locations; i++)
-		locations[i] = location_of(writer, stack->frames[2 * i], stack->frames[2 * i + 1]);
+		locations[i] = location_of(writer, stack->frames[i]);
 
 	name.key = string_of(writer, "thread");
 	name.text = string_of(writer, thread ? thread->name : "[later threads]");
@@ -211,7 +217,7 @@ static void put_sample(struct writer *writer, const Pcd__Stack *stack)
 
 static void put_header(struct writer *writer)
 {
-	const Pcd__Profile *data = writer->source.data;
+	const struct pc_profile_data *data = writer->data;
 	Pc__Pprof__ValueType samples = PC__PPROF__VALUE_TYPE__INIT, weight = samples;
 
 	string_of(writer, "");
@@ -252,36 +258,38 @@ static void put_header(struct writer *writer)
 		                   (double)data->elapsed_ns / PC_NS_PER_S));
 }
 
-int pc_pprof_write(FILE *file, const void *source)
+static void writer_clear_at_exit(struct writer *writer)
 {
-	json_auto_t *strings = json_object(), *functions = json_object(),
-		    *locations = json_object();
-	struct writer writer = { .buffer = { append },
-		                 .source = *(const struct pc_profile_source *)source,
-		                 .strings = strings,
-		                 .functions = functions,
-		                 .locations = locations };
-	size_t n_dsos =
-		PC_FILE_FIRST + writer.source.data->n_files + writer.source.initial_maps->count;
-	PC_AUTO(free)
-	struct dso *dsos = writer.dsos = calloc(n_dsos, sizeof(*dsos));
+	for (size_t i = 0; writer->dsos && i < writer->data->n_files; i++) {
+		pc_symbols_clear(&writer->dsos[i].symbols);
+		free(writer->dsos[i].path);
+	}
+	free(writer->dsos);
+	pc_id_table_clear(&writer->strings);
+	pc_id_table_clear(&writer->functions);
+	pc_id_table_clear(&writer->locations);
+}
+
+int pc_pprof_write(FILE *file, const void *data)
+{
+	PC_AUTO(writer_clear) struct writer writer = { .buffer = { append }, .data = data };
 	PC_AUTO(close) int fd = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
 
-	if (!dsos || !(writer.stream = gzdopen(fd, "wb")))
+	if (fd < 0)
 		return pc_errno();
+	writer.dsos = calloc(writer.data->n_files + 1, sizeof(*writer.dsos));
+	if (!writer.dsos || !(writer.stream = gzdopen(fd, "wb")))
+		return -ENOMEM;
 	pc_move_fd(&fd);
 
 	put_header(&writer);
-	for (size_t i = 0; i < writer.source.data->n_stacks; i++)
-		put_sample(&writer, writer.source.data->stacks[i]);
-	for (size_t i = 0; i < n_dsos; i++) {
-		pc_symbols_clear(&dsos[i].symbols);
-		free(dsos[i].path);
-	}
+	for (size_t i = 0; !writer.is_out_of_memory && i < writer.data->n_stacks; i++)
+		put_sample(&writer, &writer.data->stacks[i]);
 
 	int error;
 	gzerror(writer.stream, &error);
-	if (gzclose(writer.stream) != Z_OK || error)
-		return pc_errno();
-	return writer.has_failed ? -ENOMEM : 0;
+	int closed = gzclose(writer.stream);
+	if (writer.is_out_of_memory || error == Z_MEM_ERROR)
+		return -ENOMEM;
+	return error || closed != Z_OK ? pc_errno() : 0;
 }

@@ -2,23 +2,17 @@
 
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "libclient/meter/process.h"
 #include "libclient/profile/pprof_writer.h"
-#include "libclient/profile/profile_data.h"
+#include "libclient/profile/requests.h"
 #include "libclient/session.h"
 #include "libclient/whole_file.h"
 #include "proto/error.h"
 #include "proto/text.h"
-
-enum {
-	RANGES_MAX = 3500, /* fit one request */
-};
 
 static int check_writable(const char *path)
 {
@@ -43,6 +37,8 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 	/* The program may change its folder before the end. */
 	PC_AUTO(free) char *here = *path == '/' ? NULL : getcwd(NULL, 0);
 
+	if (*path != '/' && !here && errno == ENOMEM)
+		return pc_fail_no_memory();
 	if (!*path)
 		return pc_fail(-EINVAL, "the profile's path is empty; name a file");
 	int r = check_writable(path);
@@ -58,48 +54,19 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 	return 0;
 }
 
-/* If there are too many, the last stretches over the rest. */
-static size_t list_ranges(const struct pc_initial_maps *maps, uint64_t *bounds)
-{
-	for (size_t i = 0; i < maps->count; i++) {
-		if (i < RANGES_MAX)
-			bounds[2 * i] = maps->mappings[i].start;
-		bounds[2 * MIN(i, RANGES_MAX - 1) + 1] = maps->mappings[i].end;
-	}
-	return 2 * MIN(maps->count, RANGES_MAX);
-}
-
 int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, uint64_t rate,
                      bool for_exec)
 {
-	PC_AUTO(free) uint64_t *bounds = calloc(2 * RANGES_MAX, sizeof(*bounds));
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	Pcd__SampleRequest sample = PCD__SAMPLE_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
+	struct pc_sampling sampling = { pid, event, rate, for_exec };
 
-	if (!bounds)
-		return pc_fail_no_memory();
-	if (!for_exec)
-		pc_initial_maps_read(&profile->initial_maps, pid);
-
-	sample.pid = pid;
-	sample.event = (char *)(event ? event : "");
-	sample.rate = rate;
-	sample.on_exec = sample.for_parent = for_exec;
-	sample.code = bounds;
-	sample.n_code = list_ranges(&profile->initial_maps, bounds);
-	request.kind_case = PCD__REQUEST__KIND_SAMPLE;
-	request.sample = &sample;
-	int r = pc_channel_call(&profile->channel, &request, PCD__REPLY__KIND_PROFILE, &reply,
-	                        NULL);
-	if (r != 0)
-		return r;
-
+	int r = for_exec ? 0 : pc_initial_maps_read(&profile->initial_maps, pid);
+	if (r == 0)
+		r = pc_request_sampling(&profile->channel, &sampling, &profile->initial_maps,
+		                        &profile->id);
 	/* Again, for what was mapped while the request was on its way. */
-	if (!for_exec)
-		pc_initial_maps_read(&profile->initial_maps, pid);
-	profile->id = reply->profile->id;
-	return 0;
+	if (r == 0 && !for_exec)
+		r = pc_initial_maps_read(&profile->initial_maps, pid);
+	return r;
 }
 
 int pc_profile_start(const struct pc_profile_options *options, struct pc_profile **ret)
@@ -125,49 +92,47 @@ int pc_profile_start(const struct pc_profile_options *options, struct pc_profile
 	return r;
 }
 
-static int save(struct pc_profile *profile, Pcd__ProfileRequest__Action action)
+static int save(struct pc_profile *profile, bool finish)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_profile_data_clear) struct pc_profile_data data = { 0 };
 
 	if (!profile || profile->owner_pid != getpid())
 		return pc_fail(-EINVAL, "the profile is NULL, or the parent process's");
-	int r = pc_profile_data_fetch(&data, &profile->channel, profile->id, action);
+	int r = pc_request_profile_data(&profile->channel, profile->id, finish,
+	                                &profile->initial_maps, &data);
 	if (r < 0)
 		return r;
 
 	profile->samples = 0;
-	for (size_t i = 0; i < data.all.n_stacks; i++)
-		profile->samples += data.all.stacks[i]->samples;
-	profile->lost = data.all.lost + data.all.dropped;
-	profile->throttled = data.all.throttled;
+	for (size_t i = 0; i < data.n_stacks; i++)
+		profile->samples += data.stacks[i].samples;
+	profile->lost = data.lost + data.dropped;
+	profile->throttled = data.throttled;
 
-	r = pc_write_whole(profile->path, pc_pprof_write,
-	                   &(struct pc_profile_source){ &data.all, &profile->initial_maps });
+	r = pc_write_whole(profile->path, pc_pprof_write, &data);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))
 	             : 0;
 }
 
 int pc_profile_flush(struct pc_profile *profile)
 {
-	return save(profile, PCD__PROFILE_REQUEST__ACTION__READ);
+	return save(profile, false);
 }
 
 int pc_profile_stop(struct pc_profile *profile)
 {
-	return save(profile, PCD__PROFILE_REQUEST__ACTION__FINISH);
+	return save(profile, true);
 }
 
 void pc_profile_free(struct pc_profile *profile)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_profile_data_clear) struct pc_profile_data none = { 0 };
 
 	if (!profile)
 		return;
 	if (profile->id && profile->owner_pid == getpid())
-		pc_profile_data_fetch(&none, &profile->channel, profile->id,
-		                      PCD__PROFILE_REQUEST__ACTION__DROP);
+		pc_request_profile_drop(&profile->channel, profile->id);
 	pc_channel_close(&profile->channel);
 	pc_initial_maps_clear(&profile->initial_maps);
 	free(profile->path);

@@ -1,20 +1,59 @@
-/* All that the daemon has found for a profile, fetched a page at a time. */
+/* All that the daemon has sampled for a profile, as the writer takes it. */
 #pragma once
 
-#include "libclient/channel.h"
+#include <sys/types.h>
 
-struct pc_profile_data {
-	Pcd__Profile all; /* the last page's totals, with the lists of every page */
-	size_t n_pages;
-	Pcd__Reply **pages;
+#include "proto/base.h"
+
+struct pc_mapped_file {
+	char *path; /* as the kernel gave it */
+	uint64_t inode;
+	uint64_t mapped_ns; /* since 1970 */
 };
 
-/* Start from zero. Even after a failure, they must be cleared. */
-int pc_profile_data_fetch(struct pc_profile_data *data, struct pc_channel *channel, uint64_t id,
-                          Pcd__ProfileRequest__Action action);
-void pc_profile_data_clear(struct pc_profile_data *data);
+struct pc_sampled_thread {
+	pid_t pid, tid;
+	char *name;
+};
+
+struct pc_frame {
+	size_t file;     /* an index into files; any beyond them stands for unknown code */
+	uint64_t offset; /* in that file */
+};
+
+struct pc_stack {
+	size_t thread; /* an index into threads; any beyond them stands for those past the limit */
+	uint64_t samples;
+	uint64_t weight; /* the events that those samples stand for */
+	size_t n_frames;
+	struct pc_frame *frames; /* innermost first */
+};
+
+/* The message Profile in pcd.proto explains the numbers and flags. */
+struct pc_profile_data {
+	char *event;
+	bool is_clock;
+	uint32_t rate;
+	uint64_t elapsed_ns;
+	uint64_t lost, dropped, throttled, hidden;
+	bool may_hide_losses, may_miss_threads, was_cut_short;
+
+	size_t n_files, n_threads, n_stacks;
+	struct pc_mapped_file *files; /* the initial maps, and then what was mapped later */
+	struct pc_sampled_thread *threads;
+	struct pc_stack *stacks;
+};
 
 static inline void pc_profile_data_clear_at_exit(struct pc_profile_data *data)
 {
-	pc_profile_data_clear(data);
+	while (data->n_files)
+		free(data->files[--data->n_files].path);
+	while (data->n_threads)
+		free(data->threads[--data->n_threads].name);
+	while (data->n_stacks)
+		free(data->stacks[--data->n_stacks].frames);
+	free(data->files);
+	free(data->threads);
+	free(data->stacks);
+	free(data->event);
 }

@@ -9,7 +9,14 @@ char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 char *pc_demangle(const char *name)
 {
-	return strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+	enum {
+		OUT_OF_MEMORY = -1
+	};
+	int status = 0;
+	char *readable =
+		strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
+
+	return readable || status == OUT_OF_MEMORY ? readable : strdup(name);
 }
 
 static bool is_after(struct timespec stamp, uint64_t ns)
@@ -49,15 +56,18 @@ static int by_offset(const void *left, const void *right)
 }
 
 /* libdwfl's own search by address reads the whole table each time. */
-static void sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
+static int sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
 {
 	GElf_Addr bias = 0;
 	Elf *elf = dwfl_module_getelf(module, &bias);
 	int count = dwfl_module_getsymtab(module);
 
-	if (!elf || count <= 0 ||
-	    !(symbols->sorted = calloc((size_t)count, sizeof(*symbols->sorted))))
-		return;
+	if (errno == ENOMEM)
+		return -ENOMEM;
+	if (!elf || count <= 0)
+		return 0;
+	if (!(symbols->sorted = calloc((size_t)count, sizeof(*symbols->sorted))))
+		return -ENOMEM;
 	for (int i = 0; i < count; i++) {
 		struct pc_symbol *next = &symbols->sorted[symbols->count];
 		GElf_Addr address;
@@ -70,27 +80,46 @@ static void sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
 		next->size = entry.st_size;
 		symbols->count += find_offset(elf, address - bias, &next->offset);
 	}
+	if (errno == ENOMEM)
+		return -ENOMEM;
 	qsort(symbols->sorted, symbols->count, sizeof(*symbols->sorted), by_offset);
+	return 0;
 }
 
-bool pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
-                     uint64_t mapped_ns)
+static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, uint64_t mapped_ns)
 {
 	static const Dwfl_Callbacks search = { .find_debuginfo = dwfl_standard_find_debuginfo };
 	PC_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct stat file;
 
-	if (fd < 0 || fstat(fd, &file) < 0 || !is_same_file(&file, inode, mapped_ns) ||
-	    !(symbols->session = dwfl_begin(&search)))
-		return false;
+	if (fd < 0 || fstat(fd, &file) < 0)
+		return errno == ENOMEM ? -ENOMEM : -ESTALE;
+	if (!is_same_file(&file, inode, mapped_ns))
+		return -ESTALE;
+	if (!(symbols->session = dwfl_begin(&search)))
+		return -ENOMEM;
 
+	/* libdwfl's error codes are private. Only errno tells a lack of memory from a lack of
+	 * symbols. */
+	errno = 0;
 	Dwfl_Module *module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
 	dwfl_report_end(symbols->session, NULL, NULL);
-	if (module) {
-		pc_move_fd(&fd);
-		sort_functions(symbols, module);
-	}
-	return true;
+	if (!module)
+		return errno == ENOMEM ? -ENOMEM : 0;
+	pc_move_fd(&fd);
+	return sort_functions(symbols, module);
+}
+
+/* A malloc() that finds brk() blocked sets errno although it works. The heap then has room. */
+int pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
+                    uint64_t mapped_ns)
+{
+	int r = load(symbols, path, inode, mapped_ns);
+
+	if (r != -ENOMEM)
+		return r;
+	pc_symbols_clear(symbols);
+	return load(symbols, path, inode, mapped_ns);
 }
 
 void pc_symbols_clear(struct pc_symbols *symbols)

@@ -17,15 +17,16 @@ struct pc_symbols {
 };
 
 /*
- * Start from zero. A file that has gone, or has been changed since it was mapped, gives false and
- * no symbols: its names would be those of other code.
+ * Start from zero. Returns 0, -ENOMEM, or -ESTALE for a file that has gone, or has been changed
+ * since it was mapped. That has no symbols: its names would be those of other code.
  */
-bool pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
-                     uint64_t mapped_ns);
+int pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
+                    uint64_t mapped_ns);
 void pc_symbols_clear(struct pc_symbols *symbols);
 
 /* NULL if no function is known there. */
 const struct pc_symbol *pc_symbols_find(const struct pc_symbols *symbols, uint64_t offset);
 
-/* For the caller to free. NULL unless it is a C++ name. */
+/* A C++ name as its source has it, and any other as it is. The caller frees it. NULL if out of
+ * memory. */
 char *pc_demangle(const char *name);
