@@ -1,21 +1,25 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c profile/*.c regions/*.c)
-compile_schema(profile pprof)
-add_library(client_objects OBJECT ${sources} pprof.pb-c.c)
+add_subdirectory(profile/writer)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c profile/*.c regions/*.c support/*.c)
+list(FILTER sources EXCLUDE REGEX /load_writer_[a-z]+.c$)
+add_library(client_objects OBJECT ${sources})
 target_include_directories(client_objects PUBLIC include)
-target_include_directories(client_objects SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(client_objects PUBLIC proto PkgConfig::jansson)
 
+# add_client_library(NAME KIND [SOURCES FILE...] [LIBRARIES LIBRARY...])
 function(add_client_library name kind)
-  add_library(${name} ${kind} $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:proto>)
+  cmake_parse_arguments(own "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_library(${name} ${kind} $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:proto> ${own_SOURCES})
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  # libsupc++ has the demangler, without the cost of loading libstdc++.
   target_link_libraries(${name} PRIVATE ${libprotobuf-c_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES}
-                        ${libdw_LINK_LIBRARIES} ${zlib_LINK_LIBRARIES} supc++)
+                        ${own_LIBRARIES})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME pcclient)
 endfunction()
 
-add_client_library(pcclient SHARED)
+add_client_library(pcclient SHARED SOURCES profile/load_writer_shared.c LIBRARIES ${CMAKE_DL_LIBS})
+target_compile_definitions(pcclient PRIVATE PC_WRITER_MODULE="${writer_module}")
+add_dependencies(pcclient profile-writer)
 set_target_properties(pcclient PROPERTIES VERSION 1.0.0 SOVERSION 1
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pcclient.map)
 # Never unloaded, because threads run its destructors as they exit.
@@ -24,7 +28,8 @@ target_link_options(pcclient PRIVATE LINKER:-z,nodelete
 install(TARGETS pcclient EXPORT pcclient)
 
 # pcctl always links this one, for the private functions.
-add_client_library(pcclient_static STATIC)
+add_client_library(pcclient_static STATIC LIBRARIES ${writer_libraries}
+                   SOURCES profile/load_writer_static.c $<TARGET_OBJECTS:writer_objects>)
 if(PCD_STATIC_LIBRARY)
   install(TARGETS pcclient_static EXPORT pcclient)
 endif()

@@ -5,6 +5,9 @@
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 %{!?python3_sitelib:%global python3_sitelib /usr/lib/python3/dist-packages}
 
+# The profile writer is private. Its needs count, but nothing else may depend on it.
+%global __provides_exclude_from ^%{_libdir}/pcclient/
+
 Name: pcd
 Version: %{release_version}
 Release: 1%{?dist}
@@ -93,6 +96,7 @@ fi
 %files libs
 %license LICENSE
 %{_libdir}/lib*.so.*
+%{_libdir}/pcclient
 
 %files devel
 %{_includedir}/*

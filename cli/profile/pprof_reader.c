@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <zlib.h>
 
-#include "libclient/profile/pprof_writer.h"
+#include "libclient/profile/writer/pprof_writer.h"
 #include "pprof.pb-c.h"
 #include "proto/arena.h"
 #include "proto/error.h"

@@ -13,6 +13,7 @@
  *   -ECONNREFUSED  no daemon
  *   -ESRCH         no such process, cgroup or session
  *   -EINVAL        a malformed argument
+ *   -ELIBACC       the part of the library that writes profiles cannot be loaded
  *
  * Any thread may call any function, but only one at a time may use a given handle.
  */

@@ -7,10 +7,9 @@
 #include <sys/utsname.h>
 
 #include "libclient/meter/process.h"
-#include "libclient/profile/pprof_writer.h"
+#include "libclient/profile/load_writer.h"
 #include "libclient/profile/requests.h"
 #include "libclient/session.h"
-#include "libclient/whole_file.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -47,6 +46,11 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 	if (!profile ||
 	    asprintf(&profile->path, "%s%s%s", here ? here : "", here ? "/" : "", path) < 0)
 		return pc_fail_no_memory();
+
+	/* Now, for by the end the program may have lost the right to read the module. */
+	r = pc_load_writer(&profile->write);
+	if (r < 0)
+		return r;
 
 	profile->owner_pid = getpid();
 	profile->channel.is_hidden = true;
@@ -110,7 +114,7 @@ static int save(struct pc_profile *profile, bool finish)
 	profile->lost = data.lost + data.dropped;
 	profile->throttled = data.throttled;
 
-	r = pc_write_whole(profile->path, pc_pprof_write, &data);
+	r = pc_write_whole(profile->path, profile->write, &data);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))
 	             : 0;
 }

@@ -5,12 +5,14 @@
 
 #include "libclient/channel.h"
 #include "libclient/profile/initial_maps.h"
+#include "libclient/whole_file.h"
 
 struct pc_profile {
 	struct pc_channel channel;
 	uint64_t id;     /* 0 until it has begun */
 	pid_t owner_pid; /* a forked child's copy can do nothing */
 	char *path;
+	pc_file_writer *write;
 	struct pc_initial_maps initial_maps;
 
 	/* As of the last time that the file was written. */

@@ -1,4 +1,7 @@
-/* All that the daemon has sampled for a profile, as the writer takes it. */
+/*
+ * All that the daemon has sampled for a profile, as the writer takes it. The writer's module is
+ * named after a hash of this file, so use no struct from another one.
+ */
 #pragma once
 
 #include <sys/types.h>

@@ -10,6 +10,7 @@ set(guest_libraries ${CMAKE_SYSROOT}/usr/lib/${triplet})
 set(CMAKE_C_FLAGS_INIT "-B${guest_libraries} -isystem ${CMAKE_SYSROOT}/usr/include/${triplet} -isystem ${CMAKE_SYSROOT}/usr/include")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${guest_libraries}")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "-L${guest_libraries}")
+set(CMAKE_MODULE_LINKER_FLAGS_INIT "-L${guest_libraries}")
 
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${guest_libraries}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)

@@ -1,4 +1,4 @@
-#include "libclient/profile/symbols.h"
+#include "libclient/profile/writer/symbols.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * Messages that follow one another in a file are read as one, with their lists joined. So each
  * string, function, location and sample is written as a profile of its own, when it first comes up.
  */
-#include "libclient/profile/pprof_writer.h"
+#include "libclient/profile/writer/pprof_writer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 #include <zlib.h>
 
 #include "libclient/profile/id_table.h"
-#include "libclient/profile/symbols.h"
+#include "libclient/profile/writer/symbols.h"
 #include "pprof.pb-c.h"
 #include "proto/text.h"
 
