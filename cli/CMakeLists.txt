@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
-list(FILTER sources EXCLUDE REGEX /main.c$)
+list(FILTER sources EXCLUDE REGEX "/cli/(main|helpers).c$")
 
 # A library, so that tests can link to the parts.
 add_library(cli STATIC ${sources})
@@ -7,6 +7,24 @@ target_include_directories(cli SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/libclient/pro
 target_link_libraries(cli PUBLIC arena machine pcclient_static proto_headers PkgConfig::jansson PkgConfig::smartcols
                       PkgConfig::libevent_core PkgConfig::libevent_extra PkgConfig::ncursesw m)
 
-add_executable(pcctl main.c)
+add_executable(pcctl main.c helpers.c)
+target_compile_definitions(pcctl PRIVATE THIS_HELPER="")
 target_link_libraries(pcctl PRIVATE cli)
 install(TARGETS pcctl)
+
+# add_helper(NAME SOURCE): see helpers.h. The source defines the function that runs in the helper.
+# Helpers are in ../lib/pcd from pcctl's folder, in the build tree too.
+function(add_helper name source)
+  add_executable(pcctl-${name} main.c helpers.c ${source})
+  target_compile_definitions(pcctl-${name} PRIVATE THIS_HELPER="${name}")
+  target_link_libraries(pcctl-${name} PRIVATE cli)
+  set_target_properties(pcctl-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pcd)
+  add_dependencies(pcctl pcctl-${name})
+  string(REGEX REPLACE "[^/]+/*$" lib/pcd folder ${CMAKE_INSTALL_BINDIR})
+  install(TARGETS pcctl-${name} DESTINATION ${folder})
+endfunction()
+
+add_helper(export export.c)         # libevent
+add_helper(record record.c)         # libdw and zlib
+add_helper(report profile/report.c) # zlib
+add_helper(top top.c)               # ncurses

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/helpers.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -76,11 +77,19 @@ static int parse(const struct verb *verb, int argc, char **argv, struct options 
 	return 0;
 }
 
+static int fail(const struct verb *verb)
+{
+	say("%s", pc_last_error());
+	return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+}
+
 static int run(const struct verb *verb, int argc, char **argv)
 {
 	static struct options options;
 
-	if (parse(verb, argc, argv, &options) < 0) {
+	if (helpers_init(argc, argv) < 0)
+		return fail(verb);
+	if (parse(verb, argc - 1, argv + 1, &options) < 0) {
 		say("%s; see 'pcctl %s --help'", pc_last_error(), verb->name);
 		return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_USAGE;
 	}
@@ -94,10 +103,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	int status = verb->run(&options);
 	if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
 		status = pc_fail(-EIO, "cannot write the results: %m");
-	if (status >= 0)
-		return status;
-	say("%s", pc_last_error());
-	return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+	return status < 0 ? fail(verb) : status;
 }
 
 int main(int argc, char **argv)
@@ -123,7 +129,7 @@ int main(int argc, char **argv)
 
 	for (const struct verb *verb = verbs; verb < verbs + PC_LENGTH(verbs); verb++)
 		if (strcasecmp(argv[1], verb->name) == 0)
-			return run(verb, argc - 1, argv + 1);
+			return run(verb, argc, argv);
 	say("unknown verb '%s'; see 'pcctl --help'", pc_quote(argv[1]).text);
 	return EXIT_USAGE;
 }

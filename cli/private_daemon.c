@@ -1,13 +1,12 @@
 #include "cli/private_daemon.h"
 
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "cli/output/human.h"
 #include "cli/output/output.h"
+#include "cli/own_programs.h"
 #include "libclient/channel.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -49,14 +48,11 @@ static _Noreturn void exec_daemon(const char *program, int listener)
 
 static pid_t private_daemon_start(void)
 {
-	char self[PATH_MAX] = "", program[PATH_MAX + sizeof("/pcd")];
+	PC_AUTO(free) char *program = NULL;
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
-		return pc_fail(pc_errno(), "cannot find where pcctl is installed: %m");
-	snprintf(program, sizeof(program), "%s/pcd", dirname(self));
-	if (access(program, X_OK) < 0)
-		return pc_fail(-ECONNREFUSED, "cannot run %s: %m; install pcd beside pcctl",
-		               program);
+	int r = own_programs_find("pcd", "install pcd beside pcctl", &program);
+	if (r != 0)
+		return r;
 
 	PC_AUTO(close) int listener = listen_privately();
 	if (listener < 0)

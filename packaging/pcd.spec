@@ -87,6 +87,7 @@ fi
 %doc README.md docs/*.md
 %dir %{_sysconfdir}/pcd
 %{_bindir}/*
+%{_prefix}/lib/pcd
 %{_unitdir}/*
 %{_prefix}/lib/sysusers.d/pcd.conf
 %{_datadir}/pcd

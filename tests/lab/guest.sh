@@ -46,7 +46,7 @@ in_cgroup() {
 work_in_memory() {
 	mkdir -m 777 /tmp/bin /tmp/lib /tmp/work
 	cp /opt/pcd/bin/pcd /opt/pcd/bin/pcctl /opt/pcd/bin/work /opt/pcd/bin/*marked /tmp/bin
-	cp -a /opt/pcd/lib/*.so* /tmp/lib
+	cp -dR /opt/pcd/lib/* /tmp/lib
 	export PATH="/tmp/bin:$PATH" LD_LIBRARY_PATH=/tmp/lib
 	# shellcheck disable=SC2064
 	trap "cp /tmp/work/* '$PWD' 2>/dev/null || true" EXIT
