@@ -35,6 +35,44 @@ install_here() {
 	alice build/program
 }
 
+@test "profiles are taken with either library, from a prefix that was moved" {
+	cmake --install "$checkout/build/release" --prefix "$PWD/first" >/dev/null
+	mv first prefix
+	library=$(find "$PWD/prefix" -name libpcclient.so.1)
+	cat >user.c <<-'EOF'
+		#include <pcclient.h>
+		void heavy(void) { for (volatile long i = 0; i < 200000000; i++); }
+		int main(void) { struct pc_profile *p; return pc_profile_start(NULL, &p) || (heavy(), pc_profile_stop(p)); }
+	EOF
+	cat >CMakeLists.txt <<-EOF
+		cmake_minimum_required(VERSION 3.18)
+		project(user C)
+		find_package(pcclient 0.1 REQUIRED)
+		foreach(library pcclient pcclient_static)
+			add_executable(\${library} user.c)
+			target_link_libraries(\${library} pcclient::\${library})
+		endforeach()
+	EOF
+	cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix"
+	cmake --build build
+	PATH=$PWD/prefix/bin:$PATH
+	start_pcd
+	takes_profile() {
+		alice "$1"
+		pcctl report --json pc-profile-*.pb.gz >out
+		holds out '.functions[0].name == "heavy"'
+		rm pc-profile-*.pb.gz
+	}
+	takes_profile build/pcclient
+
+	# The static library needs neither the shared one nor its module.
+	rm -r "${library%/*}"/{libpcclient.so*,pcclient}
+	takes_profile build/pcclient_static
+	read -ra flags < <(PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config --static --cflags --libs pcclient)
+	cc user.c "${flags[@]}"
+	takes_profile ./a.out
+}
+
 @test "the header is strict C99, and C++" {
 	install_here
 	echo '#include <pcclient.h>
@@ -50,7 +88,7 @@ install_here() {
 	exported=$(nm -D --defined-only "$library" | awk '$2 == "T" && !/PRIVATE/ { sub(/@.*/, "", $3); print $3 }' | sort)
 	declared=$(cc -E -P prefix/include/pcclient.h | grep -oE '\bpc_[a-z_]+\(' | tr -d '(' | sort -u)
 	[ "$exported" = "$declared" ]
-	run -1 sh -c 'ldd "$0" | grep -E "libevent|libpfm|libsystemd"' "$library"
+	run -1 sh -c 'ldd "$0" | grep -E "libevent|libpfm|libsystemd|libdw|libelf|libz"' "$library"
 }
 
 @test "a PAPI program builds through pkg-config, in C, C++ and Fortran, beside real PAPI" {

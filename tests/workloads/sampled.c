@@ -1,5 +1,6 @@
 /* Work whose profile is known. Usage: sampled STEP..., from the list in take_step(). */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <gperftools/profiler.h>
 #include <pcclient.h>
 #include <pthread.h>
@@ -188,6 +189,12 @@ static void take_step(const char *step, const char *argument)
 		time_loop(argument);
 	else if (strcmp(step, "await") == 0)
 		await(argument);
+	else if (strcmp(step, "touch") == 0)
+		must(close(creat(argument, 0644)) == 0, step);
+	else if (strcmp(step, "chdir") == 0)
+		must(chdir(argument) == 0, step);
+	else if (strcmp(step, "become") == 0)
+		must(setuid((uid_t)strtoul(argument, NULL, 10)) == 0, step);
 	else if (strcmp(step, "dive") == 0)
 		leave_a_diver(argument);
 	else if (strcmp(step, "start") == 0)
