@@ -27,18 +27,15 @@ int helpers_init(int argc, char **argv)
 static int exec_helper(const char *name)
 {
 	PC_AUTO(free) char *helper = NULL;
-	const char *pcctl = NULL;
 
 	if (strcmp(name, THIS_HELPER) == 0)
 		return pc_fail(-ENOEXEC, "pcctl-%s was built without its verb; rebuild it", name);
-	int r = own_programs_find_pcctl(&pcctl);
-	if (r == 0)
-		r = own_programs_find(phrase("../lib/pcd/pcctl-%s", name).text,
-		                      "install all of pcd's files", &helper);
+	int r = own_programs_find(phrase("../lib/pcd/pcctl-%s", name).text,
+	                          "install all of pcd's files", &helper);
 	if (r != 0)
 		return r;
 
-	arguments[0] = (char *)pcctl;
+	arguments[0] = (char *)own_programs_pcctl();
 	execv(helper, arguments);
 	return pc_fail(pc_errno(), "cannot run %s: %m; install pcd again", pc_quote(helper).text);
 }

@@ -15,7 +15,7 @@ void own_programs_set_pcctl(const char *path)
 	pcctl = path;
 }
 
-int own_programs_find_pcctl(const char **ret)
+const char *own_programs_pcctl(void)
 {
 	static char found[PATH_MAX];
 
@@ -23,10 +23,7 @@ int own_programs_find_pcctl(const char **ret)
 	if (!pcctl && (realpath("/proc/self/exe", found) ||
 	               realpath((const char *)getauxval(AT_EXECFN), found)))
 		pcctl = found;
-	if (!pcctl)
-		return pc_fail(pc_errno(), "cannot find where pcctl is installed: %m");
-	*ret = pcctl;
-	return 0;
+	return pcctl;
 }
 
 /* The length of the folder's path, with no slash at its end. */
@@ -39,12 +36,11 @@ static size_t parent_length(const char *path, size_t length)
 
 int own_programs_find(const char *name, const char *remedy, char **ret)
 {
-	const char *self = NULL;
+	const char *self = own_programs_pcctl();
 	char *path;
 
-	int r = own_programs_find_pcctl(&self);
-	if (r != 0)
-		return r;
+	if (!self)
+		return pc_fail(pc_errno(), "cannot find where pcctl is installed: %m");
 	size_t length = parent_length(self, strlen(self));
 	for (; strncmp(name, "../", strlen("../")) == 0; name += strlen("../"))
 		length = parent_length(self, length);
@@ -52,7 +48,9 @@ int own_programs_find(const char *name, const char *remedy, char **ret)
 		return pc_fail_no_memory();
 	PC_AUTO(free) char *program = path;
 
-	r = pc_check_trusted_path(program, self);
+	int r = pc_check_trusted_path(program, self);
+	if (r == -ENOMEM)
+		return pc_fail_no_memory();
 	if (r == -EPERM)
 		return r;
 	if (r == 0 && access(program, X_OK) < 0)

@@ -4,8 +4,8 @@
 /* In a helper, whose own file is elsewhere, this says where pcctl is. The text must last. */
 void own_programs_set_pcctl(const char *path);
 
-/* Gives pcctl's path, with no symbolic link in it. The text lasts. */
-int own_programs_find_pcctl(const char **ret);
+/* pcctl's path, with no symbolic link in it. NULL if it cannot be found. */
+const char *own_programs_pcctl(void);
 
 /*
  * The name is relative to pcctl's folder, and may begin with "../". Fails if the program is

@@ -90,14 +90,19 @@ static int open_module(const struct library_file *library, pc_file_writer **ret)
 int pc_load_writer(pc_file_writer **ret)
 {
 	static pc_file_writer *_Atomic loaded;
-	struct library_file library = { 0 };
 	pc_file_writer *writer = loaded;
 
-	int r = writer ? 0 : find_library(&library);
-	if (r == 0 && !writer)
-		r = open_module(&library, &writer);
-	free(library.path);
-	if (r == 0)
-		*ret = loaded = writer;
-	return r;
+	if (!writer) {
+		struct library_file library = { 0 };
+
+		int r = find_library(&library);
+		if (r == 0)
+			r = open_module(&library, &writer);
+		free(library.path);
+		if (r != 0)
+			return r;
+		loaded = writer;
+	}
+	*ret = writer;
+	return 0;
 }
