@@ -20,6 +20,18 @@ COUNT='export PC_SOCKET=/tmp/pcd-test.$$.sock; pcd --socket $PC_SOCKET 2>/dev/nu
 		pcctl stat --json -e context-switches -- sleep 0.01 2>&1
 	kill $!; wait; rm $PC_SOCKET'
 
+# The same for each part that is loaded on demand. It prints what it could run.
+USE_PARTS='export PC_SOCKET=/tmp/pcd-test.$$.sock; pcd --socket $PC_SOCKET 2>/dev/null &
+	for _ in $(seq 300); do pcctl list >/dev/null 2>&1 && break; sleep 0.1; done
+	pcctl record -o $PC_SOCKET.profile true && pcctl report $PC_SOCKET.profile >/dev/null && echo profile
+	pcctl export >/dev/null && echo export
+	pcctl top -n 1 -I 10 >/dev/null && echo top
+	kill $!; wait; rm $PC_SOCKET $PC_SOCKET.profile'
+
+has_used_parts() {
+	[ "$(xargs <"$1")" = "profile export top" ]
+}
+
 has_counted() {
 	holds "$1" '.counts[0] | .status == "exact" and .value >= 1'
 }
@@ -40,6 +52,7 @@ is_hardened() {
 	dpkg-deb -x "$PACKAGES"/pcd-dbgsym_*.deb .
 	is_hardened usr/bin/pcd
 	is_hardened usr/bin/pcctl
+	is_hardened usr/lib/pcd/pcctl-export
 	find usr/lib/debug -name '*.debug' -exec readelf -z -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
 	grep -x ExecStart=/usr/bin/pcd lib/systemd/system/pcd.service
 
@@ -48,14 +61,27 @@ is_hardened() {
 	grep -q "debian-installed 'pcd-exporter.service'" DEBIAN/postinst
 }
 
+@test "the library's packages have the profile writer, and depend on what it needs" {
+	dpkg-deb -c "$PACKAGES"/libpcclient1_*.deb | grep -q '/pcclient/profile-writer-.*\.so$'
+	dpkg-deb -f "$PACKAGES"/libpcclient1_*.deb Depends | grep libdw1 | grep -q zlib1g
+	rpm -qp --list "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '/pcclient/profile-writer-.*\.so$'
+	rpm -qp --requires "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '^libdw\.so'
+	rpm -qp --requires "$PACKAGES"/pcd-[0-9]*.rpm >needs
+	for library in libdw libz libncursesw libevent_extra; do
+		grep -q "^${library}[-.]" needs
+	done
+}
+
 @test "on a clean Debian, the package installs and a plain user counts" {
 	mmdebstrap --quiet --variant=apt --include="$(echo "$PACKAGES"/pcd_*.deb)" \
 		--include="$(echo "$PACKAGES"/libpcclient1_*.deb)" \
 		--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount \
 		--customize-hook="chroot \"\$1\" sh -c '$COUNT' >$folder/out" \
+		--customize-hook="chroot \"\$1\" sh -c '$USE_PARTS' >$folder/parts" \
 		--customize-hook="chroot \"\$1\" sh -c 'id pcd && getent group pcmon' >$folder/users" \
 		"$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" /dev/null
 	has_counted out
+	has_used_parts parts
 	grep -q ^pcmon: users
 }
 
@@ -68,6 +94,8 @@ is_hardened() {
 	rpm -qp --scripts "$PACKAGES"/pcd-[0-9]*.rpm | grep -q 'try-restart pcd.service'
 	PATH=$PWD/usr/bin:$PATH sh -c "$COUNT" >out
 	has_counted out
+	PATH=$PWD/usr/bin:$PATH sh -c "$USE_PARTS" >parts
+	has_used_parts parts
 }
 
 @test "a clone from a git URL installs, and runs without its checkout" {
