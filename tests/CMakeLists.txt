@@ -21,6 +21,7 @@ target_compile_options(sampled PRIVATE -fno-omit-frame-pointer $<$<C_COMPILER_ID
 add_test_program(teams workloads/teams.c pcclient OpenMP::OpenMP_C)
 add_library(wrap-libc MODULE workloads/wrap_libc.c)
 target_link_libraries(wrap-libc PRIVATE pcclient)
+add_library(fail-allocation MODULE workloads/fail_allocation.c)
 
 find_library(PAPI_LIBRARY papi REQUIRED)
 add_test_program(bench-regions bench/regions.c pcclient ${PAPI_LIBRARY})
