@@ -5,6 +5,7 @@ function(add_example name)
   target_link_libraries(example-${name} PRIVATE pcclient ${ARGN})
 endfunction()
 
+add_example(numbers)
 add_example(session)
 add_example(matrix)
 add_example(fibers)

@@ -163,6 +163,13 @@ no_sessions() {
 	pcctl list --json | jq -e '.sessions == []'
 }
 
+# Installs the release build into ./prefix, for compilers to find. Its library is $library.
+install_here() {
+	cmake --install "$BATS_TEST_DIRNAME/../../build/release" --prefix "$PWD/prefix" >/dev/null
+	library=$(find "$PWD/prefix" -name libpcclient.so.1)
+	export PKG_CONFIG_PATH=${library%/*}/pkgconfig LD_LIBRARY_PATH=${library%/*}
+}
+
 # The same programs without sanitizers, which replace malloc(), and with ThreadSanitizer.
 PLAIN=$PCD_STAGE/release
 THREADED=$PCD_STAGE/threaded

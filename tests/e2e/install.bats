@@ -3,12 +3,6 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 checkout=$BATS_TEST_DIRNAME/../..
 
-install_here() {
-	cmake --install "$checkout/build/release" --prefix "$PWD/prefix" >/dev/null
-	library=$(find "$PWD/prefix" -name libpcclient.so.1)
-	export PKG_CONFIG_PATH=${library%/*}/pkgconfig LD_LIBRARY_PATH=${library%/*}
-}
-
 @test "a program builds against the installed library with pkg-config" {
 	install_here
 	read -ra flags < <(pkg-config --cflags --libs pcclient)
