@@ -1,4 +1,4 @@
-/* pcd.conf. docs/administrators.md describes each key. */
+/* pcd.conf. docs/configuration.md describes each key. */
 #pragma once
 
 #include <sys/types.h>
