@@ -14,8 +14,19 @@ cc program.c $(pkg-config --cflags --libs pcclient)
 
 # DESCRIPTION
 
-The library needs no set-up call and no privilege. It starts no thread, installs
-no signal handler and never exits. Any thread may call any function, but only one
+libpcclient counts events, such as instructions and page faults, in parts of a
+program. The daemon *pcd*(8) opens the counters, so the program needs no
+privilege. To count one part, give it a name, and run the program under *pcctl
+stat*:
+
+```
+pc_region_begin("solve");
+solve();
+pc_region_end("solve");
+```
+
+The library needs no set-up call. It starts no thread, installs no signal handler
+and never ends the program. Any thread may call any function, but only one thread
 at a time may use a given handle. The header describes each call in full.
 
 ## Regions
@@ -27,9 +38,12 @@ int pc_phase_begin(const char *name);
 int pc_phase_end(const char *name);
 ```
 
-A region counts the calling thread, and a phase every thread of the process. They
-nest, and calls are summed by path. *pcctl stat* prints them; otherwise they go to
-a file at exit. If the program is killed, *pcctl read* has them.
+A _region_ counts the calling thread between a begin and the end of the same name.
+A _phase_ does the same for every thread of the process. Both may nest. The calls
+of a region that are nested in the same regions are added together.
+
+*pcctl stat* prints the totals. A program that runs by itself saves them in a file
+as it exits. If the program is killed, *pcctl read* can still print them.
 
 ```
 int pc_task_new(struct pc_task **ret);
@@ -37,7 +51,8 @@ int pc_task_switch(struct pc_task *task);
 void pc_task_free(struct pc_task *task);
 ```
 
-For runtimes with user-level threads: each task has regions of its own.
+A runtime with user-level threads makes a _task_ for each, and reports every
+switch. Each task then has regions of its own, which count only while it runs.
 
 ## Counter sets
 
@@ -52,7 +67,9 @@ int pc_set_accumulate(struct pc_set *set, struct pc_reading **total);
 void pc_set_close(struct pc_set *set);
 ```
 
-A set counts this thread or this process. Its reading lasts until its next use.
+A _counter set_ is a list of events that your code starts, reads and stops. It
+counts the calling thread or the whole process. The reading that a set returns
+belongs to the set, and is valid until you next use that set.
 
 ## Sessions
 
@@ -67,7 +84,8 @@ int pc_session_stop(struct pc_session *session, struct pc_reading **ret);
 void pc_session_free(struct pc_session *session);
 ```
 
-The daemon counts a session, on any target of *pcctl*(1). Free its readings.
+A _session_ is counted by the daemon, and can count anything that *pcctl*(1) can,
+such as another process. You must free each reading that a session returns.
 
 ## Readings
 
@@ -79,7 +97,8 @@ uint64_t pc_reading_elapsed_ns(const struct pc_reading *reading);
 void pc_reading_free(struct pc_reading *reading);
 ```
 
-Look at a value's _status_ before its _count_.
+A _reading_ has one value for each event, in the order of the list. Check a value's
+_status_ before you use its _count_, since the event may not have been counted.
 
 ## Application counters
 
@@ -94,7 +113,8 @@ void pc_counter_add(struct pc_counter *counter, int64_t amount);
 void pc_counter_withdraw(struct pc_counter *counter);
 ```
 
-Regions and sets count one of these as the event app::_name_.
+These publish a number that the program itself keeps. Regions and counter sets can
+then count it, as the event app::_name_.
 
 ## Profiles
 
@@ -106,8 +126,13 @@ int pc_profile_stop(struct pc_profile *profile);
 void pc_profile_free(struct pc_profile *profile);
 ```
 
-A profile samples all threads and later children, with no signal. Flush and stop
-write it in pprof's format, for *pcctl report*.
+A _profile_ shows which functions do the work. It samples all the threads of the
+process, and the children that it starts later, and sends them no signal.
+*pc_profile_flush*() and *pc_profile_stop*() write the profile to a file in
+pprof's format, which *pcctl report* prints.
+
+*pc_profile_start*() loads a module from the folder _pcclient/_ beside the
+library, and returns *-ELIBACC* if it cannot.
 
 # RETURN VALUE
 
@@ -115,31 +140,32 @@ write it in pprof's format, for *pcctl report*.
 const char *pc_last_error(void);
 ```
 
-A function that returns int gives 0 or a negative errno. This thread's last
-failure is then a sentence, with its remedy.
+A function that returns int gives 0 or a negative errno. After a failure,
+*pc_last_error*() returns a sentence that says what went wrong on this thread, and
+what to do about it. These are the most common errors:
 
 [[ *ENOENT*
-:[ unknown event
+:[ The event is unknown.
 |  *EOPNOTSUPP*
-:  this machine cannot count it
+:  This machine cannot count the event.
 |  *EACCES*
-:  you may not count it
+:  You are not allowed to count it.
 |  *EDQUOT*
-:  over your quota
+:  You are over your quota.
 |  *ECONNREFUSED*
-:  no daemon
+:  No daemon is running.
 |  *ESRCH*
-:  no such process, cgroup or session
+:  There is no such process, cgroup or session.
 |  *EINVAL*
-:  a malformed argument
+:  An argument is malformed.
 
 # ENVIRONMENT
 
 *PC_SOCKET*, *PC_EVENTS*, *PC_METRICS*
-	As for *pcctl*(1).
+	The daemon's socket, and the default events and metrics, as for *pcctl*(1).
 
 *PC_OUTPUT*
-	The file or folder for the report of the program's regions.
+	The file or folder in which the program saves the totals of its regions.
 
 # SEE ALSO
 

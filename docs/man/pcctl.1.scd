@@ -8,28 +8,55 @@ pcctl - count CPU events through pcd, with no privilege
 
 *pcctl* _verb_ [_option_]... [_operand_]...
 
+# DESCRIPTION
+
+*pcctl* counts events such as instructions and page faults, as *perf stat* does.
+The daemon *pcd*(8) opens the counters, so it works for plain users at any
+perf_event_paranoid. For example:
+
+```
+$ pcctl stat -e task-clock,page-faults -- ./numbers
+398865 primes, and the digits add up to 82350428
+'./numbers': 305.516 ms
+
+EVENT             VALUE  MODE         STATUS
+task-clock   304.775 ms  user+kernel  exact
+page-faults       3,965  user+kernel  exact
+```
+
+A _session_ is a list of events that the daemon counts for you, and its _target_
+is what they are counted on. A _region_ is a stretch of code that a program has
+marked with *pcclient*(3). A _watch_ counts cgroups or CPUs all the time, and is
+set up in *pcd.conf*(5). A _monitor_ is root, or a user whom that file allows to
+count everything.
+
 # VERBS
 
 *stat* [_target_] *--* _command_...
-	Runs the command and counts it, its children and its regions, or else
-	_target_ while it runs. Reports on stderr.
+	Runs the command, and counts it, its children and its regions. With a
+	_target_, it counts that instead, for as long as the command runs. The
+	report goes to stderr.
 
 *start* [_target_]
-	Starts a session and prints its id. With no target, it counts the parent of
-	*pcctl* and all that it runs from then on. In a script, pass *-p $$*.
+	Starts a session, and prints its id. With no target, it counts the parent
+	of *pcctl*, and all that the parent runs from then on. In a script, name the
+	shell with *-p $$*.
 
 *read* [_id_|_name_], *stop* [_id_|_name_]
-	Print a session's values; *stop* also ends it. With no operand they take the
-	parent's session, else your only one.
+	Both print a session's values, and *stop* also ends the session. With no
+	operand, they take the session that counts the parent of *pcctl*, or else
+	your only session.
 
 *read --job* [_id_]
-	Prints what the watches have counted of your batch job, during or after it.
+	Prints what the watches have counted for your batch job, while it runs or
+	afterwards.
 
 *list*
 	Lists your sessions.
 
 *events* [_pattern_]
-	Lists what you can count. The pattern is a substring, a glob or a kind.
+	Lists the events that you can count. The pattern is a substring, a glob, or
+	a kind of event such as *preset*.
 
 *info*
 	Describes the machine, the daemon, and your rights and quotas.
@@ -38,129 +65,163 @@ pcctl - count CPU events through pcd, with no privilege
 	Checks the counters against work of known size.
 
 *record* [*-p* _pid_] [[*--*] _command_...]
-	Samples a command or a process, with its threads and children, and writes
-	a profile in pprof's format, by default to _pc-profile.pb.gz_.
+	Takes a profile, which shows the functions that do the work of a command or
+	a process, including its threads and children. The profile is written in
+	pprof's format, by default to _pc-profile.pb.gz_.
 
 *report* _file_|_folder_...
-	Prints a saved report or profile, or merges those of many ranks.
+	Prints a saved report or profile. Given several, such as those of MPI ranks,
+	it merges them.
 
 *top* [*jobs*|*cgroups*|*cpus*]
-	Shows live rates of what the watches count. Its last line lists the keys.
+	Shows the current rates of the watches' events. The last line of the screen
+	lists the keys.
 
 *watches*
-	Lists the watches, and what each fails to count.
+	Lists the watches, and anything that each is failing to count.
 
 *export*
-	Prints the watches' totals for Prometheus. For root and monitors.
+	Prints the watches' totals for Prometheus. Only monitors may run it.
 
 *job* *begin*|*end* _id_
-	For root, from a Prolog and an Epilog: says who owns a batch job, and sums
-	it up.
+	Root runs these from a batch system's Prolog and Epilog. *begin* records who
+	owns the job, and *end* prints the job's totals.
 
 # TARGETS
 
 *-p*, *--pid* _pid_[,_pid_...]
-	Processes: all their threads, and the children they start from now on.
+	Count those processes, with all their threads, and the children that they
+	start from now on.
 
 *-t*, *--tid* _tid_
-	One thread.
+	Count one thread.
 
 *-G*, *--cgroup* _path_
-	A cgroup and those beneath it, relative to the cgroup v2 root or in full.
+	Count a cgroup and those beneath it. Give a full path, or one relative to
+	the cgroup v2 root.
 
 *--job* [_id_]
-	A batch job; by default the one that *pcctl* runs in.
+	Count a batch job. The default is the job in which *pcctl* runs.
 
 *-C*, *--cpu* _list_, *-a*, *--all-cpus*
-	CPUs such as 0-3,8, or the whole machine. For root and monitors.
+	Count a list of CPUs, such as 0-3,8, or the whole machine. Only monitors may
+	do this.
 
 # OPTIONS
 
-*pcctl* _verb_ *--help* lists those that a verb takes.
+*pcctl* _verb_ *--help* lists the options that a verb takes.
 
 *-e*, *--event* _events_
-	What to count, spelled as for perf, in any letter case. A group such as
-	{instructions,cycles} is counted at the same moments. :u, :k and :uk choose
-	the mode.
+	Count these events, which are spelled as for perf, in any letter case. The
+	events of a group, such as {instructions,cycles}, are counted at the same
+	moments. The suffix :u, :k or :uk chooses user mode, kernel mode or both.
 
 *-M*, *--metric* _metrics_
-	Any of ipc, cache, branch, stalls, tlb and flops.
+	Add ratios of events, such as instructions per cycle. Choose from ipc,
+	cache, branch, stalls, tlb and flops.
 
 *-I*, *--interval* _ms_
-	Report on each interval.
+	Print what was counted in each interval of that many milliseconds. Each
+	heading gives the interval's length, and then, after "up to", the time at
+	which the interval ended.
 
 *-r*, *--repeat* _n_
 	Run the command _n_ times, and print the mean and the standard deviation.
 
 *-F*, *--frequency* _hz_
-	Samples in a second of each thread's running. The default is 1000.
+	Sample each thread this many times per second that it runs. The default is
+	1000.
 
 *-o*, *--output* _file_
-	Write the results there.
+	Write the results to this file.
 
 *--name* _name_
-	A name to use in place of the session's id.
+	Give the session a name, which you can use in place of its id.
 
 *--reset*
 	After this read, count from zero again.
 
 *--per-thread*, *--per-cpu*
-	Also show each thread or CPU.
+	Also show the values of each thread, or of each CPU.
 
 *--json*, *--csv*
-	Print for programs.
+	Print JSON or CSV in place of a table.
 
 *--folded*, *--svg*
-	Print a profile's stacks for flame-graph tools, or draw the flame graph.
+	Print a profile's call stacks for flame-graph tools, or draw the flame graph.
 
 *--all*
-	For *events*: also list what you cannot count, and why.
+	With *events*, also list the events that you cannot count, and say why.
 
-*--sort* _column_, *-b*, *--batch*, *-n*, *--iterations* _n_
-	For *top*: the order of the rows, plain tables, and how many.
+*--sort* _column_
+	With *top*, sort the rows by this column.
+
+*-b*, *--batch*
+	With *top*, print one plain table after another.
+
+*-n*, *--iterations* _n_
+	With *top*, stop after _n_ intervals.
 
 *--listen* _address_:_port_
-	For *export*: serve /metrics over HTTP, to all who can connect.
+	With *export*, serve /metrics over HTTP, to anyone who can connect.
 
 *--user* _user_
-	For *job begin*: the owner, in place of *SLURM_JOB_UID*.
+	With *job begin*, name the job's owner. The default is *SLURM_JOB_UID*.
 
 # STATUSES
 
-Every value has one.
+Every value has a status, which says how far you can trust it.
 
 *exact*
-	Counted all the time.
+	The event was counted all the time.
 
 *estimated*
-	Counted for part of the time and scaled up, with a 95% interval if possible.
+	The event was counted for part of the time, and the value is scaled up. A
+	95% confidence interval is given where possible.
 
 *partial*
-	Something is known to be missing, and a footnote says what.
+	Something is known to be missing from the value. A footnote says what.
 
 *not-counted*
-	There is no value, and a footnote says why.
+	There is no value. A footnote says why.
 
 # ENVIRONMENT
 
 *PC_SOCKET*
-	The daemon's socket, in place of _/run/pcd/pcd.sock_.
+	The daemon's socket. The default is _/run/pcd/pcd.sock_.
 
 *PC_EVENTS*, *PC_METRICS*
-	The default events and metrics.
+	The events and the metrics to count when you give no *-e* or *-M*.
+
+# FILES
+
+_/usr/lib/pcd/_
+	Has the helper programs that run *top*, *export*, *record*, and *report* of a
+	profile. *pcctl* finds this folder relative to its own.
 
 # EXIT STATUS
 
-0, 1 for a failure, or 2 for bad usage. A verb that runs a command passes on its
-status, or 128 plus its signal, and uses 125, 126 and 127 as *env*(1) does.
+*pcctl* exits with 0 for success, 1 for a failure and 2 for bad usage.
+
+*stat* and *record* pass on the command's status instead, or 128 plus the number
+of the signal that killed it. Like *env*(1), they exit with 125 if they fail
+themselves, 126 if the command cannot be run, and 127 if it is not found.
 
 # EXAMPLES
 
+Show a program's instructions per cycle:
+
 ```
 pcctl stat -M ipc -- ./solver
+```
+
+Count everything that the shell runs between two moments:
+
+```
 pcctl start; make; pcctl stop
 ```
 
 # SEE ALSO
 
-*pcclient*(3), *pcd*(8), and the manual in _/usr/share/doc/pcd_.
+*pcclient*(3), *pcd*(8), and the manual in _/usr/share/doc/pcd_, which begins
+with _tutorial.md_.

@@ -11,54 +11,71 @@ pcd - count CPU events on behalf of a machine's users
 # DESCRIPTION
 
 *pcd* opens performance counters for plain users, at any perf_event_paranoid,
-after checking that the work is their own. It starts as root, stays in the
-foreground, and gives up all but one capability. It never listens on the network.
-Started by a plain user, it serves that user alone, with what the kernel allows.
+after it has checked that the work to be counted is their own. Users reach it
+through *pcctl*(1) and *pcclient*(3). To start it, and check that it answers:
 
-Under its systemd units, sessions survive a restart, an upgrade and a crash.
-Stopping the service ends them.
+```
+systemctl enable --now pcd
+pcctl info
+```
+
+*pcd* starts as root, and stays in the foreground. It then switches to another
+user, and only one of its three processes keeps the capability that opening
+counters needs. It never listens on the network.
+
+If a plain user starts *pcd*, it serves only that user, and can count only what
+the kernel allows that user.
+
+Under its systemd units, counts in progress survive a restart, an upgrade and a
+crash. Stopping the service ends them.
 
 # OPTIONS
 
 *--config* _file_
-	Read this in place of _/etc/pcd/pcd.conf_, which need not exist.
+	Read this configuration file. The default is _/etc/pcd/pcd.conf_, which need
+	not exist.
 
 *--socket* _path_
-	Listen here in place of _/run/pcd/pcd.sock_, unless systemd passes a socket.
+	Listen on this socket, unless systemd passes one. The default is
+	_/run/pcd/pcd.sock_.
 
 *--user* _name_
-	Run as this user after start-up. The default is pcd, else nobody.
+	Run as this user after start-up. The default is pcd, or nobody if there is
+	no such user.
 
 *--check-config*
-	Check the configuration and exit.
+	Check the configuration, and exit.
 
 *--private*
-	Serve only this user, quietly, until the parent exits. *pcctl*(1) does this
-	where no daemon runs.
+	Serve only the current user, quietly, until the parent process exits.
+	*pcctl*(1) starts a daemon in this way when none is running.
 
 *--help*, *--version*
-	Print that and exit.
+	Print the usage or the version, and exit.
 
 # SIGNALS
 
 *SIGHUP*
-	Read the configuration again. A bad file leaves the old one in force.
+	Read the configuration again. If the file has a mistake, the old
+	configuration stays in force.
 
 *SIGTERM*, *SIGINT*
-	Save the state, if under systemd, and exit.
+	Exit. Under systemd, first save the counts for the next start.
 
 # FILES
 
 _/run/pcd/jobs/_
-	The owner of each batch job, as *pcctl job begin* wrote it.
+	Has a file for each batch job, in which *pcctl job begin* has recorded the
+	job's owner.
 
 _/etc/pcd/presets.conf_
-	The site's own names for events; see *pcd.conf*(5).
+	Defines the site's own names for events. See *pcd.conf*(5).
 
 _/usr/share/pcd/_
-	A sample configuration, Slurm scripts, Prometheus rules, a dashboard, and
-	copies of the built-in presets.
+	Has a sample configuration, Slurm scripts, Prometheus rules, a Grafana
+	dashboard, and copies of the built-in definitions of event names.
 
 # SEE ALSO
 
-*pcctl*(1), *pcd.conf*(5), and _security.md_ in _/usr/share/doc/pcd_.
+*pcctl*(1), *pcd.conf*(5), and _administrators.md_ and _security.md_ in
+_/usr/share/doc/pcd_.

@@ -6,83 +6,9 @@ pcd.conf - configuration of the performance counter daemon
 
 # DESCRIPTION
 
-_/etc/pcd/pcd.conf_ is an INI file, and need not exist. Keys take any letter case,
-and comments start with ; or #. An empty value keeps the default, except that it
-empties a list of groups. _/usr/share/pcd/pcd.conf_ is a sample with every
-default. Test a file with *pcd --check-config*, and apply it with *systemctl
-reload pcd*.
-
-# [access]
-
-*monitors* = _groups_
-	Who may count any process, cgroup or CPU, and read every watch. They see
-	every user's activity. Root always may.
-
-*own_cgroups* = yes|no
-	Whether users may count their batch jobs and the cgroups delegated to them.
-	That includes setuid programs run there.
-
-*kernel_mode* = _groups_
-	Who may count hardware events in kernel mode.
-
-*sampling* = yes|no
-	Whether users may take profiles of their own processes.
-
-*fast_reads* = yes|no
-	Whether threads read their own counters directly. On x86-64 they can then
-	read the other counters of their CPU, as at perf_event_paranoid=2.
-
-# [limits]
-
-*connections*, *sessions*, *descriptors*, *memory*
-	What each user but root may hold. Memory takes K, M or G.
-
-*profiles*
-	How many profiles each user but root may be taking at once.
-
-*samples_per_second*
-	The highest rate of a profile.
-
-*requests_per_second*
-	A user who asks more often is slowed.
-
-*retention*
-	How long totals stay readable after their target has gone, in s, m, h or d.
-
-*shared_counters*
-	The hardware counters that CPUs and cgroups may hold at once. By default
-	there is no limit, and they take turns with users' threads where they must.
-
-# [events]
-
-*presets* = _file_
-	The site's own names for events, by default _/etc/pcd/presets.conf_. It is
-	read only as the daemon starts. A section is *any*, or names CPUs by pcd's
-	model, by identity or by libpfm4's model. An entry is a sum such as
-	_name_ = _a_ + 2 \* _b_ - _c_, or *none*. Under *[models]*, an entry adds
-	identities to a model. _/usr/share/pcd/_ has the built-in presets and models.
-
-# [jobs]
-
-*cgroups* = _patterns_
-	Which cgroups are batch jobs. The star in the last part is the job's id.
-
-# [watch NAME]
-
-A watch counts all the time, for *pcctl top* and *pcctl export*. It has either
-*cgroups* or *cpus*.
-
-*cgroups* = _patterns_
-	Globs that match one level at a time, separated by commas. Each match is
-	counted from when it appears.
-
-*cpus* = all|_list_
-	Each of these CPUs is counted.
-
-*events* = _events_
-	As for *pcctl -e*. What the machine cannot count is left out and reported.
-
-# EXAMPLE
+_/etc/pcd/pcd.conf_ is an INI file that sets the rights and quotas of *pcd*(8)'s
+users, and what it counts all the time. The file need not exist. This example
+counts every Slurm job, and lets users read the counts of their own jobs:
 
 ```
 [access]
@@ -93,6 +19,95 @@ cgroups = system.slice/*slurmstepd.scope/job_*
 events = {instructions,cycles},task-clock
 ```
 
+Check the file with *pcd --check-config*, and apply it with *systemctl reload
+pcd*. _/usr/share/pcd/pcd.conf_ is a sample that shows every default.
+
+Keys may be in any letter case, and a comment starts with ; or #. An empty value
+keeps the default, except that it makes a list of groups empty.
+
+# [access]
+
+*monitors* = _groups_
+	The members of these groups may count any process, cgroup or CPU, and may
+	read every watch. So they can see every user's activity. Root always may.
+
+*own_cgroups* = yes|no
+	Whether users may count their own batch jobs, and the cgroups that are
+	delegated to them. That includes any setuid programs that run there.
+
+*kernel_mode* = _groups_
+	The members of these groups may count hardware events in kernel mode.
+
+*sampling* = yes|no
+	Whether users may take profiles of their own processes.
+
+*fast_reads* = yes|no
+	Whether a thread may read its own counters without asking the daemon. On
+	x86-64, it can then also read the other counters of its CPU, as it could at
+	perf_event_paranoid=2.
+
+# [limits]
+
+*connections*, *sessions*, *descriptors*, *memory*
+	How much of each a user other than root may hold at once. A session is a
+	list of events that the daemon counts for a user. An amount of memory may
+	end in K, M or G.
+
+*profiles*
+	How many profiles a user other than root may be taking at once.
+
+*samples_per_second*
+	The highest rate at which a profile may sample each thread.
+
+*requests_per_second*
+	A user who sends requests faster than this is slowed down.
+
+*retention*
+	How long totals stay readable after the process or cgroup has gone. The unit
+	is s, m, h or d.
+
+*shared_counters*
+	How many hardware counters may be used at once to count CPUs and cgroups. By
+	default there is no limit. Those events then take turns with the events of
+	users' threads whenever both do not fit.
+
+# [events]
+
+*presets* = _file_
+	The file that defines the site's own presets, which are portable names for
+	events. The default is _/etc/pcd/presets.conf_. It is read only when the
+	daemon starts.
+
+	The heading of each section in that file says which CPUs it applies to. It is
+	*any*, or a list of pcd's CPU models, CPU identities such as amd-1a-50, and
+	libpfm4's models. An entry is a sum such as _name_ = _a_ + 2 \* _b_ - _c_,
+	or _name_ = *none* to withdraw a preset. In the section *[models]*, an entry
+	adds identities to a model. _/usr/share/pcd/_ has the built-in presets and
+	models.
+
+# [jobs]
+
+*cgroups* = _patterns_
+	Which cgroups are batch jobs. The text that matches the star in the last part
+	of a pattern is the job's id.
+
+# [watch NAME]
+
+A watch counts cgroups or CPUs all the time, for *pcctl top* and *pcctl export*.
+It needs either *cgroups* or *cpus*.
+
+*cgroups* = _patterns_
+	Globs that match one level of the path at a time, separated by commas. Each
+	matching cgroup is counted from the moment that it appears.
+
+*cpus* = all|_list_
+	Each of these CPUs is counted separately.
+
+*events* = _events_
+	The events to count, as for *pcctl stat -e*. Those that the machine cannot
+	count are left out, and reported.
+
 # SEE ALSO
 
-*pcctl*(1), *pcd*(8)
+*pcctl*(1), *pcd*(8), and _configuration.md_ and _monitoring.md_ in
+_/usr/share/doc/pcd_.
