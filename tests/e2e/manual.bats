@@ -6,6 +6,11 @@ page() {
 	MANWIDTH=200 LC_ALL=C man --warnings -l "$CHECKOUT/build/release/packaging/$1"
 }
 
+# anchors PAGE: the names by which links refer to its headings.
+anchors() {
+	sed -nE '/^```/,/^```/d; s/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'
+}
+
 # completions LINE: as bash would split it, at spaces and colons.
 completions() {
 	COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDBREAKS=' :='
@@ -36,6 +41,18 @@ completions() {
 	mentions pcd.conf.5 "${keys[@]}"
 	mapfile -t functions < <(sed '/PRIVATE/,$d' "$CHECKOUT/libclient/pcclient.map" | grep -oE 'pc_[a-z_]+')
 	mentions pcclient.3 "${functions[@]}"
+}
+
+@test "every link in the manual leads to a file, and to a heading in it" {
+	for page in "$CHECKOUT"/README.md "$CHECKOUT"/docs/*.md; do
+		while IFS='#' read -r file heading; do
+			target=$page
+			[ -z "$file" ] || target=${page%/*}/$file
+			[ -e "$target" ] || fail "$page links to the missing $file"
+			[ -z "$heading" ] || anchors "$target" | grep -qxe "$heading" ||
+				fail "$page links to the missing heading $file#$heading"
+		done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d ']()')
+	done
 }
 
 @test "the sample configuration is valid, with its watches too" {
