@@ -53,6 +53,7 @@ is_hardened() {
 	is_hardened usr/bin/pcd
 	is_hardened usr/bin/pcctl
 	is_hardened usr/lib/pcd/pcctl-export
+	run -1 sh -c 'readelf -d usr/bin/pcctl | grep -E "lib(dw|z|event|ncurses)"'
 	find usr/lib/debug -name '*.debug' -exec readelf -z -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
 	grep -x ExecStart=/usr/bin/pcd lib/systemd/system/pcd.service
 
