@@ -52,8 +52,8 @@ int attach_check_room(const struct encoding *events, size_t count, enum target_k
 	if (events_fit(events, count))
 		return 0;
 
-	for (const struct core *core = cores; core < cores + n_cores; core++)
-		general = core->general ? MIN(general, core->general) : general;
+	for (const struct core_pmu *pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
+		general = pmu->general ? MIN(general, pmu->general) : general;
 	return pc_fail(-EOPNOTSUPP,
 	               "a group of %u hardware events does not fit the %u general counters that "
 	               "the NMI watchdog and other tools leave free; split it",

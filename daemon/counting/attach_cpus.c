@@ -26,8 +26,8 @@ static int open_group(const struct client *client, const struct target *target, 
 
 	for (size_t i = 0; i < group->n_members; i++)
 		events[i] = group->members[i].encoding;
-	uint64_t stand_ins =
-		core_encode(core_of_cpu(cpu), events, group->n_members, UINT64_MAX, request.events);
+	uint64_t stand_ins = core_pmu_encode(core_pmu_of_cpu(cpu), events, group->n_members,
+	                                     UINT64_MAX, request.events);
 
 	int r = link_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
 	if (reply.error == -ENODEV)

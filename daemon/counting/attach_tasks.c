@@ -21,7 +21,7 @@ enum {
 
 /* Opens a plan on one thread, for one core PMU. */
 static int open_part(const struct attachment *attachment, const struct plan *plan,
-                     const struct target_task *task, pid_t tid, size_t core,
+                     const struct target_task *task, pid_t tid, size_t pmu_index,
                      uint64_t *ret_stand_ins, struct pc_fds *fds)
 {
 	struct opener_request request = {
@@ -38,11 +38,11 @@ static int open_part(const struct attachment *attachment, const struct plan *pla
 
 	if (attachment->target->kind == TARGET_PROCESS)
 		request.flags |= OPEN_INHERIT;
-	if (plan == attachment->plan && core == 0)
+	if (plan == attachment->plan && pmu_index == 0)
 		request.flags |= OPEN_SENTINEL;
 
-	*ret_stand_ins = core_encode(&cores[core], plan->events, plan->n_events, plan->members,
-	                             request.events);
+	*ret_stand_ins = core_pmu_encode(&core_pmus[pmu_index], plan->events, plan->n_events,
+	                                 plan->members, request.events);
 	int r = link_call(&request, -1, name.text, &reply, fds);
 
 	/*
@@ -65,7 +65,7 @@ static int reserve(const struct attachment *attachment, size_t n_places)
 }
 
 /* Gives each group its part. Groups with no hardware event need only the first. */
-static int add_parts(const struct attachment *attachment, struct place *place, size_t core,
+static int add_parts(const struct attachment *attachment, struct place *place, size_t pmu_index,
                      uint64_t stand_ins, int *fds)
 {
 	const struct plan *plan = attachment->plan;
@@ -74,14 +74,14 @@ static int add_parts(const struct attachment *attachment, struct place *place, s
 		struct group *group = place->taps[first].group;
 
 		count = plan_group_size(plan, first);
-		if (core == 0) {
+		if (pmu_index == 0) {
 			group = group_new(plan->events + first, count,
 			                  attachment->target->kind == TARGET_PROCESS);
 			if (!group)
 				return pc_fail_no_memory();
 			place_tap(place, plan, first, group, attachment->client);
 		}
-		if (core == 0 || group_size(group))
+		if (pmu_index == 0 || group_size(group))
 			group_add_part(group, fds + first, stand_ins >> first);
 	}
 	return 0;
@@ -126,15 +126,17 @@ static int fill_place(const struct attachment *attachment, const struct target_t
 	bool has_hardware = encodings_on_core(plan->events, plan->n_events) > 0;
 	int r = 0;
 
-	for (size_t core = 0; r == 0 && (core == 0 || (has_hardware && core < n_cores)); core++) {
+	for (size_t pmu_index = 0;
+	     r == 0 && (pmu_index == 0 || (has_hardware && pmu_index < n_core_pmus)); pmu_index++) {
 		PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 		uint64_t stand_ins;
 
-		r = open_part(attachment, plan, task, tid, core, &stand_ins, &fds);
-		if (r == 0 && core == 0)
+		r = open_part(attachment, plan, task, tid, pmu_index, &stand_ins, &fds);
+		if (r == 0 && pmu_index == 0)
 			place->sentinel = sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
 		if (r == 0)
-			r = add_parts(attachment, place, core, stand_ins, fds.fd + (core == 0));
+			r = add_parts(attachment, place, pmu_index, stand_ins,
+			              fds.fd + (pmu_index == 0));
 	}
 	return r == 0 && has_hardware ? enter_rotation(attachment, task, tid, place) : r;
 }

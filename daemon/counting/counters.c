@@ -7,7 +7,7 @@
 #include "daemon/counting/rotations.h"
 
 enum {
-	/* Roughly the kernel's struct perf_event and struct file, with our tap and samples. */
+	/* Roughly the kernel's struct perf_event and struct file, with our tap and readings. */
 	BYTES_PER_DESCRIPTOR = 2048,
 };
 
@@ -25,7 +25,7 @@ size_t plan_group_size(const struct plan *plan, size_t first)
 struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks)
 {
 	bool has_clock = encodings_on_core(plan->events, plan->n_events) > 0;
-	size_t copies = on_tasks && has_clock && n_cores > 1 ? n_cores : 1;
+	size_t copies = on_tasks && has_clock && n_core_pmus > 1 ? n_core_pmus : 1;
 	size_t sentinels = on_tasks ? n_places : 0;
 	size_t descriptors = n_places * (copies * plan->n_events + has_clock) + sentinels;
 
@@ -230,7 +230,7 @@ uint64_t counters_activity(const struct counters *counters, const struct snapsho
 	uint64_t activity = 0;
 
 	for (size_t i = 0; i < counters->n_places * counters->n_events; i++)
-		activity += snapshot->taps[i].sample.enabled_ns;
+		activity += snapshot->taps[i].reading.enabled_ns;
 	return activity;
 }
 

@@ -42,8 +42,8 @@ struct demand *demand_hold(uid_t owner, const char *cgroup, struct load *load)
 	}
 	fresh->load = load;
 	fresh->owner = owner;
-	for (size_t core = 0; load && core < n_cores; core++)
-		classes += load->classes[core];
+	for (size_t pmu_index = 0; load && pmu_index < n_core_pmus; pmu_index++)
+		classes += load->classes[pmu_index];
 	if (!cgroup || !(fresh->cgroup = strdup(cgroup)) ||
 	    asprintf(&key, "%u %" PRIx64 " %s", owner, classes, cgroup) < 0)
 		return NULL;

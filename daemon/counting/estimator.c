@@ -19,16 +19,17 @@ static uint64_t growth(uint64_t from, uint64_t to)
 	return to > from ? to - from : 0;
 }
 
-static struct sample difference(const struct sample *from, const struct sample *to)
+static struct counter_reading difference(const struct counter_reading *from,
+                                         const struct counter_reading *to)
 {
-	return (struct sample){ growth(from->value, to->value),
-		                growth(from->enabled_ns, to->enabled_ns),
-		                growth(from->running_ns, to->running_ns) };
+	return (struct counter_reading){ growth(from->value, to->value),
+		                         growth(from->enabled_ns, to->enabled_ns),
+		                         growth(from->running_ns, to->running_ns) };
 }
 
-static double missed_ns(const struct sample *sample)
+static double missed_ns(const struct counter_reading *reading)
 {
-	return (double)growth(sample->running_ns, sample->enabled_ns);
+	return (double)growth(reading->running_ns, reading->enabled_ns);
 }
 
 void estimator_restart(struct estimator *estimator)
@@ -36,11 +37,11 @@ void estimator_restart(struct estimator *estimator)
 	struct progress total = estimator->total;
 
 	*estimator = (struct estimator){ .total = total,
-		                         .block_start = total.sample,
-		                         .slice_start = total.sample };
+		                         .block_start = total.reading,
+		                         .slice_start = total.reading };
 }
 
-static void update_basis(struct estimator *estimator, const struct sample *block)
+static void update_basis(struct estimator *estimator, const struct counter_reading *block)
 {
 	double lean = 1 - MIN(1, (double)estimator->block_slices / FEW_SLICES);
 	double borrowed_ns =
@@ -54,13 +55,13 @@ static void update_basis(struct estimator *estimator, const struct sample *block
 	estimator->basis_ns = borrowed_ns + (double)block->running_ns;
 }
 
-void estimator_settle(struct estimator *estimator, const struct sample *now)
+void estimator_settle(struct estimator *estimator, const struct counter_reading *now)
 {
-	struct sample block = difference(&estimator->block_start, now);
+	struct counter_reading block = difference(&estimator->block_start, now);
 	struct progress *total = &estimator->total;
 	double missed = missed_ns(&block);
 
-	total->sample = *now;
+	total->reading = *now;
 	if (!block.enabled_ns || (!block.running_ns && !estimator->basis_ns))
 		return;
 
@@ -83,10 +84,10 @@ void estimator_settle(struct estimator *estimator, const struct sample *now)
 	estimator->block_squares = 0;
 }
 
-void estimator_end_slice(struct estimator *estimator, const struct sample *now)
+void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now)
 {
 	const double memory = 1 - 1.0 / BLOCK_SLICES;
-	struct sample slice = difference(&estimator->slice_start, now);
+	struct counter_reading slice = difference(&estimator->slice_start, now);
 	double value = (double)slice.value, ns = (double)slice.running_ns;
 
 	if (!slice.running_ns)
@@ -109,9 +110,10 @@ void estimator_end_slice(struct estimator *estimator, const struct sample *now)
 		estimator_settle(estimator, now);
 }
 
-void estimator_change_pace(struct estimator *estimator, const struct sample *now, bool has_slices)
+void estimator_change_pace(struct estimator *estimator, const struct counter_reading *now,
+                           bool has_slices)
 {
-	struct sample since = difference(&estimator->slice_start, now);
+	struct counter_reading since = difference(&estimator->slice_start, now);
 
 	estimator_settle(estimator, now);
 
@@ -130,15 +132,15 @@ void estimator_change_pace(struct estimator *estimator, const struct sample *now
 
 void progress_add(struct progress *sum, const struct progress *from, const struct progress *to)
 {
-	struct sample sample = difference(&from->sample, &to->sample);
+	struct counter_reading reading = difference(&from->reading, &to->reading);
 	uint64_t substituted_ns = growth(from->substituted_ns, to->substituted_ns);
 
 	/* Times of different counters that seem to add up do not prove that nothing was missed. */
 	uint64_t doubt_ns = (substituted_ns + PC_NS_PER_MS - 1) / PC_NS_PER_MS;
 
-	sum->sample.value += sample.value;
-	sum->sample.enabled_ns += sample.enabled_ns;
-	sum->sample.running_ns += MIN(sample.running_ns, growth(doubt_ns, sample.enabled_ns));
+	sum->reading.value += reading.value;
+	sum->reading.enabled_ns += reading.enabled_ns;
+	sum->reading.running_ns += MIN(reading.running_ns, growth(doubt_ns, reading.enabled_ns));
 	sum->substituted_ns += substituted_ns;
 	sum->filled_in += to->filled_in - from->filled_in;
 	sum->variance += to->variance - from->variance;
@@ -153,32 +155,33 @@ void progress_add(struct progress *sum, const struct progress *from, const struc
 
 bool progress_is_exact(const struct progress *sum)
 {
-	return !missed_ns(&sum->sample);
+	return !missed_ns(&sum->reading);
 }
 
 double progress_coverage(const struct progress *sum)
 {
 	return progress_is_exact(sum)
 	               ? 1
-	               : (double)sum->sample.running_ns / (double)sum->sample.enabled_ns;
+	               : (double)sum->reading.running_ns / (double)sum->reading.enabled_ns;
 }
 
 uint64_t progress_value(const struct progress *sum)
 {
-	return sum->sample.value +
+	return sum->reading.value +
 	       (progress_is_exact(sum) ? 0 : (uint64_t)MIN(sum->filled_in + 0.5, 0x1p62));
 }
 
 bool progress_has_blind_spot(const struct progress *sum)
 {
-	return missed_ns(&sum->sample) - sum->explained_ns > 0.001 * (double)sum->sample.enabled_ns;
+	return missed_ns(&sum->reading) - sum->explained_ns >
+	       0.001 * (double)sum->reading.enabled_ns;
 }
 
 double progress_margin(const struct progress *sum)
 {
 	/* An event that no slice saw may still have happened in between, any number of times. */
-	if (sum->slices < SLICES_FOR_AN_INTERVAL || !sum->sample.value ||
-	    sum->sliced_ns < 0.9 * missed_ns(&sum->sample))
+	if (sum->slices < SLICES_FOR_AN_INTERVAL || !sum->reading.value ||
+	    sum->sliced_ns < 0.9 * missed_ns(&sum->reading))
 		return -1;
 
 	/* Close to Student's t, for the fewer degrees of freedom that successive differences have.

@@ -14,7 +14,7 @@
 #include "proto/base.h"
 
 /* One event in one place. Enabled is the time it was wanted, running the time it had a counter. */
-struct sample {
+struct counter_reading {
 	uint64_t value;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
@@ -22,7 +22,7 @@ struct sample {
 
 /* All of it adds up over time and over places, so any stretch is a difference of two. */
 struct progress {
-	struct sample sample;
+	struct counter_reading reading;
 	double filled_in;    /* the estimate for the time that it missed */
 	double variance;     /* of that */
 	double explained_ns; /* the part of the missed time that is filled in */
@@ -36,11 +36,11 @@ struct progress {
 struct estimator {
 	struct progress total;
 
-	struct sample block_start;
+	struct counter_reading block_start;
 	unsigned block_slices;
 	double block_squares;
 
-	struct sample slice_start;
+	struct counter_reading slice_start;
 	double last_value, last_ns;              /* of the slice before */
 	double basis_value, basis_ns;            /* what the last block's rate came from */
 	double seen_running_ns, seen_enabled_ns; /* of recent slices, and the waits before them */
@@ -49,13 +49,14 @@ struct estimator {
 /* Goes on from where it last settled, knowing nothing of what came before. */
 void estimator_restart(struct estimator *estimator);
 
-void estimator_end_slice(struct estimator *estimator, const struct sample *now);
+void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now);
 
 /* Call when the share of the time that the event gets may be about to change. */
-void estimator_change_pace(struct estimator *estimator, const struct sample *now, bool has_slices);
+void estimator_change_pace(struct estimator *estimator, const struct counter_reading *now,
+                           bool has_slices);
 
 /* Brings estimator->total up to now. */
-void estimator_settle(struct estimator *estimator, const struct sample *now);
+void estimator_settle(struct estimator *estimator, const struct counter_reading *now);
 
 /* Adds "to" less "from". Start from zero. */
 void progress_add(struct progress *sum, const struct progress *from, const struct progress *to);

@@ -25,7 +25,7 @@ static struct classes {
 		struct encoding event;
 		size_t copies; /* that fit at once */
 	} examples[CLASSES_MAX];
-} classes_of_core[CORES_MAX];
+} classes_of_pmu[CORE_PMUS_MAX];
 
 void fit_forget(void)
 {
@@ -132,7 +132,7 @@ static const struct encoding *find_alike(struct classes *classes, const struct e
 	return event;
 }
 
-static uint64_t class_of(size_t core, const struct encoding *event)
+static uint64_t class_of(size_t pmu_index, const struct encoding *event)
 {
 	uint64_t hash = hash_of(event), key = random_mix(hash);
 	const struct fact *known = recall(key);
@@ -140,17 +140,17 @@ static uint64_t class_of(size_t core, const struct encoding *event)
 	if (known)
 		return known->value;
 	if (!may_have_filter(event))
-		hash = hash_of(find_alike(&classes_of_core[core], event));
+		hash = hash_of(find_alike(&classes_of_pmu[pmu_index], event));
 	remember(key, hash);
 	return hash;
 }
 
 /* Gives those of its events that take a counter there, and returns how many. */
-static size_t encode_load(const struct core *core, const struct load *load, struct encoding *ret)
+static size_t encode_load(const struct core_pmu *pmu, const struct load *load, struct encoding *ret)
 {
 	size_t count = 0;
 
-	core_encode(core, load->events, load->count, load->members, ret);
+	core_pmu_encode(pmu, load->events, load->count, load->members, ret);
 	for (size_t i = 0; i < load->count; i++)
 		if (encoding_is_on_core(&ret[i]))
 			ret[count++] = ret[i];
@@ -167,17 +167,17 @@ struct load *load_new(const struct encoding *events, size_t count, uint64_t memb
 	load->count = count;
 	load->members = members;
 	memcpy(load->events, events, count * sizeof(*events));
-	for (size_t core = 0; core < n_cores; core++)
-		for (size_t i = encode_load(&cores[core], load, encoded); i--;)
-			load->classes[core] += class_of(core, &encoded[i]);
+	for (size_t pmu_index = 0; pmu_index < n_core_pmus; pmu_index++)
+		for (size_t i = encode_load(&core_pmus[pmu_index], load, encoded); i--;)
+			load->classes[pmu_index] += class_of(pmu_index, &encoded[i]);
 	return load;
 }
 
-static bool trial_add_load(struct opener_request *trial, const struct core *core,
+static bool trial_add_load(struct opener_request *trial, const struct core_pmu *pmu,
                            const struct load *load)
 {
 	struct encoding encoded[PC_EVENTS_MAX];
-	size_t count = load ? encode_load(core, load, encoded) : 0;
+	size_t count = load ? encode_load(pmu, load, encoded) : 0;
 	bool has_room = true;
 
 	for (size_t i = 0; i < count; i++)
@@ -186,14 +186,14 @@ static bool trial_add_load(struct opener_request *trial, const struct core *core
 }
 
 /* With no answer they are let run, and the kernel rotates them if it has to. */
-static bool ask_kernel(const struct core *core, const struct load *const *loads, size_t count,
+static bool ask_kernel(const struct core_pmu *pmu, const struct load *const *loads, size_t count,
                        uint64_t key)
 {
 	struct opener_request trial = trial_new();
 
-	trial_add_load(&trial, core, core->outsiders);
+	trial_add_load(&trial, pmu, pmu->outsiders);
 	for (size_t i = 0; i < count; i++)
-		if (!trial_add_load(&trial, core, loads[i]))
+		if (!trial_add_load(&trial, pmu, loads[i]))
 			return false;
 
 	int fitting = trial_run(&trial);
@@ -202,25 +202,25 @@ static bool ask_kernel(const struct core *core, const struct load *const *loads,
 	return fitting < 0 || fitting == (int)trial.n_events;
 }
 
-static bool fit_on(const struct core *core, const struct load *const *loads, size_t count)
+static bool fit_on(const struct core_pmu *pmu, const struct load *const *loads, size_t count)
 {
-	uint64_t key = core->outsiders ? core->outsiders->classes[core - cores] : 0;
+	uint64_t key = pmu->outsiders ? pmu->outsiders->classes[pmu - core_pmus] : 0;
 
 	for (size_t i = 0; i < count; i++)
-		key += loads[i]->classes[core - cores];
+		key += loads[i]->classes[pmu - core_pmus];
 
 	const struct fact *known = recall(key);
-	return known ? known->value : ask_kernel(core, loads, count, key);
+	return known ? known->value : ask_kernel(pmu, loads, count, key);
 }
 
-bool loads_fit(const struct core *core, const struct load *const *loads, size_t count)
+bool loads_fit(const struct core_pmu *pmu, const struct load *const *loads, size_t count)
 {
-	if (core)
-		return fit_on(core, loads, count);
+	if (pmu)
+		return fit_on(pmu, loads, count);
 
 	/* A kind of core with nothing free is one that is offline, or out of the daemon's reach. */
-	for (core = cores; core < cores + n_cores; core++)
-		if (core->general && !fit_on(core, loads, count))
+	for (pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
+		if (pmu->general && !fit_on(pmu, loads, count))
 			return false;
 	return true;
 }

@@ -11,14 +11,15 @@
  */
 #pragma once
 
-#include "daemon/counting/cores.h"
+#include "daemon/counting/core_pmu.h"
 
 /* Events that want counters at the same time. */
 struct load {
-	uint64_t classes[CORES_MAX]; /* on each core PMU, the sum of a random number for each class
-	                              */
+	uint64_t classes[CORE_PMUS_MAX]; /* on each core PMU, the sum of a random number for each
+	                                  * class
+	                                  */
 	size_t count;
-	uint64_t members; /* as for core_encode() */
+	uint64_t members; /* as for core_pmu_encode() */
 	struct encoding events[];
 };
 
@@ -26,7 +27,7 @@ struct load {
 struct load *load_new(const struct encoding *events, size_t count, uint64_t members);
 
 /* Whether they can all run at once on this core PMU, or with NULL, on each that is online. */
-bool loads_fit(const struct core *core, const struct load *const *loads, size_t count);
+bool loads_fit(const struct core_pmu *pmu, const struct load *const *loads, size_t count);
 
 /* The same for the events of one group, on each core PMU. */
 bool events_fit(const struct encoding *events, size_t count);

@@ -11,7 +11,7 @@ static const struct encoding general_event = {
 #ifdef __x86_64__
 	PERF_TYPE_HARDWARE, PC_MODE_USER, { PERF_COUNT_HW_BRANCH_INSTRUCTIONS }
 #else
-	ENCODING_ANY_CORE, PC_MODE_USER, { 0x08 }
+	ENCODING_ANY_CORE_PMU, PC_MODE_USER, { 0x08 }
 #endif
 };
 
@@ -24,10 +24,10 @@ enum {
 	ALL_DEDICATED = (1 << PC_LENGTH(dedicated_events)) - 1,
 };
 
-static struct counter_set held_on_core[CORES_MAX];
+static struct counter_set held_on_pmu[CORE_PMUS_MAX];
 
 struct question {
-	struct core *core;
+	struct core_pmu *pmu;
 	const struct load *const *own;
 	size_t n_own;
 	bool has_failed;
@@ -58,14 +58,14 @@ static struct load *load_of(struct counter_set set)
 
 static bool really_runs(struct question *question, struct counter_set wanted)
 {
-	struct opener_request request = { .operation = OPEN_PROBE,
-		                          .cpu = core_first_cpu(question->core),
+	struct opener_request request = { .operation = OPEN_TEST_RUN,
+		                          .cpu = core_pmu_first_cpu(question->pmu),
 		                          .members = UINT64_MAX };
 	struct encoding events[PC_EVENTS_MAX];
 	struct pc_fds none;
 
 	request.n_events = (uint32_t)events_of(wanted, events);
-	core_encode(question->core, events, request.n_events, UINT64_MAX, request.events);
+	core_pmu_encode(question->pmu, events, request.n_events, UINT64_MAX, request.events);
 	int r = link_call(&request, -1, "a probe", NULL, &none);
 
 	/* Such as for lack of descriptors, which says nothing of the counters. */
@@ -75,13 +75,13 @@ static bool really_runs(struct question *question, struct counter_set wanted)
 
 static bool should_run(struct question *question, struct counter_set wanted)
 {
-	PC_AUTO(free) struct load *probe = load_of(wanted);
-	const struct load *loads[PC_EVENTS_MAX + 1] = { probe };
+	PC_AUTO(free) struct load *test = load_of(wanted);
+	const struct load *loads[PC_EVENTS_MAX + 1] = { test };
 
 	for (size_t i = 0; i < question->n_own; i++)
 		loads[1 + i] = question->own[i];
-	question->has_failed |= !probe;
-	return probe && loads_fit(question->core, loads, 1 + question->n_own);
+	question->has_failed |= !test;
+	return test && loads_fit(question->pmu, loads, 1 + question->n_own);
 }
 
 /* The most general events that pass, and each dedicated one that passes beside them. */
@@ -105,10 +105,10 @@ static bool is_same(struct counter_set a, struct counter_set b)
 	return a.general == b.general && a.dedicated == b.dedicated;
 }
 
-static void suppose(struct core *core, struct counter_set held)
+static void suppose(struct core_pmu *pmu, struct counter_set held)
 {
-	free(core->outsiders);
-	core->outsiders = load_of(held);
+	free(pmu->outsiders);
+	pmu->outsiders = load_of(held);
 }
 
 /* Tries ever more general events beside these dedicated ones, until they leave what was seen. */
@@ -117,7 +117,7 @@ static bool explain(struct question *question, struct counter_set seen, unsigned
 {
 	for (struct counter_set held = { 0, dedicated }; held.general < COUNTERS_MAX;
 	     held.general++) {
-		suppose(question->core, held);
+		suppose(question->pmu, held);
 		if (!should_run(question, (struct counter_set){ seen.general, 0 }))
 			return false;
 		if (is_same(find_room(question, should_run, seen.general), seen)) {
@@ -128,30 +128,30 @@ static bool explain(struct question *question, struct counter_set seen, unsigned
 	return false;
 }
 
-struct counter_set free_counters_held(const struct core *core)
+struct counter_set free_counters_held(const struct core_pmu *pmu)
 {
-	return held_on_core[core - cores];
+	return held_on_pmu[pmu - core_pmus];
 }
 
-void free_counters_assume(struct core *core, struct counter_set held)
+void free_counters_assume(struct core_pmu *pmu, struct counter_set held)
 {
-	struct question question = { .core = core };
+	struct question question = { .pmu = pmu };
 
 	held = (struct counter_set){ MIN(held.general, COUNTERS_MAX),
 		                     held.dedicated & ALL_DEDICATED };
-	held_on_core[core - cores] = held;
-	suppose(core, held);
+	held_on_pmu[pmu - core_pmus] = held;
+	suppose(pmu, held);
 
-	struct counter_set room = find_room(&question, should_run, core->general);
-	core->general = room.general;
-	core->dedicated = (unsigned)__builtin_popcount(room.dedicated);
+	struct counter_set room = find_room(&question, should_run, pmu->general);
+	pmu->general = room.general;
+	pmu->dedicated = (unsigned)__builtin_popcount(room.dedicated);
 }
 
-bool free_counters_measure(struct core *core, const struct load *const *own, size_t n_own)
+bool free_counters_measure(struct core_pmu *pmu, const struct load *const *own, size_t n_own)
 {
-	struct question question = { core, own, n_own, false };
-	struct counter_set before = free_counters_held(core), held = before;
-	struct counter_set expected = find_room(&question, should_run, core->general);
+	struct question question = { pmu, own, n_own, false };
+	struct counter_set before = free_counters_held(pmu), held = before;
+	struct counter_set expected = find_room(&question, should_run, pmu->general);
 	struct counter_set seen = find_room(&question, really_runs, expected.general);
 
 	if (question.has_failed || is_same(seen, expected))
@@ -161,13 +161,13 @@ bool free_counters_measure(struct core *core, const struct load *const *own, siz
 	for (unsigned change = 0; change <= ALL_DEDICATED; change++)
 		if (explain(&question, seen, before.dedicated ^ change, &held))
 			break;
-	free_counters_assume(core, held);
+	free_counters_assume(pmu, held);
 	return !is_same(before, held);
 }
 
 void free_counters_forget(void)
 {
-	for (struct core *core = cores; core < cores + n_cores; core++)
-		free(PC_MOVE(core->outsiders));
-	memset(held_on_core, 0, sizeof(held_on_core));
+	for (struct core_pmu *pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
+		free(PC_MOVE(pmu->outsiders));
+	memset(held_on_pmu, 0, sizeof(held_on_pmu));
 }

@@ -1,6 +1,6 @@
 /*
  * What the NMI watchdog and other tools hold of a core PMU. Opening a group does not show that, so
- * probes find out what really runs. They take only counters that nobody else wants.
+ * test runs find out what really runs. They take only counters that nobody else wants.
  */
 #pragma once
 
@@ -11,14 +11,14 @@ struct counter_set {
 	unsigned general, dedicated;
 };
 
-/* What outsiders are taken to hold; and taking that from the last daemon, without a probe. */
-struct counter_set free_counters_held(const struct core *core);
-void free_counters_assume(struct core *core, struct counter_set held);
+/* What outsiders are taken to hold; and taking that from the last daemon, without a test run. */
+struct counter_set free_counters_held(const struct core_pmu *pmu);
+void free_counters_assume(struct core_pmu *pmu, struct counter_set held);
 
 /*
- * Brings the core's outsiders and free counters up to date, and tells if they changed. own is what
- * the daemon has running on core_first_cpu().
+ * Brings the PMU's outsiders and free counters up to date, and tells if they changed. own is what
+ * the daemon has running on core_pmu_first_cpu().
  */
-bool free_counters_measure(struct core *core, const struct load *const *own, size_t n_own);
+bool free_counters_measure(struct core_pmu *pmu, const struct load *const *own, size_t n_own);
 
 void free_counters_forget(void);

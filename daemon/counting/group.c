@@ -77,7 +77,7 @@ void group_free(struct group *group)
 }
 
 /* When its CPU goes offline a group falls apart, and each member has to be asked for itself. */
-static void read_at_once(const struct group *group, size_t part, struct sample *samples)
+static void read_at_once(const struct group *group, size_t part, struct counter_reading *readings)
 {
 	struct {
 		uint64_t count, enabled_ns, running_ns, values[PC_EVENTS_MAX];
@@ -87,51 +87,53 @@ static void read_at_once(const struct group *group, size_t part, struct sample *
 		if (read(group->members[next].fds[part], &data, sizeof(data)) <= 0 || !data.count)
 			return;
 		for (size_t i = 0; i < data.count && next < group->n_members; i++)
-			samples[next++] =
-				(struct sample){ data.values[i], data.enabled_ns, data.running_ns };
+			readings[next++] =
+				(struct counter_reading){ data.values[i], data.enabled_ns,
+				                          data.running_ns };
 	}
 }
 
-static void read_singly(const struct group *group, size_t part, struct sample *samples)
+static void read_singly(const struct group *group, size_t part, struct counter_reading *readings)
 {
-	_Static_assert(sizeof(*samples) == 3 * sizeof(uint64_t), "the kernel's read format");
+	_Static_assert(sizeof(*readings) == 3 * sizeof(uint64_t), "the kernel's read format");
 
 	for (size_t i = 0; i < group->n_members; i++)
-		if (read(group->members[i].fds[part], &samples[i], sizeof(*samples)) !=
-		    sizeof(*samples))
-			samples[i] = (struct sample){ 0 };
+		if (read(group->members[i].fds[part], &readings[i], sizeof(*readings)) !=
+		    sizeof(*readings))
+			readings[i] = (struct counter_reading){ 0 };
 }
 
 /*
  * The last part is the last to be enabled, and is read first. Its time enabled therefore lies
  * within that of the others, and a task that runs on during the reads shows no false loss.
  */
-static void read_parts(const struct group *group, struct sample *sums, uint64_t *stand_in_ns)
+static void read_parts(const struct group *group, struct counter_reading *sums,
+                       uint64_t *stand_in_ns)
 {
-	struct sample samples[PC_EVENTS_MAX];
+	struct counter_reading readings[PC_EVENTS_MAX];
 
 	memset(sums, 0, group->n_members * sizeof(*sums));
 	memset(stand_in_ns, 0, group->n_members * sizeof(*stand_in_ns));
 	for (size_t part = group->n_parts; part--;) {
-		memset(samples, 0, group->n_members * sizeof(*samples));
-		(group->inherited ? read_singly : read_at_once)(group, part, samples);
+		memset(readings, 0, group->n_members * sizeof(*readings));
+		(group->inherited ? read_singly : read_at_once)(group, part, readings);
 
 		for (size_t i = 0; i < group->n_members; i++) {
 			if (group->members[i].stand_ins >> part & 1)
-				stand_in_ns[i] += samples[i].running_ns;
+				stand_in_ns[i] += readings[i].running_ns;
 			else
-				sums[i].value += samples[i].value;
+				sums[i].value += readings[i].value;
 			if (part == group->n_parts - 1)
-				sums[i].enabled_ns = samples[i].enabled_ns;
-			sums[i].running_ns += samples[i].running_ns;
+				sums[i].enabled_ns = readings[i].enabled_ns;
+			sums[i].running_ns += readings[i].running_ns;
 			sums[i].enabled_ns = MAX(sums[i].enabled_ns, sums[i].running_ns);
 		}
 	}
 }
 
-struct sample group_peek(const struct group *group)
+struct counter_reading group_peek(const struct group *group)
 {
-	struct sample sums[PC_EVENTS_MAX];
+	struct counter_reading sums[PC_EVENTS_MAX];
 	uint64_t stand_in_ns[PC_EVENTS_MAX];
 
 	read_parts(group, sums, stand_in_ns);
@@ -177,20 +179,20 @@ static void excuse_switches(struct group *group)
 
 void group_read(struct group *group)
 {
-	struct sample sums[PC_EVENTS_MAX];
+	struct counter_reading sums[PC_EVENTS_MAX];
 	uint64_t stand_in_ns[PC_EVENTS_MAX];
 
 	read_parts(group, sums, stand_in_ns);
 	for (size_t i = 0; i < group->n_members; i++) {
-		struct sample *kernel = &group->members[i].kernel;
+		struct counter_reading *kernel = &group->members[i].kernel;
 		uint64_t lost_ns =
 			MAX(sums[i].enabled_ns - MIN(sums[i].running_ns, sums[i].enabled_ns),
 		            kernel->enabled_ns - kernel->running_ns);
 
 		/* A read that failed gave 0, and leaves the last one standing. */
 		if (sums[i].enabled_ns >= kernel->enabled_ns)
-			*kernel = (struct sample){ sums[i].value, sums[i].enabled_ns,
-				                   sums[i].enabled_ns - lost_ns };
+			*kernel = (struct counter_reading){ sums[i].value, sums[i].enabled_ns,
+				                            sums[i].enabled_ns - lost_ns };
 		group->members[i].stand_in_ns = MAX(group->members[i].stand_in_ns, stand_in_ns[i]);
 	}
 	if (group->clock)
@@ -200,7 +202,7 @@ void group_read(struct group *group)
 
 	for (struct group_member *member = group->members;
 	     member < group->members + group->n_members; member++)
-		member->latest = (struct sample){
+		member->latest = (struct counter_reading){
 			member->carried.value + member->kernel.value,
 			member->carried.enabled_ns + member->kernel.enabled_ns +
 				(uint64_t)group->paused_ns,
@@ -222,7 +224,7 @@ void group_retire(struct group *group)
 		member->carried.enabled_ns += member->kernel.enabled_ns;
 		member->carried.running_ns += member->kernel.running_ns;
 		member->carried_stand_in_ns += member->stand_in_ns;
-		member->kernel = (struct sample){ 0 };
+		member->kernel = (struct counter_reading){ 0 };
 		member->stand_in_ns = 0;
 	}
 }

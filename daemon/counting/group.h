@@ -5,7 +5,7 @@
  * their counts and running times add up: time on the other kind of core is not time missed.
  *
  * Pausing a kernel group also stops its time enabled. So one that takes turns has a clock, a dummy
- * event in the same place that is never paused, and its samples include the time spent waiting.
+ * event in the same place that is never paused, and its readings include the time spent waiting.
  */
 #pragma once
 
@@ -14,12 +14,13 @@
 
 struct group_member {
 	struct encoding encoding;
-	struct sample latest;
+	struct counter_reading latest;
 
-	int fds[CORES_MAX];
-	unsigned stand_ins;    /* bit i: part i only keeps the time */
-	struct sample kernel;  /* the parts as last read */
-	struct sample carried; /* from descriptors that died with their CPU, and from substitutes */
+	int fds[CORE_PMUS_MAX];
+	unsigned stand_ins;            /* bit i: part i only keeps the time */
+	struct counter_reading kernel; /* the parts as last read */
+	struct counter_reading
+		carried; /* from descriptors that died with their CPU, and from substitutes */
 	uint64_t stand_in_ns, carried_stand_in_ns; /* of the running time in those two */
 	uint64_t substituted_ns;                   /* of the running time that is carried */
 };
@@ -61,7 +62,7 @@ struct group {
 	uint64_t read_in_turn;
 
 	/* For thread_demand.h. */
-	struct sample window_start;
+	struct counter_reading window_start;
 	uint64_t peeked_ns;
 
 	uint64_t saved_ns; /* after a restart: how recent what was recalled of it is */
@@ -83,11 +84,11 @@ void group_add_part(struct group *group, int *fds, uint64_t stand_ins);
 /* Closes the descriptors of a CPU that has gone offline, and keeps their totals. */
 void group_retire(struct group *group);
 
-/* Brings every member's latest sample up to date. Read its clock first. */
+/* Brings every member's latest reading up to date. Read its clock first. */
 void group_read(struct group *group);
 
 /* The leader as the kernel has it just now. It changes nothing of the group. */
-struct sample group_peek(const struct group *group);
+struct counter_reading group_peek(const struct group *group);
 
 /* Pausing reads the group, so its clock must have just been read. */
 void group_pause(struct group *group);
@@ -104,7 +105,7 @@ bool group_take_over(struct group *group);
 /* The member with this encoding, or NULL. */
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding);
 
-/* How many of its events take one of a core's counters. */
+/* How many of its events take one of a core PMU's counters. */
 unsigned group_size(const struct group *group);
 
 /* A cgroup's clock may also have to count its context switches. */

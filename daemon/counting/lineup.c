@@ -33,14 +33,14 @@ bool lineup_has_demand(const struct lineup *lineup, const struct demand *demand)
 	return false;
 }
 
-bool rivals_conflict(const struct group *rivals, const struct core *core,
+bool rivals_conflict(const struct group *rivals, const struct core_pmu *pmu,
                      const struct demand *demand)
 {
 	const struct load *loads[1 + PC_EVENTS_MAX];
 	size_t count = rivals_loads(rivals, demand->cgroup, false, loads + 1);
 
 	loads[0] = demand->load;
-	return count && (!demand->load || !loads_fit(core, loads, 1 + count));
+	return count && (!demand->load || !loads_fit(pmu, loads, 1 + count));
 }
 
 static const char *cgroup_of(const struct lineup_entry *entry)
@@ -117,17 +117,17 @@ void lineup_clear(struct lineup *lineup)
 	*lineup = (struct lineup){ .schedule.random = lineup->schedule.random };
 }
 
-static void add_entries(struct lineup *lineup, struct group *rivals, const struct core *core)
+static void add_entries(struct lineup *lineup, struct group *rivals, const struct core_pmu *pmu)
 {
 	size_t *count = &lineup->schedule.n_items;
 
 	for (struct group *group = rivals; group; group = group->next_rival)
 		lineup->entries[(*count)++].group = group;
-	if (!core)
+	if (!pmu)
 		return;
 
 	FOR_EACH_DEMAND () {
-		if (demand->references && rivals_conflict(rivals, core, demand)) {
+		if (demand->references && rivals_conflict(rivals, pmu, demand)) {
 			lineup->entries[(*count)++].demand = demand;
 			lineup->n_demands++;
 		}
@@ -135,10 +135,10 @@ static void add_entries(struct lineup *lineup, struct group *rivals, const struc
 	qsort(lineup->entries, *count, sizeof(*lineup->entries), by_cgroup);
 }
 
-int lineup_build(struct lineup *lineup, struct group *rivals, const struct core *core)
+int lineup_build(struct lineup *lineup, struct group *rivals, const struct core_pmu *pmu)
 {
 	struct schedule *schedule = &lineup->schedule;
-	size_t room = 1 + (core ? HASH_COUNT(demands_first()) : 0), n_taps = 0;
+	size_t room = 1 + (pmu ? HASH_COUNT(demands_first()) : 0), n_taps = 0;
 
 	lineup_clear(lineup);
 	for (const struct group *group = rivals; group; group = group->next_rival, room++)
@@ -155,15 +155,15 @@ int lineup_build(struct lineup *lineup, struct group *rivals, const struct core 
 
 	schedule->capacity = UINT_MAX;
 	schedule->fit = loads_fit;
-	schedule->core = core;
+	schedule->pmu = pmu;
 	schedule->nodes[schedule->n_nodes++].parent = -1;
-	add_entries(lineup, rivals, core);
+	add_entries(lineup, rivals, pmu);
 
 	for (size_t i = 0; i < schedule->n_items; i++) {
 		const struct lineup_entry *entry = &lineup->entries[i];
 		struct schedule_item *item = &schedule->items[i];
 
-		item->node = core ? node_of(lineup, i, makers) : 0;
+		item->node = pmu ? node_of(lineup, i, makers) : 0;
 		if (entry->demand) {
 			item->load = entry->demand->load;
 			item->is_for_thread = true;

@@ -16,10 +16,11 @@ struct lineup {
 };
 
 /*
- * rivals are linked through next_rival. On a CPU, which has a core, their cgroups make the tree,
- * and the demands that conflict with them join it. A thread has none, and its groups must fit each.
+ * rivals are linked through next_rival. On a CPU, which has a core PMU, their cgroups make the
+ * tree, and the demands that conflict with them join it. A thread has none, and its groups must fit
+ * each.
  */
-int lineup_build(struct lineup *lineup, struct group *rivals, const struct core *core);
+int lineup_build(struct lineup *lineup, struct group *rivals, const struct core_pmu *pmu);
 void lineup_clear(struct lineup *lineup);
 
 bool lineup_has_demand(const struct lineup *lineup, const struct demand *demand);
@@ -32,7 +33,7 @@ size_t rivals_loads(const struct group *rivals, const char *cgroup, bool only_ru
                     const struct load **ret);
 
 /* Whether a CPU's groups would keep the threads of this demand from the counters. */
-bool rivals_conflict(const struct group *rivals, const struct core *core,
+bool rivals_conflict(const struct group *rivals, const struct core_pmu *pmu,
                      const struct demand *demand);
 
 /* Whether the second cgroup is the first or lies beneath it. A NULL first one holds them all. */

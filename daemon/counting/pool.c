@@ -23,7 +23,7 @@ static struct shelf *find_shelf(struct pool_key key)
 
 static bool covers(const struct group *group, const struct encoding *events, size_t count)
 {
-	const struct sample *so_far = &group->members[0].kernel;
+	const struct counter_reading *so_far = &group->members[0].kernel;
 
 	for (size_t i = 0; i < count; i++)
 		if (!group_find(group, &events[i]))

@@ -70,7 +70,7 @@ static bool is_idle(struct rotation *rotation)
 {
 	uint64_t clock_ns = 0;
 
-	if (rotation->core)
+	if (rotation->pmu)
 		return false;
 	for (struct group *group = rotation->groups; group; group = group->next_rival) {
 		read_clock(group);
@@ -121,14 +121,14 @@ static void on_turn(int fd, short what, void *data)
 	arm(rotation);
 }
 
-struct rotation *rotation_new(int key, const struct core *core)
+struct rotation *rotation_new(int key, const struct core_pmu *pmu)
 {
 	PC_AUTO(free) struct rotation *rotation = calloc(1, sizeof(*rotation));
 
 	if (!rotation || !(rotation->timer = evtimer_new(loop, on_turn, rotation)))
 		return NULL;
 	rotation->key = key;
-	rotation->core = core;
+	rotation->pmu = pmu;
 	rotation->cost_ns = FIRST_COST_NS;
 	rotation->lineup.schedule.random = random_seed();
 	rotation->turns.random = random_seed();
@@ -150,8 +150,8 @@ void rotation_plan(struct rotation *rotation, unsigned budget)
 	turn++;
 
 	/* Without memory for a schedule, the kernel's own rotation has to do. */
-	bool is_built = lineup_build(&rotation->lineup, rotation->groups, rotation->core) == 0;
-	if (rotation->core) {
+	bool is_built = lineup_build(&rotation->lineup, rotation->groups, rotation->pmu) == 0;
+	if (rotation->pmu) {
 		schedule->capacity = budget;
 		update_thread_turns(rotation);
 	}

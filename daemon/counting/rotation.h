@@ -8,8 +8,8 @@
 #include "daemon/counting/thread_turns.h"
 
 struct rotation {
-	int key;                 /* a thread's id, or below 0 for a CPU */
-	const struct core *core; /* of a CPU; NULL for a thread */
+	int key;                    /* a thread's id, or below 0 for a CPU */
+	const struct core_pmu *pmu; /* of a CPU; NULL for a thread */
 	struct group *groups;
 	struct lineup lineup;
 	bool has_changed;
@@ -31,7 +31,7 @@ struct rotation {
 };
 
 /* It has no groups yet. NULL without memory. */
-struct rotation *rotation_new(int key, const struct core *core);
+struct rotation *rotation_new(int key, const struct core_pmu *pmu);
 void rotation_free(struct rotation *rotation);
 
 /* Lets its groups run, or begins their turns. Those go on once it has been given its share. */

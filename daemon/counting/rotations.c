@@ -59,7 +59,7 @@ int rotation_join(struct group *group, bool on_cpu, int place)
 
 	HASH_FIND(hh, rotations, &key, sizeof(key), rotation);
 	if (!rotation) {
-		if (!(rotation = rotation_new(key, on_cpu ? core_of_cpu(place) : NULL)))
+		if (!(rotation = rotation_new(key, on_cpu ? core_pmu_of_cpu(place) : NULL)))
 			return pc_fail_no_memory();
 		HASH_ADD(hh, rotations, key, sizeof(key), rotation);
 	}
@@ -92,9 +92,9 @@ bool rotations_have_room(const char *cgroup, const struct load *const *loads, si
 		/* Groups that take turns within a budget never hold much more than they do now. */
 		bool is_limited = rotation->size > budget;
 
-		if (rotation->core && !loads_fit(rotation->core, all,
-		                                 count + rivals_loads(rotation->groups, cgroup,
-		                                                      is_limited, all + count)))
+		if (rotation->pmu && !loads_fit(rotation->pmu, all,
+		                                count + rivals_loads(rotation->groups, cgroup,
+		                                                     is_limited, all + count)))
 			return false;
 	}
 	return loads_fit(NULL, loads, count);
@@ -102,7 +102,7 @@ bool rotations_have_room(const char *cgroup, const struct load *const *loads, si
 
 static uid_t payer_of(const struct rotation *rotation)
 {
-	return rotation->core ? SHARED_PAYER : rotation->groups->taps->owner;
+	return rotation->pmu ? SHARED_PAYER : rotation->groups->taps->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
@@ -127,7 +127,7 @@ static void share_out_allowance(void)
 				n_payers += i == n_payers;
 				payers[i] = (struct payer){ payer_of(rotation),
 					                    payers[i].rotations + 1 };
-				n_cpus += rotation->core != NULL;
+				n_cpus += rotation->pmu != NULL;
 				continue;
 			}
 			rotation_set_share(rotation,
@@ -144,7 +144,7 @@ static bool replan_changed(bool of_cpus)
 
 	for (struct rotation *rotation = rotations, *next; rotation; rotation = next) {
 		next = rotation->hh.next;
-		if (!rotation->has_changed || of_cpus != (rotation->core != NULL))
+		if (!rotation->has_changed || of_cpus != (rotation->pmu != NULL))
 			continue;
 		any_changed = true;
 		rotation->has_changed = false;
@@ -166,10 +166,10 @@ static void note_changed_demands(void)
 		if (demand->references && !demand->is_new)
 			continue;
 		FOR_EACH_ROTATION ()
-			if (rotation->core && !rotation->has_changed)
+			if (rotation->pmu && !rotation->has_changed)
 				rotation->has_changed =
 					demand->references
-						? rivals_conflict(rotation->groups, rotation->core,
+						? rivals_conflict(rotation->groups, rotation->pmu,
 				                                  demand)
 						: lineup_has_demand(&rotation->lineup, demand);
 	}
@@ -188,7 +188,7 @@ static void arm_backstop(void)
 {
 	const struct rotation *of_cpu = rotations;
 
-	while (of_cpu && !of_cpu->core)
+	while (of_cpu && !of_cpu->pmu)
 		of_cpu = of_cpu->hh.next;
 	if (!of_cpu || !thread_demands_exist())
 		return;
@@ -228,18 +228,18 @@ void rotations_measure(void)
 {
 	bool has_changed = false;
 
-	if (!n_cores || pc_now_ns() < next_measure_ns)
+	if (!n_core_pmus || pc_now_ns() < next_measure_ns)
 		return;
 
 	PC_AUTO(free) char *own_cgroup = procfs_cgroup(getpid());
-	for (struct core *core = cores; own_cgroup && core < cores + n_cores; core++) {
-		int key = key_of(true, core_first_cpu(core));
+	for (struct core_pmu *pmu = core_pmus; own_cgroup && pmu < core_pmus + n_core_pmus; pmu++) {
+		int key = key_of(true, core_pmu_first_cpu(pmu));
 		const struct load *own[PC_EVENTS_MAX];
 		const struct rotation *there;
 
 		HASH_FIND(hh, rotations, &key, sizeof(key), there);
 		has_changed |= free_counters_measure(
-			core, own, there ? rivals_loads(there->groups, own_cgroup, true, own) : 0);
+			pmu, own, there ? rivals_loads(there->groups, own_cgroup, true, own) : 0);
 	}
 	next_measure_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
 
@@ -248,12 +248,12 @@ void rotations_measure(void)
 	rotations_replan();
 }
 
-struct pressure rotations_pressure(const struct core *core)
+struct pressure rotations_pressure(const struct core_pmu *pmu)
 {
 	struct pressure pressure = { 0 };
 
 	FOR_EACH_ROTATION () {
-		if (rotation->core == core) {
+		if (rotation->pmu == pmu) {
 			pressure.wanted = MAX(pressure.wanted, rotation->size);
 			pressure.cpus_rotating += rotation->is_rotating;
 		}
@@ -266,7 +266,7 @@ size_t rotations_threads_rotating(void)
 	size_t count = 0;
 
 	FOR_EACH_ROTATION ()
-		count += !rotation->core && rotation->is_rotating;
+		count += !rotation->pmu && rotation->is_rotating;
 	return count;
 }
 

@@ -41,5 +41,5 @@ struct pressure {
 	size_t cpus_rotating;
 };
 
-struct pressure rotations_pressure(const struct core *core);
+struct pressure rotations_pressure(const struct core_pmu *pmu);
 size_t rotations_threads_rotating(void);

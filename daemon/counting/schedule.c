@@ -35,7 +35,7 @@ static bool fits_on_path(const struct schedule *schedule, const struct schedule_
 		}
 	}
 	return count == 1 ||
-	       (size <= schedule->capacity && schedule->fit(schedule->core, loads, count));
+	       (size <= schedule->capacity && schedule->fit(schedule->pmu, loads, count));
 }
 
 static bool fits(const struct schedule *schedule, const struct schedule_item *item)

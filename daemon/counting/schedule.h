@@ -44,12 +44,12 @@ struct schedule_claim {
 	uint64_t rank;
 };
 
-struct core;
+struct core_pmu;
 
 struct schedule {
 	unsigned capacity;
-	bool (*fit)(const struct core *core, const struct load *const *loads, size_t count);
-	const struct core *core;
+	bool (*fit)(const struct core_pmu *pmu, const struct load *const *loads, size_t count);
+	const struct core_pmu *pmu;
 	uint64_t random;
 
 	size_t n_nodes, n_items, n_claims;

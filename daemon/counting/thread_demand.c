@@ -120,7 +120,7 @@ static void settle(struct group *group)
 /* These are the kernel's own times, which stand still while the daemon has a group paused. */
 static void look_at(struct group *group, struct findings *findings)
 {
-	struct sample now = group_peek(group), *start = &group->window_start;
+	struct counter_reading now = group_peek(group), *start = &group->window_start;
 
 	if (now.enabled_ns <= group->peeked_ns)
 		return;

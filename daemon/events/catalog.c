@@ -131,7 +131,8 @@ static int fail_unknown(const char *name)
 		return r;
 
 	for (const struct metric *metric = metrics; metric->name; metric++)
-		if (strcasecmp(name, metric->name) == 0 || strcasecmp(name, metric->family) == 0)
+		if (strcasecmp(name, metric->name) == 0 ||
+		    strcasecmp(name, metric->metric_group) == 0)
 			return pc_fail(-ENOENT,
 			               "'%s' is a metric, not an event; ask for it with -M", name);
 

@@ -35,5 +35,5 @@ void metric_explain(const struct metric *metric, char *text, size_t size)
 		snprintf(factor, sizeof(factor), "%g * ", metric->scale);
 	snprintf(text, size, "%s%s / %s: %s%s%s (-M %s)", factor, metric->numerator,
 	         metric->denominator, metric->unit, *metric->unit ? " " : "", metric->description,
-	         metric->is_fallback ? metric->name : metric->family);
+	         metric->is_fallback ? metric->name : metric->metric_group);
 }

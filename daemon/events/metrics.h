@@ -5,13 +5,13 @@
 
 struct metric {
 	const char *name;
-	const char *family; /* the name that asks for it and its relatives */
+	const char *metric_group; /* the name that asks for it and its relatives */
 	const char *numerator;
 	const char *denominator;
 	double scale;
 	const char *unit;
 	const char *description;
-	bool is_fallback; /* a family takes it only if the others cannot be counted */
+	bool is_fallback; /* a metric group takes it only if the others cannot be counted */
 };
 
 /* Ends with one that has no name. */

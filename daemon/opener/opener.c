@@ -61,8 +61,8 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 }
 
 /* On the opener's own task, the group competes with everything on the CPU and displaces nothing. */
-static int probe(const struct opener_request *request, struct opener_reply *reply,
-                 struct pc_fds *fds)
+static int test_run(const struct opener_request *request, struct opener_reply *reply,
+                    struct pc_fds *fds)
 {
 	uint64_t data[3 + PC_EVENTS_MAX] = { 0 };
 	cpu_set_t anywhere, there;
@@ -119,8 +119,8 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 
 	if (request->operation == OPEN_TASK || request->operation == OPEN_SAMPLERS)
 		return open_task(request, reply, fds);
-	if (request->operation == OPEN_PROBE)
-		return probe(request, reply, fds);
+	if (request->operation == OPEN_TEST_RUN)
+		return test_run(request, reply, fds);
 
 	if (request->operation == OPEN_CGROUP) {
 		int r = ownership_check_cgroup(&request->client, cgroup, reply);
@@ -143,7 +143,7 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 	case OPEN_TRIAL:
 	case OPEN_TASK:
 	case OPEN_CPU:
-	case OPEN_PROBE:
+	case OPEN_TEST_RUN:
 	case OPEN_CGROUP:
 	case OPEN_SAMPLERS:
 		return open_events(request, cgroup, reply, fds);

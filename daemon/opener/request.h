@@ -38,12 +38,12 @@ struct encoding {
 };
 
 enum opener_operation {
-	OPEN_TRIAL,  /* only tries: on the opener itself, or on cpu if that is not -1 */
-	OPEN_TASK,   /* events on thread tid of process pid */
-	OPEN_CPU,    /* events on cpu */
-	OPEN_PROBE,  /* like a trial, on the opener as it runs on cpu; -EBUSY if the group gets no
-	                counters */
-	OPEN_CGROUP, /* events on cpu, for the cgroup whose descriptor comes with the request */
+	OPEN_TRIAL,    /* only tries: on the opener itself, or on cpu if that is not -1 */
+	OPEN_TASK,     /* events on thread tid of process pid */
+	OPEN_CPU,      /* events on cpu */
+	OPEN_TEST_RUN, /* like a trial, on the opener as it runs on cpu; -EBUSY if the group gets no
+	               counters */
+	OPEN_CGROUP,   /* events on cpu, for the cgroup whose descriptor comes with the request */
 
 	/* Entries of /proc for pid and tid, which hidepid may keep from the server. */
 	OPEN_PROC_TASKS,

@@ -34,7 +34,7 @@ static Saved__Group *freeze_group(struct obstack *arena, const struct group *gro
 		if (member->carried.enabled_ns || member->carried.running_ns)
 			out->carried = save_progress(
 				arena,
-				&(struct progress){ .sample = member->carried,
+				&(struct progress){ .reading = member->carried,
 			                            .stand_in_ns = member->carried_stand_in_ns,
 			                            .substituted_ns = member->substituted_ns });
 		out->ids = arena_alloc(arena, group->n_parts * sizeof(*out->ids));
@@ -117,7 +117,7 @@ static bool group_can_thaw(const Saved__Group *saved, const struct target *targe
 
 	size_t n_parts = saved->members[0]->n_ids;
 	for (size_t i = 0; i < saved->n_members; i++) {
-		if (saved->members[i]->n_ids != n_parts || n_parts > CORES_MAX)
+		if (saved->members[i]->n_ids != n_parts || n_parts > CORE_PMUS_MAX)
 			return false;
 		for (size_t part = 0; part < n_parts; part++)
 			if (!store_offers_event(saved->members[i]->ids[part]))
@@ -199,7 +199,7 @@ static void recall(struct group *group, const Saved__Group *saved, uint64_t save
 	for (size_t i = 0; i < group->n_members; i++) {
 		struct progress carried = load_progress(saved->members[i]->carried);
 
-		group->members[i].carried = carried.sample;
+		group->members[i].carried = carried.reading;
 		group->members[i].carried_stand_in_ns = carried.stand_in_ns;
 		group->members[i].substituted_ns = carried.substituted_ns;
 	}

@@ -39,15 +39,15 @@ static void expect_checkpoint(void)
 static void save_daemon(void)
 {
 	Saved__Daemon saved = SAVED__DAEMON__INIT;
-	uint32_t general[CORES_MAX], dedicated[CORES_MAX];
+	uint32_t general[CORE_PMUS_MAX], dedicated[CORE_PMUS_MAX];
 
-	for (size_t i = 0; i < n_cores; i++) {
-		general[i] = free_counters_held(&cores[i]).general;
-		dedicated[i] = free_counters_held(&cores[i]).dedicated;
+	for (size_t i = 0; i < n_core_pmus; i++) {
+		general[i] = free_counters_held(&core_pmus[i]).general;
+		dedicated[i] = free_counters_held(&core_pmus[i]).dedicated;
 	}
 	saved.held_general = general;
 	saved.held_dedicated = dedicated;
-	saved.n_held_general = saved.n_held_dedicated = n_cores;
+	saved.n_held_general = saved.n_held_dedicated = n_core_pmus;
 	saved.epoch = sessions_epoch();
 	saved.last_session = sessions_last_id();
 	journal_put(ENTRY_DAEMON, 0, &saved.base);
@@ -178,10 +178,11 @@ static void restore_daemon(uint64_t id, const uint8_t *message, size_t size)
 	if (!saved)
 		return;
 	sessions_resume(saved->epoch, saved->last_session);
-	for (size_t i = 0; i < n_cores && i < saved->n_held_general && i < saved->n_held_dedicated;
-	     i++)
-		free_counters_assume(&cores[i], (struct counter_set){ saved->held_general[i],
-		                                                      saved->held_dedicated[i] });
+	for (size_t i = 0;
+	     i < n_core_pmus && i < saved->n_held_general && i < saved->n_held_dedicated; i++)
+		free_counters_assume(
+			&core_pmus[i],
+			(struct counter_set){ saved->held_general[i], saved->held_dedicated[i] });
 	saved__daemon__free_unpacked(saved, NULL);
 }
 

@@ -43,9 +43,9 @@ Saved__Progress *save_progress(struct obstack *arena, const struct progress *pro
 {
 	Saved__Progress *saved = arena_message(arena, &saved__progress__descriptor);
 
-	saved->value = progress->sample.value;
-	saved->enabled_ns = progress->sample.enabled_ns;
-	saved->running_ns = progress->sample.running_ns;
+	saved->value = progress->reading.value;
+	saved->enabled_ns = progress->reading.enabled_ns;
+	saved->running_ns = progress->reading.running_ns;
 	saved->filled_in = progress->filled_in;
 	saved->variance = progress->variance;
 	saved->explained_ns = progress->explained_ns;
@@ -67,7 +67,7 @@ struct progress load_progress(const Saved__Progress *saved)
 	if (!saved)
 		return (struct progress){ 0 };
 	return (struct progress){
-		.sample = { saved->value, saved->enabled_ns, saved->running_ns },
+		.reading = { saved->value, saved->enabled_ns, saved->running_ns },
 		.filled_in = sane(saved->filled_in),
 		.variance = sane(saved->variance),
 		.explained_ns = sane(saved->explained_ns),
@@ -89,7 +89,7 @@ Saved__Tally *save_tally(struct obstack *arena, const struct selection *selectio
 	if (!sum)
 		return NULL;
 	if (span->carried) {
-		memcpy(sum->slots, span->carried->slots, plan->n_events * sizeof(*sum->slots));
+		memcpy(sum->accums, span->carried->accums, plan->n_events * sizeof(*sum->accums));
 		sum->present = span->carried->present;
 		tally_note_gap(sum, span->carried->gap);
 	}
@@ -102,7 +102,7 @@ Saved__Tally *save_tally(struct obstack *arena, const struct selection *selectio
 	saved->slots = arena_alloc(arena, plan->n_events * sizeof(*saved->slots));
 	for (size_t i = 0; i < plan->n_events; i++) {
 		saved->events[i] = save_encoding(arena, &plan->events[i]);
-		saved->slots[i] = save_progress(arena, &sum->slots[i]);
+		saved->slots[i] = save_progress(arena, &sum->accums[i]);
 	}
 	return saved;
 }
@@ -120,8 +120,8 @@ bool tally_fits(const Saved__Tally *saved, const struct plan *plan)
 	return true;
 }
 
-/* The first saved slot of this event that is not among those taken, or -1. */
-static int find_slot(const Saved__Tally *saved, const struct encoding *event, uint64_t taken)
+/* The first saved index of this event that is not among those taken, or -1. */
+static int find_event_index(const Saved__Tally *saved, const struct encoding *event, uint64_t taken)
 {
 	for (size_t i = 0; i < saved->n_events && i < saved->n_slots && i < PC_EVENTS_MAX; i++) {
 		struct encoding found = load_encoding(saved->events[i]);
@@ -136,18 +136,19 @@ static int find_slot(const Saved__Tally *saved, const struct encoding *event, ui
 static bool load_event(const Saved__Tally *saved, const struct selected *event, uint64_t *taken,
                        struct tally *tally)
 {
-	int slots[PRESET_TERMS_MAX];
+	int event_indexes[PRESET_TERMS_MAX];
 
 	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		if (!saved || (slots[i] = find_slot(saved, &event->choice.terms[i], *taken)) < 0)
+		if (!saved || (event_indexes[i] = find_event_index(saved, &event->choice.terms[i],
+		                                                   *taken)) < 0)
 			return false;
-		*taken |= UINT64_C(1) << slots[i];
+		*taken |= UINT64_C(1) << event_indexes[i];
 	}
 	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		size_t slot = (size_t)event->slot + i;
+		size_t event_index = (size_t)event->event_index + i;
 
-		tally->present |= (saved->present >> slots[i] & 1) << slot;
-		tally->slots[slot] = load_progress(saved->slots[slots[i]]);
+		tally->present |= (saved->present >> event_indexes[i] & 1) << event_index;
+		tally->accums[event_index] = load_progress(saved->slots[event_indexes[i]]);
 	}
 	return true;
 }

@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
-#include "daemon/counting/cores.h"
+#include "daemon/counting/core_pmu.h"
 #include "daemon/counting/link.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotations.h"
@@ -117,9 +117,9 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	for (int i = 0; i < PC_EVENTS_MAX && first + (size_t)i < samplers->n_rings &&
 	                rings[i].cpu == request.cpu + i;
 	     i++)
-		core_encode(core_of_cpu(rings[i].cpu),
-		            &sampling->events[core_of_cpu(rings[i].cpu) - cores], 1, 0,
-		            &request.events[request.n_events++]);
+		core_pmu_encode(core_pmu_of_cpu(rings[i].cpu),
+		                &sampling->events[core_pmu_of_cpu(rings[i].cpu) - core_pmus], 1, 0,
+		                &request.events[request.n_events++]);
 
 	int r = link_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
 	if (r < 0 && reply.refusal && reply.refusal <= REFUSED_CAPABLE)
@@ -206,8 +206,8 @@ static void state_demand(struct samplers *samplers, const struct sampling *sampl
 
 	if (!encoding_is_on_core(sampling->events))
 		return;
-	if (n_cores > 1 && !core_counts(&cores[1], sampling->events))
-		count = n_cores;
+	if (n_core_pmus > 1 && !core_pmu_counts(&core_pmus[1], sampling->events))
+		count = n_core_pmus;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(sampling->target->tasks->tid);
 	samplers->demand = demand_hold(sampling->client.uid, cgroup,

@@ -35,8 +35,8 @@ struct samplers {
 
 struct sampling {
 	struct client client;
-	const struct target *target;       /* one process */
-	struct encoding events[CORES_MAX]; /* for each kind of core */
+	const struct target *target;           /* one process */
+	struct encoding events[CORE_PMUS_MAX]; /* for each kind of core */
 	unsigned rate;
 	bool on_exec;
 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "daemon/counting/cores.h"
+#include "daemon/counting/core_pmu.h"
 #include "daemon/sessions/wish.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -49,20 +49,20 @@ static int fail_not_one_event(const char *name)
 }
 
 /* On a hybrid CPU, a preset may be a different event on each kind of core. */
-static int choose_for_each_core(const struct selected *event, struct sampling *sampling)
+static int choose_for_each_pmu(const struct selected *event, struct sampling *sampling)
 {
 	const struct choice *choice = &event->choice;
 
-	for (size_t core = 0; core == 0 || core < n_cores; core++) {
+	for (size_t pmu_index = 0; pmu_index == 0 || pmu_index < n_core_pmus; pmu_index++) {
 		int32_t weight = 0;
 
 		for (size_t i = 0; i < choice->n_terms; i++) {
 			if (encoding_is_on_core(&choice->terms[i]) &&
-			    !core_counts(&cores[core], &choice->terms[i]))
+			    !core_pmu_counts(&core_pmus[pmu_index], &choice->terms[i]))
 				continue;
 			weight += abs(choice->weights[i]);
-			sampling->events[core] = choice->terms[i];
-			sampling->events[core].modes = PC_MODE_USER;
+			sampling->events[pmu_index] = choice->terms[i];
+			sampling->events[pmu_index].modes = PC_MODE_USER;
 		}
 		if (!weight)
 			return pc_fail(-EOPNOTSUPP, "only some of this CPU's cores have the event; "
@@ -85,7 +85,7 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 	if (r != 0)
 		return r;
 	r = listing.count == 1 && selection->plan.n_events
-	            ? choose_for_each_core(selection->events, sampling)
+	            ? choose_for_each_pmu(selection->events, sampling)
 	            : fail_not_one_event(name);
 	if (r < 0)
 		return r;

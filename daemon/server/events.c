@@ -22,7 +22,7 @@ static bool matches(const struct catalog_entry *entry, const char *pattern)
 		return fnmatch(pattern, entry->name, FNM_CASEFOLD) == 0;
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		if (strcmp(metric->name, entry->name) == 0 &&
-		    strcasecmp(metric->family, pattern) == 0)
+		    strcasecmp(metric->metric_group, pattern) == 0)
 			return true;
 	return strcasestr(entry->name, pattern) || strcasecmp(entry->kind, pattern) == 0;
 }

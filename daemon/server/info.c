@@ -7,13 +7,13 @@
 #include "daemon/server/handlers.h"
 #include "daemon/server/health.h"
 
-static void describe_counters(const struct core *core, Pcd__Pmu *out)
+static void describe_counters(const struct core_pmu *core_pmu, Pcd__Pmu *out)
 {
-	struct pressure pressure = rotations_pressure(core);
+	struct pressure pressure = rotations_pressure(core_pmu);
 
-	out->general_counters = core->general;
-	out->dedicated_counters = core->dedicated;
-	out->budget = MIN(rotations_budget(), core->general + core->dedicated);
+	out->general_counters = core_pmu->general;
+	out->dedicated_counters = core_pmu->dedicated;
+	out->budget = MIN(rotations_budget(), core_pmu->general + core_pmu->dedicated);
 	out->wanted = pressure.wanted;
 	out->cpus_rotating = (uint32_t)pressure.cpus_rotating;
 }
@@ -54,9 +54,10 @@ static void describe_pmus(struct call *call, Pcd__Info *info)
 		out->type = pmu->type;
 		out->core = pmu->core;
 		out->cpus = call_text(call, cpus);
-		for (const struct core *core = cores; core < cores + n_cores; core++)
-			if (core->type == pmu->type)
-				describe_counters(core, out);
+		for (const struct core_pmu *core_pmu = core_pmus;
+		     core_pmu < core_pmus + n_core_pmus; core_pmu++)
+			if (core_pmu->type == pmu->type)
+				describe_counters(core_pmu, out);
 	}
 }
 

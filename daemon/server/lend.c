@@ -10,9 +10,9 @@ static Pcd__Descriptor *describe_descriptor(struct call *call, const struct sele
 
 	for (uint32_t i = 0; i < selection->count; i++) {
 		const struct selected *event = &selection->events[i];
-		size_t term = lent->slot - (size_t)event->slot;
+		size_t term = lent->event_index - (size_t)event->event_index;
 
-		if (event->slot >= 0 && term < event->choice.n_terms) {
+		if (event->event_index >= 0 && term < event->choice.n_terms) {
 			out->event = i;
 			out->weight =
 				lent->is_stand_in ? 0 : (uint32_t)abs(event->choice.weights[term]);

@@ -39,14 +39,14 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		                children, children == 1 ? "" : "es"));
 }
 
-static struct phrase note_on_cores(const struct selected *event)
+static struct phrase note_on_core_pmus(const struct selected *event)
 {
-	const struct core *core = cores;
+	const struct core_pmu *pmu = core_pmus;
 	char cpus[128];
 
-	while (core + 1 < cores + n_cores && !core_counts(core, event->choice.terms))
-		core++;
-	pc_cpuset_format(&core->cpus, cpus, sizeof(cpus));
+	while (pmu + 1 < core_pmus + n_core_pmus && !core_pmu_counts(pmu, event->choice.terms))
+		pmu++;
+	pc_cpuset_format(&pmu->cpus, cpus, sizeof(cpus));
 	return phrase("%s is counted only on CPU %s; to keep all the work there, begin the command "
 	              "line with 'taskset -c %s'",
 	              pc_quote(event->spelling).text, cpus, cpus);
@@ -70,7 +70,7 @@ void notes_on_reading(struct call *call, const struct selection *selection, Pcd_
 	}
 
 	if (elsewhere)
-		add_note(call, reading->session, note_on_cores(elsewhere));
+		add_note(call, reading->session, note_on_core_pmus(elsewhere));
 	if (in_turns)
 		add_note(call, reading->session,
 		         phrase("the %zu terms of %s do not fit the counters at once, so they take "

@@ -52,9 +52,9 @@ static void start_multiplexer(void)
 {
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
 		if (pmu->core)
-			cores_add(pmu->type, &pmu->cpus);
-	for (struct core *core = cores; core < cores + n_cores; core++)
-		free_counters_assume(core, (struct counter_set){ 0 });
+			core_pmus_add(pmu->type, &pmu->cpus);
+	for (struct core_pmu *core_pmu = core_pmus; core_pmu < core_pmus + n_core_pmus; core_pmu++)
+		free_counters_assume(core_pmu, (struct counter_set){ 0 });
 	rotations_set_budget((unsigned)config.shared_counters);
 	hotplug_start(after_hotplug);
 }

@@ -61,8 +61,9 @@ static int try_events(const struct client *client, const struct encoding *events
 		if (pmu && pmu->cpu_only)
 			request.cpu = pc_cpuset_next(&pmu->cpus, -1);
 	}
-	for (size_t core = 0; r == 0 && (core == 0 || core < n_cores); core++) {
-		core_encode(&cores[core], events, count, UINT64_MAX, request.events);
+	for (size_t pmu_index = 0; r == 0 && (pmu_index == 0 || pmu_index < n_core_pmus);
+	     pmu_index++) {
+		core_pmu_encode(&core_pmus[pmu_index], events, count, UINT64_MAX, request.events);
 		r = link_call(&request, -1, subject, reply, &none);
 	}
 	return r;
@@ -137,8 +138,9 @@ static int add_term(const struct client *client, enum target_kind kind,
 	if (r < 0)
 		return r;
 
-	*term = (struct encoding){ code.type == PERF_TYPE_RAW && !code.names_pmu ? ENCODING_ANY_CORE
-		                                                                 : code.type,
+	*term = (struct encoding){ code.type == PERF_TYPE_RAW && !code.names_pmu
+		                           ? ENCODING_ANY_CORE_PMU
+		                           : code.type,
 		                   event->modes,
 		                   { code.config[0], code.config[1], code.config[2] } };
 	if (!term->modes || is_clock(term))
@@ -153,7 +155,7 @@ static int add_term(const struct client *client, enum target_kind kind,
 
 	/* Someone who names a kind of core means only that. A preset stands for all of them. */
 	bool is_preset = strcasecmp(named->name, event->name) != 0;
-	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || (n_cores > 1 && !is_preset)))
+	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || (n_core_pmus > 1 && !is_preset)))
 		choice->only_on = &pmu->cpus;
 
 	r = try_term(client, event, term, choice);
@@ -168,11 +170,12 @@ static bool is_incomplete(const struct choice *choice)
 {
 	if (choice->only_on || !encodings_on_core(choice->terms, choice->n_terms))
 		return false;
-	for (const struct core *core = cores; core < cores + n_cores; core++) {
+	for (const struct core_pmu *core_pmu = core_pmus; core_pmu < core_pmus + n_core_pmus;
+	     core_pmu++) {
 		bool has_term = false;
 
 		for (size_t i = 0; i < choice->n_terms; i++)
-			has_term |= core_counts(core, &choice->terms[i]);
+			has_term |= core_pmu_counts(core_pmu, &choice->terms[i]);
 		if (!has_term)
 			return true;
 	}

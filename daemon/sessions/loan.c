@@ -71,16 +71,18 @@ void loans_end_all(void)
 	}
 }
 
-/* The slots of sums that take turns. The kernel rotates their terms best one by one. */
-static uint64_t slots_taking_turns(const struct selection *selection)
+/*
+ * A bit for each term of the sums that take turns. The kernel rotates their terms best one by one.
+ */
+static uint64_t events_taking_turns(const struct selection *selection)
 {
-	uint64_t slots = 0;
+	uint64_t events = 0;
 
 	for (const struct selected *event = selection->events;
 	     event && event < selection->events + selection->count; event++)
 		for (size_t i = 0; event->choice.takes_turns && i < event->choice.n_terms; i++)
-			slots |= UINT64_C(1) << ((size_t)event->slot + i);
-	return slots;
+			events |= UINT64_C(1) << ((size_t)event->event_index + i);
+	return events;
 }
 
 /* Fitting the counters is not all that the kernel asks of a group. */
@@ -91,14 +93,15 @@ static bool can_be_one_group(const struct loan *loan, size_t leader)
 }
 
 /*
- * Each group costs its holder a read(), so groups are merged for as long as they fit. Those on
- * the core's counters stay apart from the rest, which then never have to wait for one.
+ * Each group costs its holder a read(), so groups are merged for as long as they fit. Those on the
+ * core PMU's counters stay apart from the rest, which then never have to wait for one.
  */
-static void pack(struct loan *loan, const struct selection *selection, bool on_core, size_t *slots)
+static void pack(struct loan *loan, const struct selection *selection, bool on_core,
+                 size_t *event_indexes)
 {
 	const struct plan *plan = &selection->plan;
 	struct plan *packed = &loan->plan;
-	uint64_t apart = slots_taking_turns(selection);
+	uint64_t apart = events_taking_turns(selection);
 	size_t leader = packed->n_events;
 
 	for (size_t first = 0, count; first < plan->n_events; first += count) {
@@ -111,12 +114,13 @@ static void pack(struct loan *loan, const struct selection *selection, bool on_c
 		memcpy(packed->events + start, plan->events + first,
 		       count * sizeof(struct encoding));
 		packed->n_events += count;
-		if (start > leader && ((apart >> first & 1) || (apart >> slots[leader] & 1) ||
-		                       !can_be_one_group(loan, leader)))
+		if (start > leader &&
+		    ((apart >> first & 1) || (apart >> event_indexes[leader] & 1) ||
+		     !can_be_one_group(loan, leader)))
 			leader = start;
 
 		for (size_t i = start; i < packed->n_events; i++) {
-			slots[i] = first + i - start;
+			event_indexes[i] = first + i - start;
 			packed->members |= (uint64_t)(i > leader) << i;
 		}
 	}
@@ -185,13 +189,13 @@ static int keep_part(struct loan *loan, size_t first, const int *fds, uint64_t s
 }
 
 /* Opens the events from first on, for one kind of core. The first part has the sentinel. */
-static int lend_part(struct loan *loan, const struct target *thread, size_t core, size_t first,
-                     const size_t *slots, struct lent *lent, struct pc_fds *ret_fds)
+static int lend_part(struct loan *loan, const struct target *thread, size_t pmu_index, size_t first,
+                     const size_t *event_indexes, struct lent *lent, struct pc_fds *ret_fds)
 {
 	const struct plan *plan = &loan->plan;
 	struct opener_request request = {
 		.operation = OPEN_TASK,
-		.flags = OPEN_TO_LEND | (core ? 0 : OPEN_SENTINEL),
+		.flags = OPEN_TO_LEND | (pmu_index ? 0 : OPEN_SENTINEL),
 		.client = loan->client,
 		.pid = thread->tasks->process,
 		.tid = thread->tasks->tid,
@@ -199,16 +203,16 @@ static int lend_part(struct loan *loan, const struct target *thread, size_t core
 		.members = plan->members >> first,
 	};
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
-	int *events = fds.fd + (core == 0);
+	int *events = fds.fd + (pmu_index == 0);
 
 	if (ret_fds->count + request.n_events > PC_EVENTS_MAX)
 		return pc_fail(-EINVAL,
 		               "too many events for a CPU with several kinds of core; count fewer");
-	uint64_t stand_ins = core_encode(&cores[core], plan->events + first, request.n_events,
-	                                 request.members, request.events);
+	uint64_t stand_ins = core_pmu_encode(&core_pmus[pmu_index], plan->events + first,
+	                                     request.n_events, request.members, request.events);
 
 	int r = link_call(&request, -1, target_name(thread).text, NULL, &fds);
-	if (r == 0 && core == 0)
+	if (r == 0 && pmu_index == 0)
 		r = follow(loan, thread->tasks, pc_move_fd(&fds.fd[0]));
 	for (size_t i = 0, count; r == 0 && i < request.n_events; i += count) {
 		count = plan_group_size(plan, first + i);
@@ -217,9 +221,10 @@ static int lend_part(struct loan *loan, const struct target *thread, size_t core
 	}
 
 	for (size_t i = 0; r == 0 && i < request.n_events; i++) {
-		lent[ret_fds->count] = (struct lent){ slots[first + i], request.members >> i & 1,
-			                              encoding_is_on_core(&plan->events[first + i]),
-			                              stand_ins >> i & 1 };
+		lent[ret_fds->count] =
+			(struct lent){ event_indexes[first + i], request.members >> i & 1,
+			               encoding_is_on_core(&plan->events[first + i]),
+			               stand_ins >> i & 1 };
 		ret_fds->fd[ret_fds->count++] = pc_move_fd(&events[i]);
 	}
 	return r;
@@ -250,7 +255,7 @@ int loan_make(const struct client *client, const struct target *thread,
               struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds)
 {
 	PC_AUTO(loan_end) struct loan *loan = NULL;
-	size_t slots[PC_EVENTS_MAX] = { 0 };
+	size_t event_indexes[PC_EVENTS_MAX] = { 0 };
 
 	if (thread->tasks->process != client->pid)
 		return pc_fail(-EACCES, "descriptors are lent only for the caller's own threads; "
@@ -259,14 +264,15 @@ int loan_make(const struct client *client, const struct target *thread,
 	if (r != 0)
 		return r;
 
-	pack(loan, selection, false, slots);
+	pack(loan, selection, false, event_indexes);
 	size_t first_on_core = loan->plan.n_events;
-	pack(loan, selection, true, slots);
+	pack(loan, selection, true, event_indexes);
 	bool has_hardware = first_on_core < loan->plan.n_events;
 
-	r = lend_part(loan, thread, 0, 0, slots, ret_lent, ret_fds);
-	for (size_t core = 1; r == 0 && has_hardware && core < n_cores; core++)
-		r = lend_part(loan, thread, core, first_on_core, slots, ret_lent, ret_fds);
+	r = lend_part(loan, thread, 0, 0, event_indexes, ret_lent, ret_fds);
+	for (size_t pmu_index = 1; r == 0 && has_hardware && pmu_index < n_core_pmus; pmu_index++)
+		r = lend_part(loan, thread, pmu_index, first_on_core, event_indexes, ret_lent,
+		              ret_fds);
 	/* Events that were opened after an exec would outlast the loan, and so its charge. */
 	if (r == 0 && sentinel_has_hung_up(&loan->counters->places->sentinel))
 		r = pc_fail(-ESRCH, "the thread exited or ran another program meanwhile");

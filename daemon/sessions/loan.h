@@ -13,7 +13,7 @@
 
 /* What one descriptor counts. */
 struct lent {
-	size_t slot; /* in the plan */
+	size_t event_index; /* in the plan */
 	bool joins_previous;
 	bool on_core;
 	bool is_stand_in; /* for an event of another kind of core */

@@ -14,9 +14,9 @@ void selection_truncate(struct selection *selection, size_t count)
 		struct selected *last = &selection->events[--selection->count];
 
 		free(last->spelling);
-		if (last->slot >= 0) {
-			plan->n_events = (size_t)last->slot;
-			plan->members &= (UINT64_C(1) << last->slot) - 1;
+		if (last->event_index >= 0) {
+			plan->n_events = (size_t)last->event_index;
+			plan->members &= (UINT64_C(1) << last->event_index) - 1;
 		}
 	}
 }
@@ -74,7 +74,7 @@ static int add(struct selection *selection, const struct listed_event *event,
 		return fail_too_many();
 	int r = add_row(selection,
 	                (struct selected){ .choice = choice ? *choice : uncounted,
-	                                   .slot = choice ? (int)plan->n_events : -1,
+	                                   .event_index = choice ? (int)plan->n_events : -1,
 	                                   .is_app = event->is_app },
 	                event->spelling);
 
@@ -141,11 +141,11 @@ static int join_rows(struct selection *selection, const struct client *client,
 			               pc_quote(row->spelling).text);
 	}
 	for (const struct selected *row = leader + 1; row < end; row++)
-		plan->members |= UINT64_C(1) << row->slot;
+		plan->members |= UINT64_C(1) << row->event_index;
 	if (selection->is_restored)
 		return 0;
-	return choice_try_group(client, target->kind, plan->events + leader->slot,
-	                        plan->n_events - (size_t)leader->slot, leader->spelling);
+	return choice_try_group(client, target->kind, plan->events + leader->event_index,
+	                        plan->n_events - (size_t)leader->event_index, leader->spelling);
 }
 
 int selection_add_all(struct selection *selection, const struct client *client,
@@ -204,10 +204,10 @@ int selection_finish(struct selection *selection)
 		return pc_fail_no_memory();
 	for (const struct selected *event = selection->events;
 	     event && event < selection->events + selection->count; event++) {
-		bool is_open = event->slot >= 0;
-		bool joins = is_open && (plan->members >> event->slot & 1);
-		bool is_joined = is_open &&
-		                 plan_group_size(plan, (size_t)event->slot) > event->choice.n_terms;
+		bool is_open = event->event_index >= 0;
+		bool joins = is_open && (plan->members >> event->event_index & 1);
+		bool is_joined = is_open && plan_group_size(plan, (size_t)event->event_index) >
+		                                    event->choice.n_terms;
 
 		if (is_open || event->is_app)
 			fprintf(list, "%s%s%s%s", ftell(list) ? "," : "",
@@ -230,7 +230,7 @@ int selection_list_terms(struct selection *selection)
 		for (size_t i = 1; r == 0 && i < sum.choice.n_terms; i++) {
 			struct selected term = selection->events[row];
 
-			term.slot += (int)i;
+			term.event_index += (int)i;
 			term.term_of = row + 1;
 			term.choice.terms[0] = sum.choice.terms[i];
 			term.choice.weights[0] = sum.choice.weights[i];

@@ -8,8 +8,8 @@
 struct selected {
 	char *spelling;
 	struct choice choice;
-	int slot;          /* of its first term in the plan, or -1 */
-	bool is_app;       /* why it has no slot; or else */
+	int event_index;   /* of its first term in the plan, or -1 */
+	bool is_app;       /* why it has no index; or else */
 	bool is_withdrawn; /* since the last daemon; or else the kernel withholds it */
 	size_t term_of;    /* 0, or the row, from 1, of the sum that it is a further term of */
 };

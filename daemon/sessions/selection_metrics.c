@@ -98,20 +98,21 @@ static int choose_metric(struct draft *draft, const struct metric *metric, bool 
 
 static int fail_unknown(const char *name)
 {
-	char families[128] = "";
+	char metric_groups[128] = "";
 	struct event_code code;
 
 	if (preset_files_first(name) || generic_resolve(name, &code) > 0)
 		return pc_fail(-ENOENT, "'%s' is an event, not a metric; ask for it with -e",
 		               pc_quote(name).text);
 	for (const struct metric *metric = metrics; metric->name; metric++) {
-		size_t used = strlen(families);
+		size_t used = strlen(metric_groups);
 
-		if (metric == metrics || strcmp(metric->family, metric[-1].family) != 0)
-			snprintf(families + used, sizeof(families) - used, "%s, ", metric->family);
+		if (metric == metrics || strcmp(metric->metric_group, metric[-1].metric_group) != 0)
+			snprintf(metric_groups + used, sizeof(metric_groups) - used, "%s, ",
+			         metric->metric_group);
 	}
 	return pc_fail(-ENOENT, "unknown metric '%s'; choose from %sor see 'pcctl events metric'",
-	               pc_quote(name).text, families);
+	               pc_quote(name).text, metric_groups);
 }
 
 static int choose_named(struct draft *draft, const char *name)
@@ -123,7 +124,7 @@ static int choose_named(struct draft *draft, const char *name)
 
 		if (is_named && !draft->selection->is_restored)
 			return choose_metric(draft, metric, true);
-		if (!is_named && (strcasecmp(metric->family, name) != 0 ||
+		if (!is_named && (strcasecmp(metric->metric_group, name) != 0 ||
 		                  (metric->is_fallback && has_preferred)))
 			continue;
 

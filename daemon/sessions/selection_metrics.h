@@ -8,7 +8,7 @@
 #include "daemon/sessions/selection.h"
 
 /*
- * A metric that is named must be countable. A family takes what there is, and notes the rest.
+ * A metric that is named must be countable. A metric group takes what there is, and notes the rest.
  * Without shares_rows, each metric has a group of its own.
  */
 int selection_add_metrics(struct selection *selection, const struct client *client,

@@ -22,7 +22,7 @@ struct substitute {
 	UT_hash_handle hh;
 
 	struct substitute_event {
-		size_t slot; /* in its counters */
+		size_t event_index; /* in its counters */
 		struct amount taken;
 	} events[];
 };
@@ -33,7 +33,7 @@ struct substitutes {
 
 	/* The hardware groups, and where each of their events is in the place. */
 	struct plan plan;
-	size_t slots[PC_EVENTS_MAX];
+	size_t event_indexes[PC_EVENTS_MAX];
 	struct amount owed[PC_EVENTS_MAX];      /* taken from substitutes, and not yet added */
 	uint64_t added_until_ns[PC_EVENTS_MAX]; /* in each event's time enabled */
 
@@ -48,7 +48,7 @@ static bool is_hardware_tap(const struct tap *tap)
 	return tap->group && group_size(tap->group);
 }
 
-static int find_slot(const struct task_counters *counters, const struct encoding *event)
+static int find_event_index(const struct task_counters *counters, const struct encoding *event)
 {
 	for (size_t i = 0; i < counters->plan->n_events; i++)
 		if (counters->counters->places->taps[i].group &&
@@ -61,7 +61,7 @@ bool substitutes_can_use(const struct task_counters *inherited, const struct tas
 {
 	for (size_t i = 0; i < inherited->plan->n_events; i++)
 		if (is_hardware_tap(&inherited->counters->places->taps[i]) &&
-		    find_slot(other, &inherited->plan->events[i]) < 0)
+		    find_event_index(other, &inherited->plan->events[i]) < 0)
 			return false;
 	return true;
 }
@@ -75,12 +75,12 @@ static void read_place(const struct place *place, size_t n_events)
 			group_read(tap->group);
 }
 
-static struct amount amount_of(const struct counters *counters, size_t slot)
+static struct amount amount_of(const struct counters *counters, size_t event_index)
 {
 	struct amount sum = { 0 };
 
 	for (size_t i = 0; i < counters->n_places; i++) {
-		const struct group_member *member = counters->places[i].taps[slot].member;
+		const struct group_member *member = counters->places[i].taps[event_index].member;
 
 		sum.value += member->latest.value;
 		sum.enabled_ns += member->latest.enabled_ns;
@@ -106,7 +106,7 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 
 	for (size_t i = 0; i < n_events; i++) {
 		struct amount *taken = &substitute->events[i].taken;
-		struct amount now = amount_of(counters, substitute->events[i].slot);
+		struct amount now = amount_of(counters, substitute->events[i].event_index);
 
 		if (owed) {
 			owed[i].value += growth(taken->value, now.value);
@@ -177,7 +177,8 @@ static struct substitute *add(struct substitutes *substitutes, const struct task
 	substitute->process = with->process;
 	substitute->counters = with->counters;
 	for (size_t i = 0; i < n_events; i++)
-		substitute->events[i].slot = (size_t)find_slot(with, &substitutes->plan.events[i]);
+		substitute->events[i].event_index =
+			(size_t)find_event_index(with, &substitutes->plan.events[i]);
 	HASH_ADD(hh, substitutes->all, key, sizeof(substitute->key), substitute);
 	return substitute;
 }
@@ -254,7 +255,7 @@ void substitutes_read(struct substitutes *substitutes)
 	read_place(substitutes->place, substitutes->inherited->plan->n_events);
 
 	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
-		struct tap *tap = &substitutes->place->taps[substitutes->slots[i]];
+		struct tap *tap = &substitutes->place->taps[substitutes->event_indexes[i]];
 		struct group_member *member =
 			&tap->group->members[tap->member - tap->group->members];
 		struct amount *owed = &substitutes->owed[i];
@@ -281,7 +282,7 @@ static void change_pace(struct substitutes *substitutes)
 {
 	read_place(substitutes->place, substitutes->inherited->plan->n_events);
 	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
-		struct tap *tap = &substitutes->place->taps[substitutes->slots[i]];
+		struct tap *tap = &substitutes->place->taps[substitutes->event_indexes[i]];
 
 		estimator_change_pace(&tap->estimator, &tap->member->latest, false);
 		substitutes->added_until_ns[i] = tap->member->latest.enabled_ns;
@@ -293,7 +294,7 @@ static struct group *group_led_by(const struct substitutes *substitutes, size_t 
 {
 	return substitutes->plan.members >> event & 1
 	               ? NULL
-	               : substitutes->place->taps[substitutes->slots[event]].group;
+	               : substitutes->place->taps[substitutes->event_indexes[event]].group;
 }
 
 struct substitutes *substitutes_new(const struct task_counters *inherited)
@@ -314,7 +315,7 @@ struct substitutes *substitutes_new(const struct task_counters *inherited)
 	for (size_t i = 0; i < inherited->plan->n_events; i++) {
 		if (!is_hardware_tap(&substitutes->place->taps[i]))
 			continue;
-		substitutes->slots[plan->n_events] = i;
+		substitutes->event_indexes[plan->n_events] = i;
 		plan->members |= (inherited->plan->members >> i & 1) << plan->n_events;
 		plan->events[plan->n_events++] = inherited->plan->events[i];
 	}

@@ -14,7 +14,7 @@ struct value value_at_start(const struct selected *event)
 		return value_not_counted("only the program's own regions and sets can count it");
 	if (event->is_withdrawn)
 		return value_not_counted("pcd restarted, and no longer offers it on this CPU");
-	if (event->slot < 0)
+	if (event->event_index < 0)
 		return value_not_counted("the kernel withholds it from an unprivileged pcd");
 	return (struct value){ .status = event->choice.gap ? VALUE_PARTIAL : VALUE_EXACT,
 		               .coverage = 1,
@@ -22,12 +22,14 @@ struct value value_at_start(const struct selected *event)
 		               .reason = event->choice.gap };
 }
 
-static struct progress progress_of(size_t slot, const struct span *span)
+static struct progress progress_of(size_t event_index, const struct span *span)
 {
-	struct progress sum = span->carried ? span->carried->slots[slot] : (struct progress){ 0 };
+	struct progress sum =
+		span->carried ? span->carried->accums[event_index] : (struct progress){ 0 };
 
 	for (size_t place = span->first_place; place < span->first_place + span->n_places; place++)
-		counters_add_progress(span->counters, place, slot, span->from, span->to, &sum);
+		counters_add_progress(span->counters, place, event_index, span->from, span->to,
+		                      &sum);
 	return sum;
 }
 
@@ -39,11 +41,11 @@ static const char *find_gap(const struct selected *event, const struct span *spa
 	const char *gap = span->carried ? span->carried->gap : span->gap;
 
 	*ret_absence = span->n_places || !gap ? "its PMU counts on other CPUs" : gap;
-	if (span->carried && (span->carried->present >> event->slot & 1))
+	if (span->carried && (span->carried->present >> event->event_index & 1))
 		*ret_absence = NULL;
 	for (size_t place = span->first_place; place < span->first_place + span->n_places;
 	     place++) {
-		const struct group *group = counters->places[place].taps[event->slot].group;
+		const struct group *group = counters->places[place].taps[event->event_index].group;
 
 		if (group && *ret_absence)
 			*ret_absence = group->n_parts || group->gaps ? NULL : "the CPU is offline";
@@ -73,17 +75,17 @@ static struct terms add_terms(const struct selected *event, const struct span *s
 	bool has_margin = false;
 
 	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		struct progress term = progress_of((size_t)event->slot + i, span);
+		struct progress term = progress_of((size_t)event->event_index + i, span);
 		int64_t weight = event->choice.weights[i];
 		double margin = progress_is_exact(&term) ? -1 : progress_margin(&term);
 
 		if (i == 0) {
-			value->raw = (struct sample){ 0, term.sample.enabled_ns,
-				                      term.sample.running_ns };
+			value->raw = (struct counter_reading){ 0, term.reading.enabled_ns,
+				                               term.reading.running_ns };
 			terms.gaps = term.gaps;
 			terms.stand_in_ns = event->choice.is_incomplete ? term.stand_in_ns : 0;
 		}
-		value->raw.value += (uint64_t)weight * term.sample.value;
+		value->raw.value += (uint64_t)weight * term.reading.value;
 		*(weight < 0 ? &subtracted : &added) +=
 			(uint64_t)labs(weight) * progress_value(&term);
 		value->coverage = MIN(value->coverage, progress_coverage(&term));
@@ -102,7 +104,7 @@ static struct terms add_terms(const struct selected *event, const struct span *s
 
 struct value value_of(const struct selected *event, const struct span *span)
 {
-	if (event->slot < 0)
+	if (event->event_index < 0)
 		return value_at_start(event);
 
 	const char *absence, *gap = find_gap(event, span, &absence);
@@ -158,13 +160,13 @@ void tally_add(struct tally *tally, const struct selection *selection, const str
 	     event && event < selection->events + selection->count; event++) {
 		const char *absence;
 
-		if (event->slot < 0)
+		if (event->event_index < 0)
 			continue;
 		tally_note_gap(tally, find_gap(event, &whole, &absence));
-		tally->present |= (uint64_t)!absence << event->slot;
+		tally->present |= (uint64_t)!absence << event->event_index;
 	}
-	for (size_t slot = 0; slot < selection->plan.n_events; slot++)
-		tally->slots[slot] = progress_of(slot, &whole);
+	for (size_t event_index = 0; event_index < selection->plan.n_events; event_index++)
+		tally->accums[event_index] = progress_of(event_index, &whole);
 }
 
 void tally_note_gap(struct tally *tally, const char *reason)

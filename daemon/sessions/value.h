@@ -19,15 +19,15 @@ struct value {
 	const char *reason; /* for the last two */
 
 	/* For a library that takes differences itself. */
-	struct sample raw;
+	struct counter_reading raw;
 	const char *gap; /* what has gone missing since the start, or NULL */
 };
 
 /* What was counted on descriptors that have since been closed. */
 struct tally {
 	char *gap;        /* why it misses something, or NULL */
-	uint64_t present; /* bit i: slot i of the plan was open somewhere */
-	struct progress slots[];
+	uint64_t present; /* bit i: event i of the plan was open somewhere */
+	struct progress accums[];
 };
 
 /* A stretch of time, in some of the counters' places, and what came before it. */

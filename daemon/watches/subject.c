@@ -244,7 +244,7 @@ static void begin_again(struct subject *subject)
 	fold(subject);
 	free(PC_MOVE(tally->gap));
 	tally->present = 0;
-	memset(tally->slots, 0, subject->selection->plan.n_events * sizeof(*tally->slots));
+	memset(tally->accums, 0, subject->selection->plan.n_events * sizeof(*tally->accums));
 	subject->elapsed_ns = subject->missed_ns = subject->usage_seen_ns = 0;
 	if (subject->counters)
 		note_late_start(subject);

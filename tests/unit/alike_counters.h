@@ -3,8 +3,9 @@
 
 #include "daemon/counting/fit.h"
 
-static inline bool any_fit(const struct core *core, const struct load *const *loads, size_t count)
+static inline bool any_fit(const struct core_pmu *pmu, const struct load *const *loads,
+                           size_t count)
 {
-	(void)core, (void)loads;
+	(void)pmu, (void)loads;
 	return count;
 }

@@ -32,7 +32,7 @@ struct bench {
 	struct schedule_node root;
 	struct schedule_item items[EVENTS];
 	struct schedule_claim claims[EVENTS];
-	struct sample samples[EVENTS];
+	struct counter_reading readings[EVENTS];
 	struct estimator estimators[EVENTS];
 	uint64_t now_ns, truth;
 };
@@ -72,13 +72,13 @@ static void run_slice(struct bench *bench, program *work, uint64_t period_ns)
 	bench->truth += events;
 
 	for (size_t i = 0; i < EVENTS; i++) {
-		struct sample *sample = &bench->samples[i];
+		struct counter_reading *reading = &bench->readings[i];
 
 		if (ran[i] && !bench->items[i].runs)
-			estimator_end_slice(&bench->estimators[i], sample);
-		sample->enabled_ns += bench->now_ns - start_ns;
-		sample->running_ns += bench->items[i].runs ? bench->now_ns - start_ns : 0;
-		sample->value += bench->items[i].runs ? events : 0;
+			estimator_end_slice(&bench->estimators[i], reading);
+		reading->enabled_ns += bench->now_ns - start_ns;
+		reading->running_ns += bench->items[i].runs ? bench->now_ns - start_ns : 0;
+		reading->value += bench->items[i].runs ? events : 0;
 	}
 }
 
@@ -86,7 +86,7 @@ static struct progress read_since(struct bench *bench, size_t event, struct prog
 {
 	struct progress sum = { 0 };
 
-	estimator_settle(&bench->estimators[event], &bench->samples[event]);
+	estimator_settle(&bench->estimators[event], &bench->readings[event]);
 	progress_add(&sum, &from, &bench->estimators[event].total);
 	return sum;
 }
@@ -200,7 +200,7 @@ TEST(a_latecomer_is_estimated_from_its_own_interval)
 TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 {
 	struct estimator estimator = { 0 };
-	struct sample now = { UINT64_C(1) << 60, 1000000, 1000000 };
+	struct counter_reading now = { UINT64_C(1) << 60, 1000000, 1000000 };
 	struct progress sum = { 0 };
 
 	estimator_change_pace(&estimator, &now, true);
@@ -208,7 +208,8 @@ TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 	assert_int_equal(progress_value(&sum), UINT64_C(1) << 60);
 
 	for (int i = 0; i < 32; i++) {
-		now = (struct sample){ now.value + 1, now.enabled_ns + 100, now.running_ns + 25 };
+		now = (struct counter_reading){ now.value + 1, now.enabled_ns + 100,
+			                        now.running_ns + 25 };
 		estimator_end_slice(&estimator, &now);
 	}
 	sum = beginning;
@@ -222,7 +223,7 @@ TEST(a_place_with_no_turn_is_a_blind_spot_and_an_idle_one_is_exact)
 	struct progress sum = { 0 };
 
 	assert_true(progress_is_exact(&sum) && progress_coverage(&sum) == 1);
-	estimator_settle(&starved, &(struct sample){ 0, 100, 0 });
+	estimator_settle(&starved, &(struct counter_reading){ 0, 100, 0 });
 	progress_add(&sum, &beginning, &starved.total);
 	assert_true(progress_has_blind_spot(&sum) && progress_coverage(&sum) == 0);
 }

@@ -35,7 +35,7 @@ static int fake_event(const struct opener_request *request, const struct encodin
 	uint32_t pmu = pmu_of(event);
 	uint64_t running_ns = pmu == P_TYPE ? 700 : pmu == E_TYPE ? e_running_ns : 1000;
 	uint64_t value = running_ns * (pmu == P_TYPE ? 4 : 1);
-	const struct sample reads[] = { { 0 }, { value, 1000, running_ns } };
+	const struct counter_reading reads[] = { { 0 }, { value, 1000, running_ns } };
 	int fd = memfd_create("event", 0);
 
 	if (request->operation == OPEN_CPU && pmu != PERF_TYPE_SOFTWARE)
@@ -76,7 +76,7 @@ int __wrap_link_call(const struct opener_request *request, int cgroup, const cha
 			return -EOPNOTSUPP;
 		}
 	}
-	if (request->operation == OPEN_PROBE)
+	if (request->operation == OPEN_TEST_RUN)
 		return 0;
 	if (request->operation == OPEN_PROC_TASKS)
 		fds->fd[fds->count++] = open("/proc/self/task", O_RDONLY);
@@ -160,7 +160,7 @@ TEST(a_task_must_fit_the_smaller_pmu_and_name_its_own)
 {
 	struct session *session;
 
-	assert_int_equal(cores[0].general + cores[1].general, P_COUNTERS + E_COUNTERS);
+	assert_int_equal(core_pmus[0].general + core_pmus[1].general, P_COUNTERS + E_COUNTERS);
 	assert_int_equal(start(own_process(), "{r1,r2,r3,r4,r5,r6,r7}", &session), -EOPNOTSUPP);
 	assert_contains(pc_error_message(), "only the first 6 of its 7 events fit");
 	assert_int_equal(start(own_process(), "special", &session), -EINVAL);
@@ -221,9 +221,9 @@ int main(void)
 	loop_open();
 	pmus_load(folder);
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
-		cores_add(pmu->type, &pmu->cpus);
-	for (struct core *core = cores; core < cores + n_cores; core++)
-		free_counters_assume(core, (struct counter_set){ 0 });
+		core_pmus_add(pmu->type, &pmu->cpus);
+	for (struct core_pmu *pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
+		free_counters_assume(pmu, (struct counter_set){ 0 });
 	rotations_open();
 
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,7 +61,7 @@ static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices
 {
 	struct schedule *schedule = &cpu->lineup.schedule;
 
-	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, cores), 0);
+	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, core_pmus), 0);
 	schedule->capacity = budget;
 	schedule->fit = any_fit;
 	schedule->random = seed * 1000003;
@@ -154,7 +154,7 @@ TEST(a_thread_takes_room_only_from_the_groups_above_it)
 	add_group(&cpu, "/a/x", 1, MONITOR);
 	add_group(&cpu, "/a/x/below", 1, MONITOR);
 	add_group(&cpu, "/a/y", 1, MONITOR);
-	assert_int_equal(lineup_build(&cpu.lineup, cpu.groups, cores), 0);
+	assert_int_equal(lineup_build(&cpu.lineup, cpu.groups, core_pmus), 0);
 	schedule->fit = any_fit;
 	assert_true(schedule_all_fit(schedule));
 

@@ -5,13 +5,13 @@
 #include "proto/cpuset.h"
 
 enum {
-	CORES_MAX = 4,
+	CORE_PMUS_MAX = 4,
 };
 
 /* The type of a raw event that is for every core PMU. On Intel, PERF_TYPE_RAW names the first. */
-#define ENCODING_ANY_CORE UINT32_MAX
+#define ENCODING_ANY_CORE_PMU UINT32_MAX
 
-struct core {
+struct core_pmu {
 	uint32_t type;
 	struct pc_cpuset cpus; /* empty for all */
 
@@ -21,26 +21,26 @@ struct core {
 	unsigned dedicated;     /* the same, for one event only */
 };
 
-extern struct core cores[CORES_MAX];
-extern size_t n_cores;
+extern struct core_pmu core_pmus[CORE_PMUS_MAX];
+extern size_t n_core_pmus;
 
-void cores_add(uint32_t type, const struct pc_cpuset *cpus);
-struct core *core_of_cpu(int cpu);
+void core_pmus_add(uint32_t type, const struct pc_cpuset *cpus);
+struct core_pmu *core_pmu_of_cpu(int cpu);
 
 /* The first that is online, or -1. */
-int core_first_cpu(const struct core *core);
+int core_pmu_first_cpu(const struct core_pmu *pmu);
 
 /* Whether it takes a counter of any core PMU; how many of them do. */
 bool encoding_is_on_core(const struct encoding *event);
 unsigned encodings_on_core(const struct encoding *events, size_t count);
 
 /* Whether it takes a counter of this one. */
-bool core_counts(const struct core *core, const struct encoding *event);
+bool core_pmu_counts(const struct core_pmu *pmu, const struct encoding *event);
 
 /*
  * Groups of events as one core PMU takes them. Bit i of members says that event i joins the group
  * of event i - 1. An event of another core PMU has a stand-in, which only keeps the time. Returns
  * the stand-ins, a bit for each.
  */
-uint64_t core_encode(const struct core *core, const struct encoding *events, size_t count,
-                     uint64_t members, struct encoding *ret);
+uint64_t core_pmu_encode(const struct core_pmu *pmu, const struct encoding *events, size_t count,
+                         uint64_t members, struct encoding *ret);
