@@ -17,7 +17,7 @@
 #include "daemon/events/tracepoint.h"
 #include "daemon/log.h"
 #include "daemon/opener/opener.h"
-#include "daemon/restart/store.h"
+#include "daemon/restart/fdstore.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/reload.h"
@@ -217,8 +217,9 @@ static int fork_helpers(const struct options *options, const struct identity *us
 	if (pid == 0)
 		_exit(opener_run(STDIN_FILENO, user) < 0);
 	if (pid > 0 && !options->is_private &&
-	    (pid = fork_helper("pcd-reader", &setup->reader)) == 0)
-		_exit(reader_run(STDIN_FILENO, user, setup->config_path, !options->config) < 0);
+	    (pid = fork_helper("pcd-reader", &setup->config_loader)) == 0)
+		_exit(config_loader_run(STDIN_FILENO, user, setup->config_path, !options->config) <
+		      0);
 	return pid < 0 ? pid : 0;
 }
 
@@ -239,7 +240,7 @@ static int split_and_serve(const struct options *options, const struct identity 
 
 	unload_names();
 	close_at_exit(&setup->opener);
-	close_at_exit(&setup->reader);
+	close_at_exit(&setup->config_loader);
 	while (wait(NULL) > 0)
 		continue;
 	return r;
@@ -256,7 +257,7 @@ static int run(const struct options *options)
 	if (!privileged && options->user)
 		return pc_fail(-EACCES, "--user needs root; without it, pcd runs as you");
 
-	PC_AUTO(close) int listener = listener_open(store_inherit(), options->socket);
+	PC_AUTO(close) int listener = listener_open(fdstore_inherit(), options->socket);
 	if (listener < 0)
 		return listener;
 	PC_AUTO(close)
@@ -265,7 +266,7 @@ static int run(const struct options *options)
 	struct server_setup setup = {
 		.listener = listener,
 		.opener = -1,
-		.reader = -1,
+		.config_loader = -1,
 		.config_path = config_path(options),
 		.parent = parent,
 		.only_uid = privileged && !options->is_private ? CONNECTION_ANY_UID : geteuid(),

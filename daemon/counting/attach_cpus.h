@@ -13,6 +13,6 @@ int attach_cpus(const struct attachment *attachment, struct counters *counters);
 int attach_cpus_again(const struct attachment *attachment, struct counters *counters,
                       struct snapshot **latest);
 
-/* A CPU's events freeze for good when it goes offline. These close them, and open new ones. */
+/* A CPU's events stop for good when it goes offline. These close them, and open new ones. */
 void counters_retire_cpu(struct counters *counters, int cpu);
 int counters_revive_cpu(struct counters *counters, int cpu);

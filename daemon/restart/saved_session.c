@@ -2,9 +2,9 @@
 
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotations.h"
-#include "daemon/restart/freeze.h"
-#include "daemon/restart/journal.h"
-#include "daemon/restart/store.h"
+#include "daemon/restart/fdstore.h"
+#include "daemon/restart/saved_counters.h"
+#include "daemon/restart/state_log.h"
 #include "daemon/sessions/opening.h"
 #include "proto/error.h"
 
@@ -64,14 +64,14 @@ void session_save(struct session *session)
 	saved.activity_at_end = session->activity_at_end;
 	saved.collector = session->collector_id;
 	saved.lost_tables = session->n_lost_tables;
-	saved.counters = counters_freeze(&arena, session);
+	saved.counters = counters_save(&arena, session);
 
 	struct span span = session_span(session, now);
 	saved.checkpoint = save_tally(&arena, session->selection, &span);
 	if (session->carried)
 		saved.carried = save_tally(&arena, session->selection,
 		                           &(struct span){ .carried = session->carried });
-	journal_put(ENTRY_SESSION, session->id, &saved.base);
+	state_log_put(ENTRY_SESSION, session->id, &saved.base);
 }
 
 static int load_tasks(const Saved__Target *saved, struct target *target)
@@ -132,7 +132,7 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 	bool was_rotating = false;
 
 	session->was_stored = true;
-	int r = counters_thaw(arena, saved->counters, session, &was_rotating);
+	int r = counters_restore(arena, saved->counters, session, &was_rotating);
 	if (r < 0 || (!saved->carried && !was_rotating))
 		return r;
 	return carry(session,
@@ -146,12 +146,14 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 /* The opener checks the client's right to the target anew, in case a pid has been reused. */
 static int reopen(struct obstack *arena, const Saved__Session *saved, struct session *session)
 {
-	struct account_keeping *keeping = account_keeping(session->charge.account);
+	struct account_restart_usage *restart_usage =
+		account_restart_usage(session->charge.account);
 	uint64_t start_ns = pc_now_ns();
-	bool is_there = !saved->ended_ns && keeping->reopening_ns < REOPENING_MS * PC_NS_PER_MS &&
+	bool is_there = !saved->ended_ns &&
+	                restart_usage->reopening_ns < REOPENING_MS * PC_NS_PER_MS &&
 	                session_attach(session, false) == 0;
 
-	keeping->reopening_ns += pc_now_ns() - start_ns;
+	restart_usage->reopening_ns += pc_now_ns() - start_ns;
 
 	if (!is_there) {
 		session->counters = counters_new(session->selection->plan.n_events,
@@ -185,7 +187,7 @@ static void renew_demand(struct session *session)
 
 static int take_table(struct session *session)
 {
-	session->table = store_claim(BUNDLE_TABLE, session->id);
+	session->table = fdstore_claim(BATCH_REGION_SHM, session->id);
 	if (session->table < 0)
 		return pc_fail(-ENOSPC, "its region table was not stored");
 	session->was_stored = true;
@@ -203,7 +205,7 @@ static int take_counters(struct obstack *arena, const Saved__Session *saved,
 		               ? take_table(session)
 		               : pc_fail(-EINVAL, "its regions are of no process");
 	if (tally_fits(saved->checkpoint, &session->selection->plan) &&
-	    counters_can_thaw(saved->counters, session))
+	    counters_can_restore(saved->counters, session))
 		return resume(arena, saved, session);
 	return reopen(arena, saved, session);
 }

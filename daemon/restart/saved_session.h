@@ -1,4 +1,4 @@
-/* Sessions, into the journal and out of it. */
+/* Sessions, into the state log and out of it. */
 #pragma once
 
 #include "daemon/sessions/session.h"

@@ -2,15 +2,15 @@
 
 #include <ctype.h>
 
-#include "daemon/restart/journal.h"
-#include "daemon/restart/totals.h"
+#include "daemon/restart/saved_totals.h"
+#include "daemon/restart/state_log.h"
 #include "daemon/watches/roster.h"
 
 enum {
 	UNPACKED_MAX = 1 << 20,
 };
 
-/* FNV-1a. Stored journals depend on it. */
+/* FNV-1a. Stored state logs depend on it. */
 static uint64_t definition_of(const struct watch_config *watch)
 {
 	const char *const parts[] = { watch->cgroups, "|", watch->cpus, "|", watch->events };
@@ -44,7 +44,7 @@ void subject_save(struct subject *subject, const struct span *span)
 	saved.missed_ns = subject->missed_ns;
 	saved.finished_ns = subject->state == SUBJECT_FINISHED ? subject->finished_ns : 0;
 	saved.tally = save_tally(&arena, subject->selection, span ? span : &fresh);
-	journal_put(ENTRY_SUBJECT, subject->id, &saved.base);
+	state_log_put(ENTRY_SUBJECT, subject->id, &saved.base);
 }
 
 static struct watch *find_watch(const Saved__Subject *saved)

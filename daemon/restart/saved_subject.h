@@ -1,4 +1,4 @@
-/* The watches' totals, into the journal and out of it. Their descriptors are never stored. */
+/* The watches' totals, into the state log and out of it. Their descriptors are never stored. */
 #pragma once
 
 #include "daemon/watches/watch.h"

@@ -23,7 +23,7 @@ struct answer {
 static struct event *hangup, *answered;
 static const char *config_path;
 
-int reader_run(int socket, const struct identity *user, const char *path, bool is_optional)
+int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional)
 {
 	static struct answer answer;
 	char now;
@@ -68,12 +68,13 @@ static void conclude(int result)
 		log_line(LOG_INFO, "reloaded %s", pc_quote(config_path).text);
 }
 
-static void on_answer(int reader, short what, void *data)
+static void on_answer(int config_loader, short what, void *data)
 {
 	PC_AUTO(free) struct answer *answer = malloc(sizeof(*answer));
 
 	(void)what, (void)data;
-	if (!answer || pc_receive(reader, answer, sizeof(*answer), NULL) != sizeof(*answer)) {
+	if (!answer ||
+	    pc_receive(config_loader, answer, sizeof(*answer), NULL) != sizeof(*answer)) {
 		event_del(answered);
 		return;
 	}
@@ -86,17 +87,17 @@ static void on_hangup(int signal, short what, void *data)
 	(void)signal, (void)what, (void)data;
 	ssize_t sent = pc_send(event_get_fd(answered), "", 1, NULL);
 
-	/* A full socket means that the reader has been asked often enough already. */
+	/* A full socket means that the config loader has been asked often enough already. */
 	if (sent < 0 && sent != -EAGAIN)
 		conclude(pc_fail(-EIO,
 		                 "the process that reads the configuration has died; restart pcd"));
 }
 
-int reload_start(int reader, const char *path)
+int reload_start(int config_loader, const char *path)
 {
 	config_path = path;
-	evutil_make_socket_nonblocking(reader);
-	answered = loop_watch(reader, on_answer, NULL);
+	evutil_make_socket_nonblocking(config_loader);
+	answered = loop_watch(config_loader, on_answer, NULL);
 	hangup = evsignal_new(loop, SIGHUP, on_hangup, NULL);
 	return answered && hangup && event_add(hangup, NULL) == 0 ? 0 : pc_fail_no_memory();
 }

@@ -24,7 +24,7 @@ static const char allowed[] =
 	/* Reading /proc, /sys and cgroups, and following targets. */
 	"fstat newfstatat statx faccessat faccessat2 access lseek getdents64 "
 	"pidfd_open inotify_init1 inotify_add_watch inotify_rm_watch "
-	/* Region tables, and the journal. */
+	/* Region tables, and the state log. */
 	"memfd_create ftruncate "
 	/* Errands, and the guard against lingering sockets. */
 	"rseq timer_settime timer_delete "

@@ -11,8 +11,8 @@
 #include "daemon/events/pmu.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/restart/keeper.h"
-#include "daemon/restart/notify.h"
+#include "daemon/restart/checkpoint.h"
+#include "daemon/restart/systemd_notify.h"
 #include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
@@ -45,7 +45,7 @@ static void on_opener_gone(int fd, short what, void *result)
 static void after_hotplug(void)
 {
 	watches_review_all();
-	keeper_note_hotplug();
+	checkpoints_note_hotplug();
 }
 
 static void start_multiplexer(void)
@@ -75,16 +75,16 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = notify_open();
 	if (r == 0)
-		r = keeper_start();
+		r = checkpoints_start();
 	rotations_open();
 	if (r == 0)
 		r = watches_open();
 	if (r == 0)
 		r = roster_adopt(&config, setup->config_path);
-	if (r == 0 && setup->reader >= 0)
-		r = reload_start(setup->reader, setup->config_path);
+	if (r == 0 && setup->config_loader >= 0)
+		r = reload_start(setup->config_loader, setup->config_path);
 	if (r == 0)
-		keeper_restore_watches();
+		checkpoints_restore_watches();
 	return r;
 }
 
@@ -125,7 +125,7 @@ int server_run(const struct server_setup *setup)
 		r = serve(setup);
 
 	errands_finish();
-	keeper_stop();
+	checkpoints_stop();
 	notify_close();
 	queue_close();
 	listener_stop();

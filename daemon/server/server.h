@@ -7,7 +7,7 @@
 struct server_setup {
 	int listener;
 	int opener;
-	int reader; /* -1 if there is no configuration to reload */
+	int config_loader; /* -1 if there is no configuration to reload */
 	const char *config_path;
 	int parent;     /* a pidfd whose exit stops the server, or -1 */
 	uid_t only_uid; /* or CONNECTION_ANY_UID */

@@ -1,7 +1,7 @@
-#include "daemon/sessions/table.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/collection.h"
+#include "daemon/sessions/region_shm.h"
 
 int handle_table(struct call *call, const Pcd__TableRequest *request)
 {
@@ -17,13 +17,13 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 	call->reply.table = call_message(call, &pcd__table__descriptor);
 	call->reply.table->lost = session->n_lost_tables;
 
-	const struct session *keeper = collection_next(session, request->after);
-	if (!keeper)
+	const struct session *holder = collection_next(session, request->after);
+	if (!holder)
 		return 0;
-	int fd = table_open_read_only(keeper->table);
+	int fd = region_shm_open_read_only(holder->table);
 	if (fd < 0)
 		return fd;
 	call->fds.fd[call->fds.count++] = fd;
-	call->reply.table->session = keeper->id;
+	call->reply.table->session = holder->id;
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include "daemon/counting/attach.h"
 #include "daemon/sessions/job.h"
-#include "daemon/sessions/table.h"
+#include "daemon/sessions/region_shm.h"
 #include "daemon/sessions/wish.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -88,7 +88,7 @@ void session_charge_as_it_is(struct session *session)
 
 	held.descriptors += session->table >= 0;
 	if (session->table >= 0 && session->ended_ns)
-		held.memory += table_memory(session->table);
+		held.memory += region_shm_memory(session->table);
 	reserve(session, held);
 	charge_set(&session->charge, RESOURCE_SESSIONS, !session->collector_id);
 }
@@ -105,7 +105,7 @@ static int open_table(struct session *session)
 	int r = reserve(session, (struct footprint){ .descriptors = 1 });
 	if (r < 0)
 		return r;
-	session->table = table_create();
+	session->table = region_shm_create();
 	if (session->table < 0)
 		return session->table;
 	session->counters = counters_new(0, &session->client, target);

@@ -11,7 +11,7 @@ static struct account {
 	uint64_t used[RESOURCE_COUNT];
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
-	struct account_keeping keeping;
+	struct account_restart_usage restart_usage;
 	struct log_limit log_limit;
 	UT_hash_handle hh;
 } * accounts;
@@ -93,9 +93,9 @@ struct log_limit *account_log_limit(struct account *account)
 	return account ? &account->log_limit : NULL;
 }
 
-struct account_keeping *account_keeping(struct account *account)
+struct account_restart_usage *account_restart_usage(struct account *account)
 {
-	return &account->keeping;
+	return &account->restart_usage;
 }
 
 uint64_t account_pace_request(struct account *account)

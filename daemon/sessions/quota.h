@@ -41,13 +41,13 @@ uint64_t account_limit(const struct account *account, enum resource resource);
 struct log_limit *account_log_limit(struct account *account);
 
 /* What restart/ has done for an account. */
-struct account_keeping {
-	size_t stored;          /* descriptors in systemd's store */
+struct account_restart_usage {
+	size_t stored;          /* descriptors in systemd's fd store */
 	uint64_t paid_until_ns; /* as for requests, but for storing them */
 	uint64_t reopening_ns;  /* spent on its sessions as the daemon started */
 };
 
-struct account_keeping *account_keeping(struct account *account);
+struct account_restart_usage *account_restart_usage(struct account *account);
 
 /* Counts one request, and returns how long it must wait to keep within the rate. */
 uint64_t account_pace_request(struct account *account);

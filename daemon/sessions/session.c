@@ -7,7 +7,7 @@
 #include "daemon/errand.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
-#include "daemon/sessions/table.h"
+#include "daemon/sessions/region_shm.h"
 #include "proto/error.h"
 
 enum {
@@ -224,7 +224,7 @@ static void on_target_gone(void *data)
 
 	/* Until now, a table's memory was its process's own. */
 	if (session->table >= 0 && charge_set(&session->charge, RESOURCE_MEMORY,
-	                                      held + table_memory(session->table)) < 0) {
+	                                      held + region_shm_memory(session->table)) < 0) {
 		log_within(account_log_limit(session->charge.account), LOG_WARNING,
 		           "uid %u: the regions of session %" PRIu64 " are dropped: %s",
 		           session->uid, session->id, pc_error_message());

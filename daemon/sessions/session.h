@@ -53,7 +53,7 @@ struct session {
 	struct event *expiry;
 
 	/* For restart/. */
-	struct kept *kept;
+	struct checkpoint_state *checkpoint_state;
 	bool was_stored; /* its descriptors came from the last daemon */
 
 	UT_hash_handle hh;

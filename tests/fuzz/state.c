@@ -1,17 +1,17 @@
-/* A journal from the last daemon: whatever is restored must be readable, and saved again. */
+/* A state log from the last daemon: whatever is restored must be readable, and saved again. */
 #include <fcntl.h>
 #include <sys/inotify.h>
 
-#include "daemon/restart/journal.h"
+#include "daemon/restart/fdstore.h"
 #include "daemon/restart/saved_session.h"
 #include "daemon/restart/saved_subject.h"
-#include "daemon/restart/store.h"
+#include "daemon/restart/state_log.h"
 #include "daemon/watches/roster.h"
 #include "tests/fuzz/fuzz.h"
 
 __typeof__(inotify_add_watch) __wrap_inotify_add_watch;
-__typeof__(store_claim) __wrap_store_claim;
-__typeof__(store_offers_event) __wrap_store_offers_event;
+__typeof__(fdstore_claim) __wrap_fdstore_claim;
+__typeof__(fdstore_offers_event) __wrap_fdstore_offers_event;
 
 /* Closing an inotify instance that had a watch makes each run wait for milliseconds. */
 int __wrap_inotify_add_watch(int inotify, const char *path, uint32_t mask)
@@ -22,12 +22,12 @@ int __wrap_inotify_add_watch(int inotify, const char *path, uint32_t mask)
 	return ++watches;
 }
 
-bool __wrap_store_offers_event(uint64_t id)
+bool __wrap_fdstore_offers_event(uint64_t id)
 {
 	return id % 16;
 }
 
-int __wrap_store_claim(enum bundle_kind kind, uint64_t number)
+int __wrap_fdstore_claim(enum fd_batch_kind kind, uint64_t number)
 {
 	(void)kind, (void)number;
 	return open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -41,9 +41,9 @@ static void restore(uint64_t id, const uint8_t *message, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fake_daemon_start();
-	require_message(journal_parse(data, size));
-	journal_visit(ENTRY_SESSION, restore);
-	journal_visit(ENTRY_SUBJECT, subject_restore);
+	require_message(state_log_parse(data, size));
+	state_log_visit(ENTRY_SESSION, restore);
+	state_log_visit(ENTRY_SUBJECT, subject_restore);
 
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
 		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
@@ -58,6 +58,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	roster_clear();
 	REQUIRE(roster_adopt(&config, "") == 0 && accounts_descriptors_held() == 0);
 	accounts_free();
-	journal_close();
+	state_log_close();
 	return 0;
 }

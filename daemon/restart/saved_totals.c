@@ -1,4 +1,4 @@
-#include "daemon/restart/totals.h"
+#include "daemon/restart/saved_totals.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "daemon/restart/store.h"
+#include "daemon/restart/fdstore.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -10,7 +10,7 @@
 #include <utlist.h>
 
 #include "daemon/loop.h"
-#include "daemon/restart/notify.h"
+#include "daemon/restart/systemd_notify.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -22,13 +22,13 @@ struct name {
 	uint64_t kind, number;
 };
 
-static struct bundle {
+static struct fd_batch {
 	struct name name;
 	size_t n_fds;
 	unsigned holders;
-	struct bundle *prev, *next; /* while it has none, and waits to be taken out */
+	struct fd_batch *prev, *next; /* while it has none, and waits to be taken out */
 	UT_hash_handle hh;
-} * bundles, *leaving;
+} * batches, *leaving;
 
 static struct inherited {
 	struct name name;
@@ -48,26 +48,26 @@ uint64_t event_id_of(int fd)
 	return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
 }
 
-static struct bundle *bundle_named(struct name name)
+static struct fd_batch *batch_named(struct name name)
 {
-	struct bundle *bundle;
+	struct fd_batch *batch;
 
-	HASH_FIND(hh, bundles, &name, sizeof(name), bundle);
-	if (!bundle && (bundle = calloc(1, sizeof(*bundle)))) {
-		bundle->name = name;
-		HASH_ADD(hh, bundles, name, sizeof(name), bundle);
-		DL_APPEND(leaving, bundle);
+	HASH_FIND(hh, batches, &name, sizeof(name), batch);
+	if (!batch && (batch = calloc(1, sizeof(*batch)))) {
+		batch->name = name;
+		HASH_ADD(hh, batches, name, sizeof(name), batch);
+		DL_APPEND(leaving, batch);
 	}
-	return bundle;
+	return batch;
 }
 
-static void bundle_free(struct bundle *bundle)
+static void batch_free(struct fd_batch *batch)
 {
-	if (!bundle->holders)
-		DL_DELETE(leaving, bundle);
-	used -= bundle->n_fds;
-	HASH_DEL(bundles, bundle);
-	free(bundle);
+	if (!batch->holders)
+		DL_DELETE(leaving, batch);
+	used -= batch->n_fds;
+	HASH_DEL(batches, batch);
+	free(batch);
 }
 
 static struct inherited *find_inherited(struct name name)
@@ -81,23 +81,23 @@ static struct inherited *find_inherited(struct name name)
 static void inherit(int fd, const char *text)
 {
 	struct name name = { (uint64_t)text[0], *text ? strtoull(text + 1, NULL, 16) : 0 };
-	struct bundle *bundle = bundle_named(name);
+	struct fd_batch *batch = batch_named(name);
 	struct inherited *entry = malloc(sizeof(*entry));
 
-	if (name.kind == BUNDLE_EVENTS)
+	if (name.kind == BATCH_EVENTS)
 		name.number = event_id_of(fd);
-	if (!bundle || !entry || find_inherited(name)) {
+	if (!batch || !entry || find_inherited(name)) {
 		close(fd);
 		free(entry);
 		return;
 	}
-	bundle->n_fds++;
+	batch->n_fds++;
 	used++;
 	*entry = (struct inherited){ .name = name, .fd = fd };
 	HASH_ADD(hh, inherited, name, sizeof(name), entry);
 }
 
-int store_inherit(void)
+int fdstore_inherit(void)
 {
 	const char *setting = getenv("FDSTORE");
 	uint64_t number = 0;
@@ -129,32 +129,32 @@ static int claim(struct inherited *entry)
 	return fd;
 }
 
-int store_claim(enum bundle_kind kind, uint64_t number)
+int fdstore_claim(enum fd_batch_kind kind, uint64_t number)
 {
 	return claim(find_inherited((struct name){ kind, number }));
 }
 
-bool store_offers_event(uint64_t id)
+bool fdstore_offers_event(uint64_t id)
 {
-	return find_inherited((struct name){ BUNDLE_EVENTS, id });
+	return find_inherited((struct name){ BATCH_EVENTS, id });
 }
 
 /* There are two if the daemon died between storing a new one and removing the old. */
-int store_claim_journal(uint64_t *ret_generation)
+int fdstore_claim_state_log(uint64_t *ret_generation)
 {
 	*ret_generation = 0;
 	for (const struct inherited *entry = inherited; entry; entry = entry->hh.next)
-		if (entry->name.kind == BUNDLE_JOURNAL && entry->name.number > *ret_generation)
+		if (entry->name.kind == BATCH_STATE_LOG && entry->name.number > *ret_generation)
 			*ret_generation = entry->name.number;
-	return store_claim(BUNDLE_JOURNAL, *ret_generation);
+	return fdstore_claim(BATCH_STATE_LOG, *ret_generation);
 }
 
-static int tell(const char *what, const struct bundle *bundle, const struct pc_fds *fds)
+static int tell(const char *what, const struct fd_batch *batch, const struct pc_fds *fds)
 {
 	char text[96];
 
-	snprintf(text, sizeof(text), "%s\nFDNAME=%c%" PRIx64, what, (char)bundle->name.kind,
-	         bundle->name.number);
+	snprintf(text, sizeof(text), "%s\nFDNAME=%c%" PRIx64, what, (char)batch->name.kind,
+	         batch->name.number);
 	int r = notify_send(text, fds);
 	if (r == -EAGAIN)
 		event_add(writable, NULL);
@@ -170,16 +170,16 @@ static void close_inherited(void)
 static void take_out_leaving(void)
 {
 	/* Until the sweep, the rest of the last daemon's sessions may yet want theirs. */
-	for (struct bundle *bundle = has_swept && writable ? leaving : NULL, *next; bundle;
-	     bundle = next) {
-		next = bundle->next;
-		if (tell("FDSTOREREMOVE=1", bundle, NULL) == -EAGAIN)
+	for (struct fd_batch *batch = has_swept && writable ? leaving : NULL, *next; batch;
+	     batch = next) {
+		next = batch->next;
+		if (tell("FDSTOREREMOVE=1", batch, NULL) == -EAGAIN)
 			return;
-		bundle_free(bundle);
+		batch_free(batch);
 	}
 }
 
-void store_sweep(void)
+void fdstore_sweep(void)
 {
 	close_inherited();
 	has_swept = true;
@@ -193,7 +193,7 @@ static void on_writable(int fd, short what, void *data)
 	after_room();
 }
 
-int store_open(void (*on_room)(void))
+int fdstore_open(void (*on_room)(void))
 {
 	after_room = on_room;
 	if (notify_socket() < 0)
@@ -203,56 +203,56 @@ int store_open(void (*on_room)(void))
 	return 0;
 }
 
-void store_close(void)
+void fdstore_close(void)
 {
 	close_inherited();
-	while (bundles)
-		bundle_free(bundles);
+	while (batches)
+		batch_free(batches);
 	loop_forget(PC_MOVE(writable));
 	capacity = 0;
 }
 
-size_t store_capacity(void)
+size_t fdstore_capacity(void)
 {
 	return capacity;
 }
 
-size_t store_used(void)
+size_t fdstore_used(void)
 {
 	return used;
 }
 
-int store_hold(enum bundle_kind kind, uint64_t number, const struct pc_fds *fds,
-               struct bundle **ret)
+int fdstore_hold(enum fd_batch_kind kind, uint64_t number, const struct pc_fds *fds,
+                 struct fd_batch **ret)
 {
-	struct bundle *bundle = bundle_named((struct name){ kind, number });
+	struct fd_batch *batch = batch_named((struct name){ kind, number });
 
-	if (!bundle)
+	if (!batch)
 		return -ENOMEM;
-	if (!bundle->n_fds) {
+	if (!batch->n_fds) {
 		/* systemd would drop a perf descriptor that has no ring, as those poll as hung up.
 		 */
-		int r = used + fds->count + (kind == BUNDLE_JOURNAL ? 0 : STORE_FOR_JOURNALS) >
+		int r = used + fds->count + (kind == BATCH_STATE_LOG ? 0 : FDSTORE_FOR_STATE_LOGS) >
 		                        capacity
 		                ? -ENOSPC
-		                : tell("FDSTORE=1\nFDPOLL=0", bundle, fds);
+		                : tell("FDSTORE=1\nFDPOLL=0", batch, fds);
 
 		if (r < 0) {
-			bundle_free(bundle);
+			batch_free(batch);
 			return r;
 		}
-		used += bundle->n_fds = fds->count;
+		used += batch->n_fds = fds->count;
 	}
-	if (!bundle->holders++)
-		DL_DELETE(leaving, bundle);
-	*ret = bundle;
+	if (!batch->holders++)
+		DL_DELETE(leaving, batch);
+	*ret = batch;
 	return 0;
 }
 
-void store_release(struct bundle *bundle)
+void fdstore_release(struct fd_batch *batch)
 {
-	if (!bundle || --bundle->holders)
+	if (!batch || --batch->holders)
 		return;
-	DL_APPEND(leaving, bundle);
+	DL_APPEND(leaving, batch);
 	take_out_leaving();
 }

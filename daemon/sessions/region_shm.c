@@ -1,4 +1,4 @@
-#include "daemon/sessions/table.h"
+#include "daemon/sessions/region_shm.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 #include "proto/bounds.h"
 #include "proto/error.h"
 
-int table_create(void)
+int region_shm_create(void)
 {
 	PC_AUTO(close) int table = memfd_create("pcd-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
@@ -18,7 +18,7 @@ int table_create(void)
 	return pc_move_fd(&table);
 }
 
-int table_open_read_only(int table)
+int region_shm_open_read_only(int table)
 {
 	char path[32];
 
@@ -27,7 +27,7 @@ int table_open_read_only(int table)
 	return fd >= 0 ? fd : pc_fail(-EIO, "pcd cannot open a region table: %m");
 }
 
-uint64_t table_memory(int table)
+uint64_t region_shm_memory(int table)
 {
 	struct stat file = { 0 };
 

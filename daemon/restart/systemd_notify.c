@@ -1,4 +1,4 @@
-#include "daemon/restart/notify.h"
+#include "daemon/restart/systemd_notify.h"
 
 #include <string.h>
 #include <systemd/sd-daemon.h>
@@ -7,7 +7,7 @@
 #include "proto/error.h"
 #include "proto/frame.h"
 
-/* Two, so that the store's messages cannot fill the watchdog's buffer. */
+/* Two, so that the fd store's messages cannot fill the watchdog's buffer. */
 static int manager = -1, for_watchdog = -1;
 static struct event *watchdog;
 static uint64_t watchdog_us;

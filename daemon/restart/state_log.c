@@ -1,4 +1,4 @@
-#include "daemon/restart/journal.h"
+#include "daemon/restart/state_log.h"
 
 #include <endian.h>
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 #include <uthash.h>
 
 #include "daemon/log.h"
-#include "daemon/restart/store.h"
+#include "daemon/restart/fdstore.h"
 #include "proto/error.h"
 
 enum {
@@ -36,7 +36,7 @@ static struct entry {
 } * entries;
 
 static int file = -1;
-static struct bundle *stored;
+static struct fd_batch *stored;
 static uint64_t generation;
 static size_t file_bytes, live_bytes;
 static bool is_torn;
@@ -84,7 +84,7 @@ static struct entry *remember(uint64_t key, size_t length)
 	return entry;
 }
 
-int journal_parse(const uint8_t *bytes, size_t size)
+int state_log_parse(const uint8_t *bytes, size_t size)
 {
 	struct file_header found;
 	struct entry_header header;
@@ -111,22 +111,22 @@ int journal_parse(const uint8_t *bytes, size_t size)
 	return 0;
 }
 
-int journal_inherit(void)
+int state_log_inherit(void)
 {
-	PC_AUTO(close) int old = store_claim_journal(&generation);
+	PC_AUTO(close) int old = fdstore_claim_state_log(&generation);
 	struct stat about;
 
 	if (old < 0)
 		return 0;
-	/* It stays in the store until its successor is there. */
-	store_hold(BUNDLE_JOURNAL, generation, &(struct pc_fds){ 1, { old } }, &stored);
+	/* It stays in the fd store until its successor is there. */
+	fdstore_hold(BATCH_STATE_LOG, generation, &(struct pc_fds){ 1, { old } }, &stored);
 	void *bytes = fstat(old, &about) < 0
 	                      ? MAP_FAILED
 	                      : mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, old, 0);
 	if (bytes == MAP_FAILED)
 		return pc_fail(pc_errno(), "cannot read the saved state: %m");
 
-	int r = journal_parse(bytes, (size_t)about.st_size);
+	int r = state_log_parse(bytes, (size_t)about.st_size);
 	munmap(bytes, (size_t)about.st_size);
 	return r;
 }
@@ -137,7 +137,7 @@ static int by_key(const struct entry *a, const struct entry *b)
 }
 
 /* The visited entries are taken out first, so what is not put back is gone. */
-void journal_visit(enum entry_kind kind, entry_visitor *visit)
+void state_log_visit(enum entry_kind kind, entry_visitor *visit)
 {
 	struct entry *visited = NULL, **end = &visited;
 
@@ -173,15 +173,15 @@ static int write_all(int fd)
 	return write(fd, bytes, (size_t)(end - bytes)) == end - bytes ? 0 : -ENOSPC;
 }
 
-void journal_rewrite(void)
+void state_log_rewrite(void)
 {
 	PC_AUTO(close) int fresh = memfd_create("pcd-state", MFD_CLOEXEC);
-	struct bundle *bundle = NULL;
+	struct fd_batch *batch = NULL;
 
 	int r = fresh < 0 ? pc_errno() : write_all(fresh);
 	if (r == 0)
-		r = store_hold(BUNDLE_JOURNAL, generation + 1, &(struct pc_fds){ 1, { fresh } },
-		               &bundle);
+		r = fdstore_hold(BATCH_STATE_LOG, generation + 1, &(struct pc_fds){ 1, { fresh } },
+		                 &batch);
 	if (r < 0) {
 		is_torn |= file < 0;
 		next_try_ns = pc_now_ns() + 100 * PC_NS_PER_MS;
@@ -191,8 +191,8 @@ void journal_rewrite(void)
 		return;
 	}
 
-	store_release(stored);
-	stored = bundle;
+	fdstore_release(stored);
+	stored = batch;
 	generation++;
 	close_at_exit(&file);
 	file = pc_move_fd(&fresh);
@@ -200,10 +200,10 @@ void journal_rewrite(void)
 	is_torn = false;
 }
 
-void journal_tidy(void)
+void state_log_tidy(void)
 {
 	if (is_torn || file_bytes > 2 * live_bytes + STALE_BYTES_ALLOWED)
-		journal_rewrite();
+		state_log_rewrite();
 }
 
 static void append(const void *bytes, size_t size)
@@ -213,10 +213,10 @@ static void append(const void *bytes, size_t size)
 		file_bytes += size;
 	}
 	if (pc_now_ns() >= next_try_ns)
-		journal_tidy();
+		state_log_tidy();
 }
 
-void journal_put(enum entry_kind kind, uint64_t id, const ProtobufCMessage *message)
+void state_log_put(enum entry_kind kind, uint64_t id, const ProtobufCMessage *message)
 {
 	struct entry *entry =
 		remember(key_of(kind, id), protobuf_c_message_get_packed_size(message));
@@ -229,13 +229,13 @@ void journal_put(enum entry_kind kind, uint64_t id, const ProtobufCMessage *mess
 	append((const uint8_t *)entry + offsetof(struct entry, header), size_of(entry));
 }
 
-void journal_remove(enum entry_kind kind, uint64_t id)
+void state_log_remove(enum entry_kind kind, uint64_t id)
 {
 	if (forget(key_of(kind, id)))
 		append(&(struct entry_header){ key_of(kind, id), 0 }, sizeof(struct entry_header));
 }
 
-void journal_close(void)
+void state_log_close(void)
 {
 	while (entries)
 		forget(entries->key);

@@ -1,4 +1,4 @@
-#include "daemon/restart/keeper.h"
+#include "daemon/restart/checkpoint.h"
 
 #include <inttypes.h>
 
@@ -6,12 +6,12 @@
 #include "daemon/counting/hotplug.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/restart/custody.h"
-#include "daemon/restart/journal.h"
+#include "daemon/restart/fdstore.h"
+#include "daemon/restart/fdstore_quota.h"
 #include "daemon/restart/saved_session.h"
 #include "daemon/restart/saved_subject.h"
-#include "daemon/restart/store.h"
-#include "daemon/restart/totals.h"
+#include "daemon/restart/saved_totals.h"
+#include "daemon/restart/state_log.h"
 #include "proto/error.h"
 
 enum {
@@ -19,8 +19,8 @@ enum {
 };
 
 /* What is known here of one session. */
-struct kept {
-	struct custody custody;
+struct checkpoint_state {
+	struct stored_fds stored;
 	int storing; /* how the last try went */
 
 	bool has_gap; /* that has been saved */
@@ -50,7 +50,7 @@ static void save_daemon(void)
 	saved.n_held_general = saved.n_held_dedicated = n_core_pmus;
 	saved.epoch = sessions_epoch();
 	saved.last_session = sessions_last_id();
-	journal_put(ENTRY_DAEMON, 0, &saved.base);
+	state_log_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
 static bool has_gap(const struct counters *counters)
@@ -64,16 +64,16 @@ static bool has_gap(const struct counters *counters)
 /* Whether its stored descriptors would not tell the next daemon all that this one knows. */
 static bool needs_checkpoints(const struct session *session)
 {
-	const struct kept *kept = session->kept;
+	const struct checkpoint_state *state = session->checkpoint_state;
 
-	return kept && (kept->storing < 0 || session->overlap.substitutes ||
-	                counters_have_estimates(session->counters) ||
-	                (!kept->has_gap && has_gap(session->counters)));
+	return state && (state->storing < 0 || session->overlap.substitutes ||
+	                 counters_have_estimates(session->counters) ||
+	                 (!state->has_gap && has_gap(session->counters)));
 }
 
 static void save(struct session *session)
 {
-	session->kept->has_gap = has_gap(session->counters);
+	session->checkpoint_state->has_gap = has_gap(session->counters);
 	session_save(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
 		expect_checkpoint();
@@ -81,18 +81,20 @@ static void save(struct session *session)
 
 static void store_and_save(struct session *session)
 {
-	if (!session->kept && !(session->kept = calloc(1, sizeof(*session->kept))))
+	if (!session->checkpoint_state &&
+	    !(session->checkpoint_state = calloc(1, sizeof(*session->checkpoint_state))))
 		return;
-	session->kept->storing = custody_renew(&session->kept->custody, session);
+	session->checkpoint_state->storing =
+		stored_fds_renew(&session->checkpoint_state->stored, session);
 	save(session);
 }
 
 static void forget(struct session *session)
 {
-	PC_AUTO(free) struct kept *kept = PC_MOVE(session->kept);
+	PC_AUTO(free) struct checkpoint_state *state = PC_MOVE(session->checkpoint_state);
 
-	if (kept)
-		custody_end(&kept->custody, session);
+	if (state)
+		stored_fds_release(&state->stored, session);
 }
 
 static void on_session(struct session *session, enum session_news news)
@@ -100,14 +102,15 @@ static void on_session(struct session *session, enum session_news news)
 	if (news == SESSION_ADMITTED) {
 		save_daemon();
 		store_and_save(session);
-		if (session->kept && session->kept->storing == -ENOSPC)
+		if (session->checkpoint_state && session->checkpoint_state->storing == -ENOSPC)
 			log_within(account_log_limit(session->charge.account), LOG_NOTICE,
 			           "uid %u: session %" PRIu64 " has no room in systemd's store",
 			           session->uid, session->id);
 	} else if (news == SESSION_DROPPED) {
-		journal_remove(ENTRY_SESSION, session->id);
+		state_log_remove(ENTRY_SESSION, session->id);
 		forget(session);
-	} else if (session->kept && (news == SESSION_CHANGED || needs_checkpoints(session))) {
+	} else if (session->checkpoint_state &&
+	           (news == SESSION_CHANGED || needs_checkpoints(session))) {
 		save(session);
 	}
 }
@@ -115,7 +118,7 @@ static void on_session(struct session *session, enum session_news news)
 static void on_subject(struct subject *subject, const struct span *span, bool is_dropped)
 {
 	if (is_dropped) {
-		journal_remove(ENTRY_SUBJECT, subject->id);
+		state_log_remove(ENTRY_SUBJECT, subject->id);
 		return;
 	}
 	subject_save(subject, span);
@@ -155,18 +158,18 @@ static void on_checkpoint(int fd, short what, void *data)
 
 static void on_room(void)
 {
-	journal_tidy();
+	state_log_tidy();
 	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (session->kept && session->kept->storing == -EAGAIN &&
-		    (session->kept->storing = custody_renew(&session->kept->custody, session)) ==
-		            -EAGAIN)
+		if (session->checkpoint_state && session->checkpoint_state->storing == -EAGAIN &&
+		    (session->checkpoint_state->storing = stored_fds_renew(
+			     &session->checkpoint_state->stored, session)) == -EAGAIN)
 			return;
 }
 
-void keeper_note_hotplug(void)
+void checkpoints_note_hotplug(void)
 {
 	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (session->kept && session->counters->target)
+		if (session->checkpoint_state && session->counters->target)
 			store_and_save(session);
 }
 
@@ -194,48 +197,50 @@ static void restore_session(uint64_t id, const uint8_t *message, size_t size)
 		n_restored++;
 }
 
-int keeper_start(void)
+int checkpoints_start(void)
 {
-	int r = store_open(on_room);
+	int r = fdstore_open(on_room);
 
-	if (r < 0 || !store_capacity())
+	if (r < 0 || !fdstore_capacity())
 		return r;
 	if (!(checkpoint_timer = evtimer_new(loop, on_checkpoint, NULL)))
 		return pc_fail_no_memory();
-	if (journal_inherit() < 0)
+	if (state_log_inherit() < 0)
 		log_line(LOG_WARNING, "%s; starting without it", pc_error_message());
 
-	journal_visit(ENTRY_DAEMON, restore_daemon);
-	journal_visit(ENTRY_SESSION, restore_session);
+	state_log_visit(ENTRY_DAEMON, restore_daemon);
+	state_log_visit(ENTRY_SESSION, restore_session);
 	hotplug_catch_up();
 	if (n_restored)
 		log_line(LOG_INFO, "restored %zu session%s", n_restored, pc_plural(n_restored));
 	return 0;
 }
 
-void keeper_restore_watches(void)
+void checkpoints_restore_watches(void)
 {
 	if (checkpoint_timer) {
-		journal_visit(ENTRY_SUBJECT, subject_restore);
+		state_log_visit(ENTRY_SUBJECT, subject_restore);
 		save_daemon();
 
-		/* Those that were in the store first, since they need no new room. */
+		/* Those that were in the fd store first, since they need no new room. */
 		for (int was_stored = 1; was_stored >= 0; was_stored--)
 			for (struct session *session = sessions_first(); session;
 			     session = session_next(session))
 				if (session->was_stored == was_stored)
 					store_and_save(session);
 
-		/* Until here, a kill leaves the last daemon's journal and descriptors as they were.
+		/*
+		 * Until here, a kill leaves the last daemon's state log and descriptors as they
+		 * were.
 		 */
-		journal_rewrite();
+		state_log_rewrite();
 		sessions_observe(on_session);
 		watches_observe(on_subject);
 	}
-	store_sweep();
+	fdstore_sweep();
 }
 
-void keeper_stop(void)
+void checkpoints_stop(void)
 {
 	sessions_observe(NULL);
 	watches_observe(NULL);
@@ -244,11 +249,11 @@ void keeper_stop(void)
 		checkpoint(UINT64_MAX);
 
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
-		if (session->kept)
-			free(session->kept->custody.bundles);
-		free(PC_MOVE(session->kept));
+		if (session->checkpoint_state)
+			free(session->checkpoint_state->stored.batches);
+		free(PC_MOVE(session->checkpoint_state));
 	}
-	journal_close();
-	store_close();
+	state_log_close();
+	fdstore_close();
 	loop_forget(PC_MOVE(checkpoint_timer));
 }

@@ -4,7 +4,7 @@
 #include "proto/base.h"
 
 /* Each returns a new descriptor. The size is sealed, so that no mapping of it can ever fault. */
-int table_create(void);
-int table_open_read_only(int table);
+int region_shm_create(void);
+int region_shm_open_read_only(int table);
 
-uint64_t table_memory(int table);
+uint64_t region_shm_memory(int table);

@@ -1,14 +1,14 @@
-#include "daemon/restart/freeze.h"
+#include "daemon/restart/saved_counters.h"
 
 #include <sys/param.h>
 
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/rotations.h"
-#include "daemon/restart/store.h"
+#include "daemon/restart/fdstore.h"
 #include "proto/error.h"
 
-static Saved__Group *freeze_group(struct obstack *arena, const struct group *group)
+static Saved__Group *save_group(struct obstack *arena, const struct group *group)
 {
 	Saved__Group *saved = arena_message(arena, &saved__group__descriptor);
 
@@ -44,18 +44,18 @@ static Saved__Group *freeze_group(struct obstack *arena, const struct group *gro
 	return saved;
 }
 
-static Saved__Place *freeze_place(struct obstack *arena, const struct plan *plan,
-                                  const struct place *place, const struct progress *baseline)
+static Saved__Place *save_place(struct obstack *arena, const struct plan *plan,
+                                const struct place *place, const struct progress *baseline)
 {
 	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
 
 	saved->id = place->id;
 	saved->sentinel = place->sentinel.fd < 0 ? 0 : event_id_of(place->sentinel.fd);
-	saved->clock = place->clock ? freeze_group(arena, place->clock) : NULL;
+	saved->clock = place->clock ? save_group(arena, place->clock) : NULL;
 
 	saved->groups = arena_alloc(arena, plan->n_events * sizeof(*saved->groups));
 	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first))
-		saved->groups[saved->n_groups++] = freeze_group(arena, place->taps[first].group);
+		saved->groups[saved->n_groups++] = save_group(arena, place->taps[first].group);
 
 	saved->n_baseline = plan->n_events;
 	saved->n_latest = place->clock ? plan->n_events : 0;
@@ -68,7 +68,7 @@ static Saved__Place *freeze_place(struct obstack *arena, const struct plan *plan
 	return saved;
 }
 
-Saved__Counters *counters_freeze(struct obstack *arena, const struct session *session)
+Saved__Counters *counters_save(struct obstack *arena, const struct session *session)
 {
 	Saved__Counters *saved = arena_message(arena, &saved__counters__descriptor);
 	const struct counters *counters = session->counters;
@@ -79,16 +79,16 @@ Saved__Counters *counters_freeze(struct obstack *arena, const struct session *se
 	saved->places = arena_alloc(arena, counters->n_places * sizeof(*saved->places));
 	for (size_t i = 0; i < counters->n_places; i++) {
 		saved->places[i] =
-			freeze_place(arena, &session->selection->plan, &counters->places[i],
-		                     &session->baseline->taps[i * counters->n_events]);
+			save_place(arena, &session->selection->plan, &counters->places[i],
+		                   &session->baseline->taps[i * counters->n_events]);
 		if (!saved->flaw.len)
 			saved->flaw = save_text(counters_gap(counters, i));
 	}
 	return saved;
 }
 
-/* A shared group may have been thawed for another session already. */
-static struct group *find_thawed(const Saved__Group *saved, const struct target *target, int cpu)
+/* A shared group may have been restored for another session already. */
+static struct group *find_restored(const Saved__Group *saved, const struct target *target, int cpu)
 {
 	const Saved__Member *leader = saved->members[0];
 	struct group *group = target_kind_is_task(target->kind) || !leader->n_ids
@@ -108,11 +108,11 @@ static bool has_event(const Saved__Group *saved, const struct encoding *event, s
 	return memcmp(&found, event, sizeof(found)) == 0;
 }
 
-static bool group_can_thaw(const Saved__Group *saved, const struct target *target, int cpu)
+static bool group_can_restore(const Saved__Group *saved, const struct target *target, int cpu)
 {
 	if (!saved || !saved->n_members || saved->n_members > PC_EVENTS_MAX)
 		return false;
-	if (find_thawed(saved, target, cpu))
+	if (find_restored(saved, target, cpu))
 		return true;
 
 	size_t n_parts = saved->members[0]->n_ids;
@@ -120,7 +120,7 @@ static bool group_can_thaw(const Saved__Group *saved, const struct target *targe
 		if (saved->members[i]->n_ids != n_parts || n_parts > CORE_PMUS_MAX)
 			return false;
 		for (size_t part = 0; part < n_parts; part++)
-			if (!store_offers_event(saved->members[i]->ids[part]))
+			if (!fdstore_offers_event(saved->members[i]->ids[part]))
 				return false;
 	}
 	return n_parts || !target_kind_is_task(target->kind);
@@ -141,7 +141,7 @@ static bool group_covers(const Saved__Group *saved, const struct encoding *event
 	return true;
 }
 
-static bool place_can_thaw(const Saved__Place *saved, const struct session *session)
+static bool place_can_restore(const Saved__Place *saved, const struct session *session)
 {
 	const struct plan *plan = &session->selection->plan;
 	const struct target *target = session->target;
@@ -149,10 +149,10 @@ static bool place_can_thaw(const Saved__Place *saved, const struct session *sess
 	size_t next = 0;
 
 	if (saved->n_baseline != plan->n_events ||
-	    !(on_tasks ? store_offers_event(saved->sentinel)
+	    !(on_tasks ? fdstore_offers_event(saved->sentinel)
 	               : pc_cpuset_has(&target->cpus, saved->id)) ||
 	    (encodings_on_core(plan->events, plan->n_events) &&
-	     !group_can_thaw(saved->clock, target, saved->id)))
+	     !group_can_restore(saved->clock, target, saved->id)))
 		return false;
 
 	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first)) {
@@ -160,7 +160,7 @@ static bool place_can_thaw(const Saved__Place *saved, const struct session *sess
 
 		if (group && !group->n_members && !on_tasks)
 			continue;
-		if (!group || !group_can_thaw(group, target, saved->id) ||
+		if (!group || !group_can_restore(group, target, saved->id) ||
 		    !group_covers(group, plan->events + first, plan_group_size(plan, first),
 		                  on_tasks))
 			return false;
@@ -168,15 +168,15 @@ static bool place_can_thaw(const Saved__Place *saved, const struct session *sess
 	return next == saved->n_groups;
 }
 
-bool counters_can_thaw(const Saved__Counters *saved, const struct session *session)
+bool counters_can_restore(const Saved__Counters *saved, const struct session *session)
 {
 	for (size_t i = 0; saved && i < saved->n_places; i++)
-		if (!place_can_thaw(saved->places[i], session))
+		if (!place_can_restore(saved->places[i], session))
 			return false;
 	return saved;
 }
 
-struct thawing {
+struct restoring {
 	struct session *session;
 	uint64_t saved_ns;
 	const char *cgroup; /* that is counted, or that the tasks run in */
@@ -218,7 +218,7 @@ static struct group *rebuild(const Saved__Group *saved, const struct target *tar
 		uint64_t stand_ins = 0;
 
 		for (size_t i = 0; i < saved->n_members; i++) {
-			fds[i] = store_claim(BUNDLE_EVENTS, saved->members[i]->ids[part]);
+			fds[i] = fdstore_claim(BATCH_EVENTS, saved->members[i]->ids[part]);
 			stand_ins |= (uint64_t)(saved->members[i]->stand_ins >> part & 1) << i;
 		}
 		group_add_part(group, fds, stand_ins);
@@ -226,14 +226,14 @@ static struct group *rebuild(const Saved__Group *saved, const struct target *tar
 	return group;
 }
 
-static int join_rotation(const struct thawing *thawing, const struct place *place,
+static int join_rotation(const struct restoring *restoring, const struct place *place,
                          struct group *group)
 {
-	const struct target *target = thawing->session->target;
+	const struct target *target = restoring->session->target;
 
 	group->clock = place->clock;
 	group->clock->references++;
-	if (thawing->cgroup && !(group->cgroup = strdup(thawing->cgroup)))
+	if (restoring->cgroup && !(group->cgroup = strdup(restoring->cgroup)))
 		return pc_fail_no_memory();
 	if (!group->n_parts)
 		return 0;
@@ -242,11 +242,11 @@ static int join_rotation(const struct thawing *thawing, const struct place *plac
 }
 
 /* Gives the group with a reference for the caller, even on failure. */
-static int thaw_group(struct thawing *thawing, const Saved__Group *saved, const struct place *place,
-                      struct group **ret)
+static int restore_group(struct restoring *restoring, const Saved__Group *saved,
+                         const struct place *place, struct group **ret)
 {
-	const struct target *target = thawing->session->target;
-	struct group *group = find_thawed(saved, target, place->id);
+	const struct target *target = restoring->session->target;
+	struct group *group = find_restored(saved, target, place->id);
 	bool is_new = !group;
 	int r = 0;
 
@@ -254,36 +254,37 @@ static int thaw_group(struct thawing *thawing, const Saved__Group *saved, const 
 		return pc_fail_no_memory();
 	group->references++;
 	*ret = group;
-	recall(group, saved, thawing->saved_ns);
+	recall(group, saved, restoring->saved_ns);
 
 	if (is_new && !target_kind_is_task(target->kind))
 		r = pool_add((struct pool_key){ target->cgroup_id, place->id }, group);
 	if (r == 0 && is_new && group_size(group) && place->clock)
-		r = join_rotation(thawing, place, group);
+		r = join_rotation(restoring, place, group);
 	if (r == 0 && group->clock)
-		thawing->was_rotating |= group_take_over(group);
+		restoring->was_rotating |= group_take_over(group);
 	return r;
 }
 
-static int thaw_place(struct thawing *thawing, const Saved__Place *saved, struct progress *baseline)
+static int restore_place(struct restoring *restoring, const Saved__Place *saved,
+                         struct progress *baseline)
 {
-	struct session *session = thawing->session;
+	struct session *session = restoring->session;
 	const struct plan *plan = &session->selection->plan;
 	struct place *place = counters_add_place(session->counters, saved->id);
 	int r = place ? 0 : pc_fail_no_memory();
 
 	if (r == 0 && target_kind_is_task(session->target->kind))
-		place->sentinel = sentinel_adopt(store_claim(BUNDLE_EVENTS, saved->sentinel),
+		place->sentinel = sentinel_adopt(fdstore_claim(BATCH_EVENTS, saved->sentinel),
 		                                 session->counters->n_places == 1);
 	if (r == 0 && encodings_on_core(plan->events, plan->n_events))
-		r = thaw_group(thawing, saved->clock, place, &place->clock);
+		r = restore_group(restoring, saved->clock, place, &place->clock);
 
 	for (size_t i = 0, first = 0; r == 0 && i < saved->n_groups;
 	     first += plan_group_size(plan, first), i++) {
 		struct group *group = NULL;
 
 		if (saved->groups[i]->n_members &&
-		    (r = thaw_group(thawing, saved->groups[i], place, &group)) == 0)
+		    (r = restore_group(restoring, saved->groups[i], place, &group)) == 0)
 			place_tap(place, plan, first, group, &session->client);
 		pool_release(group);
 	}
@@ -319,14 +320,14 @@ static bool lost_a_live_task(const struct session *session)
 	return false;
 }
 
-int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct session *session,
-                  bool *ret_was_rotating)
+int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct session *session,
+                     bool *ret_was_rotating)
 {
 	const struct target *target = session->target;
 	size_t n_events = session->selection->plan.n_events;
 	PC_AUTO(free) char *own_cgroup = target->n_tasks ? procfs_cgroup(target->tasks->tid) : NULL;
-	struct thawing thawing = { session, saved->saved_ns,
-		                   target->n_tasks ? own_cgroup : target->cgroup_path, false };
+	struct restoring restoring = { session, saved->saved_ns,
+		                       target->n_tasks ? own_cgroup : target->cgroup_path, false };
 
 	session->counters = counters_new(n_events, &session->client, target);
 	session->baseline = calloc(1, sizeof(struct snapshot) +
@@ -335,7 +336,8 @@ int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct se
 	                ? 0
 	                : pc_fail_no_memory();
 	for (size_t i = 0; r == 0 && i < saved->n_places; i++)
-		r = thaw_place(&thawing, saved->places[i], &session->baseline->taps[i * n_events]);
+		r = restore_place(&restoring, saved->places[i],
+		                  &session->baseline->taps[i * n_events]);
 	if (r != 0)
 		return r;
 
@@ -346,6 +348,6 @@ int counters_thaw(struct obstack *arena, const Saved__Counters *saved, struct se
 		session->counters->flaw = strdup(REASON_SETUID_EXEC);
 
 	rotations_replan();
-	*ret_was_rotating = thawing.was_rotating;
+	*ret_was_rotating = restoring.was_rotating;
 	return 0;
 }

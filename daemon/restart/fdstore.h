@@ -1,0 +1,52 @@
+/*
+ * systemd's file descriptor store. What is in it stays open, and so goes on counting, while the
+ * daemon is away. Descriptors go in as named batches, and come out when the last holder lets go.
+ *
+ * systemd drops what is over its cap without a word, so the count is kept here. It also takes its
+ * time, so nothing here waits for it.
+ */
+#pragma once
+
+#include "proto/passing.h"
+
+/* The first letter of a batch's name. The rest is a number in hexadecimal. */
+enum fd_batch_kind {
+	BATCH_STATE_LOG = 'j',  /* its generation */
+	BATCH_REGION_SHM = 't', /* its session's id */
+	BATCH_EVENTS = 'e',     /* the id of the first */
+};
+
+enum {
+	FDSTORE_FOR_STATE_LOGS = 4, /* entries that nothing else may take */
+};
+
+struct fd_batch;
+
+/* Takes what systemd passed, before anything else is opened. Returns the listener, or -1. */
+int fdstore_inherit(void);
+
+/* An inherited descriptor, which becomes the caller's, or -1. An event's number is its own id. */
+int fdstore_claim(enum fd_batch_kind kind, uint64_t number);
+bool fdstore_offers_event(uint64_t id);
+int fdstore_claim_state_log(uint64_t *ret_generation);
+
+/* Closes what was not claimed, and takes out of the fd store what nobody holds. */
+void fdstore_sweep(void);
+
+/* on_room is called when a batch that got -EAGAIN is worth another try. */
+int fdstore_open(void (*on_room)(void));
+
+/* Leaves everything in the fd store. */
+void fdstore_close(void);
+
+/* 0 without systemd, or if the unit has no fd store. */
+size_t fdstore_capacity(void);
+size_t fdstore_used(void);
+
+/* Stores the descriptors, which stay the caller's, unless a batch of that name is there already. */
+int fdstore_hold(enum fd_batch_kind kind, uint64_t number, const struct pc_fds *fds,
+                 struct fd_batch **ret);
+void fdstore_release(struct fd_batch *batch);
+
+/* 0 if it is no perf event. */
+uint64_t event_id_of(int fd);
