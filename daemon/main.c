@@ -277,7 +277,7 @@ static int run(const struct options *options)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
-	/* Errands never run at once, so more arenas would only waste memory. */
+	/* Fibers never run at once, so more arenas would only waste memory. */
 	mallopt(M_ARENA_MAX, 1);
 	raise_limits();
 	return split_and_serve(options, privileged ? &user : NULL, &setup);

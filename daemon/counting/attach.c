@@ -6,8 +6,8 @@
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/attach_tasks.h"
 #include "daemon/counting/link.h"
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 int attach_authorise(const struct client *client, const struct target *target)
@@ -31,7 +31,7 @@ int attach_authorise(const struct client *client, const struct target *target)
 		                  NULL, &none);
 		if (r < 0 && r != -ESRCH)
 			return r;
-		rotations_let_others_run();
+		mux_yield();
 	}
 	return 0;
 }
@@ -41,14 +41,14 @@ int attach_check_room(const struct encoding *events, size_t count, enum target_k
 	unsigned size = encodings_on_core(events, count), general = UINT_MAX;
 
 	if (size)
-		rotations_measure();
+		mux_measure();
 	if (size <= 1)
 		return 0;
-	if (!target_kind_is_task(kind) && size > rotations_budget())
+	if (!target_kind_is_task(kind) && size > mux_budget())
 		return pc_fail(-EOPNOTSUPP,
 		               "a group needs %u counters at once, and CPUs and cgroups may hold "
 		               "%u; split it, or raise 'shared_counters' in pcd.conf",
-		               size, rotations_budget());
+		               size, mux_budget());
 	if (events_fit(events, count))
 		return 0;
 
@@ -78,7 +78,7 @@ int attach(struct attachment attachment, struct counters **ret)
 	if (r < 0)
 		return r;
 
-	rotations_replan();
+	mux_replan();
 	*ret = PC_MOVE(counters);
 	return 0;
 }

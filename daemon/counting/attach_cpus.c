@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "daemon/counting/link.h"
+#include "daemon/counting/mux.h"
 #include "daemon/counting/pool.h"
-#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
-/* A hardware group opens paused, and runs only once the rotation has found it room. */
+/* A hardware group opens paused, and runs only once the multiplexer has found it room. */
 static int open_group(const struct client *client, const struct target *target, int cpu,
                       struct group *group)
 {
@@ -48,7 +48,7 @@ static int open_group(const struct client *client, const struct target *target, 
 	group->gaps += group->is_lost;
 	group->is_lost = false;
 	group->is_paused = group->was_paused = group->clock != NULL;
-	return group->clock ? rotation_join(group, true, cpu) : 0;
+	return group->clock ? mux_add_group(group, true, cpu) : 0;
 }
 
 /* Gives the pool's group for these events, with a reference for the caller. */
@@ -125,7 +125,7 @@ int attach_cpus(const struct attachment *attachment, struct counters *counters)
 
 	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
 		r = add_cpu(attachment, counters, cpu);
-		if (r == 0 && rotations_let_others_run())
+		if (r == 0 && mux_yield())
 			r = pc_cpuset_online(&target->online);
 	}
 	return r;
@@ -160,7 +160,7 @@ int attach_cpus_again(const struct attachment *attachment, struct counters *coun
 		if (!pc_cpuset_has(&kept, cpu) && (r = add_cpu(attachment, counters, cpu)) == 0)
 			counters_read_place(counters, i, &moved->taps[i * n_events]);
 	}
-	rotations_replan();
+	mux_replan();
 	free(*latest);
 	*latest = PC_MOVE(moved);
 	return r;
@@ -188,7 +188,7 @@ void counters_retire_cpu(struct counters *counters, int cpu)
 		struct group *group = group_at(place, i);
 
 		if (group) {
-			rotation_leave(group);
+			mux_remove_group(group);
 			group_retire(group);
 		}
 	}

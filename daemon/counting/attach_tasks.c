@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "daemon/counting/link.h"
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 #include "proto/error.h"
 
 enum {
@@ -87,8 +87,8 @@ static int add_parts(const struct attachment *attachment, struct place *place, s
 	return 0;
 }
 
-static int enter_rotation(const struct attachment *attachment, const struct target_task *task,
-                          pid_t tid, struct place *place)
+static int add_to_mux(const struct attachment *attachment, const struct target_task *task,
+                      pid_t tid, struct place *place)
 {
 	const struct plan *plan = attachment->plan,
 			  just_clock = { .n_events = 1, .events = { *clock_encoding(false) } };
@@ -114,7 +114,7 @@ static int enter_rotation(const struct attachment *attachment, const struct targ
 		group->clock->references++;
 		group->awaits_exec = attachment->flags & OPEN_ON_EXEC;
 		group->cgroup = strdup(attachment->cgroup);
-		r = group->cgroup ? rotation_join(group, false, tid) : pc_fail_no_memory();
+		r = group->cgroup ? mux_add_group(group, false, tid) : pc_fail_no_memory();
 	}
 	return r;
 }
@@ -138,7 +138,7 @@ static int fill_place(const struct attachment *attachment, const struct target_t
 			r = add_parts(attachment, place, pmu_index, stand_ins,
 			              fds.fd + (pmu_index == 0));
 	}
-	return r == 0 && has_hardware ? enter_rotation(attachment, task, tid, place) : r;
+	return r == 0 && has_hardware ? add_to_mux(attachment, task, tid, place) : r;
 }
 
 static int attach_thread(const struct attachment *attachment, const struct target_task *task,
@@ -173,7 +173,7 @@ static int try_process(const struct attachment *attachment, const struct target_
 		r = attach_thread(attachment, task, before.pids[i], counters);
 		if (r < 0 && r != -ESRCH)
 			return r;
-		rotations_let_others_run();
+		mux_yield();
 	}
 	if (counters->n_places == n_places)
 		return r;
@@ -219,7 +219,7 @@ static size_t count_earlier_children(const struct attachment *attachment)
 
 	for (size_t i = 0; i < target->n_tasks; i++) {
 		procfs_append_children(target->tasks[i].process, &children);
-		rotations_let_others_run();
+		mux_yield();
 	}
 	if (children.count)
 		procfs_status(attachment->client->pid, &client);

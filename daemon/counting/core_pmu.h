@@ -15,10 +15,10 @@ struct core_pmu {
 	uint32_t type;
 	struct pc_cpuset cpus; /* empty for all */
 
-	/* What free_counters.h last found. */
-	struct load *outsiders; /* what the NMI watchdog and other tools hold; may be NULL */
-	unsigned general;       /* counters that they leave, for any event */
-	unsigned dedicated;     /* the same, for one event only */
+	/* What available_counters.h last found. */
+	struct pmu_load *outsiders; /* what the NMI watchdog and other tools hold; may be NULL */
+	unsigned general;           /* counters that they leave, for any event */
+	unsigned dedicated;         /* the same, for one event only */
 };
 
 extern struct core_pmu core_pmus[CORE_PMUS_MAX];

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "daemon/counting/mux.h"
 #include "daemon/counting/pool.h"
-#include "daemon/counting/rotations.h"
 
 enum {
 	/* Roughly the kernel's struct perf_event and struct file, with our tap and readings. */
@@ -95,7 +95,7 @@ void place_tap(struct place *place, const struct plan *plan, size_t first, struc
 		DL_APPEND(group->taps, tap);
 		group->references++;
 	}
-	rotation_note_change(group);
+	mux_note_change(group);
 }
 
 static void untap(struct tap *tap)
@@ -103,7 +103,7 @@ static void untap(struct tap *tap)
 	if (!tap->group)
 		return;
 	DL_DELETE(tap->group->taps, tap);
-	rotation_note_change(tap->group);
+	mux_note_change(tap->group);
 	pool_release(tap->group);
 }
 
@@ -123,7 +123,7 @@ void counters_truncate(struct counters *counters, size_t count)
 {
 	while (counters->n_places > count) {
 		counters_remove_place(counters, counters->n_places - 1);
-		rotations_let_others_run();
+		mux_yield();
 	}
 }
 
@@ -136,7 +136,7 @@ void counters_free(struct counters *counters)
 	free(counters->places);
 	free(counters->flaw);
 	free(counters);
-	rotations_replan();
+	mux_replan();
 }
 
 void counters_stand_down(struct counters *counters)
@@ -148,11 +148,11 @@ void counters_stand_down(struct counters *counters)
 			if (!tap->group || !tap->group->clock)
 				continue;
 			estimator_change_pace(&tap->estimator, &tap->member->latest, false);
-			rotation_leave(tap->group);
+			mux_remove_group(tap->group);
 			group_resume_for_good(tap->group);
 		}
 	}
-	rotations_replan();
+	mux_replan();
 }
 
 size_t counters_snapshot_size(const struct counters *counters)

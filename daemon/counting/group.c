@@ -47,7 +47,7 @@ bool group_make_load(struct group *group)
 	for (size_t i = 0; i < group->n_members; i++)
 		events[i] = group->members[i].encoding;
 	if (!group->load)
-		group->load = load_new(events, group->n_members, UINT64_MAX);
+		group->load = pmu_load_new(events, group->n_members, UINT64_MAX);
 	return group->load;
 }
 

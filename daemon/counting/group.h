@@ -9,8 +9,8 @@
  */
 #pragma once
 
+#include "daemon/counting/constraints.h"
 #include "daemon/counting/estimator.h"
-#include "daemon/counting/fit.h"
 
 struct group_member {
 	struct encoding encoding;
@@ -54,11 +54,11 @@ struct group {
 	struct shelf *shelf;
 	struct group *prev, *next;
 
-	/* For the rotation. */
-	struct rotation *rotation;
-	struct group *prev_rival, *next_rival;
+	/* For the multiplexer. */
+	struct mux_context *mux;
+	struct group *mux_prev, *mux_next;
 	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
-	struct load *load;
+	struct pmu_load *load;
 	uint64_t read_in_turn;
 
 	/* For thread_demand.h. */

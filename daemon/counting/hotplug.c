@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "daemon/counting/attach_cpus.h"
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 
@@ -26,8 +26,8 @@ static void on_cpu_change(int cpu, bool is_online)
 		if (counters_revive_cpu(counters, cpu) < 0)
 			log_limited(LOG_WARNING, "CPU %d is lost: %s", cpu, pc_error_message());
 	/* A kind of core that is wholly offline may have given other answers. */
-	fit_forget();
-	rotations_replan();
+	constraints_forget();
+	mux_replan();
 	after_change();
 }
 
@@ -58,7 +58,7 @@ void hotplug_catch_up(void)
 				counters_retire_cpu(counters, cpu);
 		}
 	}
-	rotations_replan();
+	mux_replan();
 }
 
 static void on_readable(int fd, short what, void *data)

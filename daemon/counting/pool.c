@@ -3,7 +3,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "proto/error.h"
 
 /* The groups of one place. */
@@ -79,7 +79,7 @@ void pool_release(struct group *group)
 			free(shelf);
 		}
 	}
-	rotation_leave(group);
+	mux_remove_group(group);
 	pool_release(group->clock);
 	group_free(group);
 }

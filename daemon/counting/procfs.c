@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "daemon/counting/link.h"
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -168,7 +168,7 @@ static pid_t search_process(const struct search *search, pid_t pid, struct pid_l
 	while (threads.count && pc_now_ns() <= search->deadline_ns) {
 		pid_t tid = threads.pids[--threads.count];
 
-		errand_pause();
+		fiber_yield();
 		if (procfs_status(tid, &status) == 0 && status.levels > search->level &&
 		    status.ids[search->level] == search->id)
 			return tid;

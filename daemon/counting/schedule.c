@@ -20,7 +20,7 @@ static unsigned size_down_to(const struct schedule *schedule, int node)
 static bool fits_on_path(const struct schedule *schedule, const struct schedule_item *item,
                          int node)
 {
-	const struct load *loads[PC_EVENTS_MAX];
+	const struct pmu_load *loads[PC_EVENTS_MAX];
 	size_t count = 0;
 	unsigned size = item->size;
 

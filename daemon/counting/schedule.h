@@ -14,7 +14,7 @@
 
 #include "proto/base.h"
 
-struct load;
+struct pmu_load;
 
 /* A node's descendants come directly after it. */
 struct schedule_node {
@@ -26,9 +26,9 @@ struct schedule_node {
 
 struct schedule_item {
 	int node;
-	const struct load *load; /* NULL for one that fits beside no other */
-	unsigned size;           /* in counters, against the capacity */
-	bool is_for_thread;      /* it has no claim, and only keeps room free */
+	const struct pmu_load *load; /* NULL for one that fits beside no other */
+	unsigned size;               /* in counters, against the capacity */
+	bool is_for_thread;          /* it has no claim, and only keeps room free */
 
 	double due; /* the round of its next turn, with a random fraction */
 	bool runs;
@@ -48,7 +48,7 @@ struct core_pmu;
 
 struct schedule {
 	unsigned capacity;
-	bool (*fit)(const struct core_pmu *pmu, const struct load *const *loads, size_t count);
+	bool (*fit)(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count);
 	const struct core_pmu *pmu;
 	uint64_t random;
 

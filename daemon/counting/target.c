@@ -4,7 +4,7 @@
 
 #include "daemon/counting/cgroup.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -83,7 +83,7 @@ int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size
 
 		if (r < 0)
 			return r;
-		errand_pause();
+		fiber_yield();
 	}
 	*ret = PC_MOVE(target);
 	return 0;

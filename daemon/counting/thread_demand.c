@@ -21,13 +21,13 @@ enum {
 static struct thread_demand *threads;
 
 /* NULL if there are too many events for any PMU. */
-static struct load *load_of(const struct group *groups)
+static struct pmu_load *load_of(const struct group *groups)
 {
 	struct encoding events[PC_EVENTS_MAX];
 	uint64_t members = 0;
 	size_t count = 0;
 
-	for (const struct group *group = groups; group; group = group->next_rival) {
+	for (const struct group *group = groups; group; group = group->mux_next) {
 		if (count + group->n_members > PC_EVENTS_MAX)
 			return NULL;
 		for (size_t i = 0; i < group->n_members; i++, count++) {
@@ -35,7 +35,7 @@ static struct load *load_of(const struct group *groups)
 			members |= (uint64_t)(i > 0) << count;
 		}
 	}
-	return load_new(events, count, members);
+	return pmu_load_new(events, count, members);
 }
 
 /*
@@ -69,7 +69,7 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 {
 	const struct group *groups = thread->groups;
 
-	demand_release(PC_MOVE(thread->demand));
+	pmu_demand_release(PC_MOVE(thread->demand));
 	if (!thread->is_starved)
 		thread->n_tries = 0;
 	if (!is_wanted || !groups)
@@ -77,9 +77,10 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 	if (thread->is_starved) {
 		PC_AUTO(free) char *cgroup = find_cgroup(thread);
 
-		thread->demand = demand_hold(groups->taps->owner, cgroup, NULL);
+		thread->demand = pmu_demand_hold(groups->taps->owner, cgroup, NULL);
 	} else {
-		thread->demand = demand_hold(groups->taps->owner, groups->cgroup, load_of(groups));
+		thread->demand =
+			pmu_demand_hold(groups->taps->owner, groups->cgroup, load_of(groups));
 	}
 }
 
@@ -143,7 +144,7 @@ static bool check(struct thread_demand *thread, uint64_t now_ns)
 	struct findings findings = { 0 };
 	bool was_starved = thread->is_starved;
 
-	for (struct group *group = thread->groups; group; group = group->next_rival)
+	for (struct group *group = thread->groups; group; group = group->mux_next)
 		look_at(group, &findings);
 	if (findings.has_window)
 		thread->is_starved = findings.is_starved || (was_starved && findings.has_lost);

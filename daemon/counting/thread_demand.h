@@ -11,23 +11,23 @@
  */
 #pragma once
 
-#include "daemon/counting/demand.h"
 #include "daemon/counting/group.h"
+#include "daemon/counting/pmu_demand.h"
 
 /* Start from zero. */
 struct thread_demand {
-	struct group *groups; /* linked through next_rival */
+	struct group *groups; /* linked through mux_next */
 	pid_t tid;
 	bool may_lapse;
 
-	struct demand *demand;
+	struct pmu_demand *demand;
 	bool is_starved;
 	unsigned n_tries; /* at finding the cgroup where that is */
 	uint64_t last_enabled_ns, patience_ns;
 	struct thread_demand *prev, *next;
 };
 
-/* NULL ends it. After this or the check, call rotations_replan() before returning to the loop. */
+/* NULL ends it. After this or the check, call mux_replan() before returning to the loop. */
 void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *groups);
 
 bool thread_demands_exist(void);

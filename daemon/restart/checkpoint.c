@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "daemon/counting/free_counters.h"
+#include "daemon/counting/available_counters.h"
 #include "daemon/counting/hotplug.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
@@ -42,8 +42,8 @@ static void save_daemon(void)
 	uint32_t general[CORE_PMUS_MAX], dedicated[CORE_PMUS_MAX];
 
 	for (size_t i = 0; i < n_core_pmus; i++) {
-		general[i] = free_counters_held(&core_pmus[i]).general;
-		dedicated[i] = free_counters_held(&core_pmus[i]).dedicated;
+		general[i] = available_counters_held(&core_pmus[i]).general;
+		dedicated[i] = available_counters_held(&core_pmus[i]).dedicated;
 	}
 	saved.held_general = general;
 	saved.held_dedicated = dedicated;
@@ -183,7 +183,7 @@ static void restore_daemon(uint64_t id, const uint8_t *message, size_t size)
 	sessions_resume(saved->epoch, saved->last_session);
 	for (size_t i = 0;
 	     i < n_core_pmus && i < saved->n_held_general && i < saved->n_held_dedicated; i++)
-		free_counters_assume(
+		available_counters_assume(
 			&core_pmus[i],
 			(struct counter_set){ saved->held_general[i], saved->held_dedicated[i] });
 	saved__daemon__free_unpacked(saved, NULL);

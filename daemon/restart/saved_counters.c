@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
+#include "daemon/counting/mux.h"
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 #include "daemon/restart/fdstore.h"
 #include "proto/error.h"
 
@@ -226,8 +226,8 @@ static struct group *rebuild(const Saved__Group *saved, const struct target *tar
 	return group;
 }
 
-static int join_rotation(const struct restoring *restoring, const struct place *place,
-                         struct group *group)
+static int add_to_mux(const struct restoring *restoring, const struct place *place,
+                      struct group *group)
 {
 	const struct target *target = restoring->session->target;
 
@@ -237,7 +237,7 @@ static int join_rotation(const struct restoring *restoring, const struct place *
 		return pc_fail_no_memory();
 	if (!group->n_parts)
 		return 0;
-	return rotation_join(group, !target_kind_is_task(target->kind),
+	return mux_add_group(group, !target_kind_is_task(target->kind),
 	                     target->kind == TARGET_THREAD ? target->tasks->tid : place->id);
 }
 
@@ -259,7 +259,7 @@ static int restore_group(struct restoring *restoring, const Saved__Group *saved,
 	if (is_new && !target_kind_is_task(target->kind))
 		r = pool_add((struct pool_key){ target->cgroup_id, place->id }, group);
 	if (r == 0 && is_new && group_size(group) && place->clock)
-		r = join_rotation(restoring, place, group);
+		r = add_to_mux(restoring, place, group);
 	if (r == 0 && group->clock)
 		restoring->was_rotating |= group_take_over(group);
 	return r;
@@ -347,7 +347,7 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct
 	else if (lost_a_live_task(session))
 		session->counters->flaw = strdup(REASON_SETUID_EXEC);
 
-	rotations_replan();
+	mux_replan();
 	*ret_was_rotating = restoring.was_rotating;
 	return 0;
 }

@@ -1,7 +1,7 @@
 #include "daemon/restart/saved_session.h"
 
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 #include "daemon/restart/fdstore.h"
 #include "daemon/restart/saved_counters.h"
 #include "daemon/restart/state_log.h"
@@ -180,9 +180,9 @@ static void renew_demand(struct session *session)
 		return;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
-	session->demand = demand_hold(session->uid, cgroup,
-	                              load_new(plan->events, plan->n_events, plan->members));
-	rotations_replan();
+	session->demand = pmu_demand_hold(
+		session->uid, cgroup, pmu_load_new(plan->events, plan->n_events, plan->members));
+	mux_replan();
 }
 
 static int take_table(struct session *session)

@@ -4,7 +4,7 @@
 #include <search.h>
 #include <string.h>
 
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 
 enum {
 	OVERHEAD = 64, /* of malloc(), a shelf and a tree, for each item */
@@ -70,18 +70,18 @@ static void shelf_index(struct shelf *shelf, struct ledger_key *key, const void 
 	(void)tsearch(key, &shelf->tree, by_key);
 }
 
-static void just_pause(void *item)
+static void just_yield(void *item)
 {
 	(void)item;
-	errand_pause();
+	fiber_yield();
 }
 
 static void shelf_clear(struct shelf *shelf)
 {
-	tdestroy(PC_MOVE(shelf->tree), just_pause);
+	tdestroy(PC_MOVE(shelf->tree), just_yield);
 	while (shelf->count) {
 		free(shelf->items[--shelf->count]);
-		errand_pause();
+		fiber_yield();
 	}
 	free(PC_MOVE(shelf->items));
 }

@@ -56,7 +56,7 @@ struct ledger {
 	uint64_t hidden;    /* processes that the kernel stopped sampling at their exec */
 };
 
-/* In an errand, this pauses. */
+/* In a fiber, this yields. */
 void ledger_clear(struct ledger *ledger);
 
 /* Zeroed memory on the owner's quota. NULL if there is no room. */

@@ -3,7 +3,7 @@
 #include <sys/random.h>
 #include <utlist.h>
 
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sampling/records.h"
 #include "daemon/sessions/departure.h"
@@ -174,7 +174,7 @@ void profile_free(struct profile *profile)
 	stop_sampling(profile);
 	charge_release(&profile->charge);
 	if (profile->ledger.stacks.count + profile->ledger.files.count > FEW_ITEMS) {
-		errand_start(clear_findings, free, profile);
+		fiber_start(clear_findings, free, profile);
 		return;
 	}
 	clear_findings(profile);

@@ -32,8 +32,8 @@ int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_fil
 		               : pc_fail(-EIO, "pcd cannot share a ring between threads: %m");
 
 	/* A writable ring loses new records when it is full, and never overwrites unread ones. */
-	bool has_no_rivals = !link_is_privileged();
-	void *page = locked_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_no_rivals);
+	bool has_one_user = !link_is_privileged();
+	void *page = locked_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_one_user);
 	if (!page)
 		return pc_fail(-EDQUOT,
 		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "

@@ -5,9 +5,9 @@
 
 #include "daemon/counting/core_pmu.h"
 #include "daemon/counting/link.h"
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 
 enum {
@@ -20,11 +20,11 @@ static void close_events(void *data)
 
 	while (samplers->n_rings) {
 		ring_close(&samplers->rings[--samplers->n_rings]);
-		errand_pause();
+		fiber_yield();
 	}
 	while (samplers->n_fds) {
 		close(samplers->fds[--samplers->n_fds]);
-		errand_pause();
+		fiber_yield();
 	}
 	free(PC_MOVE(samplers->rings));
 	free(PC_MOVE(samplers->fds));
@@ -35,15 +35,15 @@ void samplers_close(struct samplers *samplers)
 {
 	struct samplers *closing = samplers->n_fds ? malloc(sizeof(*closing)) : NULL;
 
-	demand_release(PC_MOVE(samplers->demand));
-	rotations_replan();
+	pmu_demand_release(PC_MOVE(samplers->demand));
+	mux_replan();
 	if (!closing) {
 		close_events(samplers);
 		return;
 	}
 	*closing = *samplers;
 	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads };
-	errand_start(close_events, free, closing);
+	fiber_start(close_events, free, closing);
 }
 
 static int charge_events(struct samplers *samplers, size_t n_events)
@@ -159,7 +159,7 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 		procfs_append_children(tid, &children);
 	int r = procfs_status(tid, &status);
 	for (size_t done = 0; r >= 0 && done < samplers->n_rings; done += (size_t)r) {
-		errand_pause();
+		fiber_yield();
 		r = open_run(samplers, sampling, tid, done);
 	}
 	if (r < 0)
@@ -210,9 +210,9 @@ static void state_demand(struct samplers *samplers, const struct sampling *sampl
 		count = n_core_pmus;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(sampling->target->tasks->tid);
-	samplers->demand = demand_hold(sampling->client.uid, cgroup,
-	                               load_new(sampling->events, count, UINT64_MAX));
-	rotations_replan();
+	samplers->demand = pmu_demand_hold(sampling->client.uid, cgroup,
+	                                   pmu_load_new(sampling->events, count, UINT64_MAX));
+	mux_replan();
 }
 
 int samplers_open(struct samplers *samplers, const struct sampling *sampling, struct census *census)

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "daemon/counting/demand.h"
+#include "daemon/counting/pmu_demand.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
 #include "daemon/sampling/census.h"
@@ -26,7 +26,7 @@ struct samplers {
 	struct ring *rings;
 	int *fds;
 	event_callback_fn on_filling; /* see ring_join() */
-	struct demand *demand;
+	struct pmu_demand *demand;
 
 	unsigned n_passes;
 	uint64_t last_ids[PASSES_MAX]; /* of each pass: the kernel numbers events upwards */
@@ -45,7 +45,7 @@ struct sampling {
 int samplers_open(struct samplers *samplers, const struct sampling *sampling,
                   struct census *census);
 
-/* The kernel's events are closed by an errand, and stay charged until then. */
+/* The kernel's events are closed by a fiber, and stay charged until then. */
 void samplers_close(struct samplers *samplers);
 
 /* The kernel copies the events for each later thread. Fails if that many are over the quota. */

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <utlist.h>
 
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/server/dispatch.h"
 #include "daemon/server/health.h"
@@ -217,7 +217,7 @@ static void finish_call(void *data)
 	PC_AUTO(free) struct call *call = PC_MOVE(connection->call);
 
 	if (dispatch_may_be_slow(call))
-		queue_end_errand(&connection->ticket);
+		queue_end_fiber(&connection->ticket);
 	health.requests++;
 	send_reply(connection, call);
 }
@@ -235,7 +235,7 @@ static void answer(void *data)
 
 	int r = dispatch_unpack(call, connection->buffer, connection->size);
 	bool is_slow = r == 0 && dispatch_may_be_slow(call);
-	if (r < 0 || (is_slow && !queue_begin_errand(&connection->ticket))) {
+	if (r < 0 || (is_slow && !queue_begin_fiber(&connection->ticket))) {
 		call_end(call);
 		if (r < 0)
 			refuse(connection, r);
@@ -244,7 +244,7 @@ static void answer(void *data)
 
 	connection->call = PC_MOVE(call);
 	if (is_slow) {
-		errand_start(run_call, finish_call, connection);
+		fiber_start(run_call, finish_call, connection);
 	} else {
 		struct account *account = connection->peer.charge.account;
 		uint64_t start_ns = pc_now_ns();

@@ -6,7 +6,7 @@
 /* Fills in call->request. */
 int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size);
 
-/* Whether it opens events, which for a large target calls for an errand. */
+/* Whether it opens events, which for a large target calls for a fiber. */
 bool dispatch_may_be_slow(const struct call *call);
 
 /* Fills in call->reply, if only with an error. */

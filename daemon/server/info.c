@@ -1,7 +1,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/link.h"
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "daemon/events/pmu.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
@@ -9,11 +9,11 @@
 
 static void describe_counters(const struct core_pmu *core_pmu, Pcd__Pmu *out)
 {
-	struct pressure pressure = rotations_pressure(core_pmu);
+	struct pressure pressure = mux_pressure(core_pmu);
 
 	out->general_counters = core_pmu->general;
 	out->dedicated_counters = core_pmu->dedicated;
-	out->budget = MIN(rotations_budget(), core_pmu->general + core_pmu->dedicated);
+	out->budget = MIN(mux_budget(), core_pmu->general + core_pmu->dedicated);
 	out->wanted = pressure.wanted;
 	out->cpus_rotating = (uint32_t)pressure.cpus_rotating;
 }
@@ -96,8 +96,8 @@ int handle_info(struct call *call)
 	info->samples_per_second =
 		config.sampling ? MIN(config.samples_per_second, SAMPLE_RATE_MAX) : 0;
 	info->retention_ns = config.retention_s * PC_NS_PER_S;
-	rotations_measure();
-	info->threads_rotating = (uint32_t)rotations_threads_rotating();
+	mux_measure();
+	info->threads_rotating = (uint32_t)mux_threads_rotating();
 	if (client->grants & GRANT_MONITOR) {
 		describe_holders(call, info);
 		info->health = describe_health(call);

@@ -8,8 +8,8 @@
 /* Only of uids that are waiting or being served, in the order of their turns. */
 static struct line {
 	uid_t uid;
-	struct ticket *waiting, *after_errand;
-	bool has_errand;
+	struct ticket *waiting, *after_fiber;
+	bool has_fiber;
 	struct line *prev, *next;
 } * lines;
 
@@ -21,7 +21,7 @@ static struct line *next_line(void)
 		next = line->next;
 		if (line->waiting)
 			return line;
-		if (!line->has_errand) {
+		if (!line->has_fiber) {
 			DL_DELETE(lines, line);
 			free(line);
 		}
@@ -83,24 +83,24 @@ bool queue_join(struct ticket *ticket)
 	return true;
 }
 
-bool queue_begin_errand(struct ticket *ticket)
+bool queue_begin_fiber(struct ticket *ticket)
 {
 	struct line *line = ticket->line;
 
-	if (line->has_errand) {
-		DL_APPEND(line->after_errand, ticket);
+	if (line->has_fiber) {
+		DL_APPEND(line->after_fiber, ticket);
 		return false;
 	}
-	return line->has_errand = true;
+	return line->has_fiber = true;
 }
 
-void queue_end_errand(struct ticket *ticket)
+void queue_end_fiber(struct ticket *ticket)
 {
 	struct line *line = ticket->line;
 
-	line->has_errand = false;
-	DL_CONCAT(line->after_errand, line->waiting);
-	line->waiting = PC_MOVE(line->after_errand);
+	line->has_fiber = false;
+	DL_CONCAT(line->after_fiber, line->waiting);
+	line->waiting = PC_MOVE(line->after_fiber);
 	if (line->waiting)
 		loop_arm(turn, 0);
 }

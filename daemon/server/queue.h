@@ -26,8 +26,8 @@ void queue_close(void);
 bool queue_join(struct ticket *ticket);
 
 /*
- * A uid has one errand at a time. When a ticket is served, it may ask for that: if the answer is
- * no, it will be served again once the other is over.
+ * A uid has one fiber at a time. When a ticket is served, it may ask for that: if the answer is no,
+ * it will be served again once the other is over.
  */
-bool queue_begin_errand(struct ticket *ticket);
-void queue_end_errand(struct ticket *ticket);
+bool queue_begin_fiber(struct ticket *ticket);
+void queue_end_fiber(struct ticket *ticket);

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
@@ -51,9 +51,9 @@ static int adopt(struct config *draft)
 	memcpy(draft->presets, config.presets, sizeof(draft->presets));
 
 	/* First, because the budget decides which of a watch's groups could run. */
-	rotations_set_budget((unsigned)draft->shared_counters);
+	mux_set_budget((unsigned)draft->shared_counters);
 	int r = roster_adopt(draft, config_path);
-	rotations_set_budget((unsigned)config.shared_counters);
+	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();
 	connections_renew_grants();
 	return r;

@@ -26,7 +26,7 @@ static const char allowed[] =
 	"pidfd_open inotify_init1 inotify_add_watch inotify_rm_watch "
 	/* Region tables, and the state log. */
 	"memfd_create ftruncate "
-	/* Errands, and the guard against lingering sockets. */
+	/* Fibers, and the guard against lingering sockets. */
 	"rseq timer_settime timer_delete "
 	/* The child that runs libpfm4. */
 	"pipe2 dup2 dup3 close_range alarm setitimer set_robust_list wait4 "

@@ -4,11 +4,11 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
-#include "daemon/counting/free_counters.h"
+#include "daemon/counting/available_counters.h"
 #include "daemon/counting/hotplug.h"
-#include "daemon/counting/rotations.h"
-#include "daemon/errand.h"
+#include "daemon/counting/mux.h"
 #include "daemon/events/pmu.h"
+#include "daemon/fiber.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/restart/checkpoint.h"
@@ -54,8 +54,8 @@ static void start_multiplexer(void)
 		if (pmu->core)
 			core_pmus_add(pmu->type, &pmu->cpus);
 	for (struct core_pmu *core_pmu = core_pmus; core_pmu < core_pmus + n_core_pmus; core_pmu++)
-		free_counters_assume(core_pmu, (struct counter_set){ 0 });
-	rotations_set_budget((unsigned)config.shared_counters);
+		available_counters_assume(core_pmu, (struct counter_set){ 0 });
+	mux_set_budget((unsigned)config.shared_counters);
 	hotplug_start(after_hotplug);
 }
 
@@ -76,7 +76,7 @@ static int start_parts(const struct server_setup *setup)
 		r = notify_open();
 	if (r == 0)
 		r = checkpoints_start();
-	rotations_open();
+	mux_open();
 	if (r == 0)
 		r = watches_open();
 	if (r == 0)
@@ -124,7 +124,7 @@ int server_run(const struct server_setup *setup)
 	if (r == 0)
 		r = serve(setup);
 
-	errands_finish();
+	fibers_finish();
 	checkpoints_stop();
 	notify_close();
 	queue_close();
@@ -138,7 +138,7 @@ int server_run(const struct server_setup *setup)
 	sessions_drop_all();
 	loans_end_all();
 	profiles_close();
-	rotations_close();
+	mux_close();
 	departures_close();
 	accounts_free();
 	loop_close();

@@ -5,8 +5,8 @@
 #include <utlist.h>
 
 #include "daemon/counting/link.h"
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 #include "daemon/counting/thread_demand.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/overlap.h"
@@ -22,7 +22,7 @@ static struct loan {
 
 	struct plan plan;          /* in the order of the descriptors, hardware groups last */
 	struct counters *counters; /* in one place, with the sentinel and the hardware groups */
-	struct group *groups;      /* those, linked through next_rival */
+	struct group *groups;      /* those, linked through mux_next */
 	struct thread_demand demand;
 	struct overlap overlap;
 	struct loan *prev, *next;
@@ -35,7 +35,7 @@ static void set_active(struct loan *loan, bool is_active)
 	if (is_active)
 		overlap_enter(&loan->overlap);
 	thread_demand_set(&loan->demand, loan->thread.tid, is_active ? loan->groups : NULL);
-	rotations_replan();
+	mux_replan();
 }
 
 void loans_note_pause(const struct client *client, pid_t asked_tid, bool is_paused)
@@ -239,7 +239,7 @@ static int make_room(struct loan *loan, size_t first)
 
 		if (!cgroup || !(group->cgroup = strdup(cgroup)) || !group_make_load(group))
 			return pc_fail_no_memory();
-		DL_APPEND2(loan->groups, group, prev_rival, next_rival);
+		DL_APPEND2(loan->groups, group, mux_prev, mux_next);
 	}
 	loan->overlap =
 		(struct overlap){ .counted = { &loan->client, &loan->plan, loan->counters,

@@ -2,8 +2,8 @@
 
 #include <utlist.h>
 
+#include "daemon/counting/mux.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/counting/rotations.h"
 
 enum {
 	ANCESTORS_MAX = 64,
@@ -49,7 +49,7 @@ static struct wider find_wider(const struct overlap *narrow)
 }
 
 /* Adds those of its first place. Returns the cgroup that it runs in. */
-static const char *add_loads(const struct counters *counters, const struct load **loads,
+static const char *add_loads(const struct counters *counters, const struct pmu_load **loads,
                              size_t *count)
 {
 	const struct tap *taps = counters->places->taps;
@@ -68,14 +68,14 @@ static const char *add_loads(const struct counters *counters, const struct load 
 
 static bool all_have_room(const struct overlap *narrow, const struct wider *wider)
 {
-	const struct load *loads[PC_EVENTS_MAX];
+	const struct pmu_load *loads[PC_EVENTS_MAX];
 	size_t count = 0;
 
 	const char *cgroup = add_loads(narrow->counted.counters, loads, &count);
 	for (size_t i = 0; i < wider->count; i++)
 		if (!wider->overlaps[i]->substitutes)
 			add_loads(wider->overlaps[i]->counted.counters, loads, &count);
-	return rotations_have_room(cgroup, loads, count);
+	return mux_have_room(cgroup, loads, count);
 }
 
 /* Groups that still wait for an exec would be enabled by it. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/errand.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -107,7 +107,7 @@ static int select_one(struct selection *selection, const struct client *client,
 {
 	struct choice choice;
 
-	errand_pause();
+	fiber_yield();
 	if (event->is_app)
 		return add(selection, event, NULL);
 	int r = choice_make(client, target->kind, event, &choice);

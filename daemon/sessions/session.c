@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "daemon/counting/rotations.h"
-#include "daemon/errand.h"
+#include "daemon/counting/mux.h"
+#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/departure.h"
 #include "daemon/sessions/region_shm.h"
@@ -51,8 +51,8 @@ void session_announce(struct session *session, enum session_news news)
 static void give_up_room(struct session *session)
 {
 	overlap_leave(&session->overlap);
-	demand_release(PC_MOVE(session->demand));
-	rotations_replan();
+	pmu_demand_release(PC_MOVE(session->demand));
+	mux_replan();
 }
 
 static void stop_following(struct session *session)
@@ -98,7 +98,7 @@ void session_drop(struct session *session)
 	if (session->counters->n_places <= FEW_PLACES)
 		session_free(session);
 	else
-		errand_start(close_counters, free_rest, session);
+		fiber_start(close_counters, free_rest, session);
 }
 
 void sessions_drop_all(void)

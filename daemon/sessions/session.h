@@ -8,7 +8,7 @@
 
 #include <uthash.h>
 
-#include "daemon/counting/demand.h"
+#include "daemon/counting/pmu_demand.h"
 #include "daemon/sessions/overlap.h"
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/value.h"
@@ -33,8 +33,8 @@ struct session {
 	pid_t owner;
 
 	/* For SESSION_REGIONS. */
-	int table;             /* a memfd, which the daemon never looks into */
-	struct demand *demand; /* for threads that borrowed from the last daemon, or NULL */
+	int table;                 /* a memfd, which the daemon never looks into */
+	struct pmu_demand *demand; /* for threads that borrowed from the last daemon, or NULL */
 	uint64_t collector_id;
 	uint64_t n_lost_tables; /* of a collector: those that it should have had */
 

@@ -6,7 +6,7 @@
 #include <uthash.h>
 
 #include "daemon/counting/attach.h"
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "daemon/sessions/descendants.h"
 
 /* What one event has counted. */
@@ -142,7 +142,7 @@ static struct substitute *find(const struct substitutes *substitutes, pid_t key)
 	return substitute;
 }
 
-/* The place goes first, because freeing counters that have one may pause an errand. */
+/* The place goes first, because freeing counters that have one may yield. */
 static void close_own(struct counters *counters)
 {
 	counters_remove_place(counters, 0);
@@ -325,12 +325,12 @@ struct substitutes *substitutes_new(const struct task_counters *inherited)
 		struct group *group = group_led_by(substitutes, i);
 
 		if (group) {
-			rotation_leave(group);
+			mux_remove_group(group);
 			group->awaits_exec = false;
 			group_pause_for_good(group);
 		}
 	}
-	rotations_replan();
+	mux_replan();
 	return PC_MOVE(substitutes);
 }
 
@@ -347,10 +347,10 @@ void substitutes_free(struct substitutes *substitutes)
 
 		if (group) {
 			group_resume_for_good(group);
-			rotation_join(group, false, substitutes->place->id);
+			mux_add_group(group, false, substitutes->place->id);
 		}
 	}
-	rotations_replan();
+	mux_replan();
 	charge_release(&substitutes->charge);
 	free(substitutes);
 }

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "daemon/counting/lineup.h"
+#include "daemon/counting/mux_input.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/wish.h"

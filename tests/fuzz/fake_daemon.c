@@ -1,10 +1,10 @@
 #include <fcntl.h>
 
 #include "daemon/counting/link.h"
-#include "daemon/errand.h"
 #include "daemon/events/native.h"
 #include "daemon/events/pmu.h"
 #include "daemon/events/presets.h"
+#include "daemon/fiber.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/opener/opener.h"
@@ -55,7 +55,7 @@ void fake_daemon_start(void)
 	if (loop)
 		return;
 	log_set_threshold(LOG_EMERG);
-	errands_finish();
+	fibers_finish();
 	config = config_defaults();
 	config.watches[config.n_watches++] = watch;
 	REQUIRE(loop_open() == 0 && presets_load(NULL) == 0 && pmus_load(PMU_FOLDER) == 0 &&

@@ -37,7 +37,7 @@ struct bench {
 	uint64_t now_ns, truth;
 };
 
-static const struct load any_load;
+static const struct pmu_load any_load;
 
 static void set_up(struct bench *bench, uint64_t seed)
 {

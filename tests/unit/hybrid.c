@@ -3,9 +3,9 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
-#include "daemon/counting/free_counters.h"
+#include "daemon/counting/available_counters.h"
 #include "daemon/counting/link.h"
-#include "daemon/counting/rotations.h"
+#include "daemon/counting/mux.h"
 #include "daemon/events/pmu.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/opening.h"
@@ -223,8 +223,8 @@ int main(void)
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
 		core_pmus_add(pmu->type, &pmu->cpus);
 	for (struct core_pmu *pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
-		free_counters_assume(pmu, (struct counter_set){ 0 });
-	rotations_open();
+		available_counters_assume(pmu, (struct counter_set){ 0 });
+	mux_open();
 
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
 	remove_tree(folder);

@@ -11,7 +11,7 @@
 #include "tests/unit/testing.h"
 
 enum {
-	SLOW_CLOSE_US = 2000, /* longer than an errand's turn */
+	SLOW_CLOSE_US = 2000, /* longer than a fiber's turn */
 };
 
 static bool forks_during_attach, closes_slowly;

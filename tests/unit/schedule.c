@@ -1,6 +1,6 @@
 /* The scheduler's promises, on seeded random machines and on one large one. */
-#include "daemon/counting/lineup.h"
-#include "daemon/counting/thread_turns.h"
+#include "daemon/counting/mux_input.h"
+#include "daemon/counting/thread_timeshare.h"
 #include "tests/unit/alike_counters.h"
 #include "tests/unit/testing.h"
 
@@ -14,8 +14,8 @@ enum {
 /* The groups of one CPU. */
 struct cpu {
 	struct group *groups;
-	struct lineup lineup;
-	unsigned turns[GROUPS_MAX];
+	struct mux_input input;
+	unsigned timeshare[GROUPS_MAX];
 };
 
 static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t owner)
@@ -31,15 +31,15 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 	group->references = 1;
 	group->taps = calloc(1, sizeof(struct tap));
 	*group->taps = (struct tap){ .owner = owner, .is_monitor = owner == MONITOR };
-	group->next_rival = cpu->groups;
+	group->mux_next = cpu->groups;
 	cpu->groups = group;
 }
 
 static void cpu_clear_at_exit(struct cpu *cpu)
 {
-	lineup_clear(&cpu->lineup);
+	mux_input_clear(&cpu->input);
 	for (struct group *group = cpu->groups, *next; group; group = next) {
-		next = group->next_rival;
+		next = group->mux_next;
 		free(group->taps);
 		group_free(group);
 	}
@@ -50,18 +50,18 @@ static unsigned load_in(const struct cpu *cpu, const char *cgroup)
 {
 	unsigned load = 0;
 
-	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++)
-		if (cpu->lineup.schedule.items[i].runs && cpu->lineup.entries[i].group &&
-		    cgroup_holds(cpu->lineup.entries[i].group->cgroup, cgroup))
-			load += (unsigned)cpu->lineup.entries[i].group->n_members;
+	for (size_t i = 0; i < cpu->input.schedule.n_items; i++)
+		if (cpu->input.schedule.items[i].runs && cpu->input.entries[i].group &&
+		    cgroup_holds(cpu->input.entries[i].group->cgroup, cgroup))
+			load += (unsigned)cpu->input.entries[i].group->n_members;
 	return load;
 }
 
 static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices)
 {
-	struct schedule *schedule = &cpu->lineup.schedule;
+	struct schedule *schedule = &cpu->input.schedule;
 
-	assert_int_equal(lineup_build(&cpu->lineup, cpu->groups, core_pmus), 0);
+	assert_int_equal(mux_input_build(&cpu->input, cpu->groups, core_pmus), 0);
 	schedule->capacity = budget;
 	schedule->fit = any_fit;
 	schedule->random = seed * 1000003;
@@ -70,10 +70,10 @@ static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices
 	for (unsigned slice = 0; slice < slices; slice++) {
 		schedule_next(schedule, false);
 		for (size_t i = 0; i < schedule->n_items; i++)
-			cpu->turns[i] += schedule->items[i].runs;
+			cpu->timeshare[i] += schedule->items[i].runs;
 		for (size_t i = slice % 16;
 		     i<schedule->n_items; i += schedule->n_items> 64 ? 128 : 1)
-			assert_true(load_in(cpu, cpu->lineup.entries[i].group->cgroup) <= budget);
+			assert_true(load_in(cpu, cpu->input.entries[i].group->cgroup) <= budget);
 	}
 }
 
@@ -82,11 +82,11 @@ static double share_of(const struct cpu *cpu, uid_t owner, const char *cgroup, u
 {
 	double sum = 0;
 
-	for (size_t i = 0; i < cpu->lineup.schedule.n_items; i++) {
-		const struct group *group = cpu->lineup.entries[i].group;
+	for (size_t i = 0; i < cpu->input.schedule.n_items; i++) {
+		const struct group *group = cpu->input.entries[i].group;
 
 		if (group->taps->owner == owner && cgroup_holds(group->cgroup, cgroup))
-			sum += (double)(cpu->turns[i] * group->n_members);
+			sum += (double)(cpu->timeshare[i] * group->n_members);
 	}
 	return sum / slices;
 }
@@ -109,11 +109,11 @@ TEST(on_random_machines_the_budget_holds_and_nothing_starves)
 		}
 		run(&cpu, budget, seed, 500);
 
-		bool all_fit = schedule_all_fit(&cpu.lineup.schedule), all_ran = true;
-		assert_int_equal(all_fit, schedule_size(&cpu.lineup.schedule) <= budget);
+		bool all_fit = schedule_all_fit(&cpu.input.schedule), all_ran = true;
+		assert_int_equal(all_fit, schedule_size(&cpu.input.schedule) <= budget);
 		for (size_t i = 0; i < n_groups; i++) {
-			assert_true(cpu.turns[i] > 0);
-			all_ran &= cpu.turns[i] == 500;
+			assert_true(cpu.timeshare[i] > 0);
+			all_ran &= cpu.timeshare[i] == 500;
 		}
 		assert_int_equal(all_fit, all_ran);
 	}
@@ -140,46 +140,46 @@ TEST(one_owners_groups_keep_in_step)
 		add_group(&cpu, NULL, 1, 1);
 	run(&cpu, 5, 3, 1200);
 	for (size_t i = 0; i < 12; i++)
-		assert_in_range(cpu.turns[i], 499, 501);
+		assert_in_range(cpu.timeshare[i], 499, 501);
 }
 
 TEST(a_thread_takes_room_only_from_the_groups_above_it)
 {
 	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
-	struct schedule *schedule = &cpu.lineup.schedule;
-	struct demand *everything = demand_hold(1, "/a/x", NULL);
+	struct schedule *schedule = &cpu.input.schedule;
+	struct pmu_demand *everything = pmu_demand_hold(1, "/a/x", NULL);
 
 	add_group(&cpu, NULL, 1, MONITOR);
 	add_group(&cpu, "/a", 1, MONITOR);
 	add_group(&cpu, "/a/x", 1, MONITOR);
 	add_group(&cpu, "/a/x/below", 1, MONITOR);
 	add_group(&cpu, "/a/y", 1, MONITOR);
-	assert_int_equal(lineup_build(&cpu.lineup, cpu.groups, core_pmus), 0);
+	assert_int_equal(mux_input_build(&cpu.input, cpu.groups, core_pmus), 0);
 	schedule->fit = any_fit;
 	assert_true(schedule_all_fit(schedule));
 
 	schedule_next(schedule, true);
 	for (size_t i = 0; i < schedule->n_items; i++) {
-		const struct group *group = cpu.lineup.entries[i].group;
+		const struct group *group = cpu.input.entries[i].group;
 
 		assert_int_equal(schedule->items[i].runs,
 		                 !group || !cgroup_holds(group->cgroup, "/a/x"));
 	}
-	demand_release(everything);
-	demands_settle();
+	pmu_demand_release(everything);
+	pmu_demands_settle();
 }
 
 /* The share of 100 s that threads get, if they want it for so long in each period. */
 static double share_of_threads(unsigned wanted_ms, unsigned period_ms, unsigned n_parties)
 {
-	struct thread_turns turns = { .random = 5 };
+	struct thread_timeshare timeshare = { .random = 5 };
 	unsigned on_ms = 0;
 
 	for (unsigned ms = 1; ms <= 100000; ms++) {
-		thread_turns_update(
-			&turns, ms * PC_NS_PER_MS,
-			(struct turn_terms){ ms % period_ms < wanted_ms, n_parties, 0 });
-		on_ms += turns.is_on;
+		thread_timeshare_update(
+			&timeshare, ms * PC_NS_PER_MS,
+			(struct timeshare_terms){ ms % period_ms < wanted_ms, n_parties, 0 });
+		on_ms += timeshare.is_on;
 	}
 	return on_ms / 1e5;
 }
@@ -226,9 +226,9 @@ TEST(a_node_of_256_cpus_200_cgroups_and_50_users)
 		}
 
 		/* Say that a turn switches every group, at 16 us each. */
-		double turn_ns = 16e3 * (double)cpu.lineup.schedule.n_items, time_ns = 0;
+		double turn_ns = 16e3 * (double)cpu.input.schedule.n_items, time_ns = 0;
 		for (int i = 0; i < SLICES; i++)
-			time_ns += (double)schedule_slice_ns(&cpu.lineup.schedule, turn_ns,
+			time_ns += (double)schedule_slice_ns(&cpu.input.schedule, turn_ns,
 			                                     schedule_allowance(CPUS) / CPUS);
 		cost += SLICES * turn_ns / time_ns;
 	}

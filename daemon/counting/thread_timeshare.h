@@ -10,7 +10,7 @@
 #include "proto/base.h"
 
 /* Start from zero, with a seed. */
-struct thread_turns {
+struct thread_timeshare {
 	uint64_t random;
 	bool is_on;
 	bool is_wanted;
@@ -18,11 +18,12 @@ struct thread_turns {
 	uint64_t updated_ns;
 };
 
-struct turn_terms {
+struct timeshare_terms {
 	bool is_wanted;
 	unsigned n_parties; /* that share the time equally, threads included */
 	uint64_t shortest_ns;
 };
 
 /* Sets is_on. Returns how long it stays so, if it stays wanted. */
-uint64_t thread_turns_update(struct thread_turns *turns, uint64_t now_ns, struct turn_terms terms);
+uint64_t thread_timeshare_update(struct thread_timeshare *timeshare, uint64_t now_ns,
+                                 struct timeshare_terms terms);

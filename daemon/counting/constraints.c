@@ -1,4 +1,4 @@
-#include "daemon/counting/fit.h"
+#include "daemon/counting/constraints.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
@@ -27,7 +27,7 @@ static struct classes {
 	} examples[CLASSES_MAX];
 } classes_of_pmu[CORE_PMUS_MAX];
 
-void fit_forget(void)
+void constraints_forget(void)
 {
 	struct fact *fact = facts;
 
@@ -55,7 +55,7 @@ static void remember(uint64_t key, uint64_t value)
 	if (!fact)
 		return;
 	if (HASH_COUNT(facts) == FACTS_MAX)
-		fit_forget();
+		constraints_forget();
 	*fact = (struct fact){ .key = key, .value = value };
 	HASH_ADD_BYHASHVALUE(hh, facts, key, sizeof(key), (unsigned)key, fact);
 }
@@ -146,7 +146,8 @@ static uint64_t class_of(size_t pmu_index, const struct encoding *event)
 }
 
 /* Gives those of its events that take a counter there, and returns how many. */
-static size_t encode_load(const struct core_pmu *pmu, const struct load *load, struct encoding *ret)
+static size_t encode_load(const struct core_pmu *pmu, const struct pmu_load *load,
+                          struct encoding *ret)
 {
 	size_t count = 0;
 
@@ -157,9 +158,9 @@ static size_t encode_load(const struct core_pmu *pmu, const struct load *load, s
 	return count;
 }
 
-struct load *load_new(const struct encoding *events, size_t count, uint64_t members)
+struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint64_t members)
 {
-	struct load *load = calloc(1, sizeof(*load) + count * sizeof(*events));
+	struct pmu_load *load = calloc(1, sizeof(*load) + count * sizeof(*events));
 	struct encoding encoded[PC_EVENTS_MAX];
 
 	if (!load)
@@ -174,7 +175,7 @@ struct load *load_new(const struct encoding *events, size_t count, uint64_t memb
 }
 
 static bool trial_add_load(struct opener_request *trial, const struct core_pmu *pmu,
-                           const struct load *load)
+                           const struct pmu_load *load)
 {
 	struct encoding encoded[PC_EVENTS_MAX];
 	size_t count = load ? encode_load(pmu, load, encoded) : 0;
@@ -186,8 +187,8 @@ static bool trial_add_load(struct opener_request *trial, const struct core_pmu *
 }
 
 /* With no answer they are let run, and the kernel rotates them if it has to. */
-static bool ask_kernel(const struct core_pmu *pmu, const struct load *const *loads, size_t count,
-                       uint64_t key)
+static bool ask_kernel(const struct core_pmu *pmu, const struct pmu_load *const *loads,
+                       size_t count, uint64_t key)
 {
 	struct opener_request trial = trial_new();
 
@@ -202,7 +203,7 @@ static bool ask_kernel(const struct core_pmu *pmu, const struct load *const *loa
 	return fitting < 0 || fitting == (int)trial.n_events;
 }
 
-static bool fit_on(const struct core_pmu *pmu, const struct load *const *loads, size_t count)
+static bool fit_on(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count)
 {
 	uint64_t key = pmu->outsiders ? pmu->outsiders->classes[pmu - core_pmus] : 0;
 
@@ -213,7 +214,7 @@ static bool fit_on(const struct core_pmu *pmu, const struct load *const *loads, 
 	return known ? known->value : ask_kernel(pmu, loads, count, key);
 }
 
-bool loads_fit(const struct core_pmu *pmu, const struct load *const *loads, size_t count)
+bool pmu_loads_fit(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count)
 {
 	if (pmu)
 		return fit_on(pmu, loads, count);
@@ -227,8 +228,8 @@ bool loads_fit(const struct core_pmu *pmu, const struct load *const *loads, size
 
 bool events_fit(const struct encoding *events, size_t count)
 {
-	PC_AUTO(free) struct load *load = load_new(events, count, UINT64_MAX);
-	const struct load *only = load;
+	PC_AUTO(free) struct pmu_load *load = pmu_load_new(events, count, UINT64_MAX);
+	const struct pmu_load *only = load;
 
-	return !load || loads_fit(NULL, &only, 1);
+	return !load || pmu_loads_fit(NULL, &only, 1);
 }

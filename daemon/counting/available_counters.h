@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/counting/fit.h"
+#include "daemon/counting/constraints.h"
 
 /* A number of general counters, and a bit for each of cycles, instructions and ref-cycles. */
 struct counter_set {
@@ -12,13 +12,14 @@ struct counter_set {
 };
 
 /* What outsiders are taken to hold; and taking that from the last daemon, without a test run. */
-struct counter_set free_counters_held(const struct core_pmu *pmu);
-void free_counters_assume(struct core_pmu *pmu, struct counter_set held);
+struct counter_set available_counters_held(const struct core_pmu *pmu);
+void available_counters_assume(struct core_pmu *pmu, struct counter_set held);
 
 /*
  * Brings the PMU's outsiders and free counters up to date, and tells if they changed. own is what
  * the daemon has running on core_pmu_first_cpu().
  */
-bool free_counters_measure(struct core_pmu *pmu, const struct load *const *own, size_t n_own);
+bool available_counters_measure(struct core_pmu *pmu, const struct pmu_load *const *own,
+                                size_t n_own);
 
-void free_counters_forget(void);
+void available_counters_forget(void);

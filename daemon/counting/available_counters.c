@@ -1,4 +1,4 @@
-#include "daemon/counting/free_counters.h"
+#include "daemon/counting/available_counters.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static struct counter_set held_on_pmu[CORE_PMUS_MAX];
 
 struct question {
 	struct core_pmu *pmu;
-	const struct load *const *own;
+	const struct pmu_load *const *own;
 	size_t n_own;
 	bool has_failed;
 };
@@ -49,11 +49,11 @@ static size_t events_of(struct counter_set set, struct encoding *ret)
 	return count;
 }
 
-static struct load *load_of(struct counter_set set)
+static struct pmu_load *load_of(struct counter_set set)
 {
 	struct encoding events[PC_EVENTS_MAX];
 
-	return load_new(events, events_of(set, events), UINT64_MAX);
+	return pmu_load_new(events, events_of(set, events), UINT64_MAX);
 }
 
 static bool really_runs(struct question *question, struct counter_set wanted)
@@ -75,13 +75,13 @@ static bool really_runs(struct question *question, struct counter_set wanted)
 
 static bool should_run(struct question *question, struct counter_set wanted)
 {
-	PC_AUTO(free) struct load *test = load_of(wanted);
-	const struct load *loads[PC_EVENTS_MAX + 1] = { test };
+	PC_AUTO(free) struct pmu_load *test = load_of(wanted);
+	const struct pmu_load *loads[PC_EVENTS_MAX + 1] = { test };
 
 	for (size_t i = 0; i < question->n_own; i++)
 		loads[1 + i] = question->own[i];
 	question->has_failed |= !test;
-	return test && loads_fit(question->pmu, loads, 1 + question->n_own);
+	return test && pmu_loads_fit(question->pmu, loads, 1 + question->n_own);
 }
 
 /* The most general events that pass, and each dedicated one that passes beside them. */
@@ -128,12 +128,12 @@ static bool explain(struct question *question, struct counter_set seen, unsigned
 	return false;
 }
 
-struct counter_set free_counters_held(const struct core_pmu *pmu)
+struct counter_set available_counters_held(const struct core_pmu *pmu)
 {
 	return held_on_pmu[pmu - core_pmus];
 }
 
-void free_counters_assume(struct core_pmu *pmu, struct counter_set held)
+void available_counters_assume(struct core_pmu *pmu, struct counter_set held)
 {
 	struct question question = { .pmu = pmu };
 
@@ -147,10 +147,11 @@ void free_counters_assume(struct core_pmu *pmu, struct counter_set held)
 	pmu->dedicated = (unsigned)__builtin_popcount(room.dedicated);
 }
 
-bool free_counters_measure(struct core_pmu *pmu, const struct load *const *own, size_t n_own)
+bool available_counters_measure(struct core_pmu *pmu, const struct pmu_load *const *own,
+                                size_t n_own)
 {
 	struct question question = { pmu, own, n_own, false };
-	struct counter_set before = free_counters_held(pmu), held = before;
+	struct counter_set before = available_counters_held(pmu), held = before;
 	struct counter_set expected = find_room(&question, should_run, pmu->general);
 	struct counter_set seen = find_room(&question, really_runs, expected.general);
 
@@ -161,11 +162,11 @@ bool free_counters_measure(struct core_pmu *pmu, const struct load *const *own, 
 	for (unsigned change = 0; change <= ALL_DEDICATED; change++)
 		if (explain(&question, seen, before.dedicated ^ change, &held))
 			break;
-	free_counters_assume(pmu, held);
+	available_counters_assume(pmu, held);
 	return !is_same(before, held);
 }
 
-void free_counters_forget(void)
+void available_counters_forget(void)
 {
 	for (struct core_pmu *pmu = core_pmus; pmu < core_pmus + n_core_pmus; pmu++)
 		free(PC_MOVE(pmu->outsiders));

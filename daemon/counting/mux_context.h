@@ -3,22 +3,22 @@
 
 #include <uthash.h>
 
-#include "daemon/counting/lineup.h"
+#include "daemon/counting/mux_input.h"
 #include "daemon/counting/thread_demand.h"
-#include "daemon/counting/thread_turns.h"
+#include "daemon/counting/thread_timeshare.h"
 
-struct rotation {
+struct mux_context {
 	int key;                    /* a thread's id, or below 0 for a CPU */
 	const struct core_pmu *pmu; /* of a CPU; NULL for a thread */
 	struct group *groups;
-	struct lineup lineup;
+	struct mux_input input;
 	bool has_changed;
 	bool is_crowded;  /* its own groups do not all fit */
 	bool is_rotating; /* for that, or for threads */
 	unsigned size;
 
-	struct thread_demand demand; /* of a thread */
-	struct thread_turns turns;   /* of a CPU */
+	struct thread_demand demand;       /* of a thread */
+	struct thread_timeshare timeshare; /* of a CPU */
 	uint64_t turn_left_ns;
 
 	struct event *timer;
@@ -31,9 +31,9 @@ struct rotation {
 };
 
 /* It has no groups yet. NULL without memory. */
-struct rotation *rotation_new(int key, const struct core_pmu *pmu);
-void rotation_free(struct rotation *rotation);
+struct mux_context *mux_context_new(int key, const struct core_pmu *pmu);
+void mux_context_free(struct mux_context *mux);
 
 /* Lets its groups run, or begins their turns. Those go on once it has been given its share. */
-void rotation_plan(struct rotation *rotation, unsigned budget);
-void rotation_set_share(struct rotation *rotation, double share);
+void mux_context_plan(struct mux_context *mux, unsigned budget);
+void mux_context_set_share(struct mux_context *mux, double share);

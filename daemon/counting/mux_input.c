@@ -1,4 +1,4 @@
-#include "daemon/counting/lineup.h"
+#include "daemon/counting/mux_input.h"
 
 #include <limits.h>
 #include <string.h>
@@ -13,37 +13,37 @@ bool cgroup_holds(const char *outer, const char *inner)
 	       strchr("/", inner[strlen(outer)]);
 }
 
-size_t rivals_loads(const struct group *rivals, const char *cgroup, bool only_running,
-                    const struct load **ret)
+size_t cpu_groups_loads(const struct group *groups, const char *cgroup, bool only_running,
+                        const struct pmu_load **ret)
 {
 	size_t count = 0;
 
-	for (const struct group *group = rivals; group && count < PC_EVENTS_MAX;
-	     group = group->next_rival)
+	for (const struct group *group = groups; group && count < PC_EVENTS_MAX;
+	     group = group->mux_next)
 		if (cgroup_holds(group->cgroup, cgroup) && !(only_running && group->is_paused))
 			ret[count++] = group->load;
 	return count;
 }
 
-bool lineup_has_demand(const struct lineup *lineup, const struct demand *demand)
+bool mux_input_has_demand(const struct mux_input *input, const struct pmu_demand *demand)
 {
-	for (size_t i = 0; lineup->n_demands && i < lineup->schedule.n_items; i++)
-		if (lineup->entries[i].demand == demand)
+	for (size_t i = 0; input->n_demands && i < input->schedule.n_items; i++)
+		if (input->entries[i].demand == demand)
 			return true;
 	return false;
 }
 
-bool rivals_conflict(const struct group *rivals, const struct core_pmu *pmu,
-                     const struct demand *demand)
+bool cpu_groups_conflict(const struct group *groups, const struct core_pmu *pmu,
+                         const struct pmu_demand *demand)
 {
-	const struct load *loads[1 + PC_EVENTS_MAX];
-	size_t count = rivals_loads(rivals, demand->cgroup, false, loads + 1);
+	const struct pmu_load *loads[1 + PC_EVENTS_MAX];
+	size_t count = cpu_groups_loads(groups, demand->cgroup, false, loads + 1);
 
 	loads[0] = demand->load;
-	return count && (!demand->load || !loads_fit(pmu, loads, 1 + count));
+	return count && (!demand->load || !pmu_loads_fit(pmu, loads, 1 + count));
 }
 
-static const char *cgroup_of(const struct lineup_entry *entry)
+static const char *cgroup_of(const struct mux_input_entry *entry)
 {
 	return entry->group ? entry->group->cgroup : entry->demand->cgroup;
 }
@@ -60,17 +60,17 @@ static int compare_cgroups(const char *a, const char *b)
 
 static int by_cgroup(const void *left, const void *right)
 {
-	const struct lineup_entry *a = left, *b = right;
+	const struct mux_input_entry *a = left, *b = right;
 	int order = compare_cgroups(cgroup_of(a), cgroup_of(b));
 
 	return order ? order : !a->group - !b->group;
 }
 
 /* A cgroup's first group makes its node, and each demand a leaf. makers has each node's entry. */
-static int node_of(struct lineup *lineup, size_t item, struct lineup_entry *makers)
+static int node_of(struct mux_input *input, size_t item, struct mux_input_entry *makers)
 {
-	struct schedule *schedule = &lineup->schedule;
-	const struct lineup_entry *entry = &lineup->entries[item];
+	struct schedule *schedule = &input->schedule;
+	const struct mux_input_entry *entry = &input->entries[item];
 	int parent = item ? schedule->items[item - 1].node : 0;
 
 	if (!cgroup_of(entry))
@@ -89,9 +89,10 @@ static int node_of(struct lineup *lineup, size_t item, struct lineup_entry *make
 	return node;
 }
 
-static void add_claims(struct lineup *lineup, const struct group *group, struct schedule_item *item)
+static void add_claims(struct mux_input *input, const struct group *group,
+                       struct schedule_item *item)
 {
-	struct schedule *schedule = &lineup->schedule;
+	struct schedule *schedule = &input->schedule;
 	size_t first = schedule->n_claims;
 
 	for (const struct tap *tap = group->taps; tap; tap = tap->next) {
@@ -103,74 +104,73 @@ static void add_claims(struct lineup *lineup, const struct group *group, struct 
 			schedule->claims[schedule->n_claims++] = (struct schedule_claim){
 				.item = item, .owner = tap->owner, .is_monitor = tap->is_monitor
 			};
-		lineup->has_monitors |= tap->is_monitor;
-		lineup->has_users |= !tap->is_monitor;
+		input->has_monitors |= tap->is_monitor;
+		input->has_users |= !tap->is_monitor;
 	}
 }
 
-void lineup_clear(struct lineup *lineup)
+void mux_input_clear(struct mux_input *input)
 {
-	free(lineup->entries);
-	free(lineup->schedule.nodes);
-	free(lineup->schedule.items);
-	free(lineup->schedule.claims);
-	*lineup = (struct lineup){ .schedule.random = lineup->schedule.random };
+	free(input->entries);
+	free(input->schedule.nodes);
+	free(input->schedule.items);
+	free(input->schedule.claims);
+	*input = (struct mux_input){ .schedule.random = input->schedule.random };
 }
 
-static void add_entries(struct lineup *lineup, struct group *rivals, const struct core_pmu *pmu)
+static void add_entries(struct mux_input *input, struct group *groups, const struct core_pmu *pmu)
 {
-	size_t *count = &lineup->schedule.n_items;
+	size_t *count = &input->schedule.n_items;
 
-	for (struct group *group = rivals; group; group = group->next_rival)
-		lineup->entries[(*count)++].group = group;
+	for (struct group *group = groups; group; group = group->mux_next)
+		input->entries[(*count)++].group = group;
 	if (!pmu)
 		return;
 
 	FOR_EACH_DEMAND () {
-		if (demand->references && rivals_conflict(rivals, pmu, demand)) {
-			lineup->entries[(*count)++].demand = demand;
-			lineup->n_demands++;
+		if (demand->references && cpu_groups_conflict(groups, pmu, demand)) {
+			input->entries[(*count)++].demand = demand;
+			input->n_demands++;
 		}
 	}
-	qsort(lineup->entries, *count, sizeof(*lineup->entries), by_cgroup);
+	qsort(input->entries, *count, sizeof(*input->entries), by_cgroup);
 }
 
-int lineup_build(struct lineup *lineup, struct group *rivals, const struct core_pmu *pmu)
+int mux_input_build(struct mux_input *input, struct group *groups, const struct core_pmu *pmu)
 {
-	struct schedule *schedule = &lineup->schedule;
-	size_t room = 1 + (pmu ? HASH_COUNT(demands_first()) : 0), n_taps = 0;
+	struct schedule *schedule = &input->schedule;
+	size_t room = 1 + (pmu ? HASH_COUNT(pmu_demands_first()) : 0), n_taps = 0;
 
-	lineup_clear(lineup);
-	for (const struct group *group = rivals; group; group = group->next_rival, room++)
+	mux_input_clear(input);
+	for (const struct group *group = groups; group; group = group->mux_next, room++)
 		n_taps += group->references;
 
-	PC_AUTO(free) struct lineup_entry *makers = calloc(room, sizeof(*makers));
-	lineup->entries = calloc(room, sizeof(*lineup->entries));
+	PC_AUTO(free) struct mux_input_entry *makers = calloc(room, sizeof(*makers));
+	input->entries = calloc(room, sizeof(*input->entries));
 	schedule->nodes = calloc(room, sizeof(*schedule->nodes));
 	schedule->items = calloc(room, sizeof(*schedule->items));
 	schedule->claims = calloc(n_taps + 1, sizeof(*schedule->claims));
-	if (!makers || !lineup->entries || !schedule->nodes || !schedule->items ||
-	    !schedule->claims)
+	if (!makers || !input->entries || !schedule->nodes || !schedule->items || !schedule->claims)
 		return pc_fail_no_memory();
 
 	schedule->capacity = UINT_MAX;
-	schedule->fit = loads_fit;
+	schedule->fit = pmu_loads_fit;
 	schedule->pmu = pmu;
 	schedule->nodes[schedule->n_nodes++].parent = -1;
-	add_entries(lineup, rivals, pmu);
+	add_entries(input, groups, pmu);
 
 	for (size_t i = 0; i < schedule->n_items; i++) {
-		const struct lineup_entry *entry = &lineup->entries[i];
+		const struct mux_input_entry *entry = &input->entries[i];
 		struct schedule_item *item = &schedule->items[i];
 
-		item->node = pmu ? node_of(lineup, i, makers) : 0;
+		item->node = pmu ? node_of(input, i, makers) : 0;
 		if (entry->demand) {
 			item->load = entry->demand->load;
 			item->is_for_thread = true;
 		} else if (entry->group) {
 			item->load = entry->group->load;
 			item->size = group_size(entry->group);
-			add_claims(lineup, entry->group, item);
+			add_claims(input, entry->group, item);
 		}
 	}
 	return 0;

@@ -1,4 +1,4 @@
-#include "daemon/counting/demand.h"
+#include "daemon/counting/pmu_demand.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,7 @@ enum {
 	DEMANDS_PER_OWNER = 256,
 };
 
-static struct demand *demands;
+static struct pmu_demand *demands;
 
 static size_t count_of(uid_t owner)
 {
@@ -19,7 +19,7 @@ static size_t count_of(uid_t owner)
 	return count;
 }
 
-static void demand_free(struct demand *demand)
+static void pmu_demand_free(struct pmu_demand *demand)
 {
 	free(demand->load);
 	free(demand->cgroup);
@@ -27,12 +27,12 @@ static void demand_free(struct demand *demand)
 	free(demand);
 }
 
-PC_DEFINE_AUTO(struct demand *, demand_free)
+PC_DEFINE_AUTO(struct pmu_demand *, pmu_demand_free)
 
-struct demand *demand_hold(uid_t owner, const char *cgroup, struct load *load)
+struct pmu_demand *pmu_demand_hold(uid_t owner, const char *cgroup, struct pmu_load *load)
 {
-	PC_AUTO(demand_free) struct demand *fresh = calloc(1, sizeof(*fresh));
-	struct demand *demand;
+	PC_AUTO(pmu_demand_free) struct pmu_demand *fresh = calloc(1, sizeof(*fresh));
+	struct pmu_demand *demand;
 	uint64_t classes = 0;
 	char *key;
 
@@ -61,25 +61,25 @@ struct demand *demand_hold(uid_t owner, const char *cgroup, struct load *load)
 	return demand;
 }
 
-void demand_release(struct demand *demand)
+void pmu_demand_release(struct pmu_demand *demand)
 {
 	if (demand)
 		demand->references--;
 }
 
-const struct demand *demands_first(void)
+const struct pmu_demand *pmu_demands_first(void)
 {
 	return demands;
 }
 
-void demands_settle(void)
+void pmu_demands_settle(void)
 {
-	for (struct demand *demand = demands, *next; demand; demand = next) {
+	for (struct pmu_demand *demand = demands, *next; demand; demand = next) {
 		next = demand->hh.next;
 		demand->is_new = false;
 		if (!demand->references) {
 			HASH_DEL(demands, demand);
-			demand_free(demand);
+			pmu_demand_free(demand);
 		}
 	}
 }

@@ -14,7 +14,7 @@
 #include "daemon/counting/core_pmu.h"
 
 /* Events that want counters at the same time. */
-struct load {
+struct pmu_load {
 	uint64_t classes[CORE_PMUS_MAX]; /* on each core PMU, the sum of a random number for each
 	                                  * class
 	                                  */
@@ -24,12 +24,12 @@ struct load {
 };
 
 /* For free(). NULL without memory. */
-struct load *load_new(const struct encoding *events, size_t count, uint64_t members);
+struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint64_t members);
 
 /* Whether they can all run at once on this core PMU, or with NULL, on each that is online. */
-bool loads_fit(const struct core_pmu *pmu, const struct load *const *loads, size_t count);
+bool pmu_loads_fit(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count);
 
 /* The same for the events of one group, on each core PMU. */
 bool events_fit(const struct encoding *events, size_t count);
 
-void fit_forget(void);
+void constraints_forget(void);

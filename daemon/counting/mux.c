@@ -1,0 +1,277 @@
+#include "daemon/counting/mux.h"
+
+#include <limits.h>
+#include <sys/param.h>
+#include <uthash.h>
+#include <utlist.h>
+
+#include "daemon/counting/available_counters.h"
+#include "daemon/counting/mux_context.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/fiber.h"
+#include "daemon/loop.h"
+#include "proto/error.h"
+
+enum {
+	MEASURE_EVERY_MS = 200,
+	BACKSTOP_EVERY_MS = 100,
+};
+
+#define SHARED_PAYER ((uid_t)-1)
+
+/* CPUs are told from threads by being negative. */
+static int key_of(bool on_cpu, int place)
+{
+	return on_cpu ? -1 - place : place;
+}
+
+static struct mux_context *muxes;
+
+#define FOR_EACH_MUX() for (struct mux_context *mux = muxes; mux; mux = mux->hh.next)
+
+static unsigned budget = UINT_MAX;
+static struct event *backstop;
+static uint64_t next_measure_ns = UINT64_MAX;
+
+void mux_set_budget(unsigned counters)
+{
+	unsigned before = budget;
+
+	budget = counters ? counters : UINT_MAX;
+	FOR_EACH_MUX ()
+		mux->has_changed |= budget != before;
+	mux_replan();
+}
+
+unsigned mux_budget(void)
+{
+	return budget;
+}
+
+int mux_add_group(struct group *group, bool on_cpu, int place)
+{
+	int key = key_of(on_cpu, place);
+	struct mux_context *mux;
+
+	if (!group_make_load(group))
+		return pc_fail_no_memory();
+
+	HASH_FIND(hh, muxes, &key, sizeof(key), mux);
+	if (!mux) {
+		if (!(mux = mux_context_new(key, on_cpu ? core_pmu_of_cpu(place) : NULL)))
+			return pc_fail_no_memory();
+		HASH_ADD(hh, muxes, key, sizeof(key), mux);
+	}
+	group->mux = mux;
+	DL_APPEND2(mux->groups, group, mux_prev, mux_next);
+	mux->has_changed = true;
+	return 0;
+}
+
+void mux_remove_group(struct group *group)
+{
+	if (!group->mux)
+		return;
+	DL_DELETE2(group->mux->groups, group, mux_prev, mux_next);
+	PC_MOVE(group->mux)->has_changed = true;
+}
+
+void mux_note_change(const struct group *group)
+{
+	if (group->mux)
+		group->mux->has_changed = true;
+}
+
+bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count)
+{
+	const struct pmu_load *all[2 * PC_EVENTS_MAX];
+
+	memcpy(all, loads, count * sizeof(*all));
+	FOR_EACH_MUX () {
+		/* Groups that take turns within a budget never hold much more than they do now. */
+		bool is_limited = mux->size > budget;
+
+		if (mux->pmu && !pmu_loads_fit(mux->pmu, all,
+		                               count + cpu_groups_loads(mux->groups, cgroup,
+		                                                        is_limited, all + count)))
+			return false;
+	}
+	return pmu_loads_fit(NULL, loads, count);
+}
+
+static uid_t payer_of(const struct mux_context *mux)
+{
+	return mux->pmu ? SHARED_PAYER : mux->groups->taps->owner;
+}
+
+/* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
+ */
+static void share_out_allowance(void)
+{
+	PC_AUTO(free) struct payer {
+		uid_t uid;
+		size_t n_muxes;
+	} *payers = calloc(HASH_COUNT(muxes) + 1, sizeof(*payers));
+	size_t n_payers = 0, n_cpus = 0;
+
+	for (int pass = 0; payers && pass < 2; pass++) {
+		FOR_EACH_MUX () {
+			size_t i = 0;
+
+			if (!mux->is_rotating)
+				continue;
+			while (i < n_payers && payers[i].uid != payer_of(mux))
+				i++;
+			if (pass == 0) {
+				n_payers += i == n_payers;
+				payers[i] = (struct payer){ payer_of(mux), payers[i].n_muxes + 1 };
+				n_cpus += mux->pmu != NULL;
+				continue;
+			}
+			mux_context_set_share(mux, schedule_allowance(n_cpus) /
+			                                   (double)(n_payers * payers[i].n_muxes));
+		}
+	}
+}
+
+/* Of CPUs, or else of threads. Returns whether there were any. */
+static bool replan_changed(bool of_cpus)
+{
+	bool any_changed = false;
+
+	for (struct mux_context *mux = muxes, *next; mux; mux = next) {
+		next = mux->hh.next;
+		if (!mux->has_changed || of_cpus != (mux->pmu != NULL))
+			continue;
+		any_changed = true;
+		mux->has_changed = false;
+		if (!of_cpus)
+			thread_demand_set(&mux->demand, mux->key, mux->groups);
+		if (mux->groups) {
+			mux_context_plan(mux, budget);
+		} else {
+			HASH_DEL(muxes, mux);
+			mux_context_free(mux);
+		}
+	}
+	return any_changed;
+}
+
+static void note_changed_demands(void)
+{
+	FOR_EACH_DEMAND () {
+		if (demand->references && !demand->is_new)
+			continue;
+		FOR_EACH_MUX ()
+			if (mux->pmu && !mux->has_changed)
+				mux->has_changed =
+					demand->references
+						? cpu_groups_conflict(mux->groups, mux->pmu, demand)
+						: mux_input_has_demand(&mux->input, demand);
+	}
+}
+
+static void on_backstop(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	if (thread_demands_check())
+		mux_measure();
+	mux_replan();
+}
+
+/* Only CPU and cgroup groups can starve a thread's for good. Among its own, the kernel rotates. */
+static void arm_backstop(void)
+{
+	const struct mux_context *of_cpu = muxes;
+
+	while (of_cpu && !of_cpu->pmu)
+		of_cpu = of_cpu->hh.next;
+	if (!of_cpu || !thread_demands_exist())
+		return;
+	if (!backstop)
+		backstop = evtimer_new(loop, on_backstop, NULL);
+	if (backstop && !evtimer_pending(backstop, NULL))
+		loop_arm(backstop, BACKSTOP_EVERY_MS * PC_NS_PER_MS);
+}
+
+void mux_replan(void)
+{
+	bool any_changed = replan_changed(false);
+	note_changed_demands();
+	any_changed |= replan_changed(true);
+	pmu_demands_settle();
+
+	if (any_changed)
+		share_out_allowance();
+	arm_backstop();
+}
+
+void mux_open(void)
+{
+	next_measure_ns = 0;
+	mux_measure();
+}
+
+void mux_close(void)
+{
+	mux_replan();
+	loop_forget(PC_MOVE(backstop));
+	available_counters_forget();
+	constraints_forget();
+}
+
+void mux_measure(void)
+{
+	bool has_changed = false;
+
+	if (!n_core_pmus || pc_now_ns() < next_measure_ns)
+		return;
+
+	PC_AUTO(free) char *own_cgroup = procfs_cgroup(getpid());
+	for (struct core_pmu *pmu = core_pmus; own_cgroup && pmu < core_pmus + n_core_pmus; pmu++) {
+		int key = key_of(true, core_pmu_first_cpu(pmu));
+		const struct pmu_load *own[PC_EVENTS_MAX];
+		const struct mux_context *there;
+
+		HASH_FIND(hh, muxes, &key, sizeof(key), there);
+		has_changed |= available_counters_measure(
+			pmu, own,
+			there ? cpu_groups_loads(there->groups, own_cgroup, true, own) : 0);
+	}
+	next_measure_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
+
+	FOR_EACH_MUX ()
+		mux->has_changed |= has_changed;
+	mux_replan();
+}
+
+struct pressure mux_pressure(const struct core_pmu *pmu)
+{
+	struct pressure pressure = { 0 };
+
+	FOR_EACH_MUX () {
+		if (mux->pmu == pmu) {
+			pressure.wanted = MAX(pressure.wanted, mux->size);
+			pressure.cpus_rotating += mux->is_rotating;
+		}
+	}
+	return pressure;
+}
+
+size_t mux_threads_rotating(void)
+{
+	size_t count = 0;
+
+	FOR_EACH_MUX ()
+		count += !mux->pmu && mux->is_rotating;
+	return count;
+}
+
+bool mux_yield(void)
+{
+	if (!fiber_is_due())
+		return false;
+	mux_replan();
+	fiber_yield();
+	return true;
+}

@@ -1,0 +1,45 @@
+/*
+ * The multiplexer. Each CPU and each attached thread has a mux context, with the hardware groups
+ * there. While they all fit, they all run.
+ *
+ * The kernel serves CPU and cgroup groups before a thread's. So a thread's context plans for the
+ * whole PMU and states its demand, and a CPU whose groups conflict with that pauses them in turns.
+ */
+#pragma once
+
+#include "daemon/counting/group.h"
+
+/* The most counters that CPU and cgroup groups may hold; 0 for no limit. */
+void mux_set_budget(unsigned counters);
+unsigned mux_budget(void); /* UINT_MAX for no limit */
+
+/* After any of these three, call mux_replan() before returning to the loop. */
+int mux_add_group(struct group *group, bool on_cpu, int place);
+void mux_remove_group(struct group *group);
+void mux_note_change(const struct group *group);
+
+void mux_replan(void);
+
+/*
+ * Until the first, nothing is measured: groups that the last daemon left running would be taken for
+ * outsiders'. Call the second once every group has left.
+ */
+void mux_open(void);
+void mux_close(void);
+
+/* fiber_yield(), for code that opens or closes groups. Returns whether it yielded. */
+bool mux_yield(void);
+
+/* Looks again at what is free, unless that was done a moment ago. */
+void mux_measure(void);
+
+/* Whether a thread of this cgroup can have these loads at once, on any CPU and all the time. */
+bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count);
+
+struct pressure {
+	unsigned wanted; /* counters, on the CPU where most are */
+	size_t cpus_rotating;
+};
+
+struct pressure mux_pressure(const struct core_pmu *pmu);
+size_t mux_threads_rotating(void);

@@ -1,0 +1,21 @@
+/*
+ * Work that may take long, written as straight code that yields to the loop now and then.
+ *
+ * A fiber has a thread only for the sake of its stack. Either the loop or one fiber runs, never two
+ * at once, so nothing needs a lock. But across fiber_yield() anything else may happen.
+ */
+#pragma once
+
+#include "proto/base.h"
+
+/* Calls work, and then done from the loop's thread. Both may be over by the time this returns. */
+void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data);
+
+/* Whether this is a fiber that has had its turn. */
+bool fiber_is_due(void);
+
+/* Lets the loop run, if this fiber is due. */
+void fiber_yield(void);
+
+/* Runs each to its end, and makes later ones run at once. */
+void fibers_finish(void);
