@@ -60,21 +60,21 @@ int attach_check_room(const struct encoding *events, size_t count, enum target_k
 	               size, general);
 }
 
-int attach(struct attachment attachment, struct counters **ret)
+int attach(struct attach_args args, struct counters **ret)
 {
 	PC_AUTO(counters_free)
 	struct counters *counters =
-		counters_new(attachment.plan->n_events, attachment.client, attachment.target);
-	const struct plan *plan = attachment.plan;
-	bool on_tasks = target_kind_is_task(attachment.target->kind);
+		counters_new(args.open_list->n_events, args.client, args.target);
+	const struct open_list *open_list = args.open_list;
+	bool on_tasks = target_kind_is_task(args.target->kind);
 	PC_AUTO(free) char *cgroup = NULL;
 
-	if (!counters || (on_tasks && encodings_on_core(plan->events, plan->n_events) &&
-	                  !(cgroup = procfs_cgroup(attachment.target->tasks->tid))))
+	if (!counters || (on_tasks && encodings_on_core(open_list->events, open_list->n_events) &&
+	                  !(cgroup = procfs_cgroup(args.target->tasks->tid))))
 		return pc_fail_no_memory();
-	attachment.cgroup = cgroup;
+	args.cgroup = cgroup;
 
-	int r = (on_tasks ? attach_tasks : attach_cpus)(&attachment, counters);
+	int r = (on_tasks ? attach_tasks : attach_cpus)(&args, counters);
 	if (r < 0)
 		return r;
 

@@ -1,7 +1,7 @@
-/* Opening a plan's events on a target. */
+/* Opening a list of events on a target. */
 #pragma once
 
-#include "daemon/counting/attachment.h"
+#include "daemon/counting/attach_args.h"
 
 /* Whether the client may count the target at all. Opens nothing. */
 int attach_authorise(const struct client *client, const struct target *target);
@@ -10,4 +10,4 @@ int attach_authorise(const struct client *client, const struct target *target);
 int attach_check_room(const struct encoding *events, size_t count, enum target_kind kind);
 
 /* The target must have been authorised, and each group checked and tried for this client. */
-int attach(struct attachment attachment, struct counters **ret);
+int attach(struct attach_args args, struct counters **ret);

@@ -52,89 +52,88 @@ static int open_group(const struct client *client, const struct target *target, 
 }
 
 /* Gives the pool's group for these events, with a reference for the caller. */
-static int hold_group(const struct attachment *attachment, const struct place *place,
+static int hold_group(const struct attach_args *args, const struct perf_context *context,
                       const struct encoding *events, size_t count, struct group **ret)
 {
-	const struct target *target = attachment->target;
-	struct pool_key key = { target->cgroup_id, place->id };
+	const struct target *target = args->target;
+	struct pool_key key = { target->cgroup_id, context->id };
 	struct group *group = pool_find(key, events, count);
 	bool is_new = !group;
 
 	if (is_new && !(group = group_new(events, count, false)))
 		return pc_fail_no_memory();
-	group->references++;
+	group->refcount++;
 	*ret = group;
 	if (is_new && group_size(group)) {
-		group->clock = place->clock;
-		group->clock->references++;
+		group->clock = context->clock;
+		group->clock->refcount++;
 		if (target->cgroup_path && !(group->cgroup = strdup(target->cgroup_path)))
 			return pc_fail_no_memory();
 	}
 
 	/* One from the pool may have been lost when its CPU came back. */
-	bool must_open = !group->n_parts && pc_cpuset_has(&target->online, place->id);
-	int r = must_open ? open_group(attachment->client, target, place->id, group) : 0;
+	bool must_open = !group->n_parts && pc_cpuset_has(&target->online, context->id);
+	int r = must_open ? open_group(args->client, target, context->id, group) : 0;
 	return r == 0 && is_new ? pool_add(key, group) : r;
 }
 
-static int tap_group(const struct attachment *attachment, struct place *place, size_t first)
+static int ref_group(const struct attach_args *args, struct perf_context *context, size_t first)
 {
-	const struct plan *plan = attachment->plan;
-	size_t count = plan_group_size(plan, first);
+	const struct open_list *open_list = args->open_list;
+	size_t count = open_list_group_size(open_list, first);
 	struct group *group = NULL;
 
 	for (size_t i = first; i < first + count; i++)
-		if (plan->only_on[i] && !pc_cpuset_has(plan->only_on[i], place->id))
+		if (open_list->only_on[i] && !pc_cpuset_has(open_list->only_on[i], context->id))
 			return 0;
 
-	int r = hold_group(attachment, place, plan->events + first, count, &group);
+	int r = hold_group(args, context, open_list->events + first, count, &group);
 	if (r == 0)
-		place_tap(place, plan, first, group, attachment->client);
+		context_ref_group(context, open_list, first, group, args->client);
 	pool_release(group);
 	return r;
 }
 
-static int add_cpu(const struct attachment *attachment, struct counters *counters, int cpu)
+static int add_cpu(const struct attach_args *args, struct counters *counters, int cpu)
 {
-	const struct plan *plan = attachment->plan;
-	struct place *place = counters_add_place(counters, cpu);
+	const struct open_list *open_list = args->open_list;
+	struct perf_context *context = counters_add_context(counters, cpu);
 	int r = 0;
 
-	if (!place)
+	if (!context)
 		return pc_fail_no_memory();
-	if (encodings_on_core(plan->events, plan->n_events))
-		r = hold_group(attachment, place,
-		               clock_encoding(attachment->target->kind == TARGET_CGROUP), 1,
-		               &place->clock);
-	for (size_t i = 0; r == 0 && i < plan->n_events; i += plan_group_size(plan, i))
-		r = tap_group(attachment, place, i);
+	if (encodings_on_core(open_list->events, open_list->n_events))
+		r = hold_group(args, context, clock_encoding(args->target->kind == TARGET_CGROUP),
+		               1, &context->clock);
+	for (size_t i = 0; r == 0 && i < open_list->n_events;
+	     i += open_list_group_size(open_list, i))
+		r = ref_group(args, context, i);
 	return r;
 }
 
-static int reserve(const struct attachment *attachment)
+static int reserve(const struct attach_args *args)
 {
-	return attachment->reserve(attachment->payer,
-	                           counters_footprint(pc_cpuset_count(&attachment->target->cpus),
-	                                              attachment->plan, false));
+	return args->reserve(args->payer, counters_footprint(pc_cpuset_count(&args->target->cpus),
+	                                                     args->open_list, false));
 }
 
-int attach_cpus(const struct attachment *attachment, struct counters *counters)
+int attach_cpus(const struct attach_args *args, struct counters *counters)
 {
-	struct target *target = attachment->target;
-	int r = reserve(attachment);
+	struct target *target = args->target;
+	int r = reserve(args);
 
 	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
-		r = add_cpu(attachment, counters, cpu);
+		r = add_cpu(args, counters, cpu);
 		if (r == 0 && mux_yield())
 			r = pc_cpuset_online(&target->online);
 	}
 	return r;
 }
 
-int attach_cpus_again(const struct attachment *attachment, struct counters *counters,
+int attach_cpus_again(const struct attach_args *args, struct counters *counters,
                       struct snapshot **latest)
 {
-	const struct pc_cpuset *cpus = &attachment->target->cpus;
+	const struct pc_cpuset *cpus = &args->target->cpus;
 	size_t n_events = counters->n_events, row = n_events * sizeof(struct progress);
 	struct pc_cpuset kept = { 0 };
 
@@ -144,21 +143,21 @@ int attach_cpus_again(const struct attachment *attachment, struct counters *coun
 		return pc_fail_no_memory();
 	moved->time_ns = (*latest)->time_ns;
 
-	for (size_t old = 0, i = 0; i < counters->n_places; old++) {
-		if (!pc_cpuset_has(cpus, counters->places[i].id)) {
-			counters_remove_place(counters, i);
+	for (size_t old = 0, i = 0; i < counters->n_contexts; old++) {
+		if (!pc_cpuset_has(cpus, counters->contexts[i].id)) {
+			counters_remove_context(counters, i);
 			continue;
 		}
-		pc_cpuset_add(&kept, counters->places[i].id);
-		memcpy(&moved->taps[i++ * n_events], &(*latest)->taps[old * n_events], row);
+		pc_cpuset_add(&kept, counters->contexts[i].id);
+		memcpy(&moved->accums[i++ * n_events], &(*latest)->accums[old * n_events], row);
 	}
 
-	int r = reserve(attachment);
+	int r = reserve(args);
 	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(cpus, cpu)) >= 0;) {
-		size_t i = counters->n_places;
+		size_t i = counters->n_contexts;
 
-		if (!pc_cpuset_has(&kept, cpu) && (r = add_cpu(attachment, counters, cpu)) == 0)
-			counters_read_place(counters, i, &moved->taps[i * n_events]);
+		if (!pc_cpuset_has(&kept, cpu) && (r = add_cpu(args, counters, cpu)) == 0)
+			counters_read_context(counters, i, &moved->accums[i * n_events]);
 	}
 	mux_replan();
 	free(*latest);
@@ -166,26 +165,26 @@ int attach_cpus_again(const struct attachment *attachment, struct counters *coun
 	return r;
 }
 
-/* The place's clock, and then each tap's group. */
-static struct group *group_at(const struct place *place, size_t index)
+/* The context's clock, and then each counter ref's group. */
+static struct group *group_at(const struct perf_context *context, size_t index)
 {
-	return index ? place->taps[index - 1].group : place->clock;
+	return index ? context->counter_refs[index - 1].group : context->clock;
 }
 
-static const struct place *find_place(const struct counters *counters, int cpu)
+static const struct perf_context *find_context(const struct counters *counters, int cpu)
 {
-	for (size_t i = 0; i < counters->n_places; i++)
-		if (counters->places[i].id == cpu)
-			return &counters->places[i];
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		if (counters->contexts[i].id == cpu)
+			return &counters->contexts[i];
 	return NULL;
 }
 
 void counters_retire_cpu(struct counters *counters, int cpu)
 {
-	const struct place *place = find_place(counters, cpu);
+	const struct perf_context *context = find_context(counters, cpu);
 
-	for (size_t i = 0; place && i <= counters->n_events; i++) {
-		struct group *group = group_at(place, i);
+	for (size_t i = 0; context && i <= counters->n_events; i++) {
+		struct group *group = group_at(context, i);
 
 		if (group) {
 			mux_remove_group(group);
@@ -196,11 +195,11 @@ void counters_retire_cpu(struct counters *counters, int cpu)
 
 int counters_revive_cpu(struct counters *counters, int cpu)
 {
-	const struct place *place = find_place(counters, cpu);
+	const struct perf_context *context = find_context(counters, cpu);
 	int r = 0;
 
-	for (size_t i = 0; place && i <= counters->n_events; i++) {
-		struct group *group = group_at(place, i);
+	for (size_t i = 0; context && i <= counters->n_events; i++) {
+		struct group *group = group_at(context, i);
 
 		if (!group || group->n_parts)
 			continue;

@@ -19,37 +19,37 @@ enum {
 	ATTACH_PATIENCE_MS = 100,
 };
 
-/* Opens a plan on one thread, for one core PMU. */
-static int open_part(const struct attachment *attachment, const struct plan *plan,
+/* Opens a list of events on one thread, for one core PMU. */
+static int open_part(const struct attach_args *args, const struct open_list *open_list,
                      const struct target_task *task, pid_t tid, size_t pmu_index,
                      uint64_t *ret_stand_ins, struct pc_fds *fds)
 {
 	struct opener_request request = {
 		.operation = OPEN_TASK,
-		.flags = attachment->flags,
-		.client = *attachment->client,
+		.flags = args->flags,
+		.client = *args->client,
 		.pid = task->process,
 		.tid = tid,
-		.n_events = (uint32_t)plan->n_events,
-		.members = plan->members,
+		.n_events = (uint32_t)open_list->n_events,
+		.members = open_list->members,
 	};
-	struct target_name name = target_task_name(attachment->target, task);
+	struct target_name name = target_task_name(args->target, task);
 	struct opener_reply reply = { 0 };
 
-	if (attachment->target->kind == TARGET_PROCESS)
+	if (args->target->kind == TARGET_PROCESS)
 		request.flags |= OPEN_INHERIT;
-	if (plan == attachment->plan && pmu_index == 0)
+	if (open_list == args->open_list && pmu_index == 0)
 		request.flags |= OPEN_SENTINEL;
 
-	*ret_stand_ins = core_pmu_encode(&core_pmus[pmu_index], plan->events, plan->n_events,
-	                                 plan->members, request.events);
+	*ret_stand_ins = core_pmu_encode(&core_pmus[pmu_index], open_list->events,
+	                                 open_list->n_events, open_list->members, request.events);
 	int r = link_call(&request, -1, name.text, &reply, fds);
 
 	/*
 	 * Before Linux 6.2 hardware events have a context of their own, with no sentinel in it. If
 	 * the thread trades that with a new one, its group can take no more members.
 	 */
-	if (reply.error == -EINVAL && reply.event > 0 && (plan->members >> reply.event & 1) &&
+	if (reply.error == -EINVAL && reply.event > 0 && (open_list->members >> reply.event & 1) &&
 	    (request.flags & OPEN_INHERIT))
 		return pc_fail(-EAGAIN,
 		               "cannot count %s: it starts threads faster than a group can be "
@@ -58,28 +58,27 @@ static int open_part(const struct attachment *attachment, const struct plan *pla
 	return r;
 }
 
-static int reserve(const struct attachment *attachment, size_t n_places)
+static int reserve(const struct attach_args *args, size_t n_contexts)
 {
-	return attachment->reserve(attachment->payer,
-	                           counters_footprint(n_places, attachment->plan, true));
+	return args->reserve(args->payer, counters_footprint(n_contexts, args->open_list, true));
 }
 
 /* Gives each group its part. Groups with no hardware event need only the first. */
-static int add_parts(const struct attachment *attachment, struct place *place, size_t pmu_index,
+static int add_parts(const struct attach_args *args, struct perf_context *context, size_t pmu_index,
                      uint64_t stand_ins, int *fds)
 {
-	const struct plan *plan = attachment->plan;
+	const struct open_list *open_list = args->open_list;
 
-	for (size_t first = 0, count; first < plan->n_events; first += count) {
-		struct group *group = place->taps[first].group;
+	for (size_t first = 0, count; first < open_list->n_events; first += count) {
+		struct group *group = context->counter_refs[first].group;
 
-		count = plan_group_size(plan, first);
+		count = open_list_group_size(open_list, first);
 		if (pmu_index == 0) {
-			group = group_new(plan->events + first, count,
-			                  attachment->target->kind == TARGET_PROCESS);
+			group = group_new(open_list->events + first, count,
+			                  args->target->kind == TARGET_PROCESS);
 			if (!group)
 				return pc_fail_no_memory();
-			place_tap(place, plan, first, group, attachment->client);
+			context_ref_group(context, open_list, first, group, args->client);
 		}
 		if (pmu_index == 0 || group_size(group))
 			group_add_part(group, fds + first, stand_ins >> first);
@@ -87,43 +86,43 @@ static int add_parts(const struct attachment *attachment, struct place *place, s
 	return 0;
 }
 
-static int add_to_mux(const struct attachment *attachment, const struct target_task *task,
-                      pid_t tid, struct place *place)
+static int add_to_mux(const struct attach_args *args, const struct target_task *task, pid_t tid,
+                      struct perf_context *context)
 {
-	const struct plan *plan = attachment->plan,
-			  just_clock = { .n_events = 1, .events = { *clock_encoding(false) } };
+	const struct open_list *open_list = args->open_list,
+			       just_clock = { .n_events = 1, .events = { *clock_encoding(false) } };
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 	uint64_t none;
 
-	int r = open_part(attachment, &just_clock, task, tid, 0, &none, &fds);
+	int r = open_part(args, &just_clock, task, tid, 0, &none, &fds);
 	if (r < 0)
 		return r;
-	if (!(place->clock =
-	              group_new(just_clock.events, 1, attachment->target->kind == TARGET_PROCESS)))
+	if (!(context->clock =
+	              group_new(just_clock.events, 1, args->target->kind == TARGET_PROCESS)))
 		return pc_fail_no_memory();
-	place->clock->references++;
-	group_add_part(place->clock, fds.fd, 0);
+	context->clock->refcount++;
+	group_add_part(context->clock, fds.fd, 0);
 
-	for (size_t first = 0; r == 0 && first < plan->n_events;
-	     first += plan_group_size(plan, first)) {
-		struct group *group = place->taps[first].group;
+	for (size_t first = 0; r == 0 && first < open_list->n_events;
+	     first += open_list_group_size(open_list, first)) {
+		struct group *group = context->counter_refs[first].group;
 
 		if (!group_size(group))
 			continue;
-		group->clock = place->clock;
-		group->clock->references++;
-		group->awaits_exec = attachment->flags & OPEN_ON_EXEC;
-		group->cgroup = strdup(attachment->cgroup);
+		group->clock = context->clock;
+		group->clock->refcount++;
+		group->awaits_exec = args->flags & OPEN_ON_EXEC;
+		group->cgroup = strdup(args->cgroup);
 		r = group->cgroup ? mux_add_group(group, false, tid) : pc_fail_no_memory();
 	}
 	return r;
 }
 
-static int fill_place(const struct attachment *attachment, const struct target_task *task,
-                      pid_t tid, struct place *place)
+static int fill_context(const struct attach_args *args, const struct target_task *task, pid_t tid,
+                        struct perf_context *context)
 {
-	const struct plan *plan = attachment->plan;
-	bool has_hardware = encodings_on_core(plan->events, plan->n_events) > 0;
+	const struct open_list *open_list = args->open_list;
+	bool has_hardware = encodings_on_core(open_list->events, open_list->n_events) > 0;
 	int r = 0;
 
 	for (size_t pmu_index = 0;
@@ -131,51 +130,52 @@ static int fill_place(const struct attachment *attachment, const struct target_t
 		PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 		uint64_t stand_ins;
 
-		r = open_part(attachment, plan, task, tid, pmu_index, &stand_ins, &fds);
+		r = open_part(args, open_list, task, tid, pmu_index, &stand_ins, &fds);
 		if (r == 0 && pmu_index == 0)
-			place->sentinel = sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
+			context->sentinel =
+				sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
 		if (r == 0)
-			r = add_parts(attachment, place, pmu_index, stand_ins,
+			r = add_parts(args, context, pmu_index, stand_ins,
 			              fds.fd + (pmu_index == 0));
 	}
-	return r == 0 && has_hardware ? add_to_mux(attachment, task, tid, place) : r;
+	return r == 0 && has_hardware ? add_to_mux(args, task, tid, context) : r;
 }
 
-static int attach_thread(const struct attachment *attachment, const struct target_task *task,
-                         pid_t tid, struct counters *counters)
+static int attach_thread(const struct attach_args *args, const struct target_task *task, pid_t tid,
+                         struct counters *counters)
 {
-	struct place *place = counters_add_place(
-		counters, attachment->target->kind == TARGET_PROCESS ? tid : task->asked);
+	struct perf_context *context = counters_add_context(
+		counters, args->target->kind == TARGET_PROCESS ? tid : task->asked);
 
-	if (!place)
+	if (!context)
 		return pc_fail_no_memory();
-	int r = fill_place(attachment, task, tid, place);
+	int r = fill_context(args, task, tid, context);
 	if (r < 0)
-		counters_truncate(counters, counters->n_places - 1);
+		counters_truncate(counters, counters->n_contexts - 1);
 	return r;
 }
 
 /* Returns 1 if the attach was exact, 0 if it was not, or -errno. */
-static int try_process(const struct attachment *attachment, const struct target_task *task,
+static int try_process(const struct attach_args *args, const struct target_task *task,
                        struct counters *counters)
 {
 	PC_AUTO(pid_list_clear) struct pid_list before = { 0 }, after = { 0 };
-	size_t n_places = counters->n_places;
+	size_t n_contexts = counters->n_contexts;
 	bool whole_before = false, whole_after = false;
 
 	int r = procfs_threads(task->process, &before, &whole_before);
 	if (r == 0)
-		r = reserve(attachment, n_places + before.count);
+		r = reserve(args, n_contexts + before.count);
 	if (r < 0)
 		return r;
 
 	for (size_t i = 0; i < before.count; i++) {
-		r = attach_thread(attachment, task, before.pids[i], counters);
+		r = attach_thread(args, task, before.pids[i], counters);
 		if (r < 0 && r != -ESRCH)
 			return r;
 		mux_yield();
 	}
-	if (counters->n_places == n_places)
+	if (counters->n_contexts == n_contexts)
 		return r;
 
 	/* A process that has gone by now leaves nothing to miss. */
@@ -186,13 +186,13 @@ static int try_process(const struct attachment *attachment, const struct target_
 	       memcmp(before.pids, after.pids, before.count * sizeof(pid_t)) == 0;
 }
 
-static int attach_process(const struct attachment *attachment, const struct target_task *task,
+static int attach_process(const struct attach_args *args, const struct target_task *task,
                           uint64_t deadline, struct counters *counters)
 {
-	size_t n_places = counters->n_places;
+	size_t n_contexts = counters->n_contexts;
 
 	for (unsigned tries = 1;; tries++) {
-		int r = try_process(attachment, task, counters);
+		int r = try_process(args, task, counters);
 		bool is_last = tries == ATTACH_TRIES || pc_now_ns() > deadline;
 
 		if (r == -EAGAIN && is_last)
@@ -205,15 +205,15 @@ static int attach_process(const struct attachment *attachment, const struct targ
 				"threads came and went during the attach, so some may be missing");
 			return counters->flaw ? 0 : pc_fail_no_memory();
 		}
-		counters_truncate(counters, n_places);
+		counters_truncate(counters, n_contexts);
 	}
 }
 
 /* Leaves out the client and its subshell, which are children of a shell that counts itself. */
-static size_t count_earlier_children(const struct attachment *attachment)
+static size_t count_earlier_children(const struct attach_args *args)
 {
 	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
-	const struct target *target = attachment->target;
+	const struct target *target = args->target;
 	struct task_status client = { 0 };
 	size_t count = 0;
 
@@ -222,28 +222,26 @@ static size_t count_earlier_children(const struct attachment *attachment)
 		mux_yield();
 	}
 	if (children.count)
-		procfs_status(attachment->client->pid, &client);
+		procfs_status(args->client->pid, &client);
 	for (size_t i = 0; i < children.count; i++)
 		count += children.pids[i] != client.process && children.pids[i] != client.parent &&
 		         !target_has_process(target, children.pids[i]);
 	return count;
 }
 
-int attach_tasks(const struct attachment *attachment, struct counters *counters)
+int attach_tasks(const struct attach_args *args, struct counters *counters)
 {
-	const struct target *target = attachment->target;
+	const struct target *target = args->target;
 	uint64_t deadline = pc_now_ns() + ATTACH_PATIENCE_MS * PC_NS_PER_MS;
 	int r = 0;
 
 	if (target->kind == TARGET_THREAD) {
-		r = reserve(attachment, 1);
-		return r < 0 ? r
-		             : attach_thread(attachment, target->tasks, target->tasks->tid,
-		                             counters);
+		r = reserve(args, 1);
+		return r < 0 ? r : attach_thread(args, target->tasks, target->tasks->tid, counters);
 	}
-	if (!(attachment->flags & OPEN_NO_CHILDREN))
-		counters->earlier_children = count_earlier_children(attachment);
+	if (!(args->flags & OPEN_NO_CHILDREN))
+		counters->earlier_children = count_earlier_children(args);
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
-		r = attach_process(attachment, &target->tasks[i], deadline, counters);
+		r = attach_process(args, &target->tasks[i], deadline, counters);
 	return r;
 }

@@ -1,6 +1,6 @@
 /* The half of attach() for processes and threads, whose groups are their own. */
 #pragma once
 
-#include "daemon/counting/attachment.h"
+#include "daemon/counting/attach_args.h"
 
-int attach_tasks(const struct attachment *attachment, struct counters *counters);
+int attach_tasks(const struct attach_args *args, struct counters *counters);

@@ -7,27 +7,31 @@
 #include "daemon/counting/pool.h"
 
 enum {
-	/* Roughly the kernel's struct perf_event and struct file, with our tap and readings. */
+	/*
+	 * Roughly the kernel's struct perf_event and struct file, with our counter ref and
+	 * readings.
+	 */
 	BYTES_PER_DESCRIPTOR = 2048,
 };
 
 static struct counters *on_cpus;
 
-size_t plan_group_size(const struct plan *plan, size_t first)
+size_t open_list_group_size(const struct open_list *open_list, size_t first)
 {
 	size_t end = first + 1;
 
-	while (end < plan->n_events && (plan->members >> end & 1))
+	while (end < open_list->n_events && (open_list->members >> end & 1))
 		end++;
 	return end - first;
 }
 
-struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks)
+struct footprint counters_footprint(size_t n_contexts, const struct open_list *open_list,
+                                    bool on_tasks)
 {
-	bool has_clock = encodings_on_core(plan->events, plan->n_events) > 0;
+	bool has_clock = encodings_on_core(open_list->events, open_list->n_events) > 0;
 	size_t copies = on_tasks && has_clock && n_core_pmus > 1 ? n_core_pmus : 1;
-	size_t sentinels = on_tasks ? n_places : 0;
-	size_t descriptors = n_places * (copies * plan->n_events + has_clock) + sentinels;
+	size_t sentinels = on_tasks ? n_contexts : 0;
+	size_t descriptors = n_contexts * (copies * open_list->n_events + has_clock) + sentinels;
 
 	return (struct footprint){ descriptors, descriptors * BYTES_PER_DESCRIPTOR +
 		                                        sentinels * sentinel_size() };
@@ -60,69 +64,70 @@ static void forget_target(struct counters *counters)
 		DL_DELETE(on_cpus, counters);
 }
 
-struct place *counters_add_place(struct counters *counters, int id)
+struct perf_context *counters_add_context(struct counters *counters, int id)
 {
-	struct place *grown =
-		reallocarray(counters->places, counters->n_places + 1, sizeof(*grown));
+	struct perf_context *grown =
+		reallocarray(counters->contexts, counters->n_contexts + 1, sizeof(*grown));
 
 	if (!grown)
 		return NULL;
-	counters->places = grown;
+	counters->contexts = grown;
 
-	struct tap *taps = calloc(counters->n_events, sizeof(*taps));
-	if (!taps)
+	struct counter_ref *counter_refs = calloc(counters->n_events, sizeof(*counter_refs));
+	if (!counter_refs)
 		return NULL;
-	grown[counters->n_places] = (struct place){ .id = id, .sentinel.fd = -1, .taps = taps };
-	return &grown[counters->n_places++];
+	grown[counters->n_contexts] =
+		(struct perf_context){ .id = id, .sentinel.fd = -1, .counter_refs = counter_refs };
+	return &grown[counters->n_contexts++];
 }
 
-void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group,
-               const struct client *client)
+void context_ref_group(struct perf_context *context, const struct open_list *open_list,
+                       size_t first, struct group *group, const struct client *client)
 {
-	size_t end = first + plan_group_size(plan, first);
+	size_t end = first + open_list_group_size(open_list, first);
 
 	for (size_t i = first; i < end; i++) {
-		struct tap *tap = &place->taps[i];
+		struct counter_ref *ref = &context->counter_refs[i];
 
 		/* In a group of its own, an event that is listed twice keeps its own member. */
-		*tap = (struct tap){
+		*ref = (struct counter_ref){
 			.group = group,
-			.member = group->shelf ? group_find(group, &plan->events[i])
+			.member = group->shelf ? group_find(group, &open_list->events[i])
 			                       : &group->members[i - first],
 			.owner = client->uid,
 			.is_monitor = client->grants & GRANT_MONITOR,
 		};
-		DL_APPEND(group->taps, tap);
-		group->references++;
+		DL_APPEND(group->counter_refs, ref);
+		group->refcount++;
 	}
 	mux_note_change(group);
 }
 
-static void untap(struct tap *tap)
+static void drop_ref(struct counter_ref *ref)
 {
-	if (!tap->group)
+	if (!ref->group)
 		return;
-	DL_DELETE(tap->group->taps, tap);
-	mux_note_change(tap->group);
-	pool_release(tap->group);
+	DL_DELETE(ref->group->counter_refs, ref);
+	mux_note_change(ref->group);
+	pool_release(ref->group);
 }
 
-void counters_remove_place(struct counters *counters, size_t index)
+void counters_remove_context(struct counters *counters, size_t index)
 {
-	struct place *place = &counters->places[index];
+	struct perf_context *context = &counters->contexts[index];
 
 	for (size_t i = 0; i < counters->n_events; i++)
-		untap(&place->taps[i]);
-	pool_release(place->clock);
-	sentinel_close(&place->sentinel);
-	free(place->taps);
-	memmove(place, place + 1, (--counters->n_places - index) * sizeof(*place));
+		drop_ref(&context->counter_refs[i]);
+	pool_release(context->clock);
+	sentinel_close(&context->sentinel);
+	free(context->counter_refs);
+	memmove(context, context + 1, (--counters->n_contexts - index) * sizeof(*context));
 }
 
 void counters_truncate(struct counters *counters, size_t count)
 {
-	while (counters->n_places > count) {
-		counters_remove_place(counters, counters->n_places - 1);
+	while (counters->n_contexts > count) {
+		counters_remove_context(counters, counters->n_contexts - 1);
 		mux_yield();
 	}
 }
@@ -133,7 +138,7 @@ void counters_free(struct counters *counters)
 		return;
 	forget_target(counters);
 	counters_truncate(counters, 0);
-	free(counters->places);
+	free(counters->contexts);
 	free(counters->flaw);
 	free(counters);
 	mux_replan();
@@ -142,14 +147,15 @@ void counters_free(struct counters *counters)
 void counters_stand_down(struct counters *counters)
 {
 	forget_target(counters);
-	for (struct place *place = counters->places;
-	     place && place < counters->places + counters->n_places; place++) {
-		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++) {
-			if (!tap->group || !tap->group->clock)
+	for (struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++) {
+		for (struct counter_ref *ref = context->counter_refs;
+		     ref < context->counter_refs + counters->n_events; ref++) {
+			if (!ref->group || !ref->group->clock)
 				continue;
-			estimator_change_pace(&tap->estimator, &tap->member->latest, false);
-			mux_remove_group(tap->group);
-			group_resume_for_good(tap->group);
+			estimator_change_pace(&ref->estimator, &ref->member->latest, false);
+			mux_remove_group(ref->group);
+			group_resume_for_good(ref->group);
 		}
 	}
 	mux_replan();
@@ -158,28 +164,28 @@ void counters_stand_down(struct counters *counters)
 size_t counters_snapshot_size(const struct counters *counters)
 {
 	return sizeof(struct snapshot) +
-	       counters->n_places * counters->n_events * sizeof(struct progress);
+	       counters->n_contexts * counters->n_events * sizeof(struct progress);
 }
 
-void counters_read_place(const struct counters *counters, size_t index, struct progress *taps)
+void counters_read_context(const struct counters *counters, size_t index, struct progress *accums)
 {
-	const struct place *place = &counters->places[index];
+	const struct perf_context *context = &counters->contexts[index];
 
-	if (place->clock)
-		group_read(place->clock);
+	if (context->clock)
+		group_read(context->clock);
 
 	for (size_t i = 0; i < counters->n_events; i++) {
-		struct tap *tap = &place->taps[i];
+		struct counter_ref *ref = &context->counter_refs[i];
 
-		if (!tap->group)
+		if (!ref->group)
 			continue;
-		if (i == 0 || tap->group != tap[-1].group)
-			group_read(tap->group);
-		estimator_settle(&tap->estimator, &tap->member->latest);
-		taps[i] = tap->estimator.total;
-		taps[i].gaps = tap->group->gaps;
-		taps[i].stand_in_ns = tap->member->stand_in_ns + tap->member->carried_stand_in_ns;
-		taps[i].substituted_ns = tap->member->substituted_ns;
+		if (i == 0 || ref->group != ref[-1].group)
+			group_read(ref->group);
+		estimator_settle(&ref->estimator, &ref->member->latest);
+		accums[i] = ref->estimator.total;
+		accums[i].gaps = ref->group->gaps;
+		accums[i].stand_in_ns = ref->member->stand_in_ns + ref->member->carried_stand_in_ns;
+		accums[i].substituted_ns = ref->member->substituted_ns;
 	}
 }
 
@@ -190,31 +196,32 @@ struct snapshot *counters_snapshot(struct counters *counters)
 	if (!snapshot)
 		return NULL;
 	snapshot->time_ns = pc_now_ns();
-	for (size_t i = 0; i < counters->n_places; i++)
-		counters_read_place(counters, i, &snapshot->taps[i * counters->n_events]);
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		counters_read_context(counters, i, &snapshot->accums[i * counters->n_events]);
 	return snapshot;
 }
 
 void counters_forget_history(struct counters *counters)
 {
-	for (struct place *place = counters->places;
-	     place && place < counters->places + counters->n_places; place++)
-		for (struct tap *tap = place->taps; tap < place->taps + counters->n_events; tap++)
-			estimator_restart(&tap->estimator);
+	for (struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++)
+		for (struct counter_ref *ref = context->counter_refs;
+		     ref < context->counter_refs + counters->n_events; ref++)
+			estimator_restart(&ref->estimator);
 }
 
-void counters_add_progress(const struct counters *counters, size_t place, size_t event,
+void counters_add_progress(const struct counters *counters, size_t context, size_t event,
                            const struct snapshot *from, const struct snapshot *to,
                            struct progress *sum)
 {
-	size_t index = place * counters->n_events + event;
+	size_t index = context * counters->n_events + event;
 
-	progress_add(sum, &from->taps[index], &to->taps[index]);
+	progress_add(sum, &from->accums[index], &to->accums[index]);
 }
 
-const char *counters_gap(const struct counters *counters, size_t place)
+const char *counters_gap(const struct counters *counters, size_t context)
 {
-	const struct sentinel *sentinel = &counters->places[place].sentinel;
+	const struct sentinel *sentinel = &counters->contexts[context].sentinel;
 
 	if (sentinel->fd >= 0 && !sentinel->ring)
 		return "pcd is out of locked memory, so it cannot tell if a setuid exec ended "
@@ -229,17 +236,17 @@ uint64_t counters_activity(const struct counters *counters, const struct snapsho
 {
 	uint64_t activity = 0;
 
-	for (size_t i = 0; i < counters->n_places * counters->n_events; i++)
-		activity += snapshot->taps[i].reading.enabled_ns;
+	for (size_t i = 0; i < counters->n_contexts * counters->n_events; i++)
+		activity += snapshot->accums[i].reading.enabled_ns;
 	return activity;
 }
 
 bool counters_have_estimates(const struct counters *counters)
 {
-	for (const struct place *place = counters->places;
-	     place && place < counters->places + counters->n_places; place++)
-		for (size_t i = 0; place->clock && i < counters->n_events; i++)
-			if (place->taps[i].estimator.total.explained_ns)
+	for (const struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++)
+		for (size_t i = 0; context->clock && i < counters->n_events; i++)
+			if (context->counter_refs[i].estimator.total.explained_ns)
 				return true;
 	return false;
 }

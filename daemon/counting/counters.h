@@ -1,7 +1,8 @@
 /*
- * A list of events, open on a target. The kernel counts in places: on each thread, or on each
- * CPU. Every event has a tap in every place, which points at a member of some kernel group.
- * A snapshot copies all the taps, and every value reported is a difference of two snapshots.
+ * A list of events, open on a target. The kernel counts in contexts: one for each thread, or one
+ * for each CPU. Every event has a counter ref in every context, which points at a member of some
+ * kernel group. A snapshot has the accumulated count of each, and every value reported is a
+ * difference of two snapshots.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 #define REASON_SETUID_EXEC \
 	"the kernel stopped counting at the exec of a setuid or unreadable program"
 
-struct plan {
+struct open_list {
 	size_t n_events;
 	struct encoding events[PC_EVENTS_MAX];
 	const struct pc_cpuset *only_on[PC_EVENTS_MAX]; /* the CPUs that have it; NULL for all */
@@ -20,20 +21,20 @@ struct plan {
 };
 
 /* How many events are in the group that begins at first. */
-size_t plan_group_size(const struct plan *plan, size_t first);
+size_t open_list_group_size(const struct open_list *open_list, size_t first);
 
-struct place {
+struct perf_context {
 	int id; /* of the thread or CPU */
 	struct sentinel sentinel;
-	struct group *clock; /* NULL unless the plan has hardware events */
-	struct tap *taps;
+	struct group *clock; /* NULL unless the open list has hardware events */
+	struct counter_ref *counter_refs;
 };
 
 struct counters {
 	size_t n_events;
-	size_t n_places;
-	struct place *places;
-	char *flaw;              /* why all places miss something, or NULL */
+	size_t n_contexts;
+	struct perf_context *contexts;
+	char *flaw;              /* why all contexts miss something, or NULL */
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
 
 	/* On CPUs or a cgroup that is still there: what it takes to open them again. */
@@ -44,7 +45,7 @@ struct counters {
 
 struct snapshot {
 	uint64_t time_ns;
-	struct progress taps[]; /* place by place, then event by event */
+	struct progress accums[]; /* context by context, then event by event */
 };
 
 /* What counters hold. Shared groups count in full for each of their users. */
@@ -53,7 +54,8 @@ struct footprint {
 	size_t memory;
 };
 
-struct footprint counters_footprint(size_t n_places, const struct plan *plan, bool on_tasks);
+struct footprint counters_footprint(size_t n_contexts, const struct open_list *open_list,
+                                    bool on_tasks);
 
 /* NULL without memory. Both arguments must outlive the counters. */
 struct counters *counters_new(size_t n_events, const struct client *client,
@@ -64,12 +66,15 @@ PC_DEFINE_AUTO(struct counters *, counters_free)
 /* The first of the counters that have a target, linked through next. */
 struct counters *counters_on_cpus(void);
 
-/* For attaching: a new place with no taps, or NULL; and going back to the first count places. */
-struct place *counters_add_place(struct counters *counters, int id);
+/*
+ * For attaching: a new context with no counter refs, or NULL; and going back to the first count
+ * contexts.
+ */
+struct perf_context *counters_add_context(struct counters *counters, int id);
 void counters_truncate(struct counters *counters, size_t count);
-void counters_remove_place(struct counters *counters, size_t index);
-void place_tap(struct place *place, const struct plan *plan, size_t first, struct group *group,
-               const struct client *client);
+void counters_remove_context(struct counters *counters, size_t index);
+void context_ref_group(struct perf_context *context, const struct open_list *open_list,
+                       size_t first, struct group *group, const struct client *client);
 
 /* For a target that has gone: its groups stop taking turns, and hold no part of the budget. */
 void counters_stand_down(struct counters *counters);
@@ -79,19 +84,19 @@ size_t counters_snapshot_size(const struct counters *counters);
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
 struct snapshot *counters_snapshot(struct counters *counters);
 
-/* Reads one place into its n_events taps of a snapshot. */
-void counters_read_place(const struct counters *counters, size_t index, struct progress *taps);
+/* Reads one context into its n_events accums of a snapshot. */
+void counters_read_context(const struct counters *counters, size_t index, struct progress *accums);
 
 /* Makes the last snapshot a baseline: nothing before it has a say in later estimates. */
 void counters_forget_history(struct counters *counters);
 
-/* Adds one event's progress in one place. */
-void counters_add_progress(const struct counters *counters, size_t place, size_t event,
+/* Adds one event's progress in one context. */
+void counters_add_progress(const struct counters *counters, size_t context, size_t event,
                            const struct snapshot *from, const struct snapshot *to,
                            struct progress *sum);
 
-/* Why all events miss something in this place, or NULL. */
-const char *counters_gap(const struct counters *counters, size_t place);
+/* Why all events miss something in this context, or NULL. */
+const char *counters_gap(const struct counters *counters, size_t context);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);

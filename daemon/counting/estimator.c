@@ -149,7 +149,7 @@ void progress_add(struct progress *sum, const struct progress *from, const struc
 	sum->gaps += to->gaps - from->gaps;
 	sum->stand_in_ns += growth(from->stand_in_ns, to->stand_in_ns);
 
-	/* Many places with a slice or two each say little of how any one of them varies. */
+	/* Many contexts with a slice or two each say little of how any one of them varies. */
 	sum->slices += growth(from->slices + 1, to->slices);
 }
 

@@ -13,14 +13,16 @@
 
 #include "proto/base.h"
 
-/* One event in one place. Enabled is the time it was wanted, running the time it had a counter. */
+/*
+ * One event in one context. Enabled is the time it was wanted, running the time it had a counter.
+ */
 struct counter_reading {
 	uint64_t value;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 };
 
-/* All of it adds up over time and over places, so any stretch is a difference of two. */
+/* All of it adds up over time and over contexts, so any stretch is a difference of two. */
 struct progress {
 	struct counter_reading reading;
 	double filled_in;    /* the estimate for the time that it missed */
@@ -30,7 +32,7 @@ struct progress {
 	uint64_t slices;
 	uint64_t gaps;           /* times that the kernel dropped the event */
 	uint64_t stand_in_ns;    /* running time on kinds of core that do not count it */
-	uint64_t substituted_ns; /* running time that other counters saw in its place */
+	uint64_t substituted_ns; /* running time that other counters saw instead */
 };
 
 struct estimator {
@@ -66,7 +68,7 @@ bool progress_is_exact(const struct progress *sum);
 double progress_coverage(const struct progress *sum);
 uint64_t progress_value(const struct progress *sum);
 
-/* Whether a real share of the time is in places that have had no turn to estimate it from. */
+/* Whether a real share of the time is in contexts that have had no turn to estimate it from. */
 bool progress_has_blind_spot(const struct progress *sum);
 
 /* Half the width of the 95% interval, or below 0 where none can be given. */

@@ -1,11 +1,11 @@
 /*
- * One group: events in one place, which the kernel schedules together. It is never reset.
+ * One group: events in one context, which the kernel schedules together. It is never reset.
  *
  * A kernel group cannot span the PMUs of a hybrid CPU. So a task's group has one part on each, and
  * their counts and running times add up: time on the other kind of core is not time missed.
  *
  * Pausing a kernel group also stops its time enabled. So one that takes turns has a clock, a dummy
- * event in the same place that is never paused, and its readings include the time spent waiting.
+ * event in the same context that is never paused, and its readings include the time spent waiting.
  */
 #pragma once
 
@@ -26,18 +26,18 @@ struct group_member {
 };
 
 /* One session's view of one member. */
-struct tap {
-	struct group *group; /* NULL if this place lacks the event */
+struct counter_ref {
+	struct group *group; /* NULL if this context lacks the event */
 	const struct group_member *member;
 	uid_t owner;
 	bool is_monitor;
 	struct estimator estimator;
-	struct tap *prev, *next;
+	struct counter_ref *prev, *next;
 };
 
 struct group {
-	unsigned references;
-	struct tap *taps;
+	unsigned refcount;
+	struct counter_ref *counter_refs;
 	bool inherited;
 	size_t n_parts; /* 0 while its CPU is offline */
 	uint64_t gaps;  /* how often its CPU has come or gone */

@@ -49,8 +49,8 @@ void hotplug_catch_up(void)
 	if (pc_cpuset_online(&online) < 0)
 		return;
 	for (struct counters *counters = counters_on_cpus(); counters; counters = counters->next) {
-		for (size_t i = 0; i < counters->n_places; i++) {
-			int cpu = counters->places[i].id;
+		for (size_t i = 0; i < counters->n_contexts; i++) {
+			int cpu = counters->contexts[i].id;
 
 			if (pc_cpuset_has(&online, cpu))
 				counters_revive_cpu(counters, cpu);

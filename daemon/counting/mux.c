@@ -20,9 +20,9 @@ enum {
 #define SHARED_PAYER ((uid_t)-1)
 
 /* CPUs are told from threads by being negative. */
-static int key_of(bool on_cpu, int place)
+static int key_of(bool on_cpu, int context)
 {
-	return on_cpu ? -1 - place : place;
+	return on_cpu ? -1 - context : context;
 }
 
 static struct mux_context *muxes;
@@ -48,9 +48,9 @@ unsigned mux_budget(void)
 	return budget;
 }
 
-int mux_add_group(struct group *group, bool on_cpu, int place)
+int mux_add_group(struct group *group, bool on_cpu, int context)
 {
-	int key = key_of(on_cpu, place);
+	int key = key_of(on_cpu, context);
 	struct mux_context *mux;
 
 	if (!group_make_load(group))
@@ -58,7 +58,7 @@ int mux_add_group(struct group *group, bool on_cpu, int place)
 
 	HASH_FIND(hh, muxes, &key, sizeof(key), mux);
 	if (!mux) {
-		if (!(mux = mux_context_new(key, on_cpu ? core_pmu_of_cpu(place) : NULL)))
+		if (!(mux = mux_context_new(key, on_cpu ? core_pmu_of_cpu(context) : NULL)))
 			return pc_fail_no_memory();
 		HASH_ADD(hh, muxes, key, sizeof(key), mux);
 	}
@@ -101,7 +101,7 @@ bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size
 
 static uid_t payer_of(const struct mux_context *mux)
 {
-	return mux->pmu ? SHARED_PAYER : mux->groups->taps->owner;
+	return mux->pmu ? SHARED_PAYER : mux->groups->counter_refs->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
@@ -160,12 +160,12 @@ static bool replan_changed(bool of_cpus)
 static void note_changed_demands(void)
 {
 	FOR_EACH_DEMAND () {
-		if (demand->references && !demand->is_new)
+		if (demand->refcount && !demand->is_new)
 			continue;
 		FOR_EACH_MUX ()
 			if (mux->pmu && !mux->has_changed)
 				mux->has_changed =
-					demand->references
+					demand->refcount
 						? cpu_groups_conflict(mux->groups, mux->pmu, demand)
 						: mux_input_has_demand(&mux->input, demand);
 	}

@@ -14,7 +14,7 @@ void mux_set_budget(unsigned counters);
 unsigned mux_budget(void); /* UINT_MAX for no limit */
 
 /* After any of these three, call mux_replan() before returning to the loop. */
-int mux_add_group(struct group *group, bool on_cpu, int place);
+int mux_add_group(struct group *group, bool on_cpu, int context);
 void mux_remove_group(struct group *group);
 void mux_note_change(const struct group *group);
 

@@ -40,7 +40,7 @@ static void update_timeshare(struct mux_context *mux)
 	                                  .shortest_ns = mux->share ? slice_ns(mux) : 0 });
 }
 
-/* Pauses come first, so that the place is never over its capacity. */
+/* Pauses come first, so that the context is never over its capacity. */
 static void switch_groups(struct mux_context *mux)
 {
 	struct schedule *schedule = &mux->input.schedule;
@@ -58,8 +58,8 @@ static void switch_groups(struct mux_context *mux)
 		if (group->awaits_exec)
 			continue;
 		group_pause(group);
-		for (struct tap *tap = group->taps; tap; tap = tap->next)
-			estimator_end_slice(&tap->estimator, &tap->member->latest);
+		for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
+			estimator_end_slice(&ref->estimator, &ref->member->latest);
 	}
 	for (size_t i = 0; i < schedule->n_items; i++)
 		if (schedule->items[i].runs && !schedule->items[i].is_for_thread)
@@ -163,8 +163,8 @@ void mux_context_plan(struct mux_context *mux, unsigned budget)
 	     group = group->mux_next) {
 		read_clock(group);
 		group_read(group);
-		for (struct tap *tap = group->taps; tap; tap = tap->next)
-			estimator_change_pace(&tap->estimator, &tap->member->latest,
+		for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
+			estimator_change_pace(&ref->estimator, &ref->member->latest,
 			                      mux->is_rotating);
 	}
 

@@ -95,17 +95,17 @@ static void add_claims(struct mux_input *input, const struct group *group,
 	struct schedule *schedule = &input->schedule;
 	size_t first = schedule->n_claims;
 
-	for (const struct tap *tap = group->taps; tap; tap = tap->next) {
+	for (const struct counter_ref *ref = group->counter_refs; ref; ref = ref->next) {
 		size_t i = first;
 
-		while (i < schedule->n_claims && schedule->claims[i].owner != tap->owner)
+		while (i < schedule->n_claims && schedule->claims[i].owner != ref->owner)
 			i++;
 		if (i == schedule->n_claims)
 			schedule->claims[schedule->n_claims++] = (struct schedule_claim){
-				.item = item, .owner = tap->owner, .is_monitor = tap->is_monitor
+				.item = item, .owner = ref->owner, .is_monitor = ref->is_monitor
 			};
-		input->has_monitors |= tap->is_monitor;
-		input->has_users |= !tap->is_monitor;
+		input->has_monitors |= ref->is_monitor;
+		input->has_users |= !ref->is_monitor;
 	}
 }
 
@@ -128,7 +128,7 @@ static void add_entries(struct mux_input *input, struct group *groups, const str
 		return;
 
 	FOR_EACH_DEMAND () {
-		if (demand->references && cpu_groups_conflict(groups, pmu, demand)) {
+		if (demand->refcount && cpu_groups_conflict(groups, pmu, demand)) {
 			input->entries[(*count)++].demand = demand;
 			input->n_demands++;
 		}
@@ -139,17 +139,17 @@ static void add_entries(struct mux_input *input, struct group *groups, const str
 int mux_input_build(struct mux_input *input, struct group *groups, const struct core_pmu *pmu)
 {
 	struct schedule *schedule = &input->schedule;
-	size_t room = 1 + (pmu ? HASH_COUNT(pmu_demands_first()) : 0), n_taps = 0;
+	size_t room = 1 + (pmu ? HASH_COUNT(pmu_demands_first()) : 0), n_refs = 0;
 
 	mux_input_clear(input);
 	for (const struct group *group = groups; group; group = group->mux_next, room++)
-		n_taps += group->references;
+		n_refs += group->refcount;
 
 	PC_AUTO(free) struct mux_input_entry *makers = calloc(room, sizeof(*makers));
 	input->entries = calloc(room, sizeof(*input->entries));
 	schedule->nodes = calloc(room, sizeof(*schedule->nodes));
 	schedule->items = calloc(room, sizeof(*schedule->items));
-	schedule->claims = calloc(n_taps + 1, sizeof(*schedule->claims));
+	schedule->claims = calloc(n_refs + 1, sizeof(*schedule->claims));
 	if (!makers || !input->entries || !schedule->nodes || !schedule->items || !schedule->claims)
 		return pc_fail_no_memory();
 

@@ -1,4 +1,4 @@
-/* The groups that compete in one place, laid out as a schedule. */
+/* The groups that compete in one context, laid out as a schedule. */
 #pragma once
 
 #include "daemon/counting/group.h"

@@ -15,7 +15,7 @@ static size_t count_of(uid_t owner)
 	size_t count = 0;
 
 	FOR_EACH_DEMAND ()
-		count += demand->owner == owner && demand->references;
+		count += demand->owner == owner && demand->refcount;
 	return count;
 }
 
@@ -57,14 +57,14 @@ struct pmu_demand *pmu_demand_hold(uid_t owner, const char *cgroup, struct pmu_l
 		demand->is_new = true;
 		HASH_ADD_KEYPTR(hh, demands, key, strlen(key), demand);
 	}
-	demand->references++;
+	demand->refcount++;
 	return demand;
 }
 
 void pmu_demand_release(struct pmu_demand *demand)
 {
 	if (demand)
-		demand->references--;
+		demand->refcount--;
 }
 
 const struct pmu_demand *pmu_demands_first(void)
@@ -77,7 +77,7 @@ void pmu_demands_settle(void)
 	for (struct pmu_demand *demand = demands, *next; demand; demand = next) {
 		next = demand->hh.next;
 		demand->is_new = false;
-		if (!demand->references) {
+		if (!demand->refcount) {
 			HASH_DEL(demands, demand);
 			pmu_demand_free(demand);
 		}

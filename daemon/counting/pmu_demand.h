@@ -15,7 +15,7 @@ struct pmu_demand {
 	bool is_new;           /* until pmu_demands_settle() */
 
 	uid_t owner;
-	unsigned references;
+	unsigned refcount;
 	char *key;
 	UT_hash_handle hh;
 };

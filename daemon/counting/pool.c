@@ -6,7 +6,7 @@
 #include "daemon/counting/mux.h"
 #include "proto/error.h"
 
-/* The groups of one place. */
+/* The groups of one context. */
 static struct shelf {
 	struct pool_key key;
 	struct group *groups;
@@ -68,7 +68,7 @@ int pool_add(struct pool_key key, struct group *group)
 
 void pool_release(struct group *group)
 {
-	if (!group || --group->references)
+	if (!group || --group->refcount)
 		return;
 
 	struct shelf *shelf = group->shelf;

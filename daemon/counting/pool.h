@@ -14,10 +14,10 @@ struct pool_key {
 	int64_t cpu;
 };
 
-/* A group in that place that has all of the events, or NULL. */
+/* A group in that context that has all of the events, or NULL. */
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count);
 
-/* The groups of a place are linked through next. */
+/* The groups of a context are linked through next. */
 struct group *pool_first(struct pool_key key);
 
 int pool_add(struct pool_key key, struct group *group);

@@ -77,10 +77,10 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 	if (thread->is_starved) {
 		PC_AUTO(free) char *cgroup = find_cgroup(thread);
 
-		thread->demand = pmu_demand_hold(groups->taps->owner, cgroup, NULL);
+		thread->demand = pmu_demand_hold(groups->counter_refs->owner, cgroup, NULL);
 	} else {
-		thread->demand =
-			pmu_demand_hold(groups->taps->owner, groups->cgroup, load_of(groups));
+		thread->demand = pmu_demand_hold(groups->counter_refs->owner, groups->cgroup,
+		                                 load_of(groups));
 	}
 }
 
@@ -110,12 +110,12 @@ struct findings {
 /* A group that only waits for monitoring has no slices, so nothing else would end its blocks. */
 static void settle(struct group *group)
 {
-	if (!group->clock || group->taps->estimator.last_ns)
+	if (!group->clock || group->counter_refs->estimator.last_ns)
 		return;
 	group_read(group->clock);
 	group_read(group);
-	for (struct tap *tap = group->taps; tap; tap = tap->next)
-		estimator_settle(&tap->estimator, &tap->member->latest);
+	for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
+		estimator_settle(&ref->estimator, &ref->member->latest);
 }
 
 /* These are the kernel's own times, which stand still while the daemon has a group paused. */

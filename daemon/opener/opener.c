@@ -54,7 +54,7 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 	int r = ownership_check_task(&request->client, task, reply);
 	if (r < 0)
 		return r;
-	r = perf_open_events(request, (struct perf_place){ request->tid, -1, 0 }, reply, fds);
+	r = perf_open_events(request, (struct perf_target){ request->tid, -1, 0 }, reply, fds);
 	if (r < 0)
 		return r;
 	return ownership_check_task(&request->client, task, reply);
@@ -72,7 +72,7 @@ static int test_run(const struct opener_request *request, struct opener_reply *r
 	bool has_moved = sched_getaffinity(0, sizeof(anywhere), &anywhere) == 0 &&
 	                 sched_setaffinity(0, sizeof(there), &there) == 0;
 
-	int r = perf_open_events(request, (struct perf_place){ 0, -1, 0 }, reply, fds);
+	int r = perf_open_events(request, (struct perf_target){ 0, -1, 0 }, reply, fds);
 	if (r == 0 && (!fds->count || read(fds->fd[0], data, sizeof(data)) < 0 || !data[2]))
 		r = -EBUSY;
 	pc_fds_close(fds);
@@ -103,7 +103,7 @@ static bool flags_are_sound(const struct opener_request *request)
 static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,
                        struct pc_fds *fds)
 {
-	struct perf_place place = { -1, request->cpu, 0 };
+	struct perf_target where = { -1, request->cpu, 0 };
 
 	if (request->n_events > PC_EVENTS_MAX || !flags_are_sound(request))
 		return -EINVAL;
@@ -127,13 +127,13 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 
 		if (r < 0)
 			return r;
-		place = (struct perf_place){ cgroup, request->cpu, PERF_FLAG_PID_CGROUP };
+		where = (struct perf_target){ cgroup, request->cpu, PERF_FLAG_PID_CGROUP };
 	} else if (request->operation == OPEN_TRIAL && request->cpu == -1) {
-		place.pid = 0;
+		where.pid = 0;
 	} else if (!(request->client.grants & GRANT_MONITOR)) {
 		return opener_refuse(reply, REFUSED_TARGET);
 	}
-	return perf_open_events(request, place, reply, fds);
+	return perf_open_events(request, where, reply, fds);
 }
 
 static int dispatch(const struct opener_request *request, int cgroup, struct opener_reply *reply,

@@ -15,12 +15,12 @@
 
 _Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a sentinel");
 
-static int perf_open(struct perf_event_attr *attr, struct perf_place place, int leader)
+static int perf_open(struct perf_event_attr *attr, struct perf_target where, int leader)
 {
 	attr->size = sizeof(*attr);
 
-	long fd = syscall(SYS_perf_event_open, attr, place.pid, place.cpu, leader,
-	                  place.flags | PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, attr, where.pid, where.cpu, leader,
+	                  where.flags | PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? pc_errno() : (int)fd;
 }
 
@@ -58,7 +58,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	};
 }
 
-static int open_sentinel(const struct opener_request *request, struct perf_place place)
+static int open_sentinel(const struct opener_request *request, struct perf_target where)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -75,7 +75,7 @@ static int open_sentinel(const struct opener_request *request, struct perf_place
 		.wakeup_watermark = request->flags & OPEN_WAKING ? 1 : UINT32_MAX,
 	};
 
-	return perf_open(&attr, place, -1);
+	return perf_open(&attr, where, -1);
 }
 
 static int keep(int fd, struct pc_fds *fds)
@@ -115,13 +115,13 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 			.use_clockid = 1,
 			.clockid = CLOCK_MONOTONIC,
 		};
-		struct perf_place place = { request->tid, request->cpu + (int)i, 0 };
+		struct perf_target where = { request->tid, request->cpu + (int)i, 0 };
 
-		int fd = perf_open(&attr, place, -1);
+		int fd = perf_open(&attr, where, -1);
 		if (fd == -EOVERFLOW) {
 			/* The site's perf_event_max_stack is less, and 0 asks for that. */
 			attr.sample_max_stack = 0;
-			fd = perf_open(&attr, place, -1);
+			fd = perf_open(&attr, where, -1);
 		}
 		if (keep(fd, fds) < 0)
 			return fd;
@@ -129,7 +129,7 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 	return 0;
 }
 
-int perf_open_events(const struct opener_request *request, struct perf_place place,
+int perf_open_events(const struct opener_request *request, struct perf_target where,
                      struct opener_reply *reply, struct pc_fds *fds)
 {
 	int leader = -1;
@@ -142,14 +142,14 @@ int perf_open_events(const struct opener_request *request, struct perf_place pla
 	 * new threads. After such a trade, adding a member to a group would fail. For hardware
 	 * events this holds only from Linux 6.2: see counting/attach_tasks.c.
 	 */
-	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(request, place), fds) : 0;
+	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(request, where), fds) : 0;
 	if (r < 0)
 		return r;
 
 	for (uint32_t i = 0; i < request->n_events; i++) {
 		bool leads = i == 0 || !(request->members >> i & 1);
 		struct perf_event_attr attr = counting_attr(request, &request->events[i], leads);
-		int fd = keep(perf_open(&attr, place, leads ? -1 : leader), fds);
+		int fd = keep(perf_open(&attr, where, leads ? -1 : leader), fds);
 
 		if (fd < 0) {
 			reply->event = (int32_t)i;
@@ -176,5 +176,5 @@ int perf_open_dummy(bool in_kernel_too)
 		.exclude_kernel = !in_kernel_too,
 	};
 
-	return perf_open(&attr, (struct perf_place){ .cpu = -1 }, -1);
+	return perf_open(&attr, (struct perf_target){ .cpu = -1 }, -1);
 }

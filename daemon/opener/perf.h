@@ -5,14 +5,14 @@
 #include "proto/passing.h"
 
 /* Where events count, as perf_event_open takes it. */
-struct perf_place {
+struct perf_target {
 	int pid; /* or a cgroup's descriptor */
 	int cpu;
 	unsigned long flags;
 };
 
 /* Appends the request's events to fds. On failure, reply->event names the culprit. */
-int perf_open_events(const struct opener_request *request, struct perf_place place,
+int perf_open_events(const struct opener_request *request, struct perf_target where,
                      struct opener_reply *reply, struct pc_fds *fds);
 
 /* An event that counts nothing, on the calling thread. Returns a descriptor or -errno. */

@@ -55,7 +55,7 @@ static void save_daemon(void)
 
 static bool has_gap(const struct counters *counters)
 {
-	for (size_t i = 0; i < counters->n_places; i++)
+	for (size_t i = 0; i < counters->n_contexts; i++)
 		if (counters_gap(counters, i))
 			return true;
 	return false;

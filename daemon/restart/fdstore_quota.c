@@ -62,13 +62,14 @@ static void pack_session(struct packer *packer, const struct session *session)
 	pack(packer, session->table);
 	close_batch(packer, BATCH_REGION_SHM, session->id);
 
-	for (const struct place *place = counters->places;
-	     place && place < counters->places + counters->n_places; place++) {
-		pack(packer, place->sentinel.fd);
-		pack_group(packer, place->clock);
+	for (const struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++) {
+		pack(packer, context->sentinel.fd);
+		pack_group(packer, context->clock);
 		for (size_t i = 0; i < counters->n_events; i++)
-			if (i == 0 || place->taps[i].group != place->taps[i - 1].group)
-				pack_group(packer, place->taps[i].group);
+			if (i == 0 ||
+			    context->counter_refs[i].group != context->counter_refs[i - 1].group)
+				pack_group(packer, context->counter_refs[i].group);
 	}
 	close_batch(packer, BATCH_EVENTS, 0);
 }

@@ -44,27 +44,30 @@ static Saved__Group *save_group(struct obstack *arena, const struct group *group
 	return saved;
 }
 
-static Saved__Place *save_place(struct obstack *arena, const struct plan *plan,
-                                const struct place *place, const struct progress *baseline)
+static Saved__Place *save_context(struct obstack *arena, const struct open_list *open_list,
+                                  const struct perf_context *context,
+                                  const struct progress *baseline)
 {
 	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
 
-	saved->id = place->id;
-	saved->sentinel = place->sentinel.fd < 0 ? 0 : event_id_of(place->sentinel.fd);
-	saved->clock = place->clock ? save_group(arena, place->clock) : NULL;
+	saved->id = context->id;
+	saved->sentinel = context->sentinel.fd < 0 ? 0 : event_id_of(context->sentinel.fd);
+	saved->clock = context->clock ? save_group(arena, context->clock) : NULL;
 
-	saved->groups = arena_alloc(arena, plan->n_events * sizeof(*saved->groups));
-	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first))
-		saved->groups[saved->n_groups++] = save_group(arena, place->taps[first].group);
+	saved->groups = arena_alloc(arena, open_list->n_events * sizeof(*saved->groups));
+	for (size_t first = 0; first < open_list->n_events;
+	     first += open_list_group_size(open_list, first))
+		saved->groups[saved->n_groups++] =
+			save_group(arena, context->counter_refs[first].group);
 
-	saved->n_baseline = plan->n_events;
-	saved->n_latest = place->clock ? plan->n_events : 0;
+	saved->n_baseline = open_list->n_events;
+	saved->n_latest = context->clock ? open_list->n_events : 0;
 	saved->baseline = arena_alloc(arena, saved->n_baseline * sizeof(*saved->baseline));
 	saved->latest = arena_alloc(arena, saved->n_latest * sizeof(*saved->latest));
 	for (size_t i = 0; i < saved->n_baseline; i++)
 		saved->baseline[i] = save_progress(arena, &baseline[i]);
 	for (size_t i = 0; i < saved->n_latest; i++)
-		saved->latest[i] = save_progress(arena, &place->taps[i].estimator.total);
+		saved->latest[i] = save_progress(arena, &context->counter_refs[i].estimator.total);
 	return saved;
 }
 
@@ -75,12 +78,12 @@ Saved__Counters *counters_save(struct obstack *arena, const struct session *sess
 
 	saved->saved_ns = pc_now_ns();
 	saved->earlier_children = counters->earlier_children;
-	saved->n_places = counters->n_places;
-	saved->places = arena_alloc(arena, counters->n_places * sizeof(*saved->places));
-	for (size_t i = 0; i < counters->n_places; i++) {
+	saved->n_places = counters->n_contexts;
+	saved->places = arena_alloc(arena, counters->n_contexts * sizeof(*saved->places));
+	for (size_t i = 0; i < counters->n_contexts; i++) {
 		saved->places[i] =
-			save_place(arena, &session->selection->plan, &counters->places[i],
-		                   &session->baseline->taps[i * counters->n_events]);
+			save_context(arena, &session->evlist->open_list, &counters->contexts[i],
+		                     &session->baseline->accums[i * counters->n_events]);
 		if (!saved->flaw.len)
 			saved->flaw = save_text(counters_gap(counters, i));
 	}
@@ -126,7 +129,7 @@ static bool group_can_restore(const Saved__Group *saved, const struct target *ta
 	return n_parts || !target_kind_is_task(target->kind);
 }
 
-/* A task's group is the plan's own. A shared one may have more events, in another order. */
+/* A task's group is the open list's own. A shared one may have more events, in another order. */
 static bool group_covers(const Saved__Group *saved, const struct encoding *events, size_t count,
                          bool on_tasks)
 {
@@ -141,28 +144,29 @@ static bool group_covers(const Saved__Group *saved, const struct encoding *event
 	return true;
 }
 
-static bool place_can_restore(const Saved__Place *saved, const struct session *session)
+static bool context_can_restore(const Saved__Place *saved, const struct session *session)
 {
-	const struct plan *plan = &session->selection->plan;
+	const struct open_list *open_list = &session->evlist->open_list;
 	const struct target *target = session->target;
 	bool on_tasks = target_kind_is_task(target->kind);
 	size_t next = 0;
 
-	if (saved->n_baseline != plan->n_events ||
+	if (saved->n_baseline != open_list->n_events ||
 	    !(on_tasks ? fdstore_offers_event(saved->sentinel)
 	               : pc_cpuset_has(&target->cpus, saved->id)) ||
-	    (encodings_on_core(plan->events, plan->n_events) &&
+	    (encodings_on_core(open_list->events, open_list->n_events) &&
 	     !group_can_restore(saved->clock, target, saved->id)))
 		return false;
 
-	for (size_t first = 0; first < plan->n_events; first += plan_group_size(plan, first)) {
+	for (size_t first = 0; first < open_list->n_events;
+	     first += open_list_group_size(open_list, first)) {
 		const Saved__Group *group = next < saved->n_groups ? saved->groups[next++] : NULL;
 
 		if (group && !group->n_members && !on_tasks)
 			continue;
 		if (!group || !group_can_restore(group, target, saved->id) ||
-		    !group_covers(group, plan->events + first, plan_group_size(plan, first),
-		                  on_tasks))
+		    !group_covers(group, open_list->events + first,
+		                  open_list_group_size(open_list, first), on_tasks))
 			return false;
 	}
 	return next == saved->n_groups;
@@ -171,7 +175,7 @@ static bool place_can_restore(const Saved__Place *saved, const struct session *s
 bool counters_can_restore(const Saved__Counters *saved, const struct session *session)
 {
 	for (size_t i = 0; saved && i < saved->n_places; i++)
-		if (!place_can_restore(saved->places[i], session))
+		if (!context_can_restore(saved->places[i], session))
 			return false;
 	return saved;
 }
@@ -226,71 +230,71 @@ static struct group *rebuild(const Saved__Group *saved, const struct target *tar
 	return group;
 }
 
-static int add_to_mux(const struct restoring *restoring, const struct place *place,
+static int add_to_mux(const struct restoring *restoring, const struct perf_context *context,
                       struct group *group)
 {
 	const struct target *target = restoring->session->target;
 
-	group->clock = place->clock;
-	group->clock->references++;
+	group->clock = context->clock;
+	group->clock->refcount++;
 	if (restoring->cgroup && !(group->cgroup = strdup(restoring->cgroup)))
 		return pc_fail_no_memory();
 	if (!group->n_parts)
 		return 0;
 	return mux_add_group(group, !target_kind_is_task(target->kind),
-	                     target->kind == TARGET_THREAD ? target->tasks->tid : place->id);
+	                     target->kind == TARGET_THREAD ? target->tasks->tid : context->id);
 }
 
 /* Gives the group with a reference for the caller, even on failure. */
 static int restore_group(struct restoring *restoring, const Saved__Group *saved,
-                         const struct place *place, struct group **ret)
+                         const struct perf_context *context, struct group **ret)
 {
 	const struct target *target = restoring->session->target;
-	struct group *group = find_restored(saved, target, place->id);
+	struct group *group = find_restored(saved, target, context->id);
 	bool is_new = !group;
 	int r = 0;
 
 	if (is_new && !(group = rebuild(saved, target)))
 		return pc_fail_no_memory();
-	group->references++;
+	group->refcount++;
 	*ret = group;
 	recall(group, saved, restoring->saved_ns);
 
 	if (is_new && !target_kind_is_task(target->kind))
-		r = pool_add((struct pool_key){ target->cgroup_id, place->id }, group);
-	if (r == 0 && is_new && group_size(group) && place->clock)
-		r = add_to_mux(restoring, place, group);
+		r = pool_add((struct pool_key){ target->cgroup_id, context->id }, group);
+	if (r == 0 && is_new && group_size(group) && context->clock)
+		r = add_to_mux(restoring, context, group);
 	if (r == 0 && group->clock)
 		restoring->was_rotating |= group_take_over(group);
 	return r;
 }
 
-static int restore_place(struct restoring *restoring, const Saved__Place *saved,
-                         struct progress *baseline)
+static int restore_context(struct restoring *restoring, const Saved__Place *saved,
+                           struct progress *baseline)
 {
 	struct session *session = restoring->session;
-	const struct plan *plan = &session->selection->plan;
-	struct place *place = counters_add_place(session->counters, saved->id);
-	int r = place ? 0 : pc_fail_no_memory();
+	const struct open_list *open_list = &session->evlist->open_list;
+	struct perf_context *context = counters_add_context(session->counters, saved->id);
+	int r = context ? 0 : pc_fail_no_memory();
 
 	if (r == 0 && target_kind_is_task(session->target->kind))
-		place->sentinel = sentinel_adopt(fdstore_claim(BATCH_EVENTS, saved->sentinel),
-		                                 session->counters->n_places == 1);
-	if (r == 0 && encodings_on_core(plan->events, plan->n_events))
-		r = restore_group(restoring, saved->clock, place, &place->clock);
+		context->sentinel = sentinel_adopt(fdstore_claim(BATCH_EVENTS, saved->sentinel),
+		                                   session->counters->n_contexts == 1);
+	if (r == 0 && encodings_on_core(open_list->events, open_list->n_events))
+		r = restore_group(restoring, saved->clock, context, &context->clock);
 
 	for (size_t i = 0, first = 0; r == 0 && i < saved->n_groups;
-	     first += plan_group_size(plan, first), i++) {
+	     first += open_list_group_size(open_list, first), i++) {
 		struct group *group = NULL;
 
 		if (saved->groups[i]->n_members &&
-		    (r = restore_group(restoring, saved->groups[i], place, &group)) == 0)
-			place_tap(place, plan, first, group, &session->client);
+		    (r = restore_group(restoring, saved->groups[i], context, &group)) == 0)
+			context_ref_group(context, open_list, first, group, &session->client);
 		pool_release(group);
 	}
 
-	for (size_t i = 0; r == 0 && i < plan->n_events; i++) {
-		struct estimator *estimator = &place->taps[i].estimator;
+	for (size_t i = 0; r == 0 && i < open_list->n_events; i++) {
+		struct estimator *estimator = &context->counter_refs[i].estimator;
 
 		baseline[i] = load_progress(saved->baseline[i]);
 		estimator->total =
@@ -305,14 +309,14 @@ static bool lost_a_live_task(const struct session *session)
 {
 	const struct counters *counters = session->counters;
 
-	for (const struct place *place = counters->places;
-	     place && place < counters->places + counters->n_places; place++) {
+	for (const struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++) {
 		struct task_status status;
 
-		if (sentinel_has_hung_up(&place->sentinel) &&
+		if (sentinel_has_hung_up(&context->sentinel) &&
 		    procfs_status(session->target->kind == TARGET_THREAD
 		                          ? session->target->tasks->tid
-		                          : place->id,
+		                          : context->id,
 		                  &status) == 0 &&
 		    status.has_memory)
 			return true;
@@ -324,7 +328,7 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct
                      bool *ret_was_rotating)
 {
 	const struct target *target = session->target;
-	size_t n_events = session->selection->plan.n_events;
+	size_t n_events = session->evlist->open_list.n_events;
 	PC_AUTO(free) char *own_cgroup = target->n_tasks ? procfs_cgroup(target->tasks->tid) : NULL;
 	struct restoring restoring = { session, saved->saved_ns,
 		                       target->n_tasks ? own_cgroup : target->cgroup_path, false };
@@ -336,8 +340,8 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct
 	                ? 0
 	                : pc_fail_no_memory();
 	for (size_t i = 0; r == 0 && i < saved->n_places; i++)
-		r = restore_place(&restoring, saved->places[i],
-		                  &session->baseline->taps[i * n_events]);
+		r = restore_context(&restoring, saved->places[i],
+		                    &session->baseline->accums[i * n_events]);
 	if (r != 0)
 		return r;
 

@@ -6,7 +6,7 @@
 
 Saved__Counters *counters_save(struct obstack *arena, const struct session *session);
 
-/* Whether they are of this plan, and every descriptor has come through. */
+/* Whether they are of this open list, and every descriptor has come through. */
 bool counters_can_restore(const Saved__Counters *saved, const struct session *session);
 
 /* Gives the session its counters and its baseline. *ret_was_rotating: some group had been paused.

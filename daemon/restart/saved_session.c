@@ -67,9 +67,9 @@ void session_save(struct session *session)
 	saved.counters = counters_save(&arena, session);
 
 	struct span span = session_span(session, now);
-	saved.checkpoint = save_tally(&arena, session->selection, &span);
+	saved.checkpoint = save_tally(&arena, session->evlist, &span);
 	if (session->carried)
-		saved.carried = save_tally(&arena, session->selection,
+		saved.carried = save_tally(&arena, session->evlist,
 		                           &(struct span){ .carried = session->carried });
 	state_log_put(ENTRY_SESSION, session->id, &saved.base);
 }
@@ -128,7 +128,7 @@ static int carry(struct session *session, struct tally *tally, const char *gap)
 
 static int resume(struct obstack *arena, const Saved__Session *saved, struct session *session)
 {
-	const struct plan *plan = &session->selection->plan;
+	const struct open_list *open_list = &session->evlist->open_list;
 	bool was_rotating = false;
 
 	session->was_stored = true;
@@ -136,8 +136,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 	if (r < 0 || (!saved->carried && !was_rotating))
 		return r;
 	return carry(session,
-	             saved->carried ? load_tally(arena, saved->carried, session->selection)
-	                            : tally_new(plan),
+	             saved->carried ? load_tally(arena, saved->carried, session->evlist)
+	                            : tally_new(open_list),
 	             was_rotating ? "pcd restarted while events were taking turns, and some had "
 	                            "none meanwhile"
 	                          : NULL);
@@ -156,7 +156,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	restart_usage->reopening_ns += pc_now_ns() - start_ns;
 
 	if (!is_there) {
-		session->counters = counters_new(session->selection->plan.n_events,
+		session->counters = counters_new(session->evlist->open_list.n_events,
 		                                 &session->client, session->target);
 		session->ended_ns = saved->ended_ns ? saved->ended_ns : pc_now_ns();
 	}
@@ -165,7 +165,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	counters_forget_history(session->counters);
 
 	/* One that had ended was saved as it did. But a process may have left children. */
-	return carry(session, load_tally(arena, saved->checkpoint, session->selection),
+	return carry(session, load_tally(arena, saved->checkpoint, session->evlist),
 	             saved->ended_ns && session->target->kind != TARGET_PROCESS
 	                     ? NULL
 	                     : "pcd restarted, and had no room to keep these counters open");
@@ -174,14 +174,15 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 /* Loans do not pass to the next daemon. But a table says what its process's threads count. */
 static void renew_demand(struct session *session)
 {
-	const struct plan *plan = &session->selection->plan;
+	const struct open_list *open_list = &session->evlist->open_list;
 
-	if (session->ended_ns || !encodings_on_core(plan->events, plan->n_events))
+	if (session->ended_ns || !encodings_on_core(open_list->events, open_list->n_events))
 		return;
 
 	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
 	session->demand = pmu_demand_hold(
-		session->uid, cgroup, pmu_load_new(plan->events, plan->n_events, plan->members));
+		session->uid, cgroup,
+		pmu_load_new(open_list->events, open_list->n_events, open_list->members));
 	mux_replan();
 }
 
@@ -204,7 +205,7 @@ static int take_counters(struct obstack *arena, const Saved__Session *saved,
 		return target_kind_is_task(session->target->kind)
 		               ? take_table(session)
 		               : pc_fail(-EINVAL, "its regions are of no process");
-	if (tally_fits(saved->checkpoint, &session->selection->plan) &&
+	if (tally_fits(saved->checkpoint, &session->evlist->open_list) &&
 	    counters_can_restore(saved->counters, session))
 		return resume(arena, saved, session);
 	return reopen(arena, saved, session);
@@ -245,7 +246,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 	session->collector_id = saved->collector;
 	session->n_lost_tables = saved->lost_tables;
 
-	r = session_select(session);
+	r = session_parse_events(session);
 	if (r == 0)
 		r = take_counters(&arena, saved, session);
 	if (r != 0)

@@ -43,7 +43,7 @@ void subject_save(struct subject *subject, const struct span *span)
 	saved.elapsed_ns = subject_elapsed_ns(subject);
 	saved.missed_ns = subject->missed_ns;
 	saved.finished_ns = subject->state == SUBJECT_FINISHED ? subject->finished_ns : 0;
-	saved.tally = save_tally(&arena, subject->selection, span ? span : &fresh);
+	saved.tally = save_tally(&arena, subject->evlist, span ? span : &fresh);
 	state_log_put(ENTRY_SUBJECT, subject->id, &saved.base);
 }
 
@@ -71,7 +71,7 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 		return;
 
 	PC_AUTO(tally_free)
-	struct tally *tally = load_tally(&arena, saved->tally, watch->selection);
+	struct tally *tally = load_tally(&arena, saved->tally, watch->evlist);
 	struct subject *subject = tally ? watch_recall(watch, path, saved->finished_ns) : NULL;
 	if (!subject)
 		return;

@@ -79,42 +79,44 @@ struct progress load_progress(const Saved__Progress *saved)
 	};
 }
 
-Saved__Tally *save_tally(struct obstack *arena, const struct selection *selection,
+Saved__Tally *save_tally(struct obstack *arena, const struct evlist *evlist,
                          const struct span *span)
 {
-	const struct plan *plan = &selection->plan;
-	PC_AUTO(tally_free) struct tally *sum = tally_new(plan);
+	const struct open_list *open_list = &evlist->open_list;
+	PC_AUTO(tally_free) struct tally *sum = tally_new(open_list);
 	Saved__Tally *saved = arena_message(arena, &saved__tally__descriptor);
 
 	if (!sum)
 		return NULL;
 	if (span->carried) {
-		memcpy(sum->accums, span->carried->accums, plan->n_events * sizeof(*sum->accums));
+		memcpy(sum->accums, span->carried->accums,
+		       open_list->n_events * sizeof(*sum->accums));
 		sum->present = span->carried->present;
 		tally_note_gap(sum, span->carried->gap);
 	}
-	tally_add(sum, selection, span);
+	tally_add(sum, evlist, span);
 
 	saved->present = sum->present;
 	saved->gap = save_text(load_text(arena, save_text(sum->gap)));
-	saved->n_events = saved->n_slots = plan->n_events;
-	saved->events = arena_alloc(arena, plan->n_events * sizeof(*saved->events));
-	saved->slots = arena_alloc(arena, plan->n_events * sizeof(*saved->slots));
-	for (size_t i = 0; i < plan->n_events; i++) {
-		saved->events[i] = save_encoding(arena, &plan->events[i]);
+	saved->n_events = saved->n_slots = open_list->n_events;
+	saved->events = arena_alloc(arena, open_list->n_events * sizeof(*saved->events));
+	saved->slots = arena_alloc(arena, open_list->n_events * sizeof(*saved->slots));
+	for (size_t i = 0; i < open_list->n_events; i++) {
+		saved->events[i] = save_encoding(arena, &open_list->events[i]);
 		saved->slots[i] = save_progress(arena, &sum->accums[i]);
 	}
 	return saved;
 }
 
-bool tally_fits(const Saved__Tally *saved, const struct plan *plan)
+bool tally_fits(const Saved__Tally *saved, const struct open_list *open_list)
 {
-	if (!saved || saved->n_events != plan->n_events || saved->n_slots != plan->n_events)
+	if (!saved || saved->n_events != open_list->n_events ||
+	    saved->n_slots != open_list->n_events)
 		return false;
-	for (size_t i = 0; i < plan->n_events; i++) {
+	for (size_t i = 0; i < open_list->n_events; i++) {
 		struct encoding event = load_encoding(saved->events[i]);
 
-		if (memcmp(&event, &plan->events[i], sizeof(event)) != 0)
+		if (memcmp(&event, &open_list->events[i], sizeof(event)) != 0)
 			return false;
 	}
 	return true;
@@ -133,18 +135,18 @@ static int find_event_index(const Saved__Tally *saved, const struct encoding *ev
 }
 
 /* All of its terms or none, since a sum of totals from different starts means nothing. */
-static bool load_event(const Saved__Tally *saved, const struct selected *event, uint64_t *taken,
+static bool load_event(const Saved__Tally *saved, const struct evsel *event, uint64_t *taken,
                        struct tally *tally)
 {
 	int event_indexes[PRESET_TERMS_MAX];
 
-	for (size_t i = 0; i < event->choice.n_terms; i++) {
-		if (!saved || (event_indexes[i] = find_event_index(saved, &event->choice.terms[i],
+	for (size_t i = 0; i < event->resolved.n_terms; i++) {
+		if (!saved || (event_indexes[i] = find_event_index(saved, &event->resolved.terms[i],
 		                                                   *taken)) < 0)
 			return false;
 		*taken |= UINT64_C(1) << event_indexes[i];
 	}
-	for (size_t i = 0; i < event->choice.n_terms; i++) {
+	for (size_t i = 0; i < event->resolved.n_terms; i++) {
 		size_t event_index = (size_t)event->event_index + i;
 
 		tally->present |= (saved->present >> event_indexes[i] & 1) << event_index;
@@ -154,13 +156,13 @@ static bool load_event(const Saved__Tally *saved, const struct selected *event, 
 }
 
 struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
-                         const struct selection *selection)
+                         const struct evlist *evlist)
 {
-	struct tally *tally = tally_new(&selection->plan);
+	struct tally *tally = tally_new(&evlist->open_list);
 	uint64_t taken = 0;
 
-	for (size_t i = 0; tally && i < selection->count; i++)
-		if (!load_event(saved, &selection->events[i], &taken, tally))
+	for (size_t i = 0; tally && i < evlist->count; i++)
+		if (!load_event(saved, &evlist->events[i], &taken, tally))
 			tally_note_gap(tally,
 			               "pcd restarted with other definitions of some events, "
 			               "and those began again from 0");

@@ -17,12 +17,12 @@ Saved__Progress *save_progress(struct obstack *arena, const struct progress *pro
 struct progress load_progress(const Saved__Progress *saved);
 
 /* Of the span and what it carries together. NULL without memory. */
-Saved__Tally *save_tally(struct obstack *arena, const struct selection *selection,
+Saved__Tally *save_tally(struct obstack *arena, const struct evlist *evlist,
                          const struct span *span);
 
 /* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
-bool tally_fits(const Saved__Tally *saved, const struct plan *plan);
+bool tally_fits(const Saved__Tally *saved, const struct open_list *open_list);
 
 /* An event that it lacks starts from 0, and it says so. NULL without memory. */
 struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
-                         const struct selection *selection);
+                         const struct evlist *evlist);

@@ -21,7 +21,7 @@ static bool make_room(struct census *census, struct sampled_process *process, si
 
 static void release(struct census *census, struct sampled_process *process)
 {
-	if (--process->references)
+	if (--process->refcount)
 		return;
 	make_room(census, process, 0);
 	HASH_DEL(census->processes, process);
@@ -65,7 +65,7 @@ static struct sampled_thread *find_or_enter(struct census *census, pid_t pid, pi
 		process->pid = pid;
 		HASH_ADD_INT(census->processes, pid, process);
 	}
-	process->references++;
+	process->refcount++;
 
 	if (!(thread = ledger_alloc(census->ledger, sizeof(*thread)))) {
 		release(census, process);

@@ -20,7 +20,7 @@ struct code_range {
 struct sampled_process {
 	UT_hash_handle hh;
 	pid_t pid;
-	size_t references;
+	size_t refcount;
 	bool has_earlier_memory; /* it is the target or a fork of it, and has not called exec */
 	size_t n_ranges, room;
 	struct code_range *ranges; /* sorted and disjoint */

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/core_pmu.h"
-#include "daemon/sessions/wish.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -49,19 +49,19 @@ static int fail_not_one_event(const char *name)
 }
 
 /* On a hybrid CPU, a preset may be a different event on each kind of core. */
-static int choose_for_each_pmu(const struct selected *event, struct sampling *sampling)
+static int choose_for_each_pmu(const struct evsel *event, struct sampling *sampling)
 {
-	const struct choice *choice = &event->choice;
+	const struct resolved_event *resolved = &event->resolved;
 
 	for (size_t pmu_index = 0; pmu_index == 0 || pmu_index < n_core_pmus; pmu_index++) {
 		int32_t weight = 0;
 
-		for (size_t i = 0; i < choice->n_terms; i++) {
-			if (encoding_is_on_core(&choice->terms[i]) &&
-			    !core_pmu_counts(&core_pmus[pmu_index], &choice->terms[i]))
+		for (size_t i = 0; i < resolved->n_terms; i++) {
+			if (encoding_is_on_core(&resolved->terms[i]) &&
+			    !core_pmu_counts(&core_pmus[pmu_index], &resolved->terms[i]))
 				continue;
-			weight += abs(choice->weights[i]);
-			sampling->events[pmu_index] = choice->terms[i];
+			weight += abs(resolved->weights[i]);
+			sampling->events[pmu_index] = resolved->terms[i];
 			sampling->events[pmu_index].modes = PC_MODE_USER;
 		}
 		if (!weight)
@@ -75,22 +75,22 @@ static int choose_for_each_pmu(const struct selected *event, struct sampling *sa
 
 static int choose_event(struct profile *profile, const char *name, struct sampling *sampling)
 {
-	PC_AUTO(selection_free) struct selection *selection = NULL;
+	PC_AUTO(evlist_free) struct evlist *evlist = NULL;
 	struct event_listing listing;
 
 	int r = event_listing_parse(name, &listing);
 	if (r == 0)
-		r = wish_select(&sampling->client, sampling->target,
-		                (struct wish){ .events = name }, &selection);
+		r = evlist_parse(&sampling->client, sampling->target,
+		                 (struct evlist_request){ .events = name }, &evlist);
 	if (r != 0)
 		return r;
-	r = listing.count == 1 && selection->plan.n_events
-	            ? choose_for_each_pmu(selection->events, sampling)
+	r = listing.count == 1 && evlist->open_list.n_events
+	            ? choose_for_each_pmu(evlist->events, sampling)
 	            : fail_not_one_event(name);
 	if (r < 0)
 		return r;
 	if ((listing.events->modes & PC_MODE_KERNEL) ||
-	    !happens_in_user_mode(selection->plan.events))
+	    !happens_in_user_mode(evlist->open_list.events))
 		return pc_fail(-EINVAL,
 		               "cannot sample '%s': only user mode is sampled; choose a clock, "
 		               "page faults or an event of the core",
@@ -98,7 +98,7 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 
 	profile->is_clock = sampling->events->type == PERF_TYPE_SOFTWARE &&
 	                    sampling->events->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
-	snprintf(profile->event, sizeof(profile->event), "%s", selection->events->spelling);
+	snprintf(profile->event, sizeof(profile->event), "%s", evlist->events->spelling);
 	return 0;
 }
 

@@ -28,21 +28,20 @@ Pcd__Target *describe_target(struct call *call, const struct target *target)
 	return out;
 }
 
-static void describe_metrics(struct call *call, const struct selection *selection,
-                             Pcd__Session *out)
+static void describe_metrics(struct call *call, const struct evlist *evlist, Pcd__Session *out)
 {
-	out->n_metrics = selection->n_metrics;
+	out->n_metrics = evlist->n_metrics;
 	out->metrics = call_alloc(call, out->n_metrics * sizeof(*out->metrics));
 	for (size_t i = 0; i < out->n_metrics; i++) {
-		const struct metric *metric = selection->metrics[i].formula;
+		const struct metric *metric = evlist->metrics[i].formula;
 		Pcd__Metric *described = out->metrics[i] =
 			call_message(call, &pcd__metric__descriptor);
 
 		described->name = call_text(call, metric->name);
 		described->numerator = call_text(call, metric->numerator);
 		described->denominator = call_text(call, metric->denominator);
-		described->numerator_row = (uint32_t)selection->metrics[i].rows[0] + 1;
-		described->denominator_row = (uint32_t)selection->metrics[i].rows[1] + 1;
+		described->numerator_row = (uint32_t)evlist->metrics[i].rows[0] + 1;
+		described->denominator_row = (uint32_t)evlist->metrics[i].rows[1] + 1;
 		described->scale = metric->scale;
 		described->unit = call_text(call, metric->unit);
 	}
@@ -56,55 +55,55 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->name = call_text(call, session->name);
 	out->uid = session->uid;
 	out->target = describe_target(call, session->target);
-	out->events = call_text(call, session->selection->list);
+	out->events = call_text(call, session->evlist->list);
 	out->elapsed_ns = session_elapsed_ns(session, session->baseline->time_ns, pc_now_ns());
 	out->ended = session->ended_ns != 0;
 	out->expires_in_ns = session_expires_in_ns(session);
 	out->role = (Pcd__StartRequest__Role)session->role;
 	out->collected = session_by_id(session->collector_id) != NULL;
 
-	describe_metrics(call, session->selection, out);
+	describe_metrics(call, session->evlist, out);
 	notes_on_session(call, session, out);
 	return out;
 }
 
-Pcd__Count *describe_count(struct call *call, const struct selected *event, struct value value)
+Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct value value)
 {
 	Pcd__Count *count = call_message(call, &pcd__count__descriptor);
 
 	count->event = call_text(call, event->spelling);
-	count->modes = event->choice.modes;
+	count->modes = event->resolved.modes;
 	count->status = (Pcd__Count__Status)value.status;
 	count->value = value.count;
 	count->coverage = value.coverage;
 	count->margin = value.margin > 0 ? value.margin : 0;
 	count->reason = call_text(call, value.reason);
-	count->unit = call_text(call, event->choice.unit);
-	count->scale = event->choice.scale;
+	count->unit = call_text(call, event->resolved.unit);
+	count->scale = event->resolved.scale;
 	count->enabled_ns = value.raw.enabled_ns;
 	count->running_ns = value.raw.running_ns;
 	count->term_of = (uint32_t)event->term_of;
 	return count;
 }
 
-Pcd__Count **describe_counts(struct call *call, const struct selection *selection,
+Pcd__Count **describe_counts(struct call *call, const struct evlist *evlist,
                              const struct span *span)
 {
-	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
+	Pcd__Count **counts = call_alloc(call, evlist->count * sizeof(*counts));
 
-	for (size_t i = 0; i < selection->count; i++)
-		counts[i] = describe_count(call, &selection->events[i],
-		                           value_of(&selection->events[i], span));
+	for (size_t i = 0; i < evlist->count; i++)
+		counts[i] = describe_count(call, &evlist->events[i],
+		                           value_of(&evlist->events[i], span));
 	return counts;
 }
 
-Pcd__Count **describe_selection(struct call *call, const struct selection *selection)
+Pcd__Count **describe_evlist(struct call *call, const struct evlist *evlist)
 {
-	Pcd__Count **counts = call_alloc(call, selection->count * sizeof(*counts));
+	Pcd__Count **counts = call_alloc(call, evlist->count * sizeof(*counts));
 
-	for (size_t i = 0; i < selection->count; i++)
-		counts[i] = describe_count(call, &selection->events[i],
-		                           value_at_start(&selection->events[i]));
+	for (size_t i = 0; i < evlist->count; i++)
+		counts[i] = describe_count(call, &evlist->events[i],
+		                           value_at_start(&evlist->events[i]));
 	return counts;
 }
 

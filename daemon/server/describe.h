@@ -8,14 +8,14 @@
 Pcd__Target *describe_target(struct call *call, const struct target *target);
 Pcd__Session *describe_session(struct call *call, const struct session *session);
 
-Pcd__Count *describe_count(struct call *call, const struct selected *event, struct value value);
+Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct value value);
 
 /* One count for each of the events. */
-Pcd__Count **describe_counts(struct call *call, const struct selection *selection,
+Pcd__Count **describe_counts(struct call *call, const struct evlist *evlist,
                              const struct span *span);
 
 /* The same, before anything has been counted. */
-Pcd__Count **describe_selection(struct call *call, const struct selection *selection);
+Pcd__Count **describe_evlist(struct call *call, const struct evlist *evlist);
 
 /* The selector may be NULL, as protobuf-c has it for one that is empty. */
 int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret);

@@ -5,7 +5,7 @@
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
 #include "daemon/server/handlers.h"
-#include "daemon/sessions/wish.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "proto/error.h"
 
 enum {
@@ -41,27 +41,27 @@ static int try_metric(const struct client *client, const char *name)
 {
 	struct target_task caller = { client->pid, client->pid, client->pid };
 	const struct target own = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &caller };
-	PC_AUTO(selection_free) struct selection *selection = NULL;
+	PC_AUTO(evlist_free) struct evlist *evlist = NULL;
 
-	return wish_select(client, &own,
-	                   (struct wish){ .events = "", .metrics = name, .shares_rows = true },
-	                   &selection);
+	return evlist_parse(
+		client, &own,
+		(struct evlist_request){ .events = "", .metrics = name, .shares_rows = true },
+		&evlist);
 }
 
 static int try_entry(const struct client *client, const struct catalog_entry *entry)
 {
 	struct listed_event listed = { 0 };
-	struct choice choice;
+	struct resolved_event resolved;
 
 	if (strcmp(entry->kind, "metric") == 0)
 		return try_metric(client, entry->name);
-	if (strcmp(entry->kind, "native") == 0 && choice_no_pmu_reason())
-		return pc_fail(-EOPNOTSUPP, "%s; 'pcctl info' says what to do",
-		               choice_no_pmu_reason());
+	if (strcmp(entry->kind, "native") == 0 && no_pmu_reason())
+		return pc_fail(-EOPNOTSUPP, "%s; 'pcctl info' says what to do", no_pmu_reason());
 
 	snprintf(listed.name, sizeof(listed.name), "%s", entry->name);
 	snprintf(listed.spelling, sizeof(listed.spelling), "%s", entry->name);
-	return choice_make(client, kind_to_try(entry), &listed, &choice);
+	return resolve_event(client, kind_to_try(entry), &listed, &resolved);
 }
 
 static Pcd__Event *describe_event(struct call *call, const struct catalog_entry *entry)

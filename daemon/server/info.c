@@ -24,13 +24,13 @@ static void describe_holders(struct call *call, Pcd__Info *info)
 
 	info->holders = call_alloc(call, HASH_COUNT(session) * sizeof(*info->holders));
 	for (; session; session = session_next(session)) {
-		const struct plan *plan = &session->selection->plan;
+		const struct open_list *open_list = &session->evlist->open_list;
 		Pcd__Holder *holder = call_message(call, &pcd__holder__descriptor);
 
 		holder->session = session->id;
 		holder->uid = session->uid;
 		holder->target = describe_target(call, session->target);
-		holder->counters = encodings_on_core(plan->events, plan->n_events);
+		holder->counters = encodings_on_core(open_list->events, open_list->n_events);
 		if (holder->counters && !session->ended_ns)
 			info->holders[info->n_holders++] = holder;
 	}

@@ -1,23 +1,24 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/loan.h"
-#include "daemon/sessions/wish.h"
 
-static Pcd__Descriptor *describe_descriptor(struct call *call, const struct selection *selection,
+static Pcd__Descriptor *describe_descriptor(struct call *call, const struct evlist *evlist,
                                             const struct lent *lent)
 {
 	Pcd__Descriptor *out = call_message(call, &pcd__descriptor__descriptor);
 
-	for (uint32_t i = 0; i < selection->count; i++) {
-		const struct selected *event = &selection->events[i];
+	for (uint32_t i = 0; i < evlist->count; i++) {
+		const struct evsel *event = &evlist->events[i];
 		size_t term = lent->event_index - (size_t)event->event_index;
 
-		if (event->event_index >= 0 && term < event->choice.n_terms) {
+		if (event->event_index >= 0 && term < event->resolved.n_terms) {
 			out->event = i;
-			out->weight =
-				lent->is_stand_in ? 0 : (uint32_t)abs(event->choice.weights[term]);
-			out->subtracts = event->choice.weights[term] < 0;
-			out->misses = lent->is_stand_in && event->choice.is_incomplete;
+			out->weight = lent->is_stand_in
+			                      ? 0
+			                      : (uint32_t)abs(event->resolved.weights[term]);
+			out->subtracts = event->resolved.weights[term] < 0;
+			out->misses = lent->is_stand_in && event->resolved.is_incomplete;
 			out->keeps_time = term == 0;
 		}
 	}
@@ -27,15 +28,15 @@ static Pcd__Descriptor *describe_descriptor(struct call *call, const struct sele
 }
 
 /* Whether a client that only adds weighted descriptors would get each value right. */
-static bool has_only_plain_sums(const struct selection *selection)
+static bool has_only_plain_sums(const struct evlist *evlist)
 {
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct choice *choice = &selection->events[i].choice;
+	for (size_t i = 0; i < evlist->count; i++) {
+		const struct resolved_event *resolved = &evlist->events[i].resolved;
 
-		if (choice->takes_turns || choice->is_incomplete)
+		if (resolved->takes_turns || resolved->is_incomplete)
 			return false;
-		for (size_t term = 0; term < choice->n_terms; term++)
-			if (choice->weights[term] < 0)
+		for (size_t term = 0; term < resolved->n_terms; term++)
+			if (resolved->weights[term] < 0)
 				return false;
 	}
 	return true;
@@ -57,32 +58,32 @@ static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *l
 {
 	const struct client *client = &call->peer->client;
 	PC_AUTO(target_free) struct target *thread = NULL;
-	PC_AUTO(selection_free) struct selection *selection = NULL;
+	PC_AUTO(evlist_free) struct evlist *evlist = NULL;
 	struct lent lent[PC_EVENTS_MAX];
 
 	int r = call_expect_fds(call);
 	if (r == 0)
 		r = target_new_tasks(TARGET_THREAD, client->pid, &request->tid, 1, &thread);
 	if (r == 0)
-		r = wish_select(client, thread,
-		                (struct wish){ .events = request->events,
-		                               .adds_terms = request->adds_terms },
-		                &selection);
+		r = evlist_parse(client, thread,
+		                 (struct evlist_request){ .events = request->events,
+		                                          .adds_terms = request->adds_terms },
+		                 &evlist);
 	if (r != 0)
 		return r;
-	loan->declined = !request->adds_terms && !has_only_plain_sums(selection);
+	loan->declined = !request->adds_terms && !has_only_plain_sums(evlist);
 	if (loan->declined)
 		return 0;
-	r = loan_make(client, thread, selection, use_of(request), lent, &call->fds);
+	r = loan_make(client, thread, evlist, use_of(request), lent, &call->fds);
 	if (r != 0)
 		return r;
 
-	loan->n_counts = selection->count;
-	loan->counts = describe_selection(call, selection);
+	loan->n_counts = evlist->count;
+	loan->counts = describe_evlist(call, evlist);
 	loan->n_descriptors = call->fds.count;
 	loan->descriptors = call_alloc(call, loan->n_descriptors * sizeof(*loan->descriptors));
 	for (size_t i = 0; i < loan->n_descriptors; i++)
-		loan->descriptors[i] = describe_descriptor(call, selection, &lent[i]);
+		loan->descriptors[i] = describe_descriptor(call, evlist, &lent[i]);
 	return 0;
 }
 

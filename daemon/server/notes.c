@@ -10,13 +10,13 @@ enum {
 	FEW_TURNS_MS = 10,
 };
 
-char *note_on_lack(struct call *call, const struct selection *selection)
+char *note_on_missing(struct call *call, const struct evlist *evlist)
 {
-	const char *why = choice_no_pmu_reason() ? choice_no_pmu_reason() : "not on this CPU";
-	char note[sizeof(selection->lacking) + PC_MESSAGE_SIZE];
+	const char *why = no_pmu_reason() ? no_pmu_reason() : "not on this CPU";
+	char note[sizeof(evlist->missing) + PC_MESSAGE_SIZE];
 
-	snprintf(note, sizeof(note), "not counted: %s (%s)", selection->lacking,
-	         selection->why_lacking ? selection->why_lacking : why);
+	snprintf(note, sizeof(note), "not counted: %s (%s)", evlist->missing,
+	         evlist->missing_reason ? evlist->missing_reason : why);
 	return call_text(call, note);
 }
 
@@ -30,8 +30,8 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 	size_t children = session->counters->earlier_children;
 
 	out->notes = call_alloc(call, NOTES_MAX * sizeof(char *));
-	if (*session->selection->lacking)
-		out->notes[out->n_notes++] = note_on_lack(call, session->selection);
+	if (*session->evlist->missing)
+		out->notes[out->n_notes++] = note_on_missing(call, session->evlist);
 	if (children)
 		add_note(call, out,
 		         phrase("not counted: %zu child process%s running before the start; -p "
@@ -39,12 +39,12 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		                children, children == 1 ? "" : "es"));
 }
 
-static struct phrase note_on_core_pmus(const struct selected *event)
+static struct phrase note_on_core_pmus(const struct evsel *event)
 {
 	const struct core_pmu *pmu = core_pmus;
 	char cpus[128];
 
-	while (pmu + 1 < core_pmus + n_core_pmus && !core_pmu_counts(pmu, event->choice.terms))
+	while (pmu + 1 < core_pmus + n_core_pmus && !core_pmu_counts(pmu, event->resolved.terms))
 		pmu++;
 	pc_cpuset_format(&pmu->cpus, cpus, sizeof(cpus));
 	return phrase("%s is counted only on CPU %s; to keep all the work there, begin the command "
@@ -52,18 +52,18 @@ static struct phrase note_on_core_pmus(const struct selected *event)
 	              pc_quote(event->spelling).text, cpus, cpus);
 }
 
-void notes_on_reading(struct call *call, const struct selection *selection, Pcd__Reading *reading)
+void notes_on_reading(struct call *call, const struct evlist *evlist, Pcd__Reading *reading)
 {
-	const struct selected *elsewhere = NULL, *in_turns = NULL;
+	const struct evsel *elsewhere = NULL, *in_turns = NULL;
 	bool has_few_turns = false;
 
 	for (size_t i = 0; i < reading->n_counts; i++) {
 		const Pcd__Count *count = reading->counts[i];
 
 		if (strcmp(count->reason, PC_REASON_OTHER_CORES) == 0)
-			elsewhere = &selection->events[i];
-		if (selection->events[i].choice.takes_turns)
-			in_turns = &selection->events[i];
+			elsewhere = &evlist->events[i];
+		if (evlist->events[i].resolved.takes_turns)
+			in_turns = &evlist->events[i];
 		has_few_turns |= count->status == PCD__COUNT__STATUS__ESTIMATED &&
 		                 count->coverage < 0.9 &&
 		                 count->running_ns < FEW_TURNS_MS * PC_NS_PER_MS;
@@ -75,7 +75,7 @@ void notes_on_reading(struct call *call, const struct selection *selection, Pcd_
 		add_note(call, reading->session,
 		         phrase("the %zu terms of %s do not fit the counters at once, so they take "
 		                "turns, and no group holds them together",
-		                in_turns->choice.n_terms, pc_quote(in_turns->spelling).text));
+		                in_turns->resolved.n_terms, pc_quote(in_turns->spelling).text));
 	if (has_few_turns)
 		add_note(
 			call, reading->session,

@@ -7,7 +7,7 @@
 void notes_on_session(struct call *call, const struct session *session, Pcd__Session *out);
 
 /* Adds to those of the reading's session. */
-void notes_on_reading(struct call *call, const struct selection *selection, Pcd__Reading *reading);
+void notes_on_reading(struct call *call, const struct evlist *evlist, Pcd__Reading *reading);
 
 /* The optional events and metrics that this machine has not got. */
-char *note_on_lack(struct call *call, const struct selection *selection);
+char *note_on_missing(struct call *call, const struct evlist *evlist);

@@ -30,19 +30,20 @@ static Pcd__Share **describe_shares(struct call *call, const struct session *ses
                                     struct span span)
 {
 	const struct counters *counters = session->counters;
-	Pcd__Share **shares = call_alloc(call, counters->n_places * sizeof(*shares));
+	Pcd__Share **shares = call_alloc(call, counters->n_contexts * sizeof(*shares));
 
-	/* What was carried over belongs to no one place. */
+	/* What was carried over belongs to no one context. */
 	span.gap = span.carried ? span.carried->gap : NULL;
 	span.carried = NULL;
-	span.n_places = 1;
-	for (span.first_place = 0; span.first_place < counters->n_places; span.first_place++) {
+	span.n_contexts = 1;
+	for (span.first_context = 0; span.first_context < counters->n_contexts;
+	     span.first_context++) {
 		Pcd__Share *share = call_message(call, &pcd__share__descriptor);
 
-		share->id = counters->places[span.first_place].id;
-		share->n_counts = session->selection->count;
-		share->counts = describe_counts(call, session->selection, &span);
-		shares[span.first_place] = share;
+		share->id = counters->contexts[span.first_context].id;
+		share->n_counts = session->evlist->count;
+		share->counts = describe_counts(call, session->evlist, &span);
+		shares[span.first_context] = share;
 	}
 	return shares;
 }
@@ -56,14 +57,14 @@ static Pcd__Reading *describe_reading(struct call *call, const struct session *s
 	reading->session = describe_session(call, session);
 	reading->session->elapsed_ns =
 		session_elapsed_ns(session, span->from->time_ns, span->to->time_ns);
-	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->selection->count;
-	reading->counts = describe_counts(call, session->selection, span);
+	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->evlist->count;
+	reading->counts = describe_counts(call, session->evlist, span);
 
 	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
-		reading->n_threads = span->n_places;
+		reading->n_threads = span->n_contexts;
 		reading->threads = describe_shares(call, session, *span);
 	} else if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU) {
-		reading->n_cpus = span->n_places;
+		reading->n_cpus = span->n_contexts;
 		reading->cpus = describe_shares(call, session, *span);
 	}
 	return reading;
@@ -73,11 +74,11 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
                                    const struct span *span)
 {
 	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
-	const struct selection *selection = session->selection;
+	const struct evlist *evlist = session->evlist;
 
-	reading->samples = call_alloc(call, 3 * selection->count * sizeof(uint64_t));
-	for (const struct selected *event = selection->events;
-	     event && event < selection->events + selection->count; event++) {
+	reading->samples = call_alloc(call, 3 * evlist->count * sizeof(uint64_t));
+	for (const struct evsel *event = evlist->events;
+	     event && event < evlist->events + evlist->count; event++) {
 		struct value value = value_of(event, span);
 
 		reading->samples[reading->n_samples++] = value.raw.value;
@@ -119,7 +120,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	                              : describe_reading(call, session, &span, request->breakdown);
 
 	if (!request->bare && !request->interval)
-		notes_on_reading(call, session->selection, call->reply.reading);
+		notes_on_reading(call, session->evlist, call->reply.reading);
 	call->reply.reading->continues = continues_interval;
 	r = call_check_reply(call);
 	if (r < 0)

@@ -83,7 +83,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 
 	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
 	call->reply.session = describe_session(call, session);
-	call->reply.session->n_counts = session->selection->count;
-	call->reply.session->counts = describe_selection(call, session->selection);
+	call->reply.session->n_counts = session->evlist->count;
+	call->reply.session->counts = describe_evlist(call, session->evlist);
 	return 0;
 }

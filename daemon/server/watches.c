@@ -29,9 +29,9 @@ static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
 	out->name = call_text(call, watch->config.name);
 	out->cgroups = call_text(call, watch->config.cgroups);
 	out->cpus = call_text(call, watch->config.cpus);
-	out->events = call_text(call, watch->selection->list);
-	if (*watch->selection->lacking)
-		out->lack = note_on_lack(call, watch->selection);
+	out->events = call_text(call, watch->evlist->list);
+	if (*watch->evlist->missing)
+		out->lack = note_on_missing(call, watch->evlist);
 	if (!is_monitor(call))
 		return out;
 
@@ -58,12 +58,12 @@ static bool may_see(const struct call *call, struct subject *subject)
 }
 
 /* A watch shows its owner no event that they could not have counted themselves. */
-static bool may_see_event(const struct call *call, const struct selected *event)
+static bool may_see_event(const struct call *call, const struct evsel *event)
 {
 	uint32_t grants = call->peer->client.grants;
 
-	for (const struct encoding *term = event->choice.terms;
-	     !is_monitor(call) && term < event->choice.terms + event->choice.n_terms; term++)
+	for (const struct encoding *term = event->resolved.terms;
+	     !is_monitor(call) && term < event->resolved.terms + event->resolved.n_terms; term++)
 		if (term->type != PERF_TYPE_SOFTWARE &&
 		    (!encoding_is_on_core(term) ||
 		     ((term->modes & PC_MODE_KERNEL) && !(grants & GRANT_KERNEL_MODE))))
@@ -72,7 +72,7 @@ static bool may_see_event(const struct call *call, const struct selected *event)
 }
 
 static struct value value_for(const struct call *call, const struct subject *subject,
-                              const struct selected *event, const struct span *span)
+                              const struct evsel *event, const struct span *span)
 {
 	static const char refusal[] = "pcd has no room to count it now; see 'pcctl watches'";
 	struct value value = value_of(event, span);
@@ -91,7 +91,7 @@ static struct value value_for(const struct call *call, const struct subject *sub
 static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPage *page)
 {
 	Pcd__Subject *out = call_message(call, &pcd__subject__descriptor);
-	const struct selection *selection = subject->selection;
+	const struct evlist *evlist = subject->evlist;
 	PC_AUTO(free) struct snapshot *now = NULL;
 	struct span span;
 
@@ -118,12 +118,12 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	out->missed_ns = subject->missed_ns;
 	out->has_gap = subject->tally->gap != NULL;
 
-	out->n_counts = selection->count;
+	out->n_counts = evlist->count;
 	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
 	for (size_t i = 0; i < out->n_counts; i++)
 		out->counts[i] =
-			describe_count(call, &selection->events[i],
-		                       value_for(call, subject, &selection->events[i], &span));
+			describe_count(call, &evlist->events[i],
+		                       value_for(call, subject, &evlist->events[i], &span));
 	page->subjects[page->n_subjects++] = out;
 	return 0;
 }

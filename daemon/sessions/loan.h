@@ -8,12 +8,12 @@
  */
 #pragma once
 
-#include "daemon/sessions/selection.h"
+#include "daemon/sessions/evlist.h"
 #include "proto/passing.h"
 
 /* What one descriptor counts. */
 struct lent {
-	size_t event_index; /* in the plan */
+	size_t event_index; /* in the open list */
 	bool joins_previous;
 	bool on_core;
 	bool is_stand_in; /* for an event of another kind of core */
@@ -26,9 +26,8 @@ enum loan_use {
 	LOAN_STEADY, /* they stay enabled, but for loans_note_pause() */
 };
 
-int loan_make(const struct client *client, const struct target *thread,
-              const struct selection *selection, enum loan_use use,
-              struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds);
+int loan_make(const struct client *client, const struct target *thread, const struct evlist *evlist,
+              enum loan_use use, struct lent ret_lent[PC_EVENTS_MAX], struct pc_fds *ret_fds);
 
 /* The client is about to disable the steady loans of its thread, or has enabled them again. */
 void loans_note_pause(const struct client *client, pid_t asked_tid, bool is_paused);

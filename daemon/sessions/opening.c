@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "daemon/counting/attach.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/job.h"
 #include "daemon/sessions/region_shm.h"
-#include "daemon/sessions/wish.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -36,54 +36,54 @@ static int reserve(void *payer, struct footprint counters)
 	size_t followed = MAX(session->target->n_tasks, 1) + 1;
 	size_t own_memory = sizeof(*session) + sizeof(struct target) +
 	                    followed * sizeof(struct target_task) + strlen(session->events) +
-	                    selection_size(session->selection);
+	                    evlist_size(session->evlist);
 
 	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
 	return r < 0 ? r
 	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
 }
 
-int session_select(struct session *session)
+int session_parse_events(struct session *session)
 {
-	struct wish wish = { .events = session->events,
-		             .metrics = session->metrics,
-		             .shares_rows = session->shares_rows,
-		             .adds_terms = session->adds_terms,
-		             .is_restored = session->id != 0 };
+	struct evlist_request request = { .events = session->events,
+		                          .metrics = session->metrics,
+		                          .shares_rows = session->shares_rows,
+		                          .adds_terms = session->adds_terms,
+		                          .is_restored = session->id != 0 };
 
-	int r = wish_select(&session->client, session->target, wish, &session->selection);
+	int r = evlist_parse(&session->client, session->target, request, &session->evlist);
 	if (r != 0 || session->adds_terms || session->role < SESSION_INTERNAL)
 		return r;
 
 	/* A library scales what it reads itself, and an earlier one knows only whole sums. */
-	for (size_t i = 0; i < session->selection->count; i++)
-		if (session->selection->events[i].choice.takes_turns)
+	for (size_t i = 0; i < session->evlist->count; i++)
+		if (session->evlist->events[i].resolved.takes_turns)
 			return pc_fail(-EOPNOTSUPP,
 			               "the terms of %s do not fit the counters at once; a later "
 			               "libpcclient can count them in turns",
-			               pc_quote(session->selection->events[i].spelling).text);
+			               pc_quote(session->evlist->events[i].spelling).text);
 	return 0;
 }
 
 int session_attach(struct session *session, bool on_exec)
 {
-	struct attachment attachment = {
+	struct attach_args args = {
 		.client = &session->client,
 		.target = session->target,
-		.plan = &session->selection->plan,
+		.open_list = &session->evlist->open_list,
 		.flags = (on_exec ? OPEN_ON_EXEC : 0) |
 		         (session->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
 		.reserve = reserve,
 		.payer = session,
 	};
 
-	return attach(attachment, &session->counters);
+	return attach(args, &session->counters);
 }
 
 void session_charge_as_it_is(struct session *session)
 {
 	struct footprint held =
-		counters_footprint(session->counters->n_places, &session->selection->plan,
+		counters_footprint(session->counters->n_contexts, &session->evlist->open_list,
 	                           target_kind_is_task(session->target->kind));
 
 	held.descriptors += session->table >= 0;
@@ -93,7 +93,7 @@ void session_charge_as_it_is(struct session *session)
 	charge_set(&session->charge, RESOURCE_SESSIONS, !session->collector_id);
 }
 
-/* The process's threads will count for themselves, so the session has counters in no place. */
+/* The process's threads will count for themselves, so the session has counters in no context. */
 static int open_table(struct session *session)
 {
 	const struct target *target = session->target;
@@ -118,7 +118,7 @@ static int open_session(struct session *session, bool on_exec)
 
 	int r = attach_authorise(&session->client, session->target);
 	if (r == 0)
-		r = session_select(session);
+		r = session_parse_events(session);
 	if (r == 0)
 		r = session->role == SESSION_REGIONS ? open_table(session)
 		                                     : session_attach(session, on_exec);
@@ -177,7 +177,7 @@ int session_start(const struct session_request *request, struct target *target,
 
 	log_within(account_log_limit(session->charge.account), LOG_INFO,
 	           "uid %u, pid %d: session %" PRIu64 " counts %s on %s", session->uid,
-	           request->client->pid, session->id, pc_quote(session->selection->list).text,
+	           request->client->pid, session->id, pc_quote(session->evlist->list).text,
 	           target_name(session->target).text);
 	*ret = PC_MOVE(session);
 	return 0;

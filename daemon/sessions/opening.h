@@ -7,7 +7,7 @@ struct session_request {
 	const struct client *client;
 	const char *events;
 	const char *metrics;
-	bool shares_rows, adds_terms; /* as in struct wish */
+	bool shares_rows, adds_terms; /* as in struct evlist_request */
 	const char *name;
 	pid_t owner; /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
@@ -20,6 +20,6 @@ int session_start(const struct session_request *request, struct target *target,
 
 /* Its steps, which a restart takes too. Even after a failure, *ret must be freed. */
 int session_new(const struct session_request *request, struct target *target, struct session **ret);
-int session_select(struct session *session);
+int session_parse_events(struct session *session);
 int session_attach(struct session *session, bool on_exec);
 void session_charge_as_it_is(struct session *session);

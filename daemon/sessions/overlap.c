@@ -48,17 +48,17 @@ static struct wider find_wider(const struct overlap *narrow)
 	return wider;
 }
 
-/* Adds those of its first place. Returns the cgroup that it runs in. */
+/* Adds those of its first context. Returns the cgroup that it runs in. */
 static const char *add_loads(const struct counters *counters, const struct pmu_load **loads,
                              size_t *count)
 {
-	const struct tap *taps = counters->places->taps;
+	const struct counter_ref *counter_refs = counters->contexts->counter_refs;
 	const char *cgroup = NULL;
 
 	for (size_t i = 0; i < counters->n_events && *count < PC_EVENTS_MAX; i++) {
-		struct group *group = taps[i].group;
+		struct group *group = counter_refs[i].group;
 
-		if (group && group->load && (i == 0 || group != taps[i - 1].group)) {
+		if (group && group->load && (i == 0 || group != counter_refs[i - 1].group)) {
 			loads[(*count)++] = group->load;
 			cgroup = group->cgroup;
 		}
@@ -81,8 +81,8 @@ static bool all_have_room(const struct overlap *narrow, const struct wider *wide
 /* Groups that still wait for an exec would be enabled by it. */
 static bool has_begun(const struct counters *counters)
 {
-	group_read(counters->places->clock);
-	return counters->places->clock->members->latest.enabled_ns;
+	group_read(counters->contexts->clock);
+	return counters->contexts->clock->members->latest.enabled_ns;
 }
 
 static void offer(const struct overlap *narrow)
@@ -98,7 +98,7 @@ static void offer(const struct overlap *narrow)
 			/* The kernel will rotate the two. What came before says little of that
 			 * time. */
 			if (!has_room && !wide->substitutes &&
-			    wide->counted.counters->n_places == 1)
+			    wide->counted.counters->n_contexts == 1)
 				free(counters_snapshot(wide->counted.counters));
 			continue;
 		}
@@ -125,8 +125,8 @@ void overlap_enter(struct overlap *overlap)
 {
 	const struct task_counters *counted = &overlap->counted;
 
-	if (!counted->counters->n_places ||
-	    !encodings_on_core(counted->plan->events, counted->plan->n_events))
+	if (!counted->counters->n_contexts ||
+	    !encodings_on_core(counted->open_list->events, counted->open_list->n_events))
 		return;
 	overlap->has_entered = true;
 	DL_APPEND(overlaps, overlap);

@@ -12,7 +12,7 @@
 
 enum {
 	ORPHAN_CHECK_MS = 200,
-	FEW_PLACES = 8, /* that can be closed while others wait */
+	FEW_CONTEXTS = 8, /* that can be closed while others wait */
 };
 
 static struct session *sessions;
@@ -75,7 +75,7 @@ void session_free(struct session *session)
 	close_at_exit(&session->table);
 	free(session->baseline);
 	tally_free(session->carried);
-	selection_free(session->selection);
+	evlist_free(session->evlist);
 	target_free(session->target);
 	charge_release(&session->charge);
 	free(session->events);
@@ -95,7 +95,7 @@ void session_drop(struct session *session)
 	HASH_DEL(sessions, session);
 	stop_following(session);
 	charge_set(&session->charge, RESOURCE_SESSIONS, 0);
-	if (session->counters->n_places <= FEW_PLACES)
+	if (session->counters->n_contexts <= FEW_CONTEXTS)
 		session_free(session);
 	else
 		fiber_start(close_counters, free_rest, session);
@@ -174,7 +174,7 @@ struct span session_span(const struct session *session, const struct snapshot *n
 	return (struct span){ .counters = session->counters,
 		              .from = session->baseline,
 		              .to = now,
-		              .n_places = session->counters->n_places,
+		              .n_contexts = session->counters->n_contexts,
 		              .carried = session->carried };
 }
 
@@ -258,13 +258,14 @@ static int follow_target(struct session *session)
 	/* After a restart, the target may have gone already. */
 	if (!session->ended_ns && target->kind == TARGET_CGROUP && target->cgroup < 0)
 		session->ended_ns = pc_now_ns();
-	if (session->ended_ns || (target->kind == TARGET_THREAD && !session->counters->n_places)) {
+	if (session->ended_ns ||
+	    (target->kind == TARGET_THREAD && !session->counters->n_contexts)) {
 		loop_arm(session->expiry, 0);
 		return 0;
 	}
 
 	if (target->kind == TARGET_THREAD)
-		return departure_add_thread(departure, &session->counters->places[0].sentinel);
+		return departure_add_thread(departure, &session->counters->contexts[0].sentinel);
 	if (target->kind == TARGET_CGROUP)
 		return departure_add_cgroup(departure, target->cgroup);
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
@@ -282,18 +283,18 @@ static int follow_owner(struct session *session, pid_t owner)
 static void enter_overlap(struct session *session)
 {
 	const struct target *target = session->target;
-	const struct plan *plan = &session->selection->plan;
+	const struct open_list *open_list = &session->evlist->open_list;
 	bool is_own = session->role == SESSION_INTERNAL,
 	     on_process = target->kind == TARGET_PROCESS;
 
-	if (!target->n_tasks && encodings_on_core(plan->events, plan->n_events))
+	if (!target->n_tasks && encodings_on_core(open_list->events, open_list->n_events))
 		overlaps_review();
 	if (target->n_tasks != 1 || !(on_process || is_own) || session->ended_ns)
 		return;
 	session->overlap = (struct overlap){
-		.counted = { &session->client, plan, session->counters, target->tasks->process,
+		.counted = { &session->client, open_list, session->counters, target->tasks->process,
 		             on_process ? 0 : target->tasks->tid, !is_own },
-		.may_yield = on_process && session->counters->n_places == 1 &&
+		.may_yield = on_process && session->counters->n_contexts == 1 &&
 		             !session->counters->earlier_children,
 		.may_serve = is_own,
 	};

@@ -39,7 +39,7 @@ struct session {
 	uint64_t n_lost_tables; /* of a collector: those that it should have had */
 
 	struct target *target;
-	struct selection *selection;
+	struct evlist *evlist;
 	struct counters *counters;
 	struct overlap overlap;
 	struct snapshot *baseline;
@@ -85,7 +85,7 @@ void session_reset(struct session *session, struct snapshot *baseline);
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns);
 uint64_t session_expires_in_ns(const struct session *session);
 
-/* From its baseline, in all its places. */
+/* From its baseline, in all its contexts. */
 struct span session_span(const struct session *session, const struct snapshot *now);
 
 void session_note_lost_table(struct session *collector);

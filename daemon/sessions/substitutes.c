@@ -29,10 +29,10 @@ struct substitute {
 
 struct substitutes {
 	const struct task_counters *inherited;
-	struct place *place;
+	struct perf_context *context;
 
-	/* The hardware groups, and where each of their events is in the place. */
-	struct plan plan;
+	/* The hardware groups, and where each of their events is in the context. */
+	struct open_list open_list;
 	size_t event_indexes[PC_EVENTS_MAX];
 	struct amount owed[PC_EVENTS_MAX];      /* taken from substitutes, and not yet added */
 	uint64_t added_until_ns[PC_EVENTS_MAX]; /* in each event's time enabled */
@@ -43,44 +43,46 @@ struct substitutes {
 	struct charge charge;
 };
 
-static bool is_hardware_tap(const struct tap *tap)
+static bool is_hardware_ref(const struct counter_ref *ref)
 {
-	return tap->group && group_size(tap->group);
+	return ref->group && group_size(ref->group);
 }
 
 static int find_event_index(const struct task_counters *counters, const struct encoding *event)
 {
-	for (size_t i = 0; i < counters->plan->n_events; i++)
-		if (counters->counters->places->taps[i].group &&
-		    memcmp(&counters->plan->events[i], event, sizeof(*event)) == 0)
+	for (size_t i = 0; i < counters->open_list->n_events; i++)
+		if (counters->counters->contexts->counter_refs[i].group &&
+		    memcmp(&counters->open_list->events[i], event, sizeof(*event)) == 0)
 			return (int)i;
 	return -1;
 }
 
 bool substitutes_can_use(const struct task_counters *inherited, const struct task_counters *other)
 {
-	for (size_t i = 0; i < inherited->plan->n_events; i++)
-		if (is_hardware_tap(&inherited->counters->places->taps[i]) &&
-		    find_event_index(other, &inherited->plan->events[i]) < 0)
+	for (size_t i = 0; i < inherited->open_list->n_events; i++)
+		if (is_hardware_ref(&inherited->counters->contexts->counter_refs[i]) &&
+		    find_event_index(other, &inherited->open_list->events[i]) < 0)
 			return false;
 	return true;
 }
 
-static void read_place(const struct place *place, size_t n_events)
+static void read_context(const struct perf_context *context, size_t n_events)
 {
-	if (place->clock)
-		group_read(place->clock);
-	for (const struct tap *tap = place->taps; tap < place->taps + n_events; tap++)
-		if (tap->group && (tap == place->taps || tap->group != tap[-1].group))
-			group_read(tap->group);
+	if (context->clock)
+		group_read(context->clock);
+	for (const struct counter_ref *ref = context->counter_refs;
+	     ref < context->counter_refs + n_events; ref++)
+		if (ref->group && (ref == context->counter_refs || ref->group != ref[-1].group))
+			group_read(ref->group);
 }
 
 static struct amount amount_of(const struct counters *counters, size_t event_index)
 {
 	struct amount sum = { 0 };
 
-	for (size_t i = 0; i < counters->n_places; i++) {
-		const struct group_member *member = counters->places[i].taps[event_index].member;
+	for (size_t i = 0; i < counters->n_contexts; i++) {
+		const struct group_member *member =
+			counters->contexts[i].counter_refs[event_index].member;
 
 		sum.value += member->latest.value;
 		sum.enabled_ns += member->latest.enabled_ns;
@@ -101,8 +103,8 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 {
 	const struct counters *counters = substitute->counters;
 
-	for (size_t i = 0; i < counters->n_places; i++)
-		read_place(&counters->places[i], counters->n_events);
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		read_context(&counters->contexts[i], counters->n_events);
 
 	for (size_t i = 0; i < n_events; i++) {
 		struct amount *taken = &substitute->events[i].taken;
@@ -120,7 +122,7 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 
 static int charge_for(struct substitutes *substitutes, size_t n_own)
 {
-	struct footprint footprint = counters_footprint(n_own, &substitutes->plan, true);
+	struct footprint footprint = counters_footprint(n_own, &substitutes->open_list, true);
 	int r = charge_set(&substitutes->charge, RESOURCE_DESCRIPTORS, footprint.descriptors);
 
 	return r < 0 ? r : charge_set(&substitutes->charge, RESOURCE_MEMORY, footprint.memory);
@@ -142,16 +144,16 @@ static struct substitute *find(const struct substitutes *substitutes, pid_t key)
 	return substitute;
 }
 
-/* The place goes first, because freeing counters that have one may yield. */
+/* The context goes first, because freeing counters that have one may yield. */
 static void close_own(struct counters *counters)
 {
-	counters_remove_place(counters, 0);
+	counters_remove_context(counters, 0);
 	counters_free(counters);
 }
 
 static void drop(struct substitutes *substitutes, struct substitute *substitute)
 {
-	take(substitute, substitutes->plan.n_events, substitutes->owed);
+	take(substitute, substitutes->open_list.n_events, substitutes->owed);
 	HASH_DEL(substitutes->all, substitute);
 	if (!substitute->lender) {
 		close_own(substitute->counters);
@@ -167,7 +169,7 @@ static pid_t key_of(const struct task_counters *counters)
 
 static struct substitute *add(struct substitutes *substitutes, const struct task_counters *with)
 {
-	size_t n_events = substitutes->plan.n_events;
+	size_t n_events = substitutes->open_list.n_events;
 	struct substitute *substitute =
 		calloc(1, sizeof(*substitute) + n_events * sizeof(*substitute->events));
 
@@ -178,7 +180,7 @@ static struct substitute *add(struct substitutes *substitutes, const struct task
 	substitute->counters = with->counters;
 	for (size_t i = 0; i < n_events; i++)
 		substitute->events[i].event_index =
-			(size_t)find_event_index(with, &substitutes->plan.events[i]);
+			(size_t)find_event_index(with, &substitutes->open_list.events[i]);
 	HASH_ADD(hh, substitutes->all, key, sizeof(substitute->key), substitute);
 	return substitute;
 }
@@ -188,17 +190,17 @@ static void on_thread(void *data, struct target_task task)
 {
 	struct substitutes *substitutes = data;
 	struct target thread = { .kind = TARGET_THREAD, .n_tasks = 1, .tasks = &task };
-	struct task_counters own = { .plan = &substitutes->plan,
+	struct task_counters own = { .open_list = &substitutes->open_list,
 		                     .process = task.process,
 		                     .tid = task.tid };
 
 	if (find(substitutes, task.tid) || find(substitutes, -task.process))
 		return;
-	int r = attach((struct attachment){ .client = substitutes->inherited->client,
-	                                    .target = &thread,
-	                                    .plan = own.plan,
-	                                    .reserve = reserve_one_more,
-	                                    .payer = substitutes },
+	int r = attach((struct attach_args){ .client = substitutes->inherited->client,
+	                                     .target = &thread,
+	                                     .open_list = own.open_list,
+	                                     .reserve = reserve_one_more,
+	                                     .payer = substitutes },
 	               &own.counters);
 	if (r == 0 && add(substitutes, &own))
 		substitutes->n_own++;
@@ -233,7 +235,7 @@ void substitutes_borrow(struct substitutes *substitutes, const struct task_count
 	struct substitute *substitute = add(substitutes, other);
 	if (substitute) {
 		substitute->lender = other;
-		take(substitute, substitutes->plan.n_events, NULL);
+		take(substitute, substitutes->open_list.n_events, NULL);
 	}
 }
 
@@ -251,13 +253,14 @@ bool substitutes_give_back(struct substitutes *substitutes, const struct task_co
 void substitutes_read(struct substitutes *substitutes)
 {
 	for (struct substitute *each = substitutes->all; each; each = each->hh.next)
-		take(each, substitutes->plan.n_events, substitutes->owed);
-	read_place(substitutes->place, substitutes->inherited->plan->n_events);
+		take(each, substitutes->open_list.n_events, substitutes->owed);
+	read_context(substitutes->context, substitutes->inherited->open_list->n_events);
 
-	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
-		struct tap *tap = &substitutes->place->taps[substitutes->event_indexes[i]];
+	for (size_t i = 0; i < substitutes->open_list.n_events; i++) {
+		struct counter_ref *ref =
+			&substitutes->context->counter_refs[substitutes->event_indexes[i]];
 		struct group_member *member =
-			&tap->group->members[tap->member - tap->group->members];
+			&ref->group->members[ref->member - ref->group->members];
 		struct amount *owed = &substitutes->owed[i];
 		uint64_t passed_ns =
 			growth(substitutes->added_until_ns[i], member->latest.enabled_ns);
@@ -280,21 +283,23 @@ void substitutes_read(struct substitutes *substitutes)
 /* What was missed up to here is filled in at the rate up to here. */
 static void change_pace(struct substitutes *substitutes)
 {
-	read_place(substitutes->place, substitutes->inherited->plan->n_events);
-	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
-		struct tap *tap = &substitutes->place->taps[substitutes->event_indexes[i]];
+	read_context(substitutes->context, substitutes->inherited->open_list->n_events);
+	for (size_t i = 0; i < substitutes->open_list.n_events; i++) {
+		struct counter_ref *ref =
+			&substitutes->context->counter_refs[substitutes->event_indexes[i]];
 
-		estimator_change_pace(&tap->estimator, &tap->member->latest, false);
-		substitutes->added_until_ns[i] = tap->member->latest.enabled_ns;
+		estimator_change_pace(&ref->estimator, &ref->member->latest, false);
+		substitutes->added_until_ns[i] = ref->member->latest.enabled_ns;
 	}
 }
 
-/* The group that begins at this event of the plan, or NULL. */
+/* The group that begins at this event of the open list, or NULL. */
 static struct group *group_led_by(const struct substitutes *substitutes, size_t event)
 {
-	return substitutes->plan.members >> event & 1
+	return substitutes->open_list.members >> event & 1
 	               ? NULL
-	               : substitutes->place->taps[substitutes->event_indexes[event]].group;
+	               : substitutes->context->counter_refs[substitutes->event_indexes[event]]
+	                         .group;
 }
 
 struct substitutes *substitutes_new(const struct task_counters *inherited)
@@ -304,24 +309,25 @@ struct substitutes *substitutes_new(const struct task_counters *inherited)
 	if (!substitutes || !(substitutes->charge.account = account_of(inherited->client->uid)))
 		return NULL;
 	substitutes->inherited = inherited;
-	substitutes->place = inherited->counters->places;
+	substitutes->context = inherited->counters->contexts;
 	substitutes->descendants = descendants_new((struct descendants_setup){
 		inherited->client, inherited->process, inherited->has_children, on_thread, on_end,
 		substitutes });
 	if (!substitutes->descendants)
 		return NULL;
 
-	struct plan *plan = &substitutes->plan;
-	for (size_t i = 0; i < inherited->plan->n_events; i++) {
-		if (!is_hardware_tap(&substitutes->place->taps[i]))
+	struct open_list *open_list = &substitutes->open_list;
+	for (size_t i = 0; i < inherited->open_list->n_events; i++) {
+		if (!is_hardware_ref(&substitutes->context->counter_refs[i]))
 			continue;
-		substitutes->event_indexes[plan->n_events] = i;
-		plan->members |= (inherited->plan->members >> i & 1) << plan->n_events;
-		plan->events[plan->n_events++] = inherited->plan->events[i];
+		substitutes->event_indexes[open_list->n_events] = i;
+		open_list->members |= (inherited->open_list->members >> i & 1)
+		                      << open_list->n_events;
+		open_list->events[open_list->n_events++] = inherited->open_list->events[i];
 	}
 
 	change_pace(substitutes);
-	for (size_t i = 0; i < plan->n_events; i++) {
+	for (size_t i = 0; i < open_list->n_events; i++) {
 		struct group *group = group_led_by(substitutes, i);
 
 		if (group) {
@@ -342,12 +348,12 @@ void substitutes_free(struct substitutes *substitutes)
 	substitutes_read(substitutes);
 	change_pace(substitutes);
 
-	for (size_t i = 0; i < substitutes->plan.n_events; i++) {
+	for (size_t i = 0; i < substitutes->open_list.n_events; i++) {
 		struct group *group = group_led_by(substitutes, i);
 
 		if (group) {
 			group_resume_for_good(group);
-			mux_add_group(group, false, substitutes->place->id);
+			mux_add_group(group, false, substitutes->context->id);
 		}
 	}
 	mux_replan();

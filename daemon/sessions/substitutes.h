@@ -1,5 +1,5 @@
 /*
- * Counting a process tree thread by thread, in place of the groups that it inherits.
+ * Counting a process tree thread by thread, instead of the groups that it inherits.
  *
  * An inherited group cannot be paused on one thread alone. So where a thread's own counters leave
  * it no room, it is paused on all. Those threads' counters then count for it, and every other
@@ -13,7 +13,7 @@
 /* Counters that are open on one thread, or on all the threads of a process. */
 struct task_counters {
 	const struct client *client;
-	const struct plan *plan;
+	const struct open_list *open_list;
 	struct counters *counters;
 	pid_t process;
 	pid_t tid;         /* 0 for all */
@@ -26,7 +26,7 @@ bool substitutes_can_use(const struct task_counters *inherited, const struct tas
 struct substitutes;
 
 /*
- * Pauses the hardware groups, which must be in one place, until they are freed. The argument must
+ * Pauses the hardware groups, which must be in one context, until they are freed. The argument must
  * outlive them. NULL without memory.
  */
 struct substitutes *substitutes_new(const struct task_counters *inherited);

@@ -1,7 +1,7 @@
 /* An event's value over a stretch of time, with how far it can be trusted. */
 #pragma once
 
-#include "daemon/sessions/selection.h"
+#include "daemon/sessions/evlist.h"
 
 /* Each outranks those before it. */
 enum value_status {
@@ -26,32 +26,32 @@ struct value {
 /* What was counted on descriptors that have since been closed. */
 struct tally {
 	char *gap;        /* why it misses something, or NULL */
-	uint64_t present; /* bit i: event i of the plan was open somewhere */
+	uint64_t present; /* bit i: event i of the open list was open somewhere */
 	struct progress accums[];
 };
 
-/* A stretch of time, in some of the counters' places, and what came before it. */
+/* A stretch of time, in some of the counters' contexts, and what came before it. */
 struct span {
 	const struct counters *counters;
 	const struct snapshot *from, *to;
-	size_t first_place, n_places;
+	size_t first_context, n_contexts;
 	const struct tally *carried; /* may be NULL */
 	const char *gap;             /* why it misses something, if it carries nothing to say so */
 };
 
-struct value value_of(const struct selected *event, const struct span *span);
+struct value value_of(const struct evsel *event, const struct span *span);
 struct value value_not_counted(const char *reason);
 
 /* What can be said of an event before it has counted. */
-struct value value_at_start(const struct selected *event);
+struct value value_at_start(const struct evsel *event);
 
 /* NULL without memory. */
-struct tally *tally_new(const struct plan *plan);
+struct tally *tally_new(const struct open_list *open_list);
 void tally_free(struct tally *tally);
 PC_DEFINE_AUTO(struct tally *, tally_free)
 
 /* Adds the span, but not what that carries. */
-void tally_add(struct tally *tally, const struct selection *selection, const struct span *span);
+void tally_add(struct tally *tally, const struct evlist *evlist, const struct span *span);
 
 /* The first reason stands. */
 void tally_note_gap(struct tally *tally, const char *reason);

@@ -55,10 +55,10 @@ static int keep_or_replace(const struct watch_config *wanted, struct watch **ret
 {
 	struct watch *had = *ret = find_unchanged(wanted);
 
-	if (had && !*had->selection->lacking)
+	if (had && !*had->evlist->missing)
 		return 0;
 	int r = watch_new(wanted, ret);
-	if (r == 0 && had && (*ret)->selection->count <= had->selection->count) {
+	if (r == 0 && had && (*ret)->evlist->count <= had->evlist->count) {
 		watch_free(*ret);
 		*ret = had;
 	}

@@ -10,20 +10,20 @@
 
 const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
 
-struct subject *subject_new(const struct selection *selection, const char *path, int cpu)
+struct subject *subject_new(const struct evlist *evlist, const char *path, int cpu)
 {
 	struct subject *subject = calloc(1, sizeof(*subject) + strlen(path) + 1);
 
 	if (!subject)
 		return NULL;
 	*subject = (struct subject){
-		.selection = selection,
+		.evlist = evlist,
 		.state = SUBJECT_NEW,
 		.cpu = cpu,
 		.job = job_of_cgroup(path),
 		.owner = PC_NO_OWNER,
 		.totals_owner = PC_NO_OWNER,
-		.tally = tally_new(&selection->plan),
+		.tally = tally_new(&evlist->open_list),
 		.charge.account = account_of(QUOTA_WATCHES),
 	};
 	memcpy(subject->path, path, strlen(path) + 1);
@@ -59,7 +59,7 @@ int subject_read(struct subject *subject, struct snapshot **ret_now, struct span
 	*ret = (struct span){ .counters = subject->counters,
 		              .from = subject->baseline,
 		              .to = *ret_now,
-		              .n_places = subject->counters->n_places,
+		              .n_contexts = subject->counters->n_contexts,
 		              .carried = subject->tally };
 	return 0;
 }
@@ -78,7 +78,7 @@ static int fold(struct subject *subject)
 	int r = subject_read(subject, &now, &span);
 	if (!now)
 		return r;
-	tally_add(subject->tally, subject->selection, &span);
+	tally_add(subject->tally, subject->evlist, &span);
 	subject->elapsed_ns += now->time_ns - subject->baseline->time_ns;
 	free(subject->baseline);
 	subject->baseline = now;
@@ -93,13 +93,13 @@ static int reserve(void *payer, struct footprint counters)
 	                  counters.descriptors + (subject->cpu < 0));
 }
 
-static struct attachment attachment_of(struct subject *subject)
+static struct attach_args attach_args_of(struct subject *subject)
 {
-	return (struct attachment){ .client = &watcher,
-		                    .target = subject->target,
-		                    .plan = &subject->selection->plan,
-		                    .reserve = reserve,
-		                    .payer = subject };
+	return (struct attach_args){ .client = &watcher,
+		                     .target = subject->target,
+		                     .open_list = &subject->evlist->open_list,
+		                     .reserve = reserve,
+		                     .payer = subject };
 }
 
 static int make_target(struct subject *subject)
@@ -137,7 +137,7 @@ static int start(struct subject *subject)
 	int r = make_target(subject);
 
 	if (r == 0)
-		r = attach(attachment_of(subject), &subject->counters);
+		r = attach(attach_args_of(subject), &subject->counters);
 	if (r != 0)
 		return r;
 	if (!(subject->baseline = counters_snapshot(subject->counters)))
@@ -160,7 +160,7 @@ static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
 static int follow_cpuset(struct subject *subject, bool is_prompt)
 {
 	struct target *target = subject->target;
-	struct attachment attachment = attachment_of(subject);
+	struct attach_args args = attach_args_of(subject);
 	struct pc_cpuset allowed;
 
 	/* A cgroup that has just gone has no cpuset, which would read as that of its parent. */
@@ -175,7 +175,7 @@ static int follow_cpuset(struct subject *subject, bool is_prompt)
 		r = pc_cpuset_online(&target->online);
 	if (r == 0) {
 		target->cpus = allowed;
-		r = attach_cpus_again(&attachment, subject->counters, &subject->baseline);
+		r = attach_cpus_again(&args, subject->counters, &subject->baseline);
 	}
 	if (r < 0)
 		subject->usage_seen_ns = usage_ns;
@@ -244,7 +244,7 @@ static void begin_again(struct subject *subject)
 	fold(subject);
 	free(PC_MOVE(tally->gap));
 	tally->present = 0;
-	memset(tally->accums, 0, subject->selection->plan.n_events * sizeof(*tally->accums));
+	memset(tally->accums, 0, subject->evlist->open_list.n_events * sizeof(*tally->accums));
 	subject->elapsed_ns = subject->missed_ns = subject->usage_seen_ns = 0;
 	if (subject->counters)
 		note_late_start(subject);

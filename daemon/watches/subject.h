@@ -22,7 +22,7 @@ enum subject_state {
 };
 
 struct subject {
-	const struct selection *selection;
+	const struct evlist *evlist;
 	enum subject_state state;
 	int cpu; /* or -1 for a cgroup */
 	struct job job;
@@ -55,7 +55,7 @@ struct subject {
 extern const struct client watcher;
 
 /* NULL without memory. */
-struct subject *subject_new(const struct selection *selection, const char *path, int cpu);
+struct subject *subject_new(const struct evlist *evlist, const char *path, int cpu);
 void subject_free(struct subject *subject);
 
 /*

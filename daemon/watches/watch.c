@@ -8,7 +8,7 @@
 #include "daemon/counting/mux_input.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/sessions/wish.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "daemon/watches/scout.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -155,7 +155,7 @@ static struct subject *find(const struct watch *watch, const char *path)
 
 static void add(struct watch *watch, const char *path, int cpu)
 {
-	struct subject *subject = subject_new(watch->selection, path, cpu);
+	struct subject *subject = subject_new(watch->evlist, path, cpu);
 
 	if (!subject) {
 		pc_fail_no_memory();
@@ -293,7 +293,7 @@ static int add_cpus(struct watch *watch)
 void watch_start(struct watch *watch)
 {
 	static const struct scout_calls calls = { on_found, on_gone, on_cpuset_changed, on_missed };
-	const struct selection *selection = watch->selection;
+	const struct evlist *evlist = watch->evlist;
 	const char *name = watch->config.name;
 	int r;
 
@@ -302,10 +302,10 @@ void watch_start(struct watch *watch)
 	if (watch->scout || watch->by_path)
 		return;
 
-	if (*selection->lacking)
-		log_line(LOG_WARNING, "watch %s leaves out %s: %s", name, selection->lacking,
-		         selection->why_lacking);
-	if (!selection->plan.n_events)
+	if (*evlist->missing)
+		log_line(LOG_WARNING, "watch %s leaves out %s: %s", name, evlist->missing,
+		         evlist->missing_reason);
+	if (!evlist->open_list.n_events)
 		r = pc_fail(-EOPNOTSUPP, "this machine can count none of its events");
 	else if (*watch->config.cpus)
 		r = add_cpus(watch);
@@ -327,7 +327,7 @@ void watch_free(struct watch *watch)
 		next = subject->by_path.next;
 		drop(subject);
 	}
-	selection_free(watch->selection);
+	evlist_free(watch->evlist);
 	free(watch->failure);
 	free(watch);
 }
@@ -345,7 +345,7 @@ int watch_new(const struct watch_config *wanted, struct watch **ret)
 		target->kind = TARGET_CGROUP;
 	else
 		pc_cpuset_parse(wanted->cpus, &target->cpus);
-	return wish_select_available(&watcher, target, wanted->events, &watch->selection);
+	return evlist_parse_available(&watcher, target, wanted->events, &watch->evlist);
 }
 
 const char *watch_problem(const struct watch *watch)

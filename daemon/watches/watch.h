@@ -13,7 +13,7 @@ enum {
 
 struct watch {
 	struct watch_config config;
-	struct selection *selection;
+	struct evlist *evlist;
 	struct scout *scout;
 	struct subject *by_path;
 	size_t n_in_state[SUBJECT_NEW + 1];
@@ -45,7 +45,7 @@ void watches_review_if_due(struct subject *subject);
 /* Queues them all, for when any cpuset or setting may have changed. */
 void watches_review_all(void);
 
-/* For a restart: the subject at this path, or else a finished one in its place. May be NULL. */
+/* For a restart: the subject at this path, or else a new, finished one. May be NULL. */
 struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns);
 
 /* There is one observer, or NULL. The span is what has just been read, or NULL. */

@@ -27,10 +27,10 @@ int __wrap_link_call(const struct opener_request *request, int cgroup, const cha
 	return reply.error ? pc_fail(reply.error, "cannot count %s", subject) : 0;
 }
 
-int __wrap_perf_open_events(const struct opener_request *request, struct perf_place place,
+int __wrap_perf_open_events(const struct opener_request *request, struct perf_target where,
                             struct opener_reply *reply, struct pc_fds *fds)
 {
-	(void)place, (void)reply;
+	(void)where, (void)reply;
 	for (size_t i = 0; i < request->n_events + !!(request->flags & OPEN_SENTINEL); i++) {
 		if ((fds->fd[fds->count] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0)
 			return -EMFILE;

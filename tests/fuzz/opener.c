@@ -9,14 +9,14 @@
 
 __typeof__(perf_open_events) __wrap_perf_open_events;
 
-int __wrap_perf_open_events(const struct opener_request *request, struct perf_place place,
+int __wrap_perf_open_events(const struct opener_request *request, struct perf_target where,
                             struct opener_reply *reply, struct pc_fds *fds)
 {
 	uint32_t grants = request->client.grants;
 
 	(void)reply, (void)fds;
 	REQUIRE(request->n_events <= PC_EVENTS_MAX);
-	REQUIRE((grants & GRANT_MONITOR) || place.pid != -1);
+	REQUIRE((grants & GRANT_MONITOR) || where.pid != -1);
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
 	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
 	REQUIRE(!(request->flags & OPEN_TO_LEND) ||

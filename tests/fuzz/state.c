@@ -49,8 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
 		struct span span = session_span(session, now);
 
-		for (size_t i = 0; i < session->selection->count; i++)
-			value_of(&session->selection->events[i], &span);
+		for (size_t i = 0; i < session->evlist->count; i++)
+			value_of(&session->evlist->events[i], &span);
 		session_save(session);
 	}
 

@@ -217,7 +217,7 @@ TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 	assert_int_equal(progress_value(&sum), (UINT64_C(1) << 60) + 4 * 32);
 }
 
-TEST(a_place_with_no_turn_is_a_blind_spot_and_an_idle_one_is_exact)
+TEST(a_context_with_no_turn_is_unestimated_and_an_idle_one_is_exact)
 {
 	struct estimator starved = { 0 };
 	struct progress sum = { 0 };
@@ -237,7 +237,7 @@ int main(void)
 		cmocka_unit_test(too_few_slices_give_no_interval),
 		cmocka_unit_test(a_latecomer_is_estimated_from_its_own_interval),
 		cmocka_unit_test(a_long_exact_stretch_does_not_set_the_rate_of_what_follows),
-		cmocka_unit_test(a_place_with_no_turn_is_a_blind_spot_and_an_idle_one_is_exact),
+		cmocka_unit_test(a_context_with_no_turn_is_unestimated_and_an_idle_one_is_exact),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,7 +123,7 @@ static struct value count(const char *events)
 
 	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
 	struct span span = session_span(session, now);
-	struct value value = value_of(session->selection->events, &span);
+	struct value value = value_of(session->evlist->events, &span);
 	session_drop(session);
 	return value;
 }

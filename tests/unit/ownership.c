@@ -100,11 +100,11 @@ static void change_target(enum change change)
 /* The linker puts this between the opener and its perf_event_open calls. */
 __typeof__(perf_open_events) __real_perf_open_events, __wrap_perf_open_events;
 
-int __wrap_perf_open_events(const struct opener_request *request, struct perf_place place,
+int __wrap_perf_open_events(const struct opener_request *request, struct perf_target where,
                             struct opener_reply *reply, struct pc_fds *fds)
 {
 	change_target(current->before_open);
-	int r = __real_perf_open_events(request, place, reply, fds);
+	int r = __real_perf_open_events(request, where, reply, fds);
 	change_target(current->after_open);
 	return r;
 }

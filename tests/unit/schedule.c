@@ -28,9 +28,10 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 
 	group->cgroup = cgroup ? strdup(cgroup) : NULL;
 	assert_true(group_make_load(group));
-	group->references = 1;
-	group->taps = calloc(1, sizeof(struct tap));
-	*group->taps = (struct tap){ .owner = owner, .is_monitor = owner == MONITOR };
+	group->refcount = 1;
+	group->counter_refs = calloc(1, sizeof(struct counter_ref));
+	*group->counter_refs =
+		(struct counter_ref){ .owner = owner, .is_monitor = owner == MONITOR };
 	group->mux_next = cpu->groups;
 	cpu->groups = group;
 }
@@ -40,7 +41,7 @@ static void cpu_clear_at_exit(struct cpu *cpu)
 	mux_input_clear(&cpu->input);
 	for (struct group *group = cpu->groups, *next; group; group = next) {
 		next = group->mux_next;
-		free(group->taps);
+		free(group->counter_refs);
 		group_free(group);
 	}
 }
@@ -85,7 +86,7 @@ static double share_of(const struct cpu *cpu, uid_t owner, const char *cgroup, u
 	for (size_t i = 0; i < cpu->input.schedule.n_items; i++) {
 		const struct group *group = cpu->input.entries[i].group;
 
-		if (group->taps->owner == owner && cgroup_holds(group->cgroup, cgroup))
+		if (group->counter_refs->owner == owner && cgroup_holds(group->cgroup, cgroup))
 			sum += (double)(cpu->timeshare[i] * group->n_members);
 	}
 	return sum / slices;

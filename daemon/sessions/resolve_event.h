@@ -6,7 +6,7 @@
 #include "daemon/events/presets.h"
 #include "daemon/opener/request.h"
 
-struct choice {
+struct resolved_event {
 	/* A preset can be a weighted sum, whose terms form one group if they fit at once. */
 	size_t n_terms;
 	struct encoding terms[PRESET_TERMS_MAX];
@@ -22,12 +22,12 @@ struct choice {
 };
 
 /* Gives -EOPNOTSUPP if this machine lacks the event, and -EACCES if it is withheld. */
-int choice_make(const struct client *client, enum target_kind kind,
-                const struct listed_event *event, struct choice *ret);
+int resolve_event(const struct client *client, enum target_kind kind,
+                  const struct listed_event *event, struct resolved_event *ret);
 
-/* Refuses events that were each chosen, if they could never run as one group. */
-int choice_try_group(const struct client *client, enum target_kind kind,
-                     const struct encoding *events, size_t count, const char *leader_name);
+/* Refuses events that were each resolved, if they could never run as one group. */
+int try_event_group(const struct client *client, enum target_kind kind,
+                    const struct encoding *events, size_t count, const char *leader_name);
 
 /* Why hardware events are missing, if they all are; else NULL. */
-const char *choice_no_pmu_reason(void);
+const char *no_pmu_reason(void);

@@ -1,4 +1,4 @@
-#include "daemon/sessions/choice.h"
+#include "daemon/sessions/resolve_event.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
@@ -36,7 +36,7 @@ static bool is_whole_cpus(enum target_kind kind)
 	return kind == TARGET_CPUS || kind == TARGET_MACHINE;
 }
 
-const char *choice_no_pmu_reason(void)
+const char *no_pmu_reason(void)
 {
 	return pmus_count_cores() ? NULL : "this machine has no hardware PMU";
 }
@@ -71,9 +71,9 @@ static int try_events(const struct client *client, const struct encoding *events
 
 static int explain_missing(const char *subject, const struct encoding *term)
 {
-	if (encoding_is_on_core(term) && choice_no_pmu_reason())
+	if (encoding_is_on_core(term) && no_pmu_reason())
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: %s; 'pcctl info' says what to do",
-		               subject, choice_no_pmu_reason());
+		               subject, no_pmu_reason());
 	if (encoding_is_on_core(term) && strcasestr(subject, "topdown-"))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: the kernel derives it from a group's slots, which "
@@ -94,22 +94,22 @@ static int explain_missing(const char *subject, const struct encoding *term)
 
 /* At paranoid 2 the kernel gives an unprivileged daemon user mode only. */
 static int settle_for_user_mode(const struct client *client, const char *subject,
-                                struct encoding *term, struct choice *choice)
+                                struct encoding *term, struct resolved_event *resolved)
 {
 	if (happens_in_kernel(term))
 		return -EACCES;
 
 	term->modes = PC_MODE_USER;
 	if (!is_clock(term)) {
-		choice->modes = PC_MODE_USER;
-		choice->gap =
+		resolved->modes = PC_MODE_USER;
+		resolved->gap =
 			"the kernel withholds those inside system calls from an unprivileged pcd";
 	}
 	return try_events(client, term, 1, subject, NULL);
 }
 
 static int try_term(const struct client *client, const struct listed_event *event,
-                    struct encoding *term, struct choice *choice)
+                    struct encoding *term, struct resolved_event *resolved)
 {
 	struct pc_quoted subject = pc_quote(event->spelling);
 	struct opener_reply reply = { 0 };
@@ -123,15 +123,15 @@ static int try_term(const struct client *client, const struct listed_event *even
 	int r = try_events(client, term, 1, subject.text, &reply);
 	if (r == -EACCES && !reply.refusal && term->type == PERF_TYPE_SOFTWARE &&
 	    (!event->modes || is_clock(term)))
-		return settle_for_user_mode(client, subject.text, term, choice);
+		return settle_for_user_mode(client, subject.text, term, resolved);
 	return r == -EOPNOTSUPP && reply.error != -EBUSY ? explain_missing(subject.text, term) : r;
 }
 
 static int add_term(const struct client *client, enum target_kind kind,
                     const struct listed_event *event, const struct preset_term *named,
-                    struct choice *choice)
+                    struct resolved_event *resolved)
 {
-	struct encoding *term = &choice->terms[choice->n_terms];
+	struct encoding *term = &resolved->terms[resolved->n_terms];
 	struct event_code code;
 
 	int r = catalog_resolve(named->name, &code);
@@ -148,17 +148,17 @@ static int add_term(const struct client *client, enum target_kind kind,
 		                                                                : PC_MODE_BOTH;
 
 	const struct pmu *pmu = pmu_by_type(term->type);
-	choice->weights[choice->n_terms++] = named->weight;
-	choice->modes = term->modes;
-	choice->scale = code.scale ? code.scale : 1;
-	snprintf(choice->unit, sizeof(choice->unit), "%s", is_clock(term) ? "ns" : code.unit);
+	resolved->weights[resolved->n_terms++] = named->weight;
+	resolved->modes = term->modes;
+	resolved->scale = code.scale ? code.scale : 1;
+	snprintf(resolved->unit, sizeof(resolved->unit), "%s", is_clock(term) ? "ns" : code.unit);
 
 	/* Someone who names a kind of core means only that. A preset stands for all of them. */
 	bool is_preset = strcasecmp(named->name, event->name) != 0;
 	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || (n_core_pmus > 1 && !is_preset)))
-		choice->only_on = &pmu->cpus;
+		resolved->only_on = &pmu->cpus;
 
-	r = try_term(client, event, term, choice);
+	r = try_term(client, event, term, resolved);
 	if (r == 0 && pmu && pmu->cpu_only && !is_whole_cpus(kind))
 		return pc_fail(-EINVAL,
 		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",
@@ -166,45 +166,46 @@ static int add_term(const struct client *client, enum target_kind kind,
 	return r;
 }
 
-static bool is_incomplete(const struct choice *choice)
+static bool is_incomplete(const struct resolved_event *resolved)
 {
-	if (choice->only_on || !encodings_on_core(choice->terms, choice->n_terms))
+	if (resolved->only_on || !encodings_on_core(resolved->terms, resolved->n_terms))
 		return false;
 	for (const struct core_pmu *core_pmu = core_pmus; core_pmu < core_pmus + n_core_pmus;
 	     core_pmu++) {
 		bool has_term = false;
 
-		for (size_t i = 0; i < choice->n_terms; i++)
-			has_term |= core_pmu_counts(core_pmu, &choice->terms[i]);
+		for (size_t i = 0; i < resolved->n_terms; i++)
+			has_term |= core_pmu_counts(core_pmu, &resolved->terms[i]);
 		if (!has_term)
 			return true;
 	}
 	return false;
 }
 
-int choice_make(const struct client *client, enum target_kind kind,
-                const struct listed_event *event, struct choice *ret)
+int resolve_event(const struct client *client, enum target_kind kind,
+                  const struct listed_event *event, struct resolved_event *ret)
 {
-	struct choice choice = { 0 };
+	struct resolved_event resolved = { 0 };
 	struct preset_sum sum;
 
 	int r = preset_expand(event->name, &sum);
 	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
-		r = add_term(client, kind, event, &sum.terms[i], &choice);
+		r = add_term(client, kind, event, &sum.terms[i], &resolved);
 	if (r != 0)
 		return r;
 
-	choice.is_incomplete = is_incomplete(&choice);
-	choice.takes_turns = attach_check_room(choice.terms, choice.n_terms, kind) < 0;
-	if (choice.n_terms > 1 && !choice.takes_turns)
-		r = choice_try_group(client, kind, choice.terms, choice.n_terms, event->spelling);
+	resolved.is_incomplete = is_incomplete(&resolved);
+	resolved.takes_turns = attach_check_room(resolved.terms, resolved.n_terms, kind) < 0;
+	if (resolved.n_terms > 1 && !resolved.takes_turns)
+		r = try_event_group(client, kind, resolved.terms, resolved.n_terms,
+		                    event->spelling);
 	if (r == 0)
-		*ret = choice;
+		*ret = resolved;
 	return r;
 }
 
-int choice_try_group(const struct client *client, enum target_kind kind,
-                     const struct encoding *events, size_t count, const char *leader_name)
+int try_event_group(const struct client *client, enum target_kind kind,
+                    const struct encoding *events, size_t count, const char *leader_name)
 {
 	struct opener_reply reply = { 0 };
 

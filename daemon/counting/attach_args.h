@@ -3,10 +3,10 @@
 
 #include "daemon/counting/counters.h"
 
-struct attachment {
+struct attach_args {
 	const struct client *client;
 	struct target *target;
-	const struct plan *plan;
+	const struct open_list *open_list;
 	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 	const char *cgroup; /* where a task runs; attach() fills it in */
 

@@ -1,9 +1,9 @@
-/* From what a client asked for to a selection. */
+/* From what a client asked for to an evlist. */
 #pragma once
 
-#include "daemon/sessions/selection.h"
+#include "daemon/sessions/evlist.h"
 
-struct wish {
+struct evlist_request {
 	const char *events;
 	const char *metrics; /* may be NULL */
 
@@ -18,12 +18,12 @@ struct wish {
 };
 
 /* A list of events is taken whole or not at all. With neither events nor metrics, the default. */
-int wish_select(const struct client *client, const struct target *target, struct wish wish,
-                struct selection **ret);
+int evlist_parse(const struct client *client, const struct target *target,
+                 struct evlist_request request, struct evlist **ret);
 
 /*
  * The same for a list that many kinds of machine share: a group that this one cannot count is left
- * out, and noted as lacking. So the selection may be empty.
+ * out, and noted as missing. So the evlist may be empty.
  */
-int wish_select_available(const struct client *client, const struct target *target,
-                          const char *events, struct selection **ret);
+int evlist_parse_available(const struct client *client, const struct target *target,
+                           const char *events, struct evlist **ret);

@@ -1,0 +1,243 @@
+#include "daemon/sessions/evlist.h"
+
+#include <string.h>
+
+#include "daemon/fiber.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+void evlist_truncate(struct evlist *evlist, size_t count)
+{
+	struct open_list *open_list = &evlist->open_list;
+
+	while (evlist->count > count) {
+		struct evsel *last = &evlist->events[--evlist->count];
+
+		free(last->spelling);
+		if (last->event_index >= 0) {
+			open_list->n_events = (size_t)last->event_index;
+			open_list->members &= (UINT64_C(1) << last->event_index) - 1;
+		}
+	}
+}
+
+void evlist_free(struct evlist *evlist)
+{
+	if (!evlist)
+		return;
+	evlist_truncate(evlist, 0);
+	free(evlist->events);
+	free(evlist->list);
+	free(evlist->missing_reason);
+	free(evlist);
+}
+
+size_t evlist_size(const struct evlist *evlist)
+{
+	return sizeof(*evlist) + evlist->count * (sizeof(struct evsel) + 2 * PC_EVENT_NAME_MAX);
+}
+
+static int fail_too_many(void)
+{
+	return pc_fail(
+		-EINVAL,
+		"too many events: the limit is %d, the terms of presets and metrics included",
+		PC_EVENTS_MAX);
+}
+
+static int add_row(struct evlist *evlist, struct evsel row, const char *spelling)
+{
+	if (evlist->count == PC_EVENTS_MAX)
+		return fail_too_many();
+
+	struct evsel *grown = reallocarray(evlist->events, evlist->count + 1, sizeof(*grown));
+	if (!grown)
+		return pc_fail_no_memory();
+	evlist->events = grown;
+	if (!(row.spelling = strdup(spelling)))
+		return pc_fail_no_memory();
+	grown[evlist->count++] = row;
+	return 0;
+}
+
+/* Without a resolved event, the event is listed but not counted. */
+static int add(struct evlist *evlist, const struct listed_event *event,
+               const struct resolved_event *resolved)
+{
+	const struct resolved_event uncounted = { .modes = event->is_app ? PC_MODE_USER
+		                                                         : PC_MODE_BOTH,
+		                                  .scale = 1 };
+	struct open_list *open_list = &evlist->open_list;
+
+	if (resolved && open_list->n_events + resolved->n_terms > PC_EVENTS_MAX)
+		return fail_too_many();
+	int r = add_row(evlist,
+	                (struct evsel){ .resolved = resolved ? *resolved : uncounted,
+	                                .event_index = resolved ? (int)open_list->n_events : -1,
+	                                .is_app = event->is_app },
+	                event->spelling);
+
+	for (size_t i = 0; r == 0 && resolved && i < resolved->n_terms;
+	     i++, open_list->n_events++) {
+		open_list->events[open_list->n_events] = resolved->terms[i];
+		open_list->only_on[open_list->n_events] = resolved->only_on;
+		open_list->members |= (uint64_t)(i && !resolved->takes_turns)
+		                      << open_list->n_events;
+	}
+	return r;
+}
+
+/* An event on none of the target's CPUs would otherwise read as 0. */
+static int check_cpus(const struct target *target, const struct listed_event *event,
+                      const struct resolved_event *resolved)
+{
+	char list[128];
+
+	if (!resolved->only_on || target_kind_is_task(target->kind))
+		return 0;
+	for (int cpu = -1; (cpu = pc_cpuset_next(resolved->only_on, cpu)) >= 0;)
+		if (pc_cpuset_has(&target->cpus, cpu))
+			return 0;
+	pc_cpuset_format(resolved->only_on, list, sizeof(list));
+	return pc_fail(-EINVAL, "%s is counted only on CPU %s; include one of those",
+	               pc_quote(event->spelling).text, list);
+}
+
+static int select_one(struct evlist *evlist, const struct client *client,
+                      const struct target *target, const struct listed_event *event)
+{
+	struct resolved_event resolved;
+
+	fiber_yield();
+	if (event->is_app)
+		return add(evlist, event, NULL);
+	int r = resolve_event(client, target->kind, event, &resolved);
+	if (r == -EOPNOTSUPP && evlist->is_restored) {
+		if ((r = add(evlist, event, NULL)) == 0)
+			evlist->events[evlist->count - 1].is_withdrawn = true;
+		return r;
+	}
+	if (r == 0)
+		r = check_cpus(target, event, &resolved);
+	return r < 0 ? r : add(evlist, event, &resolved);
+}
+
+/* Joins the last rows, from first on. With a sum that takes turns, they could never run at once. */
+static int join_rows(struct evlist *evlist, const struct client *client,
+                     const struct target *target, size_t first)
+{
+	const struct evsel *leader = &evlist->events[first];
+	const struct evsel *end = evlist->events + evlist->count;
+	struct open_list *open_list = &evlist->open_list;
+
+	for (const struct evsel *row = leader; row < end; row++) {
+		if (row->resolved.takes_turns || row->is_withdrawn)
+			return 0;
+		if (!target_kind_is_task(target->kind) &&
+		    row->resolved.only_on != leader->resolved.only_on)
+			return pc_fail(-EINVAL,
+			               "%s and %s are not counted on the same CPUs; take them out "
+			               "of one group",
+			               pc_quote(leader->spelling).text,
+			               pc_quote(row->spelling).text);
+	}
+	for (const struct evsel *row = leader + 1; row < end; row++)
+		open_list->members |= UINT64_C(1) << row->event_index;
+	if (evlist->is_restored)
+		return 0;
+	return try_event_group(client, target->kind, open_list->events + leader->event_index,
+	                       open_list->n_events - (size_t)leader->event_index, leader->spelling);
+}
+
+int evlist_add_all(struct evlist *evlist, const struct client *client, const struct target *target,
+                   const struct event_listing *listing)
+{
+	size_t leader = 0;
+	int r = 0;
+
+	for (size_t i = 0; r == 0 && i < listing->count; i++) {
+		bool is_joined = i + 1 < listing->count && listing->events[i + 1].joins_previous;
+
+		if (!listing->events[i].joins_previous)
+			leader = evlist->count;
+		r = select_one(evlist, client, target, &listing->events[i]);
+		if (r == 0 && listing->events[i].joins_previous && !is_joined)
+			r = join_rows(evlist, client, target, leader);
+	}
+	return r;
+}
+
+void evlist_note_missing(struct evlist *evlist, const char *name)
+{
+	size_t used = strlen(evlist->missing);
+
+	snprintf(evlist->missing + used, sizeof(evlist->missing) - used, "%s%s", used ? ", " : "",
+	         name);
+}
+
+int evlist_add_available(struct evlist *evlist, const struct client *client,
+                         const struct target *target, const struct event_listing *listing)
+{
+	int failure = 0;
+
+	for (const struct listed_event *event = listing->events;
+	     event < listing->events + listing->count; event++) {
+		struct resolved_event resolved;
+		int r = failure = resolve_event(client, target->kind, event, &resolved);
+
+		if (r == -EOPNOTSUPP)
+			evlist_note_missing(evlist, event->spelling);
+		else if (r == 0 || r == -EACCES)
+			r = add(evlist, event, r == 0 ? &resolved : NULL);
+		if (r < 0 && r != -EOPNOTSUPP)
+			return r;
+	}
+	return evlist->open_list.n_events ? 0 : failure;
+}
+
+int evlist_finish(struct evlist *evlist)
+{
+	const struct open_list *open_list = &evlist->open_list;
+	size_t size;
+
+	FILE *list = open_memstream(&evlist->list, &size);
+	if (!list)
+		return pc_fail_no_memory();
+	for (const struct evsel *event = evlist->events;
+	     event && event < evlist->events + evlist->count; event++) {
+		bool is_open = event->event_index >= 0;
+		bool joins = is_open && (open_list->members >> event->event_index & 1);
+		bool is_joined =
+			is_open && open_list_group_size(open_list, (size_t)event->event_index) >
+					   event->resolved.n_terms;
+
+		if (is_open || event->is_app)
+			fprintf(list, "%s%s%s%s", ftell(list) ? "," : "",
+			        is_joined && !joins ? "{" : "", event->spelling,
+			        joins && !is_joined ? "}" : "");
+	}
+	return fclose(list) == 0 ? 0 : pc_fail_no_memory();
+}
+
+int evlist_list_terms(struct evlist *evlist)
+{
+	int r = 0;
+
+	for (size_t row = 0, n_rows = evlist->count; row < n_rows; row++) {
+		const struct evsel sum = evlist->events[row];
+
+		if (!sum.resolved.takes_turns)
+			continue;
+		evlist->events[row].resolved.n_terms = 1;
+		for (size_t i = 1; r == 0 && i < sum.resolved.n_terms; i++) {
+			struct evsel term = evlist->events[row];
+
+			term.event_index += (int)i;
+			term.term_of = row + 1;
+			term.resolved.terms[0] = sum.resolved.terms[i];
+			term.resolved.weights[0] = sum.resolved.weights[i];
+			r = add_row(evlist, term, sum.spelling);
+		}
+	}
+	return r;
+}

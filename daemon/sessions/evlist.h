@@ -1,0 +1,58 @@
+/* The events that a session or a loan counts, and what has to be opened for them. */
+#pragma once
+
+#include "daemon/counting/counters.h"
+#include "daemon/events/metrics.h"
+#include "daemon/sessions/resolve_event.h"
+
+struct evsel {
+	char *spelling;
+	struct resolved_event resolved;
+	int event_index;   /* of its first term in the open list, or -1 */
+	bool is_app;       /* why it has no index; or else */
+	bool is_withdrawn; /* since the last daemon; or else the kernel withholds it */
+	size_t term_of;    /* 0, or the row, from 1, of the sum that it is a further term of */
+};
+
+struct evlist_metric {
+	const struct metric *formula;
+	size_t rows[2]; /* of its numerator and its denominator */
+};
+
+struct evlist {
+	struct open_list open_list;
+	bool is_restored;     /* as in struct evlist_request */
+	char *list;           /* all but the withheld events, as a list that selects them again */
+	char missing[256];    /* optional events and metrics that this machine has not got */
+	char *missing_reason; /* NULL for the usual reason */
+
+	size_t n_metrics;
+	struct evlist_metric metrics[PC_METRICS_MAX];
+
+	size_t count;
+	struct evsel *events;
+};
+
+void evlist_free(struct evlist *evlist);
+PC_DEFINE_AUTO(struct evlist *, evlist_free)
+
+/* An upper bound on the memory that it holds. */
+size_t evlist_size(const struct evlist *evlist);
+
+/* The first fails unless it can add every event. The second adds what this machine has. */
+int evlist_add_all(struct evlist *evlist, const struct client *client, const struct target *target,
+                   const struct event_listing *listing);
+int evlist_add_available(struct evlist *evlist, const struct client *client,
+                         const struct target *target, const struct event_listing *listing);
+
+void evlist_truncate(struct evlist *evlist, size_t count);
+void evlist_note_missing(struct evlist *evlist, const char *name);
+
+/* Writes its list, once all is added. */
+int evlist_finish(struct evlist *evlist);
+
+/*
+ * For a client that scales counts itself. A sum that takes turns keeps only its first term in its
+ * row, and each of the others gets a row at the end.
+ */
+int evlist_list_terms(struct evlist *evlist);

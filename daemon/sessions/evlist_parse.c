@@ -1,0 +1,98 @@
+#include "daemon/sessions/evlist_parse.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "daemon/sessions/evlist_metrics.h"
+#include "proto/error.h"
+
+/* Only two hardware events, so that it fits any PMU beside monitoring. */
+static const char default_list[] =
+	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions";
+
+int evlist_parse(const struct client *client, const struct target *target,
+                 struct evlist_request request, struct evlist **ret)
+{
+	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
+	struct event_listing listing;
+
+	int r = evlist ? event_listing_parse(request.events, &listing) : pc_fail_no_memory();
+	if (r == 0) {
+		evlist->is_restored = request.is_restored;
+		r = evlist_add_all(evlist, client, target, &listing);
+	}
+	if (r == 0 && request.metrics)
+		r = evlist_add_metrics(evlist, client, target, request.metrics,
+		                       request.shares_rows);
+	if (r == 0 && !evlist->count && (r = event_listing_parse(default_list, &listing)) == 0)
+		r = evlist_add_available(evlist, client, target, &listing);
+	if (r == 0)
+		r = evlist_finish(evlist);
+	if (r == 0 && request.adds_terms)
+		r = evlist_list_terms(evlist);
+	if (r == 0)
+		*ret = PC_MOVE(evlist);
+	return r;
+}
+
+static int add_if_countable(struct evlist *evlist, const struct client *client,
+                            const struct target *target, const struct event_listing *group)
+{
+	size_t n_before = evlist->count;
+
+	int r = evlist_add_all(evlist, client, target, group);
+	if (r != -EOPNOTSUPP && r != -EACCES)
+		return r;
+
+	evlist_truncate(evlist, n_before);
+	for (size_t i = 0; i < group->count; i++)
+		evlist_note_missing(evlist, group->events[i].spelling);
+	free(evlist->missing_reason);
+	evlist->missing_reason = strdup(pc_message_cause(pc_error_message()));
+	return 0;
+}
+
+static bool is_software(const struct open_list *open_list, size_t first, size_t count)
+{
+	while (count && open_list->events[first + count - 1].type == PERF_TYPE_SOFTWARE)
+		count--;
+	return !count;
+}
+
+/* They never wait for a counter, so as one group they count the same, and take one read(). */
+static void join_software_groups(struct open_list *open_list)
+{
+	bool follows_software = false;
+
+	for (size_t first = 0, count; first < open_list->n_events; first += count) {
+		count = open_list_group_size(open_list, first);
+		bool joins = is_software(open_list, first, count);
+
+		open_list->members |= (uint64_t)(joins && follows_software) << first;
+		follows_software = joins;
+	}
+}
+
+int evlist_parse_available(const struct client *client, const struct target *target,
+                           const char *events, struct evlist **ret)
+{
+	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
+	struct event_listing listing = { 0 }, group = { 0 };
+
+	int r = evlist ? event_listing_parse(*events ? events : default_list, &listing)
+	               : pc_fail_no_memory();
+	for (size_t i = 0; r == 0 && i < listing.count; i++) {
+		group.events[group.count++] = listing.events[i];
+		if (i + 1 < listing.count && listing.events[i + 1].joins_previous)
+			continue;
+		r = add_if_countable(evlist, client, target, &group);
+		group.count = 0;
+	}
+	if (r == 0)
+		r = evlist_finish(evlist);
+	if (r != 0)
+		return r;
+	join_software_groups(&evlist->open_list);
+	*ret = PC_MOVE(evlist);
+	return 0;
+}
