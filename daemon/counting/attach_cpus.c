@@ -45,7 +45,7 @@ static int open_group(const struct client *client, const struct target *target, 
 		return r;
 
 	group_add_part(group, fds.fd, stand_ins);
-	group->gaps += group->is_lost;
+	group->interruptions += group->is_lost;
 	group->is_lost = false;
 	group->is_paused = group->was_paused = group->clock != NULL;
 	return group->clock ? mux_add_group(group, true, cpu) : 0;
@@ -134,7 +134,7 @@ int attach_cpus_again(const struct attach_args *args, struct counters *counters,
                       struct snapshot **latest)
 {
 	const struct pc_cpuset *cpus = &args->target->cpus;
-	size_t n_events = counters->n_events, row = n_events * sizeof(struct progress);
+	size_t n_events = counters->n_events, row = n_events * sizeof(struct accum);
 	struct pc_cpuset kept = { 0 };
 
 	PC_AUTO(free)
@@ -203,7 +203,7 @@ int counters_revive_cpu(struct counters *counters, int cpu)
 
 		if (!group || group->n_parts)
 			continue;
-		group->gaps++;
+		group->interruptions++;
 		if (r == 0)
 			r = open_group(counters->client, counters->target, cpu, group);
 		group->is_lost = r < 0;

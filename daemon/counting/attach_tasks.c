@@ -200,10 +200,10 @@ static int attach_process(const struct attach_args *args, const struct target_ta
 		if (r != 0 && r != -EAGAIN)
 			return r < 0 ? r : 0;
 		if (is_last) {
-			free(counters->flaw);
-			counters->flaw = strdup(
+			free(counters->partial_reason);
+			counters->partial_reason = strdup(
 				"threads came and went during the attach, so some may be missing");
-			return counters->flaw ? 0 : pc_fail_no_memory();
+			return counters->partial_reason ? 0 : pc_fail_no_memory();
 		}
 		counters_truncate(counters, n_contexts);
 	}

@@ -139,7 +139,7 @@ void counters_free(struct counters *counters)
 	forget_target(counters);
 	counters_truncate(counters, 0);
 	free(counters->contexts);
-	free(counters->flaw);
+	free(counters->partial_reason);
 	free(counters);
 	mux_replan();
 }
@@ -164,10 +164,10 @@ void counters_stand_down(struct counters *counters)
 size_t counters_snapshot_size(const struct counters *counters)
 {
 	return sizeof(struct snapshot) +
-	       counters->n_contexts * counters->n_events * sizeof(struct progress);
+	       counters->n_contexts * counters->n_events * sizeof(struct accum);
 }
 
-void counters_read_context(const struct counters *counters, size_t index, struct progress *accums)
+void counters_read_context(const struct counters *counters, size_t index, struct accum *accums)
 {
 	const struct perf_context *context = &counters->contexts[index];
 
@@ -183,7 +183,7 @@ void counters_read_context(const struct counters *counters, size_t index, struct
 			group_read(ref->group);
 		estimator_settle(&ref->estimator, &ref->member->latest);
 		accums[i] = ref->estimator.total;
-		accums[i].gaps = ref->group->gaps;
+		accums[i].interruptions = ref->group->interruptions;
 		accums[i].stand_in_ns = ref->member->stand_in_ns + ref->member->carried_stand_in_ns;
 		accums[i].substituted_ns = ref->member->substituted_ns;
 	}
@@ -210,16 +210,15 @@ void counters_forget_history(struct counters *counters)
 			estimator_restart(&ref->estimator);
 }
 
-void counters_add_progress(const struct counters *counters, size_t context, size_t event,
-                           const struct snapshot *from, const struct snapshot *to,
-                           struct progress *sum)
+void counters_add_accum(const struct counters *counters, size_t context, size_t event,
+                        const struct snapshot *from, const struct snapshot *to, struct accum *sum)
 {
 	size_t index = context * counters->n_events + event;
 
-	progress_add(sum, &from->accums[index], &to->accums[index]);
+	accum_add(sum, &from->accums[index], &to->accums[index]);
 }
 
-const char *counters_gap(const struct counters *counters, size_t context)
+const char *counters_partial_reason(const struct counters *counters, size_t context)
 {
 	const struct sentinel *sentinel = &counters->contexts[context].sentinel;
 
@@ -229,7 +228,7 @@ const char *counters_gap(const struct counters *counters, size_t context)
 	if (sentinel_saw_setuid_exec(sentinel))
 		return REASON_SETUID_EXEC;
 
-	return counters->flaw;
+	return counters->partial_reason;
 }
 
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot)

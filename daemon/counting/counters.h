@@ -34,7 +34,7 @@ struct counters {
 	size_t n_events;
 	size_t n_contexts;
 	struct perf_context *contexts;
-	char *flaw;              /* why all contexts miss something, or NULL */
+	char *partial_reason;    /* why all contexts miss something, or NULL */
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
 
 	/* On CPUs or a cgroup that is still there: what it takes to open them again. */
@@ -45,7 +45,7 @@ struct counters {
 
 struct snapshot {
 	uint64_t time_ns;
-	struct progress accums[]; /* context by context, then event by event */
+	struct accum accums[]; /* context by context, then event by event */
 };
 
 /* What counters hold. Shared groups count in full for each of their users. */
@@ -85,18 +85,17 @@ size_t counters_snapshot_size(const struct counters *counters);
 struct snapshot *counters_snapshot(struct counters *counters);
 
 /* Reads one context into its n_events accums of a snapshot. */
-void counters_read_context(const struct counters *counters, size_t index, struct progress *accums);
+void counters_read_context(const struct counters *counters, size_t index, struct accum *accums);
 
 /* Makes the last snapshot a baseline: nothing before it has a say in later estimates. */
 void counters_forget_history(struct counters *counters);
 
-/* Adds one event's progress in one context. */
-void counters_add_progress(const struct counters *counters, size_t context, size_t event,
-                           const struct snapshot *from, const struct snapshot *to,
-                           struct progress *sum);
+/* Adds what one event accumulated in one context. */
+void counters_add_accum(const struct counters *counters, size_t context, size_t event,
+                        const struct snapshot *from, const struct snapshot *to, struct accum *sum);
 
 /* Why all events miss something in this context, or NULL. */
-const char *counters_gap(const struct counters *counters, size_t context);
+const char *counters_partial_reason(const struct counters *counters, size_t context);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);

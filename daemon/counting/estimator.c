@@ -34,7 +34,7 @@ static double missed_ns(const struct counter_reading *reading)
 
 void estimator_restart(struct estimator *estimator)
 {
-	struct progress total = estimator->total;
+	struct accum total = estimator->total;
 
 	*estimator = (struct estimator){ .total = total,
 		                         .block_start = total.reading,
@@ -58,7 +58,7 @@ static void update_basis(struct estimator *estimator, const struct counter_readi
 void estimator_settle(struct estimator *estimator, const struct counter_reading *now)
 {
 	struct counter_reading block = difference(&estimator->block_start, now);
-	struct progress *total = &estimator->total;
+	struct accum *total = &estimator->total;
 	double missed = missed_ns(&block);
 
 	total->reading = *now;
@@ -130,7 +130,7 @@ void estimator_change_pace(struct estimator *estimator, const struct counter_rea
 	}
 }
 
-void progress_add(struct progress *sum, const struct progress *from, const struct progress *to)
+void accum_add(struct accum *sum, const struct accum *from, const struct accum *to)
 {
 	struct counter_reading reading = difference(&from->reading, &to->reading);
 	uint64_t substituted_ns = growth(from->substituted_ns, to->substituted_ns);
@@ -146,38 +146,38 @@ void progress_add(struct progress *sum, const struct progress *from, const struc
 	sum->variance += to->variance - from->variance;
 	sum->explained_ns += to->explained_ns - from->explained_ns;
 	sum->sliced_ns += to->sliced_ns - from->sliced_ns;
-	sum->gaps += to->gaps - from->gaps;
+	sum->interruptions += to->interruptions - from->interruptions;
 	sum->stand_in_ns += growth(from->stand_in_ns, to->stand_in_ns);
 
 	/* Many contexts with a slice or two each say little of how any one of them varies. */
 	sum->slices += growth(from->slices + 1, to->slices);
 }
 
-bool progress_is_exact(const struct progress *sum)
+bool accum_is_exact(const struct accum *sum)
 {
 	return !missed_ns(&sum->reading);
 }
 
-double progress_coverage(const struct progress *sum)
+double accum_coverage(const struct accum *sum)
 {
-	return progress_is_exact(sum)
+	return accum_is_exact(sum)
 	               ? 1
 	               : (double)sum->reading.running_ns / (double)sum->reading.enabled_ns;
 }
 
-uint64_t progress_value(const struct progress *sum)
+uint64_t accum_value(const struct accum *sum)
 {
 	return sum->reading.value +
-	       (progress_is_exact(sum) ? 0 : (uint64_t)MIN(sum->filled_in + 0.5, 0x1p62));
+	       (accum_is_exact(sum) ? 0 : (uint64_t)MIN(sum->filled_in + 0.5, 0x1p62));
 }
 
-bool progress_has_blind_spot(const struct progress *sum)
+bool accum_has_unestimated_time(const struct accum *sum)
 {
 	return missed_ns(&sum->reading) - sum->explained_ns >
 	       0.001 * (double)sum->reading.enabled_ns;
 }
 
-double progress_margin(const struct progress *sum)
+double accum_margin(const struct accum *sum)
 {
 	/* An event that no slice saw may still have happened in between, any number of times. */
 	if (sum->slices < SLICES_FOR_AN_INTERVAL || !sum->reading.value ||

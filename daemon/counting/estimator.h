@@ -23,20 +23,20 @@ struct counter_reading {
 };
 
 /* All of it adds up over time and over contexts, so any stretch is a difference of two. */
-struct progress {
+struct accum {
 	struct counter_reading reading;
 	double filled_in;    /* the estimate for the time that it missed */
 	double variance;     /* of that */
 	double explained_ns; /* the part of the missed time that is filled in */
 	double sliced_ns;    /* the part of that which the variance speaks for */
 	uint64_t slices;
-	uint64_t gaps;           /* times that the kernel dropped the event */
+	uint64_t interruptions;  /* times that the kernel dropped the event */
 	uint64_t stand_in_ns;    /* running time on kinds of core that do not count it */
 	uint64_t substituted_ns; /* running time that other counters saw instead */
 };
 
 struct estimator {
-	struct progress total;
+	struct accum total;
 
 	struct counter_reading block_start;
 	unsigned block_slices;
@@ -61,15 +61,15 @@ void estimator_change_pace(struct estimator *estimator, const struct counter_rea
 void estimator_settle(struct estimator *estimator, const struct counter_reading *now);
 
 /* Adds "to" less "from". Start from zero. */
-void progress_add(struct progress *sum, const struct progress *from, const struct progress *to);
+void accum_add(struct accum *sum, const struct accum *from, const struct accum *to);
 
 /* The rest is for such sums. The coverage of a target that never ran is 1: nothing was missed. */
-bool progress_is_exact(const struct progress *sum);
-double progress_coverage(const struct progress *sum);
-uint64_t progress_value(const struct progress *sum);
+bool accum_is_exact(const struct accum *sum);
+double accum_coverage(const struct accum *sum);
+uint64_t accum_value(const struct accum *sum);
 
 /* Whether a real share of the time is in contexts that have had no turn to estimate it from. */
-bool progress_has_blind_spot(const struct progress *sum);
+bool accum_has_unestimated_time(const struct accum *sum);
 
 /* Half the width of the 95% interval, or below 0 where none can be given. */
-double progress_margin(const struct progress *sum);
+double accum_margin(const struct accum *sum);

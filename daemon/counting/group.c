@@ -216,7 +216,7 @@ void group_retire(struct group *group)
 		return;
 	group_read(group);
 	close_parts(group);
-	group->gaps++;
+	group->interruptions++;
 
 	for (struct group_member *member = group->members;
 	     member < group->members + group->n_members; member++) {

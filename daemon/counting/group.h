@@ -39,9 +39,9 @@ struct group {
 	unsigned refcount;
 	struct counter_ref *counter_refs;
 	bool inherited;
-	size_t n_parts; /* 0 while its CPU is offline */
-	uint64_t gaps;  /* how often its CPU has come or gone */
-	bool is_lost;   /* its CPU is back, but it could not be opened again */
+	size_t n_parts;         /* 0 while its CPU is offline */
+	uint64_t interruptions; /* how often its CPU has come or gone */
+	bool is_lost;           /* its CPU is back, but it could not be opened again */
 
 	struct group *clock;
 	bool is_paused, was_paused, awaits_exec;

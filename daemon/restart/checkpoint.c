@@ -23,7 +23,7 @@ struct checkpoint_state {
 	struct stored_fds stored;
 	int storing; /* how the last try went */
 
-	bool has_gap; /* that has been saved */
+	bool is_partial; /* that has been saved */
 };
 
 static struct event *checkpoint_timer;
@@ -53,10 +53,10 @@ static void save_daemon(void)
 	state_log_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
-static bool has_gap(const struct counters *counters)
+static bool is_partial(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->n_contexts; i++)
-		if (counters_gap(counters, i))
+		if (counters_partial_reason(counters, i))
 			return true;
 	return false;
 }
@@ -68,12 +68,12 @@ static bool needs_checkpoints(const struct session *session)
 
 	return state && (state->storing < 0 || session->overlap.substitutes ||
 	                 counters_have_estimates(session->counters) ||
-	                 (!state->has_gap && has_gap(session->counters)));
+	                 (!state->is_partial && is_partial(session->counters)));
 }
 
 static void save(struct session *session)
 {
-	session->checkpoint_state->has_gap = has_gap(session->counters);
+	session->checkpoint_state->is_partial = is_partial(session->counters);
 	session_save(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
 		expect_checkpoint();
@@ -115,13 +115,13 @@ static void on_session(struct session *session, enum session_news news)
 	}
 }
 
-static void on_subject(struct subject *subject, const struct span *span, bool is_dropped)
+static void on_subject(struct subject *subject, const struct interval *interval, bool is_dropped)
 {
 	if (is_dropped) {
 		state_log_remove(ENTRY_SUBJECT, subject->id);
 		return;
 	}
-	subject_save(subject, span);
+	subject_save(subject, interval);
 	if (subject->state == SUBJECT_COUNTING)
 		expect_checkpoint();
 }

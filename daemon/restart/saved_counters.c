@@ -14,7 +14,7 @@ static Saved__Group *save_group(struct obstack *arena, const struct group *group
 
 	if (!group)
 		return saved;
-	saved->gaps = group->gaps;
+	saved->gaps = group->interruptions;
 	saved->awaits_exec = group->awaits_exec;
 	saved->paused_ns = group->paused_ns;
 	saved->clock_lead_ns = group->clock_lead_ns;
@@ -32,11 +32,10 @@ static Saved__Group *save_group(struct obstack *arena, const struct group *group
 		out->encoding = save_encoding(arena, &member->encoding);
 		out->stand_ins = member->stand_ins;
 		if (member->carried.enabled_ns || member->carried.running_ns)
-			out->carried = save_progress(
-				arena,
-				&(struct progress){ .reading = member->carried,
-			                            .stand_in_ns = member->carried_stand_in_ns,
-			                            .substituted_ns = member->substituted_ns });
+			out->carried = save_accum(
+				arena, &(struct accum){ .reading = member->carried,
+			                                .stand_in_ns = member->carried_stand_in_ns,
+			                                .substituted_ns = member->substituted_ns });
 		out->ids = arena_alloc(arena, group->n_parts * sizeof(*out->ids));
 		for (; out->n_ids < group->n_parts; out->n_ids++)
 			out->ids[out->n_ids] = event_id_of(member->fds[out->n_ids]);
@@ -45,8 +44,7 @@ static Saved__Group *save_group(struct obstack *arena, const struct group *group
 }
 
 static Saved__Place *save_context(struct obstack *arena, const struct open_list *open_list,
-                                  const struct perf_context *context,
-                                  const struct progress *baseline)
+                                  const struct perf_context *context, const struct accum *baseline)
 {
 	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
 
@@ -65,9 +63,9 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 	saved->baseline = arena_alloc(arena, saved->n_baseline * sizeof(*saved->baseline));
 	saved->latest = arena_alloc(arena, saved->n_latest * sizeof(*saved->latest));
 	for (size_t i = 0; i < saved->n_baseline; i++)
-		saved->baseline[i] = save_progress(arena, &baseline[i]);
+		saved->baseline[i] = save_accum(arena, &baseline[i]);
 	for (size_t i = 0; i < saved->n_latest; i++)
-		saved->latest[i] = save_progress(arena, &context->counter_refs[i].estimator.total);
+		saved->latest[i] = save_accum(arena, &context->counter_refs[i].estimator.total);
 	return saved;
 }
 
@@ -85,7 +83,7 @@ Saved__Counters *counters_save(struct obstack *arena, const struct session *sess
 			save_context(arena, &session->evlist->open_list, &counters->contexts[i],
 		                     &session->baseline->accums[i * counters->n_events]);
 		if (!saved->flaw.len)
-			saved->flaw = save_text(counters_gap(counters, i));
+			saved->flaw = save_text(counters_partial_reason(counters, i));
 	}
 	return saved;
 }
@@ -193,7 +191,7 @@ static void recall(struct group *group, const Saved__Group *saved, uint64_t save
 	if (saved_ns < group->saved_ns)
 		return;
 	group->saved_ns = saved_ns;
-	group->gaps = saved->gaps;
+	group->interruptions = saved->gaps;
 	group->awaits_exec = saved->awaits_exec;
 	group->paused_ns = saved->paused_ns;
 	group->clock_lead_ns = saved->clock_lead_ns;
@@ -201,7 +199,7 @@ static void recall(struct group *group, const Saved__Group *saved, uint64_t save
 	group->lost_ns_seen = saved->lost_ns_seen;
 	group->switches_seen = saved->switches_seen;
 	for (size_t i = 0; i < group->n_members; i++) {
-		struct progress carried = load_progress(saved->members[i]->carried);
+		struct accum carried = load_accum(saved->members[i]->carried);
 
 		group->members[i].carried = carried.reading;
 		group->members[i].carried_stand_in_ns = carried.stand_in_ns;
@@ -270,7 +268,7 @@ static int restore_group(struct restoring *restoring, const Saved__Group *saved,
 }
 
 static int restore_context(struct restoring *restoring, const Saved__Place *saved,
-                           struct progress *baseline)
+                           struct accum *baseline)
 {
 	struct session *session = restoring->session;
 	const struct open_list *open_list = &session->evlist->open_list;
@@ -296,9 +294,8 @@ static int restore_context(struct restoring *restoring, const Saved__Place *save
 	for (size_t i = 0; r == 0 && i < open_list->n_events; i++) {
 		struct estimator *estimator = &context->counter_refs[i].estimator;
 
-		baseline[i] = load_progress(saved->baseline[i]);
-		estimator->total =
-			i < saved->n_latest ? load_progress(saved->latest[i]) : baseline[i];
+		baseline[i] = load_accum(saved->baseline[i]);
+		estimator->total = i < saved->n_latest ? load_accum(saved->latest[i]) : baseline[i];
 		estimator_restart(estimator);
 	}
 	return r;
@@ -335,7 +332,7 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct
 
 	session->counters = counters_new(n_events, &session->client, target);
 	session->baseline = calloc(1, sizeof(struct snapshot) +
-	                                      saved->n_places * n_events * sizeof(struct progress));
+	                                      saved->n_places * n_events * sizeof(struct accum));
 	int r = session->counters && session->baseline && (own_cgroup || !target->n_tasks)
 	                ? 0
 	                : pc_fail_no_memory();
@@ -347,9 +344,9 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved, struct
 
 	session->counters->earlier_children = saved->earlier_children;
 	if (saved->flaw.len)
-		session->counters->flaw = strdup(load_text(arena, saved->flaw));
+		session->counters->partial_reason = strdup(load_text(arena, saved->flaw));
 	else if (lost_a_live_task(session))
-		session->counters->flaw = strdup(REASON_SETUID_EXEC);
+		session->counters->partial_reason = strdup(REASON_SETUID_EXEC);
 
 	mux_replan();
 	*ret_was_rotating = restoring.was_rotating;

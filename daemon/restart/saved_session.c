@@ -66,11 +66,11 @@ void session_save(struct session *session)
 	saved.lost_tables = session->n_lost_tables;
 	saved.counters = counters_save(&arena, session);
 
-	struct span span = session_span(session, now);
-	saved.checkpoint = save_tally(&arena, session->evlist, &span);
+	struct interval interval = session_interval(session, now);
+	saved.checkpoint = save_totals(&arena, session->evlist, &interval);
 	if (session->carried)
-		saved.carried = save_tally(&arena, session->evlist,
-		                           &(struct span){ .carried = session->carried });
+		saved.carried = save_totals(&arena, session->evlist,
+		                            &(struct interval){ .carried = session->carried });
 	state_log_put(ENTRY_SESSION, session->id, &saved.base);
 }
 
@@ -117,12 +117,12 @@ static int load_target(struct obstack *arena, const Saved__Target *saved, struct
 	return r;
 }
 
-static int carry(struct session *session, struct tally *tally, const char *gap)
+static int carry(struct session *session, struct closed_totals *totals, const char *partial_reason)
 {
-	session->carried = tally;
-	if (!tally)
+	session->carried = totals;
+	if (!totals)
 		return pc_fail_no_memory();
-	tally_note_gap(tally, gap);
+	closed_totals_mark_partial(totals, partial_reason);
 	return 0;
 }
 
@@ -136,8 +136,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved, struct ses
 	if (r < 0 || (!saved->carried && !was_rotating))
 		return r;
 	return carry(session,
-	             saved->carried ? load_tally(arena, saved->carried, session->evlist)
-	                            : tally_new(open_list),
+	             saved->carried ? load_totals(arena, saved->carried, session->evlist)
+	                            : closed_totals_new(open_list),
 	             was_rotating ? "pcd restarted while events were taking turns, and some had "
 	                            "none meanwhile"
 	                          : NULL);
@@ -165,7 +165,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	counters_forget_history(session->counters);
 
 	/* One that had ended was saved as it did. But a process may have left children. */
-	return carry(session, load_tally(arena, saved->checkpoint, session->evlist),
+	return carry(session, load_totals(arena, saved->checkpoint, session->evlist),
 	             saved->ended_ns && session->target->kind != TARGET_PROCESS
 	                     ? NULL
 	                     : "pcd restarted, and had no room to keep these counters open");
@@ -205,7 +205,7 @@ static int take_counters(struct obstack *arena, const Saved__Session *saved,
 		return target_kind_is_task(session->target->kind)
 		               ? take_table(session)
 		               : pc_fail(-EINVAL, "its regions are of no process");
-	if (tally_fits(saved->checkpoint, &session->evlist->open_list) &&
+	if (closed_totals_fits(saved->checkpoint, &session->evlist->open_list) &&
 	    counters_can_restore(saved->counters, session))
 		return resume(arena, saved, session);
 	return reopen(arena, saved, session);

@@ -23,15 +23,15 @@ static uint64_t definition_of(const struct watch_config *watch)
 	return hash;
 }
 
-void subject_save(struct subject *subject, const struct span *span)
+void subject_save(struct subject *subject, const struct interval *interval)
 {
 	PC_AUTO(free) struct snapshot *now = NULL;
 	PC_AUTO(arena_close) struct obstack arena;
 	Saved__Subject saved = SAVED__SUBJECT__INIT;
-	struct span fresh;
+	struct interval fresh;
 
 	arena_open(&arena);
-	if (!span && subject_read(subject, &now, &fresh) < 0)
+	if (!interval && subject_read(subject, &now, &fresh) < 0)
 		return;
 	saved.watch = subject->watch->config.name;
 	saved.definition = definition_of(&subject->watch->config);
@@ -43,7 +43,7 @@ void subject_save(struct subject *subject, const struct span *span)
 	saved.elapsed_ns = subject_elapsed_ns(subject);
 	saved.missed_ns = subject->missed_ns;
 	saved.finished_ns = subject->state == SUBJECT_FINISHED ? subject->finished_ns : 0;
-	saved.tally = save_tally(&arena, subject->evlist, span ? span : &fresh);
+	saved.tally = save_totals(&arena, subject->evlist, interval ? interval : &fresh);
 	state_log_put(ENTRY_SUBJECT, subject->id, &saved.base);
 }
 
@@ -70,9 +70,9 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 	if (!watch || saved->job_path_length > strlen(path))
 		return;
 
-	PC_AUTO(tally_free)
-	struct tally *tally = load_tally(&arena, saved->tally, watch->evlist);
-	struct subject *subject = tally ? watch_recall(watch, path, saved->finished_ns) : NULL;
+	PC_AUTO(closed_totals_free)
+	struct closed_totals *totals = load_totals(&arena, saved->tally, watch->evlist);
+	struct subject *subject = totals ? watch_recall(watch, path, saved->finished_ns) : NULL;
 	if (!subject)
 		return;
 
@@ -81,17 +81,17 @@ void subject_restore(uint64_t id, const uint8_t *message, size_t size)
 		subject->job.path_length = saved->job_path_length;
 	}
 	if (!saved->finished_ns) {
-		tally_note_gap(tally, "pcd restarted, and did not count meanwhile");
+		closed_totals_mark_partial(totals, "pcd restarted, and did not count meanwhile");
 		/* How much of its CPU time the last daemon saw is not known. */
 		subject->usage_seen_ns = subject->state == SUBJECT_FINISHED ? 0 : UINT64_MAX;
 	}
-	tally_free(subject->tally);
-	subject->tally = PC_MOVE(tally);
+	closed_totals_free(subject->closed_totals);
+	subject->closed_totals = PC_MOVE(totals);
 	subject->owner = subject->state == SUBJECT_FINISHED || !saved->finished_ns ? saved->owner
 	                                                                           : PC_NO_OWNER;
 	subject->totals_owner = saved->totals_owner;
 	subject->elapsed_ns = saved->elapsed_ns;
 	subject->missed_ns = saved->missed_ns;
-	subject_note_blind_spell(subject);
+	subject_note_unwatched_time(subject);
 	subject_save(subject, NULL);
 }

@@ -39,21 +39,21 @@ struct encoding load_encoding(const Saved__Encoding *saved)
 		                  { saved->config, saved->config1, saved->config2 } };
 }
 
-Saved__Progress *save_progress(struct obstack *arena, const struct progress *progress)
+Saved__Progress *save_accum(struct obstack *arena, const struct accum *accum)
 {
 	Saved__Progress *saved = arena_message(arena, &saved__progress__descriptor);
 
-	saved->value = progress->reading.value;
-	saved->enabled_ns = progress->reading.enabled_ns;
-	saved->running_ns = progress->reading.running_ns;
-	saved->filled_in = progress->filled_in;
-	saved->variance = progress->variance;
-	saved->explained_ns = progress->explained_ns;
-	saved->sliced_ns = progress->sliced_ns;
-	saved->slices = progress->slices;
-	saved->gaps = progress->gaps;
-	saved->substituted_ns = progress->substituted_ns;
-	saved->stand_in_ns = progress->stand_in_ns;
+	saved->value = accum->reading.value;
+	saved->enabled_ns = accum->reading.enabled_ns;
+	saved->running_ns = accum->reading.running_ns;
+	saved->filled_in = accum->filled_in;
+	saved->variance = accum->variance;
+	saved->explained_ns = accum->explained_ns;
+	saved->sliced_ns = accum->sliced_ns;
+	saved->slices = accum->slices;
+	saved->gaps = accum->interruptions;
+	saved->substituted_ns = accum->substituted_ns;
+	saved->stand_in_ns = accum->stand_in_ns;
 	return saved;
 }
 
@@ -62,53 +62,53 @@ static double sane(double amount)
 	return isfinite(amount) && amount > 0 ? amount : 0;
 }
 
-struct progress load_progress(const Saved__Progress *saved)
+struct accum load_accum(const Saved__Progress *saved)
 {
 	if (!saved)
-		return (struct progress){ 0 };
-	return (struct progress){
+		return (struct accum){ 0 };
+	return (struct accum){
 		.reading = { saved->value, saved->enabled_ns, saved->running_ns },
 		.filled_in = sane(saved->filled_in),
 		.variance = sane(saved->variance),
 		.explained_ns = sane(saved->explained_ns),
 		.sliced_ns = sane(saved->sliced_ns),
 		.slices = saved->slices,
-		.gaps = saved->gaps,
+		.interruptions = saved->gaps,
 		.substituted_ns = saved->substituted_ns,
 		.stand_in_ns = saved->stand_in_ns,
 	};
 }
 
-Saved__Tally *save_tally(struct obstack *arena, const struct evlist *evlist,
-                         const struct span *span)
+Saved__Tally *save_totals(struct obstack *arena, const struct evlist *evlist,
+                          const struct interval *interval)
 {
 	const struct open_list *open_list = &evlist->open_list;
-	PC_AUTO(tally_free) struct tally *sum = tally_new(open_list);
+	PC_AUTO(closed_totals_free) struct closed_totals *sum = closed_totals_new(open_list);
 	Saved__Tally *saved = arena_message(arena, &saved__tally__descriptor);
 
 	if (!sum)
 		return NULL;
-	if (span->carried) {
-		memcpy(sum->accums, span->carried->accums,
+	if (interval->carried) {
+		memcpy(sum->accums, interval->carried->accums,
 		       open_list->n_events * sizeof(*sum->accums));
-		sum->present = span->carried->present;
-		tally_note_gap(sum, span->carried->gap);
+		sum->present = interval->carried->present;
+		closed_totals_mark_partial(sum, interval->carried->partial_reason);
 	}
-	tally_add(sum, evlist, span);
+	closed_totals_add(sum, evlist, interval);
 
 	saved->present = sum->present;
-	saved->gap = save_text(load_text(arena, save_text(sum->gap)));
+	saved->gap = save_text(load_text(arena, save_text(sum->partial_reason)));
 	saved->n_events = saved->n_slots = open_list->n_events;
 	saved->events = arena_alloc(arena, open_list->n_events * sizeof(*saved->events));
 	saved->slots = arena_alloc(arena, open_list->n_events * sizeof(*saved->slots));
 	for (size_t i = 0; i < open_list->n_events; i++) {
 		saved->events[i] = save_encoding(arena, &open_list->events[i]);
-		saved->slots[i] = save_progress(arena, &sum->accums[i]);
+		saved->slots[i] = save_accum(arena, &sum->accums[i]);
 	}
 	return saved;
 }
 
-bool tally_fits(const Saved__Tally *saved, const struct open_list *open_list)
+bool closed_totals_fits(const Saved__Tally *saved, const struct open_list *open_list)
 {
 	if (!saved || saved->n_events != open_list->n_events ||
 	    saved->n_slots != open_list->n_events)
@@ -136,7 +136,7 @@ static int find_event_index(const Saved__Tally *saved, const struct encoding *ev
 
 /* All of its terms or none, since a sum of totals from different starts means nothing. */
 static bool load_event(const Saved__Tally *saved, const struct evsel *event, uint64_t *taken,
-                       struct tally *tally)
+                       struct closed_totals *totals)
 {
 	int event_indexes[PRESET_TERMS_MAX];
 
@@ -149,24 +149,24 @@ static bool load_event(const Saved__Tally *saved, const struct evsel *event, uin
 	for (size_t i = 0; i < event->resolved.n_terms; i++) {
 		size_t event_index = (size_t)event->event_index + i;
 
-		tally->present |= (saved->present >> event_indexes[i] & 1) << event_index;
-		tally->accums[event_index] = load_progress(saved->slots[event_indexes[i]]);
+		totals->present |= (saved->present >> event_indexes[i] & 1) << event_index;
+		totals->accums[event_index] = load_accum(saved->slots[event_indexes[i]]);
 	}
 	return true;
 }
 
-struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
-                         const struct evlist *evlist)
+struct closed_totals *load_totals(struct obstack *arena, const Saved__Tally *saved,
+                                  const struct evlist *evlist)
 {
-	struct tally *tally = tally_new(&evlist->open_list);
+	struct closed_totals *totals = closed_totals_new(&evlist->open_list);
 	uint64_t taken = 0;
 
-	for (size_t i = 0; tally && i < evlist->count; i++)
-		if (!load_event(saved, &evlist->events[i], &taken, tally))
-			tally_note_gap(tally,
-			               "pcd restarted with other definitions of some events, "
-			               "and those began again from 0");
-	if (tally && saved && saved->gap.len)
-		tally_note_gap(tally, load_text(arena, saved->gap));
-	return tally;
+	for (size_t i = 0; totals && i < evlist->count; i++)
+		if (!load_event(saved, &evlist->events[i], &taken, totals))
+			closed_totals_mark_partial(
+				totals, "pcd restarted with other definitions of some events, "
+					"and those began again from 0");
+	if (totals && saved && saved->gap.len)
+		closed_totals_mark_partial(totals, load_text(arena, saved->gap));
+	return totals;
 }

@@ -13,16 +13,16 @@ char *load_text(struct obstack *arena, ProtobufCBinaryData saved);
 Saved__Encoding *save_encoding(struct obstack *arena, const struct encoding *encoding);
 struct encoding load_encoding(const Saved__Encoding *saved);
 
-Saved__Progress *save_progress(struct obstack *arena, const struct progress *progress);
-struct progress load_progress(const Saved__Progress *saved);
+Saved__Progress *save_accum(struct obstack *arena, const struct accum *accum);
+struct accum load_accum(const Saved__Progress *saved);
 
-/* Of the span and what it carries together. NULL without memory. */
-Saved__Tally *save_tally(struct obstack *arena, const struct evlist *evlist,
-                         const struct span *span);
+/* Of the interval and what it carries together. NULL without memory. */
+Saved__Tally *save_totals(struct obstack *arena, const struct evlist *evlist,
+                          const struct interval *interval);
 
 /* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
-bool tally_fits(const Saved__Tally *saved, const struct open_list *open_list);
+bool closed_totals_fits(const Saved__Tally *saved, const struct open_list *open_list);
 
 /* An event that it lacks starts from 0, and it says so. NULL without memory. */
-struct tally *load_tally(struct obstack *arena, const Saved__Tally *saved,
-                         const struct evlist *evlist);
+struct closed_totals *load_totals(struct obstack *arena, const Saved__Tally *saved,
+                                  const struct evlist *evlist);

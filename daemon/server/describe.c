@@ -87,13 +87,13 @@ Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct 
 }
 
 Pcd__Count **describe_counts(struct call *call, const struct evlist *evlist,
-                             const struct span *span)
+                             const struct interval *interval)
 {
 	Pcd__Count **counts = call_alloc(call, evlist->count * sizeof(*counts));
 
 	for (size_t i = 0; i < evlist->count; i++)
 		counts[i] = describe_count(call, &evlist->events[i],
-		                           value_of(&evlist->events[i], span));
+		                           value_of(&evlist->events[i], interval));
 	return counts;
 }
 

@@ -12,7 +12,7 @@ Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct 
 
 /* One count for each of the events. */
 Pcd__Count **describe_counts(struct call *call, const struct evlist *evlist,
-                             const struct span *span);
+                             const struct interval *interval);
 
 /* The same, before anything has been counted. */
 Pcd__Count **describe_evlist(struct call *call, const struct evlist *evlist);

@@ -27,51 +27,51 @@ static int check_request(const Pcd__ReadRequest *request, const struct session *
 }
 
 static Pcd__Share **describe_shares(struct call *call, const struct session *session,
-                                    struct span span)
+                                    struct interval interval)
 {
 	const struct counters *counters = session->counters;
 	Pcd__Share **shares = call_alloc(call, counters->n_contexts * sizeof(*shares));
 
 	/* What was carried over belongs to no one context. */
-	span.gap = span.carried ? span.carried->gap : NULL;
-	span.carried = NULL;
-	span.n_contexts = 1;
-	for (span.first_context = 0; span.first_context < counters->n_contexts;
-	     span.first_context++) {
+	interval.partial_reason = interval.carried ? interval.carried->partial_reason : NULL;
+	interval.carried = NULL;
+	interval.n_contexts = 1;
+	for (interval.first_context = 0; interval.first_context < counters->n_contexts;
+	     interval.first_context++) {
 		Pcd__Share *share = call_message(call, &pcd__share__descriptor);
 
-		share->id = counters->contexts[span.first_context].id;
+		share->id = counters->contexts[interval.first_context].id;
 		share->n_counts = session->evlist->count;
-		share->counts = describe_counts(call, session->evlist, &span);
-		shares[span.first_context] = share;
+		share->counts = describe_counts(call, session->evlist, &interval);
+		shares[interval.first_context] = share;
 	}
 	return shares;
 }
 
 static Pcd__Reading *describe_reading(struct call *call, const struct session *session,
-                                      const struct span *span,
+                                      const struct interval *interval,
                                       Pcd__ReadRequest__Breakdown breakdown)
 {
 	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
 
 	reading->session = describe_session(call, session);
 	reading->session->elapsed_ns =
-		session_elapsed_ns(session, span->from->time_ns, span->to->time_ns);
+		session_elapsed_ns(session, interval->from->time_ns, interval->to->time_ns);
 	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->evlist->count;
-	reading->counts = describe_counts(call, session->evlist, span);
+	reading->counts = describe_counts(call, session->evlist, interval);
 
 	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
-		reading->n_threads = span->n_contexts;
-		reading->threads = describe_shares(call, session, *span);
+		reading->n_threads = interval->n_contexts;
+		reading->threads = describe_shares(call, session, *interval);
 	} else if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU) {
-		reading->n_cpus = span->n_contexts;
-		reading->cpus = describe_shares(call, session, *span);
+		reading->n_cpus = interval->n_contexts;
+		reading->cpus = describe_shares(call, session, *interval);
 	}
 	return reading;
 }
 
 static Pcd__Reading *describe_bare(struct call *call, const struct session *session,
-                                   const struct span *span)
+                                   const struct interval *interval)
 {
 	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
 	const struct evlist *evlist = session->evlist;
@@ -79,13 +79,13 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 	reading->samples = call_alloc(call, 3 * evlist->count * sizeof(uint64_t));
 	for (const struct evsel *event = evlist->events;
 	     event && event < evlist->events + evlist->count; event++) {
-		struct value value = value_of(event, span);
+		struct value value = value_of(event, interval);
 
 		reading->samples[reading->n_samples++] = value.raw.value;
 		reading->samples[reading->n_samples++] = value.raw.enabled_ns;
 		reading->samples[reading->n_samples++] = value.raw.running_ns;
-		if (value.gap)
-			reading->gap = call_text(call, value.gap);
+		if (value.partial_reason)
+			reading->gap = call_text(call, value.partial_reason);
 	}
 	return reading;
 }
@@ -109,15 +109,15 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		return pc_fail_no_memory();
 
 	bool continues_interval = request->interval && peer->interval_session == session->id;
-	struct span span = session_span(session, now);
+	struct interval interval = session_interval(session, now);
 	if (continues_interval) {
-		span.from = peer->interval_start;
-		span.carried = NULL;
+		interval.from = peer->interval_start;
+		interval.carried = NULL;
 	}
 	call->reply.kind_case = PCD__REPLY__KIND_READING;
-	call->reply.reading = request->bare
-	                              ? describe_bare(call, session, &span)
-	                              : describe_reading(call, session, &span, request->breakdown);
+	call->reply.reading =
+		request->bare ? describe_bare(call, session, &interval)
+			      : describe_reading(call, session, &interval, request->breakdown);
 
 	if (!request->bare && !request->interval)
 		notes_on_reading(call, session->evlist, call->reply.reading);

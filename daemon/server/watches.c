@@ -72,10 +72,10 @@ static bool may_see_event(const struct call *call, const struct evsel *event)
 }
 
 static struct value value_for(const struct call *call, const struct subject *subject,
-                              const struct evsel *event, const struct span *span)
+                              const struct evsel *event, const struct interval *interval)
 {
 	static const char refusal[] = "pcd has no room to count it now; see 'pcctl watches'";
-	struct value value = value_of(event, span);
+	struct value value = value_of(event, interval);
 
 	if (!may_see_event(call, event))
 		return value_not_counted("it is for root and monitors");
@@ -93,17 +93,17 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	Pcd__Subject *out = call_message(call, &pcd__subject__descriptor);
 	const struct evlist *evlist = subject->evlist;
 	PC_AUTO(free) struct snapshot *now = NULL;
-	struct span span;
+	struct interval interval;
 
 	watches_review_if_due(subject);
 	if (subject->state == SUBJECT_NEW)
 		return 0;
-	int r = subject_read(subject, &now, &span);
+	int r = subject_read(subject, &now, &interval);
 	if (r < 0)
 		return r;
 
 	if (subject->state == SUBJECT_COUNTING)
-		watches_announce(subject, &span);
+		watches_announce(subject, &interval);
 
 	while (roster_at(out->watch) != subject->watch)
 		out->watch++;
@@ -116,14 +116,14 @@ static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPag
 	out->owner = out->has_owner ? subject->owner : 0;
 	out->elapsed_ns = subject_elapsed_ns(subject);
 	out->missed_ns = subject->missed_ns;
-	out->has_gap = subject->tally->gap != NULL;
+	out->has_gap = subject->closed_totals->partial_reason != NULL;
 
 	out->n_counts = evlist->count;
 	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
 	for (size_t i = 0; i < out->n_counts; i++)
 		out->counts[i] =
 			describe_count(call, &evlist->events[i],
-		                       value_for(call, subject, &evlist->events[i], &span));
+		                       value_for(call, subject, &evlist->events[i], &interval));
 	page->subjects[page->n_subjects++] = out;
 	return 0;
 }

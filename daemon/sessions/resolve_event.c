@@ -102,7 +102,7 @@ static int settle_for_user_mode(const struct client *client, const char *subject
 	term->modes = PC_MODE_USER;
 	if (!is_clock(term)) {
 		resolved->modes = PC_MODE_USER;
-		resolved->gap =
+		resolved->partial_reason =
 			"the kernel withholds those inside system calls from an unprivileged pcd";
 	}
 	return try_events(client, term, 1, subject, NULL);

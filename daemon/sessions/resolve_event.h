@@ -18,7 +18,7 @@ struct resolved_event {
 	char unit[sizeof(((struct event_code *)0)->unit)];
 	double scale;
 	const struct pc_cpuset *only_on; /* NULL if every CPU has the event */
-	const char *gap;                 /* why the value will be partial, or NULL */
+	const char *partial_reason;      /* why the value will be partial, or NULL */
 };
 
 /* Gives -EOPNOTSUPP if this machine lacks the event, and -EACCES if it is withheld. */

@@ -74,7 +74,7 @@ void session_free(struct session *session)
 	close_counters(session);
 	close_at_exit(&session->table);
 	free(session->baseline);
-	tally_free(session->carried);
+	closed_totals_free(session->carried);
 	evlist_free(session->evlist);
 	target_free(session->target);
 	charge_release(&session->charge);
@@ -164,18 +164,18 @@ void session_reset(struct session *session, struct snapshot *baseline)
 {
 	free(session->baseline);
 	session->baseline = baseline;
-	tally_free(PC_MOVE(session->carried));
+	closed_totals_free(PC_MOVE(session->carried));
 	counters_forget_history(session->counters);
 	session_announce(session, SESSION_CHANGED);
 }
 
-struct span session_span(const struct session *session, const struct snapshot *now)
+struct interval session_interval(const struct session *session, const struct snapshot *now)
 {
-	return (struct span){ .counters = session->counters,
-		              .from = session->baseline,
-		              .to = now,
-		              .n_contexts = session->counters->n_contexts,
-		              .carried = session->carried };
+	return (struct interval){ .counters = session->counters,
+		                  .from = session->baseline,
+		                  .to = now,
+		                  .n_contexts = session->counters->n_contexts,
+		                  .carried = session->carried };
 }
 
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns)

@@ -43,7 +43,7 @@ struct session {
 	struct counters *counters;
 	struct overlap overlap;
 	struct snapshot *baseline;
-	struct tally *carried; /* from before a restart, or NULL */
+	struct closed_totals *carried; /* from before a restart, or NULL */
 
 	struct departure *target_departure;
 	struct departure *owner_departure;
@@ -86,7 +86,7 @@ uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uin
 uint64_t session_expires_in_ns(const struct session *session);
 
 /* From its baseline, in all its contexts. */
-struct span session_span(const struct session *session, const struct snapshot *now);
+struct interval session_interval(const struct session *session, const struct snapshot *now);
 
 void session_note_lost_table(struct session *collector);
 

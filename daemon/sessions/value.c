@@ -16,60 +16,67 @@ struct value value_at_start(const struct evsel *event)
 		return value_not_counted("pcd restarted, and no longer offers it on this CPU");
 	if (event->event_index < 0)
 		return value_not_counted("the kernel withholds it from an unprivileged pcd");
-	return (struct value){ .status = event->resolved.gap ? VALUE_PARTIAL : VALUE_EXACT,
+	return (struct value){ .status =
+		                       event->resolved.partial_reason ? VALUE_PARTIAL : VALUE_EXACT,
 		               .coverage = 1,
 		               .margin = -1,
-		               .reason = event->resolved.gap };
+		               .reason = event->resolved.partial_reason };
 }
 
-static struct progress progress_of(size_t event_index, const struct span *span)
+static struct accum accum_of(size_t event_index, const struct interval *interval)
 {
-	struct progress sum =
-		span->carried ? span->carried->accums[event_index] : (struct progress){ 0 };
+	struct accum sum =
+		interval->carried ? interval->carried->accums[event_index] : (struct accum){ 0 };
 
-	for (size_t context = span->first_context; context < span->first_context + span->n_contexts;
-	     context++)
-		counters_add_progress(span->counters, context, event_index, span->from, span->to,
-		                      &sum);
+	for (size_t context = interval->first_context;
+	     context < interval->first_context + interval->n_contexts; context++)
+		counters_add_accum(interval->counters, context, event_index, interval->from,
+		                   interval->to, &sum);
 	return sum;
 }
 
-/* Why something is missing. *ret_absence says why nothing was counted at all, or is NULL. */
-static const char *find_gap(const struct evsel *event, const struct span *span,
-                            const char **ret_absence)
+/* Why something is missing. *ret_missing_reason says why nothing was counted at all, or is NULL. */
+static const char *find_partial_reason(const struct evsel *event, const struct interval *interval,
+                                       const char **ret_missing_reason)
 {
-	const struct counters *counters = span->counters;
-	const char *gap = span->carried ? span->carried->gap : span->gap;
+	const struct counters *counters = interval->counters;
+	const char *partial_reason =
+		interval->carried ? interval->carried->partial_reason : interval->partial_reason;
 
-	*ret_absence = span->n_contexts || !gap ? "its PMU counts on other CPUs" : gap;
-	if (span->carried && (span->carried->present >> event->event_index & 1))
-		*ret_absence = NULL;
-	for (size_t context = span->first_context; context < span->first_context + span->n_contexts;
-	     context++) {
+	*ret_missing_reason = interval->n_contexts || !partial_reason
+	                              ? "its PMU counts on other CPUs"
+	                              : partial_reason;
+	if (interval->carried && (interval->carried->present >> event->event_index & 1))
+		*ret_missing_reason = NULL;
+	for (size_t context = interval->first_context;
+	     context < interval->first_context + interval->n_contexts; context++) {
 		const struct group *group =
 			counters->contexts[context].counter_refs[event->event_index].group;
 
-		if (group && *ret_absence)
-			*ret_absence = group->n_parts || group->gaps ? NULL : "the CPU is offline";
+		if (group && *ret_missing_reason)
+			*ret_missing_reason = group->n_parts || group->interruptions
+			                              ? NULL
+			                              : "the CPU is offline";
 		if (group && !group->n_parts && event->resolved.only_on && !group_size(group))
-			gap = "the CPU that read a package's counters is offline; restart pcd";
+			partial_reason =
+				"the CPU that read a package's counters is offline; restart pcd";
 		if (group && group->is_lost)
-			gap = "a CPU came back online, and pcd could not count it again";
-		if (!gap)
-			gap = counters_gap(counters, context);
+			partial_reason = "a CPU came back online, and pcd could not count it again";
+		if (!partial_reason)
+			partial_reason = counters_partial_reason(counters, context);
 	}
-	return gap;
+	return partial_reason;
 }
 
 /* What the terms of a sum have in common, or the worst of them. */
 struct terms {
 	struct value value;
-	bool any_counted, any_missed_time, any_blind_spot;
-	uint64_t gaps, stand_in_ns;
+	bool any_counted, any_missed_time, any_unestimated_time;
+	uint64_t interruptions, stand_in_ns;
 };
 
 /* Their errors may all point the same way, so margins add up. A difference stops at 0. */
-static struct terms add_terms(const struct evsel *event, const struct span *span)
+static struct terms add_terms(const struct evsel *event, const struct interval *interval)
 {
 	struct terms terms = { .value.coverage = 1 };
 	struct value *value = &terms.value;
@@ -77,26 +84,25 @@ static struct terms add_terms(const struct evsel *event, const struct span *span
 	bool has_margin = false;
 
 	for (size_t i = 0; i < event->resolved.n_terms; i++) {
-		struct progress term = progress_of((size_t)event->event_index + i, span);
+		struct accum term = accum_of((size_t)event->event_index + i, interval);
 		int64_t weight = event->resolved.weights[i];
-		double margin = progress_is_exact(&term) ? -1 : progress_margin(&term);
+		double margin = accum_is_exact(&term) ? -1 : accum_margin(&term);
 
 		if (i == 0) {
 			value->raw = (struct counter_reading){ 0, term.reading.enabled_ns,
 				                               term.reading.running_ns };
-			terms.gaps = term.gaps;
+			terms.interruptions = term.interruptions;
 			terms.stand_in_ns = event->resolved.is_incomplete ? term.stand_in_ns : 0;
 		}
 		value->raw.value += (uint64_t)weight * term.reading.value;
-		*(weight < 0 ? &subtracted : &added) +=
-			(uint64_t)labs(weight) * progress_value(&term);
-		value->coverage = MIN(value->coverage, progress_coverage(&term));
+		*(weight < 0 ? &subtracted : &added) += (uint64_t)labs(weight) * accum_value(&term);
+		value->coverage = MIN(value->coverage, accum_coverage(&term));
 		value->margin += margin < 0 ? 0 : (double)labs(weight) * margin;
 		has_margin |= margin >= 0;
 
-		terms.any_counted |= progress_coverage(&term) > 0;
-		terms.any_missed_time |= !progress_is_exact(&term);
-		terms.any_blind_spot |= progress_has_blind_spot(&term);
+		terms.any_counted |= accum_coverage(&term) > 0;
+		terms.any_missed_time |= !accum_is_exact(&term);
+		terms.any_unestimated_time |= accum_has_unestimated_time(&term);
 	}
 	value->count = added - MIN(added, subtracted);
 	if (!has_margin)
@@ -104,28 +110,31 @@ static struct terms add_terms(const struct evsel *event, const struct span *span
 	return terms;
 }
 
-struct value value_of(const struct evsel *event, const struct span *span)
+struct value value_of(const struct evsel *event, const struct interval *interval)
 {
 	if (event->event_index < 0)
 		return value_at_start(event);
 
-	const char *absence, *gap = find_gap(event, span, &absence);
-	if (absence)
-		return value_not_counted(absence);
+	const char *missing_reason,
+		*partial_reason = find_partial_reason(event, interval, &missing_reason);
+	if (missing_reason)
+		return value_not_counted(missing_reason);
 
-	struct terms terms = add_terms(event, span);
+	struct terms terms = add_terms(event, interval);
 	struct value value = terms.value;
 
-	if (!gap && terms.gaps)
-		gap = "a CPU went offline or came online, and its first moments may be missing";
-	if (!gap && terms.stand_in_ns)
-		gap = PC_REASON_OTHER_CORES;
-	value.gap = gap;
-	if (!gap && value.coverage == 0)
-		gap = PC_REASON_TERM_STARVED;
-	if (!gap && terms.any_blind_spot)
-		gap = "on some threads or CPUs it has not had a counter yet; count for longer";
-	value.reason = gap ? gap : event->resolved.gap;
+	if (!partial_reason && terms.interruptions)
+		partial_reason =
+			"a CPU went offline or came online, and its first moments may be missing";
+	if (!partial_reason && terms.stand_in_ns)
+		partial_reason = PC_REASON_OTHER_CORES;
+	value.partial_reason = partial_reason;
+	if (!partial_reason && value.coverage == 0)
+		partial_reason = PC_REASON_TERM_STARVED;
+	if (!partial_reason && terms.any_unestimated_time)
+		partial_reason =
+			"on some threads or CPUs it has not had a counter yet; count for longer";
+	value.reason = partial_reason ? partial_reason : event->resolved.partial_reason;
 
 	if (!terms.any_counted) {
 		value.status = VALUE_NOT_COUNTED;
@@ -141,38 +150,40 @@ struct value value_of(const struct evsel *event, const struct span *span)
 	return value;
 }
 
-struct tally *tally_new(const struct open_list *open_list)
+struct closed_totals *closed_totals_new(const struct open_list *open_list)
 {
-	return calloc(1, sizeof(struct tally) + open_list->n_events * sizeof(struct progress));
+	return calloc(1, sizeof(struct closed_totals) + open_list->n_events * sizeof(struct accum));
 }
 
-void tally_free(struct tally *tally)
+void closed_totals_free(struct closed_totals *totals)
 {
-	if (tally)
-		free(tally->gap);
-	free(tally);
+	if (totals)
+		free(totals->partial_reason);
+	free(totals);
 }
 
-void tally_add(struct tally *tally, const struct evlist *evlist, const struct span *span)
+void closed_totals_add(struct closed_totals *totals, const struct evlist *evlist,
+                       const struct interval *interval)
 {
-	struct span whole = *span;
+	struct interval whole = *interval;
 
-	whole.carried = tally;
+	whole.carried = totals;
 	for (const struct evsel *event = evlist->events;
 	     event && event < evlist->events + evlist->count; event++) {
-		const char *absence;
+		const char *missing_reason;
 
 		if (event->event_index < 0)
 			continue;
-		tally_note_gap(tally, find_gap(event, &whole, &absence));
-		tally->present |= (uint64_t)!absence << event->event_index;
+		closed_totals_mark_partial(totals,
+		                           find_partial_reason(event, &whole, &missing_reason));
+		totals->present |= (uint64_t)!missing_reason << event->event_index;
 	}
 	for (size_t event_index = 0; event_index < evlist->open_list.n_events; event_index++)
-		tally->accums[event_index] = progress_of(event_index, &whole);
+		totals->accums[event_index] = accum_of(event_index, &whole);
 }
 
-void tally_note_gap(struct tally *tally, const char *reason)
+void closed_totals_mark_partial(struct closed_totals *totals, const char *reason)
 {
-	if (reason && !tally->gap)
-		tally->gap = strdup(reason);
+	if (reason && !totals->partial_reason)
+		totals->partial_reason = strdup(reason);
 }

@@ -20,38 +20,39 @@ struct value {
 
 	/* For a library that takes differences itself. */
 	struct counter_reading raw;
-	const char *gap; /* what has gone missing since the start, or NULL */
+	const char *partial_reason; /* what has gone missing since the start, or NULL */
 };
 
 /* What was counted on descriptors that have since been closed. */
-struct tally {
-	char *gap;        /* why it misses something, or NULL */
-	uint64_t present; /* bit i: event i of the open list was open somewhere */
-	struct progress accums[];
+struct closed_totals {
+	char *partial_reason; /* why it misses something, or NULL */
+	uint64_t present;     /* bit i: event i of the open list was open somewhere */
+	struct accum accums[];
 };
 
 /* A stretch of time, in some of the counters' contexts, and what came before it. */
-struct span {
+struct interval {
 	const struct counters *counters;
 	const struct snapshot *from, *to;
 	size_t first_context, n_contexts;
-	const struct tally *carried; /* may be NULL */
-	const char *gap;             /* why it misses something, if it carries nothing to say so */
+	const struct closed_totals *carried; /* may be NULL */
+	const char *partial_reason; /* why it misses something, if it carries nothing to say so */
 };
 
-struct value value_of(const struct evsel *event, const struct span *span);
+struct value value_of(const struct evsel *event, const struct interval *interval);
 struct value value_not_counted(const char *reason);
 
 /* What can be said of an event before it has counted. */
 struct value value_at_start(const struct evsel *event);
 
 /* NULL without memory. */
-struct tally *tally_new(const struct open_list *open_list);
-void tally_free(struct tally *tally);
-PC_DEFINE_AUTO(struct tally *, tally_free)
+struct closed_totals *closed_totals_new(const struct open_list *open_list);
+void closed_totals_free(struct closed_totals *totals);
+PC_DEFINE_AUTO(struct closed_totals *, closed_totals_free)
 
-/* Adds the span, but not what that carries. */
-void tally_add(struct tally *tally, const struct evlist *evlist, const struct span *span);
+/* Adds the interval, but not what that carries. */
+void closed_totals_add(struct closed_totals *totals, const struct evlist *evlist,
+                       const struct interval *interval);
 
 /* The first reason stands. */
-void tally_note_gap(struct tally *tally, const char *reason);
+void closed_totals_mark_partial(struct closed_totals *totals, const char *reason);

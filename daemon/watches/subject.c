@@ -23,11 +23,11 @@ struct subject *subject_new(const struct evlist *evlist, const char *path, int c
 		.job = job_of_cgroup(path),
 		.owner = PC_NO_OWNER,
 		.totals_owner = PC_NO_OWNER,
-		.tally = tally_new(&evlist->open_list),
+		.closed_totals = closed_totals_new(&evlist->open_list),
 		.charge.account = account_of(QUOTA_WATCHES),
 	};
 	memcpy(subject->path, path, strlen(path) + 1);
-	if (subject->tally && subject->charge.account)
+	if (subject->closed_totals && subject->charge.account)
 		return subject;
 	subject_free(subject);
 	return NULL;
@@ -44,23 +44,23 @@ static void close_counters(struct subject *subject)
 void subject_free(struct subject *subject)
 {
 	close_counters(subject);
-	tally_free(subject->tally);
+	closed_totals_free(subject->closed_totals);
 	free(subject);
 }
 
-int subject_read(struct subject *subject, struct snapshot **ret_now, struct span *ret)
+int subject_read(struct subject *subject, struct snapshot **ret_now, struct interval *ret)
 {
-	*ret = (struct span){ .carried = subject->tally };
+	*ret = (struct interval){ .carried = subject->closed_totals };
 	if (!subject->counters)
 		return 0;
 	if (!(*ret_now = counters_snapshot(subject->counters)))
 		return pc_fail_no_memory();
 
-	*ret = (struct span){ .counters = subject->counters,
-		              .from = subject->baseline,
-		              .to = *ret_now,
-		              .n_contexts = subject->counters->n_contexts,
-		              .carried = subject->tally };
+	*ret = (struct interval){ .counters = subject->counters,
+		                  .from = subject->baseline,
+		                  .to = *ret_now,
+		                  .n_contexts = subject->counters->n_contexts,
+		                  .carried = subject->closed_totals };
 	return 0;
 }
 
@@ -73,12 +73,12 @@ uint64_t subject_elapsed_ns(const struct subject *subject)
 static int fold(struct subject *subject)
 {
 	struct snapshot *now = NULL;
-	struct span span;
+	struct interval interval;
 
-	int r = subject_read(subject, &now, &span);
+	int r = subject_read(subject, &now, &interval);
 	if (!now)
 		return r;
-	tally_add(subject->tally, subject->evlist, &span);
+	closed_totals_add(subject->closed_totals, subject->evlist, &interval);
 	subject->elapsed_ns += now->time_ns - subject->baseline->time_ns;
 	free(subject->baseline);
 	subject->baseline = now;
@@ -127,8 +127,8 @@ static void note_late_start(struct subject *subject)
 
 	if (usage_ns > subject->usage_seen_ns) {
 		subject->missed_ns += usage_ns - subject->usage_seen_ns;
-		tally_note_gap(subject->tally,
-		               "the cgroup was running before the watch reached it");
+		closed_totals_mark_partial(subject->closed_totals,
+		                           "the cgroup was running before the watch reached it");
 	}
 }
 
@@ -144,7 +144,8 @@ static int start(struct subject *subject)
 		return pc_fail_no_memory();
 	counters_forget_history(subject->counters);
 	if (subject->state == SUBJECT_REFUSED)
-		tally_note_gap(subject->tally, "for a time, pcd had no room to count it");
+		closed_totals_mark_partial(subject->closed_totals,
+		                           "for a time, pcd had no room to count it");
 	note_late_start(subject);
 	return 0;
 }
@@ -180,9 +181,9 @@ static int follow_cpuset(struct subject *subject, bool is_prompt)
 	if (r < 0)
 		subject->usage_seen_ns = usage_ns;
 	else if (grows && (!is_prompt || cgroup_is_populated(target->cgroup)))
-		tally_note_gap(subject->tally,
-		               "its cpuset grew while it ran, and the first moments on "
-		               "the new CPUs may be missing");
+		closed_totals_mark_partial(subject->closed_totals,
+		                           "its cpuset grew while it ran, and the first moments on "
+		                           "the new CPUs may be missing");
 	return r;
 }
 
@@ -228,9 +229,10 @@ void subject_finish(struct subject *subject)
 	subject_owner(subject);
 	note_folder_owner(subject);
 	if (!subject->counters || fold(subject) < 0)
-		tally_note_gap(subject->tally, subject->state == SUBJECT_REFUSED
-		                                       ? "pcd had no room to count the cgroup"
-		                                       : REASON_GONE_UNSEEN);
+		closed_totals_mark_partial(subject->closed_totals,
+		                           subject->state == SUBJECT_REFUSED
+		                                   ? "pcd had no room to count the cgroup"
+		                                   : REASON_GONE_UNSEEN);
 	close_counters(subject);
 	subject->state = SUBJECT_FINISHED;
 	subject->finished_ns = pc_now_ns();
@@ -239,12 +241,13 @@ void subject_finish(struct subject *subject)
 
 static void begin_again(struct subject *subject)
 {
-	struct tally *tally = subject->tally;
+	struct closed_totals *closed_totals = subject->closed_totals;
 
 	fold(subject);
-	free(PC_MOVE(tally->gap));
-	tally->present = 0;
-	memset(tally->accums, 0, subject->evlist->open_list.n_events * sizeof(*tally->accums));
+	free(PC_MOVE(closed_totals->partial_reason));
+	closed_totals->present = 0;
+	memset(closed_totals->accums, 0,
+	       subject->evlist->open_list.n_events * sizeof(*closed_totals->accums));
 	subject->elapsed_ns = subject->missed_ns = subject->usage_seen_ns = 0;
 	if (subject->counters)
 		note_late_start(subject);
@@ -264,10 +267,11 @@ uid_t subject_owner(struct subject *subject)
 	return subject->owner = subject->totals_owner = named;
 }
 
-void subject_note_blind_spell(struct subject *subject)
+void subject_note_unwatched_time(struct subject *subject)
 {
 	if (subject->state == SUBJECT_FINISHED && *subject->job.id &&
 	    job_owner(subject->job.id) != PC_NO_OWNER)
-		tally_note_gap(subject->tally,
-		               "for a time pcd was not watching, and the job may have run");
+		closed_totals_mark_partial(
+			subject->closed_totals,
+			"for a time pcd was not watching, and the job may have run");
 }

@@ -1,7 +1,7 @@
 /*
- * One cgroup or CPU under one watch. Its totals are its tally plus what its counters have added
- * since their baseline. Counters are folded into the tally whenever they change or close, so the
- * totals only grow, across changes of cpuset and across removal and recreation.
+ * One cgroup or CPU under one watch. Its totals are its closed totals plus what its counters have
+ * added since their baseline. Counters are folded into the closed totals whenever they change or
+ * close, so the totals only grow, across changes of cpuset and across removal and recreation.
  */
 #pragma once
 
@@ -27,11 +27,11 @@ struct subject {
 	int cpu; /* or -1 for a cgroup */
 	struct job job;
 	uid_t owner;        /* of the job */
-	uid_t totals_owner; /* whose the tally is, of a job or a delegated cgroup that has been
+	uid_t totals_owner; /* whose the totals are, of a job or a delegated cgroup that has been
 	                       before */
 
-	struct tally *tally;
-	uint64_t elapsed_ns;    /* that is in the tally */
+	struct closed_totals *closed_totals;
+	uint64_t elapsed_ns;    /* that is in the closed totals */
 	uint64_t missed_ns;     /* CPU time that the cgroup used before it was counted */
 	uint64_t usage_seen_ns; /* how much of this incarnation's CPU time is accounted for */
 	uint64_t finished_ns;
@@ -65,7 +65,7 @@ void subject_free(struct subject *subject);
 int subject_review(struct subject *subject, bool is_prompt);
 
 /* A job that has finished here, but whose Epilog has not run, may have had more steps meanwhile. */
-void subject_note_blind_spell(struct subject *subject);
+void subject_note_unwatched_time(struct subject *subject);
 
 /* Its cgroup has gone. */
 void subject_finish(struct subject *subject);
@@ -73,6 +73,6 @@ void subject_finish(struct subject *subject);
 /* The owner of its job, or PC_NO_OWNER. If root names a new one, the totals begin again. */
 uid_t subject_owner(struct subject *subject);
 
-/* Its totals. *ret_now holds the span's end, for the caller to free. */
-int subject_read(struct subject *subject, struct snapshot **ret_now, struct span *ret);
+/* Its totals. *ret_now holds the interval's end, for the caller to free. */
+int subject_read(struct subject *subject, struct snapshot **ret_now, struct interval *ret);
 uint64_t subject_elapsed_ns(const struct subject *subject);

@@ -33,10 +33,10 @@ void watches_observe(subject_observer *callback)
 	observer = callback;
 }
 
-void watches_announce(struct subject *subject, const struct span *span)
+void watches_announce(struct subject *subject, const struct interval *interval)
 {
 	if (observer)
-		observer(subject, span, false);
+		observer(subject, interval, false);
 }
 
 static void enqueue(struct subject *subject, struct subject **queue)
@@ -220,13 +220,13 @@ static void on_missed(void *data, const char *path)
 	struct subject *subject = path ? find(watch, path) : NULL;
 
 	if (subject && subject->state != SUBJECT_FINISHED) {
-		tally_note_gap(subject->tally, REASON_GONE_UNSEEN);
+		closed_totals_mark_partial(subject->closed_totals, REASON_GONE_UNSEEN);
 	} else if (path) {
 		on_found(watch, path);
 		on_gone(watch, path);
 	} else {
 		for (subject = watch->by_path; subject; subject = subject->by_path.next)
-			subject_note_blind_spell(subject);
+			subject_note_unwatched_time(subject);
 	}
 }
 

@@ -48,7 +48,8 @@ void watches_review_all(void);
 /* For a restart: the subject at this path, or else a new, finished one. May be NULL. */
 struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns);
 
-/* There is one observer, or NULL. The span is what has just been read, or NULL. */
-typedef void subject_observer(struct subject *subject, const struct span *span, bool is_dropped);
+/* There is one observer, or NULL. The interval is what has just been read, or NULL. */
+typedef void subject_observer(struct subject *subject, const struct interval *interval,
+                              bool is_dropped);
 void watches_observe(subject_observer *callback);
-void watches_announce(struct subject *subject, const struct span *span);
+void watches_announce(struct subject *subject, const struct interval *interval);

@@ -47,10 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
 		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
-		struct span span = session_span(session, now);
+		struct interval interval = session_interval(session, now);
 
 		for (size_t i = 0; i < session->evlist->count; i++)
-			value_of(&session->evlist->events[i], &span);
+			value_of(&session->evlist->events[i], &interval);
 		session_save(session);
 	}
 

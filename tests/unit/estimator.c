@@ -82,16 +82,16 @@ static void run_slice(struct bench *bench, program *work, uint64_t period_ns)
 	}
 }
 
-static struct progress read_since(struct bench *bench, size_t event, struct progress from)
+static struct accum read_since(struct bench *bench, size_t event, struct accum from)
 {
-	struct progress sum = { 0 };
+	struct accum sum = { 0 };
 
 	estimator_settle(&bench->estimators[event], &bench->readings[event]);
-	progress_add(&sum, &from, &bench->estimators[event].total);
+	accum_add(&sum, &from, &bench->estimators[event].total);
 	return sum;
 }
 
-static const struct progress beginning;
+static const struct accum beginning;
 
 struct score {
 	double bias, mean_error, inside;
@@ -112,19 +112,19 @@ static struct score score(program *work, uint64_t period_ms, unsigned read_every
 			run_slice(&bench, work, period_ms * PC_NS_PER_MS);
 			for (size_t i = 0; read_every && slice % read_every == 0 && i < EVENTS;
 			     i++) {
-				struct progress sum = read_since(&bench, i, beginning);
+				struct accum sum = read_since(&bench, i, beginning);
 
-				assert_true(progress_value(&sum) >= latest[i]);
-				latest[i] = progress_value(&sum);
+				assert_true(accum_value(&sum) >= latest[i]);
+				latest[i] = accum_value(&sum);
 			}
 		}
 		for (size_t i = 0; i < EVENTS; i++) {
-			struct progress sum = read_since(&bench, i, beginning);
-			double error = (double)progress_value(&sum) - (double)bench.truth;
+			struct accum sum = read_since(&bench, i, beginning);
+			double error = (double)accum_value(&sum) - (double)bench.truth;
 
 			score.bias += error / (double)bench.truth / n;
 			score.mean_error += fabs(error) / (double)bench.truth / n;
-			score.inside += (fabs(error) <= progress_margin(&sum)) / n;
+			score.inside += (fabs(error) <= accum_margin(&sum)) / n;
 		}
 	}
 	print_message("%3ju ms: bias %.2f%%, error %.2f%%, inside %.0f%%\n", (uintmax_t)period_ms,
@@ -174,9 +174,9 @@ TEST(too_few_slices_give_no_interval)
 	for (int i = 0; i < 30; i++)
 		run_slice(&bench, square_wave, PC_NS_PER_MS);
 
-	struct progress sum = read_since(&bench, 0, beginning);
-	assert_false(progress_is_exact(&sum));
-	assert_true(progress_margin(&sum) < 0);
+	struct accum sum = read_since(&bench, 0, beginning);
+	assert_false(accum_is_exact(&sum));
+	assert_true(accum_margin(&sum) < 0);
 }
 
 TEST(a_latecomer_is_estimated_from_its_own_interval)
@@ -187,25 +187,25 @@ TEST(a_latecomer_is_estimated_from_its_own_interval)
 	while (bench.now_ns < PC_NS_PER_S)
 		run_slice(&bench, square_wave, UINT64_MAX);
 
-	struct progress joined = read_since(&bench, 0, beginning);
+	struct accum joined = read_since(&bench, 0, beginning);
 	estimator_restart(&bench.estimators[0]);
 	bench.truth = 0;
 	for (int i = 0; i < 10; i++)
 		run_slice(&bench, square_wave, PC_NS_PER_S);
 
-	struct progress sum = read_since(&bench, 0, joined);
-	assert_in_range(progress_value(&sum), bench.truth - 1, bench.truth + 1);
+	struct accum sum = read_since(&bench, 0, joined);
+	assert_in_range(accum_value(&sum), bench.truth - 1, bench.truth + 1);
 }
 
 TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 {
 	struct estimator estimator = { 0 };
 	struct counter_reading now = { UINT64_C(1) << 60, 1000000, 1000000 };
-	struct progress sum = { 0 };
+	struct accum sum = { 0 };
 
 	estimator_change_pace(&estimator, &now, true);
-	progress_add(&sum, &beginning, &estimator.total);
-	assert_int_equal(progress_value(&sum), UINT64_C(1) << 60);
+	accum_add(&sum, &beginning, &estimator.total);
+	assert_int_equal(accum_value(&sum), UINT64_C(1) << 60);
 
 	for (int i = 0; i < 32; i++) {
 		now = (struct counter_reading){ now.value + 1, now.enabled_ns + 100,
@@ -213,19 +213,19 @@ TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
 		estimator_end_slice(&estimator, &now);
 	}
 	sum = beginning;
-	progress_add(&sum, &beginning, &estimator.total);
-	assert_int_equal(progress_value(&sum), (UINT64_C(1) << 60) + 4 * 32);
+	accum_add(&sum, &beginning, &estimator.total);
+	assert_int_equal(accum_value(&sum), (UINT64_C(1) << 60) + 4 * 32);
 }
 
 TEST(a_context_with_no_turn_is_unestimated_and_an_idle_one_is_exact)
 {
 	struct estimator starved = { 0 };
-	struct progress sum = { 0 };
+	struct accum sum = { 0 };
 
-	assert_true(progress_is_exact(&sum) && progress_coverage(&sum) == 1);
+	assert_true(accum_is_exact(&sum) && accum_coverage(&sum) == 1);
 	estimator_settle(&starved, &(struct counter_reading){ 0, 100, 0 });
-	progress_add(&sum, &beginning, &starved.total);
-	assert_true(progress_has_blind_spot(&sum) && progress_coverage(&sum) == 0);
+	accum_add(&sum, &beginning, &starved.total);
+	assert_true(accum_has_unestimated_time(&sum) && accum_coverage(&sum) == 0);
 }
 
 int main(void)

@@ -122,8 +122,8 @@ static struct value count(const char *events)
 		fail_msg("%s", pc_error_message());
 
 	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
-	struct span span = session_span(session, now);
-	struct value value = value_of(session->evlist->events, &span);
+	struct interval interval = session_interval(session, now);
+	struct value value = value_of(session->evlist->events, &interval);
 	session_drop(session);
 	return value;
 }
