@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
 #include "daemon/events/presets.h"
@@ -232,7 +232,7 @@ static int split_and_serve(const struct options *options, const struct identity 
 	if (r == 0)
 		r = load_names();
 	if (r == 0)
-		r = link_open(setup->opener, user != NULL);
+		r = opener_client_open(setup->opener, user != NULL);
 	if (r == 0 && (r = privilege_drop_all(user)) < 0)
 		pc_error_set("the server cannot give up its privileges: %s", strerror(-r));
 	if (r == 0)

@@ -5,8 +5,8 @@
 
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/attach_tasks.h"
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
 #include "proto/error.h"
 
@@ -17,7 +17,7 @@ int attach_authorise(const struct client *client, const struct target *target)
 
 	if (!target_kind_is_task(target->kind)) {
 		request.operation = target->kind == TARGET_CGROUP ? OPEN_CGROUP : OPEN_CPU;
-		return link_call(&request, target->cgroup, target_name(target).text, NULL, &none);
+		return opener_call(&request, target->cgroup, target_name(target).text, NULL, &none);
 	}
 
 	/* Each thread is checked as it is opened. This only refuses a stranger's process early. */
@@ -27,8 +27,8 @@ int attach_authorise(const struct client *client, const struct target *target)
 		request.tid = target->tasks[i].tid;
 
 		/* A main thread may have exited before the others. */
-		int r = link_call(&request, -1, target_task_name(target, &target->tasks[i]).text,
-		                  NULL, &none);
+		int r = opener_call(&request, -1, target_task_name(target, &target->tasks[i]).text,
+		                    NULL, &none);
 		if (r < 0 && r != -ESRCH)
 			return r;
 		mux_yield();

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/counting/pool.h"
 #include "proto/error.h"
 
@@ -29,7 +29,7 @@ static int open_group(const struct client *client, const struct target *target, 
 	uint64_t stand_ins = core_pmu_encode(core_pmu_of_cpu(cpu), events, group->n_members,
 	                                     UINT64_MAX, request.events);
 
-	int r = link_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
+	int r = opener_call(&request, target->cgroup, target_name(target).text, &reply, &fds);
 	if (reply.error == -ENODEV)
 		return pc_fail(-EIO, "cannot count %s: CPU %d has gone offline; try again",
 		               target_name(target).text, cpu);

@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
 #include "proto/error.h"
 
@@ -39,15 +39,15 @@ static int open_part(const struct attach_args *args, const struct open_list *ope
 	if (args->target->kind == TARGET_PROCESS)
 		request.flags |= OPEN_INHERIT;
 	if (open_list == args->open_list && pmu_index == 0)
-		request.flags |= OPEN_SENTINEL;
+		request.flags |= OPEN_TRACKING;
 
 	*ret_stand_ins = core_pmu_encode(&core_pmus[pmu_index], open_list->events,
 	                                 open_list->n_events, open_list->members, request.events);
-	int r = link_call(&request, -1, name.text, &reply, fds);
+	int r = opener_call(&request, -1, name.text, &reply, fds);
 
 	/*
-	 * Before Linux 6.2 hardware events have a context of their own, with no sentinel in it. If
-	 * the thread trades that with a new one, its group can take no more members.
+	 * Before Linux 6.2 hardware events have a context of their own, with no tracking event in
+	 * it. If the thread trades that with a new one, its group can take no more members.
 	 */
 	if (reply.error == -EINVAL && reply.event > 0 && (open_list->members >> reply.event & 1) &&
 	    (request.flags & OPEN_INHERIT))
@@ -132,8 +132,8 @@ static int fill_context(const struct attach_args *args, const struct target_task
 
 		r = open_part(args, open_list, task, tid, pmu_index, &stand_ins, &fds);
 		if (r == 0 && pmu_index == 0)
-			context->sentinel =
-				sentinel_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
+			context->tracking =
+				tracking_event_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
 		if (r == 0)
 			r = add_parts(args, context, pmu_index, stand_ins,
 			              fds.fd + (pmu_index == 0));

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <uthash.h>
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/random.h"
 
 enum {
@@ -97,7 +97,7 @@ static int trial_run(const struct opener_request *trial)
 	struct opener_reply reply = { 0 };
 	struct pc_fds none;
 
-	int r = link_call(trial, -1, "a trial group", &reply, &none);
+	int r = opener_call(trial, -1, "a trial group", &reply, &none);
 	if (r == -EOPNOTSUPP && reply.error != -EBUSY && reply.event >= 0)
 		return reply.event;
 	return r < 0 ? r : (int)trial->n_events;

@@ -30,11 +30,11 @@ struct footprint counters_footprint(size_t n_contexts, const struct open_list *o
 {
 	bool has_clock = encodings_on_core(open_list->events, open_list->n_events) > 0;
 	size_t copies = on_tasks && has_clock && n_core_pmus > 1 ? n_core_pmus : 1;
-	size_t sentinels = on_tasks ? n_contexts : 0;
-	size_t descriptors = n_contexts * (copies * open_list->n_events + has_clock) + sentinels;
+	size_t n_tracking = on_tasks ? n_contexts : 0;
+	size_t descriptors = n_contexts * (copies * open_list->n_events + has_clock) + n_tracking;
 
 	return (struct footprint){ descriptors, descriptors * BYTES_PER_DESCRIPTOR +
-		                                        sentinels * sentinel_size() };
+		                                        n_tracking * tracking_event_size() };
 }
 
 struct counters *counters_new(size_t n_events, const struct client *client,
@@ -77,7 +77,7 @@ struct perf_context *counters_add_context(struct counters *counters, int id)
 	if (!counter_refs)
 		return NULL;
 	grown[counters->n_contexts] =
-		(struct perf_context){ .id = id, .sentinel.fd = -1, .counter_refs = counter_refs };
+		(struct perf_context){ .id = id, .tracking.fd = -1, .counter_refs = counter_refs };
 	return &grown[counters->n_contexts++];
 }
 
@@ -92,8 +92,8 @@ void context_ref_group(struct perf_context *context, const struct open_list *ope
 		/* In a group of its own, an event that is listed twice keeps its own member. */
 		*ref = (struct counter_ref){
 			.group = group,
-			.member = group->shelf ? group_find(group, &open_list->events[i])
-			                       : &group->members[i - first],
+			.member = group->pool_bucket ? group_find(group, &open_list->events[i])
+			                             : &group->members[i - first],
 			.owner = client->uid,
 			.is_monitor = client->grants & GRANT_MONITOR,
 		};
@@ -119,7 +119,7 @@ void counters_remove_context(struct counters *counters, size_t index)
 	for (size_t i = 0; i < counters->n_events; i++)
 		drop_ref(&context->counter_refs[i]);
 	pool_release(context->clock);
-	sentinel_close(&context->sentinel);
+	tracking_event_close(&context->tracking);
 	free(context->counter_refs);
 	memmove(context, context + 1, (--counters->n_contexts - index) * sizeof(*context));
 }
@@ -220,12 +220,12 @@ void counters_add_accum(const struct counters *counters, size_t context, size_t 
 
 const char *counters_partial_reason(const struct counters *counters, size_t context)
 {
-	const struct sentinel *sentinel = &counters->contexts[context].sentinel;
+	const struct tracking_event *tracking = &counters->contexts[context].tracking;
 
-	if (sentinel->fd >= 0 && !sentinel->ring)
+	if (tracking->fd >= 0 && !tracking->ring)
 		return "pcd is out of locked memory, so it cannot tell if a setuid exec ended "
 		       "counting";
-	if (sentinel_saw_setuid_exec(sentinel))
+	if (tracking_event_saw_setuid_exec(tracking))
 		return REASON_SETUID_EXEC;
 
 	return counters->partial_reason;

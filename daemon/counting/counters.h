@@ -7,8 +7,8 @@
 #pragma once
 
 #include "daemon/counting/group.h"
-#include "daemon/counting/sentinel.h"
 #include "daemon/counting/target.h"
+#include "daemon/counting/tracking_event.h"
 
 #define REASON_SETUID_EXEC \
 	"the kernel stopped counting at the exec of a setuid or unreadable program"
@@ -25,7 +25,7 @@ size_t open_list_group_size(const struct open_list *open_list, size_t first);
 
 struct perf_context {
 	int id; /* of the thread or CPU */
-	struct sentinel sentinel;
+	struct tracking_event tracking;
 	struct group *clock; /* NULL unless the open list has hardware events */
 	struct counter_ref *counter_refs;
 };

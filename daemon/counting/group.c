@@ -197,7 +197,7 @@ void group_read(struct group *group)
 	}
 	if (group->clock)
 		account_for_pauses(group);
-	if (group->shelf)
+	if (group->pool_bucket)
 		excuse_switches(group);
 
 	for (struct group_member *member = group->members;

@@ -51,7 +51,7 @@ struct group {
 	uint64_t excused_ns, lost_ns_seen, switches_seen;
 
 	/* For the pool. */
-	struct shelf *shelf;
+	struct pool_bucket *pool_bucket;
 	struct group *prev, *next;
 
 	/* For the multiplexer. */

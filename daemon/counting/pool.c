@@ -7,18 +7,18 @@
 #include "proto/error.h"
 
 /* The groups of one context. */
-static struct shelf {
+static struct pool_bucket {
 	struct pool_key key;
 	struct group *groups;
 	UT_hash_handle hh;
-} * shelves;
+} * buckets;
 
-static struct shelf *find_shelf(struct pool_key key)
+static struct pool_bucket *find_bucket(struct pool_key key)
 {
-	struct shelf *shelf;
+	struct pool_bucket *bucket;
 
-	HASH_FIND(hh, shelves, &key, sizeof(key), shelf);
-	return shelf;
+	HASH_FIND(hh, buckets, &key, sizeof(key), bucket);
+	return bucket;
 }
 
 static bool covers(const struct group *group, const struct encoding *events, size_t count)
@@ -46,23 +46,23 @@ struct group *pool_find(struct pool_key key, const struct encoding *events, size
 
 struct group *pool_first(struct pool_key key)
 {
-	const struct shelf *shelf = find_shelf(key);
+	const struct pool_bucket *bucket = find_bucket(key);
 
-	return shelf ? shelf->groups : NULL;
+	return bucket ? bucket->groups : NULL;
 }
 
 int pool_add(struct pool_key key, struct group *group)
 {
-	struct shelf *shelf = find_shelf(key);
+	struct pool_bucket *bucket = find_bucket(key);
 
-	if (!shelf) {
-		if (!(shelf = calloc(1, sizeof(*shelf))))
+	if (!bucket) {
+		if (!(bucket = calloc(1, sizeof(*bucket))))
 			return pc_fail_no_memory();
-		shelf->key = key;
-		HASH_ADD(hh, shelves, key, sizeof(key), shelf);
+		bucket->key = key;
+		HASH_ADD(hh, buckets, key, sizeof(key), bucket);
 	}
-	group->shelf = shelf;
-	DL_APPEND(shelf->groups, group);
+	group->pool_bucket = bucket;
+	DL_APPEND(bucket->groups, group);
 	return 0;
 }
 
@@ -71,12 +71,12 @@ void pool_release(struct group *group)
 	if (!group || --group->refcount)
 		return;
 
-	struct shelf *shelf = group->shelf;
-	if (shelf) {
-		DL_DELETE(shelf->groups, group);
-		if (!shelf->groups) {
-			HASH_DEL(shelves, shelf);
-			free(shelf);
+	struct pool_bucket *bucket = group->pool_bucket;
+	if (bucket) {
+		DL_DELETE(bucket->groups, group);
+		if (!bucket->groups) {
+			HASH_DEL(buckets, bucket);
+			free(bucket);
 		}
 	}
 	mux_remove_group(group);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/fiber.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -20,10 +20,10 @@ static int open_entry(enum opener_operation operation, pid_t tid)
 {
 	struct opener_request request = { .operation = operation, .pid = tid, .tid = tid };
 	struct pc_fds fds;
-	char subject[32];
+	char what[32];
 
-	snprintf(subject, sizeof(subject), "process %d", tid);
-	int r = link_call(&request, -1, subject, NULL, &fds);
+	snprintf(what, sizeof(what), "process %d", tid);
+	int r = opener_call(&request, -1, what, NULL, &fds);
 	return r < 0 ? r : fds.fd[0];
 }
 

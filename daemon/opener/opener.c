@@ -81,8 +81,10 @@ static int test_run(const struct opener_request *request, struct opener_reply *r
 	return r;
 }
 
-/* A descriptor that was lent cannot be taken back, so it must never count more than its holder. */
-static bool may_lend(const struct opener_request *request)
+/*
+ * A descriptor that was exported cannot be taken back, so it must never count more than its holder.
+ */
+static bool may_export(const struct opener_request *request)
 {
 	return (request->client.grants & GRANT_FAST_READS) && request->pid == request->client.pid &&
 	       !(request->flags & (OPEN_INHERIT | OPEN_ON_EXEC));
@@ -97,7 +99,7 @@ static bool flags_are_sound(const struct opener_request *request)
 		       request->rate <= SAMPLE_RATE_MAX;
 	if (request->operation != OPEN_TASK)
 		return !(request->flags & ~OPEN_PAUSED);
-	return !(request->flags & OPEN_TO_LEND) || may_lend(request);
+	return !(request->flags & OPEN_FOR_EXPORT) || may_export(request);
 }
 
 static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,

@@ -34,9 +34,9 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
                                             const struct encoding *event, bool leads)
 {
 	bool inherit = request->flags & OPEN_INHERIT;
-	bool lent = request->flags & OPEN_TO_LEND;
+	bool exported = request->flags & OPEN_FOR_EXPORT;
 	/* Most arm64 CPUs refuse user access to a 64-bit counter, which config1 would ask for. */
-	bool user_access = lent && allow_is_on_core(event) && !event->config[1];
+	bool user_access = exported && allow_is_on_core(event) && !event->config[1];
 
 	return (struct perf_event_attr){
 		.type = event->type,
@@ -49,7 +49,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
 		.inherit_thread = inherit && (request->flags & OPEN_NO_CHILDREN),
-		.remove_on_exec = lent,
+		.remove_on_exec = exported,
 		.disabled = leads,
 		.enable_on_exec = leads && waits_for_exec(request),
 		/* Reading an inherited group at once fails with ECHILD while threads churn. */
@@ -58,7 +58,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	};
 }
 
-static int open_sentinel(const struct opener_request *request, struct perf_target where)
+static int open_tracking_event(const struct opener_request *request, struct perf_target where)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -69,7 +69,7 @@ static int open_sentinel(const struct opener_request *request, struct perf_targe
 		.comm = 1,
 		.comm_exec = 1,
 		.mmap = 1,
-		.remove_on_exec = (request->flags & OPEN_TO_LEND) != 0,
+		.remove_on_exec = (request->flags & OPEN_FOR_EXPORT) != 0,
 		.write_backward = 1,
 		.watermark = 1,
 		.wakeup_watermark = request->flags & OPEN_WAKING ? 1 : UINT32_MAX,
@@ -142,7 +142,7 @@ int perf_open_events(const struct opener_request *request, struct perf_target wh
 	 * new threads. After such a trade, adding a member to a group would fail. For hardware
 	 * events this holds only from Linux 6.2: see counting/attach_tasks.c.
 	 */
-	int r = request->flags & OPEN_SENTINEL ? keep(open_sentinel(request, where), fds) : 0;
+	int r = request->flags & OPEN_TRACKING ? keep(open_tracking_event(request, where), fds) : 0;
 	if (r < 0)
 		return r;
 

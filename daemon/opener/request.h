@@ -58,11 +58,11 @@ enum opener_operation {
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
-	OPEN_SENTINEL = 1 << 2,    /* one more descriptor, first: see counting/sentinel.h */
+	OPEN_TRACKING = 1 << 2,    /* one more descriptor, first: see counting/tracking_event.h */
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
-	OPEN_TO_LEND = 1 << 4,     /* the client will hold the descriptors */
+	OPEN_FOR_EXPORT = 1 << 4,  /* the client will hold the descriptors */
 	OPEN_PAUSED = 1 << 5,
-	OPEN_WAKING = 1 << 6, /* each record of the sentinel makes it readable */
+	OPEN_WAKING = 1 << 6, /* each record of the tracking event makes it readable */
 };
 
 struct opener_request {

@@ -51,7 +51,7 @@ static void pack_group(struct packer *packer, const struct group *group)
 	for (size_t part = 0; group && part < group->n_parts; part++)
 		for (size_t i = 0; i < group->n_members; i++)
 			pack(packer, group->members[i].fds[part]);
-	if (group && group->shelf)
+	if (group && group->pool_bucket)
 		close_batch(packer, BATCH_EVENTS, 0);
 }
 
@@ -64,7 +64,7 @@ static void pack_session(struct packer *packer, const struct session *session)
 
 	for (const struct perf_context *context = counters->contexts;
 	     context && context < counters->contexts + counters->n_contexts; context++) {
-		pack(packer, context->sentinel.fd);
+		pack(packer, context->tracking.fd);
 		pack_group(packer, context->clock);
 		for (size_t i = 0; i < counters->n_events; i++)
 			if (i == 0 ||

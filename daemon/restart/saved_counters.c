@@ -49,7 +49,7 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
 
 	saved->id = context->id;
-	saved->sentinel = context->sentinel.fd < 0 ? 0 : event_id_of(context->sentinel.fd);
+	saved->sentinel = context->tracking.fd < 0 ? 0 : event_id_of(context->tracking.fd);
 	saved->clock = context->clock ? save_group(arena, context->clock) : NULL;
 
 	saved->groups = arena_alloc(arena, open_list->n_events * sizeof(*saved->groups));
@@ -276,8 +276,9 @@ static int restore_context(struct restoring *restoring, const Saved__Place *save
 	int r = context ? 0 : pc_fail_no_memory();
 
 	if (r == 0 && target_kind_is_task(session->target->kind))
-		context->sentinel = sentinel_adopt(fdstore_claim(BATCH_EVENTS, saved->sentinel),
-		                                   session->counters->n_contexts == 1);
+		context->tracking =
+			tracking_event_adopt(fdstore_claim(BATCH_EVENTS, saved->sentinel),
+		                             session->counters->n_contexts == 1);
 	if (r == 0 && encodings_on_core(open_list->events, open_list->n_events))
 		r = restore_group(restoring, saved->clock, context, &context->clock);
 
@@ -301,7 +302,10 @@ static int restore_context(struct restoring *restoring, const Saved__Place *save
 	return r;
 }
 
-/* A sentinel's ring went with the last daemon. But one that is detached from a live task tells. */
+/*
+ * A tracking event's ring went with the last daemon. But one that is detached from a live task
+ * tells.
+ */
 static bool lost_a_live_task(const struct session *session)
 {
 	const struct counters *counters = session->counters;
@@ -310,7 +314,7 @@ static bool lost_a_live_task(const struct session *session)
 	     context && context < counters->contexts + counters->n_contexts; context++) {
 		struct task_status status;
 
-		if (sentinel_has_hung_up(&context->sentinel) &&
+		if (tracking_event_has_hung_up(&context->tracking) &&
 		    procfs_status(session->target->kind == TARGET_THREAD
 		                          ? session->target->tasks->tid
 		                          : context->id,

@@ -5,7 +5,7 @@
 #include "daemon/restart/fdstore.h"
 #include "daemon/restart/saved_counters.h"
 #include "daemon/restart/state_log.h"
-#include "daemon/sessions/opening.h"
+#include "daemon/sessions/session_create.h"
 #include "proto/error.h"
 
 enum {
@@ -171,7 +171,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	                     : "pcd restarted, and had no room to keep these counters open");
 }
 
-/* Loans do not pass to the next daemon. But a table says what its process's threads count. */
+/* Fd exports do not pass to the next daemon. But a table says what its process's threads count. */
 static void renew_demand(struct session *session)
 {
 	const struct open_list *open_list = &session->evlist->open_list;

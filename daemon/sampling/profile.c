@@ -6,7 +6,7 @@
 #include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sampling/records.h"
-#include "daemon/sessions/departure.h"
+#include "daemon/sessions/exit_watch.h"
 #include "proto/error.h"
 
 /*
@@ -170,7 +170,7 @@ static void clear_findings(void *data)
 void profile_free(struct profile *profile)
 {
 	DL_DELETE(profiles, profile);
-	departure_free(profile->owner_departure);
+	exit_watch_free(profile->owner_exit_watch);
 	stop_sampling(profile);
 	charge_release(&profile->charge);
 	if (profile->ledger.stacks.count + profile->ledger.files.count > FEW_ITEMS) {
@@ -200,9 +200,9 @@ int profile_admit(struct profile *profile, pid_t owner)
 		return pc_errno();
 	profile->id |= 1;
 	profile->started_ns = pc_now_ns();
-	profile->owner_departure = departure_new(on_owner_gone, profile);
-	return profile->owner_departure ? departure_add_process(profile->owner_departure, owner)
-	                                : pc_fail_no_memory();
+	profile->owner_exit_watch = exit_watch_new(on_owner_gone, profile);
+	return profile->owner_exit_watch ? exit_watch_add_process(profile->owner_exit_watch, owner)
+	                                 : pc_fail_no_memory();
 }
 
 int profile_find(uid_t uid, uint64_t id, struct profile **ret)

@@ -20,7 +20,7 @@ struct profile {
 	bool may_hide_losses, was_cut_short;
 
 	uint64_t started_ns, finished_ns;
-	struct departure *owner_departure;
+	struct exit_watch *owner_exit_watch;
 	bool is_due; /* in this round of emptying */
 	struct profile *prev, *next;
 };

@@ -105,7 +105,7 @@ static bool on_birth(struct census *census, const struct task_record *birth, uns
 	       census_inherit(census, child->process, parent->process);
 }
 
-/* The kernel ends sampling at a setuid exec with what looks like an exit: see sentinel.h. */
+/* The kernel ends sampling at a setuid exec with what looks like an exit: see tracking_event.h. */
 static void on_exit_of(struct census *census, const struct task_record *task)
 {
 	struct sampled_thread *thread;

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "daemon/counting/link.h"
-#include "daemon/counting/locked.h"
+#include "daemon/counting/memlock.h"
+#include "daemon/counting/opener_client.h"
 #include "proto/error.h"
 
 enum {
@@ -32,8 +32,8 @@ int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_fil
 		               : pc_fail(-EIO, "pcd cannot share a ring between threads: %m");
 
 	/* A writable ring loses new records when it is full, and never overwrites unread ones. */
-	bool has_one_user = !link_is_privileged();
-	void *page = locked_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_one_user);
+	bool has_one_user = !opener_is_privileged();
+	void *page = memlock_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_one_user);
 	if (!page)
 		return pc_fail(-EDQUOT,
 		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
@@ -51,7 +51,7 @@ void ring_close(struct ring *ring)
 {
 	loop_forget(PC_MOVE(ring->wakeup));
 	if (ring->page)
-		locked_unmap(ring->page, ring->page->data_offset + ring->page->data_size);
+		memlock_unmap(ring->page, ring->page->data_offset + ring->page->data_size);
 	ring->page = NULL;
 }
 

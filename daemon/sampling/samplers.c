@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "daemon/counting/core_pmu.h"
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/fiber.h"
 #include "proto/error.h"
@@ -121,7 +121,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 		                &sampling->events[core_pmu_of_cpu(rings[i].cpu) - core_pmus], 1, 0,
 		                &request.events[request.n_events++]);
 
-	int r = link_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
+	int r = opener_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
 	if (r < 0 && reply.refusal && reply.refusal <= REFUSED_CAPABLE)
 		return pc_fail(r, "cannot sample %s: %.*s; only root may sample it",
 		               target_name(sampling->target).text,

@@ -1,7 +1,7 @@
 #include "daemon/server/describe.h"
 
 #include "daemon/server/notes.h"
-#include "daemon/sessions/lookup.h"
+#include "daemon/sessions/session_lookup.h"
 #include "proto/error.h"
 
 _Static_assert((int)TARGET_MACHINE == (int)PCD__TARGET__KIND__MACHINE &&

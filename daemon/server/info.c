@@ -1,7 +1,7 @@
 #include <sys/param.h>
 
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/events/pmu.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
@@ -82,7 +82,7 @@ int handle_info(struct call *call)
 	const struct client *client = &call->peer->client;
 
 	info->version = PC_VERSION;
-	info->privileged = link_is_privileged();
+	info->privileged = opener_is_privileged();
 	info->paranoid = kernel_paranoid_level();
 	info->uid = client->uid;
 

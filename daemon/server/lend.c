@@ -1,29 +1,29 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/evlist_parse.h"
-#include "daemon/sessions/loan.h"
+#include "daemon/sessions/fd_export.h"
 
 static Pcd__Descriptor *describe_descriptor(struct call *call, const struct evlist *evlist,
-                                            const struct lent *lent)
+                                            const struct exported_fd *exported)
 {
 	Pcd__Descriptor *out = call_message(call, &pcd__descriptor__descriptor);
 
 	for (uint32_t i = 0; i < evlist->count; i++) {
 		const struct evsel *event = &evlist->events[i];
-		size_t term = lent->event_index - (size_t)event->event_index;
+		size_t term = exported->event_index - (size_t)event->event_index;
 
 		if (event->event_index >= 0 && term < event->resolved.n_terms) {
 			out->event = i;
-			out->weight = lent->is_stand_in
+			out->weight = exported->is_stand_in
 			                      ? 0
 			                      : (uint32_t)abs(event->resolved.weights[term]);
 			out->subtracts = event->resolved.weights[term] < 0;
-			out->misses = lent->is_stand_in && event->resolved.is_incomplete;
+			out->misses = exported->is_stand_in && event->resolved.is_incomplete;
 			out->keeps_time = term == 0;
 		}
 	}
-	out->joins_previous = lent->joins_previous;
-	out->on_core = lent->on_core;
+	out->joins_previous = exported->joins_previous;
+	out->on_core = exported->on_core;
 	return out;
 }
 
@@ -42,24 +42,24 @@ static bool has_only_plain_sums(const struct evlist *evlist)
 	return true;
 }
 
-static enum loan_use use_of(const Pcd__LendRequest *request)
+static enum fd_export_use use_of(const Pcd__LendRequest *request)
 {
 	switch (request->use) {
 	case PCD__LEND_REQUEST__USE__SWITCHED:
-		return LOAN_SWITCHED;
+		return FD_EXPORT_SWITCHED;
 	case PCD__LEND_REQUEST__USE__STEADY:
-		return LOAN_STEADY;
+		return FD_EXPORT_STEADY;
 	default: /* the safe choice for a use of some later client too */
-		return LOAN_UNKNOWN;
+		return FD_EXPORT_UNKNOWN;
 	}
 }
 
-static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *loan)
+static int export_fds(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *loan)
 {
 	const struct client *client = &call->peer->client;
 	PC_AUTO(target_free) struct target *thread = NULL;
 	PC_AUTO(evlist_free) struct evlist *evlist = NULL;
-	struct lent lent[PC_EVENTS_MAX];
+	struct exported_fd exported[PC_EVENTS_MAX];
 
 	int r = call_expect_fds(call);
 	if (r == 0)
@@ -74,7 +74,7 @@ static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *l
 	loan->declined = !request->adds_terms && !has_only_plain_sums(evlist);
 	if (loan->declined)
 		return 0;
-	r = loan_make(client, thread, evlist, use_of(request), lent, &call->fds);
+	r = fd_export_make(client, thread, evlist, use_of(request), exported, &call->fds);
 	if (r != 0)
 		return r;
 
@@ -83,7 +83,7 @@ static int lend(struct call *call, const Pcd__LendRequest *request, Pcd__Loan *l
 	loan->n_descriptors = call->fds.count;
 	loan->descriptors = call_alloc(call, loan->n_descriptors * sizeof(*loan->descriptors));
 	for (size_t i = 0; i < loan->n_descriptors; i++)
-		loan->descriptors[i] = describe_descriptor(call, evlist, &lent[i]);
+		loan->descriptors[i] = describe_descriptor(call, evlist, &exported[i]);
 	return 0;
 }
 
@@ -94,12 +94,12 @@ int handle_lend(struct call *call, const Pcd__LendRequest *request)
 	call->reply.kind_case = PCD__REPLY__KIND_LOAN;
 	call->reply.loan = loan;
 	loan->declined = !(call->peer->client.grants & GRANT_FAST_READS);
-	return loan->declined ? 0 : lend(call, request, loan);
+	return loan->declined ? 0 : export_fds(call, request, loan);
 }
 
 int handle_pause(struct call *call, const Pcd__PauseRequest *request)
 {
-	loans_note_pause(&call->peer->client, request->tid, request->paused);
+	fd_exports_note_pause(&call->peer->client, request->tid, request->paused);
 	call->reply.kind_case = PCD__REPLY__KIND_LOAN;
 	call->reply.loan = call_message(call, &pcd__loan__descriptor);
 	return 0;

@@ -1,6 +1,6 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
-#include "daemon/sessions/lookup.h"
+#include "daemon/sessions/session_lookup.h"
 
 int handle_find(struct call *call, const Pcd__FindRequest *request)
 {

@@ -1,7 +1,7 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/notes.h"
-#include "daemon/sessions/collection.h"
+#include "daemon/sessions/region_collector.h"
 #include "proto/error.h"
 
 static int check_request(const Pcd__ReadRequest *request, const struct session *session)
@@ -127,7 +127,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		return r;
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
-		collection_drop_ended(session);
+		region_collector_drop_ended(session);
 		session_drop(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
 		session_reset(session, PC_MOVE(now));

@@ -8,7 +8,7 @@
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
-#include "daemon/sessions/overlap.h"
+#include "daemon/sessions/counter_overlap.h"
 #include "daemon/watches/roster.h"
 #include "proto/error.h"
 #include "proto/passing.h"

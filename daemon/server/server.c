@@ -21,8 +21,8 @@
 #include "daemon/server/queue.h"
 #include "daemon/server/reload.h"
 #include "daemon/server/sandbox.h"
-#include "daemon/sessions/departure.h"
-#include "daemon/sessions/loan.h"
+#include "daemon/sessions/exit_watch.h"
+#include "daemon/sessions/fd_export.h"
 #include "daemon/sessions/session.h"
 #include "daemon/watches/roster.h"
 #include "proto/error.h"
@@ -136,10 +136,10 @@ int server_run(const struct server_setup *setup)
 	connections_close_all();
 	linger_close();
 	sessions_drop_all();
-	loans_end_all();
+	fd_exports_end_all();
 	profiles_close();
 	mux_close();
-	departures_close();
+	exit_watches_close();
 	accounts_free();
 	loop_close();
 	return r;

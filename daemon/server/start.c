@@ -2,9 +2,9 @@
 
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
-#include "daemon/sessions/collection.h"
 #include "daemon/sessions/job.h"
-#include "daemon/sessions/opening.h"
+#include "daemon/sessions/region_collector.h"
+#include "daemon/sessions/session_create.h"
 #include "proto/error.h"
 
 static int make_target(const struct client *client, const Pcd__Target *target, struct target **ret)
@@ -48,7 +48,7 @@ static int hand_over_table(struct call *call, struct session *session)
 		return pc_fail_no_descriptors();
 	}
 	call->fds.fd[call->fds.count++] = copy;
-	collection_enrol(session);
+	region_collector_add(session);
 	return 0;
 }
 
@@ -77,7 +77,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 	if (r == 0 && start.role == SESSION_REGIONS)
 		r = hand_over_table(call, session);
 	if (r < 0 && start.role == SESSION_REGIONS)
-		collection_note_refusal(start.client);
+		region_collector_note_refusal(start.client);
 	if (r != 0)
 		return r;
 

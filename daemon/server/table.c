@@ -1,6 +1,6 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
-#include "daemon/sessions/collection.h"
+#include "daemon/sessions/region_collector.h"
 #include "daemon/sessions/region_shm.h"
 
 int handle_table(struct call *call, const Pcd__TableRequest *request)
@@ -17,7 +17,7 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 	call->reply.table = call_message(call, &pcd__table__descriptor);
 	call->reply.table->lost = session->n_lost_tables;
 
-	const struct session *holder = collection_next(session, request->after);
+	const struct session *holder = region_collector_next_table(session, request->after);
 	if (!holder)
 		return 0;
 	int fd = region_shm_open_read_only(holder->table);

@@ -5,10 +5,10 @@
 #include <ini.h>
 #include <string.h>
 
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 #include "daemon/ini_file.h"
 #include "daemon/log.h"
-#include "daemon/sessions/config_watch.h"
+#include "daemon/sessions/config_watch_section.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -135,7 +135,8 @@ static int parse_job_cgroups(const struct ini_reader *reader, const char *value,
 	char patterns[PATTERNS_SIZE] = "";
 
 	(void)reader;
-	if (patterns_append(patterns, sizeof(patterns), value) < 0 || !patterns_name_jobs(patterns))
+	if (cgroup_patterns_append(patterns, sizeof(patterns), value) < 0 ||
+	    !cgroup_patterns_name_jobs(patterns))
 		return pc_fail(-EINVAL, "patterns with one * in their last part, for the job's id");
 	memcpy(field, patterns, sizeof(patterns));
 	return 0;

@@ -1,4 +1,4 @@
-/* The events that a session or a loan counts, and what has to be opened for them. */
+/* The events that a session or an fd export counts, and what has to be opened for them. */
 #pragma once
 
 #include "daemon/counting/counters.h"

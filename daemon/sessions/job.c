@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "daemon/counting/cgroup.h"
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/sessions/config.h"
 #include "proto/error.h"
@@ -26,7 +26,8 @@ struct job job_of_cgroup(const char *path)
 	struct stat folder;
 	const char *root;
 
-	job.path_length = patterns_find_job(config.job_cgroups, path, job.id, sizeof(job.id));
+	job.path_length =
+		cgroup_patterns_find_job(config.job_cgroups, path, job.id, sizeof(job.id));
 	if (!job.path_length || pc_job_id_check(job.id) < 0 || cgroup_root(&root) < 0)
 		return (struct job){ 0 };
 
@@ -99,7 +100,7 @@ int job_make_target(const struct client *client, const char *id, struct target *
 	int r = job_resolve(client, id, &job);
 	if (r < 0)
 		return r;
-	PC_AUTO(free) char *path = patterns_locate_job(config.job_cgroups, job.id, is_job);
+	PC_AUTO(free) char *path = cgroup_patterns_locate_job(config.job_cgroups, job.id, is_job);
 	if (!path)
 		return pc_fail(-ESRCH,
 		               "job %s has no cgroup on this node; if it has ended, try "

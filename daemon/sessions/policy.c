@@ -1,6 +1,6 @@
 #include "daemon/sessions/policy.h"
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/sessions/config.h"
 
 static bool is_member(const struct group_list *list, const gid_t *groups, size_t n_groups)
@@ -19,7 +19,7 @@ uint32_t policy_grants(uid_t uid, const gid_t *groups, size_t n_groups)
 	                   (config.sampling ? GRANT_SAMPLING : 0);
 
 	/* An unprivileged daemon has nothing to guard: the kernel treats it as it does its user. */
-	if (uid == 0 || !link_is_privileged() || is_member(&config.monitors, groups, n_groups))
+	if (uid == 0 || !opener_is_privileged() || is_member(&config.monitors, groups, n_groups))
 		return for_all | GRANT_MONITOR | GRANT_KERNEL_MODE | GRANT_OWN_CGROUPS;
 	return for_all | (is_member(&config.kernel_mode, groups, n_groups) ? GRANT_KERNEL_MODE : 0);
 }

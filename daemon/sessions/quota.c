@@ -139,7 +139,7 @@ static uint64_t fair_share(const struct account *account)
 static uint64_t held_for(const struct charge *charge, enum resource resource, uint64_t amount)
 {
 	if (resource == RESOURCE_DESCRIPTORS)
-		return charge->is_lent ? amount > 0 : amount;
+		return charge->is_exported ? amount > 0 : amount;
 	return resource == RESOURCE_CONNECTIONS ? amount : 0;
 }
 

@@ -18,8 +18,8 @@ struct account;
 struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
-	bool is_lent;   /* the client holds its descriptors, and the daemon only one */
-	bool is_exempt; /* it may go over the limits just now */
+	bool is_exported; /* the client holds its descriptors, and the daemon only one */
+	bool is_exempt;   /* it may go over the limits just now */
 };
 
 /* Without this, as in a daemon that serves one user, only the kernel limits the total. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "daemon/counting/attach.h"
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
 #include "proto/error.h"
@@ -43,7 +43,7 @@ const char *no_pmu_reason(void)
 
 /* An event that belongs to no task is tried on the first CPU that has it. */
 static int try_events(const struct client *client, const struct encoding *events, size_t count,
-                      const char *subject, struct opener_reply *reply)
+                      const char *what, struct opener_reply *reply)
 {
 	struct opener_request request = {
 		.operation = OPEN_TRIAL,
@@ -64,36 +64,36 @@ static int try_events(const struct client *client, const struct encoding *events
 	for (size_t pmu_index = 0; r == 0 && (pmu_index == 0 || pmu_index < n_core_pmus);
 	     pmu_index++) {
 		core_pmu_encode(&core_pmus[pmu_index], events, count, UINT64_MAX, request.events);
-		r = link_call(&request, -1, subject, reply, &none);
+		r = opener_call(&request, -1, what, reply, &none);
 	}
 	return r;
 }
 
-static int explain_missing(const char *subject, const struct encoding *term)
+static int explain_missing(const char *what, const struct encoding *term)
 {
 	if (encoding_is_on_core(term) && no_pmu_reason())
 		return pc_fail(-EOPNOTSUPP, "cannot count %s: %s; 'pcctl info' says what to do",
-		               subject, no_pmu_reason());
-	if (encoding_is_on_core(term) && strcasestr(subject, "topdown-"))
+		               what, no_pmu_reason());
+	if (encoding_is_on_core(term) && strcasestr(what, "topdown-"))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: the kernel derives it from a group's slots, which "
 		               "pcd does not support; count the events that it stands for",
-		               subject);
+		               what);
 	if (encoding_is_on_core(term))
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: this CPU does not have it; 'pcctl events' lists "
 		               "what it has",
-		               subject);
+		               what);
 	if (term->modes != PC_MODE_BOTH)
 		return pc_fail(
 			-EOPNOTSUPP,
 			"cannot count %s: its PMU cannot tell modes apart; drop the modifier",
-			subject);
+			what);
 	return -EOPNOTSUPP;
 }
 
 /* At paranoid 2 the kernel gives an unprivileged daemon user mode only. */
-static int settle_for_user_mode(const struct client *client, const char *subject,
+static int settle_for_user_mode(const struct client *client, const char *what,
                                 struct encoding *term, struct resolved_event *resolved)
 {
 	if (happens_in_kernel(term))
@@ -105,26 +105,26 @@ static int settle_for_user_mode(const struct client *client, const char *subject
 		resolved->partial_reason =
 			"the kernel withholds those inside system calls from an unprivileged pcd";
 	}
-	return try_events(client, term, 1, subject, NULL);
+	return try_events(client, term, 1, what, NULL);
 }
 
 static int try_term(const struct client *client, const struct listed_event *event,
                     struct encoding *term, struct resolved_event *resolved)
 {
-	struct pc_quoted subject = pc_quote(event->spelling);
+	struct pc_quoted what = pc_quote(event->spelling);
 	struct opener_reply reply = { 0 };
 
 	if (happens_in_kernel(term) && term->modes == PC_MODE_USER)
 		return pc_fail(
 			-EINVAL,
 			"%s would always read 0, because it happens in kernel mode; drop the :u",
-			subject.text);
+			what.text);
 
-	int r = try_events(client, term, 1, subject.text, &reply);
+	int r = try_events(client, term, 1, what.text, &reply);
 	if (r == -EACCES && !reply.refusal && term->type == PERF_TYPE_SOFTWARE &&
 	    (!event->modes || is_clock(term)))
-		return settle_for_user_mode(client, subject.text, term, resolved);
-	return r == -EOPNOTSUPP && reply.error != -EBUSY ? explain_missing(subject.text, term) : r;
+		return settle_for_user_mode(client, what.text, term, resolved);
+	return r == -EOPNOTSUPP && reply.error != -EBUSY ? explain_missing(what.text, term) : r;
 }
 
 static int add_term(const struct client *client, enum target_kind kind,

@@ -6,7 +6,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/fiber.h"
 #include "daemon/loop.h"
-#include "daemon/sessions/departure.h"
+#include "daemon/sessions/exit_watch.h"
 #include "daemon/sessions/region_shm.h"
 #include "proto/error.h"
 
@@ -59,8 +59,8 @@ static void stop_following(struct session *session)
 {
 	give_up_room(session);
 	loop_forget(PC_MOVE(session->expiry));
-	departure_free(PC_MOVE(session->owner_departure));
-	departure_free(PC_MOVE(session->target_departure));
+	exit_watch_free(PC_MOVE(session->owner_exit_watch));
+	exit_watch_free(PC_MOVE(session->target_exit_watch));
 }
 
 static void close_counters(void *session)
@@ -247,12 +247,12 @@ static void on_owner_gone(void *data)
 static int follow_target(struct session *session)
 {
 	const struct target *target = session->target;
-	struct departure *departure = departure_new(on_target_gone, session);
+	struct exit_watch *exit_watch = exit_watch_new(on_target_gone, session);
 	int r = 0;
 
-	session->target_departure = departure;
+	session->target_exit_watch = exit_watch;
 	session->expiry = evtimer_new(loop, on_expiry, session);
-	if (!departure || !session->expiry)
+	if (!exit_watch || !session->expiry)
 		return pc_fail_no_memory();
 
 	/* After a restart, the target may have gone already. */
@@ -265,19 +265,19 @@ static int follow_target(struct session *session)
 	}
 
 	if (target->kind == TARGET_THREAD)
-		return departure_add_thread(departure, &session->counters->contexts[0].sentinel);
+		return exit_watch_add_thread(exit_watch, &session->counters->contexts[0].tracking);
 	if (target->kind == TARGET_CGROUP)
-		return departure_add_cgroup(departure, target->cgroup);
+		return exit_watch_add_cgroup(exit_watch, target->cgroup);
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
-		r = departure_add_process(departure, target->tasks[i].process);
+		r = exit_watch_add_process(exit_watch, target->tasks[i].process);
 	return r;
 }
 
 static int follow_owner(struct session *session, pid_t owner)
 {
-	session->owner_departure = departure_new(on_owner_gone, session);
-	return session->owner_departure ? departure_add_process(session->owner_departure, owner)
-	                                : pc_fail_no_memory();
+	session->owner_exit_watch = exit_watch_new(on_owner_gone, session);
+	return session->owner_exit_watch ? exit_watch_add_process(session->owner_exit_watch, owner)
+	                                 : pc_fail_no_memory();
 }
 
 static void enter_overlap(struct session *session)

@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 #include "daemon/counting/pmu_demand.h"
-#include "daemon/sessions/overlap.h"
+#include "daemon/sessions/counter_overlap.h"
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/value.h"
 
@@ -33,8 +33,9 @@ struct session {
 	pid_t owner;
 
 	/* For SESSION_REGIONS. */
-	int table;                 /* a memfd, which the daemon never looks into */
-	struct pmu_demand *demand; /* for threads that borrowed from the last daemon, or NULL */
+	int table; /* a memfd, which the daemon never looks into */
+	struct pmu_demand
+		*demand; /* for threads that have descriptors from the last daemon, or NULL */
 	uint64_t collector_id;
 	uint64_t n_lost_tables; /* of a collector: those that it should have had */
 
@@ -45,8 +46,8 @@ struct session {
 	struct snapshot *baseline;
 	struct closed_totals *carried; /* from before a restart, or NULL */
 
-	struct departure *target_departure;
-	struct departure *owner_departure;
+	struct exit_watch *target_exit_watch;
+	struct exit_watch *owner_exit_watch;
 	uint64_t started_ns;
 	uint64_t ended_ns; /* 0 while the target lives */
 	uint64_t activity_at_end;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "daemon/events/catalog.h"
-#include "daemon/sessions/config_watch.h"
+#include "daemon/sessions/config_watch_section.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

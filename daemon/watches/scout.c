@@ -9,7 +9,7 @@
 #include <utlist.h>
 
 #include "daemon/counting/cgroup.h"
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
@@ -68,7 +68,7 @@ static void note_problem(struct scout *scout, const char *path)
 static struct folder *remember(struct scout *scout, struct folder *parent, const char *path,
                                const char *full_path, ino_t id)
 {
-	unsigned fit = patterns_fit(scout->patterns, path);
+	unsigned fit = cgroup_patterns_fit(scout->patterns, path);
 	struct folder *folder = calloc(1, sizeof(*folder) + strlen(path) + 1), *twin = NULL;
 	int watch = inotify_add_watch(scout->inotify, full_path,
 	                              IN_ONLYDIR | IN_MODIFY |
@@ -125,7 +125,7 @@ static void look_at(struct scout *scout, struct folder *parent, const char *name
 
 	if (parent)
 		snprintf(path, sizeof(path), "%s/%s", parent->path, name);
-	if (!patterns_fit(scout->patterns, path))
+	if (!cgroup_patterns_fit(scout->patterns, path))
 		return;
 	snprintf(full_path, sizeof(full_path), "%s%s", scout->root, path);
 	bool exists = stat(full_path, &now) == 0;
@@ -163,7 +163,7 @@ static void on_folder_event(struct scout *scout, struct folder *parent,
 	ino_t after = known_id(scout, path);
 
 	if ((event->mask & IN_CREATE ? !after : after && after == before) &&
-	    (patterns_fit(scout->patterns, path) & PATTERN_MATCHES))
+	    (cgroup_patterns_fit(scout->patterns, path) & PATTERN_MATCHES))
 		scout->calls->missed(scout->data, path);
 }
 

@@ -8,7 +8,7 @@ function(add_fuzzer name)
 endfunction()
 
 set(fake_daemon SOURCES fake_daemon.c LIBRARIES daemon proto
-                WRAP link_call perf_open_events native_resolve)
+                WRAP opener_call perf_open_events native_resolve)
 add_fuzzer(frames ${fake_daemon})
 add_fuzzer(event_list ${fake_daemon})
 add_fuzzer(state ${fake_daemon} inotify_add_watch fdstore_claim fdstore_offers_event)

@@ -1,7 +1,7 @@
 /* pcd.conf. No watch that is accepted may follow the root cgroup. */
 #include <grp.h>
 
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 #include "daemon/log.h"
 #include "daemon/sessions/config.h"
 #include "proto/job_folder.h"
@@ -27,9 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (r < 0)
 		return 0;
 
-	patterns_find_job(loaded.job_cgroups, "/system.slice/slurmstepd.scope/job_1/x", id,
-	                  sizeof(id));
+	cgroup_patterns_find_job(loaded.job_cgroups, "/system.slice/slurmstepd.scope/job_1/x", id,
+	                         sizeof(id));
 	for (size_t i = 0; i < loaded.n_watches; i++)
-		REQUIRE(!(patterns_fit(loaded.watches[i].cgroups, "") & PATTERN_MATCHES));
+		REQUIRE(!(cgroup_patterns_fit(loaded.watches[i].cgroups, "") & PATTERN_MATCHES));
 	return 0;
 }

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/events/native.h"
 #include "daemon/events/pmu.h"
 #include "daemon/events/presets.h"
@@ -13,25 +13,25 @@
 #include "daemon/watches/roster.h"
 #include "tests/fuzz/fuzz.h"
 
-__typeof__(link_call) __wrap_link_call;
+__typeof__(opener_call) __wrap_opener_call;
 __typeof__(perf_open_events) __wrap_perf_open_events;
 __typeof__(native_resolve) __wrap_native_resolve;
 
-int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
-                     struct opener_reply *ret_reply, struct pc_fds *fds)
+int __wrap_opener_call(const struct opener_request *request, int cgroup, const char *what,
+                       struct opener_reply *ret_reply, struct pc_fds *fds)
 {
 	struct opener_reply reply = opener_answer(request, cgroup, fds);
 
 	if (ret_reply)
 		*ret_reply = reply;
-	return reply.error ? pc_fail(reply.error, "cannot count %s", subject) : 0;
+	return reply.error ? pc_fail(reply.error, "cannot count %s", what) : 0;
 }
 
 int __wrap_perf_open_events(const struct opener_request *request, struct perf_target where,
                             struct opener_reply *reply, struct pc_fds *fds)
 {
 	(void)where, (void)reply;
-	for (size_t i = 0; i < request->n_events + !!(request->flags & OPEN_SENTINEL); i++) {
+	for (size_t i = 0; i < request->n_events + !!(request->flags & OPEN_TRACKING); i++) {
 		if ((fds->fd[fds->count] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0)
 			return -EMFILE;
 		fds->count++;

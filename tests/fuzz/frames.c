@@ -5,7 +5,7 @@
 #include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
-#include "daemon/sessions/loan.h"
+#include "daemon/sessions/fd_export.h"
 #include "daemon/sessions/session.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	sessions_drop_all();
 	sessions_resume(1, 0);
-	loans_end_all();
+	fd_exports_end_all();
 	profiles_close();
 	REQUIRE(accounts_descriptors_held() == 0);
 	return 0;

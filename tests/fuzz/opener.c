@@ -19,7 +19,7 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 	REQUIRE((grants & GRANT_MONITOR) || where.pid != -1);
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
 	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
-	REQUIRE(!(request->flags & OPEN_TO_LEND) ||
+	REQUIRE(!(request->flags & OPEN_FOR_EXPORT) ||
 	        (request->pid == request->client.pid && !(request->flags & OPEN_INHERIT)));
 
 	for (const struct encoding *event = request->events;

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 
 #include "daemon/counting/available_counters.h"
-#include "daemon/counting/link.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/events/pmu.h"
 #include "daemon/loop.h"
-#include "daemon/sessions/opening.h"
+#include "daemon/sessions/session_create.h"
 #include "proto/error.h"
 #include "tests/unit/testing.h"
 
@@ -45,12 +45,12 @@ static int fake_event(const struct opener_request *request, const struct encodin
 	return fd;
 }
 
-__typeof__(link_call) __wrap_link_call;
+__typeof__(opener_call) __wrap_opener_call;
 
-int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
-                     struct opener_reply *reply, struct pc_fds *fds)
+int __wrap_opener_call(const struct opener_request *request, int cgroup, const char *what,
+                       struct opener_reply *reply, struct pc_fds *fds)
 {
-	(void)cgroup, (void)subject;
+	(void)cgroup, (void)what;
 	fds->count = 0;
 
 	if (request->operation == OPEN_TASK && request->members && trades_left) {
@@ -85,9 +85,9 @@ int __wrap_link_call(const struct opener_request *request, int cgroup, const cha
 	else if (request->operation > OPEN_PROC_STATUS)
 		return -ESRCH;
 
-	if (request->flags & OPEN_SENTINEL) {
+	if (request->flags & OPEN_TRACKING) {
 		fds->fd[fds->count++] = memfd_create("sentinel", 0);
-		assert_int_equal(ftruncate(fds->fd[0], (off_t)sentinel_size()), 0);
+		assert_int_equal(ftruncate(fds->fd[0], (off_t)tracking_event_size()), 0);
 		assert_int_equal(pwrite(fds->fd[0],
 		                        &(struct perf_event_mmap_page){ .data_size = 8 },
 		                        sizeof(struct perf_event_mmap_page), 0),

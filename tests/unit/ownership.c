@@ -165,12 +165,12 @@ TEST(requests_that_the_server_should_never_make)
 	assert_int_equal(answer(request, -1), -EINVAL);
 }
 
-TEST(descriptors_are_lent_only_to_their_own_process)
+TEST(descriptors_are_exported_only_to_their_own_process)
 {
 	struct opener_request request = request_for(OPEN_TASK, getpid());
 
 	current = cases;
-	request.flags = OPEN_TO_LEND;
+	request.flags = OPEN_FOR_EXPORT;
 	request.client.grants = GRANT_MONITOR;
 	assert_int_equal(answer(request, -1), -EINVAL);
 	request.client.grants |= GRANT_FAST_READS;
@@ -178,7 +178,7 @@ TEST(descriptors_are_lent_only_to_their_own_process)
 	request.flags |= OPEN_INHERIT;
 	assert_int_equal(answer(request, -1), -EINVAL);
 
-	request.flags = OPEN_TO_LEND;
+	request.flags = OPEN_FOR_EXPORT;
 	request.tid = getppid();
 	assert_int_equal(answer(request, -1), -ESRCH);
 	request.pid = getppid();
@@ -189,7 +189,7 @@ int main(void)
 {
 	struct CMUnitTest tests[2 + PC_LENGTH(cases)] = {
 		cmocka_unit_test(requests_that_the_server_should_never_make),
-		cmocka_unit_test(descriptors_are_lent_only_to_their_own_process),
+		cmocka_unit_test(descriptors_are_exported_only_to_their_own_process),
 	};
 
 	if (!privilege_is_root())

@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 #include "daemon/loop.h"
 #include "daemon/opener/opener.h"
 #include "daemon/opener/perf.h"
@@ -20,7 +20,7 @@ static struct samplers samplers;
 static struct ledger ledger;
 static struct census census = { .ledger = &ledger };
 
-__typeof__(link_call) __wrap_link_call;
+__typeof__(opener_call) __wrap_opener_call;
 __typeof__(close) __wrap_close, __real_close;
 
 /* It stays listed among the children until it is waited for. */
@@ -30,12 +30,12 @@ static void leave_a_child(void)
 		_exit(0);
 }
 
-int __wrap_link_call(const struct opener_request *request, int cgroup, const char *subject,
-                     struct opener_reply *ret_reply, struct pc_fds *fds)
+int __wrap_opener_call(const struct opener_request *request, int cgroup, const char *what,
+                       struct opener_reply *ret_reply, struct pc_fds *fds)
 {
 	struct opener_reply reply = opener_answer(request, cgroup, fds);
 
-	(void)subject;
+	(void)what;
 	if (request->operation == OPEN_SAMPLERS && forks_during_attach)
 		leave_a_child();
 	if (ret_reply)

@@ -1,4 +1,4 @@
-#include "daemon/sessions/collection.h"
+#include "daemon/sessions/region_collector.h"
 
 #include "daemon/counting/procfs.h"
 
@@ -32,7 +32,7 @@ static struct session *collector_of(const struct client *client)
 }
 
 /* One command may run thousands of programs. Their tables are charged as parts of its session. */
-void collection_enrol(struct session *table)
+void region_collector_add(struct session *table)
 {
 	const struct session *collector = collector_of(&table->client);
 
@@ -43,7 +43,7 @@ void collection_enrol(struct session *table)
 	}
 }
 
-void collection_note_refusal(const struct client *client)
+void region_collector_note_refusal(const struct client *client)
 {
 	struct session *collector = collector_of(client);
 
@@ -66,7 +66,7 @@ static bool belongs(const struct session *table, const struct session *session)
 	       (!session->ended_ns || table->started_ns < session->ended_ns);
 }
 
-struct session *collection_next(const struct session *session, uint64_t after_id)
+struct session *region_collector_next_table(const struct session *session, uint64_t after_id)
 {
 	struct session *table = sessions_first();
 
@@ -75,7 +75,7 @@ struct session *collection_next(const struct session *session, uint64_t after_id
 	return table;
 }
 
-void collection_drop_ended(const struct session *collector)
+void region_collector_drop_ended(const struct session *collector)
 {
 	for (struct session *table = sessions_first(), *next; table; table = next) {
 		next = session_next(table);

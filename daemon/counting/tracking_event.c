@@ -1,36 +1,37 @@
-#include "daemon/counting/sentinel.h"
+#include "daemon/counting/tracking_event.h"
 
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "daemon/counting/locked.h"
+#include "daemon/counting/memlock.h"
 
-size_t sentinel_size(void)
+size_t tracking_event_size(void)
 {
 	return 2 * (size_t)getpagesize();
 }
 
-struct sentinel sentinel_adopt(int fd, bool is_essential)
+struct tracking_event tracking_event_adopt(int fd, bool is_essential)
 {
 	/* A ring mapped read-only overwrites its oldest records. */
-	return (struct sentinel){ fd, locked_map(fd, sentinel_size(), PROT_READ, is_essential) };
+	return (struct tracking_event){ fd, memlock_map(fd, tracking_event_size(), PROT_READ,
+		                                        is_essential) };
 }
 
-void sentinel_close(struct sentinel *sentinel)
+void tracking_event_close(struct tracking_event *tracking)
 {
-	if (sentinel->ring)
-		locked_unmap(sentinel->ring, sentinel_size());
-	close_at_exit(&sentinel->fd);
-	*sentinel = (struct sentinel){ .fd = -1 };
+	if (tracking->ring)
+		memlock_unmap(tracking->ring, tracking_event_size());
+	close_at_exit(&tracking->fd);
+	*tracking = (struct tracking_event){ .fd = -1 };
 }
 
-bool sentinel_has_hung_up(const struct sentinel *sentinel)
+bool tracking_event_has_hung_up(const struct tracking_event *tracking)
 {
-	struct pollfd hang_up = { .fd = sentinel->fd };
+	struct pollfd hang_up = { .fd = tracking->fd };
 
-	return sentinel->ring && poll(&hang_up, 1, 0) > 0;
+	return tracking->ring && poll(&hang_up, 1, 0) > 0;
 }
 
 static const struct perf_event_header *record_at(const struct perf_event_mmap_page *page,
@@ -44,9 +45,9 @@ static bool is_exec(const struct perf_event_header *record)
 	return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-bool sentinel_saw_setuid_exec(const struct sentinel *sentinel)
+bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking)
 {
-	const struct perf_event_mmap_page *page = sentinel->ring;
+	const struct perf_event_mmap_page *page = tracking->ring;
 
 	if (!page)
 		return false;
@@ -60,9 +61,9 @@ bool sentinel_saw_setuid_exec(const struct sentinel *sentinel)
 	return is_exec(record_at(page, head + last->size));
 }
 
-bool sentinel_saw_exec(const struct sentinel *sentinel, uint64_t *position)
+bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position)
 {
-	const struct perf_event_mmap_page *page = sentinel->ring;
+	const struct perf_event_mmap_page *page = tracking->ring;
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t length = *position - head;
 

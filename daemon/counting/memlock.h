@@ -8,5 +8,5 @@
 #include "proto/base.h"
 
 /* Maps an event's ring. NULL, with errno, if there is no room. */
-void *locked_map(int fd, size_t size, int protection, bool is_essential);
-void locked_unmap(void *ring, size_t size);
+void *memlock_map(int fd, size_t size, int protection, bool is_essential);
+void memlock_unmap(void *ring, size_t size);

@@ -1,4 +1,4 @@
-#include "daemon/sessions/substitutes.h"
+#include "daemon/sessions/substitute_counters.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 #include "daemon/counting/attach.h"
 #include "daemon/counting/mux.h"
-#include "daemon/sessions/descendants.h"
+#include "daemon/sessions/task_tracker.h"
 
 /* What one event has counted. */
 struct amount {
@@ -18,7 +18,7 @@ struct substitute {
 	pid_t key; /* a thread's id, or a process's, negated */
 	pid_t process;
 	struct counters *counters;
-	const struct task_counters *lender; /* NULL if the counters are its own */
+	const struct task_counters *source; /* NULL if the counters are its own */
 	UT_hash_handle hh;
 
 	struct substitute_event {
@@ -37,7 +37,7 @@ struct substitutes {
 	struct amount owed[PC_EVENTS_MAX];      /* taken from substitutes, and not yet added */
 	uint64_t added_until_ns[PC_EVENTS_MAX]; /* in each event's time enabled */
 
-	struct descendants *descendants;
+	struct task_tracker *tracker;
 	struct substitute *all;
 	size_t n_own;
 	struct charge charge;
@@ -92,7 +92,7 @@ static struct amount amount_of(const struct counters *counters, size_t event_ind
 	return sum;
 }
 
-/* The holder of lent counters can reset them, which only costs its own session some counts. */
+/* The holder of exported counters can reset them, which only costs its own session some counts. */
 static uint64_t growth(uint64_t from, uint64_t to)
 {
 	return to - MIN(from, to);
@@ -155,7 +155,7 @@ static void drop(struct substitutes *substitutes, struct substitute *substitute)
 {
 	take(substitute, substitutes->open_list.n_events, substitutes->owed);
 	HASH_DEL(substitutes->all, substitute);
-	if (!substitute->lender) {
+	if (!substitute->source) {
 		close_own(substitute->counters);
 		charge_for(substitutes, --substitutes->n_own);
 	}
@@ -221,10 +221,10 @@ void substitutes_borrow(struct substitutes *substitutes, const struct task_count
 {
 	const struct substitute *known = find(substitutes, key_of(other));
 
-	if (find(substitutes, -other->process) || (known && known->lender == other))
+	if (find(substitutes, -other->process) || (known && known->source == other))
 		return;
 	if (other->tid)
-		descendants_catch_up(substitutes->descendants, other->tid);
+		task_tracker_catch_up(substitutes->tracker, other->tid);
 
 	for (struct substitute *old = substitutes->all, *next; old; old = next) {
 		next = old->hh.next;
@@ -234,7 +234,7 @@ void substitutes_borrow(struct substitutes *substitutes, const struct task_count
 
 	struct substitute *substitute = add(substitutes, other);
 	if (substitute) {
-		substitute->lender = other;
+		substitute->source = other;
 		take(substitute, substitutes->open_list.n_events, NULL);
 	}
 }
@@ -243,9 +243,9 @@ bool substitutes_give_back(struct substitutes *substitutes, const struct task_co
 {
 	struct substitute *substitute = find(substitutes, key_of(other));
 
-	if (substitute && substitute->lender == other) {
+	if (substitute && substitute->source == other) {
 		drop(substitutes, substitute);
-		descendants_revisit(substitutes->descendants, other->process);
+		task_tracker_revisit(substitutes->tracker, other->process);
 	}
 	return HASH_COUNT(substitutes->all) > substitutes->n_own;
 }
@@ -310,10 +310,10 @@ struct substitutes *substitutes_new(const struct task_counters *inherited)
 		return NULL;
 	substitutes->inherited = inherited;
 	substitutes->context = inherited->counters->contexts;
-	substitutes->descendants = descendants_new((struct descendants_setup){
+	substitutes->tracker = task_tracker_new((struct task_tracker_setup){
 		inherited->client, inherited->process, inherited->has_children, on_thread, on_end,
 		substitutes });
-	if (!substitutes->descendants)
+	if (!substitutes->tracker)
 		return NULL;
 
 	struct open_list *open_list = &substitutes->open_list;
@@ -342,7 +342,7 @@ struct substitutes *substitutes_new(const struct task_counters *inherited)
 
 void substitutes_free(struct substitutes *substitutes)
 {
-	descendants_free(substitutes->descendants);
+	task_tracker_free(substitutes->tracker);
 	while (substitutes->all)
 		drop(substitutes, substitutes->all);
 	substitutes_read(substitutes);

@@ -1,8 +1,8 @@
-#include "daemon/sessions/config_watch.h"
+#include "daemon/sessions/config_watch_section.h"
 
 #include <string.h>
 
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -80,7 +80,7 @@ int config_set_in_watch(struct config *draft, const char *key, const char *value
 	struct watch_config *watch = &draft->watches[draft->n_watches - 1];
 
 	if (strcasecmp(key, "cgroups") == 0)
-		return patterns_append(watch->cgroups, sizeof(watch->cgroups), value);
+		return cgroup_patterns_append(watch->cgroups, sizeof(watch->cgroups), value);
 	if (strcasecmp(key, "cpus") == 0)
 		return *value ? set_cpus(watch, value) : 0;
 	if (strcasecmp(key, "events") == 0)

@@ -1,11 +1,11 @@
-#include "daemon/counting/locked.h"
+#include "daemon/counting/memlock.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 static size_t locked_bytes;
 
-void *locked_map(int fd, size_t size, int protection, bool is_essential)
+void *memlock_map(int fd, size_t size, int protection, bool is_essential)
 {
 	struct rlimit limit = { 0 };
 
@@ -22,7 +22,7 @@ void *locked_map(int fd, size_t size, int protection, bool is_essential)
 	return ring;
 }
 
-void locked_unmap(void *ring, size_t size)
+void memlock_unmap(void *ring, size_t size)
 {
 	munmap(ring, size);
 	locked_bytes -= size;

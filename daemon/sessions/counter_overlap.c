@@ -1,4 +1,4 @@
-#include "daemon/sessions/overlap.h"
+#include "daemon/sessions/counter_overlap.h"
 
 #include <utlist.h>
 

@@ -12,17 +12,18 @@ enum pattern_fit {
 };
 
 /* Adds patterns as a person wrote them to a list, which keeps each in plain form. */
-int patterns_append(char *list, size_t size, const char *written);
+int cgroup_patterns_append(char *list, size_t size, const char *written);
 
 /* Gives the bits of enum pattern_fit. path is in plain form, and the root is "". */
-unsigned patterns_fit(const char *list, const char *path);
+unsigned cgroup_patterns_fit(const char *list, const char *path);
 
 /* Whether each ends in a name with one * and no other wildcard, which can stand for an id. */
-bool patterns_name_jobs(const char *list);
+bool cgroup_patterns_name_jobs(const char *list);
 
 /* For such a list: the id of the job that holds the cgroup. Returns the length of its path, or 0.
  */
-size_t patterns_find_job(const char *list, const char *path, char *id, size_t size);
+size_t cgroup_patterns_find_job(const char *list, const char *path, char *id, size_t size);
 
 /* The first cgroup of that id that is accepted, for the caller to free. NULL if there is none. */
-char *patterns_locate_job(const char *list, const char *id, bool (*accept)(const char *path));
+char *cgroup_patterns_locate_job(const char *list, const char *id,
+                                 bool (*accept)(const char *path));

@@ -1,4 +1,4 @@
-#include "daemon/counting/pattern.h"
+#include "daemon/counting/cgroup_pattern.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -18,7 +18,7 @@ static bool next_pattern(const char **list, char pattern[PATH_MAX])
 	return length || **list;
 }
 
-int patterns_append(char *list, size_t size, const char *written)
+int cgroup_patterns_append(char *list, size_t size, const char *written)
 {
 	char pattern[PATH_MAX], plain[PATH_MAX];
 	const char *root;
@@ -72,7 +72,7 @@ static bool matches(const char *pattern, const char *path)
 	return fnmatch(pattern, path, FNM_PATHNAME | FNM_NOESCAPE) == 0;
 }
 
-unsigned patterns_fit(const char *list, const char *path)
+unsigned cgroup_patterns_fit(const char *list, const char *path)
 {
 	size_t depth = depth_of(path);
 	char pattern[PATH_MAX];
@@ -87,7 +87,7 @@ unsigned patterns_fit(const char *list, const char *path)
 	return fit;
 }
 
-bool patterns_name_jobs(const char *list)
+bool cgroup_patterns_name_jobs(const char *list)
 {
 	char pattern[PATH_MAX];
 
@@ -100,7 +100,7 @@ bool patterns_name_jobs(const char *list)
 	return true;
 }
 
-size_t patterns_find_job(const char *list, const char *path, char *id, size_t size)
+size_t cgroup_patterns_find_job(const char *list, const char *path, char *id, size_t size)
 {
 	char pattern[PATH_MAX], job[PATH_MAX];
 
@@ -120,7 +120,7 @@ size_t patterns_find_job(const char *list, const char *path, char *id, size_t si
 	return 0;
 }
 
-char *patterns_locate_job(const char *list, const char *id, bool (*accept)(const char *path))
+char *cgroup_patterns_locate_job(const char *list, const char *id, bool (*accept)(const char *path))
 {
 	char pattern[PATH_MAX], full[2 * PATH_MAX], *path = NULL;
 	const char *root;

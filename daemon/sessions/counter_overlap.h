@@ -3,12 +3,12 @@
  *
  * Both often count the same events on the same thread, and the PMU may have room for only one copy.
  * The narrower one then keeps the counters and stays exact, and the wider one counts through it:
- * see substitutes.h. That happens only within one uid, since a thread can tamper with what it was
- * lent.
+ * see substitute_counters.h. That happens only within one uid, since a thread can tamper with the
+ * descriptors that it holds.
  */
 #pragma once
 
-#include "daemon/sessions/substitutes.h"
+#include "daemon/sessions/substitute_counters.h"
 
 /* Start from zero, and fill in the first three. */
 struct overlap {

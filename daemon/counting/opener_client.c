@@ -1,4 +1,4 @@
-#include "daemon/counting/link.h"
+#include "daemon/counting/opener_client.h"
 
 #include <string.h>
 
@@ -6,9 +6,9 @@
 #include "proto/text.h"
 
 static int opener = -1;
-static bool opener_is_privileged;
+static bool is_privileged;
 
-/* Each follows "cannot count SUBJECT: ". */
+/* Each follows "cannot count WHAT: ". */
 static const char *const refusals[] = {
 	[REFUSED_OTHER_USER] =
 		"it belongs to another user or group; only root and monitors may count it",
@@ -35,12 +35,12 @@ int kernel_paranoid_level(void)
 	return (int)strtol(level, NULL, 10);
 }
 
-int link_open(int socket, bool privileged)
+int opener_client_open(int socket, bool privileged)
 {
 	struct opener_reply greeting;
 
 	opener = socket;
-	opener_is_privileged = privileged;
+	is_privileged = privileged;
 	if (pc_receive(opener, &greeting, sizeof(greeting), NULL) != sizeof(greeting))
 		return pc_fail(-EIO, "the opener died while starting");
 	if (greeting.error)
@@ -51,57 +51,57 @@ int link_open(int socket, bool privileged)
 	return 0;
 }
 
-bool link_is_privileged(void)
+bool opener_is_privileged(void)
 {
-	return opener_is_privileged;
+	return is_privileged;
 }
 
-static int explain_denial(const char *subject)
+static int explain_denial(const char *what)
 {
-	if (opener_is_privileged)
+	if (is_privileged)
 		return pc_fail(-EACCES,
 		               "cannot count %s: the kernel refuses even pcd; look for a security "
 		               "module or seccomp filter",
-		               subject);
+		               what);
 	return pc_fail(-EACCES,
 	               "cannot count %s: the kernel refuses an unprivileged pcd "
 	               "(perf_event_paranoid is %d); ask the administrator to run pcd as root",
-	               subject, kernel_paranoid_level());
+	               what, kernel_paranoid_level());
 }
 
-static int explain(const struct opener_reply *reply, const char *subject)
+static int explain(const struct opener_reply *reply, const char *what)
 {
 	if (reply->refusal && reply->refusal < PC_LENGTH(refusals))
-		return pc_fail(-EACCES, "cannot count %s: %s", subject, refusals[reply->refusal]);
+		return pc_fail(-EACCES, "cannot count %s: %s", what, refusals[reply->refusal]);
 
 	switch (-reply->error) {
 	case EACCES:
 	case EPERM:
-		return explain_denial(subject);
+		return explain_denial(what);
 	case ESRCH:
-		return pc_fail(-ESRCH, "%s does not exist or has exited", subject);
+		return pc_fail(-ESRCH, "%s does not exist or has exited", what);
 	case EINTR:
-		return pc_fail(-EIO, "cannot count %s: it is stuck in an exec; try again", subject);
+		return pc_fail(-EIO, "cannot count %s: it is stuck in an exec; try again", what);
 	case EMFILE:
 	case ENFILE:
-		return pc_fail(pc_fail_no_descriptors(), "cannot count %s: %s", subject,
+		return pc_fail(pc_fail_no_descriptors(), "cannot count %s: %s", what,
 		               pc_error_message());
 	case ENOMEM:
 		return pc_fail(-ENOMEM, "cannot count %s: the kernel is out of memory; try again",
-		               subject);
+		               what);
 	case EBUSY:
 		return pc_fail(-EOPNOTSUPP,
 		               "cannot count %s: another tool has the PMU to itself; stop that, or "
 		               "count software events",
-		               subject);
+		               what);
 	default:
-		return pc_fail(-EOPNOTSUPP, "cannot count %s: the kernel says \"%s\"", subject,
+		return pc_fail(-EOPNOTSUPP, "cannot count %s: the kernel says \"%s\"", what,
 		               strerror(-reply->error));
 	}
 }
 
-int link_call(const struct opener_request *request, int cgroup, const char *subject,
-              struct opener_reply *ret_reply, struct pc_fds *ret_fds)
+int opener_call(const struct opener_request *request, int cgroup, const char *what,
+                struct opener_reply *ret_reply, struct pc_fds *ret_fds)
 {
 	struct pc_fds sent = { .count = cgroup >= 0, .fd = { cgroup } };
 	struct opener_reply reply = { .event = -1 };
@@ -121,5 +121,5 @@ int link_call(const struct opener_request *request, int cgroup, const char *subj
 	if (!reply.error)
 		return 0;
 	pc_fds_close(ret_fds);
-	return explain(&reply, subject);
+	return explain(&reply, what);
 }

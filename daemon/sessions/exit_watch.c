@@ -1,4 +1,4 @@
-#include "daemon/sessions/departure.h"
+#include "daemon/sessions/exit_watch.h"
 
 #include <poll.h>
 #include <sys/inotify.h>
@@ -11,7 +11,7 @@
 
 /* One thing that has yet to go. */
 struct awaited {
-	struct departure *departure;
+	struct exit_watch *exit_watch;
 	struct event *event;
 	int pidfd;
 	int cgroup;
@@ -20,8 +20,8 @@ struct awaited {
 	struct awaited *prev_cgroup, *next_cgroup;
 };
 
-struct departure {
-	departure_callback *callback;
+struct exit_watch {
+	exit_watch_callback *callback;
 	void *data;
 	struct awaited *awaited;
 };
@@ -31,13 +31,13 @@ static int inotify = -1;
 static struct event *inotify_event;
 static struct awaited *cgroups;
 
-struct departure *departure_new(departure_callback *callback, void *data)
+struct exit_watch *exit_watch_new(exit_watch_callback *callback, void *data)
 {
-	struct departure *departure = malloc(sizeof(*departure));
+	struct exit_watch *exit_watch = malloc(sizeof(*exit_watch));
 
-	if (departure)
-		*departure = (struct departure){ .callback = callback, .data = data };
-	return departure;
+	if (exit_watch)
+		*exit_watch = (struct exit_watch){ .callback = callback, .data = data };
+	return exit_watch;
 }
 
 static void unwatch_cgroup(struct awaited *awaited)
@@ -53,7 +53,7 @@ static void unwatch_cgroup(struct awaited *awaited)
 
 static void awaited_free(struct awaited *awaited)
 {
-	DL_DELETE(awaited->departure->awaited, awaited);
+	DL_DELETE(awaited->exit_watch->awaited, awaited);
 	if (awaited->parent_watch >= 0)
 		unwatch_cgroup(awaited);
 	loop_forget(awaited->event);
@@ -61,49 +61,49 @@ static void awaited_free(struct awaited *awaited)
 	free(awaited);
 }
 
-void departure_free(struct departure *departure)
+void exit_watch_free(struct exit_watch *exit_watch)
 {
-	if (!departure)
+	if (!exit_watch)
 		return;
-	for (struct awaited *awaited = departure->awaited, *next; awaited; awaited = next) {
+	for (struct awaited *awaited = exit_watch->awaited, *next; awaited; awaited = next) {
 		next = awaited->next;
 		awaited_free(awaited);
 	}
-	free(departure);
+	free(exit_watch);
 }
 
 static void on_gone(int fd, short what, void *data)
 {
-	struct departure *departure = ((struct awaited *)data)->departure;
+	struct exit_watch *exit_watch = ((struct awaited *)data)->exit_watch;
 
 	(void)fd, (void)what;
 	awaited_free(data);
-	if (!departure->awaited)
-		departure->callback(departure->data);
+	if (!exit_watch->awaited)
+		exit_watch->callback(exit_watch->data);
 }
 
 /* With no descriptor, the event is left for event_active(). */
-static struct awaited *await(struct departure *departure, int fd, event_callback_fn callback)
+static struct awaited *await(struct exit_watch *exit_watch, int fd, event_callback_fn callback)
 {
 	struct awaited *awaited = malloc(sizeof(*awaited));
 
 	if (!awaited)
 		return NULL;
-	*awaited = (struct awaited){ .departure = departure, .pidfd = -1, .parent_watch = -1 };
-	DL_APPEND(departure->awaited, awaited);
+	*awaited = (struct awaited){ .exit_watch = exit_watch, .pidfd = -1, .parent_watch = -1 };
+	DL_APPEND(exit_watch->awaited, awaited);
 	awaited->event =
 		fd < 0 ? evtimer_new(loop, callback, awaited) : loop_watch(fd, callback, awaited);
 	return awaited->event ? awaited : NULL;
 }
 
-int departure_add_process(struct departure *departure, pid_t pid)
+int exit_watch_add_process(struct exit_watch *exit_watch, pid_t pid)
 {
 	PC_AUTO(close) int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 
 	if (pidfd < 0 && errno != ESRCH)
 		return pc_fail(-EIO, "pcd cannot follow process %d: %m", pid);
 
-	struct awaited *awaited = await(departure, pidfd, on_gone);
+	struct awaited *awaited = await(exit_watch, pidfd, on_gone);
 	if (!awaited)
 		return pc_fail_no_memory();
 	if (pidfd < 0)
@@ -112,22 +112,22 @@ int departure_add_process(struct departure *departure, pid_t pid)
 	return 0;
 }
 
-/* A sentinel is also readable each time its ring has filled. */
-static void on_sentinel(int fd, short what, void *data)
+/* A tracking event is also readable each time its ring has filled. */
+static void on_tracking_event(int fd, short what, void *data)
 {
-	struct pollfd sentinel = { .fd = fd };
+	struct pollfd tracking = { .fd = fd };
 
-	if (poll(&sentinel, 1, 0) > 0)
+	if (poll(&tracking, 1, 0) > 0)
 		on_gone(fd, what, data);
 }
 
-int departure_add_thread(struct departure *departure, const struct sentinel *sentinel)
+int exit_watch_add_thread(struct exit_watch *exit_watch, const struct tracking_event *tracking)
 {
 	/* Without a ring, a perf descriptor always polls as hung up. */
-	if (!sentinel->ring)
+	if (!tracking->ring)
 		return pc_fail(-EDQUOT, "pcd has run out of locked memory; stop some sessions, or "
 		                        "raise its RLIMIT_MEMLOCK");
-	return await(departure, sentinel->fd, on_sentinel) ? 0 : pc_fail_no_memory();
+	return await(exit_watch, tracking->fd, on_tracking_event) ? 0 : pc_fail_no_memory();
 }
 
 static void on_removal(int fd, short what, void *data)
@@ -143,7 +143,7 @@ static void on_removal(int fd, short what, void *data)
 }
 
 /* A folder that is held open reports nothing when it is removed, but its parent does. */
-int departure_add_cgroup(struct departure *departure, int cgroup)
+int exit_watch_add_cgroup(struct exit_watch *exit_watch, int cgroup)
 {
 	char parent[48];
 
@@ -152,7 +152,7 @@ int departure_add_cgroup(struct departure *departure, int cgroup)
 	if (inotify >= 0 && !inotify_event)
 		inotify_event = loop_watch(inotify, on_removal, NULL);
 
-	struct awaited *awaited = await(departure, -1, on_gone);
+	struct awaited *awaited = await(exit_watch, -1, on_gone);
 	if (!awaited)
 		return pc_fail_no_memory();
 
@@ -168,7 +168,7 @@ int departure_add_cgroup(struct departure *departure, int cgroup)
 	return 0;
 }
 
-void departures_close(void)
+void exit_watches_close(void)
 {
 	loop_forget(PC_MOVE(inotify_event));
 	if (inotify >= 0)

@@ -5,16 +5,16 @@
 #include "proto/passing.h"
 
 /* Waits for the opener's greeting. The socket stays the caller's. */
-int link_open(int socket, bool privileged);
+int opener_client_open(int socket, bool privileged);
 
 /* False when a plain user started the daemon, and the kernel decides what it may open. */
-bool link_is_privileged(void);
+bool opener_is_privileged(void);
 
 /*
  * Sends one request, with a cgroup's descriptor or -1. A failure comes with a message, in which
- * subject names the target or event. ret_reply may be NULL.
+ * "what" names the target or event. ret_reply may be NULL.
  */
-int link_call(const struct opener_request *request, int cgroup, const char *subject,
-              struct opener_reply *ret_reply, struct pc_fds *ret_fds);
+int opener_call(const struct opener_request *request, int cgroup, const char *what,
+                struct opener_reply *ret_reply, struct pc_fds *ret_fds);
 
 int kernel_paranoid_level(void);

@@ -1,4 +1,4 @@
-#include "daemon/sessions/lookup.h"
+#include "daemon/sessions/session_lookup.h"
 
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ static int lookup_implied(const struct client *client, struct session **ret)
 	procfs_status(client->pid, &caller);
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
 		/* A session with an owner is some running program's, as that of "pcctl stat" is. */
-		if (session->uid != client->uid || session->owner_departure)
+		if (session->uid != client->uid || session->owner_exit_watch)
 			continue;
 		own = session;
 		n_own++;

@@ -1,4 +1,4 @@
-#include "daemon/sessions/opening.h"
+#include "daemon/sessions/session_create.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
