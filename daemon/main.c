@@ -23,7 +23,7 @@
 #include "daemon/server/reload.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -127,7 +127,7 @@ static int check_watches(const char *path)
 	int r = load_names();
 
 	if (r == 0)
-		r = roster_check(&config, path);
+		r = watch_list_check(&config, path);
 	unload_names();
 	return r;
 }

@@ -103,7 +103,7 @@ bool thread_demands_exist(void)
 	return threads;
 }
 
-struct findings {
+struct group_activity {
 	bool was_enabled, has_window, has_lost, is_starved;
 };
 
@@ -119,14 +119,14 @@ static void settle(struct group *group)
 }
 
 /* These are the kernel's own times, which stand still while the daemon has a group paused. */
-static void look_at(struct group *group, struct findings *findings)
+static void look_at(struct group *group, struct group_activity *activity)
 {
 	struct counter_reading now = group_peek(group), *start = &group->window_start;
 
 	if (now.enabled_ns <= group->peeked_ns)
 		return;
 	group->peeked_ns = now.enabled_ns;
-	findings->was_enabled = true;
+	activity->was_enabled = true;
 
 	uint64_t enabled_ns = now.enabled_ns - start->enabled_ns;
 	uint64_t running_ns = now.running_ns - MIN(start->running_ns, now.running_ns);
@@ -134,32 +134,32 @@ static void look_at(struct group *group, struct findings *findings)
 		return;
 	*start = now;
 	settle(group);
-	findings->has_window = true;
-	findings->has_lost |= running_ns < enabled_ns - enabled_ns / 100;
-	findings->is_starved |= running_ns < enabled_ns / STARVED_BELOW_ONE_IN;
+	activity->has_window = true;
+	activity->has_lost |= running_ns < enabled_ns - enabled_ns / 100;
+	activity->is_starved |= running_ns < enabled_ns / STARVED_BELOW_ONE_IN;
 }
 
 static bool check(struct thread_demand *thread, uint64_t now_ns)
 {
-	struct findings findings = { 0 };
+	struct group_activity activity = { 0 };
 	bool was_starved = thread->is_starved;
 
 	for (struct group *group = thread->groups; group; group = group->mux_next)
-		look_at(group, &findings);
-	if (findings.has_window)
-		thread->is_starved = findings.is_starved || (was_starved && findings.has_lost);
-	if (findings.was_enabled)
+		look_at(group, &activity);
+	if (activity.has_window)
+		thread->is_starved = activity.is_starved || (was_starved && activity.has_lost);
+	if (activity.was_enabled)
 		thread->last_enabled_ns = now_ns;
 	thread->is_starved &= now_ns - thread->last_enabled_ns < ASLEEP_AFTER_MS * PC_NS_PER_MS;
 
 	/* So that a set which is used in short bursts does not miss each of them. */
-	if (findings.was_enabled && !thread->demand)
+	if (activity.was_enabled && !thread->demand)
 		thread->patience_ns =
 			MIN(4 * thread->patience_ns, LONGEST_PATIENCE_S * PC_NS_PER_S);
 
 	bool is_wanted =
 		!thread->may_lapse || now_ns - thread->last_enabled_ns < thread->patience_ns;
-	if (findings.is_starved || thread->is_starved != was_starved ||
+	if (activity.is_starved || thread->is_starved != was_starved ||
 	    is_wanted != (thread->demand != NULL))
 		renew(thread, is_wanted);
 	return thread->is_starved && !was_starved;

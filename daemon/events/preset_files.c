@@ -143,14 +143,14 @@ static bool any_word(const char *words, bool (*fits)(const char *, const struct 
 /* "IDENTITY/PMU" is one kind of core of a hybrid CPU. */
 static bool fits_identity(const char *pattern, const struct cpu_kind *kind)
 {
-	const char *subject = kind->identity;
+	const char *watched = kind->identity;
 	char with_pmu[sizeof(*kind)];
 
 	if (strchr(pattern, '/')) {
 		snprintf(with_pmu, sizeof(with_pmu), "%s/%s", kind->identity, kind->pmu);
-		subject = with_pmu;
+		watched = with_pmu;
 	}
-	return fnmatch(pattern, subject, FNM_CASEFOLD) == 0;
+	return fnmatch(pattern, watched, FNM_CASEFOLD) == 0;
 }
 
 /* libpfm4's names have no hyphen, so a glob without one is meant for those, and not for pcd's. */

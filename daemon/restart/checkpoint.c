@@ -9,8 +9,8 @@
 #include "daemon/restart/fdstore.h"
 #include "daemon/restart/fdstore_quota.h"
 #include "daemon/restart/saved_session.h"
-#include "daemon/restart/saved_subject.h"
 #include "daemon/restart/saved_totals.h"
+#include "daemon/restart/saved_watch_target.h"
 #include "daemon/restart/state_log.h"
 #include "proto/error.h"
 
@@ -27,7 +27,7 @@ struct checkpoint_state {
 };
 
 static struct event *checkpoint_timer;
-static uint64_t next_session, next_subject; /* of the checkpoint that is under way */
+static uint64_t next_session, next_watch_target; /* of the checkpoint that is under way */
 static size_t n_restored;
 
 static void expect_checkpoint(void)
@@ -115,14 +115,15 @@ static void on_session(struct session *session, enum session_news news)
 	}
 }
 
-static void on_subject(struct subject *subject, const struct interval *interval, bool is_dropped)
+static void on_watch_target(struct watch_target *watched, const struct interval *interval,
+                            bool is_dropped)
 {
 	if (is_dropped) {
-		state_log_remove(ENTRY_SUBJECT, subject->id);
+		state_log_remove(ENTRY_WATCH_TARGET, watched->id);
 		return;
 	}
-	subject_save(subject, interval);
-	if (subject->state == SUBJECT_COUNTING)
+	watch_target_save(watched, interval);
+	if (watched->state == WATCH_TARGET_COUNTING)
 		expect_checkpoint();
 }
 
@@ -137,15 +138,15 @@ static bool checkpoint(uint64_t deadline_ns)
 		store_and_save(session);
 		next_session = session->id + 1;
 	}
-	for (struct subject *subject = watches_subject_from(next_subject); subject;
-	     subject = watches_subject_after(subject)) {
-		next_subject = subject->id;
+	for (struct watch_target *watched = watches_target_from(next_watch_target); watched;
+	     watched = watches_target_after(watched)) {
+		next_watch_target = watched->id;
 		if (pc_now_ns() > deadline_ns)
 			return false;
-		if (subject->state == SUBJECT_COUNTING)
-			on_subject(subject, NULL, false);
+		if (watched->state == WATCH_TARGET_COUNTING)
+			on_watch_target(watched, NULL, false);
 	}
-	next_session = next_subject = 0;
+	next_session = next_watch_target = 0;
 	return true;
 }
 
@@ -219,7 +220,7 @@ int checkpoints_start(void)
 void checkpoints_restore_watches(void)
 {
 	if (checkpoint_timer) {
-		state_log_visit(ENTRY_SUBJECT, subject_restore);
+		state_log_visit(ENTRY_WATCH_TARGET, watch_target_restore);
 		save_daemon();
 
 		/* Those that were in the fd store first, since they need no new room. */
@@ -235,7 +236,7 @@ void checkpoints_restore_watches(void)
 		 */
 		state_log_rewrite();
 		sessions_observe(on_session);
-		watches_observe(on_subject);
+		watches_observe(on_watch_target);
 	}
 	fdstore_sweep();
 }
@@ -244,7 +245,7 @@ void checkpoints_stop(void)
 {
 	sessions_observe(NULL);
 	watches_observe(NULL);
-	next_session = next_subject = 0;
+	next_session = next_watch_target = 0;
 	if (checkpoint_timer)
 		checkpoint(UINT64_MAX);
 

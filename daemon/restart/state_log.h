@@ -12,11 +12,11 @@
 
 #include "proto/base.h"
 
-/* The top byte of a key. Below it is the id of the session or subject. */
+/* The top byte of a key. Below it is the id of the session or watch target. */
 enum entry_kind {
 	ENTRY_DAEMON = 1,
 	ENTRY_SESSION,
-	ENTRY_SUBJECT,
+	ENTRY_WATCH_TARGET,
 };
 
 /* Reads what the last daemon left, if anything. */

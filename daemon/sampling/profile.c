@@ -41,19 +41,19 @@ static void stop_sampling(struct profile *profile)
 	for (size_t i = 0; i < profile->samplers.n_rings; i++)
 		profile->may_hide_losses |= ring_may_hide_losses(&profile->samplers.rings[i]);
 	samplers_close(&profile->samplers);
-	census_clear(&profile->census);
+	thread_maps_clear(&profile->maps);
 	charge_set(&profile->charge, RESOURCE_PROFILES, 0);
 }
 
 /* Inheritance cannot be refused, so the only way to keep within the quota is to end. */
 static void pay_for_threads(struct profile *profile)
 {
-	const struct census *census = &profile->census;
+	const struct thread_maps *maps = &profile->maps;
 
 	if (!profile->id || profile->finished_ns)
 		return;
-	if (census->lacks_threads ||
-	    samplers_charge_threads(&profile->samplers, census_count_threads(census)) < 0) {
+	if (maps->lacks_threads ||
+	    samplers_charge_threads(&profile->samplers, thread_maps_count_threads(maps)) < 0) {
 		profile->was_cut_short = true;
 		profile_finish(profile);
 	}
@@ -77,7 +77,7 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 		if (ring->next_ns >= horizon_ns)
 			break;
 		const struct perf_event_header *record = ring_take(ring);
-		record_apply(&profile->census, record,
+		record_apply(&profile->maps, record,
 		             samplers_pass_of(samplers, record_event_id(record)));
 		pay_for_threads(profile);
 		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
@@ -153,18 +153,18 @@ struct profile *profile_new(uid_t uid)
 	profile->charge.account = account;
 	profile->samplers.charge.account = account;
 	profile->samplers.on_filling = on_filling;
-	profile->ledger.charge.account = account;
-	profile->census.ledger = &profile->ledger;
+	profile->stack_table.charge.account = account;
+	profile->maps.stack_table = &profile->stack_table;
 	DL_APPEND(profiles, profile);
 	await_round();
 	return profile;
 }
 
-static void clear_findings(void *data)
+static void clear_stack_table(void *data)
 {
 	struct profile *profile = data;
 
-	ledger_clear(&profile->ledger);
+	stack_table_clear(&profile->stack_table);
 }
 
 void profile_free(struct profile *profile)
@@ -173,11 +173,11 @@ void profile_free(struct profile *profile)
 	exit_watch_free(profile->owner_exit_watch);
 	stop_sampling(profile);
 	charge_release(&profile->charge);
-	if (profile->ledger.stacks.count + profile->ledger.files.count > FEW_ITEMS) {
-		fiber_start(clear_findings, free, profile);
+	if (profile->stack_table.stacks.count + profile->stack_table.files.count > FEW_ITEMS) {
+		fiber_start(clear_stack_table, free, profile);
 		return;
 	}
-	clear_findings(profile);
+	clear_stack_table(profile);
 	free(profile);
 }
 

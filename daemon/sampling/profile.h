@@ -1,6 +1,6 @@
 /*
- * A profile samples one process and what it starts. The daemon empties the rings into a ledger, so
- * the program needs no thread or signal, and memory grows only with the distinct stacks.
+ * A profile samples one process and what it starts. The daemon empties the rings into a stack
+ * table, so the program needs no thread or signal, and memory grows only with the distinct stacks.
  */
 #pragma once
 
@@ -15,8 +15,8 @@ struct profile {
 	unsigned rate;
 
 	struct samplers samplers; /* closed once it has been finished and emptied */
-	struct census census;
-	struct ledger ledger;
+	struct thread_maps maps;
+	struct stack_table stack_table;
 	bool may_hide_losses, was_cut_short;
 
 	uint64_t started_ns, finished_ns;

@@ -57,9 +57,9 @@ static size_t add_frames(const struct sampled_process *process, const struct sam
 		/* A return address may belong to the function after the call. */
 		uint64_t address = sample->chain[i] - (i > first);
 		const struct code_range *code = process_code_at(process, address);
-		bool is_earlier = i == first && process->has_earlier_memory;
+		bool is_initial = i == first && process->has_initial_maps;
 
-		if (!is_user_address(address) || (!code && !is_earlier))
+		if (!is_user_address(address) || (!code && !is_initial))
 			break;
 		words[n_words++] = code ? code->file : PC_FILE_EARLIER;
 		words[n_words++] = code ? address - code->start + code->offset : address;
@@ -72,71 +72,71 @@ static size_t add_frames(const struct sampled_process *process, const struct sam
 }
 
 /* Each of these returns whether there was room for all that the record says. */
-static bool on_sample(struct census *census, const struct sample_record *sample, unsigned pass)
+static bool on_sample(struct thread_maps *maps, const struct sample_record *sample, unsigned pass)
 {
 	struct sampled_thread *thread =
-		census_thread(census, (pid_t)sample->pid, (pid_t)sample->tid);
+		thread_maps_find_or_add(maps, (pid_t)sample->pid, (pid_t)sample->tid);
 	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
 
 	if (!thread || pass < thread->pass)
 		return thread != NULL;
 	thread->pass = pass;
-	if (!thread->noted)
-		thread->noted = ledger_note_thread(census->ledger, thread->process->pid,
-		                                   thread->tid, thread->name);
+	if (!thread->interned)
+		thread->interned = stack_table_add_thread(maps->stack_table, thread->process->pid,
+		                                          thread->tid, thread->name);
 
-	words[0] = thread->noted ? thread->noted->number : 0;
-	return ledger_note_sample(census->ledger, words,
-	                          1 + add_frames(thread->process, sample, words + 1),
-	                          sample->period);
+	words[0] = thread->interned ? thread->interned->number : 0;
+	return stack_table_add_sample(maps->stack_table, words,
+	                              1 + add_frames(thread->process, sample, words + 1),
+	                              sample->period);
 }
 
-static bool on_birth(struct census *census, const struct task_record *birth, unsigned pass)
+static bool on_birth(struct thread_maps *maps, const struct task_record *birth, unsigned pass)
 {
-	struct sampled_thread *child = census_thread(census, birth->pid, birth->tid);
+	struct sampled_thread *child = thread_maps_find_or_add(maps, birth->pid, birth->tid);
 	const struct sampled_thread *parent =
-		child ? census_thread(census, birth->parent_pid, birth->parent_tid) : NULL;
+		child ? thread_maps_find_or_add(maps, birth->parent_pid, birth->parent_tid) : NULL;
 
 	if (!parent || parent == child)
 		return parent != NULL;
 	child->pass = MAX(child->pass, pass);
 	memcpy(child->name, parent->name, sizeof(child->name));
 	return child->process == parent->process ||
-	       census_inherit(census, child->process, parent->process);
+	       thread_maps_inherit(maps, child->process, parent->process);
 }
 
 /* The kernel ends sampling at a setuid exec with what looks like an exit: see tracking_event.h. */
-static void on_exit_of(struct census *census, const struct task_record *task)
+static void on_exit_of(struct thread_maps *maps, const struct task_record *task)
 {
 	struct sampled_thread *thread;
 
-	HASH_FIND_INT(census->threads, &task->tid, thread);
+	HASH_FIND_INT(maps->threads, &task->tid, thread);
 	if (!thread)
 		return;
-	census->ledger->hidden += thread->has_just_execed;
-	census_remove(census, thread);
+	maps->stack_table->hidden += thread->has_just_execed;
+	thread_maps_remove(maps, thread);
 }
 
-static bool on_name(struct census *census, const struct name_record *record)
+static bool on_name(struct thread_maps *maps, const struct name_record *record)
 {
-	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
+	struct sampled_thread *thread = thread_maps_find_or_add(maps, record->pid, record->tid);
 
 	if (!thread)
 		return false;
 	snprintf(thread->name, sizeof(thread->name), "%s", record->name);
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
-		census_inherit(census, thread->process, NULL);
+		thread_maps_inherit(maps, thread->process, NULL);
 		thread->has_just_execed = true;
-		thread->noted = NULL;
+		thread->interned = NULL;
 	}
-	if (thread->noted)
-		memcpy(thread->noted->name, thread->name, sizeof(thread->name));
+	if (thread->interned)
+		memcpy(thread->interned->name, thread->name, sizeof(thread->name));
 	return true;
 }
 
-static bool on_mapping(struct census *census, const struct mapping_record *record)
+static bool on_mapping(struct thread_maps *maps, const struct mapping_record *record)
 {
-	struct sampled_thread *thread = census_thread(census, record->pid, record->tid);
+	struct sampled_thread *thread = thread_maps_find_or_add(maps, record->pid, record->tid);
 	uint64_t age_ns = pc_now_ns() - trailer_of(&record->header)->time_ns;
 
 	if (!thread)
@@ -146,42 +146,42 @@ static bool on_mapping(struct census *census, const struct mapping_record *recor
 	struct code_range range = {
 		.start = record->start,
 		.end = record->start + record->length,
-		.file = ledger_note_file(census->ledger, record->path, record->inode,
-		                         pc_date_ns() - age_ns),
+		.file = stack_table_add_file(maps->stack_table, record->path, record->inode,
+		                             pc_date_ns() - age_ns),
 		.offset = record->offset,
 	};
-	return census_map(census, thread->process, range) && range.file != PC_FILE_UNKNOWN;
+	return thread_maps_add_range(maps, thread->process, range) && range.file != PC_FILE_UNKNOWN;
 }
 
-void record_apply(struct census *census, const struct perf_event_header *record, unsigned pass)
+void record_apply(struct thread_maps *maps, const struct perf_event_header *record, unsigned pass)
 {
 	const void *whole = record;
 	bool had_room = true;
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		had_room = on_sample(census, whole, pass);
+		had_room = on_sample(maps, whole, pass);
 		break;
 	case PERF_RECORD_FORK:
-		had_room = on_birth(census, whole, pass);
+		had_room = on_birth(maps, whole, pass);
 		break;
 	case PERF_RECORD_EXIT:
-		on_exit_of(census, whole);
+		on_exit_of(maps, whole);
 		break;
 	case PERF_RECORD_COMM:
-		had_room = on_name(census, whole);
+		had_room = on_name(maps, whole);
 		break;
 	case PERF_RECORD_MMAP2:
-		had_room = on_mapping(census, whole);
+		had_room = on_mapping(maps, whole);
 		break;
 	case PERF_RECORD_LOST:
-		census->ledger->lost += ((const struct loss_record *)whole)->count;
+		maps->stack_table->lost += ((const struct loss_record *)whole)->count;
 		break;
 	case PERF_RECORD_THROTTLE:
-		census->ledger->throttled++;
+		maps->stack_table->throttled++;
 		break;
 	default:
 		break;
 	}
-	census->ledger->dropped += !had_room;
+	maps->stack_table->dropped += !had_room;
 }

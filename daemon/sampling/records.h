@@ -1,10 +1,10 @@
 /* What each of the kernel's records means for a profile. They must come in the order of time. */
 #pragma once
 
-#include "daemon/sampling/census.h"
 #include "daemon/sampling/ring.h"
+#include "daemon/sampling/thread_maps.h"
 
 uint64_t record_event_id(const struct perf_event_header *record);
 
 /* pass is that of the event that wrote it: see samplers.h. */
-void record_apply(struct census *census, const struct perf_event_header *record, unsigned pass);
+void record_apply(struct thread_maps *maps, const struct perf_event_header *record, unsigned pass);

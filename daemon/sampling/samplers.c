@@ -149,7 +149,7 @@ static bool has_new_child(pid_t tid, const struct pid_list *before)
 }
 
 static int attach_thread(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
-                         struct census *census)
+                         struct thread_maps *maps)
 {
 	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
 	struct task_status status;
@@ -166,7 +166,7 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 		return r;
 	samplers->may_miss_threads |= has_new_child(tid, &children);
 
-	struct sampled_thread *thread = census_thread(census, status.process, tid);
+	struct sampled_thread *thread = thread_maps_find_or_add(maps, status.process, tid);
 	if (thread && !*thread->name)
 		snprintf(thread->name, sizeof(thread->name), "%s", status.name);
 	return 0;
@@ -174,7 +174,7 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 
 /* Attaches the threads that were not listed before. Returns how many of those there were. */
 static int make_pass(struct samplers *samplers, const struct sampling *sampling,
-                     struct pid_list *listed, struct census *census)
+                     struct pid_list *listed, struct thread_maps *maps)
 {
 	PC_AUTO(pid_list_clear) struct pid_list before = *listed;
 	size_t n_new = 0;
@@ -189,7 +189,7 @@ static int make_pass(struct samplers *samplers, const struct sampling *sampling,
 
 	for (size_t i = 0; (r == 0 || r == -ESRCH) && i < listed->count; i++)
 		if (!pid_list_has(&before, listed->pids[i]))
-			r = attach_thread(samplers, sampling, listed->pids[i], census);
+			r = attach_thread(samplers, sampling, listed->pids[i], maps);
 	if (r < 0 && (r != -ESRCH || !samplers->n_fds))
 		return r;
 
@@ -215,7 +215,8 @@ static void state_demand(struct samplers *samplers, const struct sampling *sampl
 	mux_replan();
 }
 
-int samplers_open(struct samplers *samplers, const struct sampling *sampling, struct census *census)
+int samplers_open(struct samplers *samplers, const struct sampling *sampling,
+                  struct thread_maps *maps)
 {
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
 
@@ -225,7 +226,7 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling, st
 		return r;
 	state_demand(samplers, sampling);
 	do
-		r = make_pass(samplers, sampling, &listed, census);
+		r = make_pass(samplers, sampling, &listed, maps);
 	while (r > 0 && samplers->n_passes < PASSES_MAX);
 
 	samplers->may_miss_threads |= r > 0;

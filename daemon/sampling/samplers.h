@@ -12,8 +12,8 @@
 #include "daemon/counting/pmu_demand.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
-#include "daemon/sampling/census.h"
 #include "daemon/sampling/ring.h"
+#include "daemon/sampling/thread_maps.h"
 
 enum {
 	PASSES_MAX = 4,
@@ -41,9 +41,9 @@ struct sampling {
 	bool on_exec;
 };
 
-/* Enters the threads in the census. Even after a failure, the samplers must be closed. */
+/* Enters the threads in the thread maps. Even after a failure, the samplers must be closed. */
 int samplers_open(struct samplers *samplers, const struct sampling *sampling,
-                  struct census *census);
+                  struct thread_maps *maps);
 
 /* The kernel's events are closed by a fiber, and stay charged until then. */
 void samplers_close(struct samplers *samplers);

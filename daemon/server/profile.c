@@ -1,6 +1,6 @@
 #include <sys/param.h>
 
-#include "daemon/sampling/starting.h"
+#include "daemon/sampling/profile_create.h"
 #include "daemon/server/handlers.h"
 #include "proto/error.h"
 
@@ -19,10 +19,10 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->rate = profile->rate;
 	out->elapsed_ns =
 		(profile->finished_ns ? profile->finished_ns : pc_now_ns()) - profile->started_ns;
-	out->lost = profile->ledger.lost;
-	out->dropped = profile->ledger.dropped;
-	out->throttled = profile->ledger.throttled;
-	out->hidden = profile->ledger.hidden;
+	out->lost = profile->stack_table.lost;
+	out->dropped = profile->stack_table.dropped;
+	out->throttled = profile->stack_table.throttled;
+	out->hidden = profile->stack_table.hidden;
 	out->may_hide_losses = profile->may_hide_losses;
 	out->may_miss_threads = profile->samplers.may_miss_threads;
 	out->was_cut_short = profile->was_cut_short;
@@ -58,13 +58,13 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 	return r;
 }
 
-/* Each makes the message for one item of a shelf, and adds to the bytes of the page. */
+/* Each makes the message for one item of an intern table, and adds to the bytes of the page. */
 typedef void *describer(struct call *call, void *item, size_t *bytes);
 
 static void *describe_file(struct call *call, void *item, size_t *bytes)
 {
 	Pcd__MappedFile *out = call_message(call, &pcd__mapped_file__descriptor);
-	struct noted_file *file = item;
+	struct interned_file *file = item;
 
 	out->path = (ProtobufCBinaryData){ strlen(file->path), (uint8_t *)file->path };
 	out->inode = file->inode;
@@ -76,7 +76,7 @@ static void *describe_file(struct call *call, void *item, size_t *bytes)
 static void *describe_thread(struct call *call, void *item, size_t *bytes)
 {
 	Pcd__SampledThread *out = call_message(call, &pcd__sampled_thread__descriptor);
-	const struct noted_thread *thread = item;
+	const struct interned_thread *thread = item;
 
 	out->pid = thread->pid;
 	out->tid = thread->tid;
@@ -88,7 +88,7 @@ static void *describe_thread(struct call *call, void *item, size_t *bytes)
 static void *describe_stack(struct call *call, void *item, size_t *bytes)
 {
 	Pcd__Stack *out = call_message(call, &pcd__stack__descriptor);
-	struct noted_stack *stack = item;
+	struct interned_stack *stack = item;
 
 	out->thread = (uint32_t)stack->words[0];
 	out->frames = stack->words + 1;
@@ -99,15 +99,17 @@ static void *describe_stack(struct call *call, void *item, size_t *bytes)
 	return out;
 }
 
-/* Takes as much of a shelf as the page has room for, and says in it whether more remains. */
-static void *describe_shelf(struct call *call, const struct shelf *shelf, uint64_t first,
+/*
+ * Takes as much of an intern table as the page has room for, and says in it whether more remains.
+ */
+static void *describe_items(struct call *call, const struct intern_table *table, uint64_t first,
                             describer *describe, size_t *bytes, size_t *ret_count)
 {
-	size_t left = first < shelf->count ? shelf->count - first : 0, count = 0;
+	size_t left = first < table->count ? table->count - first : 0, count = 0;
 	void **out = call_alloc(call, (MIN(left, PAGE_BYTES / ITEM_BYTES) + 1) * sizeof(*out));
 
 	for (; count < left && *bytes < PAGE_BYTES; count++, *bytes += ITEM_BYTES)
-		out[count] = describe(call, shelf->items[first + count], bytes);
+		out[count] = describe(call, table->items[first + count], bytes);
 	call->reply.profile->more |= count < left;
 	*ret_count = count;
 	return out;
@@ -139,11 +141,11 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 	if ((out->more = is_settling))
 		return 0;
 
-	out->files = describe_shelf(call, &profile->ledger.files, request->first_file,
+	out->files = describe_items(call, &profile->stack_table.files, request->first_file,
 	                            describe_file, &bytes, &out->n_files);
-	out->threads = describe_shelf(call, &profile->ledger.threads, request->first_thread,
+	out->threads = describe_items(call, &profile->stack_table.threads, request->first_thread,
 	                              describe_thread, &bytes, &out->n_threads);
-	out->stacks = describe_shelf(call, &profile->ledger.stacks, request->first_stack,
+	out->stacks = describe_items(call, &profile->stack_table.stacks, request->first_stack,
 	                             describe_stack, &bytes, &out->n_stacks);
 	return 0;
 }

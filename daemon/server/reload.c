@@ -9,7 +9,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/sessions/counter_overlap.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 #include "proto/passing.h"
 #include "proto/text.h"
@@ -52,7 +52,7 @@ static int adopt(struct config *draft)
 
 	/* First, because the budget decides which of a watch's groups could run. */
 	mux_set_budget((unsigned)draft->shared_counters);
-	int r = roster_adopt(draft, config_path);
+	int r = watch_list_adopt(draft, config_path);
 	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();
 	connections_renew_grants();

@@ -24,7 +24,7 @@
 #include "daemon/sessions/exit_watch.h"
 #include "daemon/sessions/fd_export.h"
 #include "daemon/sessions/session.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 
 PC_DEFINE_AUTO(struct event *, event_free)
@@ -80,7 +80,7 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = watches_open();
 	if (r == 0)
-		r = roster_adopt(&config, setup->config_path);
+		r = watch_list_adopt(&config, setup->config_path);
 	if (r == 0 && setup->config_loader >= 0)
 		r = reload_start(setup->config_loader, setup->config_path);
 	if (r == 0)
@@ -131,7 +131,7 @@ int server_run(const struct server_setup *setup)
 	listener_stop();
 	hotplug_stop();
 	reload_stop();
-	roster_clear();
+	watch_list_clear();
 	watches_close();
 	connections_close_all();
 	linger_close();

@@ -1,4 +1,4 @@
-/* Reading a thousand cgroups takes too long for others to wait, so subjects come in pages. */
+/* Reading a thousand cgroups takes too long for others to wait, so watch targets come in pages. */
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -6,15 +6,15 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/notes.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 
 enum {
-	PAGE_SUBJECTS = 256,
+	PAGE_TARGETS = 256,
 	PAGE_MS = 1,
 };
 
-_Static_assert((int)SUBJECT_REFUSED == (int)PCD__SUBJECT__STATE__REFUSED,
+_Static_assert((int)WATCH_TARGET_REFUSED == (int)PCD__SUBJECT__STATE__REFUSED,
                "this enum is numbered as on the wire");
 
 static bool is_monitor(const struct call *call)
@@ -35,26 +35,27 @@ static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
 	if (!is_monitor(call))
 		return out;
 
-	out->counting = watch->n_in_state[SUBJECT_COUNTING] + watch->n_in_state[SUBJECT_NEW];
-	out->finished = watch->n_in_state[SUBJECT_FINISHED];
-	out->refused = watch->n_in_state[SUBJECT_REFUSED];
+	out->counting =
+		watch->n_in_state[WATCH_TARGET_COUNTING] + watch->n_in_state[WATCH_TARGET_NEW];
+	out->finished = watch->n_in_state[WATCH_TARGET_FINISHED];
+	out->refused = watch->n_in_state[WATCH_TARGET_REFUSED];
 	out->refusals = watch->refusals;
 	out->problem = call_text(call, watch_problem(watch));
 	return out;
 }
 
-static bool may_see(const struct call *call, struct subject *subject)
+static bool may_see(const struct call *call, struct watch_target *watched)
 {
 	const struct client *client = &call->peer->client;
 
 	if (is_monitor(call))
 		return true;
-	if (subject->cpu >= 0 || !(client->grants & GRANT_OWN_CGROUPS))
+	if (watched->cpu >= 0 || !(client->grants & GRANT_OWN_CGROUPS))
 		return false;
-	if (*subject->job.id)
-		return subject_owner(subject) == client->uid;
-	return (subject->totals_owner == PC_NO_OWNER || subject->totals_owner == client->uid) &&
-	       subject->target && attach_authorise(client, subject->target) == 0;
+	if (*watched->job.id)
+		return watch_target_owner(watched) == client->uid;
+	return (watched->totals_owner == PC_NO_OWNER || watched->totals_owner == client->uid) &&
+	       watched->target && attach_authorise(client, watched->target) == 0;
 }
 
 /* A watch shows its owner no event that they could not have counted themselves. */
@@ -71,7 +72,7 @@ static bool may_see_event(const struct call *call, const struct evsel *event)
 	return true;
 }
 
-static struct value value_for(const struct call *call, const struct subject *subject,
+static struct value value_for(const struct call *call, const struct watch_target *watched,
                               const struct evsel *event, const struct interval *interval)
 {
 	static const char refusal[] = "pcd has no room to count it now; see 'pcctl watches'";
@@ -79,7 +80,7 @@ static struct value value_for(const struct call *call, const struct subject *sub
 
 	if (!may_see_event(call, event))
 		return value_not_counted("it is for root and monitors");
-	if (subject->state != SUBJECT_REFUSED)
+	if (watched->state != WATCH_TARGET_REFUSED)
 		return value;
 	if (value.status == VALUE_NOT_COUNTED)
 		return value_not_counted(refusal);
@@ -88,79 +89,80 @@ static struct value value_for(const struct call *call, const struct subject *sub
 	return value;
 }
 
-static int add_subject(struct call *call, struct subject *subject, Pcd__WatchPage *page)
+static int add_target(struct call *call, struct watch_target *watched, Pcd__WatchPage *page)
 {
 	Pcd__Subject *out = call_message(call, &pcd__subject__descriptor);
-	const struct evlist *evlist = subject->evlist;
+	const struct evlist *evlist = watched->evlist;
 	PC_AUTO(free) struct snapshot *now = NULL;
 	struct interval interval;
 
-	watches_review_if_due(subject);
-	if (subject->state == SUBJECT_NEW)
+	watches_review_if_due(watched);
+	if (watched->state == WATCH_TARGET_NEW)
 		return 0;
-	int r = subject_read(subject, &now, &interval);
+	int r = watch_target_read(watched, &now, &interval);
 	if (r < 0)
 		return r;
 
-	if (subject->state == SUBJECT_COUNTING)
-		watches_announce(subject, &interval);
+	if (watched->state == WATCH_TARGET_COUNTING)
+		watches_announce(watched, &interval);
 
-	while (roster_at(out->watch) != subject->watch)
+	while (watch_list_at(out->watch) != watched->watch)
 		out->watch++;
-	out->state = (Pcd__Subject__State)subject->state;
-	out->cpu = subject->cpu;
-	out->cgroup = call_text(call, subject->cpu < 0 ? subject->path : "");
-	out->job = call_text(call, subject->job.id);
-	out->is_whole_job = *subject->job.id && !subject->path[subject->job.path_length];
-	out->has_owner = subject->owner != PC_NO_OWNER;
-	out->owner = out->has_owner ? subject->owner : 0;
-	out->elapsed_ns = subject_elapsed_ns(subject);
-	out->missed_ns = subject->missed_ns;
-	out->has_gap = subject->closed_totals->partial_reason != NULL;
+	out->state = (Pcd__Subject__State)watched->state;
+	out->cpu = watched->cpu;
+	out->cgroup = call_text(call, watched->cpu < 0 ? watched->path : "");
+	out->job = call_text(call, watched->job.id);
+	out->is_whole_job = *watched->job.id && !watched->path[watched->job.path_length];
+	out->has_owner = watched->owner != PC_NO_OWNER;
+	out->owner = out->has_owner ? watched->owner : 0;
+	out->elapsed_ns = watch_target_elapsed_ns(watched);
+	out->missed_ns = watched->missed_ns;
+	out->has_gap = watched->closed_totals->partial_reason != NULL;
 
 	out->n_counts = evlist->count;
 	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
 	for (size_t i = 0; i < out->n_counts; i++)
 		out->counts[i] =
 			describe_count(call, &evlist->events[i],
-		                       value_for(call, subject, &evlist->events[i], &interval));
+		                       value_for(call, watched, &evlist->events[i], &interval));
 	page->subjects[page->n_subjects++] = out;
 	return 0;
 }
 
 /* An id may have been used again. The job meant is the latest of that id that the caller may see.
  */
-static int find_job(const struct call *call, const char *id, const struct subject **ret)
+static int find_job(const struct call *call, const char *id, const struct watch_target **ret)
 {
 	int r = 0;
 
-	for (struct subject *subject = watches_subject_from(0); subject;
-	     subject = watches_subject_after(subject))
-		if (strcmp(subject->job.id, id) == 0 &&
-		    (r = job_check_access(&call->peer->client, id, subject_owner(subject))) == 0 &&
-		    (!*ret || (*ret)->state == SUBJECT_FINISHED))
-			*ret = subject;
+	for (struct watch_target *watched = watches_target_from(0); watched;
+	     watched = watches_target_after(watched))
+		if (strcmp(watched->job.id, id) == 0 &&
+		    (r = job_check_access(&call->peer->client, id, watch_target_owner(watched))) ==
+		            0 &&
+		    (!*ret || (*ret)->state == WATCH_TARGET_FINISHED))
+			*ret = watched;
 	return *ret ? 0 : r;
 }
 
-/* With a subject of some job, only those of that job are wanted. */
-static int add_subjects(struct call *call, uint64_t cursor, const struct subject *of_job,
-                        Pcd__WatchPage *page)
+/* With a watch target of some job, only those of that job are wanted. */
+static int add_targets(struct call *call, uint64_t cursor, const struct watch_target *of_job,
+                       Pcd__WatchPage *page)
 {
 	uint64_t deadline_ns = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
-	struct subject *subject = watches_subject_from(cursor);
+	struct watch_target *watched = watches_target_from(cursor);
 	int r = 0;
 
-	page->subjects = call_alloc(call, PAGE_SUBJECTS * sizeof(*page->subjects));
-	while (r == 0 && subject) {
-		if (of_job ? strcmp(subject->job.id, of_job->job.id) == 0 &&
-		                     subject->owner == of_job->owner
-		           : may_see(call, subject))
-			r = add_subject(call, subject, page);
+	page->subjects = call_alloc(call, PAGE_TARGETS * sizeof(*page->subjects));
+	while (r == 0 && watched) {
+		if (of_job ? strcmp(watched->job.id, of_job->job.id) == 0 &&
+		                     watched->owner == of_job->owner
+		           : may_see(call, watched))
+			r = add_target(call, watched, page);
 
-		subject = watches_subject_after(subject);
-		if (subject && (page->n_subjects == PAGE_SUBJECTS || pc_now_ns() > deadline_ns)) {
-			page->next_cursor = subject->id;
+		watched = watches_target_after(watched);
+		if (watched && (page->n_subjects == PAGE_TARGETS || pc_now_ns() > deadline_ns)) {
+			page->next_cursor = watched->id;
 			break;
 		}
 	}
@@ -170,21 +172,21 @@ static int add_subjects(struct call *call, uint64_t cursor, const struct subject
 int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 {
 	Pcd__WatchPage *page = call_message(call, &pcd__watch_page__descriptor);
-	const struct subject *of_job = NULL;
+	const struct watch_target *of_job = NULL;
 	struct job job;
 
 	call->reply.kind_case = PCD__REPLY__KIND_WATCHES;
 	call->reply.watches = page;
 	page->sees_all = is_monitor(call);
 	page->watches = call_alloc(call, WATCHES_MAX * sizeof(*page->watches));
-	for (const struct watch *watch; (watch = roster_at(page->n_watches));)
+	for (const struct watch *watch; (watch = watch_list_at(page->n_watches));)
 		page->watches[page->n_watches++] = describe_watch(call, watch);
 
 	switch (request->scope) {
 	case PCD__WATCH_REQUEST__SCOPE__NOTHING:
 		return 0;
 	case PCD__WATCH_REQUEST__SCOPE__EVERYTHING:
-		return add_subjects(call, request->cursor, NULL, page);
+		return add_targets(call, request->cursor, NULL, page);
 	case PCD__WATCH_REQUEST__SCOPE__ONE_JOB:
 		break;
 	default:
@@ -197,5 +199,5 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 	if (r != 0)
 		return r;
 	page->job = call_text(call, job.id);
-	return of_job ? add_subjects(call, request->cursor, of_job, page) : 0;
+	return of_job ? add_targets(call, request->cursor, of_job, page) : 0;
 }

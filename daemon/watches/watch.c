@@ -9,7 +9,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/evlist_parse.h"
-#include "daemon/watches/scout.h"
+#include "daemon/watches/cgroup_tracker.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -17,58 +17,58 @@ enum {
 	RETRY_MS = 100, /* so that one round of tries serves many cgroups that go together */
 };
 
-static struct subject *by_id;
+static struct watch_target *by_id;
 static uint64_t last_id;
 static size_t n_finished;
 static bool is_unsorted; /* the finished, just after a restart */
 
-/* A subject is in at most one of these. Each has the oldest first. */
-static struct subject *to_review, *refused, *finished;
+/* A watch target is in at most one of these. Each has the oldest first. */
+static struct watch_target *to_review, *refused, *finished;
 static struct event *review_timer, *expiry_timer, *retry_timer;
 
-static subject_observer *observer;
+static watch_target_observer *observer;
 
-void watches_observe(subject_observer *callback)
+void watches_observe(watch_target_observer *callback)
 {
 	observer = callback;
 }
 
-void watches_announce(struct subject *subject, const struct interval *interval)
+void watches_announce(struct watch_target *watched, const struct interval *interval)
 {
 	if (observer)
-		observer(subject, interval, false);
+		observer(watched, interval, false);
 }
 
-static void enqueue(struct subject *subject, struct subject **queue)
+static void enqueue(struct watch_target *watched, struct watch_target **queue)
 {
-	if (subject->queue == queue)
+	if (watched->queue == queue)
 		return;
-	if (subject->queue)
-		DL_DELETE(*subject->queue, subject);
-	subject->queue = queue;
+	if (watched->queue)
+		DL_DELETE(*watched->queue, watched);
+	watched->queue = queue;
 	if (queue)
-		DL_APPEND(*queue, subject);
+		DL_APPEND(*queue, watched);
 	if (queue == &to_review)
 		loop_arm(review_timer, 0);
 }
 
-static void recount(const struct subject *subject, enum subject_state before)
+static void recount(const struct watch_target *watched, enum watch_target_state before)
 {
-	subject->watch->n_in_state[before]--;
-	subject->watch->n_in_state[subject->state]++;
-	n_finished += (subject->state == SUBJECT_FINISHED) - (before == SUBJECT_FINISHED);
+	watched->watch->n_in_state[before]--;
+	watched->watch->n_in_state[watched->state]++;
+	n_finished += (watched->state == WATCH_TARGET_FINISHED) - (before == WATCH_TARGET_FINISHED);
 }
 
-static void drop(struct subject *subject)
+static void drop(struct watch_target *watched)
 {
 	if (observer)
-		observer(subject, NULL, true);
-	enqueue(subject, NULL);
-	subject->watch->n_in_state[subject->state]--;
-	n_finished -= subject->state == SUBJECT_FINISHED;
-	HASH_DELETE(by_id, by_id, subject);
-	HASH_DELETE(by_path, subject->watch->by_path, subject);
-	subject_free(subject);
+		observer(watched, NULL, true);
+	enqueue(watched, NULL);
+	watched->watch->n_in_state[watched->state]--;
+	n_finished -= watched->state == WATCH_TARGET_FINISHED;
+	HASH_DELETE(by_id, by_id, watched);
+	HASH_DELETE(by_path, watched->watch->by_path, watched);
+	watch_target_free(watched);
 }
 
 static void note_failure(struct watch *watch)
@@ -78,37 +78,37 @@ static void note_failure(struct watch *watch)
 	log_limited(LOG_WARNING, "watch %s: %s", watch->config.name, pc_error_message());
 }
 
-static void review(struct subject *subject)
+static void review(struct watch_target *watched)
 {
-	enum subject_state before = subject->state;
+	enum watch_target_state before = watched->state;
 
-	if (before == SUBJECT_FINISHED)
+	if (before == WATCH_TARGET_FINISHED)
 		return;
-	int r = subject_review(subject, subject->queue == &to_review);
-	subject->reviewed_ns = pc_now_ns();
+	int r = watch_target_review(watched, watched->queue == &to_review);
+	watched->reviewed_ns = pc_now_ns();
 
-	/* It has gone already, and the scout is about to say so. */
-	if (r == -ESRCH && before == SUBJECT_NEW)
-		subject->state = SUBJECT_NEW;
-	recount(subject, before);
-	enqueue(subject, r < 0 ? &refused : NULL);
-	if (subject->state != before)
-		watches_announce(subject, NULL);
+	/* It has gone already, and the cgroup tracker is about to say so. */
+	if (r == -ESRCH && before == WATCH_TARGET_NEW)
+		watched->state = WATCH_TARGET_NEW;
+	recount(watched, before);
+	enqueue(watched, r < 0 ? &refused : NULL);
+	if (watched->state != before)
+		watches_announce(watched, NULL);
 
-	if (subject->state == SUBJECT_REFUSED && before != SUBJECT_REFUSED) {
-		subject->watch->refusals++;
-		pc_error_set("%s '%s' is refused: %s", subject->cpu < 0 ? "cgroup" : "CPU",
-		             pc_quote(subject->path).text, pc_error_message());
-		note_failure(subject->watch);
+	if (watched->state == WATCH_TARGET_REFUSED && before != WATCH_TARGET_REFUSED) {
+		watched->watch->refusals++;
+		pc_error_set("%s '%s' is refused: %s", watched->cpu < 0 ? "cgroup" : "CPU",
+		             pc_quote(watched->path).text, pc_error_message());
+		note_failure(watched->watch);
 	}
 }
 
-/* A partition beside a cgroup can change its cpuset, with no notice to the scout. */
-void watches_review_if_due(struct subject *subject)
+/* A partition beside a cgroup can change its cpuset, with no notice to the cgroup tracker. */
+void watches_review_if_due(struct watch_target *watched)
 {
-	if (subject->queue == &to_review || pc_now_ns() > subject->reviewed_ns + 60 * PC_NS_PER_S)
-		review(subject);
-	subject_owner(subject);
+	if (watched->queue == &to_review || pc_now_ns() > watched->reviewed_ns + 60 * PC_NS_PER_S)
+		review(watched);
+	watch_target_owner(watched);
 }
 
 static void on_review(int fd, short what, void *data)
@@ -122,7 +122,7 @@ static void on_review(int fd, short what, void *data)
 		loop_arm(review_timer, 0);
 }
 
-static int by_finish(const struct subject *a, const struct subject *b)
+static int by_finish(const struct watch_target *a, const struct watch_target *b)
 {
 	return (a->finished_ns > b->finished_ns) - (a->finished_ns < b->finished_ns);
 }
@@ -145,65 +145,65 @@ static void on_expiry(int fd, short what, void *data)
 	malloc_trim(0);
 }
 
-static struct subject *find(const struct watch *watch, const char *path)
+static struct watch_target *find(const struct watch *watch, const char *path)
 {
-	struct subject *subject;
+	struct watch_target *watched;
 
-	HASH_FIND(by_path, watch->by_path, path, strlen(path), subject);
-	return subject;
+	HASH_FIND(by_path, watch->by_path, path, strlen(path), watched);
+	return watched;
 }
 
 static void add(struct watch *watch, const char *path, int cpu)
 {
-	struct subject *subject = subject_new(watch->evlist, path, cpu);
+	struct watch_target *watched = watch_target_new(watch->evlist, path, cpu);
 
-	if (!subject) {
+	if (!watched) {
 		pc_fail_no_memory();
 		note_failure(watch);
 		watch->refusals++;
 		return;
 	}
-	subject->id = ++last_id;
-	subject->watch = watch;
-	watch->n_in_state[subject->state]++;
-	HASH_ADD(by_id, by_id, id, sizeof(subject->id), subject);
-	HASH_ADD_KEYPTR(by_path, watch->by_path, subject->path, strlen(path), subject);
-	enqueue(subject, &to_review);
+	watched->id = ++last_id;
+	watched->watch = watch;
+	watch->n_in_state[watched->state]++;
+	HASH_ADD(by_id, by_id, id, sizeof(watched->id), watched);
+	HASH_ADD_KEYPTR(by_path, watch->by_path, watched->path, strlen(path), watched);
+	enqueue(watched, &to_review);
 }
 
 static void on_found(void *watch, const char *path)
 {
-	struct subject *subject = find(watch, path);
+	struct watch_target *watched = find(watch, path);
 
-	if (!subject) {
+	if (!watched) {
 		add(watch, path, -1);
 		return;
 	}
 
-	enum subject_state before = subject->state;
-	subject->state = SUBJECT_NEW;
-	subject->owner = PC_NO_OWNER;
-	recount(subject, before);
-	enqueue(subject, &to_review);
+	enum watch_target_state before = watched->state;
+	watched->state = WATCH_TARGET_NEW;
+	watched->owner = PC_NO_OWNER;
+	recount(watched, before);
+	enqueue(watched, &to_review);
 }
 
 static void on_gone(void *watch, const char *path)
 {
-	struct subject *subject = find(watch, path);
+	struct watch_target *watched = find(watch, path);
 
-	if (!subject)
+	if (!watched)
 		return;
-	enum subject_state before = subject->state;
-	subject_finish(subject);
-	recount(subject, before);
-	enqueue(subject, &finished);
-	watches_announce(subject, NULL);
+	enum watch_target_state before = watched->state;
+	watch_target_finish(watched);
+	recount(watched, before);
+	enqueue(watched, &finished);
+	watches_announce(watched, NULL);
 
 	if (n_finished > WATCH_FINISHED_MAX)
 		drop(finished);
 	if (!evtimer_pending(expiry_timer, NULL))
 		loop_arm(expiry_timer, config.retention_s * PC_NS_PER_S);
-	if (before == SUBJECT_COUNTING && refused && !evtimer_pending(retry_timer, NULL))
+	if (before == WATCH_TARGET_COUNTING && refused && !evtimer_pending(retry_timer, NULL))
 		loop_arm(retry_timer, RETRY_MS * PC_NS_PER_MS);
 }
 
@@ -217,57 +217,57 @@ static void on_retry(int fd, short what, void *data)
 static void on_missed(void *data, const char *path)
 {
 	struct watch *watch = data;
-	struct subject *subject = path ? find(watch, path) : NULL;
+	struct watch_target *watched = path ? find(watch, path) : NULL;
 
-	if (subject && subject->state != SUBJECT_FINISHED) {
-		closed_totals_mark_partial(subject->closed_totals, REASON_GONE_UNSEEN);
+	if (watched && watched->state != WATCH_TARGET_FINISHED) {
+		closed_totals_mark_partial(watched->closed_totals, REASON_GONE_UNSEEN);
 	} else if (path) {
 		on_found(watch, path);
 		on_gone(watch, path);
 	} else {
-		for (subject = watch->by_path; subject; subject = subject->by_path.next)
-			subject_note_unwatched_time(subject);
+		for (watched = watch->by_path; watched; watched = watched->by_path.next)
+			watch_target_note_unwatched_time(watched);
 	}
 }
 
-struct subject *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns)
+struct watch_target *watch_recall(struct watch *watch, const char *path, uint64_t finished_ns)
 {
-	struct subject *subject = find(watch, path);
+	struct watch_target *watched = find(watch, path);
 
-	if (subject || !watch->scout || n_finished >= WATCH_FINISHED_MAX)
-		return subject;
+	if (watched || !watch->tracker || n_finished >= WATCH_FINISHED_MAX)
+		return watched;
 	add(watch, path, -1);
-	if (!(subject = find(watch, path)))
+	if (!(watched = find(watch, path)))
 		return NULL;
-	subject->state = SUBJECT_FINISHED;
-	subject->finished_ns = finished_ns ? finished_ns : pc_now_ns();
-	recount(subject, SUBJECT_NEW);
-	enqueue(subject, &finished);
+	watched->state = WATCH_TARGET_FINISHED;
+	watched->finished_ns = finished_ns ? finished_ns : pc_now_ns();
+	recount(watched, WATCH_TARGET_NEW);
+	enqueue(watched, &finished);
 	loop_arm(expiry_timer, 0);
 	is_unsorted = true;
-	return subject;
+	return watched;
 }
 
 static void on_cpuset_changed(void *data, const char *path)
 {
 	struct watch *watch = data;
-	struct subject *only = watch->config.cgroups[strcspn(watch->config.cgroups, ",")]
-	                               ? NULL
-	                               : find(watch, path);
+	struct watch_target *only = watch->config.cgroups[strcspn(watch->config.cgroups, ",")]
+	                                    ? NULL
+	                                    : find(watch, path);
 
 	/* With one pattern, no match lies beneath another. */
-	for (struct subject *subject = only ? only : watch->by_path; subject;
-	     subject = only ? NULL : subject->by_path.next)
-		if (subject->state != SUBJECT_FINISHED &&
-		    cgroup_holds(*path ? path : NULL, subject->path))
-			enqueue(subject, &to_review);
+	for (struct watch_target *watched = only ? only : watch->by_path; watched;
+	     watched = only ? NULL : watched->by_path.next)
+		if (watched->state != WATCH_TARGET_FINISHED &&
+		    cgroup_holds(*path ? path : NULL, watched->path))
+			enqueue(watched, &to_review);
 }
 
 void watches_review_all(void)
 {
-	for (struct subject *subject = by_id; subject; subject = watches_subject_after(subject))
-		if (subject->state != SUBJECT_FINISHED)
-			enqueue(subject, &to_review);
+	for (struct watch_target *watched = by_id; watched; watched = watches_target_after(watched))
+		if (watched->state != WATCH_TARGET_FINISHED)
+			enqueue(watched, &to_review);
 	if (finished)
 		loop_arm(expiry_timer, 0);
 }
@@ -292,14 +292,15 @@ static int add_cpus(struct watch *watch)
 
 void watch_start(struct watch *watch)
 {
-	static const struct scout_calls calls = { on_found, on_gone, on_cpuset_changed, on_missed };
+	static const struct cgroup_tracker_calls calls = { on_found, on_gone, on_cpuset_changed,
+		                                           on_missed };
 	const struct evlist *evlist = watch->evlist;
 	const char *name = watch->config.name;
 	int r;
 
-	if (watch->scout)
-		scout_look_again(watch->scout);
-	if (watch->scout || watch->by_path)
+	if (watch->tracker)
+		cgroup_tracker_look_again(watch->tracker);
+	if (watch->tracker || watch->by_path)
 		return;
 
 	if (*evlist->missing)
@@ -310,7 +311,7 @@ void watch_start(struct watch *watch)
 	else if (*watch->config.cpus)
 		r = add_cpus(watch);
 	else
-		r = scout_start(watch->config.cgroups, &calls, watch, &watch->scout);
+		r = cgroup_tracker_start(watch->config.cgroups, &calls, watch, &watch->tracker);
 
 	if (r < 0)
 		note_failure(watch);
@@ -322,10 +323,10 @@ void watch_free(struct watch *watch)
 {
 	if (!watch)
 		return;
-	scout_free(watch->scout);
-	for (struct subject *subject = watch->by_path, *next; subject; subject = next) {
-		next = subject->by_path.next;
-		drop(subject);
+	cgroup_tracker_free(watch->tracker);
+	for (struct watch_target *watched = watch->by_path, *next; watched; watched = next) {
+		next = watched->by_path.next;
+		drop(watched);
 	}
 	evlist_free(watch->evlist);
 	free(watch->failure);
@@ -350,27 +351,27 @@ int watch_new(const struct watch_config *wanted, struct watch **ret)
 
 const char *watch_problem(const struct watch *watch)
 {
-	if (watch->scout && scout_problem(watch->scout))
-		return scout_problem(watch->scout);
-	return watch->n_in_state[SUBJECT_REFUSED] || (!watch->scout && !watch->by_path)
+	if (watch->tracker && cgroup_tracker_problem(watch->tracker))
+		return cgroup_tracker_problem(watch->tracker);
+	return watch->n_in_state[WATCH_TARGET_REFUSED] || (!watch->tracker && !watch->by_path)
 	               ? watch->failure
 	               : NULL;
 }
 
-struct subject *watches_subject_from(uint64_t id)
+struct watch_target *watches_target_from(uint64_t id)
 {
-	struct subject *subject;
+	struct watch_target *watched;
 
-	HASH_FIND(by_id, by_id, &id, sizeof(id), subject);
-	if (!subject)
-		for (subject = by_id; subject && subject->id < id;)
-			subject = watches_subject_after(subject);
-	return subject;
+	HASH_FIND(by_id, by_id, &id, sizeof(id), watched);
+	if (!watched)
+		for (watched = by_id; watched && watched->id < id;)
+			watched = watches_target_after(watched);
+	return watched;
 }
 
-struct subject *watches_subject_after(const struct subject *subject)
+struct watch_target *watches_target_after(const struct watch_target *watched)
 {
-	return subject->by_id.next;
+	return watched->by_id.next;
 }
 
 int watches_open(void)

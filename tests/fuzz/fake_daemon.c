@@ -10,7 +10,7 @@
 #include "daemon/opener/opener.h"
 #include "daemon/opener/perf.h"
 #include "daemon/server/queue.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "tests/fuzz/fuzz.h"
 
 __typeof__(opener_call) __wrap_opener_call;
@@ -59,5 +59,5 @@ void fake_daemon_start(void)
 	config = config_defaults();
 	config.watches[config.n_watches++] = watch;
 	REQUIRE(loop_open() == 0 && presets_load(NULL) == 0 && pmus_load(PMU_FOLDER) == 0 &&
-	        queue_open() == 0 && watches_open() == 0 && roster_adopt(&config, "") == 0);
+	        queue_open() == 0 && watches_open() == 0 && watch_list_adopt(&config, "") == 0);
 }

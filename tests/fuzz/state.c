@@ -4,9 +4,9 @@
 
 #include "daemon/restart/fdstore.h"
 #include "daemon/restart/saved_session.h"
-#include "daemon/restart/saved_subject.h"
+#include "daemon/restart/saved_watch_target.h"
 #include "daemon/restart/state_log.h"
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 #include "tests/fuzz/fuzz.h"
 
 __typeof__(inotify_add_watch) __wrap_inotify_add_watch;
@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fake_daemon_start();
 	require_message(state_log_parse(data, size));
 	state_log_visit(ENTRY_SESSION, restore);
-	state_log_visit(ENTRY_SUBJECT, subject_restore);
+	state_log_visit(ENTRY_WATCH_TARGET, watch_target_restore);
 
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
 		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
@@ -55,8 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 
 	sessions_drop_all();
-	roster_clear();
-	REQUIRE(roster_adopt(&config, "") == 0 && accounts_descriptors_held() == 0);
+	watch_list_clear();
+	REQUIRE(watch_list_adopt(&config, "") == 0 && accounts_descriptors_held() == 0);
 	accounts_free();
 	state_log_close();
 	return 0;

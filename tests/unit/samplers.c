@@ -17,8 +17,8 @@ enum {
 static bool forks_during_attach, closes_slowly;
 static unsigned wakeups;
 static struct samplers samplers;
-static struct ledger ledger;
-static struct census census = { .ledger = &ledger };
+static struct stack_table stack_table;
+static struct thread_maps maps = { .stack_table = &stack_table };
 
 __typeof__(opener_call) __wrap_opener_call;
 __typeof__(close) __wrap_close, __real_close;
@@ -68,8 +68,8 @@ static void attach(pid_t pid)
 	};
 
 	samplers = (struct samplers){ .charge.account = account_of(0), .on_filling = count_wakeup };
-	ledger.charge.account = account_of(0);
-	assert_int_equal(samplers_open(&samplers, &sampling, &census), 0);
+	stack_table.charge.account = account_of(0);
+	assert_int_equal(samplers_open(&samplers, &sampling, &maps), 0);
 }
 
 static uint64_t descriptors_charged(void)
@@ -85,7 +85,7 @@ static int tear_down(void **state)
 	samplers_close(&samplers);
 	while (descriptors_charged())
 		event_base_loop(loop, EVLOOP_ONCE);
-	census_clear(&census);
+	thread_maps_clear(&maps);
 	while (wait(NULL) > 0)
 		continue;
 	return 0;

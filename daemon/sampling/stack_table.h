@@ -12,43 +12,43 @@
 
 enum {
 	THREAD_NAME_SIZE = 16,
-	LEDGER_THREADS_MAX = 4096,
+	STACK_TABLE_THREADS_MAX = 4096,
 };
 
-struct ledger_key {
+struct intern_key {
 	const void *bytes;
 	size_t size;
 };
 
-struct noted_file {
-	struct ledger_key key; /* the inode and the path */
+struct interned_file {
+	struct intern_key key; /* the inode and the path */
 	uint64_t number;       /* as frames have it: see PC_FILE_FIRST */
 	uint64_t mapped_ns;    /* first, since 1970 */
 	uint64_t inode;
 	char path[];
 };
 
-struct noted_thread {
+struct interned_thread {
 	uint64_t number; /* from 1; the threads past the limit share 0 */
 	pid_t pid, tid;
 	char name[THREAD_NAME_SIZE];
 };
 
-struct noted_stack {
-	struct ledger_key key; /* the words */
+struct interned_stack {
+	struct intern_key key; /* the words */
 	uint64_t samples, weight;
 	uint64_t words[]; /* the thread's number, then a file and an offset for each frame */
 };
 
-struct shelf {
+struct intern_table {
 	size_t count;
 	void **items;
 	void *tree; /* for tsearch(), if the items have keys */
 };
 
-struct ledger {
+struct stack_table {
 	struct charge charge;
-	struct shelf files, threads, stacks;
+	struct intern_table files, threads, stacks;
 
 	uint64_t lost;      /* records, for want of room in a ring */
 	uint64_t dropped;   /* records, for want of memory here */
@@ -57,20 +57,20 @@ struct ledger {
 };
 
 /* In a fiber, this yields. */
-void ledger_clear(struct ledger *ledger);
+void stack_table_clear(struct stack_table *stack_table);
 
 /* Zeroed memory on the owner's quota. NULL if there is no room. */
-void *ledger_alloc(struct ledger *ledger, size_t size);
-void ledger_free(struct ledger *ledger, void *memory, size_t size);
+void *stack_table_alloc(struct stack_table *stack_table, size_t size);
+void stack_table_free(struct stack_table *stack_table, void *memory, size_t size);
 
 /* Gives the file's number, or PC_FILE_UNKNOWN without room. */
-uint64_t ledger_note_file(struct ledger *ledger, const char *path, uint64_t inode,
-                          uint64_t mapped_ns);
+uint64_t stack_table_add_file(struct stack_table *stack_table, const char *path, uint64_t inode,
+                              uint64_t mapped_ns);
 
 /* NULL past the limit, or without room. */
-struct noted_thread *ledger_note_thread(struct ledger *ledger, pid_t pid, pid_t tid,
-                                        const char name[THREAD_NAME_SIZE]);
+struct interned_thread *stack_table_add_thread(struct stack_table *stack_table, pid_t pid,
+                                               pid_t tid, const char name[THREAD_NAME_SIZE]);
 
 /* Returns whether there was room. */
-bool ledger_note_sample(struct ledger *ledger, const uint64_t *words, size_t n_words,
-                        uint64_t weight);
+bool stack_table_add_sample(struct stack_table *stack_table, const uint64_t *words, size_t n_words,
+                            uint64_t weight);

@@ -3,7 +3,7 @@
 
 #include <uthash.h>
 
-#include "daemon/sampling/ledger.h"
+#include "daemon/sampling/stack_table.h"
 
 enum {
 	/* A mapping or a fork may move them all. By default, the kernel allows about as many. */
@@ -21,7 +21,7 @@ struct sampled_process {
 	UT_hash_handle hh;
 	pid_t pid;
 	size_t refcount;
-	bool has_earlier_memory; /* it is the target or a fork of it, and has not called exec */
+	bool has_initial_maps; /* it is the target or a fork of it, and has not called exec */
 	size_t n_ranges, room;
 	struct code_range *ranges; /* sorted and disjoint */
 };
@@ -31,36 +31,37 @@ struct sampled_thread {
 	pid_t tid;
 	struct sampled_process *process;
 	char name[THREAD_NAME_SIZE];
-	struct noted_thread *noted; /* NULL before its first sample */
-	unsigned pass;              /* whose events it is sampled by: see samplers.h */
+	struct interned_thread *interned; /* NULL before its first sample */
+	unsigned pass;                    /* whose events it is sampled by: see samplers.h */
 	bool has_just_execed;
 };
 
-struct census {
-	struct ledger *ledger; /* pays for it */
+struct thread_maps {
+	struct stack_table *stack_table; /* pays for it */
 	struct sampled_process *processes;
 	struct sampled_thread *threads;
 	bool lacks_threads; /* there was no room to enter one */
 };
 
-void census_clear(struct census *census);
+void thread_maps_clear(struct thread_maps *maps);
 
 /* Leaves out the anchor. */
-size_t census_count_threads(const struct census *census);
+size_t thread_maps_count_threads(const struct thread_maps *maps);
 
 /* Finds a thread or enters it. NULL without room. */
-struct sampled_thread *census_thread(struct census *census, pid_t pid, pid_t tid);
-void census_remove(struct census *census, struct sampled_thread *thread);
+struct sampled_thread *thread_maps_find_or_add(struct thread_maps *maps, pid_t pid, pid_t tid);
+void thread_maps_remove(struct thread_maps *maps, struct sampled_thread *thread);
 
 /* Replaces all of a process's code with its parent's, or with none. False without room. */
-bool census_inherit(struct census *census, struct sampled_process *process,
-                    const struct sampled_process *parent);
+bool thread_maps_inherit(struct thread_maps *maps, struct sampled_process *process,
+                         const struct sampled_process *parent);
 
 /*
  * The kernel does not report an munmap(), so a new range replaces whatever it covers. Without room
  * this returns false, and some code is unknown afterwards, but none is taken for another file's.
  */
-bool census_map(struct census *census, struct sampled_process *process, struct code_range range);
+bool thread_maps_add_range(struct thread_maps *maps, struct sampled_process *process,
+                           struct code_range range);
 
 /* NULL if the address is in no code. */
 const struct code_range *process_code_at(const struct sampled_process *process, uint64_t address);

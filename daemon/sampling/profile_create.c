@@ -1,4 +1,4 @@
-#include "daemon/sampling/starting.h"
+#include "daemon/sampling/profile_create.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -102,20 +102,20 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 	return 0;
 }
 
-static int enter_earlier_code(struct census *census, const struct profile_request *request)
+static int add_initial_maps(struct thread_maps *maps, const struct profile_request *request)
 {
 	struct sampled_thread *anchor =
-		census_thread(census, request->target->tasks->process, ANCHOR_TID);
+		thread_maps_find_or_add(maps, request->target->tasks->process, ANCHOR_TID);
 
 	if (!anchor)
 		return pc_fail(-EDQUOT, "over your quota of memory; stop some sessions, or ask to "
 		                        "raise 'memory' under [limits] in pcd.conf");
-	anchor->process->has_earlier_memory = true;
+	anchor->process->has_initial_maps = true;
 	for (const uint64_t *code = request->code;
 	     code && code + 1 < request->code + request->n_code; code += 2)
 		if (code[0] < code[1])
-			census_map(
-				census, anchor->process,
+			thread_maps_add_range(
+				maps, anchor->process,
 				(struct code_range){ code[0], code[1], PC_FILE_EARLIER, code[0] });
 	return 0;
 }
@@ -144,9 +144,9 @@ static int start_with(const struct profile_request *request, const char *event,
 	if (r == 0)
 		r = choose_event(profile, event, &sampling);
 	if (r == 0)
-		r = enter_earlier_code(&profile->census, request);
+		r = add_initial_maps(&profile->maps, request);
 	if (r == 0)
-		r = samplers_open(&profile->samplers, &sampling, &profile->census);
+		r = samplers_open(&profile->samplers, &sampling, &profile->maps);
 	if (r == 0)
 		r = profile_admit(profile, request->owner);
 	if (r != 0)

@@ -4,14 +4,14 @@
 #include "daemon/watches/watch.h"
 
 /* Checks the names of the events without the opener's help, so also for --check-config. */
-int roster_check(const struct config *draft, const char *path);
+int watch_list_check(const struct config *draft, const char *path);
 
 /*
  * Puts the draft in force. Watches that are unchanged keep their totals, and the rest are replaced.
  * A failure changes nothing.
  */
-int roster_adopt(const struct config *draft, const char *path);
-void roster_clear(void);
+int watch_list_adopt(const struct config *draft, const char *path);
+void watch_list_clear(void);
 
 /* In the order of the configuration. NULL past the last. */
-struct watch *roster_at(size_t index);
+struct watch *watch_list_at(size_t index);

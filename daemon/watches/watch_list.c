@@ -1,4 +1,4 @@
-#include "daemon/watches/roster.h"
+#include "daemon/watches/watch_list.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static int check_event(const struct listed_event *event)
 	return r == -ENOENT || r == -EINVAL ? r : 0;
 }
 
-int roster_check(const struct config *draft, const char *path)
+int watch_list_check(const struct config *draft, const char *path)
 {
 	for (size_t i = 0; i < draft->n_watches; i++) {
 		struct event_listing listing;
@@ -79,11 +79,11 @@ static void free_all_but(struct watch **list, struct watch *const *kept)
 			watch_free(*list);
 }
 
-int roster_adopt(const struct config *draft, const char *path)
+int watch_list_adopt(const struct config *draft, const char *path)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
 
-	int r = roster_check(draft, path);
+	int r = watch_list_check(draft, path);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < draft->n_watches; i++) {
@@ -102,13 +102,13 @@ int roster_adopt(const struct config *draft, const char *path)
 	return 0;
 }
 
-void roster_clear(void)
+void watch_list_clear(void)
 {
 	for (struct watch **watch = watches; *watch; watch++)
 		watch_free(PC_MOVE(*watch));
 }
 
-struct watch *roster_at(size_t index)
+struct watch *watch_list_at(size_t index)
 {
 	return index < WATCHES_MAX ? watches[index] : NULL;
 }

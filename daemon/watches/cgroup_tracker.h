@@ -3,14 +3,14 @@
  * each match, and on each folder on the way to one, from the root down. Nothing is polled.
  *
  * An event only names a folder to look at: what counts is what is there by then. So it does not
- * matter if events come late, and after an overflow the scout just looks at everything.
+ * matter if events come late, and after an overflow the cgroup tracker just looks at everything.
  */
 #pragma once
 
 #include "proto/base.h"
 
 /* Paths are in plain form. The root is "". */
-struct scout_calls {
+struct cgroup_tracker_calls {
 	void (*found)(void *data, const char *path);
 	void (*gone)(void *data, const char *path);
 	void (*cpuset_changed)(void *data, const char *path); /* there, or anywhere beneath */
@@ -19,17 +19,17 @@ struct scout_calls {
 	void (*missed)(void *data, const char *path);
 };
 
-struct scout;
+struct cgroup_tracker;
 
-/* Tells at once of those that exist. All arguments must outlive the scout. */
-int scout_start(const char *patterns, const struct scout_calls *calls, void *data,
-                struct scout **ret);
+/* Tells at once of those that exist. All arguments must outlive the cgroup tracker. */
+int cgroup_tracker_start(const char *patterns, const struct cgroup_tracker_calls *calls, void *data,
+                         struct cgroup_tracker **ret);
 
 /* At everything, in case a problem has been mended. */
-void scout_look_again(struct scout *scout);
+void cgroup_tracker_look_again(struct cgroup_tracker *tracker);
 
 /* Tells of nothing more. */
-void scout_free(struct scout *scout);
+void cgroup_tracker_free(struct cgroup_tracker *tracker);
 
 /* Why it may be missing cgroups, or NULL. */
-const char *scout_problem(const struct scout *scout);
+const char *cgroup_tracker_problem(const struct cgroup_tracker *tracker);

@@ -8,32 +8,32 @@ enum {
 	PAGE = 4096,
 };
 
-static struct ledger ledger;
-static struct census census;
+static struct stack_table stack_table;
+static struct thread_maps maps;
 static struct sampled_process *process;
 
 static int set_up(void **state)
 {
 	(void)state;
 	config = config_defaults();
-	ledger = (struct ledger){ .charge.account = account_of(USER) };
-	census = (struct census){ .ledger = &ledger };
-	process = census_thread(&census, PID, PID)->process;
+	stack_table = (struct stack_table){ .charge.account = account_of(USER) };
+	maps = (struct thread_maps){ .stack_table = &stack_table };
+	process = thread_maps_find_or_add(&maps, PID, PID)->process;
 	return 0;
 }
 
 static int tear_down(void **state)
 {
 	(void)state;
-	census_clear(&census);
-	ledger_clear(&ledger);
+	thread_maps_clear(&maps);
+	stack_table_clear(&stack_table);
 	return account_used(account_of(USER), RESOURCE_MEMORY) != 0;
 }
 
 static bool map(uint64_t first_page, uint64_t n_pages, uint64_t file)
 {
-	return census_map(
-		&census, process,
+	return thread_maps_add_range(
+		&maps, process,
 		(struct code_range){ first_page * PAGE, (first_page + n_pages) * PAGE, file, 0 });
 }
 
@@ -55,7 +55,7 @@ static void sample(pid_t tid, uint64_t address)
 		                          .depth = 2 };
 	record->chain[0] = (uint64_t)PERF_CONTEXT_USER;
 	record->chain[1] = address;
-	record_apply(&census, &record->header, 0);
+	record_apply(&maps, &record->header, 0);
 }
 
 TEST(the_latest_mapping_of_each_page_counts)
@@ -105,9 +105,10 @@ TEST(each_distinct_stack_is_kept_once)
 		for (uint64_t address = 0; address < PAGE; address++)
 			sample(PID, address);
 
-	assert_int_equal(ledger.stacks.count, PAGE);
+	assert_int_equal(stack_table.stacks.count, PAGE);
 	for (size_t i = 0; i < PAGE; i++)
-		assert_int_equal(((struct noted_stack *)ledger.stacks.items[i])->samples, 3);
+		assert_int_equal(((struct interned_stack *)stack_table.stacks.items[i])->samples,
+		                 3);
 }
 
 TEST(at_a_full_quota_each_sample_is_kept_or_dropped)
@@ -115,22 +116,22 @@ TEST(at_a_full_quota_each_sample_is_kept_or_dropped)
 	uint64_t kept = 0;
 
 	map(0, 1, 10);
-	census_thread(&census, PID, PID + 1);
+	thread_maps_find_or_add(&maps, PID, PID + 1);
 	config.limits[RESOURCE_MEMORY] = 600 << 10;
 	for (uint64_t address = 0; address < PAGE; address++)
 		sample(PID, address);
 	/* There is no room to note this thread, nor any stack of it. */
 	config.limits[RESOURCE_MEMORY] = 1;
 	sample(PID + 1, 0);
-	assert_false(census.lacks_threads);
+	assert_false(maps.lacks_threads);
 	sample(PID + 2, 0);
-	assert_true(census.lacks_threads);
+	assert_true(maps.lacks_threads);
 	sample(PID, 0);
 
-	for (size_t i = 0; i < ledger.stacks.count; i++)
-		kept += ((struct noted_stack *)ledger.stacks.items[i])->samples;
+	for (size_t i = 0; i < stack_table.stacks.count; i++)
+		kept += ((struct interned_stack *)stack_table.stacks.items[i])->samples;
 	assert_in_range(kept, 2, PAGE - 1);
-	assert_int_equal(kept + ledger.dropped, PAGE + 3);
+	assert_int_equal(kept + stack_table.dropped, PAGE + 3);
 }
 
 int main(void)

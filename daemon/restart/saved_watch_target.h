@@ -4,7 +4,7 @@
 #include "daemon/watches/watch.h"
 
 /* The interval is what was just read, or NULL to read now. */
-void subject_save(struct subject *subject, const struct interval *interval);
+void watch_target_save(struct watch_target *watched, const struct interval *interval);
 
 /* Once the watches have started. Totals of a watch that has changed are dropped. */
-void subject_restore(uint64_t id, const uint8_t *message, size_t size);
+void watch_target_restore(uint64_t id, const uint8_t *message, size_t size);

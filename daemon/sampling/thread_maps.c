@@ -1,98 +1,98 @@
-#include "daemon/sampling/census.h"
+#include "daemon/sampling/thread_maps.h"
 
 #include <sys/param.h>
 
 /* Keeps the ranges, unless the room is 0. */
-static bool make_room(struct census *census, struct sampled_process *process, size_t room)
+static bool make_room(struct thread_maps *maps, struct sampled_process *process, size_t room)
 {
 	struct code_range *ranges =
-		room ? ledger_alloc(census->ledger, room * sizeof(*ranges)) : NULL;
+		room ? stack_table_alloc(maps->stack_table, room * sizeof(*ranges)) : NULL;
 
 	if (room && !ranges)
 		return false;
 	process->n_ranges = MIN(process->n_ranges, room);
 	if (process->n_ranges)
 		memcpy(ranges, process->ranges, process->n_ranges * sizeof(*ranges));
-	ledger_free(census->ledger, process->ranges, process->room * sizeof(*ranges));
+	stack_table_free(maps->stack_table, process->ranges, process->room * sizeof(*ranges));
 	process->ranges = ranges;
 	process->room = room;
 	return true;
 }
 
-static void release(struct census *census, struct sampled_process *process)
+static void release(struct thread_maps *maps, struct sampled_process *process)
 {
 	if (--process->refcount)
 		return;
-	make_room(census, process, 0);
-	HASH_DEL(census->processes, process);
-	ledger_free(census->ledger, process, sizeof(*process));
+	make_room(maps, process, 0);
+	HASH_DEL(maps->processes, process);
+	stack_table_free(maps->stack_table, process, sizeof(*process));
 }
 
-void census_remove(struct census *census, struct sampled_thread *thread)
+void thread_maps_remove(struct thread_maps *maps, struct sampled_thread *thread)
 {
-	release(census, thread->process);
-	HASH_DEL(census->threads, thread);
-	ledger_free(census->ledger, thread, sizeof(*thread));
+	release(maps, thread->process);
+	HASH_DEL(maps->threads, thread);
+	stack_table_free(maps->stack_table, thread, sizeof(*thread));
 }
 
-void census_clear(struct census *census)
+void thread_maps_clear(struct thread_maps *maps)
 {
-	while (census->threads)
-		census_remove(census, census->threads);
+	while (maps->threads)
+		thread_maps_remove(maps, maps->threads);
 }
 
-size_t census_count_threads(const struct census *census)
+size_t thread_maps_count_threads(const struct thread_maps *maps)
 {
-	return census->threads ? HASH_COUNT(census->threads) - 1 : 0;
+	return maps->threads ? HASH_COUNT(maps->threads) - 1 : 0;
 }
 
-static struct sampled_thread *find_or_enter(struct census *census, pid_t pid, pid_t tid)
+static struct sampled_thread *find_or_enter(struct thread_maps *maps, pid_t pid, pid_t tid)
 {
 	struct sampled_process *process;
 	struct sampled_thread *thread;
 
-	HASH_FIND_INT(census->threads, &tid, thread);
+	HASH_FIND_INT(maps->threads, &tid, thread);
 	if (thread && thread->process->pid == pid)
 		return thread;
 	/* Its id has been used again, and the record of its exit was lost. */
 	if (thread)
-		census_remove(census, thread);
+		thread_maps_remove(maps, thread);
 
-	HASH_FIND_INT(census->processes, &pid, process);
+	HASH_FIND_INT(maps->processes, &pid, process);
 	if (!process) {
-		if (!(process = ledger_alloc(census->ledger, sizeof(*process))))
+		if (!(process = stack_table_alloc(maps->stack_table, sizeof(*process))))
 			return NULL;
 		process->pid = pid;
-		HASH_ADD_INT(census->processes, pid, process);
+		HASH_ADD_INT(maps->processes, pid, process);
 	}
 	process->refcount++;
 
-	if (!(thread = ledger_alloc(census->ledger, sizeof(*thread)))) {
-		release(census, process);
+	if (!(thread = stack_table_alloc(maps->stack_table, sizeof(*thread)))) {
+		release(maps, process);
 		return NULL;
 	}
 	thread->tid = tid;
 	thread->process = process;
-	HASH_ADD_INT(census->threads, tid, thread);
+	HASH_ADD_INT(maps->threads, tid, thread);
 	return thread;
 }
 
-struct sampled_thread *census_thread(struct census *census, pid_t pid, pid_t tid)
+struct sampled_thread *thread_maps_find_or_add(struct thread_maps *maps, pid_t pid, pid_t tid)
 {
-	struct sampled_thread *thread = find_or_enter(census, pid, tid);
+	struct sampled_thread *thread = find_or_enter(maps, pid, tid);
 
-	census->lacks_threads |= !thread;
+	maps->lacks_threads |= !thread;
 	return thread;
 }
 
-bool census_inherit(struct census *census, struct sampled_process *process,
-                    const struct sampled_process *parent)
+bool thread_maps_inherit(struct thread_maps *maps, struct sampled_process *process,
+                         const struct sampled_process *parent)
 {
-	make_room(census, process, 0);
-	process->has_earlier_memory = parent && parent->has_earlier_memory;
+	make_room(maps, process, 0);
+	process->has_initial_maps = parent && parent->has_initial_maps;
 	if (!parent || !parent->n_ranges)
 		return true;
-	if (!make_room(census, process, parent->n_ranges))
+	if (!make_room(maps, process, parent->n_ranges))
 		return false;
 	process->n_ranges = parent->n_ranges;
 	memcpy(process->ranges, parent->ranges, parent->n_ranges * sizeof(*parent->ranges));
@@ -115,10 +115,11 @@ static size_t first_after(const struct sampled_process *process, uint64_t addres
 	return low;
 }
 
-bool census_map(struct census *census, struct sampled_process *process, struct code_range range)
+bool thread_maps_add_range(struct thread_maps *maps, struct sampled_process *process,
+                           struct code_range range)
 {
 	if (process->n_ranges + 2 > process->room && process->room < CODE_RANGES_MAX)
-		make_room(census, process, MIN(2 * process->n_ranges + 8, CODE_RANGES_MAX));
+		make_room(maps, process, MIN(2 * process->n_ranges + 8, CODE_RANGES_MAX));
 	if (!process->ranges)
 		return false;
 

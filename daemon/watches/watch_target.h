@@ -14,16 +14,16 @@
 #define REASON_GONE_UNSEEN "the cgroup came and went before the watch reached it"
 
 /* Numbered as Subject.State in pcd.proto. */
-enum subject_state {
-	SUBJECT_COUNTING,
-	SUBJECT_FINISHED,
-	SUBJECT_REFUSED,
-	SUBJECT_NEW, /* seen, but not looked at yet */
+enum watch_target_state {
+	WATCH_TARGET_COUNTING,
+	WATCH_TARGET_FINISHED,
+	WATCH_TARGET_REFUSED,
+	WATCH_TARGET_NEW, /* seen, but not looked at yet */
 };
 
-struct subject {
+struct watch_target {
 	const struct evlist *evlist;
-	enum subject_state state;
+	enum watch_target_state state;
 	int cpu; /* or -1 for a cgroup */
 	struct job job;
 	uid_t owner;        /* of the job */
@@ -45,7 +45,7 @@ struct subject {
 	/* For its watch. */
 	uint64_t id, reviewed_ns;
 	struct watch *watch;
-	struct subject **queue, *prev, *next;
+	struct watch_target **queue, *prev, *next;
 	UT_hash_handle by_id, by_path;
 
 	char path[]; /* or the CPU's number */
@@ -55,24 +55,25 @@ struct subject {
 extern const struct client watcher;
 
 /* NULL without memory. */
-struct subject *subject_new(const struct evlist *evlist, const char *path, int cpu);
-void subject_free(struct subject *subject);
+struct watch_target *watch_target_new(const struct evlist *evlist, const char *path, int cpu);
+void watch_target_free(struct watch_target *watched);
 
 /*
- * Starts counting, or follows a change of cpuset. On failure the subject is refused, whole.
+ * Starts counting, or follows a change of cpuset. On failure the watch target is refused, whole.
  * is_prompt says that any change has only just been made.
  */
-int subject_review(struct subject *subject, bool is_prompt);
+int watch_target_review(struct watch_target *watched, bool is_prompt);
 
 /* A job that has finished here, but whose Epilog has not run, may have had more steps meanwhile. */
-void subject_note_unwatched_time(struct subject *subject);
+void watch_target_note_unwatched_time(struct watch_target *watched);
 
 /* Its cgroup has gone. */
-void subject_finish(struct subject *subject);
+void watch_target_finish(struct watch_target *watched);
 
 /* The owner of its job, or PC_NO_OWNER. If root names a new one, the totals begin again. */
-uid_t subject_owner(struct subject *subject);
+uid_t watch_target_owner(struct watch_target *watched);
 
 /* Its totals. *ret_now holds the interval's end, for the caller to free. */
-int subject_read(struct subject *subject, struct snapshot **ret_now, struct interval *ret);
-uint64_t subject_elapsed_ns(const struct subject *subject);
+int watch_target_read(struct watch_target *watched, struct snapshot **ret_now,
+                      struct interval *ret);
+uint64_t watch_target_elapsed_ns(const struct watch_target *watched);
