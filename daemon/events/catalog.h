@@ -1,7 +1,7 @@
 /* Every event name that this machine knows. Only a trial open shows which ones exist. */
 #pragma once
 
-#include "daemon/events/code.h"
+#include "daemon/events/event_code.h"
 
 struct catalog_entry {
 	char *name;

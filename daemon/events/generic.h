@@ -1,7 +1,7 @@
 /* The names that perf gives to the kernel's portable events, and its raw form, rNNNN. */
 #pragma once
 
-#include "daemon/events/code.h"
+#include "daemon/events/event_code.h"
 
 int generic_resolve(const char *name, struct event_code *ret);
 void generic_visit(event_visitor *visit);

@@ -1,7 +1,7 @@
 /* The vendors' own event names, from libpfm4: "INST_RETIRED:ANY_P", "skx::L2_RQSTS.MISS". */
 #pragma once
 
-#include "daemon/events/code.h"
+#include "daemon/events/event_code.h"
 
 int native_resolve(const char *name, struct event_code *ret);
 

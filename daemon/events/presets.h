@@ -1,7 +1,7 @@
 /* Portable names for events, and for sums of them. presets.conf has the built-in ones. */
 #pragma once
 
-#include "daemon/events/code.h"
+#include "daemon/events/event_code.h"
 #include "daemon/events/preset_sum.h"
 
 #define PRESETS_DEFAULT_PATH "/etc/pcd/presets.conf"

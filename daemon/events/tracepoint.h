@@ -1,7 +1,7 @@
 /* Kernel tracepoints, "subsystem:name". */
 #pragma once
 
-#include "daemon/events/code.h"
+#include "daemon/events/event_code.h"
 
 #define TRACEPOINT_FOLDER "/sys/kernel/tracing/events"
 

@@ -7,8 +7,8 @@
 #include "daemon/loop.h"
 #include "daemon/server/dispatch.h"
 #include "daemon/server/health.h"
-#include "daemon/server/linger.h"
-#include "daemon/server/queue.h"
+#include "daemon/server/linger_guard.h"
+#include "daemon/server/request_queue.h"
 #include "daemon/sessions/policy.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -31,7 +31,7 @@ struct connection {
 	bool is_last_reply;
 	bool can_linger;
 
-	struct ticket ticket;
+	struct queued_request queued;
 	struct call *call;
 	struct charge in_transit; /* the buffer, and descriptors that the client has yet to take */
 
@@ -217,7 +217,7 @@ static void finish_call(void *data)
 	PC_AUTO(free) struct call *call = PC_MOVE(connection->call);
 
 	if (dispatch_may_be_slow(call))
-		queue_end_fiber(&connection->ticket);
+		request_queue_end_fiber(&connection->queued);
 	health.requests++;
 	send_reply(connection, call);
 }
@@ -235,7 +235,7 @@ static void answer(void *data)
 
 	int r = dispatch_unpack(call, connection->buffer, connection->size);
 	bool is_slow = r == 0 && dispatch_may_be_slow(call);
-	if (r < 0 || (is_slow && !queue_begin_fiber(&connection->ticket))) {
+	if (r < 0 || (is_slow && !request_queue_begin_fiber(&connection->queued))) {
 		call_end(call);
 		if (r < 0)
 			refuse(connection, r);
@@ -259,10 +259,10 @@ static void join_queue(int fd, short what, void *data)
 {
 	struct connection *connection = data;
 
-	connection->ticket = (struct ticket){ .uid = connection->peer.client.uid,
-		                              .serve = answer,
-		                              .data = connection };
-	if (!queue_join(&connection->ticket))
+	connection->queued = (struct queued_request){ .uid = connection->peer.client.uid,
+		                                      .serve = answer,
+		                                      .data = connection };
+	if (!request_queue_join(&connection->queued))
 		hang_up(fd, what, connection);
 }
 

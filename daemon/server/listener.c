@@ -9,7 +9,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/server/connection.h"
-#include "daemon/server/linger.h"
+#include "daemon/server/linger_guard.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/text.h"

@@ -16,10 +16,10 @@
 #include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
-#include "daemon/server/linger.h"
+#include "daemon/server/linger_guard.h"
 #include "daemon/server/listener.h"
-#include "daemon/server/queue.h"
 #include "daemon/server/reload.h"
+#include "daemon/server/request_queue.h"
 #include "daemon/server/sandbox.h"
 #include "daemon/sessions/exit_watch.h"
 #include "daemon/sessions/fd_export.h"
@@ -71,7 +71,7 @@ static int start_parts(const struct server_setup *setup)
 
 	int r = listener_start(setup->listener, setup->only_uid);
 	if (r == 0)
-		r = queue_open();
+		r = request_queue_open();
 	if (r == 0)
 		r = notify_open();
 	if (r == 0)
@@ -127,7 +127,7 @@ int server_run(const struct server_setup *setup)
 	fibers_finish();
 	checkpoints_stop();
 	notify_close();
-	queue_close();
+	request_queue_close();
 	listener_stop();
 	hotplug_stop();
 	reload_stop();

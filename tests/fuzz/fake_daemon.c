@@ -9,7 +9,7 @@
 #include "daemon/loop.h"
 #include "daemon/opener/opener.h"
 #include "daemon/opener/perf.h"
-#include "daemon/server/queue.h"
+#include "daemon/server/request_queue.h"
 #include "daemon/watches/watch_list.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -59,5 +59,6 @@ void fake_daemon_start(void)
 	config = config_defaults();
 	config.watches[config.n_watches++] = watch;
 	REQUIRE(loop_open() == 0 && presets_load(NULL) == 0 && pmus_load(PMU_FOLDER) == 0 &&
-	        queue_open() == 0 && watches_open() == 0 && watch_list_adopt(&config, "") == 0);
+	        request_queue_open() == 0 && watches_open() == 0 &&
+	        watch_list_adopt(&config, "") == 0);
 }

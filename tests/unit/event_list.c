@@ -1,4 +1,4 @@
-#include "daemon/events/list.h"
+#include "daemon/events/event_listing.h"
 #include "proto/error.h"
 #include "tests/unit/testing.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/server/linger.h"
+#include "daemon/server/linger_guard.h"
 
 #include <signal.h>
 #include <sys/socket.h>
