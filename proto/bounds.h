@@ -30,6 +30,6 @@ enum {
 /* The files of a profile's frames, as Stack in pcd.proto describes them. */
 enum {
 	PC_FILE_UNKNOWN,
-	PC_FILE_EARLIER,
+	PC_FILE_INITIAL,
 	PC_FILE_FIRST,
 };

@@ -116,7 +116,7 @@ static int add_initial_maps(struct thread_maps *maps, const struct profile_reque
 		if (code[0] < code[1])
 			thread_maps_add_range(
 				maps, anchor->process,
-				(struct code_range){ code[0], code[1], PC_FILE_EARLIER, code[0] });
+				(struct code_range){ code[0], code[1], PC_FILE_INITIAL, code[0] });
 	return 0;
 }
 

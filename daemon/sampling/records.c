@@ -61,7 +61,7 @@ static size_t add_frames(const struct sampled_process *process, const struct sam
 
 		if (!is_user_address(address) || (!code && !is_initial))
 			break;
-		words[n_words++] = code ? code->file : PC_FILE_EARLIER;
+		words[n_words++] = code ? code->file : PC_FILE_INITIAL;
 		words[n_words++] = code ? address - code->start + code->offset : address;
 	}
 	if (!n_words) {

@@ -99,7 +99,7 @@ static struct pc_frame decode_frame(const struct pc_initial_maps *maps, uint64_t
                                     uint64_t offset)
 {
 	const struct pc_mapping *initial =
-		file == PC_FILE_EARLIER ? pc_initial_maps_find(maps, offset) : NULL;
+		file == PC_FILE_INITIAL ? pc_initial_maps_find(maps, offset) : NULL;
 
 	if (initial)
 		return (struct pc_frame){ (size_t)(initial - maps->mappings),
