@@ -1,6 +1,7 @@
 #include "daemon/events/catalog.h"
 
 #include <ctype.h>
+#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -149,6 +150,16 @@ static int fail_unknown(const char *name)
 	               pc_quote(name).text);
 }
 
+/* What holds whichever source the name is from: a clock can also be spelt software/config=1/. */
+static void fill_in_unit(struct event_code *code)
+{
+	if (code->type == PERF_TYPE_SOFTWARE && (code->config[0] == PERF_COUNT_SW_TASK_CLOCK ||
+	                                         code->config[0] == PERF_COUNT_SW_CPU_CLOCK))
+		snprintf(code->unit, sizeof(code->unit), "ns");
+	if (!code->scale)
+		code->scale = 1;
+}
+
 int catalog_resolve(const char *name, struct event_code *ret)
 {
 	static int (*const sources[])(const char *,
@@ -160,5 +171,37 @@ int catalog_resolve(const char *name, struct event_code *ret)
 		r = sources[i](name, ret);
 	if (r == 0)
 		return fail_unknown(name);
-	return r < 0 ? r : 0;
+	if (r < 0)
+		return r;
+	fill_in_unit(ret);
+	return 0;
+}
+
+/* What one count of the event stands for: "events", "ns" or "steps of 6.10352e-05 MiB". */
+static struct phrase describe_unit(const struct event_code *code)
+{
+	const char *unit = *code->unit ? code->unit : "events";
+
+	return code->scale == 1 ? phrase("%s", unit) : phrase("steps of %g %s", code->scale, unit);
+}
+
+int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
+                        struct event_code ret[PRESET_TERMS_MAX])
+{
+	for (size_t i = 0; i < sum->n_terms; i++) {
+		int r = catalog_resolve(sum->terms[i].name, &ret[i]);
+
+		if (r < 0)
+			return r;
+		if (ret[i].scale != ret[0].scale || strcmp(ret[i].unit, ret[0].unit) != 0)
+			return pc_fail(-EOPNOTSUPP,
+			               "cannot count %s: its terms have different units, since %s "
+			               "counts %s and %s counts %s; count them as separate events, "
+			               "or correct the preset",
+			               pc_quote(name).text, pc_quote(sum->terms[0].name).text,
+			               describe_unit(&ret[0]).text,
+			               pc_quote(sum->terms[i].name).text,
+			               describe_unit(&ret[i]).text);
+	}
+	return 0;
 }

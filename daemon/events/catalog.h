@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/events/event_code.h"
+#include "daemon/events/preset_sum.h"
 
 struct catalog_entry {
 	char *name;
@@ -17,5 +18,12 @@ const char *catalog_nearest(const char *name);
 
 /* Resolves a name without modifiers. An unknown one gives -ENOENT and a suggestion. */
 int catalog_resolve(const char *name, struct event_code *ret);
+
+/*
+ * The same for each term of the sum that a name expands to. A sum has one unit and one scale, so
+ * terms that differ in either give -EOPNOTSUPP, as a preset that this machine lacks does.
+ */
+int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
+                        struct event_code ret[PRESET_TERMS_MAX]);
 
 void catalog_forget(void);

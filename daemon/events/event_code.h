@@ -8,7 +8,7 @@ struct event_code {
 	uint64_t config[3];
 	bool names_pmu; /* otherwise a raw event is for every core PMU */
 	char unit[24];  /* empty for a plain count */
-	double scale;   /* from counts to the unit; 0 means 1 */
+	double scale;   /* from counts to the unit; a source may leave 0 for 1 */
 };
 
 typedef void event_visitor(const char *name, const char *kind, const char *description);

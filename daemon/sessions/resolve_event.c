@@ -129,20 +129,15 @@ static int try_term(const struct client *client, const struct listed_event *even
 
 static int add_term(const struct client *client, enum target_kind kind,
                     const struct listed_event *event, const struct preset_term *named,
-                    struct resolved_event *resolved)
+                    const struct event_code *code, struct resolved_event *resolved)
 {
 	struct encoding *term = &resolved->terms[resolved->n_terms];
-	struct event_code code;
 
-	int r = catalog_resolve(named->name, &code);
-	if (r < 0)
-		return r;
-
-	*term = (struct encoding){ code.type == PERF_TYPE_RAW && !code.names_pmu
+	*term = (struct encoding){ code->type == PERF_TYPE_RAW && !code->names_pmu
 		                           ? ENCODING_ANY_CORE_PMU
-		                           : code.type,
+		                           : code->type,
 		                   event->modes,
-		                   { code.config[0], code.config[1], code.config[2] } };
+		                   { code->config[0], code->config[1], code->config[2] } };
 	if (!term->modes || is_clock(term))
 		term->modes = encoding_is_on_core(term) && !is_whole_cpus(kind) ? PC_MODE_USER
 		                                                                : PC_MODE_BOTH;
@@ -150,15 +145,15 @@ static int add_term(const struct client *client, enum target_kind kind,
 	const struct pmu *pmu = pmu_by_type(term->type);
 	resolved->weights[resolved->n_terms++] = named->weight;
 	resolved->modes = term->modes;
-	resolved->scale = code.scale ? code.scale : 1;
-	snprintf(resolved->unit, sizeof(resolved->unit), "%s", is_clock(term) ? "ns" : code.unit);
+	resolved->scale = code->scale;
+	memcpy(resolved->unit, code->unit, sizeof(resolved->unit));
 
 	/* Someone who names a kind of core means only that. A preset stands for all of them. */
 	bool is_preset = strcasecmp(named->name, event->name) != 0;
 	if (pmu && pc_cpuset_count(&pmu->cpus) && (!pmu->core || (n_core_pmus > 1 && !is_preset)))
 		resolved->only_on = &pmu->cpus;
 
-	r = try_term(client, event, term, resolved);
+	int r = try_term(client, event, term, resolved);
 	if (r == 0 && pmu && pmu->cpu_only && !is_whole_cpus(kind))
 		return pc_fail(-EINVAL,
 		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",
@@ -186,11 +181,14 @@ int resolve_event(const struct client *client, enum target_kind kind,
                   const struct listed_event *event, struct resolved_event *ret)
 {
 	struct resolved_event resolved = { 0 };
+	struct event_code codes[PRESET_TERMS_MAX];
 	struct preset_sum sum;
 
 	int r = preset_expand(event->name, &sum);
+	if (r == 0)
+		r = catalog_resolve_sum(event->name, &sum, codes);
 	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
-		r = add_term(client, kind, event, &sum.terms[i], &resolved);
+		r = add_term(client, kind, event, &sum.terms[i], &codes[i], &resolved);
 	if (r != 0)
 		return r;
 

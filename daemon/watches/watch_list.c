@@ -12,14 +12,14 @@ static struct watch *watches[WATCHES_MAX + 1];
 static int check_event(const struct listed_event *event)
 {
 	struct preset_sum sum = { 0 };
-	struct event_code code;
+	struct event_code codes[PRESET_TERMS_MAX];
 
 	if (event->is_app)
 		return pc_fail(-EINVAL, "only its own program can count %s; leave it out",
 		               pc_quote(event->spelling).text);
 	int r = preset_expand(event->name, &sum);
-	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
-		r = catalog_resolve(sum.terms[i].name, &code);
+	if (r == 0)
+		r = catalog_resolve_sum(event->name, &sum, codes);
 	return r == -ENOENT || r == -EINVAL ? r : 0;
 }
 

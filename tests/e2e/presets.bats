@@ -162,6 +162,16 @@ lacks() {
 	done
 }
 
+@test "a preset that adds unlike units is refused, also through a built-in one" {
+	with_presets '[any]' 'mixed = page-faults + task-clock' 'clocks = task-clock + cpu-clock' \
+		'loads = task-clock' 'stores = page-faults'
+	refuses 125 "page-faults counts events and task-clock counts ns; count them as separate events" \
+		alice pcctl stat -e mixed true
+	refuses 125 "cannot count PAPI_LST_INS: its terms have different units" alice pcctl stat -e PAPI_LST_INS true
+	alice pcctl stat -e clocks --json -o out true
+	[ "$(jq -r '.counts[0].unit' out)" = ns ]
+}
+
 @test "bad presets name the cause" {
 	with_presets '[any]' 'endless = endless + cs' 'a = 1024 * b' 'b = 1024 * c' 'c = 1024 * d' 'd = 2 * cs' \
 		'[no-such-cpu]' 'elsewhere = cs'

@@ -66,6 +66,35 @@ TEST(energy_has_a_unit_and_belongs_to_cpus)
 	assert_true(pmu_by_type(FAKE_SECOND_CORE)->core);
 }
 
+static int resolve_sum(const char *formula)
+{
+	struct event_code codes[PRESET_TERMS_MAX];
+	struct preset_sum sum;
+
+	assert_int_equal(preset_sum_parse(formula, &sum), 0);
+	return catalog_resolve_sum("sum", &sum, codes);
+}
+
+TEST(the_terms_of_a_sum_share_one_unit_and_scale)
+{
+	put_file(folder, "power/events/energy-ram", "event=0x04\n");
+	put_file(folder, "power/events/energy-ram.scale", "0.5\n");
+	put_file(folder, "power/events/energy-ram.unit", "Joules\n");
+	put_file(folder, "cpu/events/pairs", "event=0x3c\n");
+	put_file(folder, "cpu/events/pairs.scale", "2\n");
+
+	assert_int_equal(resolve_sum("power/energy-pkg/ + 2 * power/energy-pkg/"), 0);
+	assert_int_equal(resolve_sum("cpu-clock - software/config=1/"), 0);
+	assert_int_equal(resolve_sum("cycles + cpu/mem-loads/ + cs"), 0);
+
+	assert_int_equal(resolve_sum("cs + faults - software/config=1/"), -EOPNOTSUPP);
+	assert_contains(pc_error_message(), "cs counts events and software/config=1/ counts ns");
+	assert_int_equal(resolve_sum("power/energy-pkg/ + power/energy-ram/"), -EOPNOTSUPP);
+	assert_contains(pc_error_message(), "power/energy-ram/ counts steps of 0.5 Joules");
+	assert_int_equal(resolve_sum("cpu/pairs/ + cycles"), -EOPNOTSUPP);
+	assert_contains(pc_error_message(), "cpu/pairs/ counts steps of 2 events");
+}
+
 TEST(bad_sysfs_events_name_the_cause)
 {
 	expect_error("cpu/umask=0x100/", -EINVAL, "does not fit");
@@ -128,6 +157,7 @@ int main(void)
 		cmocka_unit_test(generic_names_in_any_case),
 		cmocka_unit_test(sysfs_events_follow_their_formats),
 		cmocka_unit_test(energy_has_a_unit_and_belongs_to_cpus),
+		cmocka_unit_test(the_terms_of_a_sum_share_one_unit_and_scale),
 		cmocka_unit_test(bad_sysfs_events_name_the_cause),
 		cmocka_unit_test(tracepoints_resolve_to_their_ids),
 		cmocka_unit_test(misspellings_get_the_nearest_name),

@@ -1,6 +1,7 @@
 /*
  * Prints each preset that a machine has, as "name weight*type:config[:config1] ...". The type of a
- * raw event that is for every core PMU is "r". Fails if a preset does not encode.
+ * raw event that is for every core PMU is "r". Fails if a preset does not encode, or
+ * adds unlike units.
  *
  * Usage: check-presets CPU_FOLDER PMU_FOLDER [SITE_FILE], where the folders stand in for sysfs's.
  */
@@ -28,17 +29,18 @@ static void print_term(int32_t weight, const struct event_code *code)
 static void check(const char *name, const char *kind, const char *formula)
 {
 	struct preset_sum sum;
-	struct event_code code = { 0 };
+	struct event_code codes[PRESET_TERMS_MAX];
 
 	(void)kind, (void)formula;
 	int r = preset_expand(name, &sum);
 	if (r == -EOPNOTSUPP)
 		return;
+	if (r == 0)
+		r = catalog_resolve_sum(name, &sum, codes);
 
 	printf("%s", name);
 	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
-		if ((r = catalog_resolve(sum.terms[i].name, &code)) == 0)
-			print_term(sum.terms[i].weight, &code);
+		print_term(sum.terms[i].weight, &codes[i]);
 	printf("%s%s\n", r < 0 ? " FAILED: " : "", r < 0 ? pc_error_message() : "");
 	failures += r < 0;
 }
