@@ -8,24 +8,32 @@
 static int opener = -1;
 static bool is_privileged;
 
-/* Each follows "cannot count WHAT: ". */
-static const char *const refusals[] = {
-	[REFUSED_OTHER_USER] =
-		"it belongs to another user or group; only root and monitors may count it",
-	[REFUSED_NOT_DUMPABLE] =
-		"it is not dumpable, as after a setuid exec; only root and monitors may count it",
-	[REFUSED_CAPABLE] = "it holds capabilities; only root and monitors may count it",
-	[REFUSED_SUID_DUMPABLE] = "fs.suid_dumpable=1 would let you count setuid programs; ask the "
-				  "administrator to set it to 0 or 2",
-	[REFUSED_TARGET] = "CPUs and cgroups are for root and monitors; see 'monitors' and "
-			   "'own_cgroups' in pcd.conf",
-	[REFUSED_NOT_DELEGATED] = "it is not delegated to you, and no job of yours; you must own "
-				  "its folder and its cgroup.procs",
-	[REFUSED_EVENT] = "tracepoints, uncore, energy and unfiltered raw events are for root and "
-			  "monitors, and probes are for nobody; see 'monitors' in pcd.conf",
-	[REFUSED_KERNEL_MODE] = "kernel mode needs a grant; use :u, or ask to join a group under "
-				"'kernel_mode' in pcd.conf",
+/* Each is written as "cannot count WHAT: cause; remedy". */
+static const struct {
+	const char *cause, *remedy;
+} refusals[] = {
+	[REFUSED_OTHER_USER] = { "it belongs to another user or group",
+	                         "only root and monitors may count it" },
+	[REFUSED_NOT_DUMPABLE] = { "it is not dumpable, as after a setuid exec",
+	                           "only root and monitors may count it" },
+	[REFUSED_CAPABLE] = { "it holds capabilities", "only root and monitors may count it" },
+	[REFUSED_SUID_DUMPABLE] = { "fs.suid_dumpable=1 would let you count setuid programs",
+	                            "ask the administrator to set it to 0 or 2" },
+	[REFUSED_TARGET] = { "CPUs and cgroups are for root and monitors",
+	                     "see 'monitors' and 'own_cgroups' in pcd.conf" },
+	[REFUSED_NOT_DELEGATED] = { "it is not delegated to you, and no job of yours",
+	                            "you must own its folder and its cgroup.procs" },
+	[REFUSED_EVENT] = { "tracepoints, uncore, energy and unfiltered raw events are for root "
+	                    "and monitors, and probes are for nobody",
+	                    "see 'monitors' in pcd.conf" },
+	[REFUSED_KERNEL_MODE] = { "kernel mode needs a grant", "use :u, or ask to join a group "
+	                                                       "under 'kernel_mode' in pcd.conf" },
 };
+
+const char *opener_refusal_cause(const struct opener_reply *reply)
+{
+	return reply->refusal < PC_LENGTH(refusals) ? refusals[reply->refusal].cause : NULL;
+}
 
 int kernel_paranoid_level(void)
 {
@@ -71,8 +79,9 @@ static int explain_denial(const char *what)
 
 static int explain(const struct opener_reply *reply, const char *what)
 {
-	if (reply->refusal && reply->refusal < PC_LENGTH(refusals))
-		return pc_fail(-EACCES, "cannot count %s: %s", what, refusals[reply->refusal]);
+	if (opener_refusal_cause(reply))
+		return pc_fail(-EACCES, "cannot count %s: %s; %s", what,
+		               opener_refusal_cause(reply), refusals[reply->refusal].remedy);
 
 	switch (-reply->error) {
 	case EACCES:

@@ -17,4 +17,7 @@ bool opener_is_privileged(void);
 int opener_call(const struct opener_request *request, int cgroup, const char *what,
                 struct opener_reply *ret_reply, struct pc_fds *ret_fds);
 
+/* Why the opener refused, for a caller that has another remedy to offer. NULL if it did not. */
+const char *opener_refusal_cause(const struct opener_reply *reply);
+
 int kernel_paranoid_level(void);

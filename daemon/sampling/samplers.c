@@ -123,10 +123,8 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 
 	int r = opener_call(&request, -1, target_name(sampling->target).text, &reply, &fds);
 	if (r < 0 && reply.refusal && reply.refusal <= REFUSED_CAPABLE)
-		return pc_fail(r, "cannot sample %s: %.*s; only root may sample it",
-		               target_name(sampling->target).text,
-		               (int)strcspn(pc_message_cause(pc_error_message()), ";"),
-		               pc_message_cause(pc_error_message()));
+		return pc_fail(r, "cannot sample %s: %s; only root may sample it",
+		               target_name(sampling->target).text, opener_refusal_cause(&reply));
 
 	for (size_t i = 0; i < fds.count; i++) {
 		samplers->fds[samplers->n_fds++] = fds.fd[i];
