@@ -1,3 +1,8 @@
+/*
+ * The kernel's uevents are read directly. libsystemd's sd_device_monitor can listen only to what
+ * udevd passes on, and that never arrives on a machine without udevd, or in the network namespace
+ * that the unit's PrivateNetwork gives the daemon. The kernel's own reach every such namespace.
+ */
 #include "daemon/counting/hotplug.h"
 
 #include <linux/netlink.h>
@@ -61,6 +66,7 @@ void hotplug_catch_up(void)
 	mux_replan();
 }
 
+/* A uevent begins with "ACTION@DEVPATH", and nothing after that is needed. */
 static void on_readable(int fd, short what, void *data)
 {
 	char message[128] = "", action[8];
