@@ -2,9 +2,9 @@
 
 #include <linux/perf_event.h>
 #include <string.h>
-#include <uthash.h>
 
 #include "daemon/counting/opener_client.h"
+#include "daemon/hash.h"
 #include "daemon/random.h"
 
 enum {
@@ -29,15 +29,7 @@ static struct classes {
 
 void constraints_forget(void)
 {
-	struct fact *fact = facts;
-
-	HASH_CLEAR(hh, facts);
-	while (fact) {
-		struct fact *next = fact->hh.next;
-
-		free(fact);
-		fact = next;
-	}
+	HASH_FREE_ALL(facts);
 }
 
 static const struct fact *recall(uint64_t key)

@@ -10,9 +10,9 @@
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <uthash.h>
 
 #include "daemon/events/pmu.h"
+#include "daemon/hash.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -288,13 +288,5 @@ void native_visit(event_visitor *visit)
 
 void native_forget(void)
 {
-	struct cached *cached = cache;
-
-	HASH_CLEAR(hh, cache);
-	while (cached) {
-		struct cached *next = cached->hh.next;
-
-		free(cached);
-		cached = next;
-	}
+	HASH_FREE_ALL(cache);
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <uthash.h>
 
+#include "daemon/hash.h"
 #include "proto/error.h"
 
 static struct account {
@@ -67,15 +67,7 @@ struct account *account_of(uid_t uid)
 
 void accounts_free(void)
 {
-	struct account *account = accounts;
-
-	HASH_CLEAR(hh, accounts);
-	while (account) {
-		struct account *next = account->hh.next;
-
-		free(account);
-		account = next;
-	}
+	HASH_FREE_ALL(accounts);
 }
 
 uint64_t account_used(const struct account *account, enum resource resource)
