@@ -9,6 +9,10 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+enum {
+	GENERATIONS_MAX = 64,
+};
+
 /* For a task by its id in the PID namespace at some level. */
 struct search {
 	size_t level;
@@ -87,6 +91,15 @@ int procfs_status(pid_t tid, struct task_status *ret)
 		status.levels = 1;
 	*ret = status;
 	return 0;
+}
+
+void procfs_next_ancestor(struct ancestor *ancestor)
+{
+	struct task_status status = { 0 };
+
+	if (++ancestor->generation < GENERATIONS_MAX)
+		procfs_status(ancestor->pid, &status);
+	ancestor->pid = status.parent;
 }
 
 static int by_pid(const void *a, const void *b)

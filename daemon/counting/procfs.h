@@ -34,6 +34,16 @@ bool pid_list_has(const struct pid_list *list, pid_t pid);
 /* All of these give -ESRCH for a task that has gone. */
 int procfs_status(pid_t tid, struct task_status *ret);
 
+/* A walk from a process up through its ancestors. Start it with the pid alone. */
+struct ancestor {
+	pid_t pid;           /* 0 at the end */
+	unsigned generation; /* 0 for the process itself */
+};
+
+/* Steps to the parent. The walk ends at the top, at a process that has gone, or after many steps.
+ */
+void procfs_next_ancestor(struct ancestor *ancestor);
+
 /* Sorted. The kernel cuts a listing short when a thread exits during it; *ret_whole tells. */
 int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole);
 

@@ -6,7 +6,6 @@
 #include "daemon/counting/procfs.h"
 
 enum {
-	ANCESTORS_MAX = 64,
 	WIDER_MAX = 8,
 	REVIEW_MS = 10,
 };
@@ -29,20 +28,21 @@ static bool may_hold(const struct overlap *wide, const struct overlap *narrow)
 
 static struct wider find_wider(const struct overlap *narrow)
 {
-	struct task_status status = { .parent = narrow->counted.process };
 	struct wider wider = { 0 };
 	size_t n_possible = 0;
 
 	for (const struct overlap *wide = overlaps; wide; wide = wide->next)
 		n_possible += may_hold(wide, narrow);
 
-	for (unsigned step = 0; step < ANCESTORS_MAX && status.parent; step++) {
+	for (struct ancestor at = { .pid = narrow->counted.process }; at.pid;
+	     procfs_next_ancestor(&at)) {
 		for (struct overlap *wide = overlaps; wide && wider.count < WIDER_MAX;
 		     wide = wide->next)
-			if (may_hold(wide, narrow) && wide->counted.process == status.parent &&
-			    (step == 0 || wide->counted.client->pid != narrow->counted.process))
+			if (may_hold(wide, narrow) && wide->counted.process == at.pid &&
+			    (at.generation == 0 ||
+			     wide->counted.client->pid != narrow->counted.process))
 				wider.overlaps[wider.count++] = wide;
-		if (wider.count == n_possible || procfs_status(status.parent, &status) < 0)
+		if (wider.count == n_possible)
 			break;
 	}
 	return wider;

@@ -2,10 +2,6 @@
 
 #include "daemon/counting/procfs.h"
 
-enum {
-	ANCESTORS_MAX = 64,
-};
-
 /* With a pid of 0, any of that user's. */
 static struct session *find_collector(uid_t uid, pid_t pid)
 {
@@ -19,16 +15,15 @@ static struct session *find_collector(uid_t uid, pid_t pid)
 /* Ancestry, unlike an environment variable, cannot travel to another node with a parallel job. */
 static struct session *collector_of(const struct client *client)
 {
-	struct task_status status = { .parent = client->pid };
-	struct session *collector = NULL;
-
 	if (!find_collector(client->uid, 0))
 		return NULL;
-	for (unsigned step = 0; step < ANCESTORS_MAX && status.parent; step++)
-		if ((collector = find_collector(client->uid, status.parent)) ||
-		    procfs_status(status.parent, &status) < 0)
-			break;
-	return collector;
+	for (struct ancestor at = { .pid = client->pid }; at.pid; procfs_next_ancestor(&at)) {
+		struct session *collector = find_collector(client->uid, at.pid);
+
+		if (collector)
+			return collector;
+	}
+	return NULL;
 }
 
 /* One command may run thousands of programs. Their tables are charged as parts of its session. */
