@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "daemon/counting/opener_client.h"
@@ -165,6 +166,17 @@ void procfs_append_children(pid_t tid, struct pid_list *list)
 		return;
 	while (fscanf(file, "%d", &child) == 1)
 		append(list, child);
+}
+
+struct pid_list procfs_subtree(pid_t tid, size_t max)
+{
+	struct pid_list subtree = { 0 };
+
+	append(&subtree, tid);
+	for (size_t i = 0; i < subtree.count && subtree.count <= max; i++)
+		procfs_append_children(subtree.pids[i], &subtree);
+	subtree.count = MIN(subtree.count, 1 + max);
+	return subtree;
 }
 
 /* Looks among one process's threads, and queues its children. Returns the task found, or 0. */

@@ -53,5 +53,8 @@ char *procfs_cgroup(pid_t tid);
 /* Adds the processes that this thread started. A kernel may not say, and then there are none. */
 void procfs_append_children(pid_t tid, struct pid_list *list);
 
+/* The thread itself, and then up to max of its descendants, the nearest first. */
+struct pid_list procfs_subtree(pid_t tid, size_t max);
+
 /* The daemon's id for the task that the caller knows as id. A search gives up at the deadline. */
 int procfs_translate(pid_t caller, pid_t id, uint64_t deadline_ns, pid_t *ret);

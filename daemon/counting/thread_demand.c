@@ -44,13 +44,13 @@ static struct pmu_load *load_of(const struct group *groups)
  */
 static char *find_cgroup(struct thread_demand *thread)
 {
-	PC_AUTO(pid_list_clear) struct pid_list descendants = { 0 };
 	const struct group *group = thread->groups;
+	PC_AUTO(pid_list_clear)
+	struct pid_list tasks = procfs_subtree(thread->tid, group->inherited ? DESCENDANTS_MAX : 0);
 	unsigned n_moved = 0;
 
-	for (size_t i = 0; i <= MIN(descendants.count, DESCENDANTS_MAX); i++) {
-		pid_t tid = i ? descendants.pids[i - 1] : thread->tid;
-		PC_AUTO(free) char *cgroup = procfs_cgroup(tid);
+	for (size_t i = 0; i < tasks.count; i++) {
+		PC_AUTO(free) char *cgroup = procfs_cgroup(tasks.pids[i]);
 
 		/* A task that has gone seems to be in the root. */
 		if (cgroup && strcmp(cgroup, group->cgroup) != 0 && strcmp(cgroup, "/") != 0 &&
@@ -58,8 +58,6 @@ static char *find_cgroup(struct thread_demand *thread)
 			thread->n_tries++;
 			return PC_MOVE(cgroup);
 		}
-		if (group->inherited)
-			procfs_append_children(tid, &descendants);
 	}
 	thread->n_tries = 0;
 	return strdup(group->cgroup);
