@@ -167,20 +167,39 @@ size_t counters_snapshot_size(const struct counters *counters)
 	       counters->n_contexts * counters->n_events * sizeof(struct accum);
 }
 
+/* The group of this event, unless the event before it has the same one. May be NULL. */
+static struct group *group_starting_at(const struct perf_context *context, size_t event)
+{
+	const struct counter_ref *ref = &context->counter_refs[event];
+
+	return event == 0 || ref->group != ref[-1].group ? ref->group : NULL;
+}
+
+static void read_groups(const struct perf_context *context, size_t n_events)
+{
+	if (context->clock)
+		group_read(context->clock);
+	for (size_t i = 0; i < n_events; i++)
+		if (group_starting_at(context, i))
+			group_read(context->counter_refs[i].group);
+}
+
+void counters_read_groups(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		read_groups(&counters->contexts[i], counters->n_events);
+}
+
 void counters_read_context(const struct counters *counters, size_t index, struct accum *accums)
 {
 	const struct perf_context *context = &counters->contexts[index];
 
-	if (context->clock)
-		group_read(context->clock);
-
+	read_groups(context, counters->n_events);
 	for (size_t i = 0; i < counters->n_events; i++) {
 		struct counter_ref *ref = &context->counter_refs[i];
 
 		if (!ref->group)
 			continue;
-		if (i == 0 || ref->group != ref[-1].group)
-			group_read(ref->group);
 		estimator_settle(&ref->estimator, &ref->member->latest);
 		accums[i] = ref->estimator.total;
 		accums[i].interruptions = ref->group->interruptions;

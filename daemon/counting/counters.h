@@ -84,6 +84,9 @@ size_t counters_snapshot_size(const struct counters *counters);
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
 struct snapshot *counters_snapshot(struct counters *counters);
 
+/* Brings each member's latest reading up to date, and leaves the estimates as they are. */
+void counters_read_groups(const struct counters *counters);
+
 /* Reads one context into its n_events accums of a snapshot. */
 void counters_read_context(const struct counters *counters, size_t index, struct accum *accums);
 

@@ -66,16 +66,6 @@ bool substitutes_can_use(const struct task_counters *inherited, const struct tas
 	return true;
 }
 
-static void read_context(const struct perf_context *context, size_t n_events)
-{
-	if (context->clock)
-		group_read(context->clock);
-	for (const struct counter_ref *ref = context->counter_refs;
-	     ref < context->counter_refs + n_events; ref++)
-		if (ref->group && (ref == context->counter_refs || ref->group != ref[-1].group))
-			group_read(ref->group);
-}
-
 static struct amount amount_of(const struct counters *counters, size_t event_index)
 {
 	struct amount sum = { 0 };
@@ -103,9 +93,7 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 {
 	const struct counters *counters = substitute->counters;
 
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		read_context(&counters->contexts[i], counters->n_events);
-
+	counters_read_groups(counters);
 	for (size_t i = 0; i < n_events; i++) {
 		struct amount *taken = &substitute->events[i].taken;
 		struct amount now = amount_of(counters, substitute->events[i].event_index);
@@ -254,7 +242,7 @@ void substitutes_read(struct substitutes *substitutes)
 {
 	for (struct substitute *each = substitutes->all; each; each = each->hh.next)
 		take(each, substitutes->open_list.n_events, substitutes->owed);
-	read_context(substitutes->context, substitutes->inherited->open_list->n_events);
+	counters_read_groups(substitutes->inherited->counters);
 
 	for (size_t i = 0; i < substitutes->open_list.n_events; i++) {
 		struct counter_ref *ref =
@@ -283,7 +271,7 @@ void substitutes_read(struct substitutes *substitutes)
 /* What was missed up to here is filled in at the rate up to here. */
 static void change_pace(struct substitutes *substitutes)
 {
-	read_context(substitutes->context, substitutes->inherited->open_list->n_events);
+	counters_read_groups(substitutes->inherited->counters);
 	for (size_t i = 0; i < substitutes->open_list.n_events; i++) {
 		struct counter_ref *ref =
 			&substitutes->context->counter_refs[substitutes->event_indexes[i]];
