@@ -14,11 +14,6 @@ enum {
  */
 static const double systematic_error = 0.001;
 
-static uint64_t growth(uint64_t from, uint64_t to)
-{
-	return to > from ? to - from : 0;
-}
-
 static struct counter_reading difference(const struct counter_reading *from,
                                          const struct counter_reading *to)
 {

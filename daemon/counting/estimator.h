@@ -22,6 +22,12 @@ struct counter_reading {
 	uint64_t running_ns;
 };
 
+/* How much a count or a time has grown. One that has gone back has not grown at all. */
+static inline uint64_t growth(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
 /* All of it adds up over time and over contexts, so any stretch is a difference of two. */
 struct accum {
 	struct counter_reading reading;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 #include <uthash.h>
 
 #include "daemon/counting/attach.h"
@@ -82,13 +81,10 @@ static struct amount amount_of(const struct counters *counters, size_t event_ind
 	return sum;
 }
 
-/* The holder of exported counters can reset them, which only costs its own session some counts. */
-static uint64_t growth(uint64_t from, uint64_t to)
-{
-	return to - MIN(from, to);
-}
-
-/* Adds what it has counted since the last time to owed, unless that is NULL. */
+/*
+ * Adds what it has counted since the last time to owed, unless that is NULL. The holder of exported
+ * counters can reset them, which only costs its own session some counts.
+ */
 static void take(struct substitute *substitute, size_t n_events, struct amount *owed)
 {
 	const struct counters *counters = substitute->counters;
