@@ -190,17 +190,25 @@ void counters_read_groups(const struct counters *counters)
 		read_groups(&counters->contexts[i], counters->n_events);
 }
 
+static void settle_context(const struct perf_context *context, size_t n_events)
+{
+	read_groups(context, n_events);
+	for (struct counter_ref *ref = context->counter_refs;
+	     ref < context->counter_refs + n_events; ref++)
+		if (ref->group)
+			estimator_settle(&ref->estimator, &ref->member->latest);
+}
+
 void counters_read_context(const struct counters *counters, size_t index, struct accum *accums)
 {
 	const struct perf_context *context = &counters->contexts[index];
 
-	read_groups(context, counters->n_events);
+	settle_context(context, counters->n_events);
 	for (size_t i = 0; i < counters->n_events; i++) {
-		struct counter_ref *ref = &context->counter_refs[i];
+		const struct counter_ref *ref = &context->counter_refs[i];
 
 		if (!ref->group)
 			continue;
-		estimator_settle(&ref->estimator, &ref->member->latest);
 		accums[i] = ref->estimator.total;
 		accums[i].interruptions = ref->group->interruptions;
 		accums[i].stand_in_ns = ref->member->stand_in_ns + ref->member->carried_stand_in_ns;
@@ -218,6 +226,12 @@ struct snapshot *counters_snapshot(struct counters *counters)
 	for (size_t i = 0; i < counters->n_contexts; i++)
 		counters_read_context(counters, i, &snapshot->accums[i * counters->n_events]);
 	return snapshot;
+}
+
+void counters_settle_estimates(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		settle_context(&counters->contexts[i], counters->n_events);
 }
 
 void counters_forget_history(struct counters *counters)

@@ -90,6 +90,9 @@ void counters_read_groups(const struct counters *counters);
 /* Reads one context into its n_events accums of a snapshot. */
 void counters_read_context(const struct counters *counters, size_t index, struct accum *accums);
 
+/* Fills in the time missed so far at the rate so far. For when that rate is about to change. */
+void counters_settle_estimates(const struct counters *counters);
+
 /* Makes the last snapshot a baseline: nothing before it has a say in later estimates. */
 void counters_forget_history(struct counters *counters);
 

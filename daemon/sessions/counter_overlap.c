@@ -85,28 +85,39 @@ static bool has_begun(const struct counters *counters)
 	return counters->contexts->clock->members->latest.enabled_ns;
 }
 
-static void offer(const struct overlap *narrow)
+static bool can_serve(const struct overlap *narrow, const struct overlap *wide)
+{
+	return narrow->may_serve && wide->may_yield &&
+	       substitutes_can_use(&wide->counted, &narrow->counted);
+}
+
+/* The wider one counts through the narrower if it has to, or if it has substitutes anyway. */
+static void offer(const struct overlap *narrow, struct overlap *wide, bool has_room)
+{
+	if (!wide->substitutes && !has_room &&
+	    (wide->may_serve || has_begun(wide->counted.counters)))
+		wide->substitutes = substitutes_new(&wide->counted);
+	if (wide->substitutes)
+		substitutes_borrow(wide->substitutes, &narrow->counted);
+}
+
+/* The kernel will rotate the two. What came before says little of that time. */
+static void expect_kernel_rotation(const struct overlap *wide)
+{
+	if (!wide->substitutes && wide->counted.counters->n_contexts == 1)
+		counters_settle_estimates(wide->counted.counters);
+}
+
+static void resolve_overlaps(const struct overlap *narrow)
 {
 	struct wider wider = find_wider(narrow);
 	bool has_room = !wider.count || all_have_room(narrow, &wider);
 
 	for (size_t i = 0; i < wider.count; i++) {
-		struct overlap *wide = wider.overlaps[i];
-
-		if (!narrow->may_serve || !wide->may_yield ||
-		    !substitutes_can_use(&wide->counted, &narrow->counted)) {
-			/* The kernel will rotate the two. What came before says little of that
-			 * time. */
-			if (!has_room && !wide->substitutes &&
-			    wide->counted.counters->n_contexts == 1)
-				free(counters_snapshot(wide->counted.counters));
-			continue;
-		}
-		if (!wide->substitutes && !has_room &&
-		    (wide->may_serve || has_begun(wide->counted.counters)))
-			wide->substitutes = substitutes_new(&wide->counted);
-		if (wide->substitutes)
-			substitutes_borrow(wide->substitutes, &narrow->counted);
+		if (can_serve(narrow, wider.overlaps[i]))
+			offer(narrow, wider.overlaps[i], has_room);
+		else if (!has_room)
+			expect_kernel_rotation(wider.overlaps[i]);
 	}
 }
 
@@ -118,7 +129,7 @@ static void review(pid_t process)
 	for (const struct overlap *overlap = overlaps; overlap && pc_now_ns() < deadline_ns;
 	     overlap = overlap->next)
 		if (overlap->may_serve && (!process || overlap->counted.process == process))
-			offer(overlap);
+			resolve_overlaps(overlap);
 }
 
 void overlap_enter(struct overlap *overlap)
@@ -135,7 +146,7 @@ void overlap_enter(struct overlap *overlap)
 	if (overlap->may_yield)
 		review(counted->process);
 	else if (overlap->may_serve || counted->tid)
-		offer(overlap);
+		resolve_overlaps(overlap);
 }
 
 void overlap_leave(struct overlap *overlap)
