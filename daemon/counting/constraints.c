@@ -166,6 +166,29 @@ struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint6
 	return load;
 }
 
+struct pmu_load *pmu_loads_join(const struct pmu_load *const *loads, size_t count)
+{
+	size_t n_events = 0;
+
+	for (size_t i = 0; i < count; i++)
+		n_events += loads[i]->count;
+	struct pmu_load *sum = n_events <= PC_EVENTS_MAX
+	                               ? calloc(1, sizeof(*sum) + n_events * sizeof(*sum->events))
+	                               : NULL;
+
+	for (size_t i = 0; sum && i < count; i++) {
+		for (size_t pmu_index = 0; pmu_index < n_core_pmus; pmu_index++)
+			sum->classes[pmu_index] += loads[i]->classes[pmu_index];
+		for (size_t event = 0; event < loads[i]->count; event++, sum->count++) {
+			bool is_member = event > 0 && (loads[i]->members >> event & 1);
+
+			sum->events[sum->count] = loads[i]->events[event];
+			sum->members |= (uint64_t)is_member << sum->count;
+		}
+	}
+	return sum;
+}
+
 static bool trial_add_load(struct opener_request *trial, const struct core_pmu *pmu,
                            const struct pmu_load *load)
 {

@@ -26,6 +26,10 @@ struct pmu_load {
 /* For free(). NULL without memory. */
 struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint64_t members);
 
+/* Several as one, for free(). NULL without memory, or with more events than any PMU has room for.
+ */
+struct pmu_load *pmu_loads_join(const struct pmu_load *const *loads, size_t count);
+
 /* Whether they can all run at once on this core PMU, or with NULL, on each that is online. */
 bool pmu_loads_fit(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count);
 

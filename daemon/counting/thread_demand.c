@@ -23,19 +23,15 @@ static struct thread_demand *threads;
 /* NULL if there are too many events for any PMU. */
 static struct pmu_load *load_of(const struct group *groups)
 {
-	struct encoding events[PC_EVENTS_MAX];
-	uint64_t members = 0;
+	const struct pmu_load *loads[PC_EVENTS_MAX];
 	size_t count = 0;
 
 	for (const struct group *group = groups; group; group = group->mux_next) {
-		if (count + group->n_members > PC_EVENTS_MAX)
+		if (count == PC_EVENTS_MAX)
 			return NULL;
-		for (size_t i = 0; i < group->n_members; i++, count++) {
-			events[count] = group->members[i].encoding;
-			members |= (uint64_t)(i > 0) << count;
-		}
+		loads[count++] = group->load;
 	}
-	return pmu_load_new(events, count, members);
+	return pmu_loads_join(loads, count);
 }
 
 /*
