@@ -107,6 +107,7 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
 	if (!now)
 		return pc_fail_no_memory();
+	session_extend_for_orphans(session, now);
 
 	bool continues_interval = request->interval && peer->interval_session == session->id;
 	struct interval interval = session_interval(session, now);

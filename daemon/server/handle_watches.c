@@ -44,7 +44,7 @@ static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
 	return out;
 }
 
-static bool may_see(const struct call *call, struct watch_target *watched)
+static bool may_see(const struct call *call, const struct watch_target *watched)
 {
 	const struct client *client = &call->peer->client;
 
@@ -53,7 +53,7 @@ static bool may_see(const struct call *call, struct watch_target *watched)
 	if (watched->cpu >= 0 || !(client->grants & GRANT_OWN_CGROUPS))
 		return false;
 	if (*watched->job.id)
-		return watch_target_owner(watched) == client->uid;
+		return watched->owner == client->uid;
 	return (watched->totals_owner == PC_NO_OWNER || watched->totals_owner == client->uid) &&
 	       watched->target && attach_authorise(client, watched->target) == 0;
 }
@@ -136,12 +136,14 @@ static int find_job(const struct call *call, const char *id, const struct watch_
 	int r = 0;
 
 	for (struct watch_target *watched = watches_target_from(0); watched;
-	     watched = watches_target_after(watched))
-		if (strcmp(watched->job.id, id) == 0 &&
-		    (r = job_check_access(&call->peer->client, id, watch_target_owner(watched))) ==
-		            0 &&
-		    (!*ret || (*ret)->state == WATCH_TARGET_FINISHED))
+	     watched = watches_target_after(watched)) {
+		if (strcmp(watched->job.id, id) != 0)
+			continue;
+		watch_target_refresh_owner(watched);
+		r = job_check_access(&call->peer->client, id, watched->owner);
+		if (r == 0 && (!*ret || (*ret)->state == WATCH_TARGET_FINISHED))
 			*ret = watched;
+	}
 	return *ret ? 0 : r;
 }
 
@@ -155,6 +157,9 @@ static int add_targets(struct call *call, uint64_t cursor, const struct watch_ta
 
 	page->subjects = call_alloc(call, PAGE_TARGETS * sizeof(*page->subjects));
 	while (r == 0 && watched) {
+		/* It decides what a user may see. find_job() has done this for one job's. */
+		if (!of_job && !is_monitor(call))
+			watch_target_refresh_owner(watched);
 		if (of_job ? strcmp(watched->job.id, of_job->job.id) == 0 &&
 		                     watched->owner == of_job->owner
 		           : may_see(call, watched))

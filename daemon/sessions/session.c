@@ -146,18 +146,28 @@ static void end_now(struct session *session)
 struct snapshot *session_snapshot(struct session *session)
 {
 	overlap_catch_up(&session->overlap);
+	return counters_snapshot(session->counters);
+}
 
-	struct snapshot *snapshot = counters_snapshot(session->counters);
-	if (snapshot && session->ended_ns && session->target->kind == TARGET_PROCESS) {
-		uint64_t activity = counters_activity(session->counters, snapshot);
+void session_extend_for_orphans(struct session *session, const struct snapshot *now)
+{
+	if (!session->ended_ns || session->target->kind != TARGET_PROCESS)
+		return;
 
-		bool orphans_ran = activity > session->activity_at_end;
+	uint64_t activity = counters_activity(session->counters, now);
+	bool orphans_ran = activity > session->activity_at_end;
 
-		session->activity_at_end = activity;
-		if (orphans_ran)
-			end_now(session);
-	}
-	return snapshot;
+	session->activity_at_end = activity;
+	if (orphans_ran)
+		end_now(session);
+}
+
+static void check_for_orphans(struct session *session)
+{
+	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
+
+	if (now)
+		session_extend_for_orphans(session, now);
 }
 
 void session_reset(struct session *session, struct snapshot *baseline)
@@ -198,7 +208,7 @@ static void on_expiry(int fd, short what, void *data)
 	struct session *session = data;
 
 	(void)fd, (void)what;
-	free(session_snapshot(session));
+	check_for_orphans(session);
 	if (evtimer_pending(session->expiry, NULL))
 		return;
 
@@ -236,7 +246,7 @@ static void on_target_gone(void *data)
 		return;
 	}
 	end_now(session);
-	free(session_snapshot(session));
+	check_for_orphans(session);
 }
 
 static void on_owner_gone(void *data)

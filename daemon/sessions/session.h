@@ -76,8 +76,11 @@ struct session *session_next(const struct session *session);
 struct session *session_by_id(uint64_t id);
 struct session *session_by_name(uid_t uid, const char *name);
 
-/* For the caller to free. NULL without memory. */
+/* Reads its counters. The caller frees the result, which is NULL without memory. */
 struct snapshot *session_snapshot(struct session *session);
+
+/* If an ended process's children have run since the last call, the session ends now instead. */
+void session_extend_for_orphans(struct session *session, const struct snapshot *now);
 
 /* Takes the snapshot, which must be the latest. */
 void session_reset(struct session *session, struct snapshot *baseline);

@@ -108,7 +108,7 @@ void watches_review_if_due(struct watch_target *watched)
 {
 	if (watched->queue == &to_review || pc_now_ns() > watched->reviewed_ns + 60 * PC_NS_PER_S)
 		review(watched);
-	watch_target_owner(watched);
+	watch_target_refresh_owner(watched);
 }
 
 static void on_review(int fd, short what, void *data)

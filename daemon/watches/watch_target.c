@@ -205,7 +205,7 @@ int watch_target_review(struct watch_target *watched, bool is_prompt)
 		return 0;
 
 	renew_job(watched);
-	watch_target_owner(watched);
+	watch_target_refresh_owner(watched);
 	int r = watched->counters ? follow_cpuset(watched, is_prompt) : start(watched);
 	watched->state = r < 0 ? WATCH_TARGET_REFUSED : WATCH_TARGET_COUNTING;
 	if (r < 0)
@@ -226,7 +226,7 @@ static void note_folder_owner(struct watch_target *watched)
 
 void watch_target_finish(struct watch_target *watched)
 {
-	watch_target_owner(watched);
+	watch_target_refresh_owner(watched);
 	note_folder_owner(watched);
 	if (!watched->counters || fold(watched) < 0)
 		closed_totals_mark_partial(watched->closed_totals,
@@ -253,18 +253,18 @@ static void begin_again(struct watch_target *watched)
 		note_late_start(watched);
 }
 
-uid_t watch_target_owner(struct watch_target *watched)
+void watch_target_refresh_owner(struct watch_target *watched)
 {
 	uid_t named = *watched->job.id && watched->state != WATCH_TARGET_FINISHED
 	                      ? job_owner(watched->job.id)
 	                      : PC_NO_OWNER;
 
 	if (named == PC_NO_OWNER)
-		return watched->owner;
+		return;
 	/* A job's id can come round again, and the new owner must not see the old totals. */
 	if (watched->totals_owner != PC_NO_OWNER && watched->totals_owner != named)
 		begin_again(watched);
-	return watched->owner = watched->totals_owner = named;
+	watched->owner = watched->totals_owner = named;
 }
 
 void watch_target_note_unwatched_time(struct watch_target *watched)

@@ -26,7 +26,7 @@ struct watch_target {
 	enum watch_target_state state;
 	int cpu; /* or -1 for a cgroup */
 	struct job job;
-	uid_t owner;        /* of the job */
+	uid_t owner;        /* of the job as of the last refresh, or PC_NO_OWNER */
 	uid_t totals_owner; /* whose the totals are, of a job or a delegated cgroup that has been
 	                       before */
 
@@ -70,8 +70,8 @@ void watch_target_note_unwatched_time(struct watch_target *watched);
 /* Its cgroup has gone. */
 void watch_target_finish(struct watch_target *watched);
 
-/* The owner of its job, or PC_NO_OWNER. If root names a new one, the totals begin again. */
-uid_t watch_target_owner(struct watch_target *watched);
+/* Reads who owns its job. If root has named a new owner, the totals begin again. */
+void watch_target_refresh_owner(struct watch_target *watched);
 
 /* Its totals. *ret_now holds the interval's end, for the caller to free. */
 int watch_target_read(struct watch_target *watched, struct snapshot **ret_now,
