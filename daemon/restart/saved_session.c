@@ -215,7 +215,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size)
 {
 	PC_AUTO(arena_close) struct obstack arena;
 	PC_AUTO(target_free) struct target *target = NULL;
-	PC_AUTO(session_free) struct session *session = NULL;
+	PC_AUTO(session_unref) struct session *session = NULL;
 
 	arena_open(&arena);
 	const Saved__Session *saved =

@@ -17,5 +17,5 @@ Pcd__Count **describe_counts(struct call *call, const struct evlist *evlist,
 /* The same, before anything has been counted. */
 Pcd__Count **describe_evlist(struct call *call, const struct evlist *evlist);
 
-/* The selector may be NULL, as protobuf-c has it for one that is empty. */
+/* Gives a reference. The selector may be NULL, as protobuf-c has it for one that is empty. */
 int select_session(const struct call *call, const Pcd__Selector *selector, struct session **ret);

@@ -4,7 +4,7 @@
 
 int handle_find(struct call *call, const Pcd__FindRequest *request)
 {
-	struct session *session;
+	PC_AUTO(session_unref) struct session *session = NULL;
 
 	int r = select_session(call, request->session, &session);
 	if (r < 0)

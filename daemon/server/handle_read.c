@@ -93,7 +93,7 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 int handle_read(struct call *call, const Pcd__ReadRequest *request)
 {
 	struct peer *peer = call->peer;
-	struct session *session;
+	PC_AUTO(session_unref) struct session *session = NULL;
 
 	int r = select_session(call, request->session, &session);
 	if (r == 0)

@@ -5,7 +5,7 @@
 
 int handle_table(struct call *call, const Pcd__TableRequest *request)
 {
-	struct session *session = NULL;
+	PC_AUTO(session_unref) struct session *session = NULL;
 
 	int r = call_expect_fds(call);
 	if (r == 0)

@@ -68,10 +68,10 @@ static void close_counters(void *session)
 	counters_free(PC_MOVE(((struct session *)session)->counters));
 }
 
-void session_free(struct session *session)
+static void free_rest(void *data)
 {
-	stop_following(session);
-	close_counters(session);
+	struct session *session = data;
+
 	close_at_exit(&session->table);
 	free(session->baseline);
 	closed_totals_free(session->carried);
@@ -83,22 +83,42 @@ void session_free(struct session *session)
 	free(session);
 }
 
-static void free_rest(void *session)
+struct session *session_ref(struct session *session)
 {
-	session_free(session);
+	session->refcount++;
+	return session;
 }
 
 /* Its descriptors stay charged until they are closed. */
+void session_unref(struct session *session)
+{
+	if (--session->refcount)
+		return;
+
+	stop_following(session);
+	if (session->counters && session->counters->n_contexts > FEW_CONTEXTS) {
+		fiber_start(close_counters, free_rest, session);
+		return;
+	}
+	close_counters(session);
+	free_rest(session);
+}
+
+static bool is_in_table(const struct session *session)
+{
+	return session_by_id(session->id) == session;
+}
+
 void session_drop(struct session *session)
 {
+	if (!is_in_table(session))
+		return;
+
 	session_announce(session, SESSION_DROPPED);
 	HASH_DEL(sessions, session);
 	stop_following(session);
 	charge_set(&session->charge, RESOURCE_SESSIONS, 0);
-	if (session->counters->n_contexts <= FEW_CONTEXTS)
-		session_free(session);
-	else
-		fiber_start(close_counters, free_rest, session);
+	session_unref(session);
 }
 
 void sessions_drop_all(void)
@@ -151,7 +171,7 @@ struct snapshot *session_snapshot(struct session *session)
 
 void session_extend_for_orphans(struct session *session, const struct snapshot *now)
 {
-	if (!session->ended_ns || session->target->kind != TARGET_PROCESS)
+	if (!session->ended_ns || session->target->kind != TARGET_PROCESS || !is_in_table(session))
 		return;
 
 	uint64_t activity = counters_activity(session->counters, now);

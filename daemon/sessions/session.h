@@ -22,6 +22,7 @@ enum session_role {
 };
 
 struct session {
+	unsigned refcount;
 	uint64_t id;
 	uid_t uid;
 	struct client client; /* who started it, with the rights that they had then */
@@ -60,13 +61,21 @@ struct session {
 	UT_hash_handle hh;
 };
 
-/* For one that is not in the table of all sessions. */
-void session_free(struct session *session);
-PC_DEFINE_AUTO(struct session *, session_free)
+/*
+ * The table of all sessions has one reference to each. Whoever keeps a pointer across a yield needs
+ * another. A session that has been dropped meanwhile can still be read, and is freed with the last.
+ */
+struct session *session_ref(struct session *session);
+void session_unref(struct session *session);
+PC_DEFINE_AUTO(struct session *, session_unref)
 
-/* Follows its target and owner, and puts it in the table, with a new id unless it has one. */
+/*
+ * Follows its target and owner, and puts it in the table, with a new id unless it has one. On
+ * success, the caller's reference becomes the table's.
+ */
 int session_admit(struct session *session);
 
+/* Takes it out of the table, if it is still there. */
 void session_drop(struct session *session);
 void sessions_drop_all(void);
 

@@ -141,6 +141,7 @@ int session_new(const struct session_request *request, struct target *target, st
 		return pc_fail_no_memory();
 	}
 	*session = (struct session){
+		.refcount = 1,
 		.uid = request->client->uid,
 		.client = *request->client,
 		.charge.account = account_of(request->client->uid),
@@ -161,7 +162,7 @@ int session_new(const struct session_request *request, struct target *target, st
 int session_start(const struct session_request *request, struct target *target,
                   struct session **ret)
 {
-	PC_AUTO(session_free) struct session *session = NULL;
+	PC_AUTO(session_unref) struct session *session = NULL;
 
 	int r = session_new(request, target, &session);
 	if (r == 0)

@@ -18,7 +18,7 @@ struct session_request {
 int session_start(const struct session_request *request, struct target *target,
                   struct session **ret);
 
-/* Its steps, which a restart takes too. Even after a failure, *ret must be freed. */
+/* Its steps, which a restart takes too. Even after a failure, *ret has a reference. */
 int session_new(const struct session_request *request, struct target *target, struct session **ret);
 int session_parse_events(struct session *session);
 int session_attach(struct session *session, bool on_exec);

@@ -44,7 +44,7 @@ static int lookup_implied(const struct client *client, struct session **ret)
 		return pc_fail(-EINVAL,
 		               "you have %zu sessions; give an id or name from 'pcctl list'",
 		               n_own);
-	*ret = n_parents == 1 ? parents : own;
+	*ret = session_ref(n_parents == 1 ? parents : own);
 	return 0;
 }
 
@@ -67,6 +67,6 @@ int session_lookup(const struct client *client, uint64_t id, const char *name, s
 		               "session %" PRIu64
 		               " belongs to another user; 'pcctl list' shows yours",
 		               id);
-	*ret = session;
+	*ret = session_ref(session);
 	return 0;
 }

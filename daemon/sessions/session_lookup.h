@@ -5,6 +5,9 @@
 
 bool session_is_visible(const struct session *session, const struct client *client);
 
-/* By id, else by name, else the one that counts the client's parent, else its only one. */
+/*
+ * By id, else by name, else the one that counts the client's parent, else its only one. The caller
+ * gets a reference.
+ */
 int session_lookup(const struct client *client, uint64_t id, const char *name,
                    struct session **ret);
