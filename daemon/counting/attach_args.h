@@ -5,7 +5,7 @@
 
 struct attach_args {
 	const struct client *client;
-	struct target *target;
+	const struct target *target;
 	const struct open_list *open_list;
 	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 	const char *cgroup; /* where a task runs; attach() fills it in */

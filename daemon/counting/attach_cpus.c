@@ -53,7 +53,8 @@ static int open_group(const struct client *client, const struct target *target, 
 
 /* Gives the pool's group for these events, with a reference for the caller. */
 static int hold_group(const struct attach_args *args, const struct perf_context *context,
-                      const struct encoding *events, size_t count, struct group **ret)
+                      bool is_online, const struct encoding *events, size_t count,
+                      struct group **ret)
 {
 	const struct target *target = args->target;
 	struct pool_key key = { target->cgroup_id, context->id };
@@ -72,12 +73,13 @@ static int hold_group(const struct attach_args *args, const struct perf_context 
 	}
 
 	/* One from the pool may have been lost when its CPU came back. */
-	bool must_open = !group->n_parts && pc_cpuset_has(&target->online, context->id);
+	bool must_open = !group->n_parts && is_online;
 	int r = must_open ? open_group(args->client, target, context->id, group) : 0;
 	return r == 0 && is_new ? pool_add(key, group) : r;
 }
 
-static int ref_group(const struct attach_args *args, struct perf_context *context, size_t first)
+static int ref_group(const struct attach_args *args, struct perf_context *context, bool is_online,
+                     size_t first)
 {
 	const struct open_list *open_list = args->open_list;
 	size_t count = open_list_group_size(open_list, first);
@@ -87,27 +89,34 @@ static int ref_group(const struct attach_args *args, struct perf_context *contex
 		if (open_list->only_on[i] && !pc_cpuset_has(open_list->only_on[i], context->id))
 			return 0;
 
-	int r = hold_group(args, context, open_list->events + first, count, &group);
+	int r = hold_group(args, context, is_online, open_list->events + first, count, &group);
 	if (r == 0)
 		context_ref_group(context, open_list, first, group, args->client);
 	pool_release(group);
 	return r;
 }
 
+/* A CPU may come or go during any yield, so its state is read here, where it is used. */
 static int add_cpu(const struct attach_args *args, struct counters *counters, int cpu)
 {
 	const struct open_list *open_list = args->open_list;
-	struct perf_context *context = counters_add_context(counters, cpu);
-	int r = 0;
+	struct pc_cpuset online;
 
+	int r = pc_cpuset_online(&online);
+	if (r < 0)
+		return r;
+
+	bool is_online = pc_cpuset_has(&online, cpu);
+	struct perf_context *context = counters_add_context(counters, cpu);
 	if (!context)
 		return pc_fail_no_memory();
 	if (encodings_on_core(open_list->events, open_list->n_events))
-		r = hold_group(args, context, clock_encoding(args->target->kind == TARGET_CGROUP),
-		               1, &context->clock);
+		r = hold_group(args, context, is_online,
+		               clock_encoding(args->target->kind == TARGET_CGROUP), 1,
+		               &context->clock);
 	for (size_t i = 0; r == 0 && i < open_list->n_events;
 	     i += open_list_group_size(open_list, i))
-		r = ref_group(args, context, i);
+		r = ref_group(args, context, is_online, i);
 	return r;
 }
 
@@ -119,13 +128,12 @@ static int reserve(const struct attach_args *args)
 
 int attach_cpus(const struct attach_args *args, struct counters *counters)
 {
-	struct target *target = args->target;
+	const struct target *target = args->target;
 	int r = reserve(args);
 
 	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
 		r = add_cpu(args, counters, cpu);
-		if (r == 0 && mux_yield())
-			r = pc_cpuset_online(&target->online);
+		mux_yield();
 	}
 	return r;
 }

@@ -89,13 +89,6 @@ int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size
 	return 0;
 }
 
-static int take_all_cpus(struct target *target)
-{
-	int r = pc_cpuset_online(&target->online);
-
-	return r < 0 ? r : pc_cpuset_present(&target->cpus);
-}
-
 int target_new_cgroup(const char *path, struct target **ret)
 {
 	PC_AUTO(target_free) struct target *target = target_alloc(TARGET_CGROUP);
@@ -110,7 +103,7 @@ int target_new_cgroup(const char *path, struct target **ret)
 		return pc_errno();
 	target->cgroup_id = folder.st_ino;
 
-	int r = take_all_cpus(target);
+	int r = pc_cpuset_present(&target->cpus);
 	if (r < 0)
 		return r;
 	*ret = PC_MOVE(target);
@@ -119,16 +112,17 @@ int target_new_cgroup(const char *path, struct target **ret)
 
 static int narrow(struct target *target, const char *list)
 {
-	const struct pc_cpuset *online = &target->online;
-	struct pc_cpuset asked;
+	struct pc_cpuset asked, online;
 	char text[128];
 
 	int r = pc_cpuset_parse(list, &asked);
+	if (r == 0)
+		r = pc_cpuset_online(&online);
 	if (r < 0)
 		return r;
 	for (int cpu = -1; (cpu = pc_cpuset_next(&asked, cpu)) >= 0;) {
-		if (!pc_cpuset_has(online, cpu)) {
-			pc_cpuset_format(online, text, sizeof(text));
+		if (!pc_cpuset_has(&online, cpu)) {
+			pc_cpuset_format(&online, text, sizeof(text));
 			return pc_fail(-ESRCH, "CPU %d is not online; choose from %s", cpu, text);
 		}
 	}
@@ -143,7 +137,7 @@ int target_new_cpus(const char *list, struct target **ret)
 
 	if (!target)
 		return pc_fail_no_memory();
-	int r = take_all_cpus(target);
+	int r = pc_cpuset_present(&target->cpus);
 	if (r == 0 && list)
 		r = narrow(target, list);
 	if (r < 0)

@@ -110,8 +110,7 @@ static int load_target(struct obstack *arena, const Saved__Target *saved, struct
 		return load_tasks(saved, target);
 
 	int r = pc_cpuset_parse(saved->cpus, &target->cpus);
-	if (r == 0)
-		r = pc_cpuset_online(&target->online);
+
 	if (r == 0 && target->kind == TARGET_CGROUP)
 		r = load_cgroup(load_text(arena, saved->cgroup), saved->cgroup_id, target);
 	return r;

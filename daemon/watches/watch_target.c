@@ -172,8 +172,7 @@ static int follow_cpuset(struct watch_target *watched, bool is_prompt)
 	bool grows = has_more(&allowed, &target->cpus);
 	uint64_t usage_ns = cgroup_usage_ns(target->cgroup);
 	int r = fold(watched);
-	if (r == 0)
-		r = pc_cpuset_online(&target->online);
+
 	if (r == 0) {
 		target->cpus = allowed;
 		r = attach_cpus_again(&args, watched->counters, &watched->baseline);

@@ -184,12 +184,12 @@ TEST(each_cpu_gets_its_own_kind)
 {
 	struct session *session = NULL;
 	struct target *machine = NULL;
+	struct pc_cpuset online;
 
-	assert_int_equal(target_new_cpus(NULL, &machine), 0);
-	if (!pc_cpuset_has(&machine->online, 1)) {
-		target_free(machine);
+	assert_int_equal(pc_cpuset_online(&online), 0);
+	if (!pc_cpuset_has(&online, 1))
 		skip();
-	}
+	assert_int_equal(target_new_cpus(NULL, &machine), 0);
 	assert_int_equal(start(machine, "instructions", &session), 0);
 	assert_int_equal(type_opened_on_cpu[0], P_TYPE);
 	assert_int_equal(type_opened_on_cpu[1], E_TYPE);
