@@ -136,8 +136,10 @@ void counters_free(struct counters *counters)
 {
 	if (!counters)
 		return;
-	forget_target(counters);
+	/* Others may join its groups during a yield, so those follow hotplug until they are closed.
+	 */
 	counters_truncate(counters, 0);
+	forget_target(counters);
 	free(counters->contexts);
 	free(counters->partial_reason);
 	free(counters);
