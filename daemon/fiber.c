@@ -114,16 +114,11 @@ void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data)
 	done(data);
 }
 
-bool fiber_is_due(void)
-{
-	return running && !is_finishing && pc_now_ns() > running->due_ns;
-}
-
 void fiber_yield(void)
 {
 	struct fiber *fiber = running;
 
-	if (!fiber_is_due())
+	if (!fiber || is_finishing || pc_now_ns() < fiber->due_ns)
 		return;
 	sem_post(&fiber->has_stopped);
 	await(&fiber->may_run);

@@ -11,10 +11,7 @@
 /* Calls work, and then done from the loop's thread. Both may be over by the time this returns. */
 void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data);
 
-/* Whether this is a fiber that has had its turn. */
-bool fiber_is_due(void);
-
-/* Lets the loop run, if this fiber is due. */
+/* Lets the loop run, if this is a fiber and it has had its turn. */
 void fiber_yield(void);
 
 /* Runs each to its end, and makes later ones run at once. */

@@ -8,6 +8,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 
 int attach_authorise(const struct client *client, const struct target *target)
@@ -31,7 +32,7 @@ int attach_authorise(const struct client *client, const struct target *target)
 		                    NULL, &none);
 		if (r < 0 && r != -ESRCH)
 			return r;
-		mux_yield();
+		fiber_yield();
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/pool.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 
 /* A hardware group opens paused, and runs only once the multiplexer has found it room. */
@@ -133,7 +134,7 @@ int attach_cpus(const struct attach_args *args, struct counters *counters)
 
 	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
 		r = add_cpu(args, counters, cpu);
-		mux_yield();
+		fiber_yield();
 	}
 	return r;
 }

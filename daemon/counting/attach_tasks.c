@@ -12,6 +12,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/fiber.h"
 #include "proto/error.h"
 
 enum {
@@ -173,7 +174,7 @@ static int try_process(const struct attach_args *args, const struct target_task 
 		r = attach_thread(args, task, before.pids[i], counters);
 		if (r < 0 && r != -ESRCH)
 			return r;
-		mux_yield();
+		fiber_yield();
 	}
 	if (counters->n_contexts == n_contexts)
 		return r;
@@ -219,7 +220,7 @@ static size_t count_earlier_children(const struct attach_args *args)
 
 	for (size_t i = 0; i < target->n_tasks; i++) {
 		procfs_append_children(target->tasks[i].process, &children);
-		mux_yield();
+		fiber_yield();
 	}
 	if (children.count)
 		procfs_status(args->client->pid, &client);

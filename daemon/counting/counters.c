@@ -5,6 +5,7 @@
 
 #include "daemon/counting/mux.h"
 #include "daemon/counting/pool.h"
+#include "daemon/fiber.h"
 
 enum {
 	/*
@@ -128,7 +129,8 @@ void counters_truncate(struct counters *counters, size_t count)
 {
 	while (counters->n_contexts > count) {
 		counters_remove_context(counters, counters->n_contexts - 1);
-		mux_yield();
+		if (counters->n_contexts > count)
+			fiber_yield();
 	}
 }
 

@@ -60,6 +60,8 @@ struct footprint counters_footprint(size_t n_contexts, const struct open_list *o
 /* NULL without memory. Both arguments must outlive the counters. */
 struct counters *counters_new(size_t n_events, const struct client *client,
                               const struct target *target);
+
+/* In a fiber, this yields between one context and the next. */
 void counters_free(struct counters *counters);
 PC_DEFINE_AUTO(struct counters *, counters_free)
 

@@ -8,7 +8,6 @@
 #include "daemon/counting/available_counters.h"
 #include "daemon/counting/mux_context.h"
 #include "daemon/counting/procfs.h"
-#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
 
@@ -30,7 +29,7 @@ static struct mux_context *muxes;
 #define FOR_EACH_MUX() for (struct mux_context *mux = muxes; mux; mux = mux->hh.next)
 
 static unsigned budget = UINT_MAX;
-static struct event *backstop;
+static struct event *backstop, *replan_timer;
 static uint64_t next_measure_ns = UINT64_MAX;
 
 void mux_set_budget(unsigned counters)
@@ -48,23 +47,51 @@ unsigned mux_budget(void)
 	return budget;
 }
 
+static void on_replan(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	mux_replan();
+}
+
+static void mark_changed(struct mux_context *mux)
+{
+	mux->has_changed = true;
+	if (!evtimer_pending(replan_timer, NULL))
+		loop_arm(replan_timer, 0);
+}
+
+/* A plan from before a change may point at freed groups. The new one sets the timer again. */
+static void on_turn(int fd, short what, void *data)
+{
+	struct mux_context *mux = data;
+
+	(void)fd, (void)what;
+	if (mux->has_changed)
+		mux_replan();
+	else
+		mux_context_take_turn(mux);
+}
+
 int mux_add_group(struct group *group, bool on_cpu, int context)
 {
 	int key = key_of(on_cpu, context);
 	struct mux_context *mux;
 
-	if (!group_make_load(group))
+	if (!replan_timer)
+		replan_timer = evtimer_new(loop, on_replan, NULL);
+	if (!replan_timer || !group_make_load(group))
 		return pc_fail_no_memory();
 
 	HASH_FIND(hh, muxes, &key, sizeof(key), mux);
 	if (!mux) {
-		if (!(mux = mux_context_new(key, on_cpu ? core_pmu_of_cpu(context) : NULL)))
+		if (!(mux = mux_context_new(key, on_cpu ? core_pmu_of_cpu(context) : NULL,
+		                            on_turn)))
 			return pc_fail_no_memory();
 		HASH_ADD(hh, muxes, key, sizeof(key), mux);
 	}
 	group->mux = mux;
 	DL_APPEND2(mux->groups, group, mux_prev, mux_next);
-	mux->has_changed = true;
+	mark_changed(mux);
 	return 0;
 }
 
@@ -73,13 +100,13 @@ void mux_remove_group(struct group *group)
 	if (!group->mux)
 		return;
 	DL_DELETE2(group->mux->groups, group, mux_prev, mux_next);
-	PC_MOVE(group->mux)->has_changed = true;
+	mark_changed(PC_MOVE(group->mux));
 }
 
 void mux_note_change(const struct group *group)
 {
 	if (group->mux)
-		group->mux->has_changed = true;
+		mark_changed(group->mux);
 }
 
 bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count)
@@ -174,6 +201,8 @@ static void note_changed_demands(void)
 static void on_backstop(int fd, short what, void *data)
 {
 	(void)fd, (void)what, (void)data;
+	/* A thread's demand points at its groups, as a plan does. */
+	mux_replan();
 	if (thread_demands_check())
 		mux_measure();
 	mux_replan();
@@ -204,6 +233,8 @@ void mux_replan(void)
 	if (any_changed)
 		share_out_allowance();
 	arm_backstop();
+	if (replan_timer)
+		evtimer_del(replan_timer);
 }
 
 void mux_open(void)
@@ -216,6 +247,7 @@ void mux_close(void)
 {
 	mux_replan();
 	loop_forget(PC_MOVE(backstop));
+	loop_forget(PC_MOVE(replan_timer));
 	available_counters_forget();
 	constraints_forget();
 }
@@ -265,13 +297,4 @@ size_t mux_threads_rotating(void)
 	FOR_EACH_MUX ()
 		count += !mux->pmu && mux->is_rotating;
 	return count;
-}
-
-bool mux_yield(void)
-{
-	if (!fiber_is_due())
-		return false;
-	mux_replan();
-	fiber_yield();
-	return true;
 }

@@ -13,11 +13,12 @@
 void mux_set_budget(unsigned counters);
 unsigned mux_budget(void); /* UINT_MAX for no limit */
 
-/* After any of these three, call mux_replan() before returning to the loop. */
+/* These take effect in the next pass of the loop, and before any turn. */
 int mux_add_group(struct group *group, bool on_cpu, int context);
 void mux_remove_group(struct group *group);
 void mux_note_change(const struct group *group);
 
+/* Makes all changes take effect now. */
 void mux_replan(void);
 
 /*
@@ -26,9 +27,6 @@ void mux_replan(void);
  */
 void mux_open(void);
 void mux_close(void);
-
-/* fiber_yield(), for code that opens or closes groups. Returns whether it yielded. */
-bool mux_yield(void);
 
 /* Looks again at what is free, unless that was done a moment ago. */
 void mux_measure(void);

@@ -97,13 +97,11 @@ static uint64_t processor_time_ns(void)
 	return pc_timespec_ns(spent);
 }
 
-static void on_turn(int fd, short what, void *data)
+void mux_context_take_turn(struct mux_context *mux)
 {
 	static uint64_t spent_before_ns;
-	struct mux_context *mux = data;
 	uint64_t start_ns = processor_time_ns();
 
-	(void)fd, (void)what;
 	turn++;
 	bool switches = !is_idle(mux);
 	if (switches)
@@ -121,7 +119,7 @@ static void on_turn(int fd, short what, void *data)
 	arm(mux);
 }
 
-struct mux_context *mux_context_new(int key, const struct core_pmu *pmu)
+struct mux_context *mux_context_new(int key, const struct core_pmu *pmu, event_callback_fn on_turn)
 {
 	PC_AUTO(free) struct mux_context *mux = calloc(1, sizeof(*mux));
 

@@ -6,6 +6,7 @@
 #include "daemon/counting/mux_input.h"
 #include "daemon/counting/thread_demand.h"
 #include "daemon/counting/thread_timeshare.h"
+#include "daemon/loop.h"
 
 struct mux_context {
 	int key;                    /* a thread's id, or below 0 for a CPU */
@@ -30,10 +31,13 @@ struct mux_context {
 	UT_hash_handle hh;
 };
 
-/* It has no groups yet. NULL without memory. */
-struct mux_context *mux_context_new(int key, const struct core_pmu *pmu);
+/* It has no groups yet. Its timer calls on_turn, with it as the data. NULL without memory. */
+struct mux_context *mux_context_new(int key, const struct core_pmu *pmu, event_callback_fn on_turn);
 void mux_context_free(struct mux_context *mux);
 
 /* Lets its groups run, or begins their turns. Those go on once it has been given its share. */
 void mux_context_plan(struct mux_context *mux, unsigned budget);
 void mux_context_set_share(struct mux_context *mux, double share);
+
+/* Switches its groups, and sets the timer for the next turn. Its plan must be current. */
+void mux_context_take_turn(struct mux_context *mux);

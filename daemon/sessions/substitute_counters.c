@@ -128,19 +128,12 @@ static struct substitute *find(const struct substitutes *substitutes, pid_t key)
 	return substitute;
 }
 
-/* The context goes first, because freeing counters that have one may yield. */
-static void close_own(struct counters *counters)
-{
-	counters_remove_context(counters, 0);
-	counters_free(counters);
-}
-
 static void drop(struct substitutes *substitutes, struct substitute *substitute)
 {
 	take(substitute, substitutes->open_list.n_events, substitutes->owed);
 	HASH_DEL(substitutes->all, substitute);
 	if (!substitute->source) {
-		close_own(substitute->counters);
+		counters_free(substitute->counters);
 		charge_for(substitutes, --substitutes->n_own);
 	}
 	free(substitute);
@@ -189,7 +182,7 @@ static void on_thread(void *data, struct target_task task)
 	if (r == 0 && add(substitutes, &own))
 		substitutes->n_own++;
 	else if (r == 0)
-		close_own(own.counters);
+		counters_free(own.counters);
 	charge_for(substitutes, substitutes->n_own);
 }
 
