@@ -62,7 +62,7 @@ static int hold_group(const struct attach_args *args, const struct perf_context 
 	struct group *group = pool_find(key, events, count);
 	bool is_new = !group;
 
-	if (is_new && !(group = group_new(events, count, false)))
+	if (is_new && !(group = group_new(events, count, GROUP_ON_CPU)))
 		return pc_fail_no_memory();
 	group->refcount++;
 	*ret = group;

@@ -76,7 +76,7 @@ static int add_parts(const struct attach_args *args, struct perf_context *contex
 		count = open_list_group_size(open_list, first);
 		if (pmu_index == 0) {
 			group = group_new(open_list->events + first, count,
-			                  args->target->kind == TARGET_PROCESS);
+			                  group_scope_of(args->target));
 			if (!group)
 				return pc_fail_no_memory();
 			context_ref_group(context, open_list, first, group, args->client);
@@ -98,8 +98,7 @@ static int add_to_mux(const struct attach_args *args, const struct target_task *
 	int r = open_part(args, &just_clock, task, tid, 0, &none, &fds);
 	if (r < 0)
 		return r;
-	if (!(context->clock =
-	              group_new(just_clock.events, 1, args->target->kind == TARGET_PROCESS)))
+	if (!(context->clock = group_new(just_clock.events, 1, group_scope_of(args->target))))
 		return pc_fail_no_memory();
 	context->clock->refcount++;
 	group_add_part(context->clock, fds.fd, 0);

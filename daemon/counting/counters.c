@@ -93,8 +93,9 @@ void context_ref_group(struct perf_context *context, const struct open_list *ope
 		/* In a group of its own, an event that is listed twice keeps its own member. */
 		*ref = (struct counter_ref){
 			.group = group,
-			.member = group->pool_bucket ? group_find(group, &open_list->events[i])
-			                             : &group->members[i - first],
+			.member = group->scope == GROUP_ON_CPU
+			                  ? group_find(group, &open_list->events[i])
+			                  : &group->members[i - first],
 			.owner = client->uid,
 			.is_monitor = client->grants & GRANT_MONITOR,
 		};

@@ -27,13 +27,20 @@ const struct encoding *clock_encoding(bool of_cgroup)
 	               : &dummy;
 }
 
-struct group *group_new(const struct encoding *encodings, size_t count, bool inherited)
+enum group_scope group_scope_of(const struct target *target)
+{
+	if (!target_kind_is_task(target->kind))
+		return GROUP_ON_CPU;
+	return target->kind == TARGET_PROCESS ? GROUP_INHERITED : GROUP_ON_THREAD;
+}
+
+struct group *group_new(const struct encoding *encodings, size_t count, enum group_scope scope)
 {
 	struct group *group = calloc(1, sizeof(*group) + count * sizeof(struct group_member));
 
 	if (!group)
 		return NULL;
-	group->inherited = inherited;
+	group->scope = scope;
 	group->n_members = count;
 	for (size_t i = 0; i < count; i++)
 		group->members[i].encoding = encodings[i];
@@ -116,7 +123,8 @@ static void read_parts(const struct group *group, struct counter_reading *sums,
 	memset(stand_in_ns, 0, group->n_members * sizeof(*stand_in_ns));
 	for (size_t part = group->n_parts; part--;) {
 		memset(readings, 0, group->n_members * sizeof(*readings));
-		(group->inherited ? read_singly : read_at_once)(group, part, readings);
+		(group->scope == GROUP_INHERITED ? read_singly : read_at_once)(group, part,
+		                                                               readings);
 
 		for (size_t i = 0; i < group->n_members; i++) {
 			if (group->members[i].stand_ins >> part & 1)
@@ -197,7 +205,7 @@ void group_read(struct group *group)
 	}
 	if (group->clock)
 		account_for_pauses(group);
-	if (group->pool_bucket)
+	if (group->scope == GROUP_ON_CPU)
 		excuse_switches(group);
 
 	for (struct group_member *member = group->members;
@@ -257,7 +265,7 @@ void group_pause_for_good(struct group *group)
 void group_resume_for_good(struct group *group)
 {
 	group_resume(group);
-	group->is_paused = group->inherited && !group->awaits_exec;
+	group->is_paused = group->scope == GROUP_INHERITED && !group->awaits_exec;
 	group_resume(group);
 }
 
@@ -300,4 +308,11 @@ unsigned group_size(const struct group *group)
 	for (size_t i = 0; i < group->n_members; i++)
 		size += encoding_is_on_core(&group->members[i].encoding);
 	return size;
+}
+
+uint64_t event_id_of(int fd)
+{
+	uint64_t id = 0;
+
+	return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
 }

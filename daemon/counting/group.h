@@ -11,6 +11,7 @@
 
 #include "daemon/counting/constraints.h"
 #include "daemon/counting/estimator.h"
+#include "daemon/counting/target.h"
 
 struct group_member {
 	struct encoding encoding;
@@ -35,10 +36,18 @@ struct counter_ref {
 	struct counter_ref *prev, *next;
 };
 
+enum group_scope {
+	GROUP_ON_THREAD,
+	GROUP_INHERITED, /* on a thread, and on the threads and children that it starts */
+	GROUP_ON_CPU,    /* for a cgroup or for the whole CPU; sessions share such groups */
+};
+
+enum group_scope group_scope_of(const struct target *target);
+
 struct group {
 	unsigned refcount;
 	struct counter_ref *counter_refs;
-	bool inherited;
+	enum group_scope scope;
 	size_t n_parts;         /* 0 while its CPU is offline */
 	uint64_t interruptions; /* how often its CPU has come or gone */
 	bool is_lost;           /* its CPU is back, but it could not be opened again */
@@ -50,9 +59,7 @@ struct group {
 	/* Time that the kernel calls lost, but was not: see excuse_switches(). */
 	uint64_t excused_ns, lost_ns_seen, switches_seen;
 
-	/* For the pool. */
-	struct pool_bucket *pool_bucket;
-	struct group *prev, *next;
+	struct pool_entry *pool_entry; /* private to pool.c; NULL unless it is shared */
 
 	/* For the multiplexer. */
 	struct mux_context *mux;
@@ -65,14 +72,12 @@ struct group {
 	struct counter_reading window_start;
 	uint64_t peeked_ns;
 
-	uint64_t saved_ns; /* after a restart: how recent what was recalled of it is */
-
 	size_t n_members;
 	struct group_member members[];
 };
 
 /* It starts with no part and no reference. NULL without memory. */
-struct group *group_new(const struct encoding *encodings, size_t count, bool inherited);
+struct group *group_new(const struct encoding *encodings, size_t count, enum group_scope scope);
 void group_free(struct group *group);
 
 /* Works out its load, if it has none yet. False without memory. */
@@ -110,3 +115,6 @@ unsigned group_size(const struct group *group);
 
 /* A cgroup's clock may also have to count its context switches. */
 const struct encoding *clock_encoding(bool of_cgroup);
+
+/* The kernel's id for an open event, which outlasts the daemon. 0 if it is no perf event. */
+uint64_t event_id_of(int fd);

@@ -6,10 +6,17 @@
 #include "daemon/counting/mux.h"
 #include "proto/error.h"
 
+struct pool_entry {
+	struct group *group;
+	struct pool_bucket *bucket;
+	uint64_t saved_ns; /* see pool_note_saved() */
+	struct pool_entry *prev, *next;
+};
+
 /* The groups of one context. */
 static struct pool_bucket {
 	struct pool_key key;
-	struct group *groups;
+	struct pool_entry *entries;
 	UT_hash_handle hh;
 } * buckets;
 
@@ -35,35 +42,68 @@ static bool covers(const struct group *group, const struct encoding *events, siz
 	return encodings_on_core(events, count) && (so_far->running_ns || !so_far->enabled_ns);
 }
 
-struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count)
-{
-	struct group *group = pool_first(key);
-
-	while (group && !covers(group, events, count))
-		group = group->next;
-	return group;
-}
-
-struct group *pool_first(struct pool_key key)
+static struct pool_entry *first_entry(struct pool_key key)
 {
 	const struct pool_bucket *bucket = find_bucket(key);
 
-	return bucket ? bucket->groups : NULL;
+	return bucket ? bucket->entries : NULL;
+}
+
+struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count)
+{
+	for (const struct pool_entry *entry = first_entry(key); entry; entry = entry->next)
+		if (covers(entry->group, events, count))
+			return entry->group;
+	return NULL;
+}
+
+struct group *pool_find_by_id(struct pool_key key, uint64_t event_id)
+{
+	for (const struct pool_entry *entry = first_entry(key); entry; entry = entry->next)
+		if (entry->group->n_parts &&
+		    event_id_of(entry->group->members[0].fds[0]) == event_id)
+			return entry->group;
+	return NULL;
 }
 
 int pool_add(struct pool_key key, struct group *group)
 {
+	PC_AUTO(free) struct pool_entry *entry = calloc(1, sizeof(*entry));
 	struct pool_bucket *bucket = find_bucket(key);
 
+	if (!entry)
+		return pc_fail_no_memory();
 	if (!bucket) {
 		if (!(bucket = calloc(1, sizeof(*bucket))))
 			return pc_fail_no_memory();
 		bucket->key = key;
 		HASH_ADD(hh, buckets, key, sizeof(key), bucket);
 	}
-	group->pool_bucket = bucket;
-	DL_APPEND(bucket->groups, group);
+	entry->group = group;
+	entry->bucket = bucket;
+	DL_APPEND(bucket->entries, entry);
+	group->pool_entry = PC_MOVE(entry);
 	return 0;
+}
+
+bool pool_note_saved(const struct group *group, uint64_t saved_ns)
+{
+	if (saved_ns < group->pool_entry->saved_ns)
+		return false;
+	group->pool_entry->saved_ns = saved_ns;
+	return true;
+}
+
+static void remove_entry(struct pool_entry *entry)
+{
+	struct pool_bucket *bucket = entry->bucket;
+
+	DL_DELETE(bucket->entries, entry);
+	free(entry);
+	if (!bucket->entries) {
+		HASH_DEL(buckets, bucket);
+		free(bucket);
+	}
 }
 
 void pool_release(struct group *group)
@@ -71,14 +111,8 @@ void pool_release(struct group *group)
 	if (!group || --group->refcount)
 		return;
 
-	struct pool_bucket *bucket = group->pool_bucket;
-	if (bucket) {
-		DL_DELETE(bucket->groups, group);
-		if (!bucket->groups) {
-			HASH_DEL(buckets, bucket);
-			free(bucket);
-		}
-	}
+	if (group->pool_entry)
+		remove_entry(group->pool_entry);
 	mux_remove_group(group);
 	pool_release(group->clock);
 	group_free(group);

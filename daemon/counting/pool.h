@@ -17,10 +17,16 @@ struct pool_key {
 /* A group in that context that has all of the events, or NULL. */
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count);
 
-/* The groups of a context are linked through next. */
-struct group *pool_first(struct pool_key key);
+/* The group in that context whose leader has this id in the kernel, or NULL. */
+struct group *pool_find_by_id(struct pool_key key, uint64_t event_id);
 
 int pool_add(struct pool_key key, struct group *group);
+
+/*
+ * After a restart. Sessions that share a group saved it at different times, and the last knew most.
+ * Notes that one saved it at this time, and returns whether that is the latest so far.
+ */
+bool pool_note_saved(const struct group *group, uint64_t saved_ns);
 
 /* Drops a reference to a group, pooled or not. The last one closes it. */
 void pool_release(struct group *group);

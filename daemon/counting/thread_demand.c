@@ -42,7 +42,8 @@ static char *find_cgroup(struct thread_demand *thread)
 {
 	const struct group *group = thread->groups;
 	PC_AUTO(pid_list_clear)
-	struct pid_list tasks = procfs_subtree(thread->tid, group->inherited ? DESCENDANTS_MAX : 0);
+	struct pid_list tasks =
+		procfs_subtree(thread->tid, group->scope == GROUP_INHERITED ? DESCENDANTS_MAX : 0);
 	unsigned n_moved = 0;
 
 	for (size_t i = 0; i < tasks.count; i++) {

@@ -1,14 +1,13 @@
 #include "daemon/restart/fdstore.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <systemd/sd-daemon.h>
 #include <uthash.h>
 #include <utlist.h>
 
+#include "daemon/counting/group.h"
 #include "daemon/loop.h"
 #include "daemon/restart/systemd_notify.h"
 #include "proto/error.h"
@@ -40,13 +39,6 @@ static size_t capacity, used;
 static bool has_swept;
 static struct event *writable;
 static void (*after_room)(void);
-
-uint64_t event_id_of(int fd)
-{
-	uint64_t id = 0;
-
-	return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
-}
 
 static struct fd_batch *batch_named(struct name name)
 {

@@ -47,6 +47,3 @@ size_t fdstore_used(void);
 int fdstore_hold(enum fd_batch_kind kind, uint64_t number, const struct pc_fds *fds,
                  struct fd_batch **ret);
 void fdstore_release(struct fd_batch *batch);
-
-/* 0 if it is no perf event. */
-uint64_t event_id_of(int fd);

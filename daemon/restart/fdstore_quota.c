@@ -51,7 +51,7 @@ static void pack_group(struct packer *packer, const struct group *group)
 	for (size_t part = 0; group && part < group->n_parts; part++)
 		for (size_t i = 0; i < group->n_members; i++)
 			pack(packer, group->members[i].fds[part]);
-	if (group && group->pool_bucket)
+	if (group && group->scope == GROUP_ON_CPU)
 		close_batch(packer, BATCH_EVENTS, 0);
 }
 

@@ -92,13 +92,12 @@ Saved__Counters *counters_save(struct obstack *arena, const struct session *sess
 static struct group *find_restored(const Saved__Group *saved, const struct target *target, int cpu)
 {
 	const Saved__Member *leader = saved->members[0];
-	struct group *group = target_kind_is_task(target->kind) || !leader->n_ids
-	                              ? NULL
-	                              : pool_first((struct pool_key){ target->cgroup_id, cpu });
 
-	while (group &&
-	       !(group->n_parts && event_id_of(group->members[0].fds[0]) == leader->ids[0]))
-		group = group->next;
+	if (target_kind_is_task(target->kind) || !leader->n_ids)
+		return NULL;
+
+	struct group *group =
+		pool_find_by_id((struct pool_key){ target->cgroup_id, cpu }, leader->ids[0]);
 	return group && group->n_members == saved->n_members ? group : NULL;
 }
 
@@ -185,12 +184,8 @@ struct restoring {
 	bool was_rotating;
 };
 
-/* Sessions that share a group saved it at different times, and the last knew most. */
-static void recall(struct group *group, const Saved__Group *saved, uint64_t saved_ns)
+static void recall(struct group *group, const Saved__Group *saved)
 {
-	if (saved_ns < group->saved_ns)
-		return;
-	group->saved_ns = saved_ns;
 	group->interruptions = saved->gaps;
 	group->awaits_exec = saved->awaits_exec;
 	group->paused_ns = saved->paused_ns;
@@ -214,7 +209,7 @@ static struct group *rebuild(const Saved__Group *saved, const struct target *tar
 
 	for (size_t i = 0; i < saved->n_members; i++)
 		events[i] = load_encoding(saved->members[i]->encoding);
-	struct group *group = group_new(events, saved->n_members, target->kind == TARGET_PROCESS);
+	struct group *group = group_new(events, saved->n_members, group_scope_of(target));
 
 	for (size_t part = 0; group && part < saved->members[0]->n_ids; part++) {
 		uint64_t stand_ins = 0;
@@ -256,10 +251,11 @@ static int restore_group(struct restoring *restoring, const Saved__Group *saved,
 		return pc_fail_no_memory();
 	group->refcount++;
 	*ret = group;
-	recall(group, saved, restoring->saved_ns);
 
 	if (is_new && !target_kind_is_task(target->kind))
 		r = pool_add((struct pool_key){ target->cgroup_id, context->id }, group);
+	if (r == 0 && (!group->pool_entry || pool_note_saved(group, restoring->saved_ns)))
+		recall(group, saved);
 	if (r == 0 && is_new && group_size(group) && context->clock)
 		r = add_to_mux(restoring, context, group);
 	if (r == 0 && group->clock)

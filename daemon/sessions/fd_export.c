@@ -179,7 +179,8 @@ static int keep_part(struct fd_export *fd_export, size_t first, const int *fds, 
 	PC_AUTO(pc_fds_close) struct pc_fds copies = { 0 };
 
 	if (!context->counter_refs[first].group) {
-		struct group *group = group_new(fd_export->open_list.events + first, count, false);
+		struct group *group =
+			group_new(fd_export->open_list.events + first, count, GROUP_ON_THREAD);
 
 		if (!group)
 			return pc_fail_no_memory();

@@ -24,7 +24,7 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 		                                   { .type = PERF_TYPE_RAW },
 		                                   { .type = PERF_TYPE_RAW },
 		                                   { .type = PERF_TYPE_RAW } };
-	struct group *group = group_new(events, size, false);
+	struct group *group = group_new(events, size, GROUP_ON_CPU);
 
 	group->cgroup = cgroup ? strdup(cgroup) : NULL;
 	assert_true(group_make_load(group));
