@@ -49,7 +49,10 @@ static int open_group(const struct client *client, const struct target *target, 
 	group->interruptions += group->is_lost;
 	group->is_lost = false;
 	group->is_paused = group->was_paused = group->clock != NULL;
-	return group->clock ? mux_add_group(group, true, cpu) : 0;
+	if (!group->clock)
+		return 0;
+	r = mux_group_create(group, target->cgroup_path);
+	return r < 0 ? r : mux_add_group(group, true, cpu);
 }
 
 /* Gives the pool's group for these events, with a reference for the caller. */
@@ -69,8 +72,6 @@ static int hold_group(const struct attach_args *args, const struct perf_context 
 	if (is_new && group_size(group)) {
 		group->clock = context->clock;
 		group->clock->refcount++;
-		if (target->cgroup_path && !(group->cgroup = strdup(target->cgroup_path)))
-			return pc_fail_no_memory();
 	}
 
 	/* One from the pool may have been lost when its CPU came back. */

@@ -112,8 +112,9 @@ static int add_to_mux(const struct attach_args *args, const struct target_task *
 		group->clock = context->clock;
 		group->clock->refcount++;
 		group->awaits_exec = args->flags & OPEN_ON_EXEC;
-		group->cgroup = strdup(args->cgroup);
-		r = group->cgroup ? mux_add_group(group, false, tid) : pc_fail_no_memory();
+		r = mux_group_create(group, args->cgroup);
+		if (r == 0)
+			r = mux_add_group(group, false, tid);
 	}
 	return r;
 }

@@ -47,17 +47,6 @@ struct group *group_new(const struct encoding *encodings, size_t count, enum gro
 	return group;
 }
 
-bool group_make_load(struct group *group)
-{
-	struct encoding events[PC_EVENTS_MAX];
-
-	for (size_t i = 0; i < group->n_members; i++)
-		events[i] = group->members[i].encoding;
-	if (!group->load)
-		group->load = pmu_load_new(events, group->n_members, UINT64_MAX);
-	return group->load;
-}
-
 void group_add_part(struct group *group, int *fds, uint64_t stand_ins)
 {
 	for (size_t i = 0; i < group->n_members; i++) {
@@ -78,8 +67,6 @@ static void close_parts(struct group *group)
 void group_free(struct group *group)
 {
 	close_parts(group);
-	free(group->cgroup);
-	free(group->load);
 	free(group);
 }
 
@@ -216,6 +203,13 @@ void group_read(struct group *group)
 				(uint64_t)group->paused_ns,
 			member->carried.running_ns + member->kernel.running_ns + group->excused_ns,
 		};
+}
+
+void group_read_once(struct group *group, uint64_t round)
+{
+	if (group->read_in_round != round)
+		group_read(group);
+	group->read_in_round = round;
 }
 
 void group_retire(struct group *group)

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "daemon/counting/constraints.h"
+#include "daemon/counting/core_pmu.h"
 #include "daemon/counting/estimator.h"
 #include "daemon/counting/target.h"
 
@@ -59,18 +59,11 @@ struct group {
 	/* Time that the kernel calls lost, but was not: see excuse_switches(). */
 	uint64_t excused_ns, lost_ns_seen, switches_seen;
 
-	struct pool_entry *pool_entry; /* private to pool.c; NULL unless it is shared */
+	uint64_t read_in_round; /* see group_read_once() */
 
-	/* For the multiplexer. */
-	struct mux_context *mux;
-	struct group *mux_prev, *mux_next;
-	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
-	struct pmu_load *load;
-	uint64_t read_in_turn;
-
-	/* For thread_demand.h. */
-	struct counter_reading window_start;
-	uint64_t peeked_ns;
+	/* What others keep for it. */
+	struct pool_entry *pool_entry; /* NULL unless it is shared */
+	struct mux_group *mux_group;   /* NULL unless it competes for counters */
 
 	size_t n_members;
 	struct group_member members[];
@@ -80,9 +73,6 @@ struct group {
 struct group *group_new(const struct encoding *encodings, size_t count, enum group_scope scope);
 void group_free(struct group *group);
 
-/* Works out its load, if it has none yet. False without memory. */
-bool group_make_load(struct group *group);
-
 /* Takes a descriptor for each member, leaving -1. Bit i of stand_ins is for member i. */
 void group_add_part(struct group *group, int *fds, uint64_t stand_ins);
 
@@ -91,6 +81,9 @@ void group_retire(struct group *group);
 
 /* Brings every member's latest reading up to date. Read its clock first. */
 void group_read(struct group *group);
+
+/* For a clock, which many groups share: reads it unless it has been read in this round. */
+void group_read_once(struct group *group, uint64_t round);
 
 /* The leader as the kernel has it just now. It changes nothing of the group. */
 struct counter_reading group_peek(const struct group *group);

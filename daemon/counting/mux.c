@@ -79,7 +79,7 @@ int mux_add_group(struct group *group, bool on_cpu, int context)
 
 	if (!replan_timer)
 		replan_timer = evtimer_new(loop, on_replan, NULL);
-	if (!replan_timer || !group_make_load(group))
+	if (!replan_timer)
 		return pc_fail_no_memory();
 
 	HASH_FIND(hh, muxes, &key, sizeof(key), mux);
@@ -89,24 +89,26 @@ int mux_add_group(struct group *group, bool on_cpu, int context)
 			return pc_fail_no_memory();
 		HASH_ADD(hh, muxes, key, sizeof(key), mux);
 	}
-	group->mux = mux;
-	DL_APPEND2(mux->groups, group, mux_prev, mux_next);
+	group->mux_group->mux = mux;
+	DL_APPEND(mux->groups, group->mux_group);
 	mark_changed(mux);
 	return 0;
 }
 
 void mux_remove_group(struct group *group)
 {
-	if (!group->mux)
+	struct mux_group *mux_group = group->mux_group;
+
+	if (!mux_group || !mux_group->mux)
 		return;
-	DL_DELETE2(group->mux->groups, group, mux_prev, mux_next);
-	mark_changed(PC_MOVE(group->mux));
+	DL_DELETE(mux_group->mux->groups, mux_group);
+	mark_changed(PC_MOVE(mux_group->mux));
 }
 
 void mux_note_change(const struct group *group)
 {
-	if (group->mux)
-		mark_changed(group->mux);
+	if (group->mux_group && group->mux_group->mux)
+		mark_changed(group->mux_group->mux);
 }
 
 bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count)
@@ -128,7 +130,7 @@ bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size
 
 static uid_t payer_of(const struct mux_context *mux)
 {
-	return mux->pmu ? SHARED_PAYER : mux->groups->counter_refs->owner;
+	return mux->pmu ? SHARED_PAYER : mux->groups->group->counter_refs->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.

@@ -7,13 +7,16 @@
  */
 #pragma once
 
-#include "daemon/counting/group.h"
+#include "daemon/counting/mux_group.h"
 
 /* The most counters that CPU and cgroup groups may hold; 0 for no limit. */
 void mux_set_budget(unsigned counters);
 unsigned mux_budget(void); /* UINT_MAX for no limit */
 
-/* These take effect in the next pass of the loop, and before any turn. */
+/*
+ * These take effect in the next pass of the loop, and before any turn. A group must have its
+ * mux_group before it is added.
+ */
 int mux_add_group(struct group *group, bool on_cpu, int context);
 void mux_remove_group(struct group *group);
 void mux_note_change(const struct group *group);

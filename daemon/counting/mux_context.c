@@ -15,9 +15,7 @@ static uint64_t turn; /* counts turns and plans, so that each reads a clock once
 
 static void read_clock(struct group *group)
 {
-	if (group->clock->read_in_turn != turn)
-		group_read(group->clock);
-	group->clock->read_in_turn = turn;
+	group_read_once(group->clock, turn);
 	group->awaits_exec &= !group->clock->members[0].latest.enabled_ns;
 }
 
@@ -73,9 +71,9 @@ static bool is_idle(struct mux_context *mux)
 
 	if (mux->pmu)
 		return false;
-	for (struct group *group = mux->groups; group; group = group->mux_next) {
-		read_clock(group);
-		clock_ns += group->clock->members[0].latest.enabled_ns;
+	for (const struct mux_group *each = mux->groups; each; each = each->next) {
+		read_clock(each->group);
+		clock_ns += each->group->clock->members[0].latest.enabled_ns;
 	}
 	mux->idle_turns = clock_ns == mux->last_clock_ns ? mux->idle_turns + 1 : 0;
 	mux->last_clock_ns = clock_ns;
@@ -157,8 +155,10 @@ void mux_context_plan(struct mux_context *mux, unsigned budget)
 	mux->is_crowded = is_built && !schedule_all_fit(schedule);
 	mux->is_rotating = mux->is_crowded || mux->input.n_demands;
 
-	for (struct group *group = mux->groups; group && (was_rotating || mux->is_rotating);
-	     group = group->mux_next) {
+	for (const struct mux_group *each = mux->groups; each && (was_rotating || mux->is_rotating);
+	     each = each->next) {
+		struct group *group = each->group;
+
 		read_clock(group);
 		group_read(group);
 		for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
@@ -175,8 +175,8 @@ void mux_context_plan(struct mux_context *mux, unsigned budget)
 		return;
 	}
 	evtimer_del(mux->timer);
-	for (struct group *group = mux->groups; group; group = group->mux_next)
-		(was_rotating ? group_resume_for_good : group_resume)(group);
+	for (const struct mux_group *each = mux->groups; each; each = each->next)
+		(was_rotating ? group_resume_for_good : group_resume)(each->group);
 }
 
 void mux_context_set_share(struct mux_context *mux, double share)

@@ -11,7 +11,7 @@
 struct mux_context {
 	int key;                    /* a thread's id, or below 0 for a CPU */
 	const struct core_pmu *pmu; /* of a CPU; NULL for a thread */
-	struct group *groups;
+	struct mux_group *groups;
 	struct mux_input input;
 	bool has_changed;
 	bool is_crowded;  /* its own groups do not all fit */

@@ -13,15 +13,15 @@ bool cgroup_holds(const char *outer, const char *inner)
 	       strchr("/", inner[strlen(outer)]);
 }
 
-size_t cpu_groups_loads(const struct group *groups, const char *cgroup, bool only_running,
+size_t cpu_groups_loads(const struct mux_group *groups, const char *cgroup, bool only_running,
                         const struct pmu_load **ret)
 {
 	size_t count = 0;
 
-	for (const struct group *group = groups; group && count < PC_EVENTS_MAX;
-	     group = group->mux_next)
-		if (cgroup_holds(group->cgroup, cgroup) && !(only_running && group->is_paused))
-			ret[count++] = group->load;
+	for (const struct mux_group *each = groups; each && count < PC_EVENTS_MAX;
+	     each = each->next)
+		if (cgroup_holds(each->cgroup, cgroup) && !(only_running && each->group->is_paused))
+			ret[count++] = each->load;
 	return count;
 }
 
@@ -33,7 +33,7 @@ bool mux_input_has_demand(const struct mux_input *input, const struct pmu_demand
 	return false;
 }
 
-bool cpu_groups_conflict(const struct group *groups, const struct core_pmu *pmu,
+bool cpu_groups_conflict(const struct mux_group *groups, const struct core_pmu *pmu,
                          const struct pmu_demand *demand)
 {
 	const struct pmu_load *loads[1 + PC_EVENTS_MAX];
@@ -41,11 +41,6 @@ bool cpu_groups_conflict(const struct group *groups, const struct core_pmu *pmu,
 
 	loads[0] = demand->load;
 	return count && (!demand->load || !pmu_loads_fit(pmu, loads, 1 + count));
-}
-
-static const char *cgroup_of(const struct mux_input_entry *entry)
-{
-	return entry->group ? entry->group->cgroup : entry->demand->cgroup;
 }
 
 /* With the slash before all other characters, a cgroup's descendants come directly after it. */
@@ -61,7 +56,7 @@ static int compare_cgroups(const char *a, const char *b)
 static int by_cgroup(const void *left, const void *right)
 {
 	const struct mux_input_entry *a = left, *b = right;
-	int order = compare_cgroups(cgroup_of(a), cgroup_of(b));
+	int order = compare_cgroups(a->cgroup, b->cgroup);
 
 	return order ? order : !a->group - !b->group;
 }
@@ -73,10 +68,10 @@ static int node_of(struct mux_input *input, size_t item, struct mux_input_entry 
 	const struct mux_input_entry *entry = &input->entries[item];
 	int parent = item ? schedule->items[item - 1].node : 0;
 
-	if (!cgroup_of(entry))
+	if (!entry->cgroup)
 		return 0;
-	while (parent && (!makers[parent].group ||
-	                  !cgroup_holds(cgroup_of(&makers[parent]), cgroup_of(entry))))
+	while (parent &&
+	       (!makers[parent].group || !cgroup_holds(makers[parent].cgroup, entry->cgroup)))
 		parent = schedule->nodes[parent].parent;
 	if (parent && by_cgroup(&makers[parent], entry) == 0)
 		return parent;
@@ -118,32 +113,37 @@ void mux_input_clear(struct mux_input *input)
 	*input = (struct mux_input){ .schedule.random = input->schedule.random };
 }
 
-static void add_entries(struct mux_input *input, struct group *groups, const struct core_pmu *pmu)
+static void add_entries(struct mux_input *input, const struct mux_group *groups,
+                        const struct core_pmu *pmu)
 {
 	size_t *count = &input->schedule.n_items;
 
-	for (struct group *group = groups; group; group = group->mux_next)
-		input->entries[(*count)++].group = group;
+	for (const struct mux_group *each = groups; each; each = each->next)
+		input->entries[(*count)++] =
+			(struct mux_input_entry){ .group = each->group, .cgroup = each->cgroup };
 	if (!pmu)
 		return;
 
 	FOR_EACH_DEMAND () {
 		if (demand->refcount && cpu_groups_conflict(groups, pmu, demand)) {
-			input->entries[(*count)++].demand = demand;
+			input->entries[(*count)++] =
+				(struct mux_input_entry){ .demand = demand,
+				                          .cgroup = demand->cgroup };
 			input->n_demands++;
 		}
 	}
 	qsort(input->entries, *count, sizeof(*input->entries), by_cgroup);
 }
 
-int mux_input_build(struct mux_input *input, struct group *groups, const struct core_pmu *pmu)
+int mux_input_build(struct mux_input *input, const struct mux_group *groups,
+                    const struct core_pmu *pmu)
 {
 	struct schedule *schedule = &input->schedule;
 	size_t room = 1 + (pmu ? HASH_COUNT(pmu_demands_first()) : 0), n_refs = 0;
 
 	mux_input_clear(input);
-	for (const struct group *group = groups; group; group = group->mux_next, room++)
-		n_refs += group->refcount;
+	for (const struct mux_group *each = groups; each; each = each->next, room++)
+		n_refs += each->group->refcount;
 
 	PC_AUTO(free) struct mux_input_entry *makers = calloc(room, sizeof(*makers));
 	input->entries = calloc(room, sizeof(*input->entries));
@@ -168,7 +168,7 @@ int mux_input_build(struct mux_input *input, struct group *groups, const struct 
 			item->load = entry->demand->load;
 			item->is_for_thread = true;
 		} else if (entry->group) {
-			item->load = entry->group->load;
+			item->load = entry->group->mux_group->load;
 			item->size = group_size(entry->group);
 			add_claims(input, entry->group, item);
 		}

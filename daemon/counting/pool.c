@@ -114,6 +114,7 @@ void pool_release(struct group *group)
 	if (group->pool_entry)
 		remove_entry(group->pool_entry);
 	mux_remove_group(group);
+	mux_group_free(group->mux_group);
 	pool_release(group->clock);
 	group_free(group);
 }

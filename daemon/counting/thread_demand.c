@@ -21,15 +21,15 @@ enum {
 static struct thread_demand *threads;
 
 /* NULL if there are too many events for any PMU. */
-static struct pmu_load *load_of(const struct group *groups)
+static struct pmu_load *load_of(const struct mux_group *groups)
 {
 	const struct pmu_load *loads[PC_EVENTS_MAX];
 	size_t count = 0;
 
-	for (const struct group *group = groups; group; group = group->mux_next) {
+	for (const struct mux_group *each = groups; each; each = each->next) {
 		if (count == PC_EVENTS_MAX)
 			return NULL;
-		loads[count++] = group->load;
+		loads[count++] = each->load;
 	}
 	return pmu_loads_join(loads, count);
 }
@@ -40,46 +40,47 @@ static struct pmu_load *load_of(const struct group *groups)
  */
 static char *find_cgroup(struct thread_demand *thread)
 {
-	const struct group *group = thread->groups;
+	const struct mux_group *first = thread->groups;
 	PC_AUTO(pid_list_clear)
-	struct pid_list tasks =
-		procfs_subtree(thread->tid, group->scope == GROUP_INHERITED ? DESCENDANTS_MAX : 0);
+	struct pid_list tasks = procfs_subtree(
+		thread->tid, first->group->scope == GROUP_INHERITED ? DESCENDANTS_MAX : 0);
 	unsigned n_moved = 0;
 
 	for (size_t i = 0; i < tasks.count; i++) {
 		PC_AUTO(free) char *cgroup = procfs_cgroup(tasks.pids[i]);
 
 		/* A task that has gone seems to be in the root. */
-		if (cgroup && strcmp(cgroup, group->cgroup) != 0 && strcmp(cgroup, "/") != 0 &&
+		if (cgroup && strcmp(cgroup, first->cgroup) != 0 && strcmp(cgroup, "/") != 0 &&
 		    n_moved++ == thread->n_tries) {
 			thread->n_tries++;
 			return PC_MOVE(cgroup);
 		}
 	}
 	thread->n_tries = 0;
-	return strdup(group->cgroup);
+	return strdup(first->cgroup);
 }
 
 static void renew(struct thread_demand *thread, bool is_wanted)
 {
-	const struct group *groups = thread->groups;
+	const struct mux_group *groups = thread->groups;
 
 	pmu_demand_release(PC_MOVE(thread->demand));
 	if (!thread->is_starved)
 		thread->n_tries = 0;
 	if (!is_wanted || !groups)
 		return;
+
+	uid_t owner = groups->group->counter_refs->owner;
 	if (thread->is_starved) {
 		PC_AUTO(free) char *cgroup = find_cgroup(thread);
 
-		thread->demand = pmu_demand_hold(groups->counter_refs->owner, cgroup, NULL);
+		thread->demand = pmu_demand_hold(owner, cgroup, NULL);
 	} else {
-		thread->demand = pmu_demand_hold(groups->counter_refs->owner, groups->cgroup,
-		                                 load_of(groups));
+		thread->demand = pmu_demand_hold(owner, groups->cgroup, load_of(groups));
 	}
 }
 
-void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *groups)
+void thread_demand_set(struct thread_demand *thread, pid_t tid, struct mux_group *groups)
 {
 	if (groups && !thread->groups)
 		DL_APPEND(threads, thread);
@@ -114,13 +115,14 @@ static void settle(struct group *group)
 }
 
 /* These are the kernel's own times, which stand still while the daemon has a group paused. */
-static void look_at(struct group *group, struct group_activity *activity)
+static void look_at(struct mux_group *mux_group, struct group_activity *activity)
 {
-	struct counter_reading now = group_peek(group), *start = &group->window_start;
+	struct counter_reading now = group_peek(mux_group->group),
+			       *start = &mux_group->window_start;
 
-	if (now.enabled_ns <= group->peeked_ns)
+	if (now.enabled_ns <= mux_group->peeked_ns)
 		return;
-	group->peeked_ns = now.enabled_ns;
+	mux_group->peeked_ns = now.enabled_ns;
 	activity->was_enabled = true;
 
 	uint64_t enabled_ns = now.enabled_ns - start->enabled_ns;
@@ -128,7 +130,7 @@ static void look_at(struct group *group, struct group_activity *activity)
 	if (enabled_ns < WINDOW_MS * PC_NS_PER_MS)
 		return;
 	*start = now;
-	settle(group);
+	settle(mux_group->group);
 	activity->has_window = true;
 	activity->has_lost |= running_ns < enabled_ns - enabled_ns / 100;
 	activity->is_starved |= running_ns < enabled_ns / STARVED_BELOW_ONE_IN;
@@ -139,8 +141,8 @@ static bool check(struct thread_demand *thread, uint64_t now_ns)
 	struct group_activity activity = { 0 };
 	bool was_starved = thread->is_starved;
 
-	for (struct group *group = thread->groups; group; group = group->mux_next)
-		look_at(group, &activity);
+	for (struct mux_group *each = thread->groups; each; each = each->next)
+		look_at(each, &activity);
 	if (activity.has_window)
 		thread->is_starved = activity.is_starved || (was_starved && activity.has_lost);
 	if (activity.was_enabled)

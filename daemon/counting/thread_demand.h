@@ -11,12 +11,12 @@
  */
 #pragma once
 
-#include "daemon/counting/group.h"
+#include "daemon/counting/mux_group.h"
 #include "daemon/counting/pmu_demand.h"
 
 /* Start from zero. */
 struct thread_demand {
-	struct group *groups; /* linked through mux_next */
+	struct mux_group *groups;
 	pid_t tid;
 	bool may_lapse;
 
@@ -28,7 +28,7 @@ struct thread_demand {
 };
 
 /* NULL ends it. After this or the check, call mux_replan() before returning to the loop. */
-void thread_demand_set(struct thread_demand *thread, pid_t tid, struct group *groups);
+void thread_demand_set(struct thread_demand *thread, pid_t tid, struct mux_group *groups);
 
 bool thread_demands_exist(void);
 

@@ -230,12 +230,14 @@ static int add_to_mux(const struct restoring *restoring, const struct perf_conte
 
 	group->clock = context->clock;
 	group->clock->refcount++;
-	if (restoring->cgroup && !(group->cgroup = strdup(restoring->cgroup)))
-		return pc_fail_no_memory();
 	if (!group->n_parts)
 		return 0;
-	return mux_add_group(group, !target_kind_is_task(target->kind),
-	                     target->kind == TARGET_THREAD ? target->tasks->tid : context->id);
+
+	int r = mux_group_create(group, restoring->cgroup);
+	return r < 0 ? r
+	             : mux_add_group(group, !target_kind_is_task(target->kind),
+	                             target->kind == TARGET_THREAD ? target->tasks->tid
+	                                                           : context->id);
 }
 
 /* Gives the group with a reference for the caller, even on failure. */

@@ -58,9 +58,9 @@ static const char *add_loads(const struct counters *counters, const struct pmu_l
 	for (size_t i = 0; i < counters->n_events && *count < PC_EVENTS_MAX; i++) {
 		struct group *group = counter_refs[i].group;
 
-		if (group && group->load && (i == 0 || group != counter_refs[i - 1].group)) {
-			loads[(*count)++] = group->load;
-			cgroup = group->cgroup;
+		if (group && group->mux_group && (i == 0 || group != counter_refs[i - 1].group)) {
+			loads[(*count)++] = group->mux_group->load;
+			cgroup = group->mux_group->cgroup;
 		}
 	}
 	return cgroup;

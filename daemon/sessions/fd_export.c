@@ -22,8 +22,8 @@ static struct fd_export {
 
 	struct open_list open_list; /* in the order of the descriptors, hardware groups last */
 	struct counters
-		*counters;    /* in one context, with the tracking event and the hardware groups */
-	struct group *groups; /* those, linked through mux_next */
+		*counters; /* in one context, with the tracking event and the hardware groups */
+	struct mux_group *groups; /* of those */
 	struct thread_demand demand;
 	struct overlap overlap;
 	struct fd_export *prev, *next;
@@ -246,9 +246,9 @@ static int make_room(struct fd_export *fd_export, size_t first)
 	     first += open_list_group_size(&fd_export->open_list, first)) {
 		struct group *group = fd_export->counters->contexts->counter_refs[first].group;
 
-		if (!cgroup || !(group->cgroup = strdup(cgroup)) || !group_make_load(group))
+		if (!cgroup || mux_group_create(group, cgroup) < 0)
 			return pc_fail_no_memory();
-		DL_APPEND2(fd_export->groups, group, mux_prev, mux_next);
+		DL_APPEND(fd_export->groups, group->mux_group);
 	}
 	fd_export->overlap =
 		(struct overlap){ .counted = { &fd_export->client, &fd_export->open_list,

@@ -13,7 +13,7 @@ enum {
 
 /* The groups of one CPU. */
 struct cpu {
-	struct group *groups;
+	struct mux_group *groups;
 	struct mux_input input;
 	unsigned timeshare[GROUPS_MAX];
 };
@@ -26,23 +26,23 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 		                                   { .type = PERF_TYPE_RAW } };
 	struct group *group = group_new(events, size, GROUP_ON_CPU);
 
-	group->cgroup = cgroup ? strdup(cgroup) : NULL;
-	assert_true(group_make_load(group));
+	assert_int_equal(mux_group_create(group, cgroup), 0);
 	group->refcount = 1;
 	group->counter_refs = calloc(1, sizeof(struct counter_ref));
 	*group->counter_refs =
 		(struct counter_ref){ .owner = owner, .is_monitor = owner == MONITOR };
-	group->mux_next = cpu->groups;
-	cpu->groups = group;
+	group->mux_group->next = cpu->groups;
+	cpu->groups = group->mux_group;
 }
 
 static void cpu_clear_at_exit(struct cpu *cpu)
 {
 	mux_input_clear(&cpu->input);
-	for (struct group *group = cpu->groups, *next; group; group = next) {
-		next = group->mux_next;
-		free(group->counter_refs);
-		group_free(group);
+	for (struct mux_group *each = cpu->groups, *next; each; each = next) {
+		next = each->next;
+		free(each->group->counter_refs);
+		group_free(each->group);
+		mux_group_free(each);
 	}
 }
 
@@ -53,7 +53,7 @@ static unsigned load_in(const struct cpu *cpu, const char *cgroup)
 
 	for (size_t i = 0; i < cpu->input.schedule.n_items; i++)
 		if (cpu->input.schedule.items[i].runs && cpu->input.entries[i].group &&
-		    cgroup_holds(cpu->input.entries[i].group->cgroup, cgroup))
+		    cgroup_holds(cpu->input.entries[i].group->mux_group->cgroup, cgroup))
 			load += (unsigned)cpu->input.entries[i].group->n_members;
 	return load;
 }
@@ -74,7 +74,8 @@ static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices
 			cpu->timeshare[i] += schedule->items[i].runs;
 		for (size_t i = slice % 16;
 		     i<schedule->n_items; i += schedule->n_items> 64 ? 128 : 1)
-			assert_true(load_in(cpu, cpu->input.entries[i].group->cgroup) <= budget);
+			assert_true(load_in(cpu, cpu->input.entries[i].group->mux_group->cgroup) <=
+			            budget);
 	}
 }
 
@@ -86,7 +87,8 @@ static double share_of(const struct cpu *cpu, uid_t owner, const char *cgroup, u
 	for (size_t i = 0; i < cpu->input.schedule.n_items; i++) {
 		const struct group *group = cpu->input.entries[i].group;
 
-		if (group->counter_refs->owner == owner && cgroup_holds(group->cgroup, cgroup))
+		if (group->counter_refs->owner == owner &&
+		    cgroup_holds(group->mux_group->cgroup, cgroup))
 			sum += (double)(cpu->timeshare[i] * group->n_members);
 	}
 	return sum / slices;
@@ -164,7 +166,7 @@ TEST(a_thread_takes_room_only_from_the_groups_above_it)
 		const struct group *group = cpu.input.entries[i].group;
 
 		assert_int_equal(schedule->items[i].runs,
-		                 !group || !cgroup_holds(group->cgroup, "/a/x"));
+		                 !group || !cgroup_holds(group->mux_group->cgroup, "/a/x"));
 	}
 	pmu_demand_release(everything);
 	pmu_demands_settle();
