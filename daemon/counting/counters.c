@@ -256,6 +256,18 @@ void counters_add_accum(const struct counters *counters, size_t context, size_t 
 	accum_add(sum, &from->accums[index], &to->accums[index]);
 }
 
+struct counter_status counters_status(const struct counters *counters, size_t context, size_t event)
+{
+	const struct group *group = counters->contexts[context].counter_refs[event].group;
+
+	if (!group)
+		return (struct counter_status){ 0 };
+	return (struct counter_status){ .is_present = true,
+		                        .is_open = group->n_parts > 0,
+		                        .was_ever_open = group->n_parts || group->interruptions,
+		                        .is_lost = group->is_lost };
+}
+
 const char *counters_partial_reason(const struct counters *counters, size_t context)
 {
 	const struct tracking_event *tracking = &counters->contexts[context].tracking;
@@ -267,6 +279,15 @@ const char *counters_partial_reason(const struct counters *counters, size_t cont
 		return REASON_SETUID_EXEC;
 
 	return counters->partial_reason;
+}
+
+const char *counters_any_partial_reason(const struct counters *counters)
+{
+	const char *reason = NULL;
+
+	for (size_t i = 0; !reason && i < counters->n_contexts; i++)
+		reason = counters_partial_reason(counters, i);
+	return reason;
 }
 
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot)
@@ -286,4 +307,54 @@ bool counters_have_estimates(const struct counters *counters)
 			if (context->counter_refs[i].estimator.total.explained_ns)
 				return true;
 	return false;
+}
+
+bool counters_follow_hotplug(const struct counters *counters)
+{
+	return counters->target;
+}
+
+static void visit_group(const struct group *group, struct fd_visitor visitor)
+{
+	if (!group)
+		return;
+	for (size_t part = 0; part < group->n_parts; part++)
+		for (size_t i = 0; i < group->n_members; i++)
+			visitor.on_fd(visitor.data, group->members[i].fds[part]);
+	if (group->scope == GROUP_ON_CPU)
+		visitor.after_shared_group(visitor.data);
+}
+
+void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor)
+{
+	for (const struct perf_context *context = counters->contexts;
+	     context && context < counters->contexts + counters->n_contexts; context++) {
+		if (context->tracking.fd >= 0)
+			visitor.on_fd(visitor.data, context->tracking.fd);
+		visit_group(context->clock, visitor);
+		for (size_t i = 0; i < counters->n_events; i++)
+			visit_group(group_starting_at(context, i), visitor);
+	}
+}
+
+bool counters_have_begun(const struct counters *counters)
+{
+	group_read(counters->contexts->clock);
+	return counters->contexts->clock->members->latest.enabled_ns;
+}
+
+const char *counters_add_loads(const struct counters *counters, const struct pmu_load **loads,
+                               size_t *count)
+{
+	const char *cgroup = NULL;
+
+	for (size_t i = 0; i < counters->n_events && *count < PC_EVENTS_MAX; i++) {
+		const struct group *group = group_starting_at(counters->contexts, i);
+
+		if (group && group->mux_group) {
+			loads[(*count)++] = group->mux_group->load;
+			cgroup = group->mux_group->cgroup;
+		}
+	}
+	return cgroup;
 }

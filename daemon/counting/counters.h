@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "daemon/counting/constraints.h"
 #include "daemon/counting/group.h"
 #include "daemon/counting/target.h"
 #include "daemon/counting/tracking_event.h"
@@ -102,11 +103,47 @@ void counters_forget_history(struct counters *counters);
 void counters_add_accum(const struct counters *counters, size_t context, size_t event,
                         const struct snapshot *from, const struct snapshot *to, struct accum *sum);
 
+/* How one event stands in one context. Only on CPUs is it ever anything but present and open. */
+struct counter_status {
+	bool is_present; /* otherwise its PMU counts on other CPUs, and the rest is false */
+	bool is_open;    /* otherwise its CPU is offline, or it is lost */
+	bool was_ever_open;
+	bool is_lost; /* its CPU is back, but it could not be opened again */
+};
+
+struct counter_status counters_status(const struct counters *counters, size_t context,
+                                      size_t event);
+
 /* Why all events miss something in this context, or NULL. */
 const char *counters_partial_reason(const struct counters *counters, size_t context);
+
+/* The same for the first context that has a reason. */
+const char *counters_any_partial_reason(const struct counters *counters);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);
 
 /* Whether any time has had to be filled in, as of the last snapshot. */
 bool counters_have_estimates(const struct counters *counters);
+
+/* Whether they are on CPUs or a cgroup, and so get new descriptors when a CPU comes back. */
+bool counters_follow_hotplug(const struct counters *counters);
+
+struct fd_visitor {
+	void (*on_fd)(void *data, int fd);
+	void (*after_shared_group)(void *data); /* whose descriptors were the last to be visited */
+	void *data;
+};
+
+/* Visits every descriptor that they need, always in the same order. */
+void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor);
+
+/* The rest is for counters with hardware events, on a task. It looks at their first context. */
+
+/* False while they wait for an exec. */
+bool counters_have_begun(const struct counters *counters);
+
+/* Adds their groups' loads, up to PC_EVENTS_MAX in all. Returns the cgroup that the task runs in.
+ */
+const char *counters_add_loads(const struct counters *counters, const struct pmu_load **loads,
+                               size_t *count);

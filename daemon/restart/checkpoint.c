@@ -53,14 +53,6 @@ static void save_daemon(void)
 	state_log_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
-static bool is_partial(const struct counters *counters)
-{
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		if (counters_partial_reason(counters, i))
-			return true;
-	return false;
-}
-
 /* Whether its stored descriptors would not tell the next daemon all that this one knows. */
 static bool needs_checkpoints(const struct session *session)
 {
@@ -68,12 +60,12 @@ static bool needs_checkpoints(const struct session *session)
 
 	return state && (state->storing < 0 || session->overlap.substitutes ||
 	                 counters_have_estimates(session->counters) ||
-	                 (!state->is_partial && is_partial(session->counters)));
+	                 (!state->is_partial && counters_any_partial_reason(session->counters)));
 }
 
 static void save(struct session *session)
 {
-	session->checkpoint_state->is_partial = is_partial(session->counters);
+	session->checkpoint_state->is_partial = counters_any_partial_reason(session->counters);
 	session_save(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
 		expect_checkpoint();
@@ -170,7 +162,7 @@ static void on_room(void)
 void checkpoints_note_hotplug(void)
 {
 	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (session->checkpoint_state && session->counters->target)
+		if (session->checkpoint_state && counters_follow_hotplug(session->counters))
 			store_and_save(session);
 }
 

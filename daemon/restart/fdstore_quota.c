@@ -38,40 +38,29 @@ static void close_batch(struct packer *packer, enum fd_batch_kind kind, uint64_t
 	packer->fds.count = 0;
 }
 
-static void pack(struct packer *packer, int fd)
+static void close_events_batch(void *packer)
 {
+	close_batch(packer, BATCH_EVENTS, 0);
+}
+
+static void pack(void *data, int fd)
+{
+	struct packer *packer = data;
+
 	if (fd >= 0)
 		packer->fds.fd[packer->fds.count++] = fd;
 	if (packer->fds.count == PC_FDS_MAX)
-		close_batch(packer, BATCH_EVENTS, 0);
-}
-
-static void pack_group(struct packer *packer, const struct group *group)
-{
-	for (size_t part = 0; group && part < group->n_parts; part++)
-		for (size_t i = 0; i < group->n_members; i++)
-			pack(packer, group->members[i].fds[part]);
-	if (group && group->scope == GROUP_ON_CPU)
-		close_batch(packer, BATCH_EVENTS, 0);
+		close_events_batch(packer);
 }
 
 static void pack_session(struct packer *packer, const struct session *session)
 {
-	const struct counters *counters = session->counters;
-
 	pack(packer, session->table);
 	close_batch(packer, BATCH_REGION_SHM, session->id);
 
-	for (const struct perf_context *context = counters->contexts;
-	     context && context < counters->contexts + counters->n_contexts; context++) {
-		pack(packer, context->tracking.fd);
-		pack_group(packer, context->clock);
-		for (size_t i = 0; i < counters->n_events; i++)
-			if (i == 0 ||
-			    context->counter_refs[i].group != context->counter_refs[i - 1].group)
-				pack_group(packer, context->counter_refs[i].group);
-	}
-	close_batch(packer, BATCH_EVENTS, 0);
+	counters_visit_fds(session->counters,
+	                   (struct fd_visitor){ pack, close_events_batch, packer });
+	close_events_batch(packer);
 }
 
 /* A user gets seven eighths of what the others have left, and only so fast. */

@@ -78,13 +78,11 @@ Saved__Counters *counters_save(struct obstack *arena, const struct session *sess
 	saved->earlier_children = counters->earlier_children;
 	saved->n_places = counters->n_contexts;
 	saved->places = arena_alloc(arena, counters->n_contexts * sizeof(*saved->places));
-	for (size_t i = 0; i < counters->n_contexts; i++) {
+	for (size_t i = 0; i < counters->n_contexts; i++)
 		saved->places[i] =
 			save_context(arena, &session->evlist->open_list, &counters->contexts[i],
 		                     &session->baseline->accums[i * counters->n_events]);
-		if (!saved->flaw.len)
-			saved->flaw = save_text(counters_partial_reason(counters, i));
-	}
+	saved->flaw = save_text(counters_any_partial_reason(counters));
 	return saved;
 }
 

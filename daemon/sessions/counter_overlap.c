@@ -48,41 +48,16 @@ static struct wider find_wider(const struct overlap *narrow)
 	return wider;
 }
 
-/* Adds those of its first context. Returns the cgroup that it runs in. */
-static const char *add_loads(const struct counters *counters, const struct pmu_load **loads,
-                             size_t *count)
-{
-	const struct counter_ref *counter_refs = counters->contexts->counter_refs;
-	const char *cgroup = NULL;
-
-	for (size_t i = 0; i < counters->n_events && *count < PC_EVENTS_MAX; i++) {
-		struct group *group = counter_refs[i].group;
-
-		if (group && group->mux_group && (i == 0 || group != counter_refs[i - 1].group)) {
-			loads[(*count)++] = group->mux_group->load;
-			cgroup = group->mux_group->cgroup;
-		}
-	}
-	return cgroup;
-}
-
 static bool all_have_room(const struct overlap *narrow, const struct wider *wider)
 {
 	const struct pmu_load *loads[PC_EVENTS_MAX];
 	size_t count = 0;
 
-	const char *cgroup = add_loads(narrow->counted.counters, loads, &count);
+	const char *cgroup = counters_add_loads(narrow->counted.counters, loads, &count);
 	for (size_t i = 0; i < wider->count; i++)
 		if (!wider->overlaps[i]->substitutes)
-			add_loads(wider->overlaps[i]->counted.counters, loads, &count);
+			counters_add_loads(wider->overlaps[i]->counted.counters, loads, &count);
 	return mux_have_room(cgroup, loads, count);
-}
-
-/* Groups that still wait for an exec would be enabled by it. */
-static bool has_begun(const struct counters *counters)
-{
-	group_read(counters->contexts->clock);
-	return counters->contexts->clock->members->latest.enabled_ns;
 }
 
 static bool can_serve(const struct overlap *narrow, const struct overlap *wide)
@@ -94,8 +69,9 @@ static bool can_serve(const struct overlap *narrow, const struct overlap *wide)
 /* The wider one counts through the narrower if it has to, or if it has substitutes anyway. */
 static void offer(const struct overlap *narrow, struct overlap *wide, bool has_room)
 {
+	/* Groups that still wait for an exec would be enabled by it, so they cannot be paused. */
 	if (!wide->substitutes && !has_room &&
-	    (wide->may_serve || has_begun(wide->counted.counters)))
+	    (wide->may_serve || counters_have_begun(wide->counted.counters)))
 		wide->substitutes = substitutes_new(&wide->counted);
 	if (wide->substitutes)
 		substitutes_borrow(wide->substitutes, &narrow->counted);

@@ -35,6 +35,12 @@ static struct accum accum_of(size_t event_index, const struct interval *interval
 	return sum;
 }
 
+/* Such an event is counted by one CPU on behalf of its whole package. */
+static bool is_of_package(const struct resolved_event *event)
+{
+	return event->only_on && !encodings_on_core(event->terms, event->n_terms);
+}
+
 /* Why something is missing. *ret_missing_reason says why nothing was counted at all, or is NULL. */
 static const char *find_partial_reason(const struct evsel *event, const struct interval *interval,
                                        const char **ret_missing_reason)
@@ -50,17 +56,15 @@ static const char *find_partial_reason(const struct evsel *event, const struct i
 		*ret_missing_reason = NULL;
 	for (size_t context = interval->first_context;
 	     context < interval->first_context + interval->n_contexts; context++) {
-		const struct group *group =
-			counters->contexts[context].counter_refs[event->event_index].group;
+		struct counter_status status =
+			counters_status(counters, context, (size_t)event->event_index);
 
-		if (group && *ret_missing_reason)
-			*ret_missing_reason = group->n_parts || group->interruptions
-			                              ? NULL
-			                              : "the CPU is offline";
-		if (group && !group->n_parts && event->resolved.only_on && !group_size(group))
+		if (status.is_present && *ret_missing_reason)
+			*ret_missing_reason = status.was_ever_open ? NULL : "the CPU is offline";
+		if (status.is_present && !status.is_open && is_of_package(&event->resolved))
 			partial_reason =
 				"the CPU that read a package's counters is offline; restart pcd";
-		if (group && group->is_lost)
+		if (status.is_lost)
 			partial_reason = "a CPU came back online, and pcd could not count it again";
 		if (!partial_reason)
 			partial_reason = counters_partial_reason(counters, context);
