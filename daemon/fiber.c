@@ -18,7 +18,7 @@ static struct fiber {
 
 	pthread_t thread;
 	sem_t may_run, has_stopped;
-	bool is_finished;
+	bool is_finished, has_stopped_yielding;
 	uint64_t due_ns;
 	struct fiber *prev, *next;
 } * fibers, *running; /* those that wait, and the one that does not */
@@ -118,11 +118,17 @@ void fiber_yield(void)
 {
 	struct fiber *fiber = running;
 
-	if (!fiber || is_finishing || pc_now_ns() < fiber->due_ns)
+	if (!fiber || fiber->has_stopped_yielding || is_finishing || pc_now_ns() < fiber->due_ns)
 		return;
 	sem_post(&fiber->has_stopped);
 	await(&fiber->may_run);
 	fiber->due_ns = pc_now_ns() + TURN_NS;
+}
+
+void fiber_stop_yielding(void)
+{
+	if (running)
+		running->has_stopped_yielding = true;
 }
 
 void fibers_finish(void)

@@ -14,5 +14,8 @@ void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data)
 /* Lets the loop run, if this is a fiber and it has had its turn. */
 void fiber_yield(void);
 
+/* From here to its end, this fiber does not yield. So what it has checked stays true. */
+void fiber_stop_yielding(void);
+
 /* Runs each to its end, and makes later ones run at once. */
 void fibers_finish(void);

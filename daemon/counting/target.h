@@ -24,9 +24,8 @@ struct target {
 	size_t n_tasks;
 	struct target_task *tasks;
 	struct pc_cpuset cpus; /* for every kind but tasks */
-
-	int cgroup;         /* a descriptor, or -1 */
-	uint64_t cgroup_id; /* never 0, and new when a path is recreated */
+	int cgroup;            /* a descriptor, or -1 */
+	uint64_t cgroup_id;    /* never 0, and new when a path is recreated */
 	char *cgroup_path;
 	char *job; /* the batch job that the cgroup was named by, or NULL */
 };

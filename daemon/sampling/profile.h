@@ -32,7 +32,8 @@ PC_DEFINE_AUTO(struct profile *, profile_free)
 
 void profiles_close(void);
 
-/* Gives it its id. It is freed when the owner exits. */
+/* Gives it its id. Until then only its creator can free it, so the pointer survives a yield. It is
+ * freed when the owner exits. */
 int profile_admit(struct profile *profile, pid_t owner);
 
 /* Fails unless it is that user's. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/core_pmu.h"
+#include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -147,6 +148,8 @@ static int start_with(const struct profile_request *request, const char *event,
 		r = add_initial_maps(&profile->maps, request);
 	if (r == 0)
 		r = samplers_open(&profile->samplers, &sampling, &profile->maps);
+	if (r == 0)
+		r = admission_begin(request->config_generation);
 	if (r == 0)
 		r = profile_admit(profile, request->owner);
 	if (r != 0)

@@ -5,6 +5,7 @@
 
 struct profile_request {
 	const struct client *client;
+	uint64_t config_generation; /* see admission.h */
 	const struct target *target;
 	const char *event; /* empty for the default */
 	uint64_t rate;     /* 0 for the default */

@@ -106,6 +106,11 @@ int call_find_owner(const struct call *call, Pcd__StartRequest__Lifetime lifetim
 	                : pc_fail(-ESRCH, "pcd cannot see the process that would own the session");
 }
 
+bool call_is_stale(const struct call *call)
+{
+	return call->config_generation != config_generation;
+}
+
 void call_fail(struct call *call, int error)
 {
 	Pcd__Error *reply = call_message(call, &pcd__error__descriptor);

@@ -24,6 +24,7 @@ int peer_unread_bytes(const struct peer *peer);
 struct call {
 	struct peer *peer;
 	const Pcd__Request *request;
+	uint64_t config_generation; /* under which its handler began */
 	Pcd__Reply reply;
 	struct pc_fds fds;    /* go with the reply, and are closed here afterwards */
 	struct obstack arena; /* holds the request, and all that the reply points to */
@@ -47,6 +48,9 @@ int call_check_reply(const struct call *call);
 
 /* The process with which something of that lifetime ends. Leaves *ret alone if there is none. */
 int call_find_owner(const struct call *call, Pcd__StartRequest__Lifetime lifetime, pid_t *ret);
+
+/* Whether a reload came while its handler yielded. If that fails, it is then run again. */
+bool call_is_stale(const struct call *call);
 
 /* Makes the reply an error, with this thread's error message. */
 void call_fail(struct call *call, int error);

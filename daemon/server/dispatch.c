@@ -61,9 +61,14 @@ static int handle(struct call *call, const Pcd__Request *request)
 
 void dispatch(struct call *call)
 {
-	pc_error_clear();
+	int r;
 
-	int r = handle(call, call->request);
+	do {
+		pc_error_clear();
+		call->config_generation = config_generation;
+		r = handle(call, call->request);
+	} while (r < 0 && call_is_stale(call));
+
 	if (r < 0)
 		call_fail(call, r);
 }

@@ -1,5 +1,6 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
+#include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/fd_export.h"
 
@@ -69,6 +70,8 @@ static int export_fds(struct call *call, const Pcd__LendRequest *request, Pcd__L
 		                 (struct evlist_request){ .events = request->events,
 		                                          .adds_terms = request->adds_terms },
 		                 &evlist);
+	if (r == 0)
+		r = admission_begin(call->config_generation);
 	if (r != 0)
 		return r;
 	loan->declined = !request->adds_terms && !has_only_plain_sums(evlist);

@@ -36,6 +36,7 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 	PC_AUTO(target_free) struct target *target = NULL;
 	struct profile_request start = {
 		.client = &call->peer->client,
+		.config_generation = call->config_generation,
 		.event = request->event,
 		.rate = request->rate,
 		.on_exec = request->on_exec,

@@ -56,6 +56,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 {
 	struct session_request start = {
 		.client = &call->peer->client,
+		.config_generation = call->config_generation,
 		.events = request->events,
 		.metrics = request->metrics,
 		.shares_rows = request->shares_rows,
@@ -76,7 +77,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		r = session_start(&start, target, &session);
 	if (r == 0 && start.role == SESSION_REGIONS)
 		r = hand_over_table(call, session);
-	if (r < 0 && start.role == SESSION_REGIONS)
+	if (r < 0 && start.role == SESSION_REGIONS && !call_is_stale(call))
 		region_collector_note_refusal(start.client);
 	if (r != 0)
 		return r;

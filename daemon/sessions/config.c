@@ -13,6 +13,7 @@
 #include "proto/text.h"
 
 struct config config;
+uint64_t config_generation;
 
 struct parser {
 	uint32_t keys_seen;

@@ -59,6 +59,9 @@ struct config {
 /* The one in force. */
 extern struct config config;
 
+/* Grows with each reload that takes effect. */
+extern uint64_t config_generation;
+
 /* What holds without a file. */
 struct config config_defaults(void);
 

@@ -4,6 +4,8 @@
 #include <sys/param.h>
 
 #include "daemon/counting/attach.h"
+#include "daemon/counting/cgroup.h"
+#include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/job.h"
 #include "daemon/sessions/region_shm.h"
@@ -112,13 +114,16 @@ static int open_table(struct session *session)
 	return session->counters ? 0 : pc_fail_no_memory();
 }
 
+static int authorise(struct session *session, const struct client *client)
+{
+	session->client.grants = client->grants | job_grants(client, session->target);
+	return attach_authorise(&session->client, session->target);
+}
+
 static int open_session(struct session *session, bool on_exec)
 {
-	session->client.grants |= job_grants(&session->client, session->target);
+	int r = session_parse_events(session);
 
-	int r = attach_authorise(&session->client, session->target);
-	if (r == 0)
-		r = session_parse_events(session);
 	if (r == 0)
 		r = session->role == SESSION_REGIONS ? open_table(session)
 		                                     : session_attach(session, on_exec);
@@ -159,6 +164,20 @@ int session_new(const struct session_request *request, struct target *target, st
 	                                                                      : pc_fail_no_memory();
 }
 
+/* The attach may have yielded since the first checks. */
+static int admit(struct session *session, const struct session_request *request)
+{
+	const struct target *target = session->target;
+	int r = check_name(session->uid, request->name);
+
+	/* A cgroup or a job can change hands without a reload. One that has gone counts nothing. */
+	if (r == 0 && target->kind == TARGET_CGROUP && cgroup_exists(target->cgroup))
+		r = authorise(session, request->client);
+	if (r == 0)
+		r = admission_begin(request->config_generation);
+	return r < 0 ? r : session_admit(session);
+}
+
 int session_start(const struct session_request *request, struct target *target,
                   struct session **ret)
 {
@@ -170,9 +189,11 @@ int session_start(const struct session_request *request, struct target *target,
 	if (r == 0)
 		r = charge_set(&session->charge, RESOURCE_SESSIONS, 1);
 	if (r == 0)
+		r = authorise(session, request->client);
+	if (r == 0)
 		r = open_session(session, request->on_exec);
 	if (r == 0)
-		r = session_admit(session);
+		r = admit(session, request);
 	if (r != 0)
 		return r;
 

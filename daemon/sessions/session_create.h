@@ -5,6 +5,7 @@
 
 struct session_request {
 	const struct client *client;
+	uint64_t config_generation; /* see admission.h */
 	const char *events;
 	const char *metrics;
 	bool shares_rows, adds_terms; /* as in struct evlist_request */
