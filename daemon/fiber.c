@@ -8,7 +8,6 @@
 #include "daemon/loop.h"
 
 enum {
-	TURN_NS = 1000000,
 	STACK_SIZE = 1 << 20,
 };
 
@@ -25,6 +24,7 @@ static struct fiber {
 
 static struct event *timer;
 static bool is_finishing;
+static uint64_t turn_ns = PC_NS_PER_MS;
 
 static void await(sem_t *semaphore)
 {
@@ -41,7 +41,7 @@ static void *run(void *data)
 	sigdelset(&for_loop, SIGALRM);
 	pthread_sigmask(SIG_SETMASK, &for_loop, NULL);
 
-	fiber->due_ns = pc_now_ns() + TURN_NS;
+	fiber->due_ns = pc_now_ns() + turn_ns;
 	fiber->work(fiber->data);
 	fiber->is_finished = true;
 	sem_post(&fiber->has_stopped);
@@ -122,13 +122,18 @@ void fiber_yield(void)
 		return;
 	sem_post(&fiber->has_stopped);
 	await(&fiber->may_run);
-	fiber->due_ns = pc_now_ns() + TURN_NS;
+	fiber->due_ns = pc_now_ns() + turn_ns;
 }
 
 void fiber_stop_yielding(void)
 {
 	if (running)
 		running->has_stopped_yielding = true;
+}
+
+void fibers_yield_always(void)
+{
+	turn_ns = 0;
 }
 
 void fibers_finish(void)

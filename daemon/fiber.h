@@ -17,5 +17,8 @@ void fiber_yield(void);
 /* From here to its end, this fiber does not yield. So what it has checked stays true. */
 void fiber_stop_yielding(void);
 
+/* For tests: every fiber_yield() in a fiber lets the loop run. Nothing in pcd calls this. */
+void fibers_yield_always(void);
+
 /* Runs each to its end, and makes later ones run at once. */
 void fibers_finish(void);

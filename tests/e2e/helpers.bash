@@ -81,9 +81,10 @@ go_and_wait() {
 }
 
 # start_pcd [CONFIGURATION LINE]...; the array pcd_wrapper may hold a command to start it with.
+# With PCD_DAEMON=pcd-yielding, the daemon yields wherever it can.
 start_pcd() {
 	printf '%s\n' "$@" >pcd.conf
-	"${pcd_wrapper[@]}" pcd --config pcd.conf --socket "$PC_SOCKET" 2>pcd.log 3>&- &
+	"${pcd_wrapper[@]}" "${PCD_DAEMON:-pcd}" --config pcd.conf --socket "$PC_SOCKET" 2>pcd.log 3>&- &
 	daemon=$!
 	eventually grep -q ready pcd.log
 }

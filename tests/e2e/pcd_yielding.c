@@ -1,0 +1,62 @@
+/*
+ * Linked with the daemon, this makes pcd-yielding, whose fibers yield at every point.
+ *
+ * While the file "hold" in its working folder has the number N, the first request that comes to its
+ * Nth yield stays there, and the log says so. The loop and all other fibers go on. The file
+ * "hold-closing" does the same for the fibers that close what has been dropped.
+ */
+#include <poll.h>
+
+#include "daemon/fiber.h"
+#include "daemon/log.h"
+#include "daemon/server/dispatch.h"
+#include "proto/text.h"
+
+static bool is_holding, is_finishing;
+static _Thread_local bool is_request;
+
+__typeof__(dispatch) __wrap_dispatch, __real_dispatch;
+__typeof__(fiber_yield) __wrap_fiber_yield, __real_fiber_yield;
+__typeof__(fibers_finish) __wrap_fibers_finish, __real_fibers_finish;
+
+__attribute__((constructor)) static void yield_always(void)
+{
+	fibers_yield_always();
+}
+
+static bool must_hold_at(uint64_t point)
+{
+	char line[24] = "";
+
+	pc_read_line(line, sizeof(line), is_request ? "hold" : "hold-closing");
+	return !is_finishing && strtoull(line, NULL, 10) == point;
+}
+
+void __wrap_dispatch(struct call *call)
+{
+	is_request = true;
+	__real_dispatch(call);
+}
+
+void __wrap_fiber_yield(void)
+{
+	static _Thread_local unsigned point;
+	bool is_fiber = gettid() != getpid();
+
+	if (is_fiber && must_hold_at(++point) && !is_holding) {
+		is_holding = true;
+		log_line(LOG_NOTICE, "held at yield %u.", point);
+		while (must_hold_at(point)) {
+			poll(NULL, 0, 1);
+			__real_fiber_yield();
+		}
+		is_holding = false;
+	}
+	__real_fiber_yield();
+}
+
+void __wrap_fibers_finish(void)
+{
+	is_finishing = true;
+	__real_fibers_finish();
+}
