@@ -62,7 +62,7 @@ static bool all_have_room(const struct overlap *narrow, const struct wider *wide
 
 static bool can_serve(const struct overlap *narrow, const struct overlap *wide)
 {
-	return narrow->may_serve && wide->may_yield &&
+	return narrow->may_serve && wide->may_give_way &&
 	       substitutes_can_use(&wide->counted, &narrow->counted);
 }
 
@@ -119,7 +119,7 @@ void overlap_enter(struct overlap *overlap)
 	DL_APPEND(overlaps, overlap);
 
 	/* The process may have regions already. */
-	if (overlap->may_yield)
+	if (overlap->may_give_way)
 		review(counted->process);
 	else if (overlap->may_serve || counted->tid)
 		resolve_overlaps(overlap);

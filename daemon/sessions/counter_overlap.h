@@ -13,8 +13,8 @@
 /* Start from zero, and fill in the first three. */
 struct overlap {
 	struct task_counters counted;
-	bool may_yield; /* they are on a process, and follow nothing but what it started since */
-	bool may_serve; /* they are a program's own, and stay enabled */
+	bool may_give_way; /* they are on a process, and follow nothing but what it started since */
+	bool may_serve;    /* they are a program's own, and stay enabled */
 
 	struct substitutes *substitutes;
 	bool has_entered;

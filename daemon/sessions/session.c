@@ -324,8 +324,8 @@ static void enter_overlap(struct session *session)
 	session->overlap = (struct overlap){
 		.counted = { &session->client, open_list, session->counters, target->tasks->process,
 		             on_process ? 0 : target->tasks->tid, !is_own },
-		.may_yield = on_process && session->counters->n_contexts == 1 &&
-		             !session->counters->earlier_children,
+		.may_give_way = on_process && session->counters->n_contexts == 1 &&
+		                !session->counters->earlier_children,
 		.may_serve = is_own,
 	};
 	overlap_enter(&session->overlap);
