@@ -24,6 +24,7 @@ struct open_list {
 /* How many events are in the group that begins at first. */
 size_t open_list_group_size(const struct open_list *open_list, size_t first);
 
+/* Every field is saved, by counters_state.c. */
 struct perf_context {
 	int id; /* of the thread or CPU */
 	struct tracking_event tracking;
@@ -32,13 +33,14 @@ struct perf_context {
 };
 
 struct counters {
+	/* Saved, by counters_state.c. */
 	size_t n_events;
 	size_t n_contexts;
 	struct perf_context *contexts;
 	char *partial_reason;    /* why all contexts miss something, or NULL */
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
 
-	/* On CPUs or a cgroup that is still there: what it takes to open them again. */
+	/* Not saved. On CPUs or a cgroup that is still there: what it takes to open them again. */
 	const struct client *client;
 	const struct target *target;
 	struct counters *prev, *next;
@@ -138,12 +140,37 @@ struct fd_visitor {
 /* Visits every descriptor that they need, always in the same order. */
 void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor);
 
-/* The rest is for counters with hardware events, on a task. It looks at their first context. */
-
-/* False while they wait for an exec. */
+/* For counters with hardware events, on one task. False while they wait for an exec. */
 bool counters_have_begun(const struct counters *counters);
 
-/* Adds their groups' loads, up to PC_EVENTS_MAX in all. Returns the cgroup that the task runs in.
+/*
+ * For counters on tasks. Adds the loads of their first context's groups, up to PC_EVENTS_MAX in
+ * all, and returns the cgroup that the task runs in.
  */
 const char *counters_add_loads(const struct counters *counters, const struct pmu_load **loads,
                                size_t *count);
+
+/* Saves them with a baseline. Take a snapshot first, so that their estimates are current. */
+Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
+                               const struct open_list *open_list, const struct snapshot *baseline);
+
+/* The client and the target must outlive the counters. */
+struct restore_args {
+	const struct client *client;
+	const struct target *target;
+	const struct open_list *open_list;
+	const struct inherited_fds *fds;
+};
+
+/* Whether they are of this open list, and every descriptor has come through. Accepts NULL. */
+bool counters_can_restore(const Saved__Counters *saved, const struct restore_args *args);
+
+/* The caller frees the first two. */
+struct restored_counters {
+	struct counters *counters;
+	struct snapshot *baseline;
+	bool was_rotating; /* some group had been left paused */
+};
+
+int counters_restore(struct obstack *arena, const Saved__Counters *saved,
+                     const struct restore_args *args, struct restored_counters *ret);

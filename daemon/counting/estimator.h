@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "proto/base.h"
+#include "daemon/state.h"
 
 /*
  * One event in one context. Enabled is the time it was wanted, running the time it had a counter.
@@ -41,8 +41,12 @@ struct accum {
 	uint64_t substituted_ns; /* running time that other counters saw instead */
 };
 
+/* Every field is saved. A message that is missing gives zeros. */
+Saved__Progress *accum_save(struct obstack *arena, const struct accum *accum);
+struct accum accum_restore(const Saved__Progress *saved);
+
 struct estimator {
-	struct accum total;
+	struct accum total; /* all that is saved of it */
 
 	struct counter_reading block_start;
 	unsigned block_slices;

@@ -8,7 +8,6 @@
 
 enum {
 	EXCUSED_NS_PER_SWITCH = 50000,
-	LEAD_NOISE_NS = 250000, /* well below a slice */
 };
 
 static const struct encoding switch_counter = { PERF_TYPE_SOFTWARE,
@@ -263,30 +262,6 @@ void group_resume_for_good(struct group *group)
 	group_resume(group);
 }
 
-bool group_take_over(struct group *group)
-{
-	int64_t lead_before_ns = group->clock_lead_ns, lead_ns = INT64_MIN;
-
-	/* The moment between the two reads makes the lead seem less, so the greatest is the truest.
-	 */
-	for (int tries = 0; tries < 3; tries++) {
-		group_read(group->clock);
-		group_read(group);
-		lead_ns = MAX(lead_ns, group->clock_lead_ns);
-	}
-
-	uint64_t clock_ns = group->clock->members[0].latest.enabled_ns;
-	bool was_paused = lead_ns - lead_before_ns > (int64_t)MIN(LEAD_NOISE_NS, clock_ns / 100);
-	if (was_paused)
-		group->paused_ns += group->clock_lead_ns - lead_before_ns;
-
-	group->awaits_exec &= !clock_ns;
-	group->is_paused = !group->awaits_exec;
-	group->was_paused = was_paused;
-	group_resume_for_good(group);
-	return was_paused;
-}
-
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding)
 {
 	for (size_t i = 0; i < group->n_members; i++)
@@ -302,11 +277,4 @@ unsigned group_size(const struct group *group)
 	for (size_t i = 0; i < group->n_members; i++)
 		size += encoding_is_on_core(&group->members[i].encoding);
 	return size;
-}
-
-uint64_t event_id_of(int fd)
-{
-	uint64_t id = 0;
-
-	return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
 }

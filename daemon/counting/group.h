@@ -14,16 +14,19 @@
 #include "daemon/counting/target.h"
 
 struct group_member {
+	/* Saved, by group_state.c. */
 	struct encoding encoding;
-	struct counter_reading latest;
-
 	int fds[CORE_PMUS_MAX];
-	unsigned stand_ins;            /* bit i: part i only keeps the time */
+	unsigned stand_ins; /* bit i: part i only keeps the time */
+
+	/* Saved too: what came from descriptors that died with their CPU, and from substitutes. */
+	struct counter_reading carried;
+	uint64_t carried_stand_in_ns, substituted_ns; /* of its running time */
+
+	/* Not saved, since the next read brings them back. */
 	struct counter_reading kernel; /* the parts as last read */
-	struct counter_reading
-		carried; /* from descriptors that died with their CPU, and from substitutes */
-	uint64_t stand_in_ns, carried_stand_in_ns; /* of the running time in those two */
-	uint64_t substituted_ns;                   /* of the running time that is carried */
+	uint64_t stand_in_ns;          /* of its running time */
+	struct counter_reading latest; /* all of the above together */
 };
 
 /* One session's view of one member. */
@@ -45,27 +48,27 @@ enum group_scope {
 enum group_scope group_scope_of(const struct target *target);
 
 struct group {
-	unsigned refcount;
-	struct counter_ref *counter_refs;
-	enum group_scope scope;
+	/* Saved, by group_state.c. */
+	size_t n_members;
 	size_t n_parts;         /* 0 while its CPU is offline */
 	uint64_t interruptions; /* how often its CPU has come or gone */
-	bool is_lost;           /* its CPU is back, but it could not be opened again */
-
-	struct group *clock;
-	bool is_paused, was_paused, awaits_exec;
+	bool awaits_exec;
 	int64_t paused_ns, clock_lead_ns;
 
-	/* Time that the kernel calls lost, but was not: see excuse_switches(). */
+	/* Saved too: time that the kernel calls lost, but was not. See excuse_switches(). */
 	uint64_t excused_ns, lost_ns_seen, switches_seen;
 
-	uint64_t read_in_round; /* see group_read_once() */
+	/* Not saved, since restoring its sessions brings them back. */
+	enum group_scope scope;
+	unsigned refcount;
+	struct counter_ref *counter_refs;
+	struct group *clock;
+	bool is_paused, was_paused;
+	bool is_lost;                  /* its CPU is back, but it could not be opened again */
+	uint64_t read_in_round;        /* see group_read_once() */
+	struct pool_entry *pool_entry; /* the pool's own; NULL unless it is shared */
+	struct mux_group *mux_group;   /* the multiplexer's own; NULL for software events */
 
-	/* What others keep for it. */
-	struct pool_entry *pool_entry; /* NULL unless it is shared */
-	struct mux_group *mux_group;   /* NULL unless it competes for counters */
-
-	size_t n_members;
 	struct group_member members[];
 };
 
@@ -96,10 +99,6 @@ void group_resume(struct group *group);
 void group_pause_for_good(struct group *group);
 void group_resume_for_good(struct group *group);
 
-/* For a group with a clock that the last daemon left: lets it run, and tells if it had been paused.
- */
-bool group_take_over(struct group *group);
-
 /* The member with this encoding, or NULL. */
 const struct group_member *group_find(const struct group *group, const struct encoding *encoding);
 
@@ -109,5 +108,25 @@ unsigned group_size(const struct group *group);
 /* A cgroup's clock may also have to count its context switches. */
 const struct encoding *clock_encoding(bool of_cgroup);
 
-/* The kernel's id for an open event, which outlasts the daemon. 0 if it is no perf event. */
-uint64_t event_id_of(int fd);
+/* NULL gives a message with no members. */
+Saved__Group *group_save(struct obstack *arena, const struct group *group);
+
+/* Accepts NULL. The functions below need a message that is valid. */
+bool group_saved_is_valid(const Saved__Group *saved);
+bool group_saved_covers(const Saved__Group *saved, enum group_scope scope,
+                        const struct encoding *events, size_t count);
+
+/* Whether all of its descriptors have come through. */
+bool group_can_restore(const Saved__Group *saved, enum group_scope scope,
+                       const struct inherited_fds *fds);
+
+/*
+ * The first makes a group of its descriptors, as group_new() would. The second brings back the
+ * rest. It is a step of its own because each session that shares a group has saved it.
+ */
+struct group *group_restore(const Saved__Group *saved, enum group_scope scope,
+                            const struct inherited_fds *fds);
+void group_restore_totals(struct group *group, const Saved__Group *saved);
+
+/* For a restored group with a clock: lets it run, and tells if it had been paused. */
+bool group_take_over(struct group *group);

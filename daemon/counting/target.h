@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "daemon/state.h"
 #include "proto/cpuset.h"
 
 enum target_kind {
@@ -19,6 +20,7 @@ struct target_task {
 	pid_t process;
 };
 
+/* Every field is saved, except that the cgroup is opened again. */
 struct target {
 	enum target_kind kind;
 	size_t n_tasks;
@@ -57,3 +59,8 @@ struct target_name target_name(const struct target *target);
 struct target_name target_task_name(const struct target *target, const struct target_task *task);
 
 bool target_has_process(const struct target *target, pid_t pid);
+
+Saved__Target *target_save(struct obstack *arena, const struct target *target);
+
+/* Even after a failure, *ret must be freed. */
+int target_restore(struct obstack *arena, const Saved__Target *saved, struct target **ret);

@@ -8,10 +8,8 @@
 #include "daemon/loop.h"
 #include "daemon/restart/fdstore.h"
 #include "daemon/restart/fdstore_quota.h"
-#include "daemon/restart/saved_session.h"
-#include "daemon/restart/saved_totals.h"
-#include "daemon/restart/saved_watch_target.h"
 #include "daemon/restart/state_log.h"
+#include "daemon/watches/watch.h"
 #include "proto/error.h"
 
 enum {
@@ -53,6 +51,26 @@ static void save_daemon(void)
 	state_log_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
+static void put_session(struct session *session)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+
+	arena_open(&arena);
+	const Saved__Session *saved = session_save(&arena, session);
+	if (saved)
+		state_log_put(ENTRY_SESSION, session->id, &saved->base);
+}
+
+static void put_watch_target(struct watch_target *watched, const struct interval *interval)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+
+	arena_open(&arena);
+	const Saved__Subject *saved = watch_target_save(&arena, watched, interval);
+	if (saved)
+		state_log_put(ENTRY_WATCH_TARGET, watched->id, &saved->base);
+}
+
 /* Whether its stored descriptors would not tell the next daemon all that this one knows. */
 static bool needs_checkpoints(const struct session *session)
 {
@@ -66,7 +84,7 @@ static bool needs_checkpoints(const struct session *session)
 static void save(struct session *session)
 {
 	session->checkpoint_state->is_partial = counters_any_partial_reason(session->counters);
-	session_save(session);
+	put_session(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
 		expect_checkpoint();
 }
@@ -114,7 +132,7 @@ static void on_watch_target(struct watch_target *watched, const struct interval 
 		state_log_remove(ENTRY_WATCH_TARGET, watched->id);
 		return;
 	}
-	watch_target_save(watched, interval);
+	put_watch_target(watched, interval);
 	if (watched->state == WATCH_TARGET_COUNTING)
 		expect_checkpoint();
 }
@@ -184,10 +202,20 @@ static void restore_daemon(uint64_t id, const uint8_t *message, size_t size)
 
 static void restore_session(uint64_t id, const uint8_t *message, size_t size)
 {
-	if (session_restore(id, message, size) < 0)
+	if (session_restore(id, message, size, &fdstore_inherited) < 0)
 		log_line(LOG_WARNING, "session %" PRIu64 " is lost: %s", id, pc_error_message());
 	else
 		n_restored++;
+}
+
+/* Watch targets get new ids, so each is saved again under its own. */
+static void restore_watch_target(uint64_t id, const uint8_t *message, size_t size)
+{
+	struct watch_target *watched = watch_target_restore(message, size);
+
+	(void)id;
+	if (watched)
+		put_watch_target(watched, NULL);
 }
 
 int checkpoints_start(void)
@@ -212,7 +240,7 @@ int checkpoints_start(void)
 void checkpoints_restore_watches(void)
 {
 	if (checkpoint_timer) {
-		state_log_visit(ENTRY_WATCH_TARGET, watch_target_restore);
+		state_log_visit(ENTRY_WATCH_TARGET, restore_watch_target);
 		save_daemon();
 
 		/* Those that were in the fd store first, since they need no new room. */

@@ -7,7 +7,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "daemon/counting/group.h"
 #include "daemon/loop.h"
 #include "daemon/restart/systemd_notify.h"
 #include "proto/error.h"
@@ -121,15 +120,22 @@ static int claim(struct inherited *entry)
 	return fd;
 }
 
-int fdstore_claim(enum fd_batch_kind kind, uint64_t number)
+static bool has_event(uint64_t event_id)
 {
-	return claim(find_inherited((struct name){ kind, number }));
+	return find_inherited((struct name){ BATCH_EVENTS, event_id });
 }
 
-bool fdstore_offers_event(uint64_t id)
+static int claim_event(uint64_t event_id)
 {
-	return find_inherited((struct name){ BATCH_EVENTS, id });
+	return claim(find_inherited((struct name){ BATCH_EVENTS, event_id }));
 }
+
+static int claim_region_table(uint64_t session_id)
+{
+	return claim(find_inherited((struct name){ BATCH_REGION_SHM, session_id }));
+}
+
+const struct inherited_fds fdstore_inherited = { has_event, claim_event, claim_region_table };
 
 /* There are two if the daemon died between storing a new one and removing the old. */
 int fdstore_claim_state_log(uint64_t *ret_generation)
@@ -138,7 +144,7 @@ int fdstore_claim_state_log(uint64_t *ret_generation)
 	for (const struct inherited *entry = inherited; entry; entry = entry->hh.next)
 		if (entry->name.kind == BATCH_STATE_LOG && entry->name.number > *ret_generation)
 			*ret_generation = entry->name.number;
-	return fdstore_claim(BATCH_STATE_LOG, *ret_generation);
+	return claim(find_inherited((struct name){ BATCH_STATE_LOG, *ret_generation }));
 }
 
 static int tell(const char *what, const struct fd_batch *batch, const struct pc_fds *fds)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "daemon/state.h"
 #include "proto/passing.h"
 
 /* The first letter of a batch's name. The rest is a number in hexadecimal. */
@@ -25,9 +26,8 @@ struct fd_batch;
 /* Takes what systemd passed, before anything else is opened. Returns the listener, or -1. */
 int fdstore_inherit(void);
 
-/* An inherited descriptor, which becomes the caller's, or -1. An event's number is its own id. */
-int fdstore_claim(enum fd_batch_kind kind, uint64_t number);
-bool fdstore_offers_event(uint64_t id);
+/* What systemd passed. A descriptor that is claimed becomes the caller's, or is -1. */
+extern const struct inherited_fds fdstore_inherited;
 int fdstore_claim_state_log(uint64_t *ret_generation);
 
 /* Closes what was not claimed, and takes out of the fd store what nobody holds. */

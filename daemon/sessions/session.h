@@ -119,3 +119,10 @@ void session_announce(struct session *session, enum session_news news);
 uint64_t sessions_epoch(void);
 uint64_t sessions_last_id(void);
 void sessions_resume(uint64_t earlier_epoch, uint64_t earlier_id);
+
+/* Reads its counters first. NULL without memory. */
+Saved__Session *session_save(struct obstack *arena, struct session *session);
+
+/* Admits it with its inherited descriptors, or else opens new ones and goes on from its totals. */
+int session_restore(uint64_t id, const uint8_t *message, size_t size,
+                    const struct inherited_fds *fds);

@@ -23,7 +23,7 @@ struct value {
 	const char *partial_reason; /* what has gone missing since the start, or NULL */
 };
 
-/* What was counted on descriptors that have since been closed. */
+/* What was counted on descriptors that have since been closed. Every field is saved. */
 struct closed_totals {
 	char *partial_reason; /* why it misses something, or NULL */
 	uint64_t present;     /* bit i: event i of the open list was open somewhere */
@@ -56,3 +56,14 @@ void closed_totals_add(struct closed_totals *totals, const struct evlist *evlist
 
 /* The first reason stands. */
 void closed_totals_mark_partial(struct closed_totals *totals, const char *reason);
+
+/* Saves the interval and what it carries as one total. NULL without memory. */
+Saved__Tally *closed_totals_save(struct obstack *arena, const struct evlist *evlist,
+                                 const struct interval *interval);
+
+/* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
+bool closed_totals_fits(const Saved__Tally *saved, const struct open_list *open_list);
+
+/* An event that it lacks starts from 0, and it says so. NULL without memory. */
+struct closed_totals *closed_totals_restore(struct obstack *arena, const Saved__Tally *saved,
+                                            const struct evlist *evlist);

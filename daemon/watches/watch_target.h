@@ -24,16 +24,17 @@ enum watch_target_state {
 struct watch_target {
 	const struct evlist *evlist;
 	enum watch_target_state state;
-	int cpu; /* or -1 for a cgroup */
+	int cpu;                /* or -1 for a cgroup */
+	uint64_t usage_seen_ns; /* how much of this incarnation's CPU time is accounted for */
+
+	/* Saved, by watch_target_state.c, as is the path. Its descriptors are never stored. */
 	struct job job;
 	uid_t owner;        /* of the job as of the last refresh, or PC_NO_OWNER */
 	uid_t totals_owner; /* whose the totals are, of a job or a delegated cgroup that has been
 	                       before */
-
 	struct closed_totals *closed_totals;
-	uint64_t elapsed_ns;    /* that is in the closed totals */
-	uint64_t missed_ns;     /* CPU time that the cgroup used before it was counted */
-	uint64_t usage_seen_ns; /* how much of this incarnation's CPU time is accounted for */
+	uint64_t elapsed_ns; /* that is in the closed totals */
+	uint64_t missed_ns;  /* CPU time that the cgroup used before it was counted */
 	uint64_t finished_ns;
 
 	/* While it is counting. */
@@ -77,3 +78,13 @@ void watch_target_refresh_owner(struct watch_target *watched);
 int watch_target_read(struct watch_target *watched, struct snapshot **ret_now,
                       struct interval *ret);
 uint64_t watch_target_elapsed_ns(const struct watch_target *watched);
+
+/* The interval is what was just read, or NULL to read now. NULL without memory. */
+Saved__Subject *watch_target_save(struct obstack *arena, struct watch_target *watched,
+                                  const struct interval *interval);
+
+/*
+ * Once the watches have started. Returns the one that got the totals, or NULL if they are dropped,
+ * as those of a watch that has changed are.
+ */
+struct watch_target *watch_target_restore(const uint8_t *message, size_t size);

@@ -20,7 +20,7 @@ answer() {
 }
 
 @test "the schemas keep every field and value of version 1" {
-	"$BATS_TEST_DIRNAME/list_schema" "$CHECKOUT"/{proto/pcd,daemon/restart/state}.proto >now
+	"$BATS_TEST_DIRNAME/list_schema" "$CHECKOUT"/{proto/pcd,daemon/state}.proto >now
 	[ -z "$(LC_ALL=C comm -23 "$SAMPLES/schema-1" now | tee /dev/stderr)" ]
 }
 

@@ -11,7 +11,7 @@ set(fake_daemon SOURCES fake_daemon.c LIBRARIES daemon proto
                 WRAP opener_call perf_open_events native_resolve)
 add_fuzzer(frames ${fake_daemon})
 add_fuzzer(event_list ${fake_daemon})
-add_fuzzer(state ${fake_daemon} inotify_add_watch fdstore_claim fdstore_offers_event)
+add_fuzzer(state ${fake_daemon} inotify_add_watch)
 add_fuzzer(opener LIBRARIES daemon proto WRAP perf_open_events)
 add_fuzzer(config LIBRARIES daemon proto WRAP getgrnam)
 add_fuzzer(region_table LIBRARIES cli)

@@ -2,16 +2,12 @@
 #include <fcntl.h>
 #include <sys/inotify.h>
 
-#include "daemon/restart/fdstore.h"
-#include "daemon/restart/saved_session.h"
-#include "daemon/restart/saved_watch_target.h"
 #include "daemon/restart/state_log.h"
+#include "daemon/sessions/session.h"
 #include "daemon/watches/watch_list.h"
 #include "tests/fuzz/fuzz.h"
 
 __typeof__(inotify_add_watch) __wrap_inotify_add_watch;
-__typeof__(fdstore_claim) __wrap_fdstore_claim;
-__typeof__(fdstore_offers_event) __wrap_fdstore_offers_event;
 
 /* Closing an inotify instance that had a watch makes each run wait for milliseconds. */
 int __wrap_inotify_add_watch(int inotify, const char *path, uint32_t mask)
@@ -22,28 +18,48 @@ int __wrap_inotify_add_watch(int inotify, const char *path, uint32_t mask)
 	return ++watches;
 }
 
-bool __wrap_fdstore_offers_event(uint64_t id)
+static bool has_event(uint64_t id)
 {
 	return id % 16;
 }
 
-int __wrap_fdstore_claim(enum fd_batch_kind kind, uint64_t number)
+static int claim(uint64_t id)
 {
-	(void)kind, (void)number;
+	(void)id;
 	return open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
-static void restore(uint64_t id, const uint8_t *message, size_t size)
+static void restore_session(uint64_t id, const uint8_t *message, size_t size)
 {
-	session_restore(id, message, size);
+	session_restore(id, message, size, &(struct inherited_fds){ has_event, claim, claim });
+}
+
+static void restore_watch_target(uint64_t id, const uint8_t *message, size_t size)
+{
+	struct watch_target *watched = watch_target_restore(message, size);
+	PC_AUTO(arena_close) struct obstack arena;
+
+	(void)id;
+	arena_open(&arena);
+	if (watched)
+		state_log_put(ENTRY_WATCH_TARGET, watched->id,
+		              &watch_target_save(&arena, watched, NULL)->base);
+}
+
+static void save_session(struct session *session)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+
+	arena_open(&arena);
+	state_log_put(ENTRY_SESSION, session->id, &session_save(&arena, session)->base);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fake_daemon_start();
 	require_message(state_log_parse(data, size));
-	state_log_visit(ENTRY_SESSION, restore);
-	state_log_visit(ENTRY_WATCH_TARGET, watch_target_restore);
+	state_log_visit(ENTRY_SESSION, restore_session);
+	state_log_visit(ENTRY_WATCH_TARGET, restore_watch_target);
 
 	for (struct session *session = sessions_first(); session; session = session_next(session)) {
 		PC_AUTO(free) struct snapshot *now = session_snapshot(session);
@@ -51,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		for (size_t i = 0; i < session->evlist->count; i++)
 			value_of(&session->evlist->events[i], &interval);
-		session_save(session);
+		save_session(session);
 	}
 
 	sessions_drop_all();

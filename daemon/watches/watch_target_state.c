@@ -1,9 +1,6 @@
-#include "daemon/restart/saved_watch_target.h"
-
 #include <ctype.h>
+#include <string.h>
 
-#include "daemon/restart/saved_totals.h"
-#include "daemon/restart/state_log.h"
 #include "daemon/watches/watch_list.h"
 
 enum {
@@ -23,28 +20,27 @@ static uint64_t definition_of(const struct watch_config *watch)
 	return hash;
 }
 
-void watch_target_save(struct watch_target *watched, const struct interval *interval)
+Saved__Subject *watch_target_save(struct obstack *arena, struct watch_target *watched,
+                                  const struct interval *interval)
 {
 	PC_AUTO(free) struct snapshot *now = NULL;
-	PC_AUTO(arena_close) struct obstack arena;
-	Saved__Subject saved = SAVED__SUBJECT__INIT;
+	Saved__Subject *saved = arena_message(arena, &saved__subject__descriptor);
 	struct interval fresh;
 
-	arena_open(&arena);
 	if (!interval && watch_target_read(watched, &now, &fresh) < 0)
-		return;
-	saved.watch = watched->watch->config.name;
-	saved.definition = definition_of(&watched->watch->config);
-	saved.path = save_text(watched->path);
-	saved.job = watched->job.id;
-	saved.job_path_length = (uint32_t)watched->job.path_length;
-	saved.owner = watched->owner;
-	saved.totals_owner = watched->totals_owner;
-	saved.elapsed_ns = watch_target_elapsed_ns(watched);
-	saved.missed_ns = watched->missed_ns;
-	saved.finished_ns = watched->state == WATCH_TARGET_FINISHED ? watched->finished_ns : 0;
-	saved.tally = save_totals(&arena, watched->evlist, interval ? interval : &fresh);
-	state_log_put(ENTRY_WATCH_TARGET, watched->id, &saved.base);
+		return NULL;
+	saved->watch = watched->watch->config.name;
+	saved->definition = definition_of(&watched->watch->config);
+	saved->path = text_save(watched->path);
+	saved->job = watched->job.id;
+	saved->job_path_length = (uint32_t)watched->job.path_length;
+	saved->owner = watched->owner;
+	saved->totals_owner = watched->totals_owner;
+	saved->elapsed_ns = watch_target_elapsed_ns(watched);
+	saved->missed_ns = watched->missed_ns;
+	saved->finished_ns = watched->state == WATCH_TARGET_FINISHED ? watched->finished_ns : 0;
+	saved->tally = closed_totals_save(arena, watched->evlist, interval ? interval : &fresh);
+	return saved;
 }
 
 static struct watch *find_watch(const Saved__Subject *saved)
@@ -57,25 +53,24 @@ static struct watch *find_watch(const Saved__Subject *saved)
 	return NULL;
 }
 
-void watch_target_restore(uint64_t id, const uint8_t *message, size_t size)
+struct watch_target *watch_target_restore(const uint8_t *message, size_t size)
 {
 	PC_AUTO(arena_close) struct obstack arena;
 
-	(void)id;
 	arena_open(&arena);
 	const Saved__Subject *saved =
 		arena_unpack(&arena, &saved__subject__descriptor, message, size, UNPACKED_MAX);
 	struct watch *watch = saved ? find_watch(saved) : NULL;
-	const char *path = watch ? load_text(&arena, saved->path) : "";
+	const char *path = watch ? text_restore(&arena, saved->path) : "";
 	if (!watch || saved->job_path_length > strlen(path))
-		return;
+		return NULL;
 
 	PC_AUTO(closed_totals_free)
-	struct closed_totals *totals = load_totals(&arena, saved->tally, watch->evlist);
+	struct closed_totals *totals = closed_totals_restore(&arena, saved->tally, watch->evlist);
 	struct watch_target *watched =
 		totals ? watch_recall(watch, path, saved->finished_ns) : NULL;
 	if (!watched)
-		return;
+		return NULL;
 
 	if (watched->state == WATCH_TARGET_FINISHED) {
 		snprintf(watched->job.id, sizeof(watched->job.id), "%s", saved->job);
@@ -95,5 +90,5 @@ void watch_target_restore(uint64_t id, const uint8_t *message, size_t size)
 	watched->elapsed_ns = saved->elapsed_ns;
 	watched->missed_ns = saved->missed_ns;
 	watch_target_note_unwatched_time(watched);
-	watch_target_save(watched, NULL);
+	return watched;
 }

@@ -1,0 +1,199 @@
+#include "daemon/counting/mux.h"
+#include "daemon/counting/procfs.h"
+#include "daemon/sessions/session_create.h"
+#include "proto/error.h"
+
+enum {
+	UNPACKED_MAX = 1 << 30,
+	REOPENING_MS = 2000, /* for each user, while all wait for the daemon */
+};
+
+Saved__Session *session_save(struct obstack *arena, struct session *session)
+{
+	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
+	Saved__Session *saved = arena_message(arena, &saved__session__descriptor);
+
+	if (!now)
+		return NULL;
+	saved->uid = session->client.uid;
+	saved->gid = session->client.gid;
+	saved->pid = session->client.pid;
+	saved->grants = session->client.grants;
+	saved->role = session->role;
+	saved->name = session->name;
+	saved->events = text_save(session->events);
+	saved->metrics = text_save(session->metrics);
+	saved->shares_rows = session->shares_rows;
+	saved->adds_terms = session->adds_terms;
+	saved->owner = session->owner;
+	saved->target = target_save(arena, session->target);
+	saved->started_ns = session->started_ns;
+	saved->baseline_ns = session->baseline->time_ns;
+	saved->ended_ns = session->ended_ns;
+	saved->activity_at_end = session->activity_at_end;
+	saved->collector = session->collector_id;
+	saved->lost_tables = session->n_lost_tables;
+	saved->counters = counters_save(arena, session->counters, &session->evlist->open_list,
+	                                session->baseline);
+
+	struct interval interval = session_interval(session, now);
+	saved->checkpoint = closed_totals_save(arena, session->evlist, &interval);
+	if (session->carried)
+		saved->carried = closed_totals_save(
+			arena, session->evlist, &(struct interval){ .carried = session->carried });
+	return saved;
+}
+
+static int carry(struct session *session, struct closed_totals *totals, const char *partial_reason)
+{
+	session->carried = totals;
+	if (!totals)
+		return pc_fail_no_memory();
+	closed_totals_mark_partial(totals, partial_reason);
+	return 0;
+}
+
+static int resume(struct obstack *arena, const Saved__Session *saved,
+                  const struct restore_args *args, struct session *session)
+{
+	struct restored_counters restored = { 0 };
+
+	int r = counters_restore(arena, saved->counters, args, &restored);
+	if (r != 0)
+		return r;
+	session->was_stored = true;
+	session->counters = restored.counters;
+	session->baseline = restored.baseline;
+	if (!saved->carried && !restored.was_rotating)
+		return 0;
+	return carry(session,
+	             saved->carried ? closed_totals_restore(arena, saved->carried, session->evlist)
+	                            : closed_totals_new(args->open_list),
+	             restored.was_rotating ? "pcd restarted while events were taking turns, and "
+	                                     "some had none meanwhile"
+	                                   : NULL);
+}
+
+/* The opener checks the client's right to the target anew, in case a pid has been reused. */
+static int reopen(struct obstack *arena, const Saved__Session *saved, struct session *session)
+{
+	struct account_restart_usage *restart_usage =
+		account_restart_usage(session->charge.account);
+	uint64_t start_ns = pc_now_ns();
+	bool is_there = !saved->ended_ns &&
+	                restart_usage->reopening_ns < REOPENING_MS * PC_NS_PER_MS &&
+	                session_attach(session, false) == 0;
+
+	restart_usage->reopening_ns += pc_now_ns() - start_ns;
+
+	if (!is_there) {
+		session->counters = counters_new(session->evlist->open_list.n_events,
+		                                 &session->client, session->target);
+		session->ended_ns = saved->ended_ns ? saved->ended_ns : pc_now_ns();
+	}
+	if (!session->counters || !(session->baseline = counters_snapshot(session->counters)))
+		return pc_fail_no_memory();
+	counters_forget_history(session->counters);
+
+	/* One that had ended was saved as it did. But a process may have left children. */
+	return carry(session, closed_totals_restore(arena, saved->checkpoint, session->evlist),
+	             saved->ended_ns && session->target->kind != TARGET_PROCESS
+	                     ? NULL
+	                     : "pcd restarted, and had no room to keep these counters open");
+}
+
+/* Fd exports do not pass to the next daemon. But a table says what its process's threads count. */
+static void renew_demand(struct session *session)
+{
+	const struct open_list *open_list = &session->evlist->open_list;
+
+	if (session->ended_ns || !encodings_on_core(open_list->events, open_list->n_events))
+		return;
+
+	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
+	session->demand = pmu_demand_hold(
+		session->uid, cgroup,
+		pmu_load_new(open_list->events, open_list->n_events, open_list->members));
+	mux_replan();
+}
+
+static int take_table(const struct inherited_fds *fds, struct session *session)
+{
+	session->table = fds->claim_region_table(session->id);
+	if (session->table < 0)
+		return pc_fail(-ENOSPC, "its region table was not stored");
+	session->was_stored = true;
+	renew_demand(session);
+	session->counters = counters_new(0, &session->client, session->target);
+	session->baseline = calloc(1, sizeof(*session->baseline));
+	return session->counters && session->baseline ? 0 : pc_fail_no_memory();
+}
+
+static int take_counters(struct obstack *arena, const Saved__Session *saved,
+                         const struct inherited_fds *fds, struct session *session)
+{
+	struct restore_args args = { &session->client, session->target, &session->evlist->open_list,
+		                     fds };
+
+	if (session->role == SESSION_REGIONS)
+		return target_kind_is_task(session->target->kind)
+		               ? take_table(fds, session)
+		               : pc_fail(-EINVAL, "its regions are of no process");
+	if (closed_totals_fits(saved->checkpoint, args.open_list) &&
+	    counters_can_restore(saved->counters, &args))
+		return resume(arena, saved, &args, session);
+	return reopen(arena, saved, session);
+}
+
+int session_restore(uint64_t id, const uint8_t *message, size_t size,
+                    const struct inherited_fds *fds)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+	PC_AUTO(target_free) struct target *target = NULL;
+	PC_AUTO(session_unref) struct session *session = NULL;
+
+	arena_open(&arena);
+	const Saved__Session *saved =
+		arena_unpack(&arena, &saved__session__descriptor, message, size, UNPACKED_MAX);
+	if (!saved || !id || saved->role > SESSION_REGIONS)
+		return pc_fail(-EINVAL, "its record is damaged");
+
+	struct session_request request = {
+		.client = &(struct client){ saved->uid, saved->gid, saved->pid, saved->grants },
+		.events = text_restore(&arena, saved->events),
+		.metrics = text_restore(&arena, saved->metrics),
+		.shares_rows = saved->shares_rows,
+		.adds_terms = saved->adds_terms,
+		.name = saved->name,
+		.owner = saved->owner,
+		.role = saved->role,
+	};
+	int r = target_restore(&arena, saved->target, &target);
+	if (r == 0)
+		r = session_new(&request, PC_MOVE(target), &session);
+	if (r != 0)
+		return r;
+
+	session->id = id;
+	session->started_ns = saved->started_ns;
+	session->ended_ns = saved->ended_ns;
+	session->activity_at_end = saved->activity_at_end;
+	session->collector_id = saved->collector;
+	session->n_lost_tables = saved->lost_tables;
+
+	r = session_parse_events(session);
+	if (r == 0)
+		r = take_counters(&arena, saved, fds, session);
+	if (r != 0)
+		return r;
+	session->baseline->time_ns = saved->baseline_ns;
+	/* What is open already is not taken away, even if the quotas have shrunk. */
+	session->charge.is_exempt = true;
+	session_charge_as_it_is(session);
+	session->charge.is_exempt = false;
+
+	r = session_admit(session);
+	if (r == 0)
+		PC_MOVE(session);
+	return r;
+}
