@@ -2,9 +2,9 @@
  * What saving and restoring have in common.
  *
  * A struct that outlasts a restart has a message in state.proto. Its header says which of its
- * fields are saved, and declares NAME_save() and NAME_restore(). Those are in NAME_state.c, in the
- * same folder. They know nothing of where the messages and descriptors are kept, or of when they
- * are saved: that is the job of restart/.
+ * fields are saved, and declares NAME_save() and NAME_restore(). Unless they are short, those are
+ * in NAME_state.c beside it. They know nothing of where the messages and descriptors are kept, or
+ * of when they are saved: that is the job of restart/.
  *
  * A message is built in an arena, and may borrow from its struct. One that is read back may be
  * damaged, or from another release.

@@ -85,7 +85,7 @@ static void save(struct session *session)
 {
 	session->checkpoint_state->is_partial = counters_any_partial_reason(session->counters);
 	put_session(session);
-	if (needs_checkpoints(session) && (!session->ended_ns || session->table >= 0))
+	if (needs_checkpoints(session) && (!session->ended_ns || session->region_holder))
 		expect_checkpoint();
 }
 

@@ -132,7 +132,7 @@ static int claim_event(uint64_t event_id)
 
 static int claim_region_table(uint64_t session_id)
 {
-	return claim(find_inherited((struct name){ BATCH_REGION_SHM, session_id }));
+	return claim(find_inherited((struct name){ BATCH_REGION_TABLE, session_id }));
 }
 
 const struct inherited_fds fdstore_inherited = { has_event, claim_event, claim_region_table };

@@ -12,9 +12,9 @@
 
 /* The first letter of a batch's name. The rest is a number in hexadecimal. */
 enum fd_batch_kind {
-	BATCH_STATE_LOG = 'j',  /* its generation */
-	BATCH_REGION_SHM = 't', /* its session's id */
-	BATCH_EVENTS = 'e',     /* the id of the first */
+	BATCH_STATE_LOG = 'j',    /* its generation */
+	BATCH_REGION_TABLE = 't', /* its session's id */
+	BATCH_EVENTS = 'e',       /* the id of the first */
 };
 
 enum {

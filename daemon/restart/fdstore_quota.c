@@ -47,16 +47,17 @@ static void pack(void *data, int fd)
 {
 	struct packer *packer = data;
 
-	if (fd >= 0)
-		packer->fds.fd[packer->fds.count++] = fd;
+	packer->fds.fd[packer->fds.count++] = fd;
 	if (packer->fds.count == PC_FDS_MAX)
 		close_events_batch(packer);
 }
 
 static void pack_session(struct packer *packer, const struct session *session)
 {
-	pack(packer, session->table);
-	close_batch(packer, BATCH_REGION_SHM, session->id);
+	if (session->region_holder) {
+		pack(packer, session->region_holder->table);
+		close_batch(packer, BATCH_REGION_TABLE, session->id);
+	}
 
 	counters_visit_fds(session->counters,
 	                   (struct fd_visitor){ pack, close_events_batch, packer });
@@ -66,7 +67,7 @@ static void pack_session(struct packer *packer, const struct session *session)
 /* A user gets seven eighths of what the others have left, and only so fast. */
 static bool has_room(const struct session *session, size_t more)
 {
-	size_t limit = fdstore_capacity() - (session->table < 0 ? fdstore_capacity() / 4 : 0);
+	size_t limit = fdstore_capacity() - (session->region_holder ? 0 : fdstore_capacity() / 4);
 	size_t own = account_restart_usage(session->charge.account)->stored;
 	size_t by_others = fdstore_used() - MIN(own, fdstore_used()) + FDSTORE_FOR_STATE_LOGS;
 

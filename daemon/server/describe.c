@@ -60,7 +60,7 @@ Pcd__Session *describe_session(struct call *call, const struct session *session)
 	out->ended = session->ended_ns != 0;
 	out->expires_in_ns = session_expires_in_ns(session);
 	out->role = (Pcd__StartRequest__Role)session->role;
-	out->collected = session_by_id(session->collector_id) != NULL;
+	out->collected = session_by_id(session_collector_id(session)) != NULL;
 
 	describe_metrics(call, session->evlist, out);
 	notes_on_session(call, session, out);

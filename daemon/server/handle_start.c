@@ -1,5 +1,3 @@
-#include <fcntl.h>
-
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/job.h"
@@ -41,11 +39,11 @@ static int check_role(const struct call *call, Pcd__StartRequest__Role role)
 
 static int hand_over_table(struct call *call, struct session *session)
 {
-	int copy = fcntl(session->table, F_DUPFD_CLOEXEC, 0);
+	int copy = region_holder_open_writable(session->region_holder);
 
 	if (copy < 0) {
 		session_drop(session);
-		return pc_fail_no_descriptors();
+		return copy;
 	}
 	call->fds.fd[call->fds.count++] = copy;
 	region_collector_add(session);

@@ -1,7 +1,6 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/region_collector.h"
-#include "daemon/sessions/region_shm.h"
 
 int handle_table(struct call *call, const Pcd__TableRequest *request)
 {
@@ -17,13 +16,13 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 	call->reply.table = call_message(call, &pcd__table__descriptor);
 	call->reply.table->lost = session->n_lost_tables;
 
-	const struct session *holder = region_collector_next_table(session, request->after);
-	if (!holder)
+	const struct session *next = region_collector_next_table(session, request->after);
+	if (!next)
 		return 0;
-	int fd = region_shm_open_read_only(holder->table);
+	int fd = region_holder_open_read_only(next->region_holder);
 	if (fd < 0)
 		return fd;
 	call->fds.fd[call->fds.count++] = fd;
-	call->reply.table->session = holder->id;
+	call->reply.table->session = next->id;
 	return 0;
 }

@@ -32,7 +32,7 @@ void region_collector_add(struct session *table)
 	const struct session *collector = collector_of(&table->client);
 
 	if (collector) {
-		table->collector_id = collector->id;
+		table->region_holder->collector_id = collector->id;
 		charge_set(&table->charge, RESOURCE_SESSIONS, 0);
 		session_announce(table, SESSION_CHANGED);
 	}
@@ -48,9 +48,9 @@ void region_collector_note_refusal(const struct client *client)
 
 static bool belongs(const struct session *table, const struct session *session)
 {
-	if (table->role != SESSION_REGIONS || table->uid != session->uid)
+	if (!table->region_holder || table->uid != session->uid)
 		return false;
-	if (table == session || table->collector_id == session->id)
+	if (table == session || session_collector_id(table) == session->id)
 		return true;
 
 	/* A table that had ended before the session began is of an earlier process with that pid.
@@ -74,7 +74,7 @@ void region_collector_drop_ended(const struct session *collector)
 {
 	for (struct session *table = sessions_first(), *next; table; table = next) {
 		next = session_next(table);
-		if (table->collector_id == collector->id && table->ended_ns)
+		if (session_collector_id(table) == collector->id && table->ended_ns)
 			session_drop(table);
 	}
 }

@@ -7,7 +7,6 @@
 #include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/exit_watch.h"
-#include "daemon/sessions/region_shm.h"
 #include "proto/error.h"
 
 enum {
@@ -51,7 +50,8 @@ void session_announce(struct session *session, enum session_news news)
 static void give_up_room(struct session *session)
 {
 	overlap_leave(&session->overlap);
-	pmu_demand_release(PC_MOVE(session->demand));
+	if (session->region_holder)
+		region_holder_release_counters(session->region_holder);
 	mux_replan();
 }
 
@@ -72,7 +72,7 @@ static void free_rest(void *data)
 {
 	struct session *session = data;
 
-	close_at_exit(&session->table);
+	region_holder_free(session->region_holder);
 	free(session->baseline);
 	closed_totals_free(session->carried);
 	evlist_free(session->evlist);
@@ -241,28 +241,43 @@ static void on_expiry(int fd, short what, void *data)
 		session_drop(session);
 }
 
+uint64_t session_collector_id(const struct session *session)
+{
+	return session->region_holder ? session->region_holder->collector_id : 0;
+}
+
 void session_note_lost_table(struct session *collector)
 {
 	collector->n_lost_tables++;
 	session_announce(collector, SESSION_CHANGED);
 }
 
+/* For as long as its process lived, a table's memory was that process's own. */
+static int charge_for_table(struct session *session)
+{
+	return charge_set(&session->charge, RESOURCE_MEMORY,
+	                  session->charge.amounts[RESOURCE_MEMORY] +
+	                          region_holder_memory(session->region_holder));
+}
+
+static void drop_table(struct session *session)
+{
+	struct session *collector = session_by_id(session_collector_id(session));
+
+	log_within(account_log_limit(session->charge.account), LOG_WARNING,
+	           "uid %u: the regions of session %" PRIu64 " are dropped: %s", session->uid,
+	           session->id, pc_error_message());
+	if (collector)
+		session_note_lost_table(collector);
+	session_drop(session);
+}
+
 static void on_target_gone(void *data)
 {
 	struct session *session = data;
-	uint64_t held = session->charge.amounts[RESOURCE_MEMORY];
 
-	/* Until now, a table's memory was its process's own. */
-	if (session->table >= 0 && charge_set(&session->charge, RESOURCE_MEMORY,
-	                                      held + region_shm_memory(session->table)) < 0) {
-		log_within(account_log_limit(session->charge.account), LOG_WARNING,
-		           "uid %u: the regions of session %" PRIu64 " are dropped: %s",
-		           session->uid, session->id, pc_error_message());
-		struct session *collector = session_by_id(session->collector_id);
-
-		if (collector)
-			session_note_lost_table(collector);
-		session_drop(session);
+	if (session->region_holder && charge_for_table(session) < 0) {
+		drop_table(session);
 		return;
 	}
 	end_now(session);

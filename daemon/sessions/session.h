@@ -3,14 +3,17 @@
  *
  * When the target has gone, the session has ended, but it stays readable for the retention time.
  * Its counters stay open, since a process's children may run on; while they do, the end moves.
+ *
+ * The threads of a program with regions count for themselves. Its session has a region holder, and
+ * its counters are open in no context.
  */
 #pragma once
 
 #include <uthash.h>
 
-#include "daemon/counting/pmu_demand.h"
 #include "daemon/sessions/counter_overlap.h"
 #include "daemon/sessions/quota.h"
+#include "daemon/sessions/region_holder.h"
 #include "daemon/sessions/value.h"
 
 /* As StartRequest.Role in pcd.proto describes them. */
@@ -22,36 +25,34 @@ enum session_role {
 };
 
 struct session {
-	unsigned refcount;
+	/* Saved, by session_state.c: what was asked for. */
 	uint64_t id;
 	uid_t uid;
 	struct client client; /* who started it, with the rights that they had then */
 	char name[PC_SESSION_NAME_MAX + 1];
-	struct charge charge;
 	enum session_role role;
-	char *events, *metrics;       /* as they were asked for */
-	bool shares_rows, adds_terms; /* the same */
+	char *events, *metrics;
+	bool shares_rows, adds_terms;
 	pid_t owner;
-
-	/* For SESSION_REGIONS. */
-	int table; /* a memfd, which the daemon never looks into */
-	struct pmu_demand
-		*demand; /* for threads that have descriptors from the last daemon, or NULL */
-	uint64_t collector_id;
-	uint64_t n_lost_tables; /* of a collector: those that it should have had */
-
 	struct target *target;
-	struct evlist *evlist;
-	struct counters *counters;
-	struct overlap overlap;
-	struct snapshot *baseline;
-	struct closed_totals *carried; /* from before a restart, or NULL */
 
-	struct exit_watch *target_exit_watch;
-	struct exit_watch *owner_exit_watch;
+	/* Saved too: what has come of it. */
+	struct counters *counters;
+	struct snapshot *baseline;
+	struct closed_totals *carried;       /* from before a restart, or NULL */
+	struct region_holder *region_holder; /* NULL unless the role is SESSION_REGIONS */
+	uint64_t n_lost_tables;              /* of a collector: those that it should have had */
 	uint64_t started_ns;
 	uint64_t ended_ns; /* 0 while the target lives */
 	uint64_t activity_at_end;
+
+	/* Not saved, since a restored session makes them anew. */
+	unsigned refcount;
+	struct evlist *evlist;
+	struct charge charge;
+	struct overlap overlap;
+	struct exit_watch *target_exit_watch;
+	struct exit_watch *owner_exit_watch;
 	struct event *expiry;
 
 	/* For restart/. */
@@ -100,6 +101,9 @@ uint64_t session_expires_in_ns(const struct session *session);
 
 /* From its baseline, in all its contexts. */
 struct interval session_interval(const struct session *session, const struct snapshot *now);
+
+/* The session whose results include this one's region table, or 0. */
+uint64_t session_collector_id(const struct session *session);
 
 void session_note_lost_table(struct session *collector);
 

@@ -8,7 +8,6 @@
 #include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/job.h"
-#include "daemon/sessions/region_shm.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -88,11 +87,11 @@ void session_charge_as_it_is(struct session *session)
 		counters_footprint(session->counters->n_contexts, &session->evlist->open_list,
 	                           target_kind_is_task(session->target->kind));
 
-	held.descriptors += session->table >= 0;
-	if (session->table >= 0 && session->ended_ns)
-		held.memory += region_shm_memory(session->table);
+	held.descriptors += session->region_holder != NULL;
+	if (session->region_holder && session->ended_ns)
+		held.memory += region_holder_memory(session->region_holder);
 	reserve(session, held);
-	charge_set(&session->charge, RESOURCE_SESSIONS, !session->collector_id);
+	charge_set(&session->charge, RESOURCE_SESSIONS, !session_collector_id(session));
 }
 
 /* The process's threads will count for themselves, so the session has counters in no context. */
@@ -105,11 +104,10 @@ static int open_table(struct session *session)
 		return pc_fail(-EINVAL, "a region table's target must be the calling process");
 
 	int r = reserve(session, (struct footprint){ .descriptors = 1 });
-	if (r < 0)
+	if (r == 0)
+		r = region_holder_new(&session->region_holder);
+	if (r != 0)
 		return r;
-	session->table = region_shm_create();
-	if (session->table < 0)
-		return session->table;
 	session->counters = counters_new(0, &session->client, target);
 	return session->counters ? 0 : pc_fail_no_memory();
 }
@@ -156,7 +154,6 @@ int session_new(const struct session_request *request, struct target *target, st
 		.metrics = strdup(request->metrics),
 		.shares_rows = request->shares_rows,
 		.adds_terms = request->adds_terms,
-		.table = -1,
 		.target = target,
 	};
 	snprintf(session->name, sizeof(session->name), "%s", request->name);

@@ -1,5 +1,4 @@
 #include "daemon/counting/mux.h"
-#include "daemon/counting/procfs.h"
 #include "daemon/sessions/session_create.h"
 #include "proto/error.h"
 
@@ -31,10 +30,11 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->baseline_ns = session->baseline->time_ns;
 	saved->ended_ns = session->ended_ns;
 	saved->activity_at_end = session->activity_at_end;
-	saved->collector = session->collector_id;
 	saved->lost_tables = session->n_lost_tables;
 	saved->counters = counters_save(arena, session->counters, &session->evlist->open_list,
 	                                session->baseline);
+	if (session->region_holder)
+		region_holder_save(session->region_holder, saved);
 
 	struct interval interval = session_interval(session, now);
 	saved->checkpoint = closed_totals_save(arena, session->evlist, &interval);
@@ -102,28 +102,22 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	                     : "pcd restarted, and had no room to keep these counters open");
 }
 
-/* Fd exports do not pass to the next daemon. But a table says what its process's threads count. */
-static void renew_demand(struct session *session)
+static int take_table(const Saved__Session *saved, const struct inherited_fds *fds,
+                      struct session *session)
 {
-	const struct open_list *open_list = &session->evlist->open_list;
+	if (!target_kind_is_task(session->target->kind))
+		return pc_fail(-EINVAL, "its regions are of no process");
 
-	if (session->ended_ns || !encodings_on_core(open_list->events, open_list->n_events))
-		return;
-
-	PC_AUTO(free) char *cgroup = procfs_cgroup(session->target->tasks->tid);
-	session->demand = pmu_demand_hold(
-		session->uid, cgroup,
-		pmu_load_new(open_list->events, open_list->n_events, open_list->members));
-	mux_replan();
-}
-
-static int take_table(const struct inherited_fds *fds, struct session *session)
-{
-	session->table = fds->claim_region_table(session->id);
-	if (session->table < 0)
-		return pc_fail(-ENOSPC, "its region table was not stored");
+	int r = region_holder_restore(saved, session->id, fds, &session->region_holder);
+	if (r != 0)
+		return r;
 	session->was_stored = true;
-	renew_demand(session);
+	if (!session->ended_ns) {
+		region_holder_claim_counters(session->region_holder, session->uid,
+		                             session->target->tasks->tid,
+		                             &session->evlist->open_list);
+		mux_replan();
+	}
 	session->counters = counters_new(0, &session->client, session->target);
 	session->baseline = calloc(1, sizeof(*session->baseline));
 	return session->counters && session->baseline ? 0 : pc_fail_no_memory();
@@ -136,9 +130,7 @@ static int take_counters(struct obstack *arena, const Saved__Session *saved,
 		                     fds };
 
 	if (session->role == SESSION_REGIONS)
-		return target_kind_is_task(session->target->kind)
-		               ? take_table(fds, session)
-		               : pc_fail(-EINVAL, "its regions are of no process");
+		return take_table(saved, fds, session);
 	if (closed_totals_fits(saved->checkpoint, args.open_list) &&
 	    counters_can_restore(saved->counters, &args))
 		return resume(arena, saved, &args, session);
@@ -178,7 +170,6 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->started_ns = saved->started_ns;
 	session->ended_ns = saved->ended_ns;
 	session->activity_at_end = saved->activity_at_end;
-	session->collector_id = saved->collector;
 	session->n_lost_tables = saved->lost_tables;
 
 	r = session_parse_events(session);
