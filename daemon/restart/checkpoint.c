@@ -4,6 +4,7 @@
 
 #include "daemon/counting/available_counters.h"
 #include "daemon/counting/hotplug.h"
+#include "daemon/hash.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/restart/fdstore.h"
@@ -17,16 +18,37 @@ enum {
 };
 
 /* What is known here of one session. */
-struct checkpoint_state {
+static struct checkpoint_state {
+	uint64_t session_id;
 	struct stored_fds stored;
-	int storing; /* how the last try went */
-
+	int storing;     /* how the last try went */
 	bool is_partial; /* that has been saved */
-};
+	UT_hash_handle hh;
+} * states;
 
 static struct event *checkpoint_timer;
 static uint64_t next_session, next_watch_target; /* of the checkpoint that is under way */
 static size_t n_restored;
+
+static struct checkpoint_state *find_state(uint64_t session_id)
+{
+	struct checkpoint_state *state;
+
+	HASH_FIND(hh, states, &session_id, sizeof(session_id), state);
+	return state;
+}
+
+/* NULL without memory. The session is then not saved. */
+static struct checkpoint_state *find_or_add_state(uint64_t session_id)
+{
+	struct checkpoint_state *state = find_state(session_id);
+
+	if (!state && (state = calloc(1, sizeof(*state)))) {
+		state->session_id = session_id;
+		HASH_ADD(hh, states, session_id, sizeof(session_id), state);
+	}
+	return state;
+}
 
 static void expect_checkpoint(void)
 {
@@ -74,16 +96,16 @@ static void put_watch_target(struct watch_target *watched, const struct interval
 /* Whether its stored descriptors would not tell the next daemon all that this one knows. */
 static bool needs_checkpoints(const struct session *session)
 {
-	const struct checkpoint_state *state = session->checkpoint_state;
+	const struct checkpoint_state *state = find_state(session->id);
 
 	return state && (state->storing < 0 || session->overlap.substitutes ||
 	                 counters_have_estimates(session->counters) ||
 	                 (!state->is_partial && counters_any_partial_reason(session->counters)));
 }
 
-static void save(struct session *session)
+static void save(struct session *session, struct checkpoint_state *state)
 {
-	session->checkpoint_state->is_partial = counters_any_partial_reason(session->counters);
+	state->is_partial = counters_any_partial_reason(session->counters);
 	put_session(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->region_holder))
 		expect_checkpoint();
@@ -91,38 +113,46 @@ static void save(struct session *session)
 
 static void store_and_save(struct session *session)
 {
-	if (!session->checkpoint_state &&
-	    !(session->checkpoint_state = calloc(1, sizeof(*session->checkpoint_state))))
+	struct checkpoint_state *state = find_or_add_state(session->id);
+
+	if (!state)
 		return;
-	session->checkpoint_state->storing =
-		stored_fds_renew(&session->checkpoint_state->stored, session);
-	save(session);
+	state->storing = stored_fds_renew(&state->stored, session);
+	save(session, state);
 }
 
-static void forget(struct session *session)
+static void on_admitted(struct session *session)
 {
-	PC_AUTO(free) struct checkpoint_state *state = PC_MOVE(session->checkpoint_state);
+	save_daemon();
+	store_and_save(session);
 
-	if (state)
-		stored_fds_release(&state->stored, session);
+	const struct checkpoint_state *state = find_state(session->id);
+	if (state && state->storing == -ENOSPC)
+		log_within(account_log_limit(session->charge.account), LOG_NOTICE,
+		           "uid %u: session %" PRIu64 " has no room in systemd's store",
+		           session->uid, session->id);
+}
+
+static void on_dropped(struct session *session, struct checkpoint_state *state)
+{
+	state_log_remove(ENTRY_SESSION, session->id);
+	if (!state)
+		return;
+	stored_fds_release(&state->stored, session);
+	HASH_DEL(states, state);
+	free(state);
 }
 
 static void on_session(struct session *session, enum session_news news)
 {
-	if (news == SESSION_ADMITTED) {
-		save_daemon();
-		store_and_save(session);
-		if (session->checkpoint_state && session->checkpoint_state->storing == -ENOSPC)
-			log_within(account_log_limit(session->charge.account), LOG_NOTICE,
-			           "uid %u: session %" PRIu64 " has no room in systemd's store",
-			           session->uid, session->id);
-	} else if (news == SESSION_DROPPED) {
-		state_log_remove(ENTRY_SESSION, session->id);
-		forget(session);
-	} else if (session->checkpoint_state &&
-	           (news == SESSION_CHANGED || needs_checkpoints(session))) {
-		save(session);
-	}
+	struct checkpoint_state *state = find_state(session->id);
+
+	if (news == SESSION_ADMITTED)
+		on_admitted(session);
+	else if (news == SESSION_DROPPED)
+		on_dropped(session, state);
+	else if (state && (news == SESSION_CHANGED || needs_checkpoints(session)))
+		save(session, state);
 }
 
 static void on_watch_target(struct watch_target *watched, const struct interval *interval,
@@ -170,17 +200,19 @@ static void on_checkpoint(int fd, short what, void *data)
 static void on_room(void)
 {
 	state_log_tidy();
-	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (session->checkpoint_state && session->checkpoint_state->storing == -EAGAIN &&
-		    (session->checkpoint_state->storing = stored_fds_renew(
-			     &session->checkpoint_state->stored, session)) == -EAGAIN)
+	for (struct session *session = sessions_first(); session; session = session_next(session)) {
+		struct checkpoint_state *state = find_state(session->id);
+
+		if (state && state->storing == -EAGAIN &&
+		    (state->storing = stored_fds_renew(&state->stored, session)) == -EAGAIN)
 			return;
+	}
 }
 
 void checkpoints_note_hotplug(void)
 {
 	for (struct session *session = sessions_first(); session; session = session_next(session))
-		if (session->checkpoint_state && counters_follow_hotplug(session->counters))
+		if (find_state(session->id) && counters_follow_hotplug(session->counters))
 			store_and_save(session);
 }
 
@@ -202,10 +234,27 @@ static void restore_daemon(uint64_t id, const uint8_t *message, size_t size)
 
 static void restore_session(uint64_t id, const uint8_t *message, size_t size)
 {
-	if (session_restore(id, message, size, &fdstore_inherited) < 0)
+	int r = session_restore(id, message, size, &fdstore_inherited);
+
+	if (r < 0) {
 		log_line(LOG_WARNING, "session %" PRIu64 " is lost: %s", id, pc_error_message());
-	else
-		n_restored++;
+		return;
+	}
+	n_restored++;
+
+	struct checkpoint_state *state = find_or_add_state(id);
+	if (state)
+		state->stored.were_inherited = r > 0;
+}
+
+static void store_restored(bool were_inherited)
+{
+	for (struct session *session = sessions_first(); session; session = session_next(session)) {
+		const struct checkpoint_state *state = find_state(session->id);
+
+		if ((state && state->stored.were_inherited) == were_inherited)
+			store_and_save(session);
+	}
 }
 
 /* Watch targets get new ids, so each is saved again under its own. */
@@ -244,11 +293,8 @@ void checkpoints_restore_watches(void)
 		save_daemon();
 
 		/* Those that were in the fd store first, since they need no new room. */
-		for (int was_stored = 1; was_stored >= 0; was_stored--)
-			for (struct session *session = sessions_first(); session;
-			     session = session_next(session))
-				if (session->was_stored == was_stored)
-					store_and_save(session);
+		store_restored(true);
+		store_restored(false);
 
 		/*
 		 * Until here, a kill leaves the last daemon's state log and descriptors as they
@@ -269,11 +315,9 @@ void checkpoints_stop(void)
 	if (checkpoint_timer)
 		checkpoint(UINT64_MAX);
 
-	for (struct session *session = sessions_first(); session; session = session_next(session)) {
-		if (session->checkpoint_state)
-			free(session->checkpoint_state->stored.batches);
-		free(PC_MOVE(session->checkpoint_state));
-	}
+	for (const struct checkpoint_state *state = states; state; state = state->hh.next)
+		free(state->stored.batches);
+	HASH_FREE_ALL(states);
 	state_log_close();
 	fdstore_close();
 	loop_forget(PC_MOVE(checkpoint_timer));

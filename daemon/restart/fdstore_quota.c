@@ -92,15 +92,16 @@ void stored_fds_release(struct stored_fds *stored, const struct session *session
 		fdstore_release(stored->batches[i]);
 	account_restart_usage(session->charge.account)->stored -= stored->n_fds;
 	free(stored->batches);
-	*stored = (struct stored_fds){ 0 };
+	*stored = (struct stored_fds){ .were_inherited = stored->were_inherited };
 }
 
 int stored_fds_renew(struct stored_fds *stored, const struct session *session)
 {
-	struct packer count = { .only_counts = true }, packer = { 0 };
+	struct packer count = { .only_counts = true };
+	struct packer packer = { .stored.were_inherited = stored->were_inherited };
 
 	pack_session(&count, session);
-	if (count.stored.n_fds > stored->n_fds && !(session->was_stored && !stored->n_fds) &&
+	if (count.stored.n_fds > stored->n_fds && !(stored->were_inherited && !stored->n_fds) &&
 	    !has_room(session, count.stored.n_fds - stored->n_fds))
 		packer.error = -ENOSPC;
 	else

@@ -10,6 +10,7 @@
 struct stored_fds {
 	size_t n_batches, n_fds;
 	struct fd_batch **batches;
+	bool were_inherited; /* from the last daemon, so that they need no new room */
 };
 
 /*

@@ -54,11 +54,6 @@ struct session {
 	struct exit_watch *target_exit_watch;
 	struct exit_watch *owner_exit_watch;
 	struct event *expiry;
-
-	/* For restart/. */
-	struct checkpoint_state *checkpoint_state;
-	bool was_stored; /* its descriptors came from the last daemon */
-
 	UT_hash_handle hh;
 };
 
@@ -127,6 +122,9 @@ void sessions_resume(uint64_t earlier_epoch, uint64_t earlier_id);
 /* Reads its counters first. NULL without memory. */
 Saved__Session *session_save(struct obstack *arena, struct session *session);
 
-/* Admits it with its inherited descriptors, or else opens new ones and goes on from its totals. */
+/*
+ * Admits it with its inherited descriptors, and returns 1. Where those are missing, it opens new
+ * ones, goes on from its saved totals, and returns 0.
+ */
 int session_restore(uint64_t id, const uint8_t *message, size_t size,
                     const struct inherited_fds *fds);

@@ -61,7 +61,6 @@ static int resume(struct obstack *arena, const Saved__Session *saved,
 	int r = counters_restore(arena, saved->counters, args, &restored);
 	if (r != 0)
 		return r;
-	session->was_stored = true;
 	session->counters = restored.counters;
 	session->baseline = restored.baseline;
 	if (!saved->carried && !restored.was_rotating)
@@ -111,7 +110,6 @@ static int take_table(const Saved__Session *saved, const struct inherited_fds *f
 	int r = region_holder_restore(saved, session->id, fds, &session->region_holder);
 	if (r != 0)
 		return r;
-	session->was_stored = true;
 	if (!session->ended_ns) {
 		region_holder_claim_counters(session->region_holder, session->uid,
 		                             session->target->tasks->tid,
@@ -123,18 +121,22 @@ static int take_table(const Saved__Session *saved, const struct inherited_fds *f
 	return session->counters && session->baseline ? 0 : pc_fail_no_memory();
 }
 
-static int take_counters(struct obstack *arena, const Saved__Session *saved,
-                         const struct inherited_fds *fds, struct session *session)
+/* Returns 1 if its descriptors were inherited, 0 if they were not, or -errno. */
+static int take_descriptors(struct obstack *arena, const Saved__Session *saved,
+                            const struct inherited_fds *fds, struct session *session)
 {
 	struct restore_args args = { &session->client, session->target, &session->evlist->open_list,
 		                     fds };
+	int r;
 
 	if (session->role == SESSION_REGIONS)
-		return take_table(saved, fds, session);
-	if (closed_totals_fits(saved->checkpoint, args.open_list) &&
-	    counters_can_restore(saved->counters, &args))
-		return resume(arena, saved, &args, session);
-	return reopen(arena, saved, session);
+		r = take_table(saved, fds, session);
+	else if (closed_totals_fits(saved->checkpoint, args.open_list) &&
+	         counters_can_restore(saved->counters, &args))
+		r = resume(arena, saved, &args, session);
+	else
+		return reopen(arena, saved, session);
+	return r < 0 ? r : 1;
 }
 
 int session_restore(uint64_t id, const uint8_t *message, size_t size,
@@ -173,10 +175,11 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->n_lost_tables = saved->lost_tables;
 
 	r = session_parse_events(session);
-	if (r == 0)
-		r = take_counters(&arena, saved, fds, session);
 	if (r != 0)
 		return r;
+	int was_inherited = take_descriptors(&arena, saved, fds, session);
+	if (was_inherited < 0)
+		return was_inherited;
 	session->baseline->time_ns = saved->baseline_ns;
 	/* What is open already is not taken away, even if the quotas have shrunk. */
 	session->charge.is_exempt = true;
@@ -184,7 +187,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->charge.is_exempt = false;
 
 	r = session_admit(session);
-	if (r == 0)
-		PC_MOVE(session);
-	return r;
+	if (r != 0)
+		return r;
+	PC_MOVE(session);
+	return was_inherited;
 }
