@@ -63,7 +63,7 @@ static struct group *find_restored(const Saved__Group *saved, const struct targe
 
 static bool is_available(const Saved__Group *saved, const struct restore_args *args, int cpu)
 {
-	return group_saved_is_valid(saved) &&
+	return saved && group_saved_is_valid(saved) &&
 	       (find_restored(saved, args->target, cpu) ||
 	        group_can_restore(saved, group_scope_of(args->target), args->fds));
 }

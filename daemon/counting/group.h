@@ -111,7 +111,7 @@ const struct encoding *clock_encoding(bool of_cgroup);
 /* NULL gives a message with no members. */
 Saved__Group *group_save(struct obstack *arena, const struct group *group);
 
-/* Accepts NULL. The functions below need a message that is valid. */
+/* The functions below need a message that is valid. */
 bool group_saved_is_valid(const Saved__Group *saved);
 bool group_saved_covers(const Saved__Group *saved, enum group_scope scope,
                         const struct encoding *events, size_t count);

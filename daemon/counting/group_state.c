@@ -43,7 +43,7 @@ Saved__Group *group_save(struct obstack *arena, const struct group *group)
 
 bool group_saved_is_valid(const Saved__Group *saved)
 {
-	return saved && saved->n_members && saved->n_members <= PC_EVENTS_MAX;
+	return saved->n_members && saved->n_members <= PC_EVENTS_MAX;
 }
 
 static bool has_event_at(const Saved__Group *saved, const struct encoding *event, size_t index)
