@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "libclient/combine.h"
-#include "libclient/fields.h"
-#include "libclient/metrics.h"
+#include "libclient/results/combine.h"
+#include "libclient/results/fields.h"
+#include "libclient/results/metrics.h"
 
 static void average_count(json_t *count, const json_t *runs, size_t index)
 {

@@ -1,7 +1,7 @@
 /* A command that runs under a session or a profile. */
 #pragma once
 
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
 
 /* As env(1) has them. */
 enum {

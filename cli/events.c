@@ -4,8 +4,8 @@
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

@@ -4,9 +4,9 @@
 #include "cli/output/csv.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
 #include "libclient/machine/machine.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 
 static const char advice_for_guest[] =
 	"This virtual machine has no PMU, so only software events can be counted.\n"

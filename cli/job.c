@@ -7,7 +7,7 @@
 #include "cli/job_totals.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/job_folder.h"
 #include "proto/text.h"

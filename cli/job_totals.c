@@ -4,9 +4,9 @@
 
 #include "cli/output/human.h"
 #include "cli/watched.h"
-#include "libclient/combine.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
+#include "libclient/results/combine.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 
 /* Where several watches follow the job, an event comes from the first that counted it. */

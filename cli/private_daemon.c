@@ -7,7 +7,7 @@
 #include "cli/output/human.h"
 #include "cli/output/output.h"
 #include "cli/own_programs.h"
-#include "libclient/channel.h"
+#include "libclient/requests/channel.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 

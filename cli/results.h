@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "libclient/document.h"
-#include "libclient/session.h"
+#include "libclient/results/document.h"
+#include "libclient/sessions/session.h"
 
 /*
  * Reads a session that is to go on. With -I, the counts are what came since the last such call.

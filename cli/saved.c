@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libclient/combine.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
-#include "libclient/regions/format.h"
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/combine.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "cli/verbs.h"
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "libclient/channel.h"
+#include "libclient/requests/channel.h"
 
 typedef void page_visitor(const Pcd__WatchPage *page, void *data);
 

@@ -3,8 +3,8 @@
 #include "cli/output/table.h"
 #include "cli/verbs.h"
 #include "cli/watched.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 
 static void describe(const Pcd__WatchPage *page, void *list)
 {

@@ -1,6 +1,7 @@
 add_subdirectory(profile/writer)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c meter/*.c profile/*.c regions/*.c support/*.c)
+file(GLOB sources CONFIGURE_DEPENDS counters/*.c papi_private/*.c profile/*.c regions/*.c requests/*.c
+     results/*.c sessions/*.c support/*.c)
 list(FILTER sources EXCLUDE REGEX /load_writer_[a-z]+.c$)
 add_library(client_objects OBJECT ${sources})
 target_include_directories(client_objects PUBLIC include)

@@ -4,7 +4,7 @@
 
 #include "cli/output/human.h"
 #include "cli/watched.h"
-#include "libclient/reading.h"
+#include "libclient/sessions/reading.h"
 #include "proto/error.h"
 
 enum {

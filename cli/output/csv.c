@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/output/human.h"
-#include "libclient/document.h"
+#include "libclient/results/document.h"
 
 static void put_text(const char *text, FILE *stream)
 {

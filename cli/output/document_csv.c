@@ -1,7 +1,7 @@
 #include "cli/output/document_csv.h"
 
 #include "cli/output/csv.h"
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 #include "proto/base.h"
 
 /* Columns are only ever added at the end. */

@@ -4,7 +4,7 @@
 #include "cli/output/spread.h"
 #include "cli/output/status.h"
 #include "cli/output/table.h"
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 
 static struct phrase origin_of(const json_t *document)
 {

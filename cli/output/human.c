@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 #include "proto/text.h"
 
 struct phrase human_integer(uint64_t number)

@@ -5,7 +5,7 @@
 #include "cli/output/document_csv.h"
 #include "cli/output/document_table.h"
 #include "cli/output/human.h"
-#include "libclient/document.h"
+#include "libclient/results/document.h"
 #include "proto/error.h"
 
 void output_json(const struct output *output, const json_t *value)

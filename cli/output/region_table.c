@@ -5,8 +5,8 @@
 #include "cli/output/spread.h"
 #include "cli/output/status.h"
 #include "cli/output/table.h"
-#include "libclient/fields.h"
-#include "libclient/regions/format.h"
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/fields.h"
 
 enum {
 	INDENT_LEVELS = 16, /* deeper regions show their depth as a number */

@@ -1,6 +1,6 @@
 #include "cli/output/spread.h"
 
-#include "libclient/combine.h"
+#include "libclient/results/combine.h"
 
 static int by_amount(const void *a, const void *b)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 
 static size_t footnote_number(json_t *footnotes, const char *reason)
 {

@@ -4,7 +4,7 @@
 
 #include "cli/output/output.h"
 #include "cli/profile/views.h"
-#include "libclient/document.h"
+#include "libclient/results/document.h"
 #include "proto/error.h"
 
 /* Takes both, and gives the array back. */

@@ -5,7 +5,7 @@
 #include <uthash.h>
 
 #include "cli/watched.h"
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
 
 enum {
 	BOARD_EVENTS_MAX = 16,

@@ -7,7 +7,7 @@
 #include <cpuid.h>
 #endif
 
-#include "libclient/fields.h"
+#include "libclient/results/fields.h"
 #include "proto/cpuset.h"
 #include "proto/text.h"
 

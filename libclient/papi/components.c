@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "libclient/fields.h"
 #include "libclient/papi/events.h"
 #include "libclient/papi/lock.h"
+#include "libclient/results/fields.h"
 
 #define OF_PROCESSES (PAPI_GRN_THR | PAPI_GRN_PROC)
 #define COMMON                                                                                  \

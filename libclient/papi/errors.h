@@ -3,7 +3,7 @@
 
 #include <papi.h>
 
-#include "libclient/layer.h"
+#include "libclient/papi_private/papi_private.h"
 
 /* Notes the code for PAPI_perror(), and returns it. */
 int papi_fail(int error);

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "libclient/fields.h"
 #include "libclient/papi/lock.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

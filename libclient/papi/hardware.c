@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "libclient/fields.h"
 #include "libclient/machine/machine.h"
+#include "libclient/results/fields.h"
 #include "proto/text.h"
 
 static PAPI_hw_info_t hardware;

@@ -1,11 +1,11 @@
 /* PAPI's regions are libpcclient's, so they are summed by call path and outlive the process. */
 #include <string.h>
 
-#include "libclient/fields.h"
 #include "libclient/papi/events.h"
 #include "libclient/papi/hl_output.h"
 #include "libclient/papi/library.h"
 #include "libclient/papi/lock.h"
+#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

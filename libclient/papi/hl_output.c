@@ -5,10 +5,10 @@
 
 #include <sys/stat.h>
 
-#include "libclient/fields.h"
-#include "libclient/folder_lock.h"
 #include "libclient/papi/errors.h"
 #include "libclient/papi/lock.h"
+#include "libclient/results/fields.h"
+#include "libclient/support/folder_lock.h"
 #include "proto/text.h"
 
 static json_t *definitions;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libclient/whole_file.h"
+#include "libclient/support/whole_file.h"
 
 /* Gives pc_pprof_write(), which stays loaded for the life of the process. */
 int pc_load_writer(pc_file_writer **ret);

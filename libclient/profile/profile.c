@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "libclient/meter/process.h"
 #include "libclient/profile/load_writer.h"
 #include "libclient/profile/requests.h"
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/host_process.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

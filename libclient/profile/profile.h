@@ -3,9 +3,9 @@
 
 #include <pcclient.h>
 
-#include "libclient/channel.h"
 #include "libclient/profile/initial_maps.h"
-#include "libclient/whole_file.h"
+#include "libclient/requests/channel.h"
+#include "libclient/support/whole_file.h"
 
 struct pc_profile {
 	struct pc_channel channel;

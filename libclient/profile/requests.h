@@ -1,9 +1,9 @@
 /* What a profile asks of the daemon. Its messages go no further than this. */
 #pragma once
 
-#include "libclient/channel.h"
 #include "libclient/profile/initial_maps.h"
 #include "libclient/profile/profile_data.h"
+#include "libclient/requests/channel.h"
 
 struct pc_sampling {
 	pid_t pid;

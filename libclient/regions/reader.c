@@ -6,9 +6,9 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "libclient/document.h"
-#include "libclient/metrics.h"
-#include "libclient/regions/format.h"
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/document.h"
+#include "libclient/results/metrics.h"
 #include "proto/error.h"
 
 enum {

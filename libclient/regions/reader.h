@@ -1,8 +1,8 @@
 /* From region tables to the regions of a result document. */
 #pragma once
 
-#include "libclient/channel.h"
 #include "libclient/regions/tree.h"
+#include "libclient/requests/channel.h"
 
 /* Adds a table's totals to the tree. Whatever is damaged is left out, and noted. */
 void pc_table_read(const void *table, size_t size, struct pc_tree *tree);

@@ -6,14 +6,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libclient/document.h"
-#include "libclient/fields.h"
-#include "libclient/folder_lock.h"
-#include "libclient/meter/process.h"
 #include "libclient/regions/reader.h"
-#include "libclient/regions/recorder.h"
-#include "libclient/session.h"
-#include "libclient/whole_file.h"
+#include "libclient/regions/shm_writer.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/folder_lock.h"
+#include "libclient/support/host_process.h"
+#include "libclient/support/whole_file.h"
 #include "proto/text.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* What each thread keeps for its regions. */
 #pragma once
 
-#include "libclient/meter/process.h"
-#include "libclient/regions/lane.h"
+#include "libclient/regions/call_tree.h"
+#include "libclient/support/host_process.h"
 
 struct pc_task {
 	struct pc_cursor cursor; /* opened by its first region */

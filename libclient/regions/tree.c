@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "libclient/combine.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
-#include "libclient/metrics.h"
+#include "libclient/results/combine.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
+#include "libclient/results/metrics.h"
 
 struct pc_tree pc_tree_new(void)
 {

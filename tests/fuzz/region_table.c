@@ -1,8 +1,8 @@
 /* A table that its program has overwritten. The header's long, idle parts are left out of the
  * input. */
-#include "libclient/document.h"
-#include "libclient/regions/format.h"
 #include "libclient/regions/reader.h"
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/document.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* A client's connection to a listener that never answers, or is a stranger's. */
-#include "libclient/channel.h"
+#include "libclient/requests/channel.h"
 
 #include <signal.h>
 #include <sys/time.h>

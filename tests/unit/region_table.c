@@ -1,7 +1,7 @@
 /* The reader of region tables, on tables that no correct program would write. */
-#include "libclient/fields.h"
-#include "libclient/regions/format.h"
 #include "libclient/regions/reader.h"
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/fields.h"
 #include "tests/unit/testing.h"
 
 enum {

@@ -1,9 +1,9 @@
-#include "libclient/document.h"
+#include "libclient/results/document.h"
 
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "libclient/metrics.h"
+#include "libclient/results/metrics.h"
 #include "proto/text.h"
 
 const char *pc_status_name(enum pc_status status)

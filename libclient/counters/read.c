@@ -3,9 +3,9 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
-#include "libclient/meter/meter.h"
-#include "libclient/meter/process.h"
-#include "libclient/session.h"
+#include "libclient/counters/self_counters.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/host_process.h"
 
 /* Not read(), which the program may have wrapped, and which is a cancellation point. */
 static long read_directly(int fd, void *buffer, size_t size)

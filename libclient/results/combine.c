@@ -1,9 +1,9 @@
-#include "libclient/combine.h"
+#include "libclient/results/combine.h"
 
 #include <string.h>
 
-#include "libclient/document.h"
-#include "libclient/fields.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 
 enum pc_status pc_count_status(const json_t *count)
 {

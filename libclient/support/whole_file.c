@@ -1,4 +1,4 @@
-#include "libclient/whole_file.h"
+#include "libclient/support/whole_file.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

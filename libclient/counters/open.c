@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "libclient/meter/meter.h"
-#include "libclient/meter/process.h"
-#include "libclient/session.h"
+#include "libclient/counters/self_counters.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/host_process.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-#include "libclient/fields.h"
-#include "libclient/reading.h"
+#include "libclient/results/fields.h"
+#include "libclient/sessions/reading.h"
 
 enum {
 	PC_DOCUMENT_VERSION = 1,

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "libclient/layer.h"
-#include "libclient/meter/meter.h"
-#include "libclient/regions/format.h"
+#include "libclient/counters/self_counters.h"
+#include "libclient/papi_private/papi_private.h"
+#include "libclient/regions/shm_format.h"
 #include "proto/error.h"
 
 struct pc_recorder {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "libclient/reading.h"
+#include "libclient/sessions/reading.h"
 
 /* A status that this release does not know is taken for the worst. */
 enum pc_status pc_count_status(const json_t *count);

@@ -1,4 +1,4 @@
-#include "libclient/reading.h"
+#include "libclient/sessions/reading.h"
 
 #include "proto/bounds.h"
 #include "proto/error.h"

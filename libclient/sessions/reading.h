@@ -3,7 +3,7 @@
 
 #include <pcclient.h>
 
-#include "libclient/channel.h"
+#include "libclient/requests/channel.h"
 
 struct pc_reading {
 	Pcd__Reply *reply; /* owns the values' text; NULL if something else does */

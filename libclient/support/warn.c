@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 
-#include "libclient/layer.h"
+#include "libclient/papi_private/papi_private.h"
 #include "proto/error.h"
 
 void pc_warn(enum pc_topic topic, const char *format, ...)

@@ -14,7 +14,7 @@
 
 #include <linux/perf_event.h>
 
-#include "libclient/meter/sample.h"
+#include "libclient/counters/counter_reading.h"
 
 #define PC_HOT static inline __attribute__((always_inline))
 

@@ -1,11 +1,11 @@
-#include "libclient/regions/recorder.h"
+#include "libclient/regions/shm_writer.h"
 
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "libclient/meter/process.h"
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/host_process.h"
 #include "proto/text.h"
 
 enum {

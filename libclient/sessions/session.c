@@ -1,4 +1,4 @@
-#include "libclient/session.h"
+#include "libclient/sessions/session.h"
 
 #include "proto/error.h"
 #include "proto/text.h"

@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "libclient/meter/sample.h"
+#include "libclient/counters/counter_reading.h"
 
 #define PC_TABLE_MAGIC UINT64_C(0x31534e4f49474552) /* "REGIONS1" */
 

@@ -1,7 +1,7 @@
 /* The parts of a pc_session that are private to the library and pcctl. */
 #pragma once
 
-#include "libclient/reading.h"
+#include "libclient/sessions/reading.h"
 
 enum {
 	/* A flag for a child that starts its own session, which its parent will read. */

@@ -10,8 +10,8 @@
 
 #include <string.h>
 
-#include "libclient/meter/meter.h"
-#include "libclient/regions/recorder.h"
+#include "libclient/counters/self_counters.h"
+#include "libclient/regions/shm_writer.h"
 
 /* A position in a lane. Whoever owns it is the lane's one writer. */
 struct pc_cursor {

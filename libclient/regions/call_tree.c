@@ -1,4 +1,4 @@
-#include "libclient/regions/lane.h"
+#include "libclient/regions/call_tree.h"
 
 #include "proto/text.h"
 

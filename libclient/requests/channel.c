@@ -1,10 +1,10 @@
-#include "libclient/channel.h"
+#include "libclient/requests/channel.h"
 
 #include <pcclient.h>
 #include <poll.h>
 #include <string.h>
 
-#include "libclient/meter/process.h"
+#include "libclient/support/host_process.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/frame.h"

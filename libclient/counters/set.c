@@ -2,10 +2,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "libclient/layer.h"
-#include "libclient/meter/meter.h"
-#include "libclient/meter/process.h"
-#include "libclient/session.h"
+#include "libclient/counters/self_counters.h"
+#include "libclient/papi_private/papi_private.h"
+#include "libclient/sessions/session.h"
+#include "libclient/support/host_process.h"
 #include "proto/error.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "libclient/layer.h"
+#include "libclient/papi_private/papi_private.h"
 
 #include "libclient/regions/thread.h"
 #include "proto/text.h"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "libclient/channel.h"
-#include "libclient/meter/app.h"
-#include "libclient/meter/mapped.h"
+#include "libclient/counters/app_counters.h"
+#include "libclient/counters/mmap_page.h"
+#include "libclient/requests/channel.h"
 
 /* Descriptors first to first + count - 1. */
 struct pc_lent_group {

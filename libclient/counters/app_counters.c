@@ -3,14 +3,14 @@
  * ever. Its value never jumps when a source is published or withdrawn, since regions may be open
  * across either.
  */
-#include "libclient/meter/app.h"
+#include "libclient/counters/app_counters.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 
-#include "libclient/meter/process.h"
+#include "libclient/support/host_process.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"

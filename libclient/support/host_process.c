@@ -1,4 +1,4 @@
-#include "libclient/meter/process.h"
+#include "libclient/support/host_process.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

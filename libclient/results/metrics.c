@@ -1,10 +1,10 @@
-#include "libclient/metrics.h"
+#include "libclient/results/metrics.h"
 
 #include <string.h>
 
-#include "libclient/combine.h"
-#include "libclient/document.h"
-#include "libclient/fields.h"
+#include "libclient/results/combine.h"
+#include "libclient/results/document.h"
+#include "libclient/results/fields.h"
 
 json_t *pc_metric_new(const char *name, const char *numerator, const char *denominator,
                       double scale, const char *unit)

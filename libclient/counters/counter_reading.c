@@ -1,4 +1,4 @@
-#include "libclient/meter/sample.h"
+#include "libclient/counters/counter_reading.h"
 
 /* In floating point, because a table's numbers may be anything. */
 static double coverage_of(const struct pc_sample *difference, int64_t wall_ns)
