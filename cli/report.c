@@ -52,13 +52,13 @@ static void add_regions(struct pc_tree *tree, const json_t *document, size_t ind
 
 static void add_mishaps(struct pc_tree *tree, const json_t *document)
 {
-	const json_t *strays = json_object_get(document, "unmatched_ends");
+	const json_t *unmatched = json_object_get(document, "unmatched_ends");
 	const char *why;
 	json_t *count;
 
-	for (size_t i = 0; i < json_array_size(strays); i++)
-		pc_tree_add_stray_ends(tree, text_field(json_array_get(strays, i), "name"),
-		                       integer_field(json_array_get(strays, i), "calls"));
+	for (size_t i = 0; i < json_array_size(unmatched); i++)
+		pc_tree_add_unmatched_ends(tree, text_field(json_array_get(unmatched, i), "name"),
+		                           integer_field(json_array_get(unmatched, i), "calls"));
 	json_object_foreach (json_object_get(document, "dropped"), why, count)
 		pc_tree_add_dropped(tree, why, json_integer_value(count));
 }

@@ -107,8 +107,8 @@ void regions_add_remarks(const json_t *document, json_t *sentences)
 		{ "bad_name", phrase("calls with a name that was NULL, empty or over %d bytes",
 		                     PC_REGION_NAME_MAX) },
 		{ "too_deep", phrase("calls nested more than %d deep", PC_REGION_DEPTH_MAX) },
-		{ "too_many",
-		  phrase("calls beyond %d paths in a thread, or a full table", PC_LANE_PATHS_MAX) },
+		{ "too_many", phrase("calls beyond %d paths in a thread, or a full table",
+		                     PC_THREAD_PATHS_MAX) },
 		{ "unmatched_end", phrase("further ends that matched no begin") },
 		{ "lost_tables",
 		  phrase("all regions of processes that pcd turned away, as for a quota") },
@@ -116,16 +116,16 @@ void regions_add_remarks(const json_t *document, json_t *sentences)
 		{ "damaged_tables", phrase("processes whose region table was overwritten, or is "
 		                           "from a newer library") },
 	};
-	const json_t *strays = json_object_get(document, "unmatched_ends");
+	const json_t *unmatched = json_object_get(document, "unmatched_ends");
 
-	for (size_t i = 0; i < json_array_size(strays); i++) {
-		const json_t *stray = json_array_get(strays, i);
-		json_int_t calls = integer_field(stray, "calls");
+	for (size_t i = 0; i < json_array_size(unmatched); i++) {
+		const json_t *end = json_array_get(unmatched, i);
+		json_int_t calls = integer_field(end, "calls");
 
 		json_array_append_new(
 			sentences,
 			json_sprintf("unmatched: '%s' ended %lld time%s without its begin",
-		                     text_field(stray, "name"), calls, pc_plural((uint64_t)calls)));
+		                     text_field(end, "name"), calls, pc_plural((uint64_t)calls)));
 	}
 	for (size_t i = 0; i < PC_LENGTH(drops); i++) {
 		json_int_t count =

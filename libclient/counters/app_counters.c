@@ -1,5 +1,5 @@
 /*
- * A counter's slot is made by whoever names it first, its publisher or a meter, and lasts for
+ * A counter is made by whoever names it first, its publisher or a reader, and lasts for
  * ever. Its value never jumps when a source is published or withdrawn, since regions may be open
  * across either.
  */
@@ -49,7 +49,7 @@ static PC_THREAD_LOCAL struct pc_increments *own_increments;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t increments_key;
 
-static int slot_named(const char *name, struct pc_counter **ret)
+static int counter_named(const char *name, struct pc_counter **ret)
 {
 	static const char allowed[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-:";
@@ -81,7 +81,7 @@ int pc_app_find(const char *event, struct pc_counter **ret)
 	if (strncasecmp(event, PC_APP_PREFIX, strlen(PC_APP_PREFIX)) != 0)
 		return 0;
 
-	int r = slot_named(event + strlen(PC_APP_PREFIX), ret);
+	int r = counter_named(event + strlen(PC_APP_PREFIX), ret);
 	if (r == 0)
 		(*ret)->is_measured = true;
 	return r;
@@ -159,7 +159,7 @@ static int publish(const char *name, int64_t (*callback)(void *), void *data,
 	PC_INSIDE;
 	struct pc_counter *counter = NULL;
 
-	int r = slot_named(name, &counter);
+	int r = counter_named(name, &counter);
 	if (r < 0)
 		return r;
 	if (atomic_exchange(&counter->is_taken, true))

@@ -1,4 +1,4 @@
-/* Application counters, as meters see them. */
+/* Application counters, as regions and sets read them. */
 #pragma once
 
 #include <pcclient.h>

@@ -1,7 +1,7 @@
 #include "libclient/counters/counter_reading.h"
 
 /* In floating point, because a table's numbers may be anything. */
-static double coverage_of(const struct pc_sample *difference, int64_t wall_ns)
+static double coverage_of(const struct pc_counter_reading *difference, int64_t wall_ns)
 {
 	double wanted = (double)wall_ns - (double)difference->away_ns;
 	double lost = (double)difference->lost_ns;
@@ -11,7 +11,8 @@ static double coverage_of(const struct pc_sample *difference, int64_t wall_ns)
 	return wanted > lost ? (wanted - lost) / wanted : 0;
 }
 
-bool pc_sample_scale(const struct pc_sample *difference, int64_t wall_ns, int64_t *ret)
+bool pc_counter_reading_scale(const struct pc_counter_reading *difference, int64_t wall_ns,
+                              int64_t *ret)
 {
 	const double largest = 0x1p62;
 	double coverage = coverage_of(difference, wall_ns);
@@ -34,20 +35,20 @@ void pc_value_withhold(struct pc_value *value, const char *reason)
 	value->coverage = 0;
 }
 
-void pc_value_measure(struct pc_value *value, const struct pc_sample *difference, int64_t wall_ns,
-                      const char *gap)
+void pc_value_measure(struct pc_value *value, const struct pc_counter_reading *difference,
+                      int64_t wall_ns, const char *partial_reason)
 {
 	if (value->status == PC_NOT_COUNTED)
 		return;
-	if (!pc_sample_scale(difference, wall_ns, &value->count)) {
+	if (!pc_counter_reading_scale(difference, wall_ns, &value->count)) {
 		pc_value_withhold(value, PC_REASON_STARVED);
 		return;
 	}
 
 	value->coverage = coverage_of(difference, wall_ns);
-	if (gap) {
+	if (partial_reason) {
 		value->status = PC_PARTIAL;
-		value->reason = gap;
+		value->reason = partial_reason;
 	} else if (value->status == PC_EXACT && difference->lost_ns > 0) {
 		value->status = PC_ESTIMATED;
 	}

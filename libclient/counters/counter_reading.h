@@ -1,4 +1,4 @@
-/* What a meter reads, and how differences of it become values. */
+/* What a program reads from its own counters, and how differences of it become values. */
 #pragma once
 
 #include <pcclient.h>
@@ -10,9 +10,9 @@
  * One event at one moment. The times are kept as what did not happen, because those stand still
  * while the event counts, and so can be read without a clock.
  *
- * Samples come in rows. The first of a row has the wall clock as its value, and the events follow.
+ * Readings come in rows. The first of a row has the wall clock as its value, and the events follow.
  */
-struct pc_sample {
+struct pc_counter_reading {
 	int64_t value;
 	int64_t away_ns; /* wall time, less the time that the event was wanted */
 	int64_t lost_ns; /* time that it was wanted, but had no counter */
@@ -22,23 +22,25 @@ enum {
 	PC_ROW_MAX = 1 + PC_EVENTS_MAX,
 };
 
-static inline void pc_sample_add_difference(struct pc_sample *sample, const struct pc_sample *from,
-                                            const struct pc_sample *to)
+static inline void pc_counter_reading_add_difference(struct pc_counter_reading *reading,
+                                                     const struct pc_counter_reading *from,
+                                                     const struct pc_counter_reading *to)
 {
-	sample->value += to->value - from->value;
-	sample->away_ns += to->away_ns - from->away_ns;
-	sample->lost_ns += to->lost_ns - from->lost_ns;
+	reading->value += to->value - from->value;
+	reading->away_ns += to->away_ns - from->away_ns;
+	reading->lost_ns += to->lost_ns - from->lost_ns;
 }
 
 /* Scales a difference up to the whole of its time. False if the event never had a counter. */
-bool pc_sample_scale(const struct pc_sample *difference, int64_t wall_ns, int64_t *ret);
+bool pc_counter_reading_scale(const struct pc_counter_reading *difference, int64_t wall_ns,
+                              int64_t *ret);
 
 /*
- * Fills in a value that describes an event, from a difference. gap is why some of it is known to
- * be missing, or NULL.
+ * Fills in a value that describes an event, from a difference. partial_reason is why some of it is
+ * known to be missing, or NULL.
  */
-void pc_value_measure(struct pc_value *value, const struct pc_sample *difference, int64_t wall_ns,
-                      const char *gap);
+void pc_value_measure(struct pc_value *value, const struct pc_counter_reading *difference,
+                      int64_t wall_ns, const char *partial_reason);
 
 /* For a sum whose terms take turns, and so are measured one by one. */
 void pc_value_add_term(struct pc_value *sum, const struct pc_value *term);

@@ -25,12 +25,13 @@ enum pc_edge {
 
 struct pc_mapped_event {
 	const volatile struct perf_event_mmap_page *page;
-	uint64_t place; /* of its sample in a row, in bytes */
+	uint64_t place; /* of its reading in a row, in bytes */
 };
 
 struct pc_mapped {
 	struct pc_mapped_event *end;
-	uint64_t first_version; /* keeps this meter's versions apart from all others', and from 0 */
+	uint64_t first_version; /* keeps these counters' versions apart from all others', and from 0
+	                         */
 	uint64_t unused_bits;   /* of a counter's 64 */
 	uint64_t ns_per_stamp;  /* times 2^32; the kernel's own factor, so that the clocks agree */
 	struct pc_mapped_event events[PC_EVENTS_MAX];
@@ -88,20 +89,21 @@ PC_HOT int64_t pc_mapped_now(const struct pc_mapped *mapped)
 	                 32);
 }
 
-PC_HOT struct pc_sample *pc_mapped_sample(const struct pc_mapped_event *event,
-                                          struct pc_sample *row)
+PC_HOT struct pc_counter_reading *pc_mapped_reading(const struct pc_mapped_event *event,
+                                                    struct pc_counter_reading *row)
 {
-	return (struct pc_sample *)((char *)row + event->place);
+	return (struct pc_counter_reading *)((char *)row + event->place);
 }
 
-/* The clock has no times of its own, so its sample has room for the row's version. */
-PC_HOT void pc_row_set_version(struct pc_sample *row, uint64_t version)
+/* The clock has no times of its own, so its reading has room for the row's version. */
+PC_HOT void pc_row_set_version(struct pc_counter_reading *row, uint64_t version)
 {
 	row[0].away_ns = (int64_t)version;
 }
 
 /* Reads the clock and the counters. False if the row's times are stale, or a counter is gone. */
-PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_sample *row, enum pc_edge edge)
+PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_counter_reading *row,
+                          enum pc_edge edge)
 {
 	const struct pc_mapped_event *event = mapped->events, *end = mapped->end;
 	const volatile struct perf_event_mmap_page *page;
@@ -112,14 +114,14 @@ PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_sample *row,
 	if (edge == PC_BEGINNING)
 		row[0].value = pc_mapped_now(mapped);
 	do {
-		struct pc_sample *sample = pc_mapped_sample(event, row);
+		struct pc_counter_reading *reading = pc_mapped_reading(event, row);
 		uint32_t index = (page = event->page)->index;
 
 		if (__builtin_expect(!index, 0))
 			return false;
 		int64_t signed_count =
 			(int64_t)(pc_read_counter(index) << unused_bits) >> unused_bits;
-		sample->value = page->offset + signed_count;
+		reading->value = page->offset + signed_count;
 		mismatch += lock = page->lock;
 	} while (++event != end);
 	if (edge == PC_BEGINNING)
@@ -132,7 +134,8 @@ PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_sample *row,
 }
 
 /* The same, but it renews the times. False only if an event has no counter just now. */
-PC_HOT bool pc_mapped_read(const struct pc_mapped *mapped, struct pc_sample *row, enum pc_edge edge)
+PC_HOT bool pc_mapped_read(const struct pc_mapped *mapped, struct pc_counter_reading *row,
+                           enum pc_edge edge)
 {
 	while (!pc_mapped_try(mapped, row, edge)) {
 		uint64_t version = mapped->first_version;
@@ -140,15 +143,15 @@ PC_HOT bool pc_mapped_read(const struct pc_mapped *mapped, struct pc_sample *row
 		for (const struct pc_mapped_event *event = mapped->events; event != mapped->end;
 		     event++) {
 			const volatile struct perf_event_mmap_page *page = event->page;
-			struct pc_sample *sample = pc_mapped_sample(event, row);
+			struct pc_counter_reading *reading = pc_mapped_reading(event, row);
 
 			version += page->lock;
 			if (!page->index)
 				return false;
 			/* The time enabled so far is time_enabled + time_offset + the clock. */
 			uint64_t enabled = page->time_enabled;
-			sample->away_ns = (int64_t) - (enabled + page->time_offset);
-			sample->lost_ns = (int64_t)(enabled - page->time_running);
+			reading->away_ns = (int64_t) - (enabled + page->time_offset);
+			reading->lost_ns = (int64_t)(enabled - page->time_running);
 		}
 		pc_row_set_version(row, version);
 	}

@@ -1,4 +1,4 @@
-/* Setting a meter up, and taking it down. */
+/* Opening and closing a program's own counters. */
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -13,41 +13,41 @@
 enum {
 	/* Descriptors stay charged until their thread ends. After these, the daemon counts for it.
 	 */
-	BORROWED_MAX = 1024,
+	IMPORTED_FDS_MAX = 1024,
 };
 
-static int describe_events(struct pc_meter *meter, Pcd__Count *const *counts, size_t n_counts,
-                           enum pc_scope scope)
+static int describe_events(struct pc_self_counters *counters, Pcd__Count *const *counts,
+                           size_t n_counts, enum pc_scope scope)
 {
 	if (n_counts > PC_EVENTS_MAX)
 		return pc_fail(-EPROTO, "pcd sent too many events");
 
 	for (size_t i = 0; i < n_counts; i++) {
-		struct pc_value *event = &meter->events[i];
+		struct pc_value *event = &counters->events[i];
 
-		if (counts[i]->term_of ? counts[i]->term_of > meter->n_listed
-		                       : meter->n_listed++ != i)
+		if (counts[i]->term_of ? counts[i]->term_of > counters->n_listed
+		                       : counters->n_listed++ != i)
 			return pc_fail(-EPROTO, "pcd sent a term of no sum");
-		meter->term_of[i] = (uint8_t)counts[i]->term_of;
+		counters->term_of[i] = (uint8_t)counts[i]->term_of;
 
 		*event = pc_value_from_wire(counts[i]);
 		event->event = pc_intern(event->event);
 		event->unit = pc_intern(event->unit);
 		event->reason = pc_intern(event->reason);
 
-		int r = pc_app_find(event->event, &meter->app_counters[i]);
+		int r = pc_app_find(event->event, &counters->app_counters[i]);
 		if (r < 0)
 			return r;
-		if (meter->app_counters[i]) {
+		if (counters->app_counters[i]) {
 			event->status = PC_EXACT;
 			event->reason = "";
-			meter->has_app_counters = true;
+			counters->has_app_counters = true;
 		}
 	}
-	meter->n_events = n_counts;
+	counters->n_events = n_counts;
 
-	if (meter->has_app_counters && scope == PC_SCOPE_THREAD &&
-	    !(meter->increments = pc_increments_hold()))
+	if (counters->has_app_counters && scope == PC_SCOPE_THREAD &&
+	    !(counters->increments = pc_increments_hold()))
 		return pc_fail_no_memory();
 	return 0;
 }
@@ -66,14 +66,15 @@ static int check_room(int fd)
 }
 
 /* In the order that lets the last group's time enabled lie within that of the others. */
-void pc_meter_enable(const struct pc_meter *meter, bool enabled)
+void pc_self_counters_enable(const struct pc_self_counters *counters, bool enabled)
 {
-	for (size_t i = 0; !meter->is_broken && i < meter->n_groups; i++)
-		ioctl(meter->fds[meter->groups[enabled ? i : meter->n_groups - 1 - i].first],
+	for (size_t i = 0; !counters->is_broken && i < counters->n_groups; i++)
+		ioctl(counters->fds[counters->groups[enabled ? i : counters->n_groups - 1 - i]
+		                            .first],
 		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* If the daemon cannot be told, a session that counts through this meter misses the pause. */
+/* If the daemon cannot be told, a session that counts through these counters misses the pause. */
 static void announce_pause(bool is_paused)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
@@ -88,14 +89,14 @@ static void announce_pause(bool is_paused)
 	pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, NULL);
 }
 
-void pc_meter_pause(const struct pc_meter *meter, bool is_paused)
+void pc_self_counters_pause(const struct pc_self_counters *counters, bool is_paused)
 {
 	if (!is_paused)
-		pc_meter_enable(meter, true);
-	if (meter->has_hardware)
+		pc_self_counters_enable(counters, true);
+	if (counters->has_hardware)
 		announce_pause(is_paused);
 	if (is_paused)
-		pc_meter_enable(meter, false);
+		pc_self_counters_enable(counters, false);
 }
 
 static void unmap_back_to(struct pc_mapped *mapped, struct pc_mapped_event *end)
@@ -118,16 +119,17 @@ static bool user_access_is_on(void)
 }
 
 /* Pages count against a small allowance of locked memory, so this may well fail. */
-static bool map_event(struct pc_meter *meter, size_t fd_index)
+static bool map_event(struct pc_self_counters *counters, size_t fd_index)
 {
-	struct pc_mapped *mapped = &meter->mapped;
-	const struct perf_event_mmap_page *page =
-		mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, meter->fds[fd_index], 0);
+	struct pc_mapped *mapped = &counters->mapped;
+	const struct perf_event_mmap_page *page = mmap(NULL, (size_t)getpagesize(), PROT_READ,
+	                                               MAP_SHARED, counters->fds[fd_index], 0);
 
 	if (page == MAP_FAILED)
 		return false;
-	*mapped->end++ = (struct pc_mapped_event){ page, (1 + meter->event_of_fd[fd_index]) *
-		                                                 sizeof(struct pc_sample) };
+	*mapped->end++ =
+		(struct pc_mapped_event){ page, (1 + counters->event_of_fd[fd_index]) *
+		                                        sizeof(struct pc_counter_reading) };
 
 	if (!page->cap_user_rdpmc || !page->cap_user_time || page->time_shift > 32)
 		return false;
@@ -138,38 +140,38 @@ static bool map_event(struct pc_meter *meter, size_t fd_index)
 	return mapped->unused_bits == 64U - page->pmc_width;
 }
 
-static void map_groups(struct pc_meter *meter, uint64_t on_core)
+static void map_groups(struct pc_self_counters *counters, uint64_t on_core)
 {
-	static _Atomic uint64_t n_meters;
-	struct pc_mapped *mapped = &meter->mapped;
+	static _Atomic uint64_t n_counters;
+	struct pc_mapped *mapped = &counters->mapped;
 
 	/* The locks of 64 pages add up to less than 2^38. */
-	mapped->first_version = ++n_meters << 38;
+	mapped->first_version = ++n_counters << 38;
 	mapped->end = mapped->events;
 	if (!on_core || !user_access_is_on())
 		return;
 
-	for (struct pc_lent_group *group = meter->groups; group < meter->groups + meter->n_groups;
-	     group++) {
+	for (struct pc_exported_group *group = counters->groups;
+	     group < counters->groups + counters->n_groups; group++) {
 		struct pc_mapped_event *start = mapped->end;
 
 		group->is_mapped = true;
 		for (size_t i = group->first; group->is_mapped && i < group->first + group->count;
 		     i++)
-			group->is_mapped = (on_core >> i & 1) && map_event(meter, i);
+			group->is_mapped = (on_core >> i & 1) && map_event(counters, i);
 		if (!group->is_mapped)
 			unmap_back_to(mapped, start);
 	}
-	meter->is_all_mapped = (size_t)(mapped->end - mapped->events) == meter->n_events;
+	counters->is_all_mapped = (size_t)(mapped->end - mapped->events) == counters->n_events;
 
 	/* A page that is filled in by mmap() can be 2^32 out on arm64, until its event restarts. */
-	pc_meter_enable(meter, false);
-	pc_meter_enable(meter, true);
+	pc_self_counters_enable(counters, false);
+	pc_self_counters_enable(counters, true);
 }
 
-static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fds *fds)
+static int take_fds(struct pc_self_counters *counters, const Pcd__Loan *loan, struct pc_fds *fds)
 {
-	int r = describe_events(meter, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
+	int r = describe_events(counters, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
 	if (r < 0)
 		return r;
 	if (fds->count > PC_EVENTS_MAX || loan->n_descriptors != fds->count)
@@ -177,32 +179,34 @@ static int take_loan(struct pc_meter *meter, const Pcd__Loan *loan, struct pc_fd
 
 	uint64_t on_core = 0, events_seen = 0;
 	for (size_t i = 0; i < fds->count; i++) {
-		const Pcd__Descriptor *lent = loan->descriptors[i];
+		const Pcd__Descriptor *exported = loan->descriptors[i];
 
-		if (lent->event >= meter->n_events)
+		if (exported->event >= counters->n_events)
 			return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
-		if (i == 0 || !lent->joins_previous)
-			meter->groups[meter->n_groups++].first = (uint8_t)i;
-		meter->groups[meter->n_groups - 1].count++;
+		if (i == 0 || !exported->joins_previous)
+			counters->groups[counters->n_groups++].first = (uint8_t)i;
+		counters->groups[counters->n_groups - 1].count++;
 
-		meter->event_of_fd[i] = (uint8_t)lent->event;
-		meter->weights[i] = lent->subtracts ? -(int64_t)lent->weight : lent->weight;
-		meter->misses |= (uint64_t)(lent->misses != 0) << i;
-		meter->keeps_time |= (uint64_t)(lent->keeps_time != 0) << i;
-		meter->has_sums |= meter->weights[i] != 1 || (events_seen >> lent->event & 1);
-		events_seen |= UINT64_C(1) << lent->event;
-		on_core |= (uint64_t)(lent->on_core != 0) << i;
+		counters->event_of_fd[i] = (uint8_t)exported->event;
+		counters->weights[i] =
+			exported->subtracts ? -(int64_t)exported->weight : exported->weight;
+		counters->misses |= (uint64_t)(exported->misses != 0) << i;
+		counters->keeps_time |= (uint64_t)(exported->keeps_time != 0) << i;
+		counters->has_sums |=
+			counters->weights[i] != 1 || (events_seen >> exported->event & 1);
+		events_seen |= UINT64_C(1) << exported->event;
+		on_core |= (uint64_t)(exported->on_core != 0) << i;
 
-		meter->fds[meter->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
-		ioctl(meter->fds[i], PERF_EVENT_IOC_ID, &meter->ids[i]);
+		counters->fds[counters->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
+		ioctl(counters->fds[i], PERF_EVENT_IOC_ID, &counters->ids[i]);
 	}
-	meter->has_hardware = on_core != 0;
-	map_groups(meter, meter->has_sums ? 0 : on_core);
-	return meter->n_fds ? check_room(meter->fds[meter->n_fds - 1]) : 0;
+	counters->has_hardware = on_core != 0;
+	map_groups(counters, counters->has_sums ? 0 : on_core);
+	return counters->n_fds ? check_room(counters->fds[counters->n_fds - 1]) : 0;
 }
 
-/* Returns 1 if the daemon lends nothing. */
-static int borrow(struct pc_meter *meter, const char *events, bool stays_enabled)
+/* Returns 1 if the daemon exports no descriptors. */
+static int import_fds(struct pc_self_counters *counters, const char *events, bool stays_enabled)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
@@ -220,10 +224,10 @@ static int borrow(struct pc_meter *meter, const char *events, bool stays_enabled
 	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, &fds);
 	if (r < 0)
 		return r;
-	return reply->loan->declined ? 1 : take_loan(meter, reply->loan, &fds);
+	return reply->loan->declined ? 1 : take_fds(counters, reply->loan, &fds);
 }
 
-static int start_session(struct pc_meter *meter, const char *events, enum pc_scope scope)
+static int start_session(struct pc_self_counters *counters, const char *events, enum pc_scope scope)
 {
 	struct pc_session_options options = {
 		.events = events,
@@ -231,75 +235,75 @@ static int start_session(struct pc_meter *meter, const char *events, enum pc_sco
 	};
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
-	meter->channel.is_hidden = true;
-	int r = pc_request_start(&meter->channel, &options, NULL,
+	counters->channel.is_hidden = true;
+	int r = pc_request_start(&counters->channel, &options, NULL,
 	                         PCD__START_REQUEST__ROLE__INTERNAL, &reply, NULL);
 	if (r < 0)
 		return r;
-	meter->session = reply->session->id;
+	counters->session = reply->session->id;
 
-	r = check_room(meter->channel.socket);
+	r = check_room(counters->channel.socket);
 	return r < 0 ? r
-	             : describe_events(meter, reply->session->counts, reply->session->n_counts,
+	             : describe_events(counters, reply->session->counts, reply->session->n_counts,
 	                               scope);
 }
 
-int pc_meter_open(struct pc_meter *meter, const char *events, enum pc_scope scope,
-                  bool stays_enabled)
+int pc_self_counters_open(struct pc_self_counters *counters, const char *events,
+                          enum pc_scope scope, bool stays_enabled)
 {
-	struct pc_sample row[PC_ROW_MAX] = { 0 };
+	struct pc_counter_reading row[PC_ROW_MAX] = { 0 };
 
-	meter->pid = pc_process_id();
-	static PC_THREAD_LOCAL size_t borrowed;
-	int r = scope == PC_SCOPE_THREAD && borrowed < BORROWED_MAX
-	                ? borrow(meter, events, stays_enabled)
+	counters->pid = pc_process_id();
+	static PC_THREAD_LOCAL size_t n_imported;
+	int r = scope == PC_SCOPE_THREAD && n_imported < IMPORTED_FDS_MAX
+	                ? import_fds(counters, events, stays_enabled)
 	                : 1;
 
-	borrowed += meter->n_fds;
+	n_imported += counters->n_fds;
 	if (r == 1)
-		r = start_session(meter, events, scope);
+		r = start_session(counters, events, scope);
 	if (r < 0) {
-		pc_meter_close(meter);
+		pc_self_counters_close(counters);
 		return r;
 	}
 
-	meter->stays_enabled = stays_enabled;
+	counters->stays_enabled = stays_enabled;
 
 	/* The first read takes the page faults of the code and data that all later ones use. */
-	pc_meter_read_slowly(meter, row, PC_BEGINNING, true);
+	pc_self_counters_read_slowly(counters, row, PC_BEGINNING, true);
 	return 0;
 }
 
-static void stop_session(struct pc_meter *meter)
+static void stop_session(struct pc_self_counters *counters)
 {
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
-	if (meter->session && meter->channel.connected_by)
-		pc_request_read(&meter->channel, meter->session,
+	if (counters->session && counters->channel.connected_by)
+		pc_request_read(&counters->channel, counters->session,
 		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &reply);
-	pc_channel_close(&meter->channel);
+	pc_channel_close(&counters->channel);
 }
 
-void pc_meter_close(struct pc_meter *meter)
+void pc_self_counters_close(struct pc_self_counters *counters)
 {
 	/* In a forked child, the pages were never there and the descriptors are closed already. */
-	if (meter->pid == pc_process_id()) {
-		unmap_back_to(&meter->mapped, meter->mapped.events);
-		while (meter->n_fds) {
-			int fd = meter->fds[--meter->n_fds];
+	if (counters->pid == pc_process_id()) {
+		unmap_back_to(&counters->mapped, counters->mapped.events);
+		while (counters->n_fds) {
+			int fd = counters->fds[--counters->n_fds];
 			uint64_t id = 0;
 
 			pc_fd_disown(fd);
 			if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-			    id == meter->ids[meter->n_fds]) {
+			    id == counters->ids[counters->n_fds]) {
 				/* The daemon's copy would keep it on the counters. */
-				if (!meter->stays_enabled)
+				if (!counters->stays_enabled)
 					ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 				close(fd);
 			}
 		}
-		stop_session(meter);
+		stop_session(counters);
 	}
-	pc_increments_release(meter->increments);
-	memset(meter, 0, sizeof(*meter));
+	pc_increments_release(counters->increments);
+	memset(counters, 0, sizeof(*counters));
 }

@@ -1,4 +1,4 @@
-/* Reading a meter, when its pages alone will not do. */
+/* Reading a program's own counters, when their pages alone will not do. */
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -31,150 +31,154 @@ static long read_directly(int fd, void *buffer, size_t size)
 
 /* These leave the time enabled in away_ns, for finish() to subtract from the clock. */
 
-static void read_group(struct pc_meter *meter, const struct pc_lent_group *group)
+static void read_group(struct pc_self_counters *counters, const struct pc_exported_group *group)
 {
 	struct {
 		int64_t count, enabled_ns, running_ns, values[PC_EVENTS_MAX];
 	} data;
 	size_t size = offsetof(__typeof__(data), values) + group->count * sizeof(int64_t);
 
-	if (meter->is_broken)
+	if (counters->is_broken)
 		return;
 	// NOLINTBEGIN(clang-analyzer-core.*): the system call fills data in
-	if (read_directly(meter->fds[group->first], &data, size) != (long)size ||
+	if (read_directly(counters->fds[group->first], &data, size) != (long)size ||
 	    data.count != group->count) {
-		meter->is_broken = true;
-		meter->gap = "the program closed the library's descriptors";
+		counters->is_broken = true;
+		counters->partial_reason = "the program closed the library's descriptors";
 		return;
 	}
-	for (size_t i = 0, fd = group->first; meter->misses && i < group->count; i++, fd++)
-		if ((meter->misses >> fd & 1) &&
-		    data.running_ns > meter->parts[fd].away_ns - meter->parts[fd].lost_ns)
-			meter->incomplete |= UINT64_C(1) << meter->event_of_fd[fd];
+	for (size_t i = 0, fd = group->first; counters->misses && i < group->count; i++, fd++)
+		if ((counters->misses >> fd & 1) &&
+		    data.running_ns > counters->parts[fd].away_ns - counters->parts[fd].lost_ns)
+			counters->incomplete |= UINT64_C(1) << counters->event_of_fd[fd];
 	for (size_t i = 0, fd = group->first; i < group->count; i++, fd++)
-		*(meter->has_sums ? &meter->parts[fd]
-		                  : &meter->latest[1 + meter->event_of_fd[fd]]) =
-			(struct pc_sample){ data.values[i], data.enabled_ns,
-			                    data.enabled_ns - data.running_ns };
+		*(counters->has_sums ? &counters->parts[fd]
+		                     : &counters->latest[1 + counters->event_of_fd[fd]]) =
+			(struct pc_counter_reading){ data.values[i], data.enabled_ns,
+			                             data.enabled_ns - data.running_ns };
 	// NOLINTEND(clang-analyzer-core.*)
 }
 
 /* The parts were read last first, so what they show as lost is never too much. */
-static void add_up_parts(struct pc_meter *meter)
+static void add_up_parts(struct pc_self_counters *counters)
 {
-	struct pc_sample sums[PC_EVENTS_MAX]; /* with the running time in lost_ns */
+	struct pc_counter_reading sums[PC_EVENTS_MAX]; /* with the running time in lost_ns */
 
-	memset(sums, 0, meter->n_events * sizeof(*sums));
-	for (size_t fd = 0; fd < meter->n_fds; fd++) {
-		const struct pc_sample *part = &meter->parts[fd];
-		struct pc_sample *sum = &sums[meter->event_of_fd[fd]];
+	memset(sums, 0, counters->n_events * sizeof(*sums));
+	for (size_t fd = 0; fd < counters->n_fds; fd++) {
+		const struct pc_counter_reading *part = &counters->parts[fd];
+		struct pc_counter_reading *sum = &sums[counters->event_of_fd[fd]];
 
-		sum->value += meter->weights[fd] * part->value;
-		if (meter->keeps_time >> fd & 1) {
+		sum->value += counters->weights[fd] * part->value;
+		if (counters->keeps_time >> fd & 1) {
 			sum->away_ns = part->away_ns;
 			sum->lost_ns += part->away_ns - part->lost_ns;
 		}
 	}
-	for (size_t i = 0; i < meter->n_events; i++)
-		meter->latest[1 + i] = (struct pc_sample){ sums[i].value, sums[i].away_ns,
-			                                   MAX(meter->latest[1 + i].lost_ns,
-			                                       sums[i].away_ns - sums[i].lost_ns) };
+	for (size_t i = 0; i < counters->n_events; i++)
+		counters->latest[1 + i] =
+			(struct pc_counter_reading){ sums[i].value, sums[i].away_ns,
+			                             MAX(counters->latest[1 + i].lost_ns,
+			                                 sums[i].away_ns - sums[i].lost_ns) };
 }
 
-static void read_groups(struct pc_meter *meter, bool mapped)
+static void read_groups(struct pc_self_counters *counters, bool mapped)
 {
-	for (size_t i = meter->n_groups; i--;)
-		if (meter->groups[i].is_mapped == mapped)
-			read_group(meter, &meter->groups[i]);
-	if (meter->has_sums)
-		add_up_parts(meter);
+	for (size_t i = counters->n_groups; i--;)
+		if (counters->groups[i].is_mapped == mapped)
+			read_group(counters, &counters->groups[i]);
+	if (counters->has_sums)
+		add_up_parts(counters);
 }
 
-static void ask_daemon(struct pc_meter *meter)
+static void ask_daemon(struct pc_self_counters *counters)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 	Pcd__ReadRequest read = pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE);
 
-	if (meter->is_broken)
+	if (counters->is_broken)
 		return;
 	read.bare = true;
-	if (pc_request_read(&meter->channel, meter->session, read, &reply) < 0 ||
-	    reply->reading->n_samples != 3 * meter->n_events) {
+	if (pc_request_read(&counters->channel, counters->session, read, &reply) < 0 ||
+	    reply->reading->n_samples != 3 * counters->n_events) {
 
-		pc_channel_close(&meter->channel);
-		meter->is_broken = true;
-		meter->gap = "pcd went away while it was counting";
+		pc_channel_close(&counters->channel);
+		counters->is_broken = true;
+		counters->partial_reason = "pcd went away while it was counting";
 		return;
 	}
 
-	const int64_t *sample = (const int64_t *)reply->reading->samples;
-	for (size_t i = 0; i < meter->n_events; i++, sample += 3)
-		meter->latest[1 + i] =
-			(struct pc_sample){ sample[0], sample[1], sample[1] - sample[2] };
-	if (*reply->reading->gap && !meter->gap)
-		meter->gap = pc_intern(reply->reading->gap);
+	const int64_t *reading = (const int64_t *)reply->reading->samples;
+	for (size_t i = 0; i < counters->n_events; i++, reading += 3)
+		counters->latest[1 + i] = (struct pc_counter_reading){ reading[0], reading[1],
+			                                               reading[1] - reading[2] };
+	if (*reply->reading->gap && !counters->partial_reason)
+		counters->partial_reason = pc_intern(reply->reading->gap);
 }
 
-static void read_app_counters(struct pc_meter *meter)
+static void read_app_counters(struct pc_self_counters *counters)
 {
-	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
-		if (meter->app_counters[i])
-			meter->latest[1 + i].value =
-				pc_app_read(meter->app_counters[i], meter->increments);
+	for (size_t i = 0; counters->has_app_counters && i < counters->n_events; i++)
+		if (counters->app_counters[i])
+			counters->latest[1 + i].value =
+				pc_app_read(counters->app_counters[i], counters->increments);
 }
 
-static void finish(const struct pc_meter *meter, struct pc_sample *row, size_t event)
+static void finish(const struct pc_self_counters *counters, struct pc_counter_reading *row,
+                   size_t event)
 {
-	row[1 + event] = meter->latest[1 + event];
-	row[1 + event].away_ns = row[0].value - meter->latest[1 + event].away_ns;
+	row[1 + event] = counters->latest[1 + event];
+	row[1 + event].away_ns = row[0].value - counters->latest[1 + event].away_ns;
 }
 
-static void finish_all(const struct pc_meter *meter, struct pc_sample *row, bool pages_were_read)
+static void finish_all(const struct pc_self_counters *counters, struct pc_counter_reading *row,
+                       bool pages_were_read)
 {
-	for (const struct pc_lent_group *group = meter->groups;
-	     group < meter->groups + meter->n_groups; group++)
+	for (const struct pc_exported_group *group = counters->groups;
+	     group < counters->groups + counters->n_groups; group++)
 		for (size_t i = 0; !(group->is_mapped && pages_were_read) && i < group->count; i++)
-			finish(meter, row, meter->event_of_fd[group->first + i]);
+			finish(counters, row, counters->event_of_fd[group->first + i]);
 
-	for (size_t i = 0; (meter->session || meter->has_app_counters) && i < meter->n_events; i++)
-		if (meter->session || meter->app_counters[i])
-			finish(meter, row, i);
+	for (size_t i = 0;
+	     (counters->session || counters->has_app_counters) && i < counters->n_events; i++)
+		if (counters->session || counters->app_counters[i])
+			finish(counters, row, i);
 }
 
 /* Returns whether the pages gave their events. Either way, the clock is read. */
-PC_HOT bool read_pages(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
-                       bool is_own_thread)
+PC_HOT bool read_pages(struct pc_self_counters *counters, struct pc_counter_reading *row,
+                       enum pc_edge edge, bool is_own_thread)
 {
-	if (meter->mapped.end <= meter->mapped.events) {
+	if (counters->mapped.end <= counters->mapped.events) {
 		row[0].value = (int64_t)pc_now_ns();
 		return false;
 	}
-	if (is_own_thread && pc_mapped_read(&meter->mapped, row, edge))
+	if (is_own_thread && pc_mapped_read(&counters->mapped, row, edge))
 		return true;
 	pc_row_set_version(row, 0);
-	row[0].value = pc_mapped_now(&meter->mapped);
-	read_groups(meter, true);
+	row[0].value = pc_mapped_now(&counters->mapped);
+	read_groups(counters, true);
 	return false;
 }
 
-void pc_meter_read_slowly(struct pc_meter *meter, struct pc_sample *row, enum pc_edge edge,
-                          bool is_own_thread)
+void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
+                                  enum pc_edge edge, bool is_own_thread)
 {
 	bool pages_were_read =
-		edge == PC_ENDING && read_pages(meter, row, PC_ENDING, is_own_thread);
+		edge == PC_ENDING && read_pages(counters, row, PC_ENDING, is_own_thread);
 
-	if (meter->session)
-		ask_daemon(meter);
-	read_groups(meter, false);
-	read_app_counters(meter);
+	if (counters->session)
+		ask_daemon(counters);
+	read_groups(counters, false);
+	read_app_counters(counters);
 
 	if (edge == PC_BEGINNING)
-		pages_were_read = read_pages(meter, row, PC_BEGINNING, is_own_thread);
-	finish_all(meter, row, pages_were_read);
+		pages_were_read = read_pages(counters, row, PC_BEGINNING, is_own_thread);
+	finish_all(counters, row, pages_were_read);
 }
 
-void pc_meter_read_lone_group(struct pc_meter *meter)
+void pc_self_counters_read_lone_group(struct pc_self_counters *counters)
 {
-	read_group(meter, meter->groups);
+	read_group(counters, counters->groups);
 }

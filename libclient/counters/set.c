@@ -19,12 +19,12 @@ enum set_state {
 };
 
 struct pc_set {
-	struct pc_meter meter;
+	struct pc_self_counters counters;
 	enum set_state state;
 	bool has_read;   /* since it last counted from zero */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
 	char *events;
-	struct pc_sample from[PC_ROW_MAX], to[PC_ROW_MAX];
+	struct pc_counter_reading from[PC_ROW_MAX], to[PC_ROW_MAX];
 	struct pc_reading *reading;
 	struct pc_set *next_spare;
 };
@@ -51,7 +51,7 @@ static void free_sets(void *list)
 
 	for (struct pc_set *set = list, *next; set; set = next) {
 		next = set->next_spare;
-		pc_meter_close(&set->meter);
+		pc_self_counters_close(&set->counters);
 		free(set->reading);
 		free(set->events);
 		free(set);
@@ -70,7 +70,7 @@ static struct pc_set *take_spare(const char *events)
 	struct pc_set *spares = pthread_getspecific(spares_key), **link = &spares, *set;
 
 	while ((set = *link) &&
-	       (set->meter.pid != pc_process_id() || strcmp(set->events, events) != 0))
+	       (set->counters.pid != pc_process_id() || strcmp(set->events, events) != 0))
 		link = &set->next_spare;
 	if (set) {
 		*link = PC_MOVE(set->next_spare);
@@ -83,7 +83,7 @@ static void keep_spare(struct pc_set *set)
 {
 	struct pc_set *last = set;
 
-	pc_meter_enable(&set->meter, false);
+	pc_self_counters_enable(&set->counters, false);
 	set->state = SET_NEVER_STARTED;
 	set->next_spare = pthread_getspecific(spares_key);
 	pthread_setspecific(spares_key, set);
@@ -108,14 +108,14 @@ static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
 
 	if (!set || !(set->events = strdup(events)))
 		return pc_fail_no_memory();
-	int r = pc_meter_open(&set->meter, events, scope, false);
+	int r = pc_self_counters_open(&set->counters, events, scope, false);
 	if (r < 0)
 		return r;
-	if (!(set->reading = reading_new(set->meter.n_listed)))
+	if (!(set->reading = reading_new(set->counters.n_listed)))
 		return pc_fail_no_memory();
 
 	set->thread = scope == PC_SCOPE_THREAD ? thread_serial() : 0;
-	pc_meter_enable(&set->meter, false);
+	pc_self_counters_enable(&set->counters, false);
 	*ret = PC_MOVE(set);
 	return 0;
 }
@@ -141,8 +141,8 @@ void pc_set_close(struct pc_set *set)
 {
 	PC_INSIDE;
 
-	if (set && set->thread == thread_serial() && set->meter.pid == pc_process_id() &&
-	    !set->meter.session && !set->meter.gap)
+	if (set && set->thread == thread_serial() && set->counters.pid == pc_process_id() &&
+	    !set->counters.session && !set->counters.partial_reason)
 		keep_spare(set);
 	else
 		free_sets(set);
@@ -152,7 +152,7 @@ static int check_usable(const struct pc_set *set)
 {
 	if (!set)
 		return pc_fail(-EINVAL, "the set is NULL");
-	if (set->meter.pid != pc_process_id())
+	if (set->counters.pid != pc_process_id())
 		return pc_fail(-ESRCH,
 		               "this set counts the parent process; open another after fork()");
 	return 0;
@@ -168,38 +168,39 @@ static int check_started(const struct pc_set *set)
 	return r;
 }
 
-PC_HOT void sample(struct pc_set *set, struct pc_sample *row, enum pc_edge edge)
+PC_HOT void reading(struct pc_set *set, struct pc_counter_reading *row, enum pc_edge edge)
 {
 	if (set->thread == thread_serial())
-		pc_meter_read(&set->meter, row, edge);
+		pc_self_counters_read(&set->counters, row, edge);
 	else
-		pc_meter_read_slowly(&set->meter, row, edge, false);
+		pc_self_counters_read_slowly(&set->counters, row, edge, false);
 }
 
 static struct pc_value measure_event(const struct pc_set *set, size_t event)
 {
-	const struct pc_meter *meter = &set->meter;
-	struct pc_value value = meter->events[event];
-	struct pc_sample difference = { 0 };
+	const struct pc_self_counters *counters = &set->counters;
+	struct pc_value value = counters->events[event];
+	struct pc_counter_reading difference = { 0 };
 
-	pc_sample_add_difference(&difference, &set->from[1 + event], &set->to[1 + event]);
+	pc_counter_reading_add_difference(&difference, &set->from[1 + event], &set->to[1 + event]);
 	pc_value_measure(&value, &difference, set->to[0].value - set->from[0].value,
-	                 meter->incomplete >> event & 1 ? PC_REASON_OTHER_CORES : meter->gap);
+	                 counters->incomplete >> event & 1 ? PC_REASON_OTHER_CORES
+	                                                   : counters->partial_reason);
 	return value;
 }
 
 static const struct pc_reading *measure(struct pc_set *set)
 {
-	const struct pc_meter *meter = &set->meter;
+	const struct pc_self_counters *counters = &set->counters;
 
 	set->reading->elapsed_ns = (uint64_t)(set->to[0].value - set->from[0].value);
-	for (size_t i = 0; i < meter->n_listed; i++) {
+	for (size_t i = 0; i < counters->n_listed; i++) {
 		struct pc_value *value = &set->reading->values[i];
 		int64_t before = set->has_read ? value->count : 0;
 
 		*value = measure_event(set, i);
-		for (size_t further = meter->n_listed; further < meter->n_events; further++) {
-			if (meter->term_of[further] == i + 1) {
+		for (size_t further = counters->n_listed; further < counters->n_events; further++) {
+			if (counters->term_of[further] == i + 1) {
 				struct pc_value term = measure_event(set, further);
 
 				pc_value_add_term(value, &term);
@@ -208,7 +209,7 @@ static const struct pc_reading *measure(struct pc_set *set)
 		/* An estimate could otherwise shrink as it learns more. */
 		if (value->coverage < 1 && value->status != PC_NOT_COUNTED && value->count < before)
 			value->count = before;
-		if (meter->app_counters[i] && !pc_app_was_published(meter->app_counters[i]))
+		if (counters->app_counters[i] && !pc_app_was_published(counters->app_counters[i]))
 			pc_value_withhold(value, PC_REASON_UNPUBLISHED);
 	}
 	set->has_read = true;
@@ -218,15 +219,16 @@ static const struct pc_reading *measure(struct pc_set *set)
 static void forget_so_far(struct pc_set *set)
 {
 	set->has_read = false;
-	set->meter.incomplete = 0;
-	memcpy(set->from, set->to, (1 + set->meter.n_events) * sizeof(struct pc_sample));
+	set->counters.incomplete = 0;
+	memcpy(set->from, set->to,
+	       (1 + set->counters.n_events) * sizeof(struct pc_counter_reading));
 }
 
 static void count_from_now(struct pc_set *set)
 {
 	set->has_read = false;
-	sample(set, set->from, PC_BEGINNING);
-	set->meter.incomplete = 0;
+	reading(set, set->from, PC_BEGINNING);
+	set->counters.incomplete = 0;
 }
 
 int pc_set_start(struct pc_set *set)
@@ -238,7 +240,7 @@ int pc_set_start(struct pc_set *set)
 	if (set->state == SET_RUNNING)
 		return pc_fail(-EALREADY, "the set is running; reset it, or stop it first");
 	set->state = SET_RUNNING;
-	pc_meter_enable(&set->meter, true);
+	pc_self_counters_enable(&set->counters, true);
 	count_from_now(set);
 	return 0;
 }
@@ -261,7 +263,7 @@ int pc_set_read(struct pc_set *set, const struct pc_reading **ret)
 	if (r < 0)
 		return r;
 	if (set->state == SET_RUNNING)
-		sample(set, set->to, PC_ENDING);
+		reading(set, set->to, PC_ENDING);
 	if (ret)
 		*ret = measure(set);
 	return 0;
@@ -272,8 +274,9 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 	const struct pc_reading *reading = measure(set);
 	enum pc_status worst = PC_EXACT;
 
-	if (set->meter.is_broken)
-		return pc_fail(-EIO, "the set has stopped counting: %s", set->meter.gap);
+	if (set->counters.is_broken)
+		return pc_fail(-EIO, "the set has stopped counting: %s",
+		               set->counters.partial_reason);
 	for (size_t i = 0; i < reading->size; i++) {
 		counts[i] = reading->values[i].count;
 		if (reading->values[i].status > worst)
@@ -284,30 +287,31 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 }
 
 /* Returns whether they are all exact. */
-PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_sample *to, int64_t *counts)
+PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_counter_reading *to,
+                         int64_t *counts)
 {
-	int64_t any_flaw =
-		(int64_t)(set->meter.incomplete | (set->meter.n_events - set->meter.n_listed));
+	int64_t any_flaw = (int64_t)(set->counters.incomplete |
+	                             (set->counters.n_events - set->counters.n_listed));
 
-	for (size_t i = 1; i <= set->meter.n_listed; i++) {
+	for (size_t i = 1; i <= set->counters.n_listed; i++) {
 		counts[i - 1] = to[i].value - set->from[i].value;
 		any_flaw |=
-			(to[i].lost_ns - set->from[i].lost_ns) | set->meter.events[i - 1].status;
+			(to[i].lost_ns - set->from[i].lost_ns) | set->counters.events[i - 1].status;
 	}
-	return !any_flaw && !set->meter.gap;
+	return !any_flaw && !set->counters.partial_reason;
 }
 
-int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
+int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
 {
 	/* A child of a raw fork has none of the pages. */
-	if (set->meter.pid != pc_process_id())
+	if (set->counters.pid != pc_process_id())
 		return check_usable(set);
-	if (!then_reset && pc_meter_is_lone_group(&set->meter)) {
-		pc_meter_read_lone_group(&set->meter);
-		if (exact_counts(set, set->meter.latest, counts))
+	if (!then_reset && pc_self_counters_is_lone_group(&set->counters)) {
+		pc_self_counters_read_lone_group(&set->counters);
+		if (exact_counts(set, set->counters.latest, counts))
 			return PC_EXACT;
 	}
-	sample(set, set->to, PC_ENDING);
+	reading(set, set->to, PC_ENDING);
 
 	int status = exact_counts(set, set->to, counts) ? PC_EXACT : inexact_counts(set, counts);
 	if (then_reset)
@@ -320,7 +324,7 @@ int pc_set_stop(struct pc_set *set, const struct pc_reading **ret)
 	int r = pc_set_read(set, ret);
 
 	if (r == 0) {
-		pc_meter_enable(&set->meter, false);
+		pc_self_counters_enable(&set->counters, false);
 		set->state = SET_STOPPED;
 	}
 	return r;
@@ -344,12 +348,12 @@ static void add_value(struct pc_value *sum, uint64_t sum_ns, const struct pc_val
 		sum->status = PC_PARTIAL;
 }
 
-static bool has_same_events(const struct pc_reading *total, const struct pc_meter *meter)
+static bool has_same_events(const struct pc_reading *total, const struct pc_self_counters *counters)
 {
-	for (size_t i = 0; i < total->size && i < meter->n_listed; i++)
-		if (strcmp(total->values[i].event, meter->events[i].event) != 0)
+	for (size_t i = 0; i < total->size && i < counters->n_listed; i++)
+		if (strcmp(total->values[i].event, counters->events[i].event) != 0)
 			return false;
-	return total->size == meter->n_listed;
+	return total->size == counters->n_listed;
 }
 
 int pc_set_accumulate(struct pc_set *set, struct pc_reading **total)
@@ -359,7 +363,7 @@ int pc_set_accumulate(struct pc_set *set, struct pc_reading **total)
 	int r = pc_set_read(set, &part);
 	if (r < 0)
 		return r;
-	if (!total || (*total && !has_same_events(*total, &set->meter)))
+	if (!total || (*total && !has_same_events(*total, &set->counters)))
 		return pc_fail(
 			-EINVAL,
 			"the total must be NULL at first, and then from a set of the same events");

@@ -45,7 +45,7 @@ const PAPI_component_info_t *cpu_component(void)
 
 	if (cpu->initialized)
 		return cpu;
-	cpu->initialized = pc_layer_daemon_info(&info) == 0;
+	cpu->initialized = pc_papi_daemon_info(&info) == 0;
 	cpu->disabled = cpu->initialized ? PAPI_OK : PAPI_ECMP_DISABLED;
 	snprintf(cpu->disabled_reason, sizeof(cpu->disabled_reason), "%s",
 	         cpu->initialized ? "" : pc_last_error());

@@ -137,7 +137,7 @@ static __attribute__((noinline)) int read_mixed(struct eventset *set, long long 
 	int status = PC_EXACT;
 
 	if (set->counters)
-		status = pc_layer_set_counts(set->counters, counts, then_reset);
+		status = pc_papi_set_counts(set->counters, counts, then_reset);
 	else if (set->session)
 		status = read_session(set, counts, then_reset);
 
@@ -161,7 +161,7 @@ static inline int read_values(struct eventset *set, long long *values, bool then
 	}
 
 	int status = set->counters && set->is_in_order && !set->has_sde
-	                     ? pc_layer_set_counts(set->counters, (int64_t *)values, then_reset)
+	                     ? pc_papi_set_counts(set->counters, (int64_t *)values, then_reset)
 	                     : read_mixed(set, values, then_reset);
 	return status == PC_EXACT ? PAPI_OK : tell(set, status);
 }

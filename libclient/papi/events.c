@@ -101,10 +101,10 @@ int event_check(struct event *event)
 		                                 : pc_fail(PAPI_ENOEVNT, "%s is not registered",
 		                                           pc_quote(event->name).text);
 	if (!event->is_checked) {
-		int r = pc_layer_check(event->spelling, &event->needs);
+		int r = pc_papi_check(event->spelling, &event->needs);
 
 		if (r == 0 && event->needs.counters && (event->domain & PAPI_DOM_KERNEL))
-			r = pc_layer_check(phrase("%s:k", event->spelling).text, &event->needs);
+			r = pc_papi_check(phrase("%s:k", event->spelling).text, &event->needs);
 		event->error = r == -EINVAL ? PAPI_ENOEVNT : papi_code_of(r);
 		free(event->reason);
 		event->reason = strdup(r == -ENOENT && event->classes ? "pcd has no such preset"
@@ -194,7 +194,7 @@ static int list_daemons_events(void)
 	const json_t *event;
 	size_t i;
 
-	int r = pc_layer_list_events(&events);
+	int r = pc_papi_list_events(&events);
 	if (r < 0)
 		return pc_fail(papi_code_of(r), "%s", pc_last_error());
 

@@ -157,7 +157,7 @@ static int check_together(struct eventset *set, const struct event *added)
 	if (added->sde || strcmp(list, passed) == 0)
 		return PAPI_OK;
 
-	int r = pc_layer_check(list, &needs);
+	int r = pc_papi_check(list, &needs);
 	if (r == 0 && strlen(list) < sizeof(passed))
 		memcpy(passed, list, strlen(list) + 1);
 	if (r == -EOPNOTSUPP || r == -EINVAL)

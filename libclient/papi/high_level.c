@@ -37,7 +37,7 @@ static int spell(const char *name, FILE *stream)
 
 	if (strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) == 0) {
 		fprintf(stream, PC_APP_PREFIX "%s", name);
-		return pc_layer_check(phrase("cs," PC_APP_PREFIX "%s", name).text, &needs) < 0
+		return pc_papi_check(phrase("cs," PC_APP_PREFIX "%s", name).text, &needs) < 0
 		               ? pc_fail(PAPI_ENOEVNT, "%s", pc_last_error())
 		               : PAPI_OK;
 	}
@@ -117,7 +117,7 @@ static __attribute__((cold)) void prepare(void)
 		fprintf(stderr, "libpcclient: PAPI's regions count %s\n", events);
 
 	hl_output_prepare(choices.definitions);
-	pc_layer_take_regions(events, hl_output_write);
+	pc_papi_take_regions(events, hl_output_write);
 	papi_level |= PAPI_LOW_LEVEL_INITED | PAPI_HIGH_LEVEL_INITED;
 	is_prepared = true;
 }
@@ -134,13 +134,13 @@ int PAPI_hl_region_begin(const char *region)
 	if (!is_prepared)
 		prepare();
 	if (is_stopped) {
-		pc_layer_regions_pause(false);
+		pc_papi_regions_pause(false);
 		is_stopped = false;
 	}
 
 	int r = pc_region_begin(region);
 	if (r == 0 && instants)
-		pc_layer_region_from_zero(instants);
+		pc_papi_region_from_zero(instants);
 	return r == 0 ? PAPI_OK : fail(r);
 }
 
@@ -155,7 +155,7 @@ int PAPI_hl_region_end(const char *region)
 
 int PAPI_hl_read(const char *region)
 {
-	int r = pc_layer_region_mark(region);
+	int r = pc_papi_region_mark(region);
 
 	/* A program that reads in a loop has done nothing wrong. */
 	if (r == -ENOSPC)
@@ -167,6 +167,6 @@ int PAPI_hl_stop(void)
 {
 	if (!is_prepared)
 		return papi_fail(PAPI_ENOEVNT);
-	is_stopped = is_stopped || pc_layer_regions_pause(true);
+	is_stopped = is_stopped || pc_papi_regions_pause(true);
 	return PAPI_OK;
 }

@@ -113,8 +113,7 @@ static void add_share(json_t *thread, const json_t *region, const json_t *share)
 	const char *parent_id = text_field(ids, parent_key ? parent_key : "");
 	json_auto_t *values = values_of(share, statuses);
 
-	if (json_array_size(path) &&
-	    sscanf(text_field(region, "name"), PC_LAYER_MARK, &read) == 1) {
+	if (json_array_size(path) && sscanf(text_field(region, "name"), PC_PAPI_MARK, &read) == 1) {
 		add_read(json_object_get(records, parent_id), values, read);
 		return;
 	}

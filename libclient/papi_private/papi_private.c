@@ -7,7 +7,7 @@ enum {
 	MARKS_MAX = 100, /* in one call */
 };
 
-int pc_layer_check(const char *events, struct pc_needs *ret)
+int pc_papi_check(const char *events, struct pc_needs *ret)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
@@ -36,7 +36,7 @@ static void add_event(const Pcd__Event *event, void *list)
 		                                event->kind, "description", event->description));
 }
 
-int pc_layer_list_events(json_t **ret)
+int pc_papi_list_events(json_t **ret)
 {
 	PC_INSIDE;
 	json_auto_t *list = json_array();
@@ -47,7 +47,7 @@ int pc_layer_list_events(json_t **ret)
 	return r;
 }
 
-int pc_layer_daemon_info(json_t **ret)
+int pc_papi_daemon_info(json_t **ret)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
@@ -76,7 +76,7 @@ static bool is_marked(struct pc_record *region, const char *name)
 	return mark && mark->calls && mark->start[0].value == region->start[0].value;
 }
 
-int pc_layer_region_mark(const char *name)
+int pc_papi_region_mark(const char *name)
 {
 	PC_INSIDE;
 	struct pc_thread *thread = pc_self;
@@ -87,10 +87,10 @@ int pc_layer_region_mark(const char *name)
 	if (!region || !region->up || !name || strcmp(region->name, name) != 0)
 		return pc_fail(-EINVAL, "'%s' is not the innermost open region",
 		               pc_quote(name ? name : "").text);
-	pc_cursor_read(thread->cursor, &thread->meter, thread->now, PC_ENDING);
+	pc_cursor_read(thread->cursor, &thread->counters, thread->now, PC_ENDING);
 
 	do
-		snprintf(mark, sizeof(mark), PC_LAYER_MARK, ++number);
+		snprintf(mark, sizeof(mark), PC_PAPI_MARK, ++number);
 	while (number <= MARKS_MAX && is_marked(region, mark));
 	if (number > MARKS_MAX)
 		return pc_fail(-ENOSPC, "only the first %d reads in a call of '%s' are kept",
@@ -98,11 +98,11 @@ int pc_layer_region_mark(const char *name)
 
 	if (pc_cursor_enter(thread->cursor, mark) == 0)
 		memcpy(thread->cursor->open->start, region->start,
-		       (1 + thread->cursor->n_events) * sizeof(struct pc_sample));
+		       (1 + thread->cursor->n_events) * sizeof(struct pc_counter_reading));
 	return pc_cursor_end(thread->cursor, mark, thread->now);
 }
 
-void pc_layer_region_from_zero(uint64_t events)
+void pc_papi_region_from_zero(uint64_t events)
 {
 	const struct pc_cursor *cursor = pc_self->cursor;
 
@@ -111,13 +111,13 @@ void pc_layer_region_from_zero(uint64_t events)
 			cursor->open->start[1 + i].value = 0;
 }
 
-bool pc_layer_regions_pause(bool paused)
+bool pc_papi_regions_pause(bool paused)
 {
 	PC_INSIDE;
 	const struct pc_thread *thread = pc_self;
 
 	if (!thread->cursor || (paused && thread->cursor->open->up))
 		return false;
-	pc_meter_pause(&thread->meter, paused);
+	pc_self_counters_pause(&thread->counters, paused);
 	return true;
 }

@@ -29,32 +29,32 @@ struct pc_needs {
 };
 
 /* Whether this thread could count the list. It opens nothing. */
-int pc_layer_check(const char *events, struct pc_needs *ret);
+int pc_papi_check(const char *events, struct pc_needs *ret);
 
 /* Each gives a new reference: an array of {name, kind, description}; {counters, kernel_mode, ...}.
  */
-int pc_layer_list_events(json_t **ret);
-int pc_layer_daemon_info(json_t **ret);
+int pc_papi_list_events(json_t **ret);
+int pc_papi_daemon_info(json_t **ret);
 
 /* pc_set_read() for bare counts, and with then_reset as pc_set_accumulate(). Gives the worst
  * status, or fails if the counts stand still. */
-int pc_layer_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
+int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
 
 /*
  * Before the first region: what regions count. write() then takes the report at exit, and returns 0
  * or -errno. A program that began its regions natively keeps their events, and gets both reports.
  */
-void pc_layer_take_regions(const char *events, int (*write)(const json_t *document));
+void pc_papi_take_regions(const char *events, int (*write)(const json_t *document));
 
 /* For the innermost open region, which must have this name: its values so far, as a child region.
  */
-#define PC_LAYER_MARK "(read %u)"
-int pc_layer_region_mark(const char *name);
+#define PC_PAPI_MARK "(read %u)"
+int pc_papi_region_mark(const char *name);
 
 /* Makes the call just begun report these events' own values, and not their change. */
-void pc_layer_region_from_zero(uint64_t events);
+void pc_papi_region_from_zero(uint64_t events);
 
 /* Takes this thread's regions off the counters, unless one is open, or puts them back. */
-bool pc_layer_regions_pause(bool paused);
+bool pc_papi_regions_pause(bool paused);
 
 #pragma GCC visibility pop

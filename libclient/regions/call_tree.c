@@ -2,23 +2,23 @@
 
 #include "proto/text.h"
 
-int pc_cursor_open(struct pc_cursor *cursor, struct pc_recorder *recorder, enum pc_record_kind kind)
+int pc_cursor_open(struct pc_cursor *cursor, struct pc_shm_writer *writer, enum pc_record_kind kind)
 {
-	struct pc_record *lane = pc_recorder_take_lane(recorder, kind);
+	struct pc_record *root = pc_shm_writer_take_tree(writer, kind);
 
-	if (!lane) {
-		pc_recorder_note_drop(recorder, PC_DROP_TOO_MANY);
+	if (!root) {
+		pc_shm_writer_note_drop(writer, PC_DROP_TOO_MANY);
 		return pc_fail(
 			-ENOSPC,
 			"the process's region table is full; use fewer names, threads or events");
 	}
 	*cursor = (struct pc_cursor){
-		.open = lane, .lane = lane, .recorder = recorder, .n_events = recorder->n_events
+		.open = root, .root = root, .writer = writer, .n_events = writer->n_events
 	};
 	for (uint64_t calls = 0; calls < 2; calls++)
 		cursor->totals_at[calls] =
-			(size_t)((char *)pc_record_totals(lane, cursor->n_events, calls) -
-		                 (char *)lane);
+			(size_t)((char *)pc_record_totals(root, cursor->n_events, calls) -
+		                 (char *)root);
 	return 0;
 }
 
@@ -26,70 +26,72 @@ void pc_cursor_close(struct pc_cursor *cursor)
 {
 	for (struct pc_record *record = cursor->open; record; record = record->up)
 		record->dropped_alike = record->dropped_others = 0;
-	if (cursor->lane)
-		pc_recorder_return_lane(cursor->recorder, cursor->lane);
+	if (cursor->root)
+		pc_shm_writer_return_tree(cursor->writer, cursor->root);
 	*cursor = (struct pc_cursor){ 0 };
 }
 
 /* The first reason stands. */
-static void note_gap(struct pc_record *lane, const char *reason)
+static void note_partial_reason(struct pc_record *root, const char *reason)
 {
-	if (*lane->name || !*reason)
+	if (*root->name || !*reason)
 		return;
-	snprintf(lane->name + 1, sizeof(lane->name) - 1, "%s", reason + 1);
-	__atomic_store_n(lane->name, *reason, __ATOMIC_RELEASE);
+	snprintf(root->name + 1, sizeof(root->name) - 1, "%s", reason + 1);
+	__atomic_store_n(root->name, *reason, __ATOMIC_RELEASE);
 }
 
-static void note_meter(const struct pc_cursor *cursor, const struct pc_meter *meter)
+static void note_counters(const struct pc_cursor *cursor, const struct pc_self_counters *counters)
 {
-	uint64_t *published = &cursor->recorder->table->published;
+	uint64_t *published = &cursor->writer->table->published;
 
-	if (meter->gap)
-		note_gap(cursor->lane, meter->gap);
-	for (size_t i = 0; meter->incomplete && i < meter->n_events; i++)
-		if (meter->incomplete >> i & 1)
-			pc_table_event_make_partial(&cursor->recorder->table->events[i],
+	if (counters->partial_reason)
+		note_partial_reason(cursor->root, counters->partial_reason);
+	for (size_t i = 0; counters->incomplete && i < counters->n_events; i++)
+		if (counters->incomplete >> i & 1)
+			pc_table_event_make_partial(&cursor->writer->table->events[i],
 			                            PC_REASON_OTHER_CORES);
-	for (size_t i = 0; meter->has_app_counters && i < meter->n_events; i++)
-		if (meter->app_counters[i] &&
+	for (size_t i = 0; counters->has_app_counters && i < counters->n_events; i++)
+		if (counters->app_counters[i] &&
 		    !(__atomic_load_n(published, __ATOMIC_RELAXED) >> i & 1) &&
-		    pc_app_was_published(meter->app_counters[i]))
+		    pc_app_was_published(counters->app_counters[i]))
 			__atomic_fetch_or(published, UINT64_C(1) << i, __ATOMIC_RELAXED);
 }
 
-void pc_cursor_meet_meter(const struct pc_cursor *cursor, const struct pc_meter *meter)
+void pc_cursor_note_counters(const struct pc_cursor *cursor,
+                             const struct pc_self_counters *counters)
 {
-	if (meter->n_events)
-		__atomic_store_n(&cursor->lane->has_counted, true, __ATOMIC_RELAXED);
-	note_meter(cursor, meter);
+	if (counters->n_events)
+		__atomic_store_n(&cursor->root->has_counted, true, __ATOMIC_RELAXED);
+	note_counters(cursor, counters);
 }
 
-void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *meter,
-                           struct pc_sample *row, enum pc_edge edge)
+void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
+                           struct pc_counter_reading *row, enum pc_edge edge)
 {
 	/* A thread with no counters stands at 0, whatever another left in the row. */
-	if (!meter->n_events)
+	if (!counters->n_events)
 		memset(row, 0, (1 + cursor->n_events) * sizeof(*row));
-	pc_meter_read_slowly(meter, row, edge, true);
-	if (meter->gap || meter->incomplete || meter->has_app_counters)
-		note_meter(cursor, meter);
+	pc_self_counters_read_slowly(counters, row, edge, true);
+	if (counters->partial_reason || counters->incomplete || counters->has_app_counters)
+		note_counters(cursor, counters);
 }
 
 /* The sums stay raw and are scaled as a whole, which also covers calls that had no counter. */
-int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_sample *now)
+int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_reading *now)
 {
 	const struct pc_record *region = cursor->open;
 	const struct pc_total *before = pc_cursor_totals(cursor, region->calls);
 	struct pc_total *total = pc_cursor_totals(cursor, region->calls + 1);
 
 	for (size_t i = 1; i <= cursor->n_events; i++) {
-		struct pc_sample difference = { 0 };
+		struct pc_counter_reading difference = { 0 };
 		int64_t scaled;
 
-		pc_sample_add_difference(&difference, &region->start[i], &now[i]);
+		pc_counter_reading_add_difference(&difference, &region->start[i], &now[i]);
 		total[i].min = before[i].min;
 		total[i].max = before[i].max;
-		if (pc_sample_scale(&difference, now->value - region->start->value, &scaled))
+		if (pc_counter_reading_scale(&difference, now->value - region->start->value,
+		                             &scaled))
 			pc_total_widen(&total[i], &before[i], scaled);
 	}
 	return pc_cursor_ascend(cursor);
@@ -121,11 +123,11 @@ static struct pc_record **find_link(struct pc_record **link, const char *name)
 static struct pc_record *add_record(struct pc_cursor *cursor, enum pc_record_kind kind,
                                     struct pc_record *parent, const char *name)
 {
-	struct pc_record *record = pc_recorder_claim(cursor->recorder);
+	struct pc_record *record = pc_shm_writer_claim(cursor->writer);
 
 	if (!record)
 		return NULL;
-	record->parent = pc_recorder_index(cursor->recorder, parent);
+	record->parent = pc_shm_writer_index(cursor->writer, parent);
 	record->up = parent;
 	record->successor = record;
 	record->depth = parent->depth + 1;
@@ -148,7 +150,7 @@ static int fail_at_limit(const struct pc_record *parent, const char *name)
 	return pc_fail(-ENOSPC,
 	               "region '%s' is dropped: a thread may have %d call paths, and a process %d "
 	               "MiB of them",
-	               pc_quote(name).text, PC_LANE_PATHS_MAX, PC_TABLE_SIZE >> 20);
+	               pc_quote(name).text, PC_THREAD_PATHS_MAX, PC_TABLE_SIZE >> 20);
 }
 
 /* The program may still end a region that was dropped, and that must not close its parent. */
@@ -156,7 +158,7 @@ static int drop(struct pc_cursor *cursor, const char *name)
 {
 	struct pc_record *parent = cursor->open;
 
-	pc_recorder_note_drop(cursor->recorder, parent->depth == PC_REGION_DEPTH_MAX
+	pc_shm_writer_note_drop(cursor->writer, parent->depth == PC_REGION_DEPTH_MAX
 	                                                ? PC_DROP_TOO_DEEP
 	                                                : PC_DROP_TOO_MANY);
 	if (parent->up && strcmp(parent->name, name) == 0)
@@ -177,17 +179,17 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 
 	int r = check_name(name);
 	if (r < 0) {
-		pc_recorder_note_drop(cursor->recorder, PC_DROP_BAD_NAME);
+		pc_shm_writer_note_drop(cursor->writer, PC_DROP_BAD_NAME);
 		return r;
 	}
 
 	struct pc_record **link = find_link(&parent->children, name);
 	if (!*link) {
 		if (parent->depth == PC_REGION_DEPTH_MAX ||
-		    cursor->lane->n_paths == PC_LANE_PATHS_MAX ||
+		    cursor->root->n_paths == PC_THREAD_PATHS_MAX ||
 		    !(*link = add_record(cursor, PC_RECORD_REGION, parent, name)))
 			return drop(cursor, name);
-		cursor->lane->n_paths++;
+		cursor->root->n_paths++;
 	}
 	if (parent->last_child)
 		parent->last_child->successor = *link;
@@ -195,19 +197,19 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 	return 0;
 }
 
-/* A lane has no siblings, so its first branch is free to hold these, and its calls to count them.
+/* A root has no siblings, so its first branch is free to hold these, and its calls to count them.
  */
-static void note_stray_end(struct pc_cursor *cursor, const char *name)
+static void note_unmatched_end(struct pc_cursor *cursor, const char *name)
 {
-	struct pc_record *lane = cursor->lane, **link = find_link(&lane->branches[0], name);
+	struct pc_record *root = cursor->root, **link = find_link(&root->branches[0], name);
 
-	if (!*link && lane->calls < PC_LANE_STRAYS_MAX &&
-	    (*link = add_record(cursor, PC_RECORD_STRAY_END, lane, name)))
-		__atomic_store_n(&lane->calls, lane->calls + 1, __ATOMIC_RELAXED);
+	if (!*link && root->calls < PC_THREAD_UNMATCHED_MAX &&
+	    (*link = add_record(cursor, PC_RECORD_UNMATCHED_END, root, name)))
+		__atomic_store_n(&root->calls, root->calls + 1, __ATOMIC_RELAXED);
 	if (*link)
 		__atomic_store_n(&(*link)->calls, (*link)->calls + 1, __ATOMIC_RELAXED);
 	else
-		pc_recorder_note_drop(cursor->recorder, PC_DROP_STRAY_END);
+		pc_shm_writer_note_drop(cursor->writer, PC_DROP_UNMATCHED_END);
 }
 
 int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name)
@@ -225,7 +227,7 @@ int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name)
 		return fail_at_limit(open, name);
 	}
 
-	note_stray_end(cursor, name);
+	note_unmatched_end(cursor, name);
 	if (!open->up)
 		return pc_fail(-EINVAL, "the end of '%s' matches no begin: no region is open here",
 		               pc_quote(name).text);

@@ -1,5 +1,5 @@
 /*
- * Beginning and ending calls in one lane's tree of call paths. A path can be open only once at a
+ * Beginning and ending calls in one call tree. A path can be open only once at a
  * time, since recursion makes a longer one, so its record is its own stack frame.
  *
  * Programs repeat themselves. Each record remembers which sibling came after it last time, so
@@ -13,37 +13,38 @@
 #include "libclient/counters/self_counters.h"
 #include "libclient/regions/shm_writer.h"
 
-/* A position in a lane. Whoever owns it is the lane's one writer. */
+/* A position in a call tree. Whoever owns it is the call tree's one writer. */
 struct pc_cursor {
-	struct pc_record *open; /* the innermost open region, or the lane itself */
-	struct pc_record *lane;
-	struct pc_recorder *recorder;
+	struct pc_record *open; /* the innermost open region, or the root */
+	struct pc_record *root;
+	struct pc_shm_writer *writer;
 	size_t n_events;
 	size_t totals_at[2]; /* where a record's two rows of totals begin, in bytes */
 };
 
-int pc_cursor_open(struct pc_cursor *cursor, struct pc_recorder *recorder,
+int pc_cursor_open(struct pc_cursor *cursor, struct pc_shm_writer *writer,
                    enum pc_record_kind kind);
 
 /* Regions that are still open stay so in the report. Accepts a cursor that was never opened. */
 void pc_cursor_close(struct pc_cursor *cursor);
 
-/* Call before a lane is written with this meter. */
-void pc_cursor_meet_meter(const struct pc_cursor *cursor, const struct pc_meter *meter);
+/* Call before a call tree is written with these counters. */
+void pc_cursor_note_counters(const struct pc_cursor *cursor,
+                             const struct pc_self_counters *counters);
 
-/* A read that the pages alone cannot do. It leaves in the table what it learns of the meter. */
-void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_meter *meter,
-                           struct pc_sample *row, enum pc_edge edge);
+/* A read that the pages alone cannot do. It leaves in the table what it learns of the counters. */
+void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
+                           struct pc_counter_reading *row, enum pc_edge edge);
 
-PC_HOT void pc_cursor_read(const struct pc_cursor *cursor, struct pc_meter *meter,
-                           struct pc_sample *row, enum pc_edge edge)
+PC_HOT void pc_cursor_read(const struct pc_cursor *cursor, struct pc_self_counters *counters,
+                           struct pc_counter_reading *row, enum pc_edge edge)
 {
-	if (!meter->is_all_mapped || !pc_mapped_try(&meter->mapped, row, edge))
-		pc_cursor_read_slowly(cursor, meter, row, edge);
+	if (!counters->is_all_mapped || !pc_mapped_try(&counters->mapped, row, edge))
+		pc_cursor_read_slowly(cursor, counters, row, edge);
 }
 
 /*
- * Opens a call of a region, whose start the caller then reads the meter into. The first only
+ * Opens a call of a region, whose start the caller then reads the counters into. The first only
  * tries the region that is expected, and gives NULL for any other.
  */
 PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name);
@@ -53,12 +54,13 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name);
 struct pc_record *pc_record_child(struct pc_record *parent, const char *name);
 
 /* now is the row that was read as the call ended. */
-PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_sample *now);
+PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
+                         const struct pc_counter_reading *now);
 
 /* The rest is how the two inline functions work. */
 
 int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name);
-int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_sample *now);
+int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_reading *now);
 
 PC_HOT struct pc_record *pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *region)
 {
@@ -101,9 +103,10 @@ PC_HOT int pc_cursor_ascend(struct pc_cursor *cursor)
 }
 
 /* Writes the other row of totals. Returns whether an event was without a counter for a while. */
-PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_sample *now)
+PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_counter_reading *now)
 {
-	const struct pc_sample *start = cursor->open->start, *last = start + cursor->n_events;
+	const struct pc_counter_reading *start = cursor->open->start,
+					*last = start + cursor->n_events;
 	const struct pc_total *before = pc_cursor_totals(cursor, cursor->open->calls);
 	struct pc_total *total = pc_cursor_totals(cursor, cursor->open->calls + 1);
 	int64_t wall_ns = now->value - start->value, any_lost = 0;
@@ -116,19 +119,20 @@ PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_s
 	while (start++ != last) {
 		now++, before++, total++;
 
-		struct pc_sample sum = before->sum;
+		struct pc_counter_reading sum = before->sum;
 		int64_t value = now->value - start->value, away = now->away_ns - start->away_ns;
 		int64_t lost = now->lost_ns - start->lost_ns;
 
-		total->sum = (struct pc_sample){ sum.value + value, sum.away_ns + away,
-			                         sum.lost_ns + lost };
+		total->sum = (struct pc_counter_reading){ sum.value + value, sum.away_ns + away,
+			                                  sum.lost_ns + lost };
 		pc_total_widen(total, before, value);
 		any_lost |= lost;
 	}
 	return any_lost;
 }
 
-PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_sample *now)
+PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
+                         const struct pc_counter_reading *now)
 {
 	const struct pc_record *region = cursor->open;
 

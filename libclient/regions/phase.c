@@ -1,14 +1,14 @@
 /*
- * Phases are one more lane, whose meter is a session of the daemon's on the whole process. The
- * daemon attaches to the threads that exist, and the kernel follows the rest.
+ * Phases are one more call tree, whose counters are a session of the daemon's on the whole process.
+ * The daemon attaches to the threads that exist, and the kernel follows the rest.
  */
 #include "libclient/regions/thread.h"
 
 static struct phases {
 	pthread_mutex_t lock;
 	struct pc_cursor cursor;
-	struct pc_meter meter;
-	struct pc_sample now[PC_ROW_MAX];
+	struct pc_self_counters counters;
+	struct pc_counter_reading now[PC_ROW_MAX];
 } * phases;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -23,25 +23,25 @@ static int begin(const char *name)
 	int r = pc_cursor_enter(&phases->cursor, name);
 
 	if (r == 0)
-		pc_cursor_read_slowly(&phases->cursor, &phases->meter, phases->cursor.open->start,
-		                      PC_BEGINNING);
+		pc_cursor_read_slowly(&phases->cursor, &phases->counters,
+		                      phases->cursor.open->start, PC_BEGINNING);
 	return r;
 }
 
 static int end(const char *name)
 {
-	pc_cursor_read_slowly(&phases->cursor, &phases->meter, phases->now, PC_ENDING);
+	pc_cursor_read_slowly(&phases->cursor, &phases->counters, phases->now, PC_ENDING);
 	return pc_cursor_end(&phases->cursor, name, phases->now);
 }
 
-static int prepare(struct pc_recorder *recorder)
+static int prepare(struct pc_shm_writer *writer)
 {
-	int r = pc_cursor_open(&phases->cursor, recorder, PC_RECORD_PHASES);
+	int r = pc_cursor_open(&phases->cursor, writer, PC_RECORD_PHASES);
 
 	if (r < 0)
 		return r;
-	pc_recorder_open_meter(recorder, &phases->meter, PC_SCOPE_PROCESS);
-	pc_cursor_meet_meter(&phases->cursor, &phases->meter);
+	pc_shm_writer_open_counters(writer, &phases->counters, PC_SCOPE_PROCESS);
+	pc_cursor_note_counters(&phases->cursor, &phases->counters);
 	return 0;
 }
 
@@ -51,10 +51,10 @@ static int with_phases(int (*step)(const char *), const char *name)
 		return 0;
 
 	PC_INSIDE;
-	struct pc_recorder *recorder = NULL;
+	struct pc_shm_writer *writer = NULL;
 
 	/* The thread's state is what has the report written at exit. */
-	int r = pc_recorder_get(&recorder);
+	int r = pc_shm_writer_get(&writer);
 	if (r == 0)
 		r = pc_thread_alloc();
 	if (r < 0)
@@ -64,8 +64,8 @@ static int with_phases(int (*step)(const char *), const char *name)
 		return pc_fail_no_memory();
 
 	pthread_mutex_lock(&phases->lock);
-	if (!phases->cursor.lane)
-		r = prepare(recorder);
+	if (!phases->cursor.root)
+		r = prepare(writer);
 	if (r == 0)
 		r = step(name);
 	pthread_mutex_unlock(&phases->lock);

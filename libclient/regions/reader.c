@@ -18,7 +18,7 @@ enum {
 /* What is known of a record that has been read. */
 struct seen {
 	json_t *node; /* NULL if the record was unusable */
-	uint32_t lane;
+	uint32_t root;
 	uint32_t depth;
 };
 
@@ -78,12 +78,12 @@ static void copy_record(const struct reader *reader, size_t index, struct copy *
 	} while (copy->is_torn && ++tries < COPY_TRIES);
 }
 
-static struct pc_value value_of(const struct reader *reader, size_t index, const struct copy *lane,
+static struct pc_value value_of(const struct reader *reader, size_t index, const struct copy *root,
                                 const struct copy *region)
 {
 	const struct pc_table_event *event = &reader->header.events[index];
 	bool is_published = reader->header.published >> index & 1;
-	const char *gap = *lane->name ? lane->name : NULL;
+	const char *partial_reason = *root->name ? root->name : NULL;
 	struct pc_value value = {
 		.event = event->name,
 		.mode = event->mode,
@@ -95,24 +95,25 @@ static struct pc_value value_of(const struct reader *reader, size_t index, const
 
 	if (!region->calls)
 		pc_value_withhold(&value, "no call has finished");
-	else if (!lane->has_counted)
-		pc_value_withhold(&value, gap ? gap : "the thread had no counters");
+	else if (!root->has_counted)
+		pc_value_withhold(&value,
+		                  partial_reason ? partial_reason : "the thread had no counters");
 	pc_value_measure(&value, &region->totals[1 + index].sum, region->totals[0].sum.value,
-	                 region->is_torn ? "it changed too fast to be read whole" : gap);
+	                 region->is_torn ? "it changed too fast to be read whole" : partial_reason);
 	return value;
 }
 
 /* The least and most of one call are known only for each term, where those take turns. */
-static json_t *count_of(const struct reader *reader, size_t index, const struct copy *lane,
+static json_t *count_of(const struct reader *reader, size_t index, const struct copy *root,
                         const struct copy *region)
 {
 	const struct pc_total *total = &region->totals[1 + index];
-	struct pc_value value = value_of(reader, index, lane, region);
+	struct pc_value value = value_of(reader, index, root, region);
 	bool has_terms = false;
 
 	for (size_t further = index + 1; further < reader->header.n_events; further++) {
 		if (reader->header.events[further].term_of == index + 1) {
-			struct pc_value term = value_of(reader, further, lane, region);
+			struct pc_value term = value_of(reader, further, root, region);
 
 			pc_value_add_term(&value, &term);
 			has_terms = true;
@@ -127,7 +128,7 @@ static json_t *count_of(const struct reader *reader, size_t index, const struct 
 	return count;
 }
 
-static json_t *share_of(const struct reader *reader, const struct copy *lane,
+static json_t *share_of(const struct reader *reader, const struct copy *root,
                         const struct copy *region)
 {
 	const struct pc_total *wall = &region->totals[0];
@@ -135,10 +136,10 @@ static json_t *share_of(const struct reader *reader, const struct copy *lane,
 
 	for (size_t i = 0; i < reader->header.n_events; i++)
 		if (!reader->header.events[i].term_of)
-			json_array_append_new(counts, count_of(reader, i, lane, region));
+			json_array_append_new(counts, count_of(reader, i, root, region));
 
 	return json_pack(
-		"{si si sI sI sI so* so* so}", "pid", reader->header.pid, "tid", lane->tid, "calls",
+		"{si si sI sI sI so* so* so}", "pid", reader->header.pid, "tid", root->tid, "calls",
 		(json_int_t)region->calls, "open",
 		(json_int_t)(region->begun > region->calls ? region->begun - region->calls : 0),
 		"wall_ns", (json_int_t)wall->sum.value, "wall_min_ns",
@@ -154,25 +155,25 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 			               (uint32_t)index, 0 };
 		return true;
 	}
-	if (record->kind > PC_RECORD_STRAY_END || record->parent >= index || !*record->name ||
+	if (record->kind > PC_RECORD_UNMATCHED_END || record->parent >= index || !*record->name ||
 	    record->calls > INT64_MAX || record->begun > INT64_MAX)
 		return false;
 
 	const struct seen *parent = &reader->seen[record->parent];
 	if (!parent->node || parent->depth == PC_REGION_DEPTH_MAX)
 		return false;
-	if (record->kind == PC_RECORD_STRAY_END) {
-		pc_tree_add_stray_ends(reader->tree, record->name, (json_int_t)record->calls);
+	if (record->kind == PC_RECORD_UNMATCHED_END) {
+		pc_tree_add_unmatched_ends(reader->tree, record->name, (json_int_t)record->calls);
 		return true;
 	}
 
-	struct copy lane = { 0 };
-	copy_record(reader, parent->lane, &lane);
+	struct copy root = { 0 };
+	copy_record(reader, parent->root, &root);
 
 	json_t *node = pc_tree_child(parent->node, record->name);
-	json_auto_t *share = share_of(reader, &lane, record);
-	reader->seen[index] = (struct seen){ node, parent->lane, parent->depth + 1 };
-	pc_tree_add_share(node, share, lane.kind == PC_RECORD_THREAD ? "threads" : NULL);
+	json_auto_t *share = share_of(reader, &root, record);
+	reader->seen[index] = (struct seen){ node, parent->root, parent->depth + 1 };
+	pc_tree_add_share(node, share, root.kind == PC_RECORD_THREAD ? "threads" : NULL);
 	return true;
 }
 

@@ -32,14 +32,14 @@ __attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *n
 
 STEP read_start_slowly(struct pc_thread *thread, struct pc_record *region)
 {
-	pc_cursor_read_slowly(thread->cursor, &thread->meter, region->start, PC_BEGINNING);
+	pc_cursor_read_slowly(thread->cursor, &thread->counters, region->start, PC_BEGINNING);
 	return leave(0);
 }
 
 STEP read_start(struct pc_thread *thread, struct pc_record *region)
 {
-	if (thread->meter.is_all_mapped &&
-	    pc_mapped_try(&thread->meter.mapped, region->start, PC_BEGINNING))
+	if (thread->counters.is_all_mapped &&
+	    pc_mapped_try(&thread->counters.mapped, region->start, PC_BEGINNING))
 		return leave(0);
 	return read_start_slowly(thread, region);
 }
@@ -70,7 +70,7 @@ STEP record_end(struct pc_thread *thread, const char *name)
 
 STEP end_slowly(struct pc_thread *thread, const char *name)
 {
-	pc_cursor_read_slowly(thread->cursor, &thread->meter, thread->now, PC_ENDING);
+	pc_cursor_read_slowly(thread->cursor, &thread->counters, thread->now, PC_ENDING);
 	return record_end(thread, name);
 }
 
@@ -82,8 +82,8 @@ int pc_region_end(const char *name)
 		return prepare_then(pc_region_end, name);
 
 	enter();
-	if (thread->meter.is_all_mapped &&
-	    pc_mapped_try(&thread->meter.mapped, thread->now, PC_ENDING))
+	if (thread->counters.is_all_mapped &&
+	    pc_mapped_try(&thread->counters.mapped, thread->now, PC_ENDING))
 		return record_end(thread, name);
 	return end_slowly(thread, name);
 }

@@ -29,15 +29,15 @@ static bool is_folder(const char *output)
 }
 
 /* A file of an earlier run is replaced. Processes of one run each get their own. */
-static void choose_path(const struct pc_recorder *recorder, const char *host, char path[PATH_SIZE])
+static void choose_path(const struct pc_shm_writer *writer, const char *host, char path[PATH_SIZE])
 {
-	const char *output = recorder->output, *extension = strrchr(strrchr(output, '/'), '.');
+	const char *output = writer->output, *extension = strrchr(strrchr(output, '/'), '.');
 	struct stat file = { 0 };
 	bool exists = stat(output, &file) == 0, has_slash = output[strlen(output) - 1] == '/';
 	char rank[24] = "", process[96] = "";
 
-	if (recorder->table->rank >= 0)
-		snprintf(rank, sizeof(rank), "-rank%d", recorder->table->rank);
+	if (writer->table->rank >= 0)
+		snprintf(rank, sizeof(rank), "-rank%d", writer->table->rank);
 	snprintf(process, sizeof(process), "-%s-%d", host, getpid());
 
 	if (is_folder(output)) {
@@ -50,9 +50,9 @@ static void choose_path(const struct pc_recorder *recorder, const char *host, ch
 		int stem = (int)(extension ? (size_t)(extension - output) : strlen(output));
 
 		snprintf(path, PATH_SIZE, "%.*s%s%s", stem, output, rank, output + stem);
-		if (recorder->is_in_forked_child ||
+		if (writer->is_in_forked_child ||
 		    (stat(path, &file) == 0 &&
-		     pc_timespec_ns(file.st_mtim) > recorder->started_date_ns))
+		     pc_timespec_ns(file.st_mtim) > writer->started_date_ns))
 			snprintf(path, PATH_SIZE, "%.*s%s%s%s", stem, output, rank, process,
 			         output + stem);
 	}
@@ -66,38 +66,38 @@ static int write_document(FILE *file, const void *document)
 }
 
 /* The table is in this process's memory, so the report needs nothing from the daemon. */
-static json_t *make_document(const struct pc_recorder *recorder)
+static json_t *make_document(const struct pc_shm_writer *writer)
 {
 	PC_AUTO(pc_tree_clear) struct pc_tree tree = pc_tree_new();
 	Pcd__Target target = PCD__TARGET__INIT;
 	Pcd__Session session = PCD__SESSION__INIT;
 	Pcd__Reading reading = PCD__READING__INIT;
-	char *note = (char *)recorder->note;
+	char *note = (char *)writer->note;
 	pid_t pid = getpid();
 
 	target.n_pids = 1;
 	target.pids = &pid;
-	session.id = recorder->session;
+	session.id = writer->session;
 	session.target = &target;
-	session.elapsed_ns = pc_now_ns() - recorder->started_ns;
+	session.elapsed_ns = pc_now_ns() - writer->started_ns;
 	session.ended = true;
 	session.n_notes = *note != '\0';
 	session.notes = &note;
 	reading.session = &session;
 
 	json_t *document = pc_document_new(&reading);
-	pc_table_read(recorder->table, PC_TABLE_SIZE, &tree);
+	pc_table_read(writer->table, PC_TABLE_SIZE, &tree);
 	pc_tree_into_document(&tree, document);
 	return document;
 }
 
 /* NULL unless the daemon still has this process's table. A new daemon reuses ids. */
-static struct pc_session *find_own_session(const struct pc_recorder *recorder)
+static struct pc_session *find_own_session(const struct pc_shm_writer *writer)
 {
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	char id[24];
 
-	snprintf(id, sizeof(id), "%" PRIu64, recorder->session);
+	snprintf(id, sizeof(id), "%" PRIu64, writer->session);
 	if (pc_session_find(id, &session) < 0)
 		return NULL;
 
@@ -107,20 +107,20 @@ static struct pc_session *find_own_session(const struct pc_recorder *recorder)
 	return is_ours ? PC_MOVE(session) : NULL;
 }
 
-static int write_own(const struct pc_recorder *recorder, const json_t *document, bool is_kept)
+static int write_own(const struct pc_shm_writer *writer, const json_t *document, bool is_kept)
 {
 	char path[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "%s", recorder->output);
-	PC_AUTO(close) int lock = is_folder(recorder->output) ? -1 : pc_lock_folder(dirname(path));
+	snprintf(path, sizeof(path), "%s", writer->output);
+	PC_AUTO(close) int lock = is_folder(writer->output) ? -1 : pc_lock_folder(dirname(path));
 
-	choose_path(recorder, text_field(document, "host"), path);
+	choose_path(writer, text_field(document, "host"), path);
 	int r = document ? pc_write_whole(path, write_document, document) : -ENOMEM;
 
 	if (r < 0 && is_kept)
 		pc_warn(PC_TOPIC_OUTPUT,
 		        "cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
-		        pc_quote(path).text, strerror(-r), recorder->session);
+		        pc_quote(path).text, strerror(-r), writer->session);
 	else if (r < 0)
 		pc_warn(PC_TOPIC_OUTPUT,
 		        "cannot write %s: %s; pcd no longer has the totals, so they are lost",
@@ -131,17 +131,17 @@ static int write_own(const struct pc_recorder *recorder, const json_t *document,
 void pc_report_file_write(void)
 {
 	PC_INSIDE;
-	const struct pc_recorder *recorder = pc_recorder_if_any();
+	const struct pc_shm_writer *writer = pc_shm_writer_if_any();
 
-	if (!recorder)
+	if (!writer)
 		return;
-	PC_AUTO(pc_session_free) struct pc_session *session = find_own_session(recorder);
+	PC_AUTO(pc_session_free) struct pc_session *session = find_own_session(writer);
 	bool is_collected = session && session->reply->session->collected;
-	bool wants_own = recorder->was_asked_for_file || (!is_collected && !recorder->is_for_layer);
-	json_auto_t *document = wants_own || pc_layer_writer ? make_document(recorder) : NULL;
+	bool wants_own = writer->was_asked_for_file || (!is_collected && !writer->is_for_papi);
+	json_auto_t *document = wants_own || pc_papi_writer ? make_document(writer) : NULL;
 
-	bool has_failed = wants_own && write_own(recorder, document, session) < 0;
-	has_failed |= pc_layer_writer && pc_layer_writer(document) < 0;
+	bool has_failed = wants_own && write_own(writer, document, session) < 0;
+	has_failed |= pc_papi_writer && pc_papi_writer(document) < 0;
 	if (session && !is_collected && !has_failed)
 		pc_session_stop(session, NULL);
 }

@@ -2,8 +2,9 @@
  * A region table: shared memory that a process writes, the daemon keeps, and a reader parses at
  * any moment, even as the process runs or after SIGKILL stopped it in mid-write.
  *
- * After the header come records of one size, which are only ever appended. They form trees, one
- * for each lane: a thread, a task, or the process's phases. One thread at a time writes a lane.
+ * After the header come records of one size, which are only ever appended. They form call
+ * trees: one for each thread, each task, and the process's phases. One thread at a time writes a
+ * tree.
  *
  * Nothing is ever seen half-written, because each change takes effect with one release store:
  *  - a record exists once its kind is set;
@@ -21,8 +22,8 @@
 enum {
 	PC_REGION_NAME_MAX = 255,
 	PC_REGION_DEPTH_MAX = 1024,
-	PC_LANE_PATHS_MAX = 16384,
-	PC_LANE_STRAYS_MAX = 64,
+	PC_THREAD_PATHS_MAX = 16384,
+	PC_THREAD_UNMATCHED_MAX = 64,
 };
 
 /* Why calls were left out. */
@@ -30,7 +31,7 @@ enum pc_drop {
 	PC_DROP_BAD_NAME,
 	PC_DROP_TOO_DEEP,
 	PC_DROP_TOO_MANY,
-	PC_DROP_STRAY_END, /* beyond those that are named */
+	PC_DROP_UNMATCHED_END, /* beyond those that are named */
 	PC_DROP_KINDS,
 };
 
@@ -72,17 +73,17 @@ struct pc_table_header {
 
 enum pc_record_kind {
 	PC_RECORD_UNUSED,
-	PC_RECORD_THREAD, /* the three kinds of lane; the name says why counts are missing, if any
+	PC_RECORD_THREAD, /* the three kinds of root; the name says why counts are missing, if any
 	                     are */
 	PC_RECORD_TASKS,
 	PC_RECORD_PHASES,
 	PC_RECORD_REGION,
-	PC_RECORD_STRAY_END, /* an end that matched no begin; its parent is the lane */
+	PC_RECORD_UNMATCHED_END, /* an end that matched no begin; its parent is the root */
 };
 
 /* The sums of one event's differences, or in a row's first place, of the wall clock's. */
 struct pc_total {
-	struct pc_sample sum;
+	struct pc_counter_reading sum;
 	int64_t min; /* of one call; above max while no call has been counted */
 	int64_t max;
 };
@@ -93,11 +94,11 @@ struct pc_record {
 	uint64_t begun;
 	uint64_t calls;
 
-	/* Of a lane. */
+	/* Of a root. */
 	int32_t tid; /* 0 once it has served several threads */
 	uint32_t has_counted;
 
-	/* The writer's own, which a reader ignores: see lane.h. */
+	/* The writer's own, which a reader ignores: see call_tree.h. */
 	struct pc_record *up;
 	struct pc_record *last_child;
 	struct pc_record *successor;
@@ -110,8 +111,8 @@ struct pc_record {
 
 	char name[PC_REGION_NAME_MAX + 1];
 
-	/* A row of samples from when the open call began, and then the two rows of totals. */
-	struct pc_sample start[];
+	/* A row of readings from when the open call began, and then the two rows of totals. */
+	struct pc_counter_reading start[];
 };
 
 _Static_assert(sizeof(struct pc_table_header) == 30784 && sizeof(struct pc_record) == 352 &&
@@ -128,7 +129,7 @@ _Static_assert(sizeof(struct pc_table_header) == 30784 && sizeof(struct pc_recor
 static inline size_t pc_record_size(size_t n_events)
 {
 	return sizeof(struct pc_record) +
-	       (1 + n_events) * (sizeof(struct pc_sample) + 2 * sizeof(struct pc_total));
+	       (1 + n_events) * (sizeof(struct pc_counter_reading) + 2 * sizeof(struct pc_total));
 }
 
 static inline size_t pc_table_capacity(size_t table_size, size_t n_events)

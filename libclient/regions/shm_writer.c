@@ -9,12 +9,12 @@
 #include "proto/text.h"
 
 enum {
-	/* Beyond these, a new thread shares the lane of one that has exited. */
-	OWN_THREAD_LANES = 4096,
+	/* Beyond these, a new thread shares the call tree of one that has exited. */
+	OWN_THREAD_TREES = 4096,
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static struct pc_recorder *_Atomic the_recorder;
+static struct pc_shm_writer *_Atomic the_writer;
 static pid_t first_pid;
 
 __attribute__((constructor(101))) static void note_first_pid(void)
@@ -22,13 +22,13 @@ __attribute__((constructor(101))) static void note_first_pid(void)
 	first_pid = getpid();
 }
 
-static const char *layer_events;
-int (*pc_layer_writer)(const json_t *document);
+static const char *papi_events;
+int (*pc_papi_writer)(const json_t *document);
 
-void pc_layer_take_regions(const char *events, int (*write)(const json_t *document))
+void pc_papi_take_regions(const char *events, int (*write)(const json_t *document))
 {
-	layer_events = events;
-	pc_layer_writer = write;
+	papi_events = events;
+	pc_papi_writer = write;
 }
 
 static const char *first_variable(const char *const *names)
@@ -104,7 +104,7 @@ static void describe_metrics(struct pc_table_header *table, const Pcd__Session *
 	}
 }
 
-static int map_table(struct pc_recorder *recorder, const Pcd__Session *session,
+static int map_table(struct pc_shm_writer *writer, const Pcd__Session *session,
                      const struct pc_fds *fds)
 {
 	if (fds->count != 1 || session->n_counts > PC_EVENTS_MAX)
@@ -132,179 +132,178 @@ static int map_table(struct pc_recorder *recorder, const Pcd__Session *session,
 	table->n_events = (uint32_t)session->n_counts;
 	__atomic_store_n(&table->magic, PC_TABLE_MAGIC, __ATOMIC_RELEASE);
 
-	recorder->table = table;
-	recorder->n_events = session->n_counts;
-	recorder->session = session->id;
-	snprintf(recorder->note, sizeof(recorder->note), "%s",
+	writer->table = table;
+	writer->n_events = session->n_counts;
+	writer->session = session->id;
+	snprintf(writer->note, sizeof(writer->note), "%s",
 	         session->n_notes ? session->notes[0] : "");
 	return 0;
 }
 
 /* Settled now, because the program may change its folder and its environment. */
-static void note_output(struct pc_recorder *recorder)
+static void note_output(struct pc_shm_writer *writer)
 {
 	const char *output = secure_getenv("PC_OUTPUT");
 	char folder[PATH_MAX] = ".";
 
 	if (!output)
 		output = "";
-	recorder->was_asked_for_file = *output != '\0';
+	writer->was_asked_for_file = *output != '\0';
 	if (*output != '/' && !getcwd(folder, sizeof(folder)))
 		memcpy(folder, ".", sizeof("."));
-	snprintf(recorder->output, sizeof(recorder->output), "%s%s%s", *output == '/' ? "" : folder,
+	snprintf(writer->output, sizeof(writer->output), "%s%s%s", *output == '/' ? "" : folder,
 	         *output == '/' ? "" : "/", output);
 }
 
-static int open_table(struct pc_recorder *recorder)
+static int open_table(struct pc_shm_writer *writer)
 {
-	struct pc_session_options options = { .events = layer_events ? layer_events
-		                                                     : pc_default_events(),
+	struct pc_session_options options = { .events = papi_events ? papi_events
+		                                                    : pc_default_events(),
 		                              .flags = PC_SESSION_KEEP };
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL, *stopped = NULL;
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 
 	int r = pc_request_start(&channel, &options,
-	                         layer_events ? NULL : secure_getenv("PC_METRICS"),
+	                         papi_events ? NULL : secure_getenv("PC_METRICS"),
 	                         PCD__START_REQUEST__ROLE__REGIONS, &reply, &fds);
 	if (r < 0)
 		return r;
-	r = map_table(recorder, reply->session, &fds);
+	r = map_table(writer, reply->session, &fds);
 	if (r < 0) {
 		pc_request_read(&channel, reply->session->id,
 		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &stopped);
 		return r;
 	}
 
-	snprintf(recorder->events, sizeof(recorder->events), "%s",
+	snprintf(writer->events, sizeof(writer->events), "%s",
 	         reply->session->n_metrics ? reply->session->events : options.events);
-	note_output(recorder);
-	recorder->is_for_layer = layer_events;
-	recorder->is_in_forked_child = first_pid && first_pid != getpid();
-	recorder->started_date_ns = pc_date_ns();
-	recorder->started_ns = pc_now_ns();
+	note_output(writer);
+	writer->is_for_papi = papi_events;
+	writer->is_in_forked_child = first_pid && first_pid != getpid();
+	writer->started_date_ns = pc_date_ns();
+	writer->started_ns = pc_now_ns();
 	return 1;
 }
 
-static void alloc_recorder(void)
+static void alloc_writer(void)
 {
 	/* A zeroed mutex is an unlocked one, which is just what a forked child needs. */
-	the_recorder = pc_alloc_unforked(sizeof(struct pc_recorder));
+	the_writer = pc_alloc_unforked(sizeof(struct pc_shm_writer));
 }
 
-static void start(struct pc_recorder *recorder)
+static void start(struct pc_shm_writer *writer)
 {
-	pthread_mutex_lock(&recorder->lock);
-	if (!recorder->state) {
-		int state = open_table(recorder);
+	pthread_mutex_lock(&writer->lock);
+	if (!writer->state) {
+		int state = open_table(writer);
 
 		if (state < 0) {
-			snprintf(recorder->failure, sizeof(recorder->failure), "%s",
+			snprintf(writer->failure, sizeof(writer->failure), "%s",
 			         pc_error_message());
-			pc_warn(PC_TOPIC_FAILURE, "regions are not counted: %s", recorder->failure);
+			pc_warn(PC_TOPIC_FAILURE, "regions are not counted: %s", writer->failure);
 		}
-		recorder->state = state;
+		writer->state = state;
 	}
-	pthread_mutex_unlock(&recorder->lock);
+	pthread_mutex_unlock(&writer->lock);
 }
 
-int pc_recorder_get(struct pc_recorder **ret)
+int pc_shm_writer_get(struct pc_shm_writer **ret)
 {
-	if (!the_recorder)
-		pthread_once(&once, alloc_recorder);
+	if (!the_writer)
+		pthread_once(&once, alloc_writer);
 
-	struct pc_recorder *recorder = the_recorder;
-	if (!recorder)
+	struct pc_shm_writer *writer = the_writer;
+	if (!writer)
 		return pc_fail_no_memory();
-	if (!recorder->state)
-		start(recorder);
+	if (!writer->state)
+		start(writer);
 
-	int state = recorder->state;
+	int state = writer->state;
 	if (state < 0) {
-		pc_error_point_to(recorder->failure);
+		pc_error_point_to(writer->failure);
 		return state;
 	}
-	*ret = recorder;
+	*ret = writer;
 	return 0;
 }
 
-struct pc_recorder *pc_recorder_if_any(void)
+struct pc_shm_writer *pc_shm_writer_if_any(void)
 {
-	struct pc_recorder *recorder = the_recorder;
+	struct pc_shm_writer *writer = the_writer;
 
-	return recorder && recorder->state > 0 ? recorder : NULL;
+	return writer && writer->state > 0 ? writer : NULL;
 }
 
-void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter *meter,
-                            enum pc_scope scope)
+void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
+                                 struct pc_self_counters *counters, enum pc_scope scope)
 {
-	int r = pc_meter_open(meter, recorder->events, scope, true);
+	int r = pc_self_counters_open(counters, writer->events, scope, true);
 
-	if (r == 0 && meter->n_events != recorder->n_events) {
-		pc_meter_close(meter);
+	if (r == 0 && counters->n_events != writer->n_events) {
+		pc_self_counters_close(counters);
 		r = pc_fail(-EPROTO,
 		            "pcd has changed how it counts these events since the program began");
 	}
 	if (r < 0)
-		meter->gap = pc_intern(pc_error_message());
+		counters->partial_reason = pc_intern(pc_error_message());
 }
 
-struct pc_record *pc_recorder_claim(struct pc_recorder *recorder)
+struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer)
 {
-	size_t capacity = pc_table_capacity(PC_TABLE_SIZE, recorder->n_events);
-	uint32_t *claimed = &recorder->table->n_records;
+	size_t capacity = pc_table_capacity(PC_TABLE_SIZE, writer->n_events);
+	uint32_t *claimed = &writer->table->n_records;
 
 	if (__atomic_load_n(claimed, __ATOMIC_RELAXED) >= capacity)
 		return NULL;
 	uint32_t index = __atomic_fetch_add(claimed, 1, __ATOMIC_RELAXED);
-	return index < capacity ? pc_table_record(recorder->table, recorder->n_events, index)
-	                        : NULL;
+	return index < capacity ? pc_table_record(writer->table, writer->n_events, index) : NULL;
 }
 
-uint32_t pc_recorder_index(const struct pc_recorder *recorder, const struct pc_record *record)
+uint32_t pc_shm_writer_index(const struct pc_shm_writer *writer, const struct pc_record *record)
 {
-	return (uint32_t)((size_t)((const char *)record - (const char *)(recorder->table + 1)) /
-	                  pc_record_size(recorder->n_events));
+	return (uint32_t)((size_t)((const char *)record - (const char *)(writer->table + 1)) /
+	                  pc_record_size(writer->n_events));
 }
 
-void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why)
+void pc_shm_writer_note_drop(struct pc_shm_writer *writer, enum pc_drop why)
 {
-	__atomic_fetch_add(&recorder->table->dropped[why], 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&writer->table->dropped[why], 1, __ATOMIC_RELAXED);
 }
 
-static struct pc_record **idle_lanes(struct pc_recorder *recorder, enum pc_record_kind kind)
+static struct pc_record **idle_trees(struct pc_shm_writer *writer, enum pc_record_kind kind)
 {
-	return kind == PC_RECORD_THREAD ? &recorder->idle_threads : &recorder->idle_tasks;
+	return kind == PC_RECORD_THREAD ? &writer->idle_threads : &writer->idle_tasks;
 }
 
-struct pc_record *pc_recorder_take_lane(struct pc_recorder *recorder, enum pc_record_kind kind)
+struct pc_record *pc_shm_writer_take_tree(struct pc_shm_writer *writer, enum pc_record_kind kind)
 {
-	struct pc_record **idle = idle_lanes(recorder, kind), *lane;
+	struct pc_record **idle = idle_trees(writer, kind), *root;
 
-	pthread_mutex_lock(&recorder->lock);
-	bool has_room = recorder->n_thread_lanes < OWN_THREAD_LANES &&
-	                __atomic_load_n(&recorder->table->n_records, __ATOMIC_RELAXED) <
-	                        pc_table_capacity(PC_TABLE_SIZE, recorder->n_events) / 2;
+	pthread_mutex_lock(&writer->lock);
+	bool has_room = writer->n_thread_trees < OWN_THREAD_TREES &&
+	                __atomic_load_n(&writer->table->n_records, __ATOMIC_RELAXED) <
+	                        pc_table_capacity(PC_TABLE_SIZE, writer->n_events) / 2;
 
 	if (*idle && (kind == PC_RECORD_TASKS || (kind == PC_RECORD_THREAD && !has_room))) {
-		lane = *idle;
-		*idle = lane->successor;
-		__atomic_store_n(&lane->tid, 0, __ATOMIC_RELAXED);
-	} else if ((lane = pc_recorder_claim(recorder))) {
-		lane->tid = kind == PC_RECORD_THREAD ? gettid() : 0;
-		recorder->n_thread_lanes += kind == PC_RECORD_THREAD;
-		__atomic_store_n(&lane->kind, kind, __ATOMIC_RELEASE);
+		root = *idle;
+		*idle = root->successor;
+		__atomic_store_n(&root->tid, 0, __ATOMIC_RELAXED);
+	} else if ((root = pc_shm_writer_claim(writer))) {
+		root->tid = kind == PC_RECORD_THREAD ? gettid() : 0;
+		writer->n_thread_trees += kind == PC_RECORD_THREAD;
+		__atomic_store_n(&root->kind, kind, __ATOMIC_RELEASE);
 	}
-	pthread_mutex_unlock(&recorder->lock);
-	return lane;
+	pthread_mutex_unlock(&writer->lock);
+	return root;
 }
 
-void pc_recorder_return_lane(struct pc_recorder *recorder, struct pc_record *lane)
+void pc_shm_writer_return_tree(struct pc_shm_writer *writer, struct pc_record *root)
 {
-	struct pc_record **idle = idle_lanes(recorder, lane->kind);
+	struct pc_record **idle = idle_trees(writer, root->kind);
 
-	pthread_mutex_lock(&recorder->lock);
-	lane->successor = *idle;
-	*idle = lane;
-	pthread_mutex_unlock(&recorder->lock);
+	pthread_mutex_lock(&writer->lock);
+	root->successor = *idle;
+	*idle = root;
+	pthread_mutex_unlock(&writer->lock);
 }

@@ -9,7 +9,7 @@
 #include "libclient/regions/shm_format.h"
 #include "proto/error.h"
 
-struct pc_recorder {
+struct pc_shm_writer {
 	_Atomic int
 		state; /* 0 before the first use, then 1, or the negative errno of the failure */
 	pthread_mutex_t lock;
@@ -23,34 +23,35 @@ struct pc_recorder {
 	char note[PC_MESSAGE_SIZE]; /* what the default events lack */
 	bool was_asked_for_file;
 	bool is_in_forked_child;
-	bool is_for_layer; /* the layer chose its events, and alone writes its report */
+	bool is_for_papi; /* the PAPI library chose its events, and alone writes its report */
 	char events[PC_EVENT_LIST_MAX + 1];
 	char output[2 * PATH_MAX]; /* PC_OUTPUT as an absolute path */
 
-	size_t n_thread_lanes;
+	size_t n_thread_trees;
 	struct pc_record *idle_threads, *idle_tasks; /* linked through successor */
 };
 
 /* Sets the table up on the first call. If that fails, it warns once, and then fails quickly. */
-int pc_recorder_get(struct pc_recorder **ret);
+int pc_shm_writer_get(struct pc_shm_writer **ret);
 
 /* NULL unless this process has a table. */
-struct pc_recorder *pc_recorder_if_any(void);
+struct pc_shm_writer *pc_shm_writer_if_any(void);
 
-/* Opens the table's events. On failure the meter reads only the clock, and its gap says why. */
-void pc_recorder_open_meter(const struct pc_recorder *recorder, struct pc_meter *meter,
-                            enum pc_scope scope);
+/* Opens the table's events. On failure they read only the clock, and partial_reason says why. */
+void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
+                                 struct pc_self_counters *counters, enum pc_scope scope);
 
 /* A zeroed record, still unused, or NULL if the table is full. Takes no lock. */
-struct pc_record *pc_recorder_claim(struct pc_recorder *recorder);
-uint32_t pc_recorder_index(const struct pc_recorder *recorder, const struct pc_record *record);
+struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer);
+uint32_t pc_shm_writer_index(const struct pc_shm_writer *writer, const struct pc_record *record);
 
 void pc_table_event_make_partial(struct pc_table_event *event, const char *reason);
-void pc_recorder_note_drop(struct pc_recorder *recorder, enum pc_drop why);
+void pc_shm_writer_note_drop(struct pc_shm_writer *writer, enum pc_drop why);
 
-/* An empty lane, or one that an earlier thread or task has finished with. NULL if none is left. */
-struct pc_record *pc_recorder_take_lane(struct pc_recorder *recorder, enum pc_record_kind kind);
-void pc_recorder_return_lane(struct pc_recorder *recorder, struct pc_record *lane);
+/* An empty call tree, or one that an earlier thread or task has finished with. NULL if none is
+ * left. */
+struct pc_record *pc_shm_writer_take_tree(struct pc_shm_writer *writer, enum pc_record_kind kind);
+void pc_shm_writer_return_tree(struct pc_shm_writer *writer, struct pc_record *root);
 
-/* What pc_layer_take_regions() was given, or NULL. */
-extern int (*pc_layer_writer)(const json_t *document);
+/* What pc_papi_take_regions() was given, or NULL. */
+extern int (*pc_papi_writer)(const json_t *document);

@@ -1,7 +1,7 @@
 /*
- * When a task is switched out, its lane keeps the meter's row of that moment. When it is switched
- * in, on any thread, the start of each open region moves by however much the meter's row differs.
- * So regions need know nothing of tasks, and a switch with no region open reads nothing.
+ * When a task is switched out, its call tree keeps the counters' row of that moment. When it is
+ * switched in, on any thread, the start of each open region moves by however much the counters' row
+ * differs. So regions need know nothing of tasks, and a switch with no region open reads nothing.
  */
 #include <stdatomic.h>
 
@@ -33,16 +33,17 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 	thread->task = task;
 
 	struct pc_cursor *cursor = pc_thread_running(thread);
-	int r = cursor->lane ? pc_thread_prepare() : 0;
-	if (r < 0 || !cursor->lane || cursor->open == cursor->lane)
+	int r = cursor->root ? pc_thread_prepare() : 0;
+	if (r < 0 || !cursor->root || cursor->open == cursor->root)
 		return r;
 
-	const struct pc_sample *paused = cursor->lane->start;
-	pc_cursor_read(cursor, &thread->meter, thread->now, PC_BEGINNING);
+	const struct pc_counter_reading *paused = cursor->root->start;
+	pc_cursor_read(cursor, &thread->counters, thread->now, PC_BEGINNING);
 	for (struct pc_record *region = cursor->open; region->up; region = region->up) {
 		region->start[0].value += thread->now[0].value - paused[0].value;
 		for (size_t i = 1; i <= cursor->n_events; i++)
-			pc_sample_add_difference(&region->start[i], &paused[i], &thread->now[i]);
+			pc_counter_reading_add_difference(&region->start[i], &paused[i],
+			                                  &thread->now[i]);
 		pc_row_set_version(region->start, 0);
 	}
 	return 0;

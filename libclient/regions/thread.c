@@ -25,7 +25,7 @@ static void on_thread_exit(void *data)
 	if (thread->task)
 		pc_thread_switch_out(thread);
 	pc_cursor_close(&thread->own);
-	pc_meter_close(&thread->meter);
+	pc_self_counters_close(&thread->counters);
 	munmap(thread, sizeof(*thread));
 }
 
@@ -67,8 +67,8 @@ void pc_thread_switch_out(struct pc_thread *thread)
 {
 	struct pc_cursor *cursor = pc_thread_running(thread);
 
-	if (cursor->open != cursor->lane)
-		pc_cursor_read(cursor, &thread->meter, cursor->lane->start, PC_ENDING);
+	if (cursor->open != cursor->root)
+		pc_cursor_read(cursor, &thread->counters, cursor->root->start, PC_ENDING);
 	if (thread->task)
 		thread->task->is_running = false;
 	thread->cursor = NULL;
@@ -76,9 +76,9 @@ void pc_thread_switch_out(struct pc_thread *thread)
 
 int pc_thread_prepare(void)
 {
-	struct pc_recorder *recorder = NULL;
+	struct pc_shm_writer *writer = NULL;
 
-	int r = pc_recorder_get(&recorder);
+	int r = pc_shm_writer_get(&writer);
 	if (r == 0)
 		r = pc_thread_alloc();
 	if (r < 0)
@@ -86,16 +86,16 @@ int pc_thread_prepare(void)
 
 	struct pc_thread *thread = pc_self;
 	struct pc_cursor *cursor = pc_thread_running(thread);
-	if (!cursor->lane)
-		r = pc_cursor_open(cursor, recorder,
+	if (!cursor->root)
+		r = pc_cursor_open(cursor, writer,
 		                   thread->task ? PC_RECORD_TASKS : PC_RECORD_THREAD);
 	if (r < 0)
 		return r;
 
-	if (!thread->tried_meter)
-		pc_recorder_open_meter(recorder, &thread->meter, PC_SCOPE_THREAD);
-	thread->tried_meter = true;
-	pc_cursor_meet_meter(cursor, &thread->meter);
+	if (!thread->tried_counters)
+		pc_shm_writer_open_counters(writer, &thread->counters, PC_SCOPE_THREAD);
+	thread->tried_counters = true;
+	pc_cursor_note_counters(cursor, &thread->counters);
 	thread->cursor = cursor;
 	return 0;
 }

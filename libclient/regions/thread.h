@@ -14,9 +14,9 @@ struct pc_task {
 struct pc_thread {
 	struct pc_cursor
 		*cursor; /* the running task's or the thread's own; NULL until all is ready */
-	struct pc_meter meter;
-	struct pc_sample now[PC_ROW_MAX];
-	bool tried_meter;
+	struct pc_self_counters counters;
+	struct pc_counter_reading now[PC_ROW_MAX];
+	bool tried_counters;
 
 	struct pc_task *task; /* NULL while the thread runs its own code */
 	struct pc_cursor own;

@@ -21,7 +21,7 @@ void pc_tree_clear_at_exit(struct pc_tree *tree)
 {
 	json_decref(tree->regions);
 	json_decref(tree->phases);
-	json_decref(tree->stray_ends);
+	json_decref(tree->unmatched_ends);
 	json_decref(tree->dropped);
 	json_decref(tree->origins);
 	json_decref(tree->metrics);
@@ -72,11 +72,11 @@ static void add_to_tally(json_t *tally, const char *key, json_int_t count)
 		pc_field_add(tally, more, key);
 }
 
-void pc_tree_add_stray_ends(struct pc_tree *tree, const char *name, json_int_t calls)
+void pc_tree_add_unmatched_ends(struct pc_tree *tree, const char *name, json_int_t calls)
 {
 	json_auto_t *text = pc_json_text(name);
 
-	add_to_tally(tree->stray_ends, text_of(text), calls);
+	add_to_tally(tree->unmatched_ends, text_of(text), calls);
 }
 
 void pc_tree_add_dropped(struct pc_tree *tree, const char *why, json_int_t count)
@@ -145,7 +145,7 @@ static void copy_common_origin(const json_t *origins, json_t *document)
 
 void pc_tree_into_document(struct pc_tree *tree, json_t *document)
 {
-	json_auto_t *empty = json_array(), *regions = json_array(), *stray_ends = json_array();
+	json_auto_t *empty = json_array(), *regions = json_array(), *unmatched_ends = json_array();
 	const char *name;
 	json_t *calls;
 
@@ -155,11 +155,11 @@ void pc_tree_into_document(struct pc_tree *tree, json_t *document)
 	for (size_t i = 0; i < json_array_size(regions); i++)
 		apply_metrics(json_array_get(regions, i), tree->metrics);
 
-	json_object_foreach (tree->stray_ends, name, calls)
-		json_array_append_new(stray_ends,
+	json_object_foreach (tree->unmatched_ends, name, calls)
+		json_array_append_new(unmatched_ends,
 		                      json_pack("{ss sO}", "name", name, "calls", calls));
-	if (json_array_size(stray_ends))
-		json_object_set(document, "unmatched_ends", stray_ends);
+	if (json_array_size(unmatched_ends))
+		json_object_set(document, "unmatched_ends", unmatched_ends);
 	if (json_object_size(tree->dropped))
 		json_object_set(document, "dropped", tree->dropped);
 	copy_common_origin(tree->origins, document);

@@ -8,7 +8,7 @@
 struct pc_tree {
 	json_t *regions; /* a node with no name of its own */
 	json_t *phases;  /* the same */
-	json_t *stray_ends;
+	json_t *unmatched_ends;
 	json_t *dropped;
 	json_t *origins;
 	json_t *metrics;
@@ -24,7 +24,7 @@ json_t *pc_tree_child(json_t *node, const char *name);
 /* Adds calls, wall time and counts to a node. With a key, the share is also listed under it. */
 void pc_tree_add_share(json_t *node, json_t *share, const char *key);
 
-void pc_tree_add_stray_ends(struct pc_tree *tree, const char *name, json_int_t calls);
+void pc_tree_add_unmatched_ends(struct pc_tree *tree, const char *name, json_int_t calls);
 void pc_tree_add_dropped(struct pc_tree *tree, const char *why, json_int_t count);
 
 /* Every region will have this metric. One of a name that is known already is ignored. */
