@@ -1,5 +1,5 @@
 #include "cli/job_totals.h"
-#include "cli/results.h"
+#include "cli/read_session.h"
 #include "cli/verbs.h"
 
 static int print_intervals(const struct options *options)

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/output/human.h"
 #include "cli/private_daemon.h"
-#include "cli/results.h"
+#include "cli/read_session.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
 #include "proto/text.h"

@@ -1,4 +1,4 @@
-#include "cli/results.h"
+#include "cli/read_session.h"
 #include "cli/top/screen.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
@@ -8,7 +8,8 @@ enum {
 	DEFAULT_INTERVAL_MS = 1000,
 };
 
-static int run_batch(struct board *board, struct order order, uint64_t interval_ms, uint64_t rounds)
+static int run_batch(struct top_model *model, struct order order, uint64_t interval_ms,
+                     uint64_t rounds)
 {
 	struct ticker ticker = ticker_start(interval_ms);
 
@@ -18,15 +19,15 @@ static int run_batch(struct board *board, struct order order, uint64_t interval_
 		struct tm local;
 
 		nanosleep(&pause, NULL);
-		if (board_update(board) < 0) {
+		if (top_update(model) < 0) {
 			say("%s", pc_last_error());
 			continue;
 		}
-		PC_AUTO(free) char *text = layout_render(board, order, 0);
+		PC_AUTO(free) char *text = layout_render(model, order, 0);
 		time_t now = time(NULL);
 
 		strftime(clock, sizeof(clock), "%T", localtime_r(&now, &local));
-		printf("%s%s  %s\n%s", done ? "\n" : "", clock, layout_caption(board).text,
+		printf("%s%s  %s\n%s", done ? "\n" : "", clock, layout_caption(model).text,
 		       text ? text : "");
 	}
 	return 0;
@@ -46,20 +47,20 @@ static enum view view_named(const char *name)
 int verb_top(const struct options *options)
 {
 	const char *name = options->operands[0];
-	PC_AUTO(board_clear) struct board board = { .view = name ? view_named(name) : VIEW_ANY };
+	PC_AUTO(top_clear) struct top_model model = { .view = name ? view_named(name) : VIEW_ANY };
 	bool is_batch = options->batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 	struct order order = { .column = 1 };
 
-	if (name && board.view == VIEW_ANY)
+	if (name && model.view == VIEW_ANY)
 		return usage_error("'pcctl top' shows jobs, cgroups or cpus, not '%s'",
 		                   pc_quote(name).text);
-	int r = board_update(&board);
+	int r = top_update(&model);
 	if (r < 0)
 		return r;
-	if (options->sort && layout_find_column(&board, options->sort, &order.column) < 0 &&
-	    board.rows)
+	if (options->sort && layout_find_column(&model, options->sort, &order.column) < 0 &&
+	    model.rows)
 		return usage_error("%s", pc_last_error());
 	return (is_batch ? run_batch : screen_run)(
-		&board, order, options->interval_ms ? options->interval_ms : DEFAULT_INTERVAL_MS,
+		&model, order, options->interval_ms ? options->interval_ms : DEFAULT_INTERVAL_MS,
 		options->iterations);
 }

@@ -2,10 +2,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "cli/kernels.h"
 #include "cli/output/csv.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
+#include "cli/validate_workloads.h"
 #include "cli/verbs.h"
 #include "libclient/results/document.h"
 #include "libclient/results/fields.h"
@@ -28,13 +28,13 @@ static char *written_memory(size_t size)
 	return memory;
 }
 
-static int measure(const struct kernel *kernel, struct pc_value *ret)
+static int measure(const struct workload *workload, struct pc_value *ret)
 {
 	PC_AUTO(pc_set_close) struct pc_set *set = NULL;
-	size_t size = kernel->needs_memory ? kernels_memory_size() : 0;
+	size_t size = workload->needs_memory ? workloads_memory_size() : 0;
 	const struct pc_reading *reading = NULL;
 
-	int r = pc_set_open(kernel->event, PC_SCOPE_THREAD, &set);
+	int r = pc_set_open(workload->event, PC_SCOPE_THREAD, &set);
 	if (r < 0)
 		return r;
 	char *memory = size ? written_memory(size) : NULL;
@@ -42,7 +42,7 @@ static int measure(const struct kernel *kernel, struct pc_value *ret)
 		return pc_fail(-EOPNOTSUPP, "this check needs %s of memory", human_size(size).text);
 
 	r = pc_set_start(set);
-	kernel->run(kernel->rounds, memory, size);
+	workload->run(workload->rounds, memory, size);
 	if (r == 0)
 		r = pc_set_stop(set, &reading);
 	if (r == 0)
@@ -52,20 +52,20 @@ static int measure(const struct kernel *kernel, struct pc_value *ret)
 	return r;
 }
 
-static int check(const struct kernel *kernel, json_t *checks)
+static int check(const struct workload *workload, json_t *checks)
 {
-	double expected = (double)kernel->rounds * kernel->per_round;
+	double expected = (double)workload->rounds * workload->per_round;
 	struct pc_value value = { .status = PC_NOT_COUNTED };
 	const char *result = "unavailable", *reason = NULL;
 
-	int r = measure(kernel, &value);
+	int r = measure(workload, &value);
 	if (r < 0 && r != -EOPNOTSUPP && r != -EACCES && r != -ENOENT)
 		return r;
 
-	bool is_in_range = (double)value.count >= expected * kernel->least &&
-	                   (double)value.count <= expected * kernel->most;
+	bool is_in_range = (double)value.count >= expected * workload->least &&
+	                   (double)value.count <= expected * workload->most;
 	struct phrase range = phrase("outside the range that passes, %.0f to %.0f",
-	                             expected * kernel->least, expected * kernel->most);
+	                             expected * workload->least, expected * workload->most);
 
 	bool is_unavailable =
 		value.status == PC_NOT_COUNTED || strcmp(value.reason, PC_REASON_OTHER_CORES) == 0;
@@ -80,12 +80,12 @@ static int check(const struct kernel *kernel, json_t *checks)
 	}
 
 	return json_array_append_new(
-		checks, json_pack("{ss ss sI sI sI so ss ss*}", "event", kernel->event, "result",
+		checks, json_pack("{ss ss sI sI sI so ss ss*}", "event", workload->event, "result",
 	                          result, "expected", (json_int_t)expected, "least",
-	                          (json_int_t)(expected * kernel->least), "most",
-	                          (json_int_t)(expected * kernel->most), "measured",
+	                          (json_int_t)(expected * workload->least), "most",
+	                          (json_int_t)(expected * workload->most), "measured",
 	                          is_unavailable ? json_null() : json_integer(value.count), "work",
-	                          kernel->work, "reason", reason));
+	                          workload->work, "reason", reason));
 }
 
 static void print_table(const json_t *checks)
@@ -126,14 +126,15 @@ int verb_validate(const struct options *options)
 	bool has_failed = false;
 
 	keep_to_first_cpu();
-	for (const struct kernel *kernel = kernels; kernel->event; kernel++) {
-		int r = check(kernel, checks);
+	for (const struct workload *workload = workloads; workload->event; workload++) {
+		int r = check(workload, checks);
 
 		if (r < 0)
 			return r;
-		has_failed |= strcmp(text_field(json_array_get(checks, (size_t)(kernel - kernels)),
-		                                "result"),
-		                     "failed") == 0;
+		has_failed |=
+			strcmp(text_field(json_array_get(checks, (size_t)(workload - workloads)),
+		                          "result"),
+		               "failed") == 0;
 	}
 
 	if (options->format == FORMAT_JSON)

@@ -1,6 +1,6 @@
 /*
  * evhttp limits neither the number of connections nor their age: its timeout starts again with each
- * byte. So each connection takes a seat, for a fixed time. When all are taken the oldest gives way,
+ * byte. So each connection is kept for a fixed time, and past a limit the oldest is closed,
  * so that idle connections cannot keep Prometheus out.
  */
 #include "cli/export/http.h"
@@ -20,75 +20,78 @@
 #include "proto/text.h"
 
 enum {
-	SEATS = 32,
-	SEAT_SECONDS = 15,
+	CONNECTIONS_MAX = 32,
+	CONNECTION_SECONDS = 15,
 	HEADERS_MAX = 8192,
 };
 
-static struct seat {
+static struct connection {
 	struct bufferevent *stream; /* with a reference of ours, so that it outlasts evhttp's */
 	struct event *timer;
 	uint64_t taken_ns;
-} seats[SEATS];
+} connections[CONNECTIONS_MAX];
 
 PC_DEFINE_AUTO(struct event_base *, event_base_free)
 PC_DEFINE_AUTO(struct evhttp *, evhttp_free)
 PC_DEFINE_AUTO(struct event *, event_free)
 
 /* evhttp takes its callbacks away when it closes a connection. */
-static bool is_open(const struct seat *seat)
+static bool is_open(const struct connection *connection)
 {
 	bufferevent_event_cb on_event = NULL;
 
-	if (seat->stream)
-		bufferevent_getcb(seat->stream, NULL, NULL, &on_event, NULL);
+	if (connection->stream)
+		bufferevent_getcb(connection->stream, NULL, NULL, &on_event, NULL);
 	return on_event;
 }
 
-static void vacate(struct seat *seat)
+static void vacate(struct connection *connection)
 {
-	if (is_open(seat))
-		bufferevent_trigger_event(seat->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT, 0);
-	if (seat->stream)
-		bufferevent_decref(PC_MOVE(seat->stream));
-	if (seat->timer)
-		event_free(PC_MOVE(seat->timer));
+	if (is_open(connection))
+		bufferevent_trigger_event(connection->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT,
+		                          0);
+	if (connection->stream)
+		bufferevent_decref(PC_MOVE(connection->stream));
+	if (connection->timer)
+		event_free(PC_MOVE(connection->timer));
 }
 
-static void on_time_up(int fd, short what, void *seat)
+static void on_time_up(int fd, short what, void *connection)
 {
 	(void)fd, (void)what;
-	vacate(seat);
+	vacate(connection);
 }
 
 /* evhttp would buffer without end a chunk's size line, or what comes during the reply. */
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *data)
 {
-	const struct seat *seat = data;
+	const struct connection *connection = data;
 
-	if (change->n_added && evbuffer_get_length(input) > (size_t)2 * HEADERS_MAX && seat->timer)
-		event_active(seat->timer, EV_TIMEOUT, 0);
+	if (change->n_added && evbuffer_get_length(input) > (size_t)2 * HEADERS_MAX &&
+	    connection->timer)
+		event_active(connection->timer, EV_TIMEOUT, 0);
 }
 
 static struct bufferevent *on_connection(struct event_base *base, void *data)
 {
-	struct seat *seat = seats;
+	struct connection *connection = connections;
 
 	(void)data;
-	for (struct seat *other = seats; other < seats + SEATS && is_open(seat); other++)
-		if (!is_open(other) || other->taken_ns < seat->taken_ns)
-			seat = other;
-	vacate(seat);
+	for (struct connection *other = connections;
+	     other < connections + CONNECTIONS_MAX && is_open(connection); other++)
+		if (!is_open(other) || other->taken_ns < connection->taken_ns)
+			connection = other;
+	vacate(connection);
 
-	*seat = (struct seat){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
-		               evtimer_new(base, on_time_up, seat), pc_now_ns() };
-	if (seat->stream) {
-		bufferevent_incref(seat->stream);
-		evbuffer_add_cb(bufferevent_get_input(seat->stream), on_input, seat);
+	*connection = (struct connection){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
+		                           evtimer_new(base, on_time_up, connection), pc_now_ns() };
+	if (connection->stream) {
+		bufferevent_incref(connection->stream);
+		evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
 	}
-	if (seat->timer)
-		evtimer_add(seat->timer, &(struct timeval){ .tv_sec = SEAT_SECONDS });
-	return seat->stream;
+	if (connection->timer)
+		evtimer_add(connection->timer, &(struct timeval){ .tv_sec = CONNECTION_SECONDS });
+	return connection->stream;
 }
 
 static void append(const char *text, size_t size, void *buffer)
@@ -225,7 +228,8 @@ int http_serve(const char *address)
 	int r = listen_on(server, address);
 	if (r == 0 && event_base_dispatch(base) < 0)
 		r = pc_fail(-EIO, "the event loop failed: %m");
-	for (struct seat *seat = seats; seat < seats + SEATS; seat++)
-		vacate(seat);
+	for (struct connection *connection = connections;
+	     connection < connections + CONNECTIONS_MAX; connection++)
+		vacate(connection);
 	return r;
 }

@@ -10,15 +10,15 @@
 
 enum {
 	NAME_WIDTH_MIN = 12,
-	NOW = BOARD_HISTORY - 1,
+	NOW = TOP_HISTORY - 1,
 };
 
-/* n_events if the board has no such event. */
-static size_t find_event(const struct board *board, const char *key)
+/* n_events if the model has no such event. */
+static size_t find_event(const struct top_model *model, const char *key)
 {
 	size_t i = 0;
 
-	while (i < board->n_events && strcmp(event_key(board->events[i].spelling).text, key) != 0)
+	while (i < model->n_events && strcmp(event_key(model->events[i].spelling).text, key) != 0)
 		i++;
 	return i;
 }
@@ -28,49 +28,49 @@ struct extras {
 	size_t instructions, cycles, ipc_column, coverage_column;
 };
 
-static struct extras extras_of(const struct board *board)
+static struct extras extras_of(const struct top_model *model)
 {
-	struct extras extras = { find_event(board, "instructions"), find_event(board, "cycles"),
-		                 SIZE_MAX, 1 + board->n_events };
+	struct extras extras = { find_event(model, "instructions"), find_event(model, "cycles"),
+		                 SIZE_MAX, 1 + model->n_events };
 
-	if (MAX(extras.instructions, extras.cycles) < board->n_events)
+	if (MAX(extras.instructions, extras.cycles) < model->n_events)
 		extras.ipc_column = extras.coverage_column++;
 	return extras;
 }
 
-size_t layout_count_columns(const struct board *board)
+size_t layout_count_columns(const struct top_model *model)
 {
-	return extras_of(board).coverage_column + 1;
+	return extras_of(model).coverage_column + 1;
 }
 
-static bool is_clock(const struct board_event *event)
+static bool is_clock(const struct top_event *event)
 {
 	return strcmp(event->unit, "ns") == 0;
 }
 
-static struct phrase title_of(const struct board *board, size_t column)
+static struct phrase title_of(const struct top_model *model, size_t column)
 {
 	static const char *const names[] = { "JOB", "CGROUP", "CPU" };
 
 	if (column == 0)
-		return phrase("%s", names[board->view]);
-	if (column > board->n_events)
-		return phrase(column == extras_of(board).ipc_column ? "IPC" : "COVERAGE");
+		return phrase("%s", names[model->view]);
+	if (column > model->n_events)
+		return phrase(column == extras_of(model).ipc_column ? "IPC" : "COVERAGE");
 
-	const struct board_event *event = &board->events[column - 1];
+	const struct top_event *event = &model->events[column - 1];
 	return is_clock(event)
 	               ? phrase("%s", event->spelling)
 	               : phrase("%s%s%s/s", event->spelling, *event->unit ? " " : "", event->unit);
 }
 
-int layout_find_column(const struct board *board, const char *name, size_t *ret)
+int layout_find_column(const struct top_model *model, const char *name, size_t *ret)
 {
 	struct phrase known = phrase("name");
 
-	for (size_t i = 0; i < layout_count_columns(board); i++) {
-		struct phrase title = title_of(board, i);
+	for (size_t i = 0; i < layout_count_columns(model); i++) {
+		struct phrase title = title_of(model, i);
 		const char *plain =
-			i && i <= board->n_events ? board->events[i - 1].spelling : title.text;
+			i && i <= model->n_events ? model->events[i - 1].spelling : title.text;
 
 		if (strcasecmp(name, title.text) == 0 ||
 		    strcasecmp(name, i ? plain : "name") == 0) {
@@ -85,7 +85,7 @@ int layout_find_column(const struct board *board, const char *name, size_t *ret)
 }
 
 /* qsort has no room for these. */
-static const struct board *shown;
+static const struct top_model *shown;
 static struct extras shown_extras;
 static struct order shown_order;
 static size_t n_shown_events;
@@ -157,10 +157,10 @@ static struct phrase history_of(const struct row *row)
 
 	if (column == 0 || column == shown_extras.coverage_column)
 		column = 1;
-	for (size_t i = 0; i < BOARD_HISTORY; i++)
+	for (size_t i = 0; i < TOP_HISTORY; i++)
 		if (isfinite(number_of(row, column, i)))
 			peak = MAX(peak, number_of(row, column, i));
-	for (size_t i = 0; i < BOARD_HISTORY; i++) {
+	for (size_t i = 0; i < TOP_HISTORY; i++) {
 		double number = number_of(row, column, i);
 
 		end = stpcpy(end,
@@ -186,7 +186,7 @@ static bool is_shown(size_t column)
 
 static void add_row(table_t *table, const struct row *row, size_t name_width)
 {
-	struct phrase texts[BOARD_EVENTS_MAX + 3], cut;
+	struct phrase texts[TOP_EVENTS_MAX + 3], cut;
 	const char *cells[PC_LENGTH(texts) + 3] = { row->name, row->user };
 	size_t n_columns = shown_extras.coverage_column + 1;
 
@@ -201,7 +201,7 @@ static void add_row(table_t *table, const struct row *row, size_t name_width)
 	table_add(table, cells);
 }
 
-static char *render(const struct board *board, size_t name_width)
+static char *render(const struct top_model *model, size_t name_width)
 {
 	AUTO_TABLE *table = table_new(NULL);
 	const char *arrow = shown_order.reversed == (shown_order.column != 0) ? "▲" : "▼";
@@ -210,7 +210,7 @@ static char *render(const struct board *board, size_t name_width)
 
 	for (size_t i = 0; i <= shown_extras.coverage_column; i++) {
 		table_add_column(table,
-		                 phrase("%s%s", title_of(board, i).text,
+		                 phrase("%s%s", title_of(model, i).text,
 		                        i == shown_order.column ? arrow : "")
 		                         .text,
 		                 i > 0);
@@ -218,7 +218,7 @@ static char *render(const struct board *board, size_t name_width)
 			table_add_column(table, "USER", false);
 	}
 	table_add_column(table, "HISTORY", false);
-	for (const struct row *row = board->rows; row; row = row->hh.next)
+	for (const struct row *row = model->rows; row; row = row->hh.next)
 		add_row(table, row, name_width);
 
 	FILE *stream = open_memstream(&text, &size);
@@ -235,50 +235,50 @@ static size_t width_of(const char *text)
 	const char *title = strstr(text, "HISTORY");
 	PC_AUTO(free) char *before = strndup(text, title ? (size_t)(title - text) : 0);
 
-	return before ? mbstowcs(NULL, before, 0) + BOARD_HISTORY : 0;
+	return before ? mbstowcs(NULL, before, 0) + TOP_HISTORY : 0;
 }
 
-char *layout_render(struct board *board, struct order order, size_t width)
+char *layout_render(struct top_model *model, struct order order, size_t width)
 {
 	size_t longest = 0;
 
-	shown = board;
-	n_shown_events = board->n_events;
-	shown_extras = extras_of(board);
+	shown = model;
+	n_shown_events = model->n_events;
+	shown_extras = extras_of(model);
 	shown_order =
 		(struct order){ MIN(order.column, shown_extras.coverage_column), order.reversed };
-	HASH_SORT(board->rows, by_order);
+	HASH_SORT(model->rows, by_order);
 
-	PC_AUTO(free) char *text = render(board, SIZE_MAX);
+	PC_AUTO(free) char *text = render(model, SIZE_MAX);
 	if (!text || !width || width_of(text) <= width)
 		return PC_MOVE(text);
 
 	size_t excess = width_of(text) - width;
-	for (const struct row *row = board->rows; row; row = row->hh.next)
+	for (const struct row *row = model->rows; row; row = row->hh.next)
 		longest = MAX(longest, strlen(row->name));
 	/* Names are cut first, and then the last events go. */
 	for (;; n_shown_events--) {
 		free(text);
-		text = render(board, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest)));
+		text = render(model, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest)));
 		if (!text || width_of(text) <= width || n_shown_events <= 1)
 			return PC_MOVE(text);
 	}
 }
 
-struct phrase layout_caption(const struct board *board)
+struct phrase layout_caption(const struct top_model *model)
 {
 	static const char *const nouns[] = { "job", "cgroup", "CPU" };
-	const char *noun = nouns[board->view];
-	unsigned count = HASH_COUNT(board->rows);
+	const char *noun = nouns[model->view];
+	unsigned count = HASH_COUNT(model->rows);
 
 	if (count)
 		return phrase("%u %s%s%s", count, noun, pc_plural(count),
-		              board->sees_all ? "" : " of yours");
-	if (board->view == VIEW_CPUS && !board->sees_all)
+		              model->sees_all ? "" : " of yours");
+	if (model->view == VIEW_CPUS && !model->sees_all)
 		return phrase("CPUs are for root and monitors");
-	if (!board->has_watch)
+	if (!model->has_watch)
 		return phrase("no watch follows %ss; the administrator can add one to pcd.conf",
 		              noun);
-	return board->sees_all ? phrase("no %s is being counted; see 'pcctl watches'", noun)
+	return model->sees_all ? phrase("no %s is being counted; see 'pcctl watches'", noun)
 	                       : phrase("no %s of yours is watched, or 'own_cgroups' is off", noun);
 }

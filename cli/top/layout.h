@@ -1,8 +1,8 @@
-/* A board as lines of text, for the screen and for batch mode alike. */
+/* A model as lines of text, for the screen and for batch mode alike. */
 #pragma once
 
 #include "cli/output/human.h"
-#include "cli/top/board.h"
+#include "cli/top/model.h"
 
 /* Columns are numbered from the left, leaving out the user's: the name, each event, IPC, coverage.
  */
@@ -11,14 +11,14 @@ struct order {
 	bool reversed; /* names go up and numbers down, unless this is set */
 };
 
-size_t layout_count_columns(const struct board *board);
+size_t layout_count_columns(const struct top_model *model);
 
 /* Takes a title or an event's name, in any letter case. */
-int layout_find_column(const struct board *board, const char *name, size_t *ret);
+int layout_find_column(const struct top_model *model, const char *name, size_t *ret);
 
 /* What is shown, or why nothing is. */
-struct phrase layout_caption(const struct board *board);
+struct phrase layout_caption(const struct top_model *model);
 
 /* The titles and then the rows, for the caller to free. A width of 0 is no limit.
  */
-char *layout_render(struct board *board, struct order order, size_t width);
+char *layout_render(struct top_model *model, struct order order, size_t width);

@@ -13,7 +13,7 @@ enum {
 };
 
 struct screen {
-	struct board *board;
+	struct top_model *model;
 	struct order order;
 	long first_row;
 	uint64_t next_update_ns;
@@ -37,13 +37,13 @@ static void draw_line(int y, const char *text, attr_t look)
 
 static void draw(struct screen *screen)
 {
-	PC_AUTO(free) char *text = layout_render(screen->board, screen->order, (size_t)COLS);
-	long room = LINES - OTHER_LINES, n_rows = HASH_COUNT(screen->board->rows);
+	PC_AUTO(free) char *text = layout_render(screen->model, screen->order, (size_t)COLS);
+	long room = LINES - OTHER_LINES, n_rows = HASH_COUNT(screen->model->rows);
 	char *rest = text;
 
 	screen->first_row = MAX(0, MIN(screen->first_row, n_rows - room));
 	erase();
-	draw_line(0, *screen->failure ? screen->failure : layout_caption(screen->board).text,
+	draw_line(0, *screen->failure ? screen->failure : layout_caption(screen->model).text,
 	          A_BOLD);
 	if (n_rows && rest)
 		draw_line(1, strsep(&rest, "\n"), A_REVERSE);
@@ -62,28 +62,28 @@ static void draw(struct screen *screen)
 
 static void update(struct screen *screen, uint64_t next_in_ms)
 {
-	pc_text_escape(board_update(screen->board) < 0 ? pc_last_error() : "", PC_ESCAPE_CONTROLS,
+	pc_text_escape(top_update(screen->model) < 0 ? pc_last_error() : "", PC_ESCAPE_CONTROLS,
 	               screen->failure, sizeof(screen->failure));
 	screen->next_update_ns = pc_now_ns() + next_in_ms * PC_NS_PER_MS;
 }
 
 static void change_view(struct screen *screen, enum view view)
 {
-	board_clear(screen->board);
-	screen->board->view = view;
+	top_clear(screen->model);
+	screen->model->view = view;
 	screen->first_row = 0;
 	update(screen, FIRST_RATES_MS);
 }
 
 static void obey(struct screen *screen, int key)
 {
-	size_t n_columns = layout_count_columns(screen->board);
+	size_t n_columns = layout_count_columns(screen->model);
 	size_t column = MIN(screen->order.column, n_columns - 1);
 
 	if (key >= '1' && key < '1' + VIEW_ANY)
 		change_view(screen, (enum view)(key - '1'));
 	else if (key == '\t')
-		change_view(screen, (screen->board->view + 1) % VIEW_ANY);
+		change_view(screen, (screen->model->view + 1) % VIEW_ANY);
 	else if (key == KEY_RIGHT || key == '>')
 		screen->order.column = (column + 1) % n_columns;
 	else if (key == KEY_LEFT || key == '<')
@@ -96,9 +96,9 @@ static void obey(struct screen *screen, int key)
 		screen->first_row -= key == KEY_UP ? 1 : LINES - OTHER_LINES;
 }
 
-int screen_run(struct board *board, struct order order, uint64_t interval_ms, uint64_t rounds)
+int screen_run(struct top_model *model, struct order order, uint64_t interval_ms, uint64_t rounds)
 {
-	struct screen screen = { board, order, 0,
+	struct screen screen = { model, order, 0,
 		                 pc_now_ns() + MIN(interval_ms, FIRST_RATES_MS) * PC_NS_PER_MS,
 		                 "" };
 	SCREEN *terminal = newterm(NULL, stdout, stdin);

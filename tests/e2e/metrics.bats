@@ -73,7 +73,7 @@ with_presets() {
 	checkout=$BATS_TEST_DIRNAME/../..
 	for compiler in gcc "$PCD_CLANG"; do
 		$compiler -O2 -flto -D_GNU_SOURCE -I"$checkout" -o kernels \
-			"$checkout/cli/kernels.c" "$checkout/tests/workloads/run_kernels.c"
+			"$checkout/cli/validate_workloads.c" "$checkout/tests/workloads/run_validate_workloads.c"
 		./kernels >sizes
 		for size in "instructions 2.0" "cycles 66.0" "branches 2.0" "loads 10.0" "stores 10.0" "fp-ops 10.0"; do
 			grep -Fx "$size" sizes

@@ -1,4 +1,4 @@
-#include "cli/kernels.h"
+#include "cli/validate_workloads.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -29,7 +29,7 @@
 
 #define EIGHT(instruction) ".rept 8;" instruction ".endr;"
 
-#define LOOP_KERNEL(name, setup, body)                                              \
+#define LOOP_WORKLOAD(name, setup, body)                                            \
 	static void name(uint64_t rounds, char *memory, size_t size)                \
 	{                                                                           \
 		uint64_t scratch = 1, multiplier = MULTIPLIER, word = 0;            \
@@ -41,12 +41,12 @@
 		                 : "cc", "memory", FLOAT_REGISTERS);                \
 	}
 
-LOOP_KERNEL(empty_loop, "", "")
-LOOP_KERNEL(chained_adds, "", EIGHT(EIGHT(CHAINED_ADD)))
-LOOP_KERNEL(random_branches, "", RANDOM_BRANCH)
-LOOP_KERNEL(loads, "", EIGHT(LOAD))
-LOOP_KERNEL(stores, "", EIGHT(STORE))
-LOOP_KERNEL(float_adds, FLOAT_SETUP, EIGHT(FLOAT_ADD))
+LOOP_WORKLOAD(empty_loop, "", "")
+LOOP_WORKLOAD(chained_adds, "", EIGHT(EIGHT(CHAINED_ADD)))
+LOOP_WORKLOAD(random_branches, "", RANDOM_BRANCH)
+LOOP_WORKLOAD(loads, "", EIGHT(LOAD))
+LOOP_WORKLOAD(stores, "", EIGHT(STORE))
+LOOP_WORKLOAD(float_adds, FLOAT_SETUP, EIGHT(FLOAT_ADD))
 
 /* Each address depends on the last load, and no prefetcher can guess it. */
 static void random_loads(uint64_t rounds, char *memory, size_t size)
@@ -86,7 +86,7 @@ static void sleeps(uint64_t rounds, char *memory, size_t size)
 }
 
 /* Cache misses may run high, since walking the page tables misses too. */
-const struct kernel kernels[] = {
+const struct workload workloads[] = {
 	{ "instructions", "a loop of two instructions", 10000000, 2, 0.99, 1.01, false,
 	  empty_loop },
 	{ "cycles", "additions that each need the last", 300000, 64, 0.9, 2.5, false,
@@ -105,7 +105,7 @@ const struct kernel kernels[] = {
 	{ 0 },
 };
 
-size_t kernels_memory_size(void)
+size_t workloads_memory_size(void)
 {
 	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
 	size_t size = 256 << 20;

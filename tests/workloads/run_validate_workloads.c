@@ -7,9 +7,9 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "cli/kernels.h"
+#include "cli/validate_workloads.h"
 
-static long steps_of(const struct kernel *kernel, uint64_t rounds)
+static long steps_of(const struct workload *workload, uint64_t rounds)
 {
 	static char memory[1 << 16];
 	long steps = 0;
@@ -19,7 +19,7 @@ static long steps_of(const struct kernel *kernel, uint64_t rounds)
 	if (child == 0) {
 		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
 		raise(SIGSTOP);
-		kernel->run(rounds, memory, sizeof(memory));
+		workload->run(rounds, memory, sizeof(memory));
 		_exit(EXIT_SUCCESS);
 	}
 	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status) &&
@@ -30,10 +30,10 @@ static long steps_of(const struct kernel *kernel, uint64_t rounds)
 
 int main(void)
 {
-	for (const struct kernel *kernel = kernels; kernel->event; kernel++)
-		if (strcmp(kernel->event, "page-faults") != 0 &&
-		    strcmp(kernel->event, "context-switches") != 0)
-			printf("%s %.1f\n", kernel->event,
-			       (double)(steps_of(kernel, 300) - steps_of(kernel, 100)) / 200);
+	for (const struct workload *workload = workloads; workload->event; workload++)
+		if (strcmp(workload->event, "page-faults") != 0 &&
+		    strcmp(workload->event, "context-switches") != 0)
+			printf("%s %.1f\n", workload->event,
+			       (double)(steps_of(workload, 300) - steps_of(workload, 100)) / 200);
 	return EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-#include "cli/results.h"
+#include "cli/read_session.h"
 
 #include <string.h>
 

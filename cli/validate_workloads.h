@@ -3,7 +3,7 @@
 
 #include "proto/base.h"
 
-struct kernel {
+struct workload {
 	const char *event;
 	const char *work;
 	uint64_t rounds;
@@ -14,7 +14,7 @@ struct kernel {
 };
 
 /* Ends with one that has no event. */
-extern const struct kernel kernels[];
+extern const struct workload workloads[];
 
 /* A power of two that is well beyond the last-level cache. */
-size_t kernels_memory_size(void);
+size_t workloads_memory_size(void);

@@ -8,8 +8,8 @@
 #include "libclient/sessions/session.h"
 
 enum {
-	BOARD_EVENTS_MAX = 16,
-	BOARD_HISTORY = 12,
+	TOP_EVENTS_MAX = 16,
+	TOP_HISTORY = 12,
 };
 
 enum view {
@@ -26,29 +26,29 @@ struct cell {
 	uint64_t value, enabled_ns, running_ns, elapsed_ns;
 	uint64_t round; /* in which those were read */
 	double coverage;
-	double rates[BOARD_HISTORY]; /* the newest last */
+	double rates[TOP_HISTORY]; /* the newest last */
 };
 
 struct row {
 	char user[40];
 	bool is_refused;
 	uint64_t round;
-	struct cell cells[BOARD_EVENTS_MAX];
+	struct cell cells[TOP_EVENTS_MAX];
 	UT_hash_handle hh;
 	char name[];
 };
 
-struct board_event {
+struct top_event {
 	char spelling[PC_EVENT_NAME_MAX + 1];
 	char unit[16];
 };
 
 /* Start from zero, but for the view. */
-struct board {
+struct top_model {
 	enum view view;
 	uint64_t round;
 	size_t n_events;
-	struct board_event events[BOARD_EVENTS_MAX];
+	struct top_event events[TOP_EVENTS_MAX];
 	struct row *rows;
 
 	bool sees_all, has_watch; /* of this view's kind */
@@ -57,12 +57,12 @@ struct board {
 };
 
 /* Takes one more reading. Rows have rates from their second on. */
-int board_update(struct board *board);
+int top_update(struct top_model *model);
 
 /* Forgets all but the view. */
-void board_clear(struct board *board);
+void top_clear(struct top_model *model);
 
-static inline void board_clear_at_exit(struct board *board)
+static inline void top_clear_at_exit(struct top_model *model)
 {
-	board_clear(board);
+	top_clear(model);
 }
