@@ -23,7 +23,7 @@ static struct fiber {
 } * fibers, *running; /* those that wait, and the one that does not */
 
 static struct event *timer;
-static bool is_finishing;
+static bool are_allowed;
 static uint64_t turn_ns = PC_NS_PER_MS;
 
 static void await(sem_t *semaphore)
@@ -96,7 +96,7 @@ static bool start_thread(struct fiber *fiber)
 
 void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data)
 {
-	struct fiber *fiber = running || is_finishing ? NULL : malloc(sizeof(*fiber));
+	struct fiber *fiber = running || !are_allowed ? NULL : malloc(sizeof(*fiber));
 
 	if (fiber) {
 		*fiber = (struct fiber){ .work = work, .done = done, .data = data };
@@ -118,7 +118,7 @@ void fiber_yield(void)
 {
 	struct fiber *fiber = running;
 
-	if (!fiber || fiber->has_stopped_yielding || is_finishing || pc_now_ns() < fiber->due_ns)
+	if (!fiber || fiber->has_stopped_yielding || !are_allowed || pc_now_ns() < fiber->due_ns)
 		return;
 	sem_post(&fiber->has_stopped);
 	await(&fiber->may_run);
@@ -136,9 +136,14 @@ void fibers_yield_always(void)
 	turn_ns = 0;
 }
 
+void fibers_allow(void)
+{
+	are_allowed = true;
+}
+
 void fibers_finish(void)
 {
-	is_finishing = true;
+	are_allowed = false;
 	while (fibers)
 		on_turn(-1, 0, NULL);
 	loop_forget(PC_MOVE(timer));

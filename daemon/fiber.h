@@ -20,5 +20,11 @@ void fiber_stop_yielding(void);
 /* For tests: every fiber_yield() in a fiber lets the loop run. Nothing in pcd calls this. */
 void fibers_yield_always(void);
 
+/*
+ * Until this is called, work is done at once, with no thread. Call it inside the sandbox: a seccomp
+ * filter does not reach the threads that exist already.
+ */
+void fibers_allow(void);
+
 /* Runs each to its end, and makes later ones run at once. */
 void fibers_finish(void);

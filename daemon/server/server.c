@@ -110,6 +110,7 @@ static int serve(const struct server_setup *setup)
 	r = sandbox_enter();
 	if (r < 0)
 		return r;
+	fibers_allow();
 
 	log_line(LOG_INFO, "ready");
 	if (event_base_dispatch(loop) < 0)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "daemon/counting/opener_client.h"
+#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/opener/opener.h"
 #include "daemon/opener/perf.h"
@@ -162,5 +163,6 @@ int main(void)
 
 	if (geteuid() != 0 || trial < 0)
 		return EXIT_SKIP;
+	fibers_allow();
 	return loop_open() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
 }

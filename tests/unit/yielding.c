@@ -133,7 +133,25 @@ static int set_up(void **state)
 {
 	(void)state;
 	online = two_cpus.cpus;
+	fibers_allow();
 	return 0;
+}
+
+static void note_thread(void *ret)
+{
+	*(pid_t *)ret = gettid();
+}
+
+/* A session that cannot be restored is closed before the sandbox is entered. This runs first. */
+TEST(no_thread_is_started_before_fibers_are_allowed)
+{
+	pid_t thread = 0;
+
+	begin(note_thread, &thread);
+	assert_int_equal(thread, getpid());
+	fibers_allow();
+	begin(note_thread, &thread);
+	assert_int_not_equal(thread, getpid());
 }
 
 TEST(a_turn_that_is_due_never_sees_a_freed_group)
@@ -253,6 +271,7 @@ TEST(nothing_runs_between_admission_and_the_reply)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_thread_is_started_before_fibers_are_allowed),
 		cmocka_unit_test_setup(a_turn_that_is_due_never_sees_a_freed_group, set_up),
 		cmocka_unit_test_setup(the_backstop_never_sees_a_freed_group, set_up),
 		cmocka_unit_test_setup(a_change_takes_effect_though_nobody_asks_for_a_plan, set_up),
@@ -262,7 +281,7 @@ int main(void)
 		cmocka_unit_test_setup(hotplug_reaches_counters_that_are_being_closed, set_up),
 		cmocka_unit_test_setup(of_two_starts_with_one_name_only_one_is_admitted, set_up),
 		cmocka_unit_test_setup(a_session_that_was_looked_up_outlasts_its_stop, set_up),
-		cmocka_unit_test(nothing_runs_between_admission_and_the_reply),
+		cmocka_unit_test_setup(nothing_runs_between_admission_and_the_reply, set_up),
 	};
 
 	loop_open();
