@@ -66,7 +66,7 @@ static bool really_runs(struct question *question, struct counter_set wanted)
 
 	request.n_events = (uint32_t)events_of(wanted, events);
 	core_pmu_encode(question->pmu, events, request.n_events, UINT64_MAX, request.events);
-	int r = opener_call(&request, -1, "a probe", NULL, &none);
+	int r = opener_call(&request, -1, "a test run", NULL, &none);
 
 	/* Such as for lack of descriptors, which says nothing of the counters. */
 	question->has_failed |= r < 0 && r != -EOPNOTSUPP;

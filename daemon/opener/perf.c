@@ -13,7 +13,7 @@
 #define USER_ACCESS 0
 #endif
 
-_Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a sentinel");
+_Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a tracking event");
 
 static int perf_open(struct perf_event_attr *attr, struct perf_target where, int leader)
 {
