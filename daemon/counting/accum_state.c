@@ -1,3 +1,4 @@
+/* Saving and restoring a struct accum: see daemon/state.h. */
 #include <math.h>
 
 #include "daemon/counting/estimator.h"

@@ -1,3 +1,4 @@
+/* Saving and restoring a struct group: see daemon/state.h. */
 #include <sys/param.h>
 
 #include "daemon/counting/group.h"

@@ -1,3 +1,4 @@
+/* Saving and restoring a struct target: see daemon/state.h. */
 #include <string.h>
 
 #include "daemon/counting/target.h"

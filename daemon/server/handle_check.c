@@ -1,3 +1,4 @@
+/* Tells whether the caller could count a list of events on itself, and opens nothing for it. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/evlist_parse.h"

@@ -1,3 +1,4 @@
+/* Describes the daemon, the machine and what the caller may have of them. */
 #include <sys/param.h>
 
 #include "daemon/counting/mux.h"

@@ -1,3 +1,4 @@
+/* Requests for fd exports, which the protocol calls loans: see sessions/fd_export.h. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/admission.h"

@@ -1,3 +1,4 @@
+/* Finds one session, or lists those that the caller may see. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/session_lookup.h"

@@ -1,3 +1,4 @@
+/* Starts a profile, and gives out its stacks a page at a time. */
 #include <sys/param.h>
 
 #include "daemon/sampling/profile_create.h"

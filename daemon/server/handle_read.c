@@ -1,3 +1,4 @@
+/* Reads a session, and then resets or stops it if asked to. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/notes.h"

@@ -1,3 +1,4 @@
+/* Starts a session. One for regions also gets its table here. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/job.h"

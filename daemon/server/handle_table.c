@@ -1,3 +1,4 @@
+/* Hands out the region tables that belong in a session's results, one for each request. */
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/region_collector.h"

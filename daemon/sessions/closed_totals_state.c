@@ -1,3 +1,4 @@
+/* Saving and restoring a struct closed_totals: see daemon/state.h. */
 #include <string.h>
 
 #include "daemon/sessions/value.h"

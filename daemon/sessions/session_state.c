@@ -1,3 +1,4 @@
+/* Saving and restoring a struct session: see daemon/state.h. */
 #include "daemon/counting/mux.h"
 #include "daemon/sessions/session_create.h"
 #include "proto/error.h"

@@ -1,3 +1,4 @@
+/* Saving and restoring a struct watch_target: see daemon/state.h. */
 #include <ctype.h>
 #include <string.h>
 
