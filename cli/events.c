@@ -1,79 +1,69 @@
 #include <string.h>
 
-#include "cli/output/csv.h"
-#include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
-#include "libclient/results/document.h"
-#include "libclient/results/fields.h"
+#include "libclient/requests/events.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
-struct listing {
-	json_t *shown;
+struct shown {
+	struct pc_event_infos events;
 	size_t n_hidden;
-	bool with_unavailable;
 };
 
-static void add_event(const Pcd__Event *event, void *data)
+static void print_table(const void *data)
 {
-	struct listing *listing = data;
-
-	if (!event->available && !listing->with_unavailable) {
-		listing->n_hidden++;
-		return;
-	}
-	json_array_append_new(listing->shown,
-	                      json_pack("{ss ss sb ss* ss}", "name", event->name, "kind",
-	                                event->kind, "available", event->available, "reason",
-	                                event->available ? NULL : event->reason, "description",
-	                                event->description));
-}
-
-static void print_table(const struct listing *listing)
-{
+	const struct shown *shown = data;
 	AUTO_TABLE *table = table_new("EVENT,KIND,DESCRIPTION");
 
-	for (size_t i = 0; i < json_array_size(listing->shown); i++) {
-		const json_t *event = json_array_get(listing->shown, i);
-		bool has_formula = strstr("metric preset", text_field(event, "kind"));
-		const char *formula = has_formula ? text_field(event, "description") : "";
+	PC_FOR_EACH (event, shown->events) {
+		const char *formula =
+			strstr("metric preset", event->kind) ? event->description : "";
 		struct phrase unavailable =
-			phrase("%s%sunavailable: %s", formula, *formula ? "; " : "",
-		               text_field(event, "reason"));
+			phrase("%s%sunavailable: %s", formula, *formula ? "; " : "", event->reason);
 
-		TABLE_ADD(table, text_field(event, "name"), text_field(event, "kind"),
-		          json_object_get(event, "reason") ? unavailable.text
-		                                           : text_field(event, "description"));
+		TABLE_ADD(table, event->name, event->kind,
+		          event->is_available ? event->description : unavailable.text);
 	}
 	table_print(table, stdout);
 	fflush(stdout);
-	if (listing->n_hidden)
+	if (shown->n_hidden)
 		say("%zu more cannot be counted here, or not by you; --all says why",
-		    listing->n_hidden);
+		    shown->n_hidden);
+}
+
+static struct field describe(struct pc_arena *arena, const struct pc_event_info *event)
+{
+	return RECORD_OF(arena, NULL, field_text("name", event->name),
+	                 field_text("kind", event->kind),
+	                 field_boolean("available", event->is_available),
+	                 field_if(!event->is_available, field_text("reason", event->reason)),
+	                 field_text("description", event->description));
 }
 
 int verb_events(const struct options *options)
 {
 	char *pattern = options->n_operands ? pc_text_trim(options->operands[0]) : "";
-	struct listing listing = { .shown = json_array() };
-	json_auto_t *document =
-		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "events", listing.shown);
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_event_infos matching;
+	struct shown shown = { 0 };
+	struct listing listing = { &arena, field_list("events"),
+		                   "name,kind,available,reason,description", print_table, &shown };
 
-	/* Whoever asks for an event by name wants to know why it is missing. */
-	listing.with_unavailable = options->all || *pattern;
-	int r = pc_request_events(pattern, add_event, &listing);
-	if (r < 0)
+	int r = pc_request_events(pattern, &arena, &matching);
+	if (r != 0)
 		return r;
-	if (!json_array_size(listing.shown) && *pattern)
+	if (!matching.size && *pattern)
 		return pc_fail(-ENOENT, "no event matches '%s'; 'pcctl events --all' lists them",
 		               pc_quote(pattern).text);
 
-	if (options->format == FORMAT_JSON)
-		output_json(&(struct output){ .stream = stdout }, document);
-	else if (options->format == FORMAT_CSV)
-		csv_table(stdout, "name,kind,available,reason,description", listing.shown);
-	else
-		print_table(&listing);
-	return 0;
+	PC_FOR_EACH (event, matching) {
+		/* Whoever asks for an event by name wants to know why it is missing. */
+		if (event->is_available || options->all || *pattern) {
+			PC_APPEND(&arena, shown.events, *event);
+			PC_APPEND(&arena, listing.root.fields, describe(&arena, event));
+		}
+	}
+	shown.n_hidden = matching.size - shown.events.size;
+	return output_listing(options->format, &listing);
 }

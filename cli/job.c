@@ -1,5 +1,6 @@
 /* For a scheduler's Prolog and Epilog. Neither half fails, or waits long, for want of a daemon. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,7 +8,6 @@
 #include "cli/job_totals.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
-#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/job_folder.h"
 #include "proto/text.h"
@@ -55,24 +55,22 @@ static int begin(const struct options *options, const char *id)
 }
 
 /* One line, for a log: "job=7 user=ann elapsed_ns=90 cycles=12 instructions=34(estimated)". */
-static void print_summary(const json_t *document)
+static void print_summary(const struct pc_result *result)
 {
-	const json_t *count;
-	size_t i;
+	printf("job=%s user=", result->job);
+	put_safe(*result->user ? result->user : "?", stdout);
+	printf(" elapsed_ns=%" PRId64 " missed_ns=%" PRId64, result->elapsed_ns, result->missed_ns);
 
-	printf("job=%s user=", text_field(document, "job"));
-	put_safe(json_object_get(document, "user") ? text_field(document, "user") : "?", stdout);
-	printf(" elapsed_ns=%lld missed_ns=%lld", integer_field(document, "elapsed_ns"),
-	       integer_field(document, "missed_ns"));
-
-	json_array_foreach (json_object_get(document, "counts"), i, count) {
+	PC_FOR_EACH (count, result->counts) {
 		putchar(' ');
-		put_safe(text_field(count, "event"), stdout);
+		put_safe(count->event->name, stdout);
 		putchar('=');
-		if (json_is_number(json_object_get(count, "value")))
-			json_dumpf(json_object_get(count, "value"), stdout, JSON_ENCODE_ANY);
-		if (strcmp(text_field(count, "status"), "exact") != 0)
-			printf("(%s)", text_field(count, "status"));
+		if (count->value.kind == PC_AMOUNT_WHOLE)
+			printf("%" PRId64, count->value.whole);
+		else if (count->value.kind == PC_AMOUNT_REAL)
+			printf("%.17g", count->value.real);
+		if (count->accuracy.status != PC_EXACT)
+			printf("(%s)", pc_status_name(count->accuracy.status));
 	}
 	putchar('\n');
 }
@@ -80,21 +78,22 @@ static void print_summary(const json_t *document)
 static int end(const struct options *options, const char *id)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = PATIENCE_SECONDS };
-	json_auto_t *document = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct output output = options_output(options, stdout);
+	struct pc_result *result = NULL;
 
 	/* First, since the daemon may have yet to look up the owner. */
-	if (job_totals_fetch(&channel, id, &document) < 0)
+	if (job_totals_fetch(&channel, id, &arena, &result) < 0)
 		say("job %s has no summary: %s", id, pc_last_error());
 
 	PC_AUTO(close) int folder = pc_job_folder_open(pc_socket_path(), false);
 	if (folder >= 0 && unlinkat(folder, id, 0) < 0 && errno != ENOENT)
 		return pc_fail(-EIO, "cannot forget the owner of job %s: %m", id);
 
-	if (document && options->format)
-		return output_document(
-			&(struct output){ .stream = stdout, .format = options->format }, document);
-	if (document)
-		print_summary(document);
+	if (result && options->format != &format_table)
+		return output_result(&output, result);
+	if (result)
+		print_summary(result);
 	return 0;
 }
 

@@ -1,77 +1,78 @@
 #include "cli/job_totals.h"
 
-#include <sys/utsname.h>
-
 #include "cli/output/human.h"
-#include "cli/watched.h"
-#include "libclient/results/combine.h"
-#include "libclient/results/document.h"
-#include "libclient/results/fields.h"
+#include "libclient/requests/watches.h"
+#include "libclient/results/count.h"
 #include "proto/error.h"
 
-/* Where several watches follow the job, an event comes from the first that counted it. */
-static void add_subject(json_t *document, const Pcd__Watch *watch, const Pcd__Subject *subject)
+static void describe_job(struct pc_result *result, const struct pc_watch_target *target)
 {
-	json_t *counts = json_object_get(document, "counts");
-	json_auto_t *about =
-		json_pack("{s{ss ss ss} so* sI sI sb}", "target", "kind", "cgroup", "cgroup",
-	                  subject->cgroup, "job", subject->job, "user",
-	                  subject->has_owner ? pc_json_text(human_user(subject->owner).text) : NULL,
-	                  "elapsed_ns", (json_int_t)subject->elapsed_ns, "missed_ns",
-	                  (json_int_t)subject->missed_ns, "ended",
-	                  subject->state == PCD__SUBJECT__STATE__FINISHED);
+	result->target.kind = PC_TARGET_CGROUP;
+	result->target.is_known = true;
+	result->target.cgroup = target->cgroup;
+	result->target.job = target->job;
+	result->elapsed_ns = (int64_t)target->elapsed_ns;
+	result->missed_ns = (int64_t)target->missed_ns;
+	result->has_ended = target->state == PC_WATCH_FINISHED;
+}
 
-	json_object_update_missing(document, about);
-	json_array_append_new(json_object_get(document, "watches"), json_string(watch->name));
-	if (*watch->lack)
-		json_array_append_new(json_object_get(document, "notes"), json_string(watch->lack));
+/* Where several watches follow the job, an event comes from the first that counted it. */
+static void add_target(struct pc_result *result, const struct pc_watch_target *target)
+{
+	struct pc_arena *arena = result->arena;
 
-	for (size_t i = 0; i < subject->n_counts; i++) {
-		struct pc_value value = pc_value_from_wire(subject->counts[i]);
-		json_auto_t *count = pc_json_value(&value);
-		json_t *known = pc_counts_find(counts, count, i);
+	if (!result->target.is_known)
+		describe_job(result, target);
+	if (!*result->user && target->has_owner)
+		result->user = pc_arena_text(arena, human_user(target->owner).text);
+	PC_APPEND(arena, result->watches, target->watch->name);
+	if (*target->watch->missing_events)
+		PC_APPEND(arena, result->notes, target->watch->missing_events);
 
-		if (!known) {
-			json_array_append(counts, count);
-		} else if (pc_count_status(known) == PC_NOT_COUNTED) {
-			json_object_clear(known);
-			json_object_update(known, count);
-		}
+	for (size_t i = 0; i < target->counts.size; i++) {
+		struct pc_count count = target->counts.items[i];
+		struct pc_count *known = pc_counts_find(result->counts, count.event, i);
+
+		if (!known)
+			PC_APPEND(arena, result->counts, count);
+		else if (known->accuracy.status == PC_NOT_COUNTED)
+			*known = count;
 	}
 }
 
-static void add_page(const Pcd__WatchPage *page, void *document)
+static void add_page(const struct pc_watch_page *page, void *data)
 {
-	json_object_set_new(document, "job", json_string(page->job));
-	for (size_t i = 0; i < page->n_subjects; i++)
-		if (page->subjects[i]->is_whole_job)
-			add_subject(document, page->watches[page->subjects[i]->watch],
-			            page->subjects[i]);
+	struct pc_result *result = data;
+
+	result->job = page->job;
+	PC_FOR_EACH (target, page->targets)
+		if (target->is_whole_job)
+			add_target(result, target);
 }
 
-int job_totals_fetch(struct pc_channel *channel, const char *id, json_t **ret)
+int job_totals_fetch(struct pc_channel *channel, const char *id, struct pc_arena *arena,
+                     struct pc_result **ret)
 {
-	struct utsname system = { 0 };
+	struct pc_result *result = pc_result_new_here(arena);
+	struct pc_watch_query query = { PC_WATCH_ONE_JOB, id, arena, add_page, result };
 
-	uname(&system);
-	json_auto_t *document = json_pack(
-		"{si so s[] s[] s[] s[] s[]}", "version", PC_DOCUMENT_VERSION, "host",
-		pc_json_text(system.nodename), "watches", "counts", "metrics", "regions", "notes");
-
-	int r = watched_visit(channel, PCD__WATCH_REQUEST__SCOPE__ONE_JOB, id, add_page, document);
-	if (r < 0)
+	int r = result ? pc_request_watches(channel, &query) : pc_fail_no_memory();
+	if (r != 0)
 		return r;
-	if (!json_object_get(document, "target"))
+	if (!result->target.is_known)
 		return pc_fail(-ESRCH,
 		               "no watch has totals of job %s: it never ran here, has expired, or "
 		               "is not watched; see 'pcctl watches'",
-		               text_field(document, "job"));
+		               result->job);
 
-	if (integer_field(document, "missed_ns"))
-		json_array_append_new(
-			json_object_get(document, "notes"),
-			json_sprintf("not counted: %s of CPU time before the watch reached the job",
-		                     human_duration(number_field(document, "missed_ns")).text));
-	*ret = PC_MOVE(document);
-	return 0;
+	if (result->missed_ns)
+		PC_APPEND(arena, result->notes,
+		          pc_arena_format(
+				  arena,
+				  "not counted: %s of CPU time before the watch reached the job",
+				  human_duration((double)result->missed_ns).text));
+	r = pc_arena_check(arena);
+	if (r == 0)
+		*ret = result;
+	return r;
 }

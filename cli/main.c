@@ -8,7 +8,7 @@
 #include "proto/text.h"
 
 #define TARGETS " pid tid cgroup job cpu all-cpus "
-#define FORMATS " json csv "
+#define FORMATS " formats "
 
 static const struct verb {
 	const char *name;
@@ -101,8 +101,8 @@ static int run(const struct verb *verb, int argc, char **argv)
 	}
 
 	int status = verb->run(&options);
-	if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
-		status = pc_fail(-EIO, "cannot write the results: %m");
+	if (status == EXIT_SUCCESS)
+		status = output_finish(stdout);
 	return status < 0 ? fail(verb) : status;
 }
 

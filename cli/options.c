@@ -11,19 +11,20 @@
 #include "proto/text.h"
 
 enum {
+	OPTIONS_MAX = 64,
+};
+
+enum {
 	OPTION_NAME = CHAR_MAX + 1,
 	OPTION_RESET,
 	OPTION_PER_THREAD,
 	OPTION_PER_CPU,
 	OPTION_ALL,
-	OPTION_JSON, /* these four are in the order of enum format */
-	OPTION_CSV,
-	OPTION_FOLDED,
-	OPTION_SVG,
 	OPTION_JOB,
 	OPTION_USER,
 	OPTION_LISTEN,
 	OPTION_SORT,
+	OPTION_FORMAT, /* and one more for each further format */
 };
 
 static const struct known_option {
@@ -56,31 +57,36 @@ static const struct known_option {
 	{ "sort", OPTION_SORT, "COLUMN", "name, an event, ipc or coverage" },
 	{ "batch", 'b', NULL, "print one table after another, as when piped" },
 	{ "iterations", 'n', "N", "stop after N intervals" },
-	{ "json", OPTION_JSON, NULL, "print JSON" },
-	{ "csv", OPTION_CSV, NULL, "print CSV" },
-	{ "folded", OPTION_FOLDED, NULL, "print a profile's stacks, for flame-graph tools" },
-	{ "svg", OPTION_SVG, NULL, "draw a profile as a flame graph" },
-	{ "help", 'h', NULL, "print this help" },
 };
 
-static bool is_accepted(const struct known_option *option, const char *accepted)
+/* Lists the options that a verb takes, up to one with no name. */
+static void list_options(const char *accepted, struct known_option list[OPTIONS_MAX])
 {
-	return option->key == 'h' || strstr(accepted, phrase(" %s ", option->name).text);
+	for (size_t i = 0; i < PC_LENGTH(known); i++)
+		if (strstr(accepted, phrase(" %s ", known[i].name).text))
+			*list++ = known[i];
+	for (int i = 0; formats[i]; i++)
+		if (strstr(accepted,
+		           phrase(" %s ", formats[i]->write_result ? "formats" : formats[i]->name)
+		                   .text))
+			*list++ = (struct known_option){ formats[i]->name, OPTION_FORMAT + i, NULL,
+				                         formats[i]->help };
+	*list++ = (struct known_option){ "help", 'h', NULL, "print this help" };
+	*list = (struct known_option){ 0 };
 }
 
 void options_print_help(const char *accepted)
 {
-	for (const struct known_option *option = known; option < known + PC_LENGTH(known);
-	     option++) {
+	struct known_option list[OPTIONS_MAX];
+
+	list_options(accepted, list);
+	for (const struct known_option *option = list; option->name; option++) {
 		struct phrase letter =
 			option->key <= CHAR_MAX ? phrase("-%c,", option->key) : phrase(" ");
 
-		if (is_accepted(option, accepted))
-			printf("  %-3s --%-17s %s\n", letter.text,
-			       phrase("%s %s", option->name,
-			              option->argument ? option->argument : "")
-			               .text,
-			       option->help);
+		printf("  %-3s --%-17s %s\n", letter.text,
+		       phrase("%s %s", option->name, option->argument ? option->argument : "").text,
+		       option->help);
 	}
 }
 
@@ -155,15 +161,15 @@ static int set_target(struct options *options, enum pc_target target)
 	return 0;
 }
 
-static int set_format(struct options *options, enum format format)
+static int set_format(struct options *options, const struct format *format)
 {
-	if (options->format && options->format != format)
+	if (options->format != &format_table && options->format != format)
 		return pc_fail(-EINVAL, "give only one of the formats, such as --json and --csv");
 	options->format = format;
 	return 0;
 }
 
-static int set_breakdown(struct options *options, Pcd__ReadRequest__Breakdown breakdown)
+static int set_breakdown(struct options *options, enum pc_breakdown breakdown)
 {
 	if (options->breakdown && options->breakdown != breakdown)
 		return pc_fail(-EINVAL, "give only one of --per-thread and --per-cpu");
@@ -174,6 +180,9 @@ static int set_breakdown(struct options *options, Pcd__ReadRequest__Breakdown br
 static int apply(struct options *options, int key, char *argument)
 {
 	int r;
+
+	if (key >= OPTION_FORMAT)
+		return set_format(options, formats[key - OPTION_FORMAT]);
 
 	switch (key) {
 	case 'e':
@@ -202,14 +211,9 @@ static int apply(struct options *options, int key, char *argument)
 	case 'r':
 		return parse_number(argument, key, 1, 100000, &options->repeats);
 	case OPTION_PER_THREAD:
-		return set_breakdown(options, PCD__READ_REQUEST__BREAKDOWN__PER_THREAD);
+		return set_breakdown(options, PC_PER_THREAD);
 	case OPTION_PER_CPU:
-		return set_breakdown(options, PCD__READ_REQUEST__BREAKDOWN__PER_CPU);
-	case OPTION_JSON:
-	case OPTION_CSV:
-	case OPTION_FOLDED:
-	case OPTION_SVG:
-		return set_format(options, FORMAT_JSON + (key - OPTION_JSON));
+		return set_breakdown(options, PC_PER_CPU);
 	case 'F':
 		return parse_number(argument, key, 1, UINT32_MAX, &options->rate);
 	case 'o':
@@ -270,19 +274,19 @@ static char *take_job_id(char **argv, bool takes_command)
 int options_parse(int argc, char **argv, const char *accepted, bool takes_command,
                   struct options *options)
 {
-	struct option long_options[PC_LENGTH(known) + 1] = { 0 }, *next = long_options;
+	struct known_option list[OPTIONS_MAX];
+	struct option long_options[OPTIONS_MAX] = { 0 }, *next = long_options;
 	struct phrase letters = phrase("%s:", takes_command ? "+" : "");
 
-	for (const struct known_option *option = known; option < known + PC_LENGTH(known);
-	     option++) {
-		if (!is_accepted(option, accepted))
-			continue;
+	list_options(accepted, list);
+	for (const struct known_option *option = list; option->name; option++) {
 		*next++ = (struct option){ option->name, argument_rule(option), NULL, option->key };
 		if (option->key <= CHAR_MAX)
 			letters = phrase("%s%c%s", letters.text, option->key,
 			                 option->argument ? ":" : "");
 	}
 
+	options->format = &format_table;
 	options->session.size = sizeof(options->session);
 	options->metrics = getenv("PC_METRICS");
 	for (int key; (key = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
@@ -300,4 +304,12 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 		return pc_fail(-EINVAL, "-I cannot be combined with %s",
 		               options->reset ? "--reset" : "-r");
 	return 0;
+}
+
+struct output options_output(const struct options *options, FILE *stream)
+{
+	return (struct output){ .stream = stream,
+		                .format = options->format,
+		                .is_series = options->interval_ms != 0,
+		                .per_thread = options->breakdown != PC_IN_TOTAL };
 }

@@ -4,15 +4,14 @@
 #include <pcclient.h>
 
 #include "cli/output/output.h"
-#include "pcd.pb-c.h"
 #include "proto/bounds.h"
 
 struct options {
 	struct pc_session_options session;
 	bool has_target;
 	const char *metrics; /* or NULL */
-	enum format format;
-	Pcd__ReadRequest__Breakdown breakdown;
+	const struct format *format;
+	enum pc_breakdown breakdown;
 	const char *output_path;
 	const char *user, *listen, *sort;
 	uint64_t interval_ms;
@@ -34,10 +33,14 @@ struct options {
 };
 
 /*
- * accepted is a list of long names, each between spaces. With takes_command, the first operand
+ * accepted is a list of long names, each between spaces, in which "formats" stands for all that
+ * can print a result. With takes_command, the first operand
  * ends the options.
  */
 int options_parse(int argc, char **argv, const char *accepted, bool takes_command,
                   struct options *options);
 
 void options_print_help(const char *accepted);
+
+/* An output to that stream, in the format and detail that the options ask for. */
+struct output options_output(const struct options *options, FILE *stream);

@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
-#include "cli/average.h"
 #include "cli/command.h"
 #include "cli/output/human.h"
 #include "cli/private_daemon.h"
 #include "cli/read_session.h"
 #include "cli/verbs.h"
+#include "libclient/results/mean.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -13,29 +13,30 @@ struct stat_job {
 	const struct options *options;
 	struct output output;
 	struct command command;
-	json_t *runs;
+	struct pc_arena arena; /* of the runs */
+	struct pc_results runs;
 };
 
-static int fetch(struct stat_job *job, struct pc_session *session, json_t **ret)
+static int fetch(struct stat_job *job, struct pc_session *session, struct pc_arena *arena,
+                 struct pc_result **ret)
 {
 	const struct command *command = &job->command;
 
-	int r = results_fetch(session, job->options, PCD__READ_REQUEST__THEN__CONTINUE, ret);
-	if (r < 0)
+	int r = read_session(session, job->options, PC_THEN_CONTINUE, arena, ret);
+	if (r != 0)
 		return r;
 
-	if (command->has_exited)
-		pc_session_stop(session, NULL);
-
-	json_t *words = json_array();
+	struct pc_result *result = *ret;
 	for (char **word = job->options->operands; *word; word++)
-		json_array_append_new(words, pc_json_text(*word));
-	json_object_set_new(*ret, "command", words);
-	if (command->has_exited)
-		json_object_set_new(*ret, "exit_status", json_integer(command->status));
-	if (command->has_exited && !job->options->has_target)
-		json_object_set_new(*ret, "ended", json_true());
-	return 0;
+		PC_APPEND(arena, result->command, pc_arena_text(arena, *word));
+	if (command->has_exited) {
+		/* Whether or not the daemon has seen it go, that was only just now. */
+		pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
+		pc_session_stop(session, NULL);
+		result->exit_status = command->status;
+		result->has_ended |= !job->options->has_target;
+	}
+	return pc_arena_check(arena);
 }
 
 static int print_intervals(struct stat_job *job, struct pc_session *session)
@@ -45,13 +46,14 @@ static int print_intervals(struct stat_job *job, struct pc_session *session)
 
 	while (r == 0 && !job->command.has_exited) {
 		struct timespec timeout = ticker_until_next(&ticker);
-		json_auto_t *document = NULL;
+		PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+		struct pc_result *result = NULL;
 
 		command_wait(&job->command, &timeout);
-		r = fetch(job, session, &document);
+		r = fetch(job, session, &arena, &result);
 		if (r == 0) {
-			ticker_stamp(&ticker, document);
-			r = output_document(&job->output, document);
+			ticker_stamp(&ticker, result);
+			r = output_result(&job->output, result);
 		}
 	}
 	return r;
@@ -60,7 +62,7 @@ static int print_intervals(struct stat_job *job, struct pc_session *session)
 static int follow_command(struct stat_job *job)
 {
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
-	json_t *document = NULL;
+	struct pc_result *result = NULL;
 
 	int r = pc_session_find(phrase("%" PRIu64, job->command.id).text, &session);
 	if (r < 0)
@@ -69,14 +71,18 @@ static int follow_command(struct stat_job *job)
 		return print_intervals(job, session);
 
 	command_wait(&job->command, NULL);
-	r = fetch(job, session, &document);
-	return r < 0 ? r : json_array_append_new(job->runs, document);
+	r = fetch(job, session, &job->arena, &result);
+	if (r != 0)
+		return r;
+
+	PC_APPEND(&job->arena, job->runs, result);
+	return pc_arena_check(&job->arena);
 }
 
 /* Only now that there will be results do they replace the file's. A pipe just declines. */
 static void empty_output_file(const struct stat_job *job)
 {
-	if (job->options->output_path && !json_array_size(job->runs) &&
+	if (job->options->output_path && !job->runs.size &&
 	    ftruncate(fileno(job->output.stream), 0) < 0 && errno != EINVAL)
 		say("cannot empty %s: %m", job->options->output_path);
 }
@@ -84,17 +90,19 @@ static void empty_output_file(const struct stat_job *job)
 static int start_in_child(const void *data, uint64_t *ret_id)
 {
 	const struct options *options = data;
-	struct pc_session_options wanted = options->session;
+	struct pc_start start = { options->session, options->metrics,
+		                  options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
 
-	wanted.flags = PC_SESSION_FOR_PARENT |
-	               (options->has_target ? 0 : PC_SESSION_ON_EXEC | PC_SESSION_COLLECTOR);
-	int r = pc_session_start_with_metrics(&wanted, options->metrics, &session);
+	start.options.flags =
+		PC_SESSION_FOR_PARENT | (options->has_target ? 0 : PC_SESSION_ON_EXEC);
+	int r = pc_session_start_privately(&start, &session);
 
-	if (!options->has_target && wanted.events)
-		setenv("PC_EVENTS", wanted.events, true);
-	if (!options->has_target && options->metrics)
-		setenv("PC_METRICS", options->metrics, true);
+	/* The program's regions count the same. */
+	if (r == 0 && !options->has_target &&
+	    ((start.options.events && setenv("PC_EVENTS", start.options.events, true) < 0) ||
+	     (start.metrics && setenv("PC_METRICS", start.metrics, true) < 0)))
+		r = pc_fail_no_memory();
 	*ret_id = pc_session_id(session);
 	return r;
 }
@@ -116,23 +124,21 @@ static int run_once(struct stat_job *job)
 
 static int run_all(struct stat_job *job)
 {
-	json_auto_t *runs = job->runs = json_array();
 	int r;
 
 	command_hold_signals();
 	do
 		r = run_once(job);
 	while (r == 0 && job->command.status == 0 && !job->command.was_interrupted &&
-	       json_array_size(runs) < job->options->repeats);
+	       job->runs.size < job->options->repeats);
 
-	if (json_array_size(runs) > 1 && job->command.status != 0 && job->command.id && r == 0) {
-		say("run %zu ended with status %d, and is left out of the mean",
-		    json_array_size(runs), job->command.status);
-		json_array_remove(runs, json_array_size(runs) - 1);
+	if (job->runs.size > 1 && job->command.status != 0 && job->command.id && r == 0) {
+		say("run %u ended with status %d, and is left out of the mean", job->runs.size,
+		    job->command.status);
+		job->runs.size--;
 	}
-	if (json_array_size(runs)) {
-		json_auto_t *document = documents_average(runs);
-		int printed = output_document(&job->output, document);
+	if (job->runs.size) {
+		int printed = output_result(&job->output, pc_results_mean(job->runs));
 
 		r = r < 0 ? r : printed;
 	}
@@ -146,22 +152,16 @@ static int check_breakdown(const struct options *options)
 
 	if (options->breakdown && options->repeats > 1)
 		return pc_fail(-EINVAL, "-r gives only totals; drop --per-thread or --per-cpu");
-	if (options->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU && on_tasks)
+	if (options->breakdown == PC_PER_CPU && on_tasks)
 		return pc_fail(-EINVAL, "--per-cpu needs -a, -C or -G");
-	if (options->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD && !on_tasks)
+	if (options->breakdown == PC_PER_THREAD && !on_tasks)
 		return pc_fail(-EINVAL, "--per-thread is for processes; use --per-cpu");
 	return 0;
 }
 
 int verb_stat(const struct options *options)
 {
-	struct stat_job job = {
-		.options = options,
-		.output = { .stream = stderr,
-		            .format = options->format,
-		            .per_thread = options->breakdown != 0,
-		            .is_series = options->interval_ms != 0 },
-	};
+	struct stat_job job = { .options = options, .output = options_output(options, stderr) };
 	PC_AUTO(fclose) FILE *file = NULL;
 
 	int r = check_breakdown(options);
@@ -174,6 +174,7 @@ int verb_stat(const struct options *options)
 	if (private_daemon < 0)
 		return private_daemon;
 	r = run_all(&job);
+	pc_arena_clear(&job.arena);
 	if (private_daemon)
 		private_daemon_stop(private_daemon);
 	return r;

@@ -3,5 +3,5 @@
 
 int verb_stop(const struct options *options)
 {
-	return results_print_once(options, PCD__READ_REQUEST__THEN__STOP);
+	return read_session_and_print(options, PC_THEN_STOP);
 }

@@ -2,13 +2,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "cli/output/csv.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/validate_workloads.h"
 #include "cli/verbs.h"
-#include "libclient/results/document.h"
-#include "libclient/results/fields.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -52,55 +49,71 @@ static int measure(const struct workload *workload, struct pc_value *ret)
 	return r;
 }
 
-static int check(const struct workload *workload, json_t *checks)
+struct check {
+	const struct workload *workload;
+	const char *verdict;
+	const char *reason; /* NULL if it passed */
+	int64_t expected, least, most;
+	struct pc_amount measured;
+};
+
+struct checks PC_LIST(struct check);
+
+static int run_check(struct pc_arena *arena, const struct workload *workload, struct check *ret)
 {
 	double expected = (double)workload->rounds * workload->per_round;
+	double least = expected * workload->least, most = expected * workload->most;
 	struct pc_value value = { .status = PC_NOT_COUNTED };
-	const char *result = "unavailable", *reason = NULL;
 
 	int r = measure(workload, &value);
 	if (r < 0 && r != -EOPNOTSUPP && r != -EACCES && r != -ENOENT)
 		return r;
 
-	bool is_in_range = (double)value.count >= expected * workload->least &&
-	                   (double)value.count <= expected * workload->most;
-	struct phrase range = phrase("outside the range that passes, %.0f to %.0f",
-	                             expected * workload->least, expected * workload->most);
-
-	bool is_unavailable =
-		value.status == PC_NOT_COUNTED || strcmp(value.reason, PC_REASON_OTHER_CORES) == 0;
-
-	if (is_unavailable) {
-		reason = r < 0 ? pc_message_cause(pc_last_error()) : value.reason;
-	} else if (is_in_range) {
-		result = "passed";
-	} else {
-		result = "failed";
-		reason = value.count ? range.text : "it opens, but counts nothing";
+	*ret = (struct check){ workload,
+		               "passed",
+		               NULL,
+		               (int64_t)expected,
+		               (int64_t)least,
+		               (int64_t)most,
+		               pc_whole(value.count) };
+	if (value.status == PC_NOT_COUNTED || strcmp(value.reason, PC_REASON_OTHER_CORES) == 0) {
+		ret->verdict = "unavailable";
+		ret->reason = pc_arena_text(arena, r < 0 ? pc_message_cause(pc_last_error())
+		                                         : value.reason);
+		ret->measured = PC_NO_AMOUNT;
+	} else if ((double)value.count < least || (double)value.count > most) {
+		ret->verdict = "failed";
+		ret->reason =
+			value.count ? pc_arena_format(arena,
+		                                      "outside the range that passes, %.0f to %.0f",
+		                                      least, most)
+				    : "it opens, but counts nothing";
 	}
-
-	return json_array_append_new(
-		checks, json_pack("{ss ss sI sI sI so ss ss*}", "event", workload->event, "result",
-	                          result, "expected", (json_int_t)expected, "least",
-	                          (json_int_t)(expected * workload->least), "most",
-	                          (json_int_t)(expected * workload->most), "measured",
-	                          is_unavailable ? json_null() : json_integer(value.count), "work",
-	                          workload->work, "reason", reason));
+	return 0;
 }
 
-static void print_table(const json_t *checks)
+static void print_table(const void *data)
 {
+	const struct checks *checks = data;
 	AUTO_TABLE *table = table_new("EVENT,RESULT,>EXPECTED,>MEASURED,DETAIL");
 
-	for (size_t i = 0; i < json_array_size(checks); i++) {
-		const json_t *row = json_array_get(checks, i);
-
-		TABLE_ADD(table, text_field(row, "event"), text_field(row, "result"),
-		          human_amount(json_object_get(row, "expected"), "").text,
-		          human_amount(json_object_get(row, "measured"), "").text,
-		          text_field(row, json_object_get(row, "reason") ? "reason" : "work"));
-	}
+	PC_FOR_EACH (check, *checks)
+		TABLE_ADD(table, check->workload->event, check->verdict,
+		          human_integer((uint64_t)check->expected).text,
+		          human_amount(check->measured, "").text,
+		          check->reason ? check->reason : check->workload->work);
 	table_print(table, stdout);
+}
+
+static struct field describe(struct pc_arena *arena, const struct check *check)
+{
+	return RECORD_OF(arena, NULL, field_text("event", check->workload->event),
+	                 field_text("result", check->verdict),
+	                 field_integer("expected", check->expected),
+	                 field_integer("least", check->least), field_integer("most", check->most),
+	                 field_amount("measured", check->measured),
+	                 field_text("work", check->workload->work),
+	                 field_if(check->reason, field_text("reason", check->reason)));
 }
 
 /* The cores of a hybrid CPU have different events, so one run is of one kind: the first allowed. */
@@ -120,28 +133,27 @@ static void keep_to_first_cpu(void)
 
 int verb_validate(const struct options *options)
 {
-	json_t *checks = json_array();
-	json_auto_t *document =
-		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "checks", checks);
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct checks checks = { 0 };
+	struct listing listing = { &arena, field_list("checks"),
+		                   "event,result,expected,least,most,measured,work,reason",
+		                   print_table, &checks };
 	bool has_failed = false;
 
 	keep_to_first_cpu();
 	for (const struct workload *workload = workloads; workload->event; workload++) {
-		int r = check(workload, checks);
+		struct check check;
 
-		if (r < 0)
+		int r = run_check(&arena, workload, &check);
+		if (r != 0)
 			return r;
-		has_failed |=
-			strcmp(text_field(json_array_get(checks, (size_t)(workload - workloads)),
-		                          "result"),
-		               "failed") == 0;
+		has_failed |= strcmp(check.verdict, "failed") == 0;
+		PC_APPEND(&arena, checks, check);
+		PC_APPEND(&arena, listing.root.fields, describe(&arena, &check));
 	}
 
-	if (options->format == FORMAT_JSON)
-		output_json(&(struct output){ .stream = stdout }, document);
-	else if (options->format == FORMAT_CSV)
-		csv_table(stdout, "event,result,expected,least,most,measured,work,reason", checks);
-	else
-		print_table(checks);
+	int r = output_listing(options->format, &listing);
+	if (r < 0)
+		return r;
 	return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

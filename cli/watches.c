@@ -1,85 +1,80 @@
-#include "cli/output/csv.h"
+#include "libclient/requests/watches.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
-#include "cli/watched.h"
-#include "libclient/results/document.h"
-#include "libclient/results/fields.h"
 
-static void describe(const Pcd__WatchPage *page, void *list)
+static struct phrase number_cell(const struct pc_watch_page *page, uint64_t number)
 {
-	for (size_t i = 0; i < page->n_watches; i++) {
-		const Pcd__Watch *watch = page->watches[i];
-		json_t *described = json_pack("{ss ss ss ss ss}", "name", watch->name, "cgroups",
-		                              watch->cgroups, "cpus", watch->cpus, "events",
-		                              watch->events, "lack", watch->lack);
-
-		if (page->sees_all)
-			json_object_update_new(
-				described,
-				json_pack("{sI sI sI ss}", "counting", (json_int_t)watch->counting,
-			                  "finished", (json_int_t)watch->finished, "refused",
-			                  (json_int_t)watch->refused, "problem", watch->problem));
-		json_array_append_new(list, described);
-	}
+	return page->sees_all ? human_integer(number) : (struct phrase){ "" };
 }
 
-static struct phrase number_cell(const json_t *watch, const char *key)
-{
-	return json_object_get(watch, key) ? human_amount(json_object_get(watch, key), "")
-	                                   : (struct phrase){ "" };
-}
-
-static void print_remark(const json_t *watch, const char *remark)
+static void print_remark(const struct pc_watch *watch, const char *remark)
 {
 	if (!*remark)
 		return;
-	put_safe(text_field(watch, "name"), stdout);
+	put_safe(watch->name, stdout);
 	fputs(": ", stdout);
 	put_safe(remark, stdout);
 	putchar('\n');
 }
 
-static void print_table(const json_t *watches)
+static void print_table(const void *data)
 {
+	const struct pc_watch_page *page = data;
 	AUTO_TABLE *table = table_new("NAME,CGROUPS,CPUS,>COUNTING,>FINISHED,>REFUSED,EVENTS");
-	const json_t *watch;
-	size_t i;
 
-	json_array_foreach (watches, i, watch)
-		TABLE_ADD(table, text_field(watch, "name"), text_field(watch, "cgroups"),
-		          text_field(watch, "cpus"), number_cell(watch, "counting").text,
-		          number_cell(watch, "finished").text, number_cell(watch, "refused").text,
-		          text_field(watch, "events"));
+	PC_FOR_EACH (watch, page->watches)
+		TABLE_ADD(table, watch->name, watch->cgroups, watch->cpus,
+		          number_cell(page, watch->counting).text,
+		          number_cell(page, watch->finished).text,
+		          number_cell(page, watch->refused).text, watch->events);
 	table_print(table, stdout);
 
-	json_array_foreach (watches, i, watch) {
-		print_remark(watch, text_field(watch, "lack"));
-		print_remark(watch, text_field(watch, "problem"));
-		if (json_object_get(watch, "counting") && !integer_field(watch, "counting") &&
-		    !*text_field(watch, "problem"))
+	PC_FOR_EACH (watch, page->watches) {
+		print_remark(watch, watch->missing_events);
+		print_remark(watch, watch->problem);
+		if (page->sees_all && !watch->counting && !*watch->problem)
 			print_remark(watch, "it matches nothing just now");
 	}
-	if (!json_array_size(watches))
+	if (!page->watches.size)
 		say("there is no watch; the administrator can add one to pcd.conf");
+}
+
+static struct field describe(struct pc_arena *arena, const struct pc_watch *watch, bool sees_all)
+{
+	return RECORD_OF(arena, NULL, field_text("name", watch->name),
+	                 field_text("cgroups", watch->cgroups), field_text("cpus", watch->cpus),
+	                 field_text("events", watch->events),
+	                 field_if(sees_all, field_integer("counting", (int64_t)watch->counting)),
+	                 field_if(sees_all, field_integer("finished", (int64_t)watch->finished)),
+	                 field_if(sees_all, field_integer("refused", (int64_t)watch->refused)),
+	                 field_text("lack", watch->missing_events),
+	                 field_if(sees_all, field_text("problem", watch->problem)));
+}
+
+static void keep_page(const struct pc_watch_page *page, void *kept)
+{
+	*(struct pc_watch_page *)kept = *page;
 }
 
 int verb_watches(const struct options *options)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	json_t *watches = json_array();
-	json_auto_t *document =
-		json_pack("{si so}", "version", PC_DOCUMENT_VERSION, "watches", watches);
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_watch_page page = { 0 };
+	struct pc_watch_query query = {
+		.scope = PC_WATCH_NO_TARGETS, .arena = &arena, .visit = keep_page, .data = &page
+	};
+	struct listing listing = {
+		&arena, field_list("watches"),
+		"name,cgroups,cpus,events,counting,finished,refused,lack,problem", print_table,
+		&page
+	};
 
-	int r = watched_visit(&channel, PCD__WATCH_REQUEST__SCOPE__NOTHING, "", describe, watches);
+	int r = pc_request_watches(&channel, &query);
 	if (r < 0)
 		return r;
-	if (options->format == FORMAT_JSON)
-		output_json(&(struct output){ .stream = stdout }, document);
-	else if (options->format == FORMAT_CSV)
-		csv_table(stdout, "name,cgroups,cpus,events,counting,finished,refused,lack,problem",
-		          watches);
-	else
-		print_table(watches);
-	return 0;
+	PC_FOR_EACH (watch, page.watches)
+		PC_APPEND(&arena, listing.root.fields, describe(&arena, watch, page.sees_all));
+	return output_listing(options->format, &listing);
 }

@@ -1,11 +1,21 @@
 add_subdirectory(profile/writer)
 
-file(GLOB sources CONFIGURE_DEPENDS counters/*.c papi_private/*.c profile/*.c regions/*.c requests/*.c
-     results/*.c sessions/*.c support/*.c)
-list(FILTER sources EXCLUDE REGEX /load_writer_[a-z]+.c$)
-add_library(client_objects OBJECT ${sources})
-target_include_directories(client_objects PUBLIC include)
-target_link_libraries(client_objects PUBLIC proto PkgConfig::jansson)
+# add_client_objects(NAME FOLDER...)
+function(add_client_objects name)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX /load_writer_[a-z]+.c$)
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC include)
+  target_link_libraries(${name} PUBLIC proto PkgConfig::jansson)
+endfunction()
+
+add_client_objects(client_objects counters papi_private profile regions sessions)
+
+# Much of this is for pcctl alone. From an archive, a shared library takes only the files it calls.
+add_client_objects(part_objects requests results support)
+add_library(client_parts STATIC $<TARGET_OBJECTS:part_objects>)
+target_link_libraries(client_parts INTERFACE PkgConfig::jansson)
 
 # add_client_library(NAME KIND [SOURCES FILE...] [LIBRARIES LIBRARY...])
 function(add_client_library name kind)
@@ -13,12 +23,12 @@ function(add_client_library name kind)
   add_library(${name} ${kind} $<TARGET_OBJECTS:client_objects> $<TARGET_OBJECTS:proto> ${own_SOURCES})
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${name} PRIVATE ${libprotobuf-c_LINK_LIBRARIES} ${jansson_LINK_LIBRARIES}
-                        ${own_LIBRARIES})
+  target_link_libraries(${name} PRIVATE ${own_LIBRARIES} ${libprotobuf-c_LINK_LIBRARIES}
+                        ${jansson_LINK_LIBRARIES})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME pcclient)
 endfunction()
 
-add_client_library(pcclient SHARED SOURCES profile/load_writer_shared.c LIBRARIES ${CMAKE_DL_LIBS})
+add_client_library(pcclient SHARED SOURCES profile/load_writer_shared.c LIBRARIES client_parts ${CMAKE_DL_LIBS})
 target_compile_definitions(pcclient PRIVATE PC_WRITER_MODULE="${writer_module}")
 add_dependencies(pcclient profile-writer)
 set_target_properties(pcclient PROPERTIES VERSION 1.0.0 SOVERSION 1
@@ -30,7 +40,8 @@ install(TARGETS pcclient EXPORT pcclient)
 
 # pcctl always links this one, for the private functions.
 add_client_library(pcclient_static STATIC LIBRARIES ${writer_libraries}
-                   SOURCES profile/load_writer_static.c $<TARGET_OBJECTS:writer_objects>)
+                   SOURCES profile/load_writer_static.c $<TARGET_OBJECTS:part_objects>
+                   $<TARGET_OBJECTS:writer_objects>)
 if(PCD_STATIC_LIBRARY)
   install(TARGETS pcclient_static EXPORT pcclient)
 endif()

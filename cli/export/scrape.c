@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "cli/event_key.h"
 #include "cli/output/human.h"
-#include "cli/watched.h"
-#include "libclient/sessions/reading.h"
+#include "libclient/requests/info.h"
+#include "libclient/requests/watches.h"
 #include "proto/error.h"
 
 enum {
@@ -23,95 +24,96 @@ static const struct unit {
 };
 
 static void add_value(struct families *families, const struct labels *labels,
-                      const Pcd__Count *count)
+                      const struct pc_count *count)
 {
+	double value = pc_amount_to_double(count->value);
+
 	for (const struct unit *unit = units; unit < units + PC_LENGTH(units); unit++) {
-		if (strcasecmp(count->unit, unit->name) == 0) {
-			families_add_real(families, unit->family, labels,
-			                  (double)count->value * count->scale * unit->factor);
+		if (strcasecmp(count->event->unit, unit->name) == 0) {
+			families_add_real(families, unit->family, labels, value * unit->factor);
 			return;
 		}
 	}
-	if (strcmp(count->unit, "ns") == 0)
-		families_add_seconds(families, FAMILY_EVENT_SECONDS, labels, count->value);
-	else if (count->scale == 1)
-		families_add(families, FAMILY_EVENTS, labels, count->value);
+
+	bool is_clock = strcmp(count->event->unit, "ns") == 0;
+	if (count->value.kind == PC_AMOUNT_REAL)
+		families_add_real(families, is_clock ? FAMILY_EVENT_SECONDS : FAMILY_EVENTS, labels,
+		                  is_clock ? value / 1e9 : value);
+	else if (is_clock)
+		families_add_seconds(families, FAMILY_EVENT_SECONDS, labels,
+		                     (uint64_t)count->value.whole);
 	else
-		families_add_real(families, FAMILY_EVENTS, labels,
-		                  (double)count->value * count->scale);
+		families_add(families, FAMILY_EVENTS, labels, (uint64_t)count->value.whole);
 }
 
 /* Prometheus would refuse a series that came twice. */
-static bool is_repeat(const Pcd__Subject *subject, const struct event_key *keys, size_t index)
+static bool is_repeat(struct pc_counts counts, const struct event_key *keys, size_t index)
 {
 	for (size_t i = 0; i < index; i++)
-		if (subject->counts[i]->modes == subject->counts[index]->modes &&
+		if (counts.items[i].event->mode == counts.items[index].event->mode &&
 		    strcmp(keys[i].text, keys[index].text) == 0)
 			return true;
 	return false;
 }
 
 /* Returns whether any is partial. */
-static bool add_counts(struct families *families, struct labels *labels,
-                       const Pcd__Subject *subject)
+static bool add_counts(struct families *families, struct labels *labels, struct pc_counts counts)
 {
 	struct event_key keys[PC_EVENTS_MAX];
-	size_t of_subject = labels->length;
+	size_t of_target = labels->length;
 	bool is_partial = false;
 
-	for (size_t i = 0; i < subject->n_counts && i < PC_EVENTS_MAX; i++) {
-		const Pcd__Count *count = subject->counts[i];
-		struct pc_value value = pc_value_from_wire(count);
+	for (size_t i = 0; i < counts.size && i < PC_EVENTS_MAX; i++) {
+		const struct pc_count *count = &counts.items[i];
 
-		keys[i] = event_key(count->event);
-		if (is_repeat(subject, keys, i))
+		keys[i] = event_key(count->event->name);
+		if (is_repeat(counts, keys, i))
 			continue;
 		labels_add(labels, "event", keys[i].text);
-		labels_add(labels, "mode", value.mode);
-		if (value.status != PC_NOT_COUNTED)
+		labels_add(labels, "mode", count->event->mode);
+		if (count->value.kind)
 			add_value(families, labels, count);
 
-		/* An event that is starved of counters has a coverage of 0, which is worth a graph.
-		 */
-		if (value.status != PC_NOT_COUNTED || count->enabled_ns) {
-			families_add_seconds(families, FAMILY_ENABLED, labels, count->enabled_ns);
-			families_add_seconds(families, FAMILY_RUNNING, labels, count->running_ns);
+		/* An event that never has a counter has a coverage of 0, which is worth a graph. */
+		if (count->value.kind || count->details->enabled_ns) {
+			families_add_seconds(families, FAMILY_ENABLED, labels,
+			                     count->details->enabled_ns);
+			families_add_seconds(families, FAMILY_RUNNING, labels,
+			                     count->details->running_ns);
 		}
-		is_partial |= value.status == PC_PARTIAL;
-		labels->length = of_subject;
+		is_partial |= count->accuracy.status == PC_PARTIAL;
+		labels->length = of_target;
 	}
 	return is_partial;
 }
 
-static void add_subject(struct families *families, const Pcd__Watch *watch,
-                        const Pcd__Subject *subject)
+static void add_target(struct families *families, const struct pc_watch_target *target)
 {
 	struct labels labels;
 
 	labels.length = 0;
-	labels_add(&labels, "watch", watch->name);
-	labels_add(&labels, "cgroup", subject->cgroup);
+	labels_add(&labels, "watch", target->watch->name);
+	labels_add(&labels, "cgroup", target->cgroup);
 	/* Not "job": Prometheus keeps that label for the scrape's own name. */
-	labels_add(&labels, "job_id", subject->job);
-	if (subject->has_owner)
-		labels_add(&labels, "user", human_user(subject->owner).text);
-	if (subject->cpu >= 0)
-		labels_add(&labels, "cpu", phrase("%d", subject->cpu).text);
+	labels_add(&labels, "job_id", target->job);
+	if (target->has_owner)
+		labels_add(&labels, "user", human_user(target->owner).text);
+	if (target->cpu >= 0)
+		labels_add(&labels, "cpu", phrase("%d", target->cpu).text);
 
-	families_add(families, FAMILY_ACTIVE, &labels,
-	             subject->state == PCD__SUBJECT__STATE__COUNTING);
-	if (subject->state == PCD__SUBJECT__STATE__REFUSED) {
+	families_add(families, FAMILY_ACTIVE, &labels, target->state == PC_WATCH_COUNTING);
+	if (target->state == PC_WATCH_REFUSED) {
 		/* Its old totals would stand still, and show as a rate of 0. */
 		families_add(families, FAMILY_REFUSED, &labels, 1);
 		return;
 	}
 	families_add(families, FAMILY_PARTIAL, &labels,
-	             add_counts(families, &labels, subject) || subject->has_gap);
-	if (subject->missed_ns)
-		families_add_seconds(families, FAMILY_MISSED, &labels, subject->missed_ns);
+	             add_counts(families, &labels, target->counts) || target->is_partial);
+	if (target->missed_ns)
+		families_add_seconds(families, FAMILY_MISSED, &labels, target->missed_ns);
 }
 
-static void add_watch(struct families *families, const Pcd__Watch *watch)
+static void add_watch(struct families *families, const struct pc_watch *watch)
 {
 	const struct {
 		const char *name;
@@ -123,7 +125,8 @@ static void add_watch(struct families *families, const Pcd__Watch *watch)
 
 	labels_add(&labels, "watch", watch->name);
 	families_add(families, FAMILY_WATCH_REFUSALS, &labels, watch->refusals);
-	families_add(families, FAMILY_WATCH_COMPLETE, &labels, !*watch->lack && !*watch->problem);
+	families_add(families, FAMILY_WATCH_COMPLETE, &labels,
+	             !*watch->missing_events && !*watch->problem);
 
 	for (size_t i = 0, of_watch = labels.length; i < PC_LENGTH(states); i++) {
 		labels.length = of_watch;
@@ -132,23 +135,23 @@ static void add_watch(struct families *families, const Pcd__Watch *watch)
 	}
 }
 
-static void add_page(const Pcd__WatchPage *page, void *families)
+static void add_page(const struct pc_watch_page *page, void *families)
 {
-	for (size_t i = 0; i < page->n_subjects; i++)
-		add_subject(families, page->watches[page->subjects[i]->watch], page->subjects[i]);
-	for (size_t i = 0; !page->next_cursor && i < page->n_watches; i++)
-		add_watch(families, page->watches[i]);
+	PC_FOR_EACH (target, page->targets)
+		add_target(families, target);
+	for (size_t i = 0; page->is_last && i < page->watches.size; i++)
+		add_watch(families, &page->watches.items[i]);
 }
 
-static void add_health(struct families *families, const Pcd__Info *info)
+static void add_health(struct families *families, const struct pc_daemon_info *info)
 {
-	const Pcd__Health *health = info->health;
+	const struct pc_daemon_health *health = info->health;
 	struct labels labels = { 0 };
 
 	labels_add(&labels, "version", info->version);
 	families_add(families, FAMILY_BUILD, &labels, 1);
 	families_add(families, FAMILY_UP, NULL, 1);
-	families_add(families, FAMILY_STARTED, NULL, health->started);
+	families_add(families, FAMILY_STARTED, NULL, health->started_s);
 	families_add_seconds(families, FAMILY_CPU, NULL, health->cpu_ns);
 	families_add(families, FAMILY_MEMORY, NULL, health->resident_bytes);
 	families_add(families, FAMILY_DESCRIPTORS, NULL, health->descriptors);
@@ -157,12 +160,10 @@ static void add_health(struct families *families, const Pcd__Info *info)
 	families_add(families, FAMILY_SESSIONS, NULL, health->sessions);
 	families_add(families, FAMILY_REQUESTS, NULL, health->requests);
 	families_add(families, FAMILY_REFUSALS, NULL, health->refusals);
-	families_add(families, FAMILY_RELOAD, NULL, !health->reload_failed);
+	families_add(families, FAMILY_RELOAD, NULL, !health->has_reload_failed);
 
-	for (size_t i = 0; i < info->n_pmus; i++) {
-		const Pcd__Pmu *pmu = info->pmus[i];
-
-		if (!pmu->core)
+	PC_FOR_EACH (pmu, info->pmus) {
+		if (!pmu->is_core)
 			continue;
 		labels.length = 0;
 		labels_add(&labels, "pmu", pmu->name);
@@ -176,15 +177,16 @@ static void add_health(struct families *families, const Pcd__Info *info)
 int scrape(struct families *families)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = PATIENCE_SECONDS };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_watch_query query = { .visit = add_page, .data = families };
+	struct pc_daemon_info info;
 
-	int r = pc_request_info(&channel, &reply);
+	int r = pc_request_info(&channel, &arena, &info);
 	if (r != 0)
 		return r;
-	if (!reply->info->health)
+	if (!info.health)
 		return pc_fail(-EACCES, "exporting is for root and monitors; join a group under "
 		                        "'monitors' in pcd.conf");
-	add_health(families, reply->info);
-	return watched_visit(&channel, PCD__WATCH_REQUEST__SCOPE__EVERYTHING, "", add_page,
-	                     families);
+	add_health(families, &info);
+	return pc_request_watches(&channel, &query);
 }

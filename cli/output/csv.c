@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "cli/output/human.h"
-#include "libclient/results/document.h"
+#include "cli/output/output.h"
+#include "libclient/results/json_writer.h"
 
 static void put_text(const char *text, FILE *stream)
 {
@@ -14,36 +15,32 @@ static void put_text(const char *text, FILE *stream)
 	fputs(quoted ? "\"" : "", stream);
 	fputs(looks_like_formula ? "'" : "", stream);
 
-	PC_AUTO(free) char *copy = strdup(text);
-	for (char *rest = copy, *part; (part = strsep(&rest, "\""));) {
-		put_safe(part, stream);
-		fputs(rest ? "\"\"" : "", stream);
+	PC_AUTO(free) char *safe = safe_copy(text);
+	for (const char *next = safe; next && *next; next++) {
+		if (*next == '"')
+			fputc('"', stream);
+		fputc(*next, stream);
 	}
 	fputs(quoted ? "\"" : "", stream);
 }
 
-void csv_header(FILE *stream, const char *columns)
+static void put_cell(const struct field *cell, FILE *stream)
 {
-	fprintf(stream, "%s\n", columns);
+	if (cell->kind == FIELD_TEXT)
+		put_text(cell->text, stream);
+	else if (cell->kind == FIELD_TARGET)
+		put_text(human_target(cell->target).text, stream);
+	else if (cell->kind == FIELD_BOOLEAN)
+		fputs(cell->boolean ? "true" : "false", stream);
+	else if (cell->kind == FIELD_AMOUNT && cell->amount.kind &&
+	         !pc_json_print_number(stream, cell->amount))
+		output_lacks_memory();
 }
 
-void csv_row(FILE *stream, const char *columns, const json_t *row)
+void csv_row(FILE *stream, const struct field *cells, size_t n_cells)
 {
-	for (const char *key = columns, *end; *key; key = end + (*end != '\0')) {
-		end = strchrnul(key, ',');
-
-		const json_t *cell = json_object_getn(row, key, (size_t)(end - key));
-		if (json_is_string(cell))
-			put_text(json_string_value(cell), stream);
-		else if (json_is_number(cell) || json_is_boolean(cell))
-			json_dumpf(cell, stream, PC_JSON_FLAGS | JSON_ENCODE_ANY);
-		fputc(*end ? ',' : '\n', stream);
+	for (size_t i = 0; i < n_cells; i++) {
+		put_cell(&cells[i], stream);
+		fputc(i + 1 < n_cells ? ',' : '\n', stream);
 	}
-}
-
-void csv_table(FILE *stream, const char *columns, const json_t *rows)
-{
-	csv_header(stream, columns);
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		csv_row(stream, columns, json_array_get(rows, i));
 }

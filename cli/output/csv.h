@@ -1,10 +1,7 @@
-/* RFC 4180 rows, drawn from JSON objects. columns is a list of keys, separated by commas. */
+/* RFC 4180 rows. */
 #pragma once
 
-#include <jansson.h>
+#include "cli/output/listing.h"
 
-void csv_header(FILE *stream, const char *columns);
-void csv_row(FILE *stream, const char *columns, const json_t *row);
-
-/* A header, and a row for each object of the array. */
-void csv_table(FILE *stream, const char *columns, const json_t *rows);
+/* The cells' keys are ignored. One that is absent, or no amount, stays empty. */
+void csv_row(FILE *stream, const struct field *cells, size_t n_cells);

@@ -4,8 +4,7 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "libclient/results/fields.h"
-#include "proto/text.h"
+#include "cli/output/output.h"
 
 struct phrase human_integer(uint64_t number)
 {
@@ -36,65 +35,71 @@ struct phrase human_size(uint64_t bytes)
 	return phrase("%.4g %s", size, units[unit]);
 }
 
-struct phrase human_amount(const json_t *amount, const char *unit)
+struct phrase human_amount(struct pc_amount amount, const char *unit)
 {
 	const char *space = *unit ? " " : "";
 
-	if (!json_is_number(amount))
+	if (!amount.kind)
 		return phrase("-");
 	if (strcmp(unit, "ns") == 0)
-		return human_duration(json_number_value(amount));
-	if (json_is_real(amount))
-		return phrase("%.3f%s%s", json_real_value(amount), space, unit);
+		return human_duration(pc_amount_to_double(amount));
+	if (amount.kind == PC_AMOUNT_REAL)
+		return phrase("%.3f%s%s", amount.real, space, unit);
 
-	json_int_t number = json_integer_value(amount);
+	int64_t number = amount.whole;
 	return phrase("%s%s%s%s", number < 0 ? "-" : "",
 	              human_integer(number < 0 ? -(uint64_t)number : (uint64_t)number).text, space,
 	              unit);
 }
 
-struct phrase human_target(const json_t *target)
+struct phrase human_target(const struct pc_target_info *target)
 {
-	const char *kind = text_field(target, "kind");
-	const json_t *pids = json_object_get(target, "pids");
-
-	if (json_array_size(pids) == 1)
-		return phrase("process %lld", json_integer_value(json_array_get(pids, 0)));
-	if (pids)
-		return phrase("%zu processes", json_array_size(pids));
-	if (strcmp(kind, "thread") == 0)
-		return phrase("thread %lld", integer_field(target, "tid"));
-	if (json_object_get(target, "job"))
-		return phrase("job %s", text_field(target, "job"));
-	if (strcmp(kind, "cgroup") == 0)
-		return phrase("cgroup %s", text_field(target, "cgroup"));
-	if (strcmp(kind, "cpus") == 0)
-		return phrase("CPU %s", text_field(target, "cpus"));
+	if (!target->is_known)
+		return phrase("an unknown target");
+	if (target->pids.size == 1)
+		return phrase("%s %d", pc_target_kind_name(target), target->pids.items[0]);
+	if (target->kind <= PC_TARGET_THREAD)
+		return phrase("%u processes", target->pids.size);
+	if (*target->job)
+		return phrase("job %s", target->job);
+	if (target->kind == PC_TARGET_CGROUP)
+		return phrase("cgroup %s", target->cgroup);
+	if (target->kind == PC_TARGET_CPUS)
+		return phrase("CPU %s", target->cpus);
 	return phrase("the whole machine");
 }
 
 struct phrase human_user(uid_t uid)
 {
-	static json_t *known;
-	struct phrase number = phrase("%u", uid);
+	static struct pc_arena arena;
+	static struct pc_map *names;
+	void **known = pc_map_value(&arena, &names, &uid, sizeof(uid));
 
-	if (!known)
-		known = json_object();
-	if (json_object_get(known, number.text))
-		return phrase("%s", text_field(known, number.text));
+	if (known && *known)
+		return phrase("%s", (const char *)*known);
 
 	const struct passwd *user = getpwuid(uid);
-	if (!user)
-		return number;
-	json_object_set_new(known, number.text, json_string_nocheck(user->pw_name));
-	return phrase("%s", user->pw_name);
+	if (user && known)
+		*known = pc_arena_copy(&arena, user->pw_name, strlen(user->pw_name) + 1);
+	return user ? phrase("%s", user->pw_name) : phrase("%u", uid);
+}
+
+char *safe_copy(const char *text)
+{
+	size_t size = 4 * strlen(text) + 1;
+	char *safe = malloc(size);
+
+	if (safe)
+		pc_text_escape(text, PC_ESCAPE_CONTROLS, safe, size);
+	else
+		output_lacks_memory();
+	return safe;
 }
 
 void put_safe(const char *text, FILE *stream)
 {
-	size_t size = 4 * strlen(text) + 1;
-	PC_AUTO(free) char *safe = malloc(size);
+	PC_AUTO(free) char *safe = safe_copy(text);
 
-	if (safe && pc_text_escape(text, PC_ESCAPE_CONTROLS, safe, size))
+	if (safe)
 		fputs(safe, stream);
 }

@@ -1,20 +1,20 @@
 /* Numbers and targets as people like to read them, the same in every locale. */
 #pragma once
 
-#include <jansson.h>
-
+#include "libclient/results/result.h"
 #include "proto/text.h"
 
 struct phrase human_integer(uint64_t number); /* 1,234,567 */
 struct phrase human_duration(double ns);      /* 1.503 s */
 struct phrase human_size(uint64_t bytes);     /* 32 KiB */
-struct phrase human_target(const json_t *target);
+struct phrase human_target(const struct pc_target_info *target);
 
 /* The name, or else the number. Names are kept, since a directory can be slow. */
 struct phrase human_user(uid_t uid);
 
-/* An event's amount in its unit, or "-" for null. */
-struct phrase human_amount(const json_t *amount, const char *unit);
+/* An event's amount in its unit, or "-" for none. */
+struct phrase human_amount(struct pc_amount amount, const char *unit);
 
-/* Writes text with whatever a terminal would act on escaped. */
+/* These escape whatever a terminal would act on. The caller frees the copy, which may be NULL. */
+char *safe_copy(const char *text);
 void put_safe(const char *text, FILE *stream);

@@ -2,51 +2,65 @@
 
 #include <stdarg.h>
 
-#include "cli/output/document_csv.h"
-#include "cli/output/document_table.h"
-#include "cli/output/human.h"
-#include "libclient/results/document.h"
 #include "proto/error.h"
+#include "proto/text.h"
 
-void output_json(const struct output *output, const json_t *value)
+const struct format format_folded = { .name = "folded",
+	                              .help = "print a profile's stacks, for flame-graph tools" };
+const struct format format_svg = { .name = "svg", .help = "draw a profile as a flame graph" };
+
+const struct format *const formats[] = { &format_json, &format_csv, &format_folded, &format_svg,
+	                                 NULL };
+
+static bool has_lacked_memory;
+
+void output_lacks_memory(void)
 {
-	bool indented = !output->is_series && isatty(fileno(output->stream));
-
-	json_dumpf(value, output->stream,
-	           PC_JSON_FLAGS | (indented ? JSON_INDENT(2) : JSON_COMPACT));
-	fputc('\n', output->stream);
+	has_lacked_memory = true;
 }
 
-int output_document(struct output *output, const json_t *document)
+int output_finish(FILE *stream)
 {
-	if (!document)
-		return pc_fail_no_memory();
+	bool is_incomplete = has_lacked_memory;
 
-	if (output->format == FORMAT_JSON)
-		output_json(output, document);
-	else if (output->format == FORMAT_CSV)
-		document_print_csv(output->stream, document, output->documents == 0);
-	else
-		document_print_table(output->stream, document, output->documents == 0,
-		                     output->per_thread);
-	output->documents++;
-
-	if (fflush(output->stream) != 0 || ferror(output->stream))
+	has_lacked_memory = false;
+	if (fflush(stream) != 0 || ferror(stream))
 		return pc_fail(-EIO, "cannot write the results: %m");
-	return 0;
+	return is_incomplete ? pc_fail(-ENOMEM, "out of memory, so the output is incomplete") : 0;
+}
+
+int output_result(struct output *output, const struct pc_result *result)
+{
+	int r = pc_arena_check(result->arena);
+
+	if (r < 0)
+		return r;
+	output->format->write_result(output, result);
+	output->n_written++;
+	return output_finish(output->stream);
+}
+
+int output_listing(const struct format *format, const struct listing *listing)
+{
+	int r = pc_arena_check(listing->arena);
+
+	if (r < 0)
+		return r;
+	format->write_listing(&(struct output){ .stream = stdout, .format = format }, listing);
+	return output_finish(stdout);
 }
 
 void say(const char *format, ...)
 {
-	char text[2 * PC_MESSAGE_SIZE];
+	char text[2 * PC_MESSAGE_SIZE], safe[4 * sizeof(text)];
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 
-	fputs("pcctl: ", stderr);
-	put_safe(text, stderr);
-	fputc('\n', stderr);
+	/* It takes no memory, since it may have to say that there is none. */
+	pc_text_escape(text, PC_ESCAPE_CONTROLS, safe, sizeof(safe));
+	fprintf(stderr, "pcctl: %s\n", safe);
 	fflush(stderr);
 }

@@ -1,31 +1,41 @@
 /* Where results go, and in which format. */
 #pragma once
 
-#include <jansson.h>
-
-#include "proto/base.h"
-
-enum format {
-	FORMAT_TABLE,
-	FORMAT_JSON,
-	FORMAT_CSV,
-	FORMAT_FOLDED, /* these two are for profiles alone */
-	FORMAT_SVG,
-};
+#include "cli/output/listing.h"
 
 struct output {
 	FILE *stream;
-	enum format format;
-	bool is_series;  /* more documents follow, as with -I */
+	const struct format *format;
+	bool is_series;  /* more results follow, as with -I */
 	bool per_thread; /* a table also shows each thread's part in the regions */
-	size_t documents;
+	size_t n_written;
 };
 
-/* Prints a result document, and flushes it. */
-int output_document(struct output *output, const json_t *document);
+/*
+ * Each format_*.c defines one of these, and output.c lists it. It is then an option of every verb
+ * that prints. A format with no writers is for profiles alone: see cli/profile/report.c.
+ */
+struct format {
+	const char *name, *help;
+	void (*write_result)(const struct output *output, const struct pc_result *result);
+	void (*write_listing)(const struct output *output, const struct listing *listing);
+	bool shows_notes;
+};
 
-/* Indented for a terminal, and on one line otherwise. */
-void output_json(const struct output *output, const json_t *value);
+extern const struct format format_table, format_json, format_csv, format_folded, format_svg;
+
+/* Those that an option chooses, up to a NULL. */
+extern const struct format *const formats[];
+
+/* These print, and then do as output_finish(). */
+int output_result(struct output *output, const struct pc_result *result);
+int output_listing(const struct format *format, const struct listing *listing);
+
+/* A writer that runs out of memory calls this and goes on, much as a stream keeps its errors. */
+void output_lacks_memory(void);
+
+/* Flushes the stream, and fails if anything so far could not be written. */
+int output_finish(FILE *stream);
 
 /* One line for the user on stderr, never part of the results. */
 void say(const char *format, ...) PC_PRINTF(1);

@@ -1,10 +1,11 @@
-/* A document's regions, as a tree for a person. */
+/* A result's regions, as a tree for a person. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "cli/output/table_cells.h"
 
-void regions_print_table(FILE *stream, const json_t *document, bool per_thread, json_t *footnotes);
+void regions_print_table(FILE *stream, const struct pc_result *result, bool per_thread,
+                         struct footnotes *footnotes);
 
 /* Appends a sentence for each kind of call that was dropped or unmatched. */
-void regions_add_remarks(const json_t *document, json_t *sentences);
+void regions_add_remarks(const struct pc_result *result, struct pc_arena *arena,
+                         struct pc_texts *sentences);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "proto/text.h"
+#include "cli/output/human.h"
+#include "cli/output/output.h"
 
 /* Without a UTF-8 locale, the library would loop for ever over the width of other text. */
 static void allow_for(table_t *table, const char *text)
@@ -15,35 +16,42 @@ void table_add_column(table_t *table, const char *title, bool right)
 {
 	struct pc_quoted safe = pc_quote(title);
 
+	if (!table)
+		return;
 	allow_for(table, safe.text);
-	scols_table_new_column(table, safe.text, 0, SCOLS_FL_HIDDEN | (right ? SCOLS_FL_RIGHT : 0));
+	if (!scols_table_new_column(table, safe.text, 0,
+	                            SCOLS_FL_HIDDEN | (right ? SCOLS_FL_RIGHT : 0)))
+		output_lacks_memory();
 }
 
 table_t *table_new(const char *titles)
 {
-	PC_AUTO(free) char *copy = titles ? strdup(titles) : NULL;
-	table_t *table = scols_new_table();
+	struct phrase copy = phrase("%s", titles ? titles : "");
+	PC_AUTO(scols_unref_table) table_t *table = scols_new_table();
 
+	if (!table || scols_table_set_column_separator(table, "  ") < 0) {
+		output_lacks_memory();
+		return NULL;
+	}
 	scols_table_enable_noencoding(table, true);
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(table, "  ");
-	for (char *rest = copy, *title; (title = strsep(&rest, ","));)
+	for (char *rest = titles ? copy.text : NULL, *title; (title = strsep(&rest, ","));)
 		table_add_column(table, title + (*title == '>'), *title == '>');
-	return table;
+	return PC_MOVE(table);
 }
 
 void table_add(table_t *table, const char *const *cells)
 {
-	struct libscols_line *line = scols_table_new_line(table, NULL);
+	struct libscols_line *line = table ? scols_table_new_line(table, NULL) : NULL;
 
-	for (size_t i = 0; cells[i]; i++) {
+	if (!line)
+		output_lacks_memory();
+	for (size_t i = 0; line && cells[i]; i++) {
 		struct libscols_column *column = scols_table_get_column(table, i);
-		size_t size = 4 * strlen(cells[i]) + 1;
-		char *safe = *cells[i] ? malloc(size) : NULL;
+		char *safe = column && *cells[i] ? safe_copy(cells[i]) : NULL;
 
 		if (!safe)
 			continue;
-		pc_text_escape(cells[i], PC_ESCAPE_CONTROLS, safe, size);
 		allow_for(table, safe);
 		scols_line_refer_data(line, i, safe);
 		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
@@ -54,8 +62,15 @@ void table_print(table_t *table, FILE *stream)
 {
 	PC_AUTO(free) char *text = NULL;
 
-	if (scols_table_is_empty(table) || scols_print_table_to_string(table, &text) < 0)
+	if (!table || scols_table_is_empty(table))
 		return;
+
+	/* The library does not pass on every failure of its own allocations. */
+	errno = 0;
+	if (scols_print_table_to_string(table, &text) < 0 || !text || errno == ENOMEM) {
+		output_lacks_memory();
+		return;
+	}
 
 	/* The library pads each row to the full width. */
 	for (char *rest = text, *row; (row = strsep(&rest, "\n"));) {

@@ -1,4 +1,7 @@
-/* Aligned columns. Every cell is made safe for a terminal. */
+/*
+ * Aligned columns. Every cell is made safe for a terminal. If memory runs out, the table may be
+ * NULL or lack parts, and output_finish() fails.
+ */
 #pragma once
 
 #include <libsmartcols/libsmartcols.h>

@@ -1,82 +1,60 @@
-/* Each function that makes a value gives NULL if memory runs out, and json_pack() passes that on.
- */
-#include <jansson.h>
-
 #include "cli/output/output.h"
 #include "cli/profile/views.h"
-#include "libclient/results/document.h"
-#include "proto/error.h"
 
-/* Takes both, and gives the array back. */
-static json_t *append(json_t *array, json_t *item)
+static struct field describe_functions(struct pc_arena *arena, const struct overheads *overheads)
 {
-	if (json_array_append_new(array, item) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
+	struct field list = field_list("functions");
 
-static json_t *functions_json(const struct overheads *overheads)
-{
-	json_t *rows = json_array();
-
-	for (size_t i = 0; rows && i < overheads->count; i++) {
+	PC_RESERVE(arena, list.fields, overheads->count);
+	for (size_t i = 0; i < overheads->count; i++) {
 		const struct overhead *row = &overheads->items[i];
 
-		rows = append(rows,
-		              json_pack("{ss ss sI sI sf sf}", "name", row->function->name, "file",
-		                        row->function->file, "self", (json_int_t)row->self, "total",
-		                        (json_int_t)row->total, "self_share", row->self_share,
-		                        "total_share", row->total_share));
+		PC_APPEND(arena, list.fields,
+		          RECORD_OF(arena, NULL, field_text("name", row->function->name),
+		                    field_text("file", row->function->file),
+		                    field_integer("self", (int64_t)row->self),
+		                    field_integer("total", (int64_t)row->total),
+		                    field_amount("self_share", pc_real(row->self_share)),
+		                    field_amount("total_share", pc_real(row->total_share))));
 	}
-	return rows;
+	return list;
 }
 
-static json_t *id_json(int64_t id)
+static struct field describe_threads(struct pc_arena *arena, const struct flat_profile *flat)
 {
-	return id == NO_THREAD_ID ? json_null() : json_integer(id);
-}
+	struct field list = field_list("threads");
 
-static json_t *threads_json(const struct flat_profile *flat)
-{
-	json_t *threads = json_array();
-
-	for (size_t i = 0; threads && i < flat->n_threads; i++) {
+	for (size_t i = 0; i < flat->n_threads; i++) {
 		const struct sampled_thread *thread = stacks_thread(flat->stacks, i);
 		const struct overheads *overheads = &flat->threads[i];
 
-		threads = append(threads,
-		                 json_pack("{ss so so sI sI so}", "name", thread->name, "pid",
-		                           id_json(thread->pid), "tid", id_json(thread->tid),
-		                           "samples", (json_int_t)overheads->samples, "total",
-		                           (json_int_t)overheads->weight, "functions",
-		                           functions_json(overheads)));
+		PC_APPEND(arena, list.fields,
+		          RECORD_OF(arena, NULL, field_text("name", thread->name),
+		                    field_amount("pid", view_thread_id(thread->pid)),
+		                    field_amount("tid", view_thread_id(thread->tid)),
+		                    field_integer("samples", (int64_t)overheads->samples),
+		                    field_integer("total", (int64_t)overheads->weight),
+		                    describe_functions(arena, overheads)));
 	}
-	return threads;
-}
-
-static json_t *notes_json(const struct stacks *stacks)
-{
-	json_t *notes = json_array();
-
-	for (size_t i = 0; notes && i < stacks->notes.count; i++)
-		notes = append(notes, json_string(stacks_note(stacks, i)));
-	return notes;
+	return field_if(flat->per_thread, list);
 }
 
 int view_flat_json(const struct flat_profile *flat)
 {
 	const struct stacks *stacks = flat->stacks;
-	json_auto_t *document =
-		json_pack("{si ss ss sI sI sI sI so so}", "version", PC_DOCUMENT_VERSION, "event",
-	                  stacks->event, "unit", stacks->is_clock ? "ns" : "", "samples",
-	                  (json_int_t)stacks->samples, "total", (json_int_t)stacks->weight, "lost",
-	                  (json_int_t)stacks->lost, "throttled", (json_int_t)stacks->throttled,
-	                  "notes", notes_json(stacks), "functions", functions_json(&flat->all));
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct listing listing = { .arena = &arena };
+	struct field notes = field_list("notes");
 
-	if (!document ||
-	    (flat->per_thread && json_object_set_new(document, "threads", threads_json(flat)) < 0))
-		return pc_fail_no_memory();
-	output_json(&(struct output){ .stream = stdout }, document);
-	return 0;
+	for (size_t i = 0; i < stacks->notes.count; i++)
+		PC_APPEND(&arena, notes.fields, field_text(NULL, stacks_note(stacks, i)));
+	listing.root =
+		RECORD_OF(&arena, NULL, field_text("event", stacks->event),
+	                  field_text("unit", stacks->is_clock ? "ns" : ""),
+	                  field_integer("samples", (int64_t)stacks->samples),
+	                  field_integer("total", (int64_t)stacks->weight),
+	                  field_integer("lost", (int64_t)stacks->lost),
+	                  field_integer("throttled", (int64_t)stacks->throttled), notes,
+	                  describe_functions(&arena, &flat->all), describe_threads(&arena, flat));
+	return output_listing(&format_json, &listing);
 }

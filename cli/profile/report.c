@@ -2,18 +2,19 @@
 
 #include "cli/profile/pprof_reader.h"
 #include "cli/profile/views.h"
+#include "proto/error.h"
 
 static const struct profile_view {
+	const struct format *format;
 	/* One of these two is set. */
 	int (*print_flat)(const struct flat_profile *flat);
 	int (*print_stacks)(const struct stacks *stacks);
-	bool shows_notes;
 } views[] = {
-	[FORMAT_TABLE] = { .print_flat = view_flat_table, .shows_notes = true },
-	[FORMAT_JSON] = { .print_flat = view_flat_json, .shows_notes = true },
-	[FORMAT_CSV] = { .print_flat = view_flat_csv },
-	[FORMAT_FOLDED] = { .print_stacks = view_folded },
-	[FORMAT_SVG] = { .print_stacks = view_flame_graph },
+	{ &format_table, .print_flat = view_flat_table },
+	{ &format_json, .print_flat = view_flat_json },
+	{ &format_csv, .print_flat = view_flat_csv },
+	{ &format_folded, .print_stacks = view_folded },
+	{ &format_svg, .print_stacks = view_flame_graph },
 };
 
 static int print_flat(const struct profile_view *view, const struct stacks *stacks, bool per_thread)
@@ -36,16 +37,21 @@ static int print_stacks(const struct profile_view *view, struct stacks *stacks, 
 
 int report_profiles(const struct options *options)
 {
-	const struct profile_view *view = &views[options->format];
+	const struct profile_view *view = views;
 	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
 	int r = 0;
 
+	while (view->format != options->format)
+		if (++view == views + PC_LENGTH(views))
+			return pc_fail(-EINVAL,
+			               "a profile cannot be shown with --%s; leave that out",
+			               options->format->name);
 	for (char **path = options->operands; r == 0 && *path; path++)
 		r = pprof_read(&stacks, *path);
 	if (r == 0)
 		r = view->print_flat ? print_flat(view, &stacks, options->breakdown)
 		                     : print_stacks(view, &stacks, options->breakdown);
-	if (r < 0 || view->shows_notes)
+	if (r < 0 || options->format->shows_notes)
 		return r;
 
 	/* The format has no room to say what is missing from the profile. */

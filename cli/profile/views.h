@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/profile/flat.h"
+#include "libclient/results/amount.h"
 
 int view_flat_table(const struct flat_profile *flat);
 int view_flat_json(const struct flat_profile *flat);
@@ -10,6 +11,11 @@ int view_flat_csv(const struct flat_profile *flat);
 /* These two need sorted stacks. */
 int view_folded(const struct stacks *stacks);
 int view_flame_graph(const struct stacks *stacks);
+
+static inline struct pc_amount view_thread_id(int64_t id)
+{
+	return id == NO_THREAD_ID ? PC_NO_AMOUNT : pc_whole(id);
+}
 
 /* Such as "1,204 samples of cpu-clock, for 1.204 s in user mode; 0 lost, throttled 0 times". */
 struct phrase view_heading(const struct stacks *stacks);

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "cli/output/human.h"
+#include "libclient/requests/watches.h"
+#include "proto/error.h"
 
 const char *const view_names[] = { "jobs", "cgroups", "cpus" };
 
@@ -18,97 +20,98 @@ static struct row *row_named(struct top_model *model, const char *name)
 				row->cells[i].rates[age] = NAN;
 		HASH_ADD_KEYPTR(hh, model->rows, row->name, strlen(name), row);
 	}
+	if (row && !row->hh.tbl)
+		free(PC_MOVE(row));
+	model->lacks_memory |= !row;
 	if (row)
 		row->round = model->round;
 	return row;
 }
 
 /* BOARD_EVENTS_MAX if there is no room for it. */
-static size_t column_of(struct top_model *model, const Pcd__Count *count)
+static size_t column_of(struct top_model *model, const struct pc_count *count)
 {
 	size_t i = 0;
 
-	while (i < model->n_events && strcasecmp(model->events[i].spelling, count->event) != 0)
+	while (i < model->n_events &&
+	       strcasecmp(model->events[i].spelling, count->event->name) != 0)
 		i++;
 	if (i == model->n_events && i < TOP_EVENTS_MAX) {
 		struct top_event *event = &model->events[model->n_events++];
 
-		snprintf(event->spelling, sizeof(event->spelling), "%s", count->event);
-		snprintf(event->unit, sizeof(event->unit), "%s", count->unit);
+		snprintf(event->spelling, sizeof(event->spelling), "%s", count->event->name);
+		snprintf(event->unit, sizeof(event->unit), "%s", count->event->unit);
 	}
 	return i;
 }
 
-static void update_cell(struct cell *cell, const Pcd__Count *count, uint64_t elapsed_ns,
+static void update_cell(struct cell *cell, const struct pc_count *count, uint64_t elapsed_ns,
                         uint64_t round)
 {
-	uint64_t enabled_ns = count->enabled_ns - cell->enabled_ns;
+	const struct pc_count_details *times = count->details;
+	double value = count->value.kind ? pc_amount_to_double(count->value) : cell->value;
+	uint64_t enabled_ns = times->enabled_ns - cell->enabled_ns;
 
 	/* Totals begin again when a watch is replaced. */
 	if (cell->round && cell->round == round - 1 && elapsed_ns > cell->elapsed_ns &&
-	    count->value >= cell->value && count->enabled_ns >= cell->enabled_ns) {
-		cell->coverage = enabled_ns ? (double)(count->running_ns - cell->running_ns) /
+	    value >= cell->value && times->enabled_ns >= cell->enabled_ns) {
+		cell->coverage = enabled_ns ? (double)(times->running_ns - cell->running_ns) /
 		                                      (double)enabled_ns
 		                            : 1;
-		if (count->status < PCD__COUNT__STATUS__NOT_COUNTED)
-			cell->rates[TOP_HISTORY - 1] = (double)(count->value - cell->value) *
-			                               count->scale * 1e9 /
+		if (count->value.kind)
+			cell->rates[TOP_HISTORY - 1] = (value - cell->value) * 1e9 /
 			                               (double)(elapsed_ns - cell->elapsed_ns);
 	}
-	cell->value = count->value;
-	cell->enabled_ns = count->enabled_ns;
-	cell->running_ns = count->running_ns;
+	cell->value = value;
+	cell->enabled_ns = times->enabled_ns;
+	cell->running_ns = times->running_ns;
 	cell->elapsed_ns = elapsed_ns;
 	cell->round = round;
 }
 
-/* Where several watches follow one subject, an event comes from the first that has it. */
-static void update_row(struct top_model *model, struct row *row, Pcd__Count *const *counts,
-                       size_t n_counts, uint64_t elapsed_ns)
+/* Where several watches follow one target, an event comes from the first that has it. */
+static void update_row(struct top_model *model, struct row *row, struct pc_counts counts,
+                       uint64_t elapsed_ns)
 {
-	for (size_t i = 0; i < n_counts; i++) {
-		size_t column = column_of(model, counts[i]);
+	PC_FOR_EACH (count, counts) {
+		size_t column = column_of(model, count);
 
-		if (column < TOP_EVENTS_MAX &&
-		    (counts[i]->status < PCD__COUNT__STATUS__NOT_COUNTED ||
-		     counts[i]->enabled_ns) &&
+		if (column < TOP_EVENTS_MAX && (count->value.kind || count->details->enabled_ns) &&
 		    row->cells[column].round != model->round)
-			update_cell(&row->cells[column], counts[i], elapsed_ns, model->round);
+			update_cell(&row->cells[column], count, elapsed_ns, model->round);
 	}
 }
 
-static bool is_in_view(enum view view, const Pcd__Subject *subject)
+static bool is_in_view(enum view view, const struct pc_watch_target *target)
 {
-	if (subject->state == PCD__SUBJECT__STATE__FINISHED)
+	if (target->state == PC_WATCH_FINISHED)
 		return false;
-	return view == VIEW_JOBS ? subject->is_whole_job
-	                         : (view == VIEW_CPUS) == (subject->cpu >= 0);
+	return view == VIEW_JOBS ? target->is_whole_job : (view == VIEW_CPUS) == (target->cpu >= 0);
 }
 
-static void add_page(const Pcd__WatchPage *page, void *data)
+static void add_page(const struct pc_watch_page *page, void *data)
 {
 	struct top_model *model = data;
 
 	model->sees_all = page->sees_all;
 	model->has_watch = false;
-	for (size_t i = 0; i < page->n_watches; i++)
-		model->has_watch |= (model->view == VIEW_CPUS) == (*page->watches[i]->cpus != '\0');
+	PC_FOR_EACH (watch, page->watches)
+		model->has_watch |= (model->view == VIEW_CPUS) == (*watch->cpus != '\0');
 
-	for (size_t i = 0; i < page->n_subjects; i++) {
-		const Pcd__Subject *subject = page->subjects[i];
-		struct phrase cpu = phrase("%d", subject->cpu);
-		const char *names[] = { subject->job, subject->cgroup, cpu.text };
-		struct row *row = is_in_view(model->view, subject)
+	PC_FOR_EACH (target, page->targets) {
+		struct phrase cpu = phrase("%d", target->cpu);
+		const char *names[] = { target->job, target->cgroup, cpu.text };
+		struct row *row = is_in_view(model->view, target)
 		                          ? row_named(model, names[model->view])
 		                          : NULL;
 
 		if (!row)
 			continue;
-		if (subject->has_owner)
+		if (target->has_owner)
 			snprintf(row->user, sizeof(row->user), "%s",
-			         human_user(subject->owner).text);
-		row->is_refused = subject->state == PCD__SUBJECT__STATE__REFUSED;
-		update_row(model, row, subject->counts, subject->n_counts, subject->elapsed_ns);
+			         human_user(target->owner).text);
+		row->is_refused = target->state == PC_WATCH_REFUSED;
+		update_row(model, row, target->counts, target->elapsed_ns);
 	}
 }
 
@@ -116,24 +119,23 @@ static int read_own_session(struct top_model *model)
 {
 	const struct pc_session_options machine = { .size = sizeof(machine),
 		                                    .target = PC_TARGET_MACHINE };
-	Pcd__ReadRequest read = pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE);
-	PC_AUTO(pc_reading_free) struct pc_reading *reading = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_result *result = NULL;
 
-	read.breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_CPU;
 	int r = model->own ? 0 : pc_session_start(&machine, &model->own);
 	if (r == 0)
-		r = pc_session_request(model->own, read, &reading);
+		r = pc_request_result(&model->own->channel, pc_session_id(model->own),
+		                      (struct pc_read){ .breakdown = PC_PER_CPU }, &arena, &result);
 	if (r != 0) {
 		pc_session_free(PC_MOVE(model->own));
 		return r;
 	}
 
-	for (size_t i = 0; i < reading->reply->reading->n_cpus; i++) {
-		const Pcd__Share *cpu = reading->reply->reading->cpus[i];
-		struct row *row = row_named(model, phrase("%d", cpu->id).text);
+	PC_FOR_EACH (cpu, result->shares) {
+		struct row *row = row_named(model, phrase("%d", (*cpu)->id).text);
 
 		if (row)
-			update_row(model, row, cpu->counts, cpu->n_counts, reading->elapsed_ns);
+			update_row(model, row, (*cpu)->counts, (uint64_t)result->elapsed_ns);
 	}
 	return 0;
 }
@@ -163,15 +165,16 @@ static void age_rates(struct top_model *model)
 static int read_view(struct top_model *model)
 {
 	model->round++;
+	model->lacks_memory = false;
 	age_rates(model);
 
-	int r = watched_visit(&model->channel, PCD__WATCH_REQUEST__SCOPE__EVERYTHING, "", add_page,
-	                      model);
+	struct pc_watch_query query = { .visit = add_page, .data = model };
+	int r = pc_request_watches(&model->channel, &query);
 	if (r == 0 && model->view == VIEW_CPUS && model->sees_all && !model->has_watch)
 		r = read_own_session(model);
 	if (r == 0)
 		drop_rows_before(model, model->round);
-	return r;
+	return model->lacks_memory ? pc_fail_no_memory() : r;
 }
 
 int top_update(struct top_model *model)

@@ -2,9 +2,10 @@
  */
 #pragma once
 
+#define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-#include "cli/watched.h"
+#include "cli/event_key.h"
 #include "libclient/sessions/session.h"
 
 enum {
@@ -23,7 +24,8 @@ extern const char *const view_names[VIEW_ANY];
 
 /* A rate is NAN where nothing was counted. */
 struct cell {
-	uint64_t value, enabled_ns, running_ns, elapsed_ns;
+	double value;
+	uint64_t enabled_ns, running_ns, elapsed_ns;
 	uint64_t round; /* in which those were read */
 	double coverage;
 	double rates[TOP_HISTORY]; /* the newest last */
@@ -51,6 +53,7 @@ struct top_model {
 	struct top_event events[TOP_EVENTS_MAX];
 	struct row *rows;
 
+	bool lacks_memory;
 	bool sees_all, has_watch; /* of this view's kind */
 	struct pc_channel channel;
 	struct pc_session *own; /* for a monitor, where no watch has the CPUs */

@@ -5,7 +5,9 @@
 #include <sys/resource.h>
 
 #include "libclient/counters/self_counters.h"
-#include "libclient/sessions/session.h"
+#include "libclient/requests/fd_export.h"
+#include "libclient/requests/read.h"
+#include "libclient/requests/sessions.h"
 #include "libclient/support/host_process.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -16,24 +18,27 @@ enum {
 	IMPORTED_FDS_MAX = 1024,
 };
 
-static int describe_events(struct pc_self_counters *counters, Pcd__Count *const *counts,
-                           size_t n_counts, enum pc_scope scope)
+static int describe_events(struct pc_self_counters *counters, struct pc_event_rows rows,
+                           enum pc_scope scope)
 {
-	if (n_counts > PC_EVENTS_MAX)
+	if (rows.size > PC_EVENTS_MAX)
 		return pc_fail(-EPROTO, "pcd sent too many events");
 
-	for (size_t i = 0; i < n_counts; i++) {
+	for (size_t i = 0; i < rows.size; i++) {
 		struct pc_value *event = &counters->events[i];
+		uint32_t term_of = rows.items[i].term_of;
 
-		if (counts[i]->term_of ? counts[i]->term_of > counters->n_listed
-		                       : counters->n_listed++ != i)
+		if (term_of ? term_of > counters->n_listed : counters->n_listed++ != i)
 			return pc_fail(-EPROTO, "pcd sent a term of no sum");
-		counters->term_of[i] = (uint8_t)counts[i]->term_of;
+		counters->term_of[i] = (uint8_t)term_of;
 
-		*event = pc_value_from_wire(counts[i]);
+		*event = rows.items[i].value;
 		event->event = pc_intern(event->event);
 		event->unit = pc_intern(event->unit);
 		event->reason = pc_intern(event->reason);
+		if (event->event == pc_no_memory_text || event->unit == pc_no_memory_text ||
+		    event->reason == pc_no_memory_text)
+			return pc_fail_no_memory();
 
 		int r = pc_app_find(event->event, &counters->app_counters[i]);
 		if (r < 0)
@@ -44,7 +49,7 @@ static int describe_events(struct pc_self_counters *counters, Pcd__Count *const 
 			counters->has_app_counters = true;
 		}
 	}
-	counters->n_events = n_counts;
+	counters->n_events = rows.size;
 
 	if (counters->has_app_counters && scope == PC_SCOPE_THREAD &&
 	    !(counters->increments = pc_increments_hold()))
@@ -75,26 +80,12 @@ void pc_self_counters_enable(const struct pc_self_counters *counters, bool enabl
 }
 
 /* If the daemon cannot be told, a session that counts through these counters misses the pause. */
-static void announce_pause(bool is_paused)
-{
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	Pcd__PauseRequest pause = PCD__PAUSE_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
-
-	pause.tid = gettid();
-	pause.paused = is_paused;
-	request.kind_case = PCD__REQUEST__KIND_PAUSE;
-	request.pause = &pause;
-	pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, NULL);
-}
-
 void pc_self_counters_pause(const struct pc_self_counters *counters, bool is_paused)
 {
 	if (!is_paused)
 		pc_self_counters_enable(counters, true);
 	if (counters->has_hardware)
-		announce_pause(is_paused);
+		pc_request_pause(is_paused);
 	if (is_paused)
 		pc_self_counters_enable(counters, false);
 }
@@ -169,33 +160,31 @@ static void map_groups(struct pc_self_counters *counters, uint64_t on_core)
 	pc_self_counters_enable(counters, true);
 }
 
-static int take_fds(struct pc_self_counters *counters, const Pcd__Loan *loan, struct pc_fds *fds)
+static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export *export,
+                    struct pc_fds *fds)
 {
-	int r = describe_events(counters, loan->counts, loan->n_counts, PC_SCOPE_THREAD);
+	int r = describe_events(counters, export->rows, PC_SCOPE_THREAD);
 	if (r < 0)
 		return r;
-	if (fds->count > PC_EVENTS_MAX || loan->n_descriptors != fds->count)
-		return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
+	if (fds->count > PC_EVENTS_MAX)
+		return pc_fail(-EPROTO, "pcd sent too many descriptors");
 
 	uint64_t on_core = 0, events_seen = 0;
 	for (size_t i = 0; i < fds->count; i++) {
-		const Pcd__Descriptor *exported = loan->descriptors[i];
+		const struct pc_exported_fd *exported = &export->descriptors.items[i];
 
-		if (exported->event >= counters->n_events)
-			return pc_fail(-EPROTO, "the descriptors from pcd do not match the events");
 		if (i == 0 || !exported->joins_previous)
 			counters->groups[counters->n_groups++].first = (uint8_t)i;
 		counters->groups[counters->n_groups - 1].count++;
 
 		counters->event_of_fd[i] = (uint8_t)exported->event;
-		counters->weights[i] =
-			exported->subtracts ? -(int64_t)exported->weight : exported->weight;
-		counters->misses |= (uint64_t)(exported->misses != 0) << i;
-		counters->keeps_time |= (uint64_t)(exported->keeps_time != 0) << i;
+		counters->weights[i] = exported->weight;
+		counters->misses |= (uint64_t)exported->misses << i;
+		counters->keeps_time |= (uint64_t)exported->keeps_time << i;
 		counters->has_sums |=
 			counters->weights[i] != 1 || (events_seen >> exported->event & 1);
 		events_seen |= UINT64_C(1) << exported->event;
-		on_core |= (uint64_t)(exported->on_core != 0) << i;
+		on_core |= (uint64_t)exported->is_on_core << i;
 
 		counters->fds[counters->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
 		ioctl(counters->fds[i], PERF_EVENT_IOC_ID, &counters->ids[i]);
@@ -208,44 +197,34 @@ static int take_fds(struct pc_self_counters *counters, const Pcd__Loan *loan, st
 /* Returns 1 if the daemon exports no descriptors. */
 static int import_fds(struct pc_self_counters *counters, const char *events, bool stays_enabled)
 {
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
-	Pcd__LendRequest lend = PCD__LEND_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
+	struct pc_fd_export export;
 
-	lend.events = (char *)events;
-	lend.tid = gettid();
-	lend.adds_terms = true;
-	lend.use =
-		stays_enabled ? PCD__LEND_REQUEST__USE__STEADY : PCD__LEND_REQUEST__USE__SWITCHED;
-	request.kind_case = PCD__REQUEST__KIND_LEND;
-	request.lend = &lend;
-	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_LOAN, &reply, &fds);
-	if (r < 0)
+	int r = pc_request_fd_export(events, stays_enabled, &arena, &export, &fds);
+	if (r != 0)
 		return r;
-	return reply->loan->declined ? 1 : take_fds(counters, reply->loan, &fds);
+	return export.is_declined ? 1 : take_fds(counters, &export, &fds);
 }
 
 static int start_session(struct pc_self_counters *counters, const char *events, enum pc_scope scope)
 {
-	struct pc_session_options options = {
-		.events = events,
-		.target = scope == PC_SCOPE_THREAD ? PC_TARGET_THREAD : PC_TARGET_PROCESS,
+	struct pc_start start = {
+		.options.events = events,
+		.options.target = scope == PC_SCOPE_THREAD ? PC_TARGET_THREAD : PC_TARGET_PROCESS,
+		.role = PC_ROLE_INTERNAL,
 	};
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_session_info session;
 
 	counters->channel.is_hidden = true;
-	int r = pc_request_start(&counters->channel, &options, NULL,
-	                         PCD__START_REQUEST__ROLE__INTERNAL, &reply, NULL);
-	if (r < 0)
+	int r = pc_request_start(&counters->channel, &start, &arena, &session, NULL);
+	if (r != 0)
 		return r;
-	counters->session = reply->session->id;
+	counters->session = session.id;
 
 	r = check_room(counters->channel.socket);
-	return r < 0 ? r
-	             : describe_events(counters, reply->session->counts, reply->session->n_counts,
-	                               scope);
+	return r < 0 ? r : describe_events(counters, session.rows, scope);
 }
 
 int pc_self_counters_open(struct pc_self_counters *counters, const char *events,
@@ -276,11 +255,8 @@ int pc_self_counters_open(struct pc_self_counters *counters, const char *events,
 
 static void stop_session(struct pc_self_counters *counters)
 {
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-
 	if (counters->session && counters->channel.connected_by)
-		pc_request_read(&counters->channel, counters->session,
-		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &reply);
+		pc_request_stop(&counters->channel, counters->session);
 	pc_channel_close(&counters->channel);
 }
 

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "libclient/counters/self_counters.h"
-#include "libclient/sessions/session.h"
+#include "libclient/requests/read.h"
 #include "libclient/support/host_process.h"
 
 /* Not read(), which the program may have wrapped, and which is a cancellation point. */
@@ -94,27 +94,19 @@ static void read_groups(struct pc_self_counters *counters, bool mapped)
 static void ask_daemon(struct pc_self_counters *counters)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	Pcd__ReadRequest read = pc_read_then(PCD__READ_REQUEST__THEN__CONTINUE);
 
 	if (counters->is_broken)
 		return;
-	read.bare = true;
-	if (pc_request_read(&counters->channel, counters->session, read, &reply) < 0 ||
-	    reply->reading->n_samples != 3 * counters->n_events) {
 
+	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
+	                              counters->latest + 1, &counters->partial_reason);
+	if (r < 0) {
 		pc_channel_close(&counters->channel);
 		counters->is_broken = true;
-		counters->partial_reason = "pcd went away while it was counting";
-		return;
+		counters->partial_reason =
+			r == -ENOMEM ? "the program ran out of memory while it was counting"
+				     : "pcd went away while it was counting";
 	}
-
-	const int64_t *reading = (const int64_t *)reply->reading->samples;
-	for (size_t i = 0; i < counters->n_events; i++, reading += 3)
-		counters->latest[1 + i] = (struct pc_counter_reading){ reading[0], reading[1],
-			                                               reading[1] - reading[2] };
-	if (*reply->reading->gap && !counters->partial_reason)
-		counters->partial_reason = pc_intern(reply->reading->gap);
 }
 
 static void read_app_counters(struct pc_self_counters *counters)

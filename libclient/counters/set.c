@@ -4,6 +4,7 @@
 
 #include "libclient/counters/self_counters.h"
 #include "libclient/papi_private/papi_private.h"
+#include "libclient/sessions/reading.h"
 #include "libclient/sessions/session.h"
 #include "libclient/support/host_process.h"
 #include "proto/error.h"
@@ -93,15 +94,6 @@ static void keep_spare(struct pc_set *set)
 	free_sets(PC_MOVE(last->next_spare));
 }
 
-static struct pc_reading *reading_new(size_t size)
-{
-	struct pc_reading *reading = calloc(1, sizeof(*reading) + size * sizeof(struct pc_value));
-
-	if (reading)
-		reading->size = size;
-	return reading;
-}
-
 static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
 {
 	PC_AUTO(free_sets) struct pc_set *set = calloc(1, sizeof(*set));
@@ -111,7 +103,7 @@ static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
 	int r = pc_self_counters_open(&set->counters, events, scope, false);
 	if (r < 0)
 		return r;
-	if (!(set->reading = reading_new(set->counters.n_listed)))
+	if (!(set->reading = pc_reading_new(set->counters.n_listed)))
 		return pc_fail_no_memory();
 
 	set->thread = scope == PC_SCOPE_THREAD ? thread_serial() : 0;
@@ -369,7 +361,7 @@ int pc_set_accumulate(struct pc_set *set, struct pc_reading **total)
 			"the total must be NULL at first, and then from a set of the same events");
 
 	bool is_first = !*total;
-	if (is_first && !(*total = reading_new(part->size)))
+	if (is_first && !(*total = pc_reading_new(part->size)))
 		return pc_fail_no_memory();
 	for (size_t i = 0; i < part->size; i++) {
 		if (is_first)

@@ -1,44 +1,50 @@
 #include "libclient/machine/machine.h"
 
-#include <glob.h>
 #include <string.h>
-#include <sys/utsname.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-#include "libclient/results/fields.h"
-#include "proto/cpuset.h"
-#include "proto/text.h"
-
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
-json_t *machine_cpuinfo(void)
+void cpuinfo_read(struct cpuinfo *cpuinfo)
 {
 	PC_AUTO(fclose) FILE *file = fopen("/proc/cpuinfo", "re");
 	PC_AUTO(free) char *line = NULL;
-	json_t *fields = json_object();
 
-	for (size_t size = 0; file && getline(&line, &size, file) > 1;) {
+	cpuinfo->size = 0;
+	for (size_t size = 0; file && cpuinfo->size < PC_LENGTH(cpuinfo->lines) &&
+	                      getline(&line, &size, file) > 1;) {
+		struct cpuinfo_line *kept = &cpuinfo->lines[cpuinfo->size];
 		char *value = line, *key = strsep(&value, ":");
 
-		if (value)
-			json_object_set_new(fields, pc_text_trim(key),
-			                    pc_json_text(pc_text_trim(value)));
+		if (!value)
+			continue;
+		snprintf(kept->key, sizeof(kept->key), "%s", pc_text_trim(key));
+		pc_text_escape(pc_text_trim(value), PC_ESCAPE_INVALID, kept->value,
+		               sizeof(kept->value));
+		cpuinfo->size++;
 	}
-	return fields;
+}
+
+const char *cpuinfo_value(const struct cpuinfo *cpuinfo, const char *key)
+{
+	for (size_t i = 0; i < cpuinfo->size; i++)
+		if (strcmp(cpuinfo->lines[i].key, key) == 0)
+			return cpuinfo->lines[i].value;
+	return "";
 }
 
 /* arm64 has only numbers to offer. */
-static struct phrase arm_name(const json_t *cpuinfo)
+static struct phrase arm_name(const struct cpuinfo *cpuinfo)
 {
 	static const char *const parts[][2] = {
 		{ "0xd07", "Cortex-A57" },  { "0xd08", "Cortex-A72" },  { "0xd0b", "Cortex-A76" },
 		{ "0xd0c", "Neoverse N1" }, { "0xd40", "Neoverse V1" }, { "0xd49", "Neoverse N2" },
 		{ "0xd4f", "Neoverse V2" },
 	};
-	const char *implementer = text_field(cpuinfo, "CPU implementer"),
-		   *part = text_field(cpuinfo, "CPU part");
+	const char *implementer = cpuinfo_value(cpuinfo, "CPU implementer"),
+		   *part = cpuinfo_value(cpuinfo, "CPU part");
 
 	for (size_t i = 0; strcmp(implementer, "0x41") == 0 && i < PC_LENGTH(parts); i++)
 		if (strcmp(part, parts[i][0]) == 0)
@@ -46,53 +52,52 @@ static struct phrase arm_name(const json_t *cpuinfo)
 	return phrase("Arm processor");
 }
 
-json_t *machine_cpu(void)
+struct machine_cpu machine_cpu(const struct cpuinfo *cpuinfo)
 {
-	json_auto_t *cpuinfo = machine_cpuinfo();
-	struct phrase name = arm_name(cpuinfo);
-	struct phrase id = phrase("implementer %s, part %s", text_field(cpuinfo, "CPU implementer"),
-	                          text_field(cpuinfo, "CPU part"));
-	struct utsname system = { 0 };
-
-	if (json_object_get(cpuinfo, "vendor_id")) {
-		name = phrase("%s", text_field(cpuinfo, "model name"));
-		id = phrase("%s, family %s, model %s", text_field(cpuinfo, "vendor_id"),
-		            text_field(cpuinfo, "cpu family"), text_field(cpuinfo, "model"));
-	}
-	uname(&system);
-	return json_pack("{so so ss}", "name", pc_json_text(name.text), "id", pc_json_text(id.text),
-	                 "architecture", system.machine);
+	if (!*cpuinfo_value(cpuinfo, "vendor_id"))
+		return (struct machine_cpu){
+			arm_name(cpuinfo),
+			phrase("implementer %s, part %s", cpuinfo_value(cpuinfo, "CPU implementer"),
+			       cpuinfo_value(cpuinfo, "CPU part")),
+		};
+	return (struct machine_cpu){
+		phrase("%s", cpuinfo_value(cpuinfo, "model name")),
+		phrase("%s, family %s, model %s", cpuinfo_value(cpuinfo, "vendor_id"),
+		       cpuinfo_value(cpuinfo, "cpu family"), cpuinfo_value(cpuinfo, "model")),
+	};
 }
 
-/* How many different contents the files that match the pattern have. */
-static json_int_t count_distinct(const char *pattern)
+/* Each CPU has this file, which lists the CPUs of its core, say. A list counts at its first CPU. */
+static int count_groups(const char *file)
 {
-	json_auto_t *seen = json_object();
-	char line[PC_CPU_LIST_SIZE];
-	glob_t paths;
-
-	if (glob(pattern, GLOB_NOSORT, NULL, &paths) != 0)
-		return 0;
-	for (size_t i = 0; i < paths.gl_pathc; i++)
-		if (pc_read_line(line, sizeof(line), "%s", paths.gl_pathv[i]) == 0)
-			json_object_set_new(seen, line, json_null());
-	globfree(&paths);
-	return (json_int_t)json_object_size(seen);
-}
-
-json_t *machine_topology(void)
-{
-	json_int_t nodes = count_distinct("/sys/devices/system/node/node[0-9]*/distance");
 	struct pc_cpuset online = { 0 };
 	char list[PC_CPU_LIST_SIZE];
+	int count = 0;
 
 	pc_cpuset_online(&online);
-	pc_cpuset_format(&online, list, sizeof(list));
-	return json_pack("{sI sI si sI ss}", "sockets",
-	                 count_distinct(CPU_FOLDER "/cpu[0-9]*/topology/package_cpus_list"),
-	                 "cores", count_distinct(CPU_FOLDER "/cpu[0-9]*/topology/core_cpus_list"),
-	                 "cpus", (int)pc_cpuset_count(&online), "numa_nodes", nodes ? nodes : 1,
-	                 "online", list);
+	for (int cpu = -1; (cpu = pc_cpuset_next(&online, cpu)) >= 0;)
+		count += pc_read_line(list, sizeof(list), CPU_FOLDER "/cpu%d/%s", cpu, file) == 0 &&
+		         strtol(list, NULL, 10) == cpu;
+	return count;
+}
+
+struct machine_topology machine_topology(void)
+{
+	struct machine_topology topology = {
+		.sockets = count_groups("topology/package_cpus_list"),
+		.cores = count_groups("topology/core_cpus_list"),
+		.numa_nodes = 1,
+	};
+	struct pc_cpuset set = { 0 };
+	char nodes[PC_CPU_LIST_SIZE];
+
+	pc_cpuset_online(&set);
+	pc_cpuset_format(&set, topology.online, sizeof(topology.online));
+	topology.cpus = (int)pc_cpuset_count(&set);
+	if (pc_read_line(nodes, sizeof(nodes), "/sys/devices/system/node/online") == 0 &&
+	    pc_cpuset_parse(nodes, &set) == 0)
+		topology.numa_nodes = (int)pc_cpuset_count(&set);
+	return topology;
 }
 
 /* Empty if the file is missing. */
@@ -105,39 +110,29 @@ static struct phrase cache_fact(unsigned index, const char *file)
 	return fact;
 }
 
-/* Firmware need not say how large a cache is. */
-static json_t *cache_number(unsigned index, const char *file, json_int_t factor)
+static int64_t cache_number(unsigned index, const char *file)
 {
-	json_int_t number = strtoll(cache_fact(index, file).text, NULL, 10);
-
-	return number ? json_integer(number * factor) : json_null();
+	return strtoll(cache_fact(index, file).text, NULL, 10);
 }
 
-json_t *machine_caches(void)
+bool machine_cache(unsigned index, struct machine_cache *ret)
 {
-	json_t *caches = json_array();
+	char type = *cache_fact(index, "type").text;
+	const char *suffix = type == 'D' ? "d" : type == 'I' ? "i" : "";
+	struct phrase level = cache_fact(index, "level");
 
-	for (unsigned i = 0; *cache_fact(i, "level").text; i++) {
-		char type = *cache_fact(i, "type").text;
-		const char *suffix = type == 'D' ? "d" : type == 'I' ? "i" : "";
-
-		json_array_append_new(
-			caches,
-			json_pack("{ss so so so sI}", "name",
-		                  phrase("L%s%s", cache_fact(i, "level").text, suffix).text,
-		                  "size_bytes", cache_number(i, "size", 1024), "line_bytes",
-		                  cache_number(i, "coherency_line_size", 1), "ways",
-		                  cache_number(i, "ways_of_associativity", 1), "instances",
-		                  count_distinct(phrase(CPU_FOLDER
-		                                        "/cpu[0-9]*/cache/index%u/shared_cpu_list",
-		                                        i)
-		                                         .text)));
-	}
-	return caches;
+	*ret = (struct machine_cache){
+		.size_bytes = cache_number(index, "size") * 1024,
+		.line_bytes = cache_number(index, "coherency_line_size"),
+		.ways = cache_number(index, "ways_of_associativity"),
+		.instances = count_groups(phrase("cache/index%u/shared_cpu_list", index).text),
+	};
+	snprintf(ret->name, sizeof(ret->name), "L%s%s", level.text, suffix);
+	return *level.text;
 }
 
 #ifdef __x86_64__
-json_t *machine_hypervisor(void)
+struct phrase machine_hypervisor(void)
 {
 	static const char *const names[][2] = {
 		{ "KVMKVMKVM", "KVM" },        { "TCGTCGTCGTCG", "QEMU" },
@@ -148,17 +143,17 @@ json_t *machine_hypervisor(void)
 
 	__cpuid(1, unused, unused, features, unused);
 	if (!(features >> 31))
-		return json_null();
+		return (struct phrase){ "" };
 
 	__cpuid(0x40000000, unused, signature[0], signature[1], signature[2]);
 	for (size_t i = 0; i < PC_LENGTH(names); i++)
 		if (strcmp((const char *)signature, names[i][0]) == 0)
-			return json_string(names[i][1]);
-	return pc_json_text((const char *)signature);
+			return phrase("%s", names[i][1]);
+	return phrase("%s", *signature ? pc_quote((const char *)signature).text : "unknown");
 }
 #else
 /* An arm64 guest cannot ask the CPU, so the firmware's tables have to give it away. */
-json_t *machine_hypervisor(void)
+struct phrase machine_hypervisor(void)
 {
 	static const char *const clues[][3] = {
 		{ "/sys/hypervisor/type", "xen", "Xen" },
@@ -172,7 +167,7 @@ json_t *machine_hypervisor(void)
 	for (size_t i = 0; i < PC_LENGTH(clues); i++)
 		if (pc_read_line(line, sizeof(line), "%s", clues[i][0]) == 0 &&
 		    strstr(line, clues[i][1]))
-			return json_string(clues[i][2]);
-	return json_null();
+			return phrase("%s", clues[i][2]);
+	return (struct phrase){ "" };
 }
 #endif

@@ -1,12 +1,44 @@
-/* Facts about this machine that anyone can read. Each returns a new reference. */
+/* Facts about this machine that anyone can read. */
 #pragma once
 
-#include <jansson.h>
+#include "proto/cpuset.h"
+#include "proto/text.h"
 
-json_t *machine_cpuinfo(void); /* the first processor's lines of /proc/cpuinfo */
-json_t *machine_cpu(void);
-json_t *machine_topology(void);
-json_t *machine_caches(void);
+/* The first processor's lines of /proc/cpuinfo. */
+struct cpuinfo {
+	size_t size;
+	struct cpuinfo_line {
+		char key[32], value[96];
+	} lines[40];
+};
 
-/* Its name, or null on bare metal. */
-json_t *machine_hypervisor(void);
+void cpuinfo_read(struct cpuinfo *cpuinfo);
+
+/* Empty if there is no such line. */
+const char *cpuinfo_value(const struct cpuinfo *cpuinfo, const char *key);
+
+struct machine_cpu {
+	struct phrase name, id;
+};
+
+struct machine_cpu machine_cpu(const struct cpuinfo *cpuinfo);
+
+struct machine_topology {
+	int sockets, cores, cpus, numa_nodes;
+	char online[PC_CPU_LIST_SIZE];
+};
+
+struct machine_topology machine_topology(void);
+
+/* A number is 0 where the firmware does not give it. */
+struct machine_cache {
+	char name[8]; /* such as L1d */
+	int64_t size_bytes, line_bytes, ways;
+	int instances;
+};
+
+/* One of the first CPU's caches. False past the last. */
+bool machine_cache(unsigned index, struct machine_cache *ret);
+
+/* Its name, which is empty on bare metal. */
+struct phrase machine_hypervisor(void);

@@ -10,7 +10,7 @@ target_include_directories(pcclient-papi PRIVATE ${CMAKE_CURRENT_BINARY_DIR} PUB
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
                            $<INSTALL_INTERFACE:${header_folder}>)
-target_link_libraries(pcclient-papi PRIVATE pcclient machine proto PkgConfig::jansson m)
+target_link_libraries(pcclient-papi PRIVATE pcclient client_parts machine proto m)
 target_link_options(pcclient-papi PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/papi.map)
 set_target_properties(pcclient-papi PROPERTIES VERSION 1.0.0 SOVERSION 1 EXPORT_NAME papi)

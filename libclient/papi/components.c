@@ -5,7 +5,6 @@
 
 #include "libclient/papi/events.h"
 #include "libclient/papi/lock.h"
-#include "libclient/results/fields.h"
 
 #define OF_PROCESSES (PAPI_GRN_THR | PAPI_GRN_PROC)
 #define COMMON                                                                                  \
@@ -40,24 +39,28 @@ const PAPI_component_info_t *cpu_component(void)
 {
 	PAPI_LOCKED;
 	PAPI_component_info_t *cpu = &components[COMPONENT_CPU];
-	json_auto_t *info = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_daemon_info info = { 0 };
 	struct utsname system = { 0 };
 
 	if (cpu->initialized)
 		return cpu;
-	cpu->initialized = pc_papi_daemon_info(&info) == 0;
+	cpu->initialized = pc_papi_daemon_info(&arena, &info) == 0;
 	cpu->disabled = cpu->initialized ? PAPI_OK : PAPI_ECMP_DISABLED;
 	snprintf(cpu->disabled_reason, sizeof(cpu->disabled_reason), "%s",
 	         cpu->initialized ? "" : pc_last_error());
 	uname(&system);
 	snprintf(cpu->kernel_version, sizeof(cpu->kernel_version), "%s", system.release);
 
-	cpu->num_cntrs = (int)integer_field(info, "counters");
-	cpu->fast_counter_read = json_is_true(json_object_get(info, "fast_reads"));
-	cpu->cpu = json_is_true(json_object_get(info, "monitor"));
+	PC_FOR_EACH (pmu, info.pmus)
+		if (pmu->general_counters &&
+		    (!cpu->num_cntrs || (int)pmu->general_counters < cpu->num_cntrs))
+			cpu->num_cntrs = (int)pmu->general_counters;
+	cpu->fast_counter_read = info.fast_reads;
+	cpu->cpu = info.is_monitor;
 	if (cpu->cpu)
 		cpu->available_granularities |= PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;
-	if (json_is_true(json_object_get(info, "kernel_mode")))
+	if (info.kernel_mode)
 		cpu->available_domains |= PAPI_DOM_KERNEL;
 	return cpu;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "libclient/papi/lock.h"
-#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -190,24 +189,21 @@ static void list_one(const char *name, const char *description)
 
 static int list_daemons_events(void)
 {
-	json_auto_t *events = NULL;
-	const json_t *event;
-	size_t i;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_event_infos events;
 
-	int r = pc_papi_list_events(&events);
+	int r = pc_papi_list_events(&arena, &events);
 	if (r < 0)
 		return pc_fail(papi_code_of(r), "%s", pc_last_error());
 
-	json_array_foreach (events, i, event) {
-		const char *kind = text_field(event, "kind");
-		bool is_generic = strstr("software hardware cache", kind);
-		struct phrase name =
-			phrase("%s%s", is_generic ? "perf::" : "", text_field(event, "name"));
+	PC_FOR_EACH (event, events) {
+		bool is_generic = strstr("software hardware cache", event->kind);
+		struct phrase name = phrase("%s%s", is_generic ? "perf::" : "", event->name);
 
 		for (char *letter = name.text + strlen("perf::"); is_generic && *letter; letter++)
 			*letter = (char)toupper((unsigned char)*letter);
-		if (is_generic || strcmp(kind, "native") == 0)
-			list_one(name.text, text_field(event, "description"));
+		if (event->is_available && (is_generic || strcmp(event->kind, "native") == 0))
+			list_one(name.text, event->description);
 	}
 	return PAPI_OK;
 }

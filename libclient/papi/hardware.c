@@ -5,20 +5,18 @@
 #include <sys/param.h>
 
 #include "libclient/machine/machine.h"
-#include "libclient/results/fields.h"
 #include "proto/text.h"
 
 static PAPI_hw_info_t hardware;
 
-static int number_in(const json_t *cpuinfo, const char *key)
+static int number_in(const struct cpuinfo *cpuinfo, const char *key)
 {
-	return (int)strtol(text_field(cpuinfo, key), NULL, 0);
+	return (int)strtol(cpuinfo_value(cpuinfo, key), NULL, 0);
 }
 
-static void describe_cpu(const json_t *cpuinfo)
+static void describe_cpu(const struct cpuinfo *cpuinfo)
 {
-	json_auto_t *cpu = machine_cpu();
-	const char *vendor = text_field(cpuinfo, "vendor_id");
+	const char *vendor = cpuinfo_value(cpuinfo, "vendor_id");
 	bool is_arm = !*vendor;
 
 	if (is_arm)
@@ -30,7 +28,7 @@ static void describe_cpu(const json_t *cpuinfo)
 	snprintf(hardware.vendor_string, sizeof(hardware.vendor_string), "%s",
 	         is_arm ? "ARM" : vendor);
 	snprintf(hardware.model_string, sizeof(hardware.model_string), "%s",
-	         text_field(cpu, "name"));
+	         machine_cpu(cpuinfo).name.text);
 
 	hardware.cpuid_family = number_in(cpuinfo, is_arm ? "CPU architecture" : "cpu family");
 	hardware.cpuid_model = hardware.model = number_in(cpuinfo, is_arm ? "CPU part" : "model");
@@ -48,7 +46,7 @@ static int frequency_mhz(const char *which, int otherwise)
 }
 
 /* Where the kernel knows no frequency, as in an arm64 guest, that of its timer has to stand in. */
-static void describe_speed(const json_t *cpuinfo)
+static void describe_speed(const struct cpuinfo *cpuinfo)
 {
 	int mhz = number_in(cpuinfo, "cpu MHz");
 
@@ -59,37 +57,31 @@ static void describe_speed(const json_t *cpuinfo)
 	hardware.mhz = (float)hardware.cpu_max_mhz;
 }
 
-static int at_least_one(const json_t *topology, const char *key)
-{
-	return MAX(1, (int)integer_field(topology, key));
-}
-
 static void describe_topology(void)
 {
-	json_auto_t *topology = machine_topology(), *hypervisor = machine_hypervisor();
+	struct machine_topology topology = machine_topology();
+	struct phrase hypervisor = machine_hypervisor();
+	int cores = MAX(1, topology.cores);
 
-	hardware.totalcpus = at_least_one(topology, "cpus");
-	hardware.sockets = at_least_one(topology, "sockets");
-	hardware.nnodes = at_least_one(topology, "numa_nodes");
+	hardware.totalcpus = MAX(1, topology.cpus);
+	hardware.sockets = MAX(1, topology.sockets);
+	hardware.nnodes = topology.numa_nodes;
 	hardware.ncpu = MAX(1, hardware.totalcpus / hardware.nnodes);
-	hardware.cores = MAX(1, at_least_one(topology, "cores") / hardware.sockets);
-	hardware.threads = MAX(1, hardware.totalcpus / at_least_one(topology, "cores"));
-	hardware.virtualized = json_is_string(hypervisor);
+	hardware.cores = MAX(1, cores / hardware.sockets);
+	hardware.threads = MAX(1, hardware.totalcpus / cores);
+	hardware.virtualized = *hypervisor.text != '\0';
 	snprintf(hardware.virtual_vendor_string, sizeof(hardware.virtual_vendor_string), "%s",
-	         text_of(hypervisor));
+	         hypervisor.text);
 }
 
 static void describe_caches(void)
 {
-	json_auto_t *caches = machine_caches();
-	const json_t *cache;
-	size_t i;
+	struct machine_cache cache;
 
-	json_array_foreach (caches, i, cache) {
+	for (unsigned i = 0; machine_cache(i, &cache); i++) {
 		char *kind;
-		int level = (int)strtol(text_field(cache, "name") + 1, &kind, 10);
-		int size = (int)integer_field(cache, "size_bytes");
-		int line = (int)integer_field(cache, "line_bytes");
+		int level = (int)strtol(cache.name + 1, &kind, 10);
+		int size = (int)cache.size_bytes, line = (int)cache.line_bytes;
 		int type = *kind == 'i' ? PAPI_MH_TYPE_INST : PAPI_MH_TYPE_DATA;
 
 		if (level < 1 || level > PAPI_MAX_MEM_HIERARCHY_LEVELS)
@@ -97,18 +89,18 @@ static void describe_caches(void)
 		PAPI_mh_cache_info_t *place = hardware.mem_hierarchy.level[level - 1].cache;
 		place[place->type != PAPI_MH_TYPE_EMPTY] =
 			(PAPI_mh_cache_info_t){ *kind ? type : PAPI_MH_TYPE_UNIFIED, size, line,
-			                        line ? size / line : 0,
-			                        (int)integer_field(cache, "ways") };
+			                        line ? size / line : 0, (int)cache.ways };
 		hardware.mem_hierarchy.levels = MAX(hardware.mem_hierarchy.levels, level);
 	}
 }
 
 static void describe(void)
 {
-	json_auto_t *cpuinfo = machine_cpuinfo();
+	struct cpuinfo cpuinfo;
 
-	describe_cpu(cpuinfo);
-	describe_speed(cpuinfo);
+	cpuinfo_read(&cpuinfo);
+	describe_cpu(&cpuinfo);
+	describe_speed(&cpuinfo);
 	describe_topology();
 	describe_caches();
 }

@@ -5,7 +5,6 @@
 #include "libclient/papi/hl_output.h"
 #include "libclient/papi/library.h"
 #include "libclient/papi/lock.h"
-#include "libclient/results/fields.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -16,7 +15,7 @@ static uint64_t instants; /* bit i: event i is reported as it stands, and not as
 static _Thread_local bool is_stopped __attribute__((tls_model("initial-exec")));
 
 struct choices {
-	json_t *definitions;
+	struct hl_events *events;
 	struct phrase left_out; /* the first reason, after all the names */
 	char reason[PC_MESSAGE_SIZE];
 };
@@ -53,7 +52,7 @@ static void choose(struct choices *choices, char *name)
 	char spelling[2 * PC_EVENT_NAME_MAX] = "", *equals = strrchr(name, '=');
 	const char *type = equals ? pc_text_trim(equals + 1) : "";
 	bool is_instant = strcasecmp(type, "instant") == 0;
-	size_t index = json_object_size(choices->definitions);
+	size_t index = choices->events->size;
 	const struct event *event;
 
 	if (is_instant || strcasecmp(type, "delta") == 0)
@@ -70,8 +69,6 @@ static void choose(struct choices *choices, char *name)
 		leave_out(choices, name);
 		return;
 	}
-	if (json_object_get(choices->definitions, spelling))
-		return;
 
 	bool is_sde = strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) == 0;
 	if (!is_sde && event_by_name(name, (struct event **)&event) == PAPI_OK)
@@ -79,25 +76,33 @@ static void choose(struct choices *choices, char *name)
 	/* Each record has a key of that name already. */
 	if (strcmp(name, "cycles") == 0)
 		name = (char *)"perf::CYCLES";
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(choices->events->items[i].spelling, spelling) == 0 ||
+		    strcmp(choices->events->items[i].name, name) == 0)
+			return;
+
 	instants |= (uint64_t)is_instant << index;
-	json_object_set_new(choices->definitions, spelling,
-	                    json_pack("{ss ss ss}", "name", name, "component",
-	                              is_sde ? "sde" : "perf_event", "type",
-	                              is_instant ? "instant" : "delta"));
+	struct hl_event *chosen = &choices->events->items[choices->events->size++];
+	snprintf(chosen->spelling, sizeof(chosen->spelling), "%s", spelling);
+	snprintf(chosen->name, sizeof(chosen->name), "%s", name);
+	chosen->is_sde = is_sde;
+	chosen->is_instant = is_instant;
 }
 
 static __attribute__((cold)) void prepare(void)
 {
 	static char events[PC_EVENT_LIST_MAX + 1];
+	static struct hl_events chosen;
 	PAPI_LOCKED;
-	const char *asked = secure_getenv("PAPI_EVENTS"), *spelling;
-	struct choices choices = { .definitions = is_prepared ? NULL : json_object() };
+	const char *asked = secure_getenv("PAPI_EVENTS");
+	struct choices choices = { .events = &chosen };
 	PC_AUTO(free)
 	char *copy = strdup(asked && asked[strspn(asked, " ,")] ? asked : "PAPI_TOT_CYC");
-	json_t *definition;
 
 	if (is_prepared)
 		return;
+	if (!copy)
+		pc_warn(PC_TOPIC_FAILURE, "PAPI's regions leave out their events: out of memory");
 	for (char *name = copy, *next; name && *name; name = next) {
 		next = name + event_name_length(name);
 		if (*next)
@@ -107,16 +112,16 @@ static __attribute__((cold)) void prepare(void)
 	if (*choices.left_out.text)
 		pc_warn(PC_TOPIC_FAILURE, "PAPI's regions leave out %s: %s", choices.left_out.text,
 		        choices.reason);
-	if (!json_object_size(choices.definitions))
+	if (!chosen.size)
 		choose(&choices, (char[]){ FALLBACK });
 
-	json_object_foreach (choices.definitions, spelling, definition)
+	for (size_t i = 0; i < chosen.size; i++)
 		snprintf(strchr(events, '\0'), sizeof(events) - strlen(events), "%s%s",
-		         *events ? "," : "", spelling);
+		         *events ? "," : "", chosen.items[i].spelling);
 	if (getenv("PAPI_HL_VERBOSE"))
 		fprintf(stderr, "libpcclient: PAPI's regions count %s\n", events);
 
-	hl_output_prepare(choices.definitions);
+	hl_output_prepare(&chosen);
 	pc_papi_take_regions(events, hl_output_write);
 	papi_level |= PAPI_LOW_LEVEL_INITED | PAPI_HIGH_LEVEL_INITED;
 	is_prepared = true;

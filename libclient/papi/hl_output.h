@@ -1,14 +1,9 @@
 /* The high-level interface's files, from the report of the process's regions. */
 #pragma once
 
-#include <jansson.h>
+#include "libclient/papi/hl_json.h"
 
-#include "proto/base.h"
+/* Settles the folder now, since the program may change its own. The events are kept. */
+void hl_output_prepare(const struct hl_events *given);
 
-/*
- * Settles the folder now, since the program may change its own. definitions has, under each event's
- * name in pcd, its "name" in PAPI, its "component" and its "type". It is kept.
- */
-void hl_output_prepare(json_t *given);
-
-int hl_output_write(const json_t *document);
+int hl_output_write(const struct pc_result *result);

@@ -10,62 +10,23 @@ enum {
 int pc_papi_check(const char *events, struct pc_needs *ret)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	Pcd__CheckRequest check = PCD__CHECK_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
 
-	check.events = (char *)events;
-	request.kind_case = PCD__REQUEST__KIND_CHECK;
-	request.check = &check;
-	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_NEEDS, &reply, NULL);
-	if (r != 0)
-		return r;
-
-	const Pcd__Needs *needs = reply->needs;
-	*ret = (struct pc_needs){ needs->terms, needs->counters,
-		                  needs->n_counts && strcmp(needs->counts[0]->unit, "ns") == 0 };
-	return 0;
+	return pc_request_check(events, ret);
 }
 
-static void add_event(const Pcd__Event *event, void *list)
-{
-	if (event->available)
-		json_array_append_new(list,
-		                      json_pack("{ss ss ss}", "name", event->name, "kind",
-		                                event->kind, "description", event->description));
-}
-
-int pc_papi_list_events(json_t **ret)
+int pc_papi_list_events(struct pc_arena *arena, struct pc_event_infos *ret)
 {
 	PC_INSIDE;
-	json_auto_t *list = json_array();
 
-	int r = pc_request_events("", add_event, list);
-	if (r == 0)
-		*ret = PC_MOVE(list);
-	return r;
+	return pc_request_events("", arena, ret);
 }
 
-int pc_papi_daemon_info(json_t **ret)
+int pc_papi_daemon_info(struct pc_arena *arena, struct pc_daemon_info *ret)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-	unsigned counters = 0;
 
-	int r = pc_request_info(&channel, &reply);
-	if (r != 0)
-		return r;
-
-	const Pcd__Info *info = reply->info;
-	for (size_t i = 0; i < info->n_pmus; i++)
-		if (info->pmus[i]->general_counters &&
-		    (!counters || info->pmus[i]->general_counters < counters))
-			counters = info->pmus[i]->general_counters;
-	*ret = json_pack("{si sb sb sb}", "counters", counters, "kernel_mode", info->kernel_mode,
-	                 "monitor", info->monitor, "fast_reads", info->fast_reads);
-	return 0;
+	return pc_request_info(&channel, arena, ret);
 }
 
 /* A mark of this very call began when the call did. */

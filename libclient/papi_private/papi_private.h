@@ -4,37 +4,16 @@
  */
 #pragma once
 
-#include <jansson.h>
-#include <pcclient.h>
-
-#include "proto/base.h"
+#include "libclient/requests/events.h"
+#include "libclient/requests/info.h"
+#include "libclient/support/warn.h"
 
 #pragma GCC visibility push(default)
 
-/* One failure tends to bring others, but must not hide a warning of another kind. */
-enum pc_topic {
-	PC_TOPIC_FAILURE, /* the program got no numbers */
-	PC_TOPIC_VALUES,  /* it got some, which are not exact */
-	PC_TOPIC_OUTPUT,  /* they could not be written */
-	PC_TOPIC_COUNT,
-};
-
-/* One line on stderr, at most once in a process for each topic. */
-void pc_warn(enum pc_topic topic, const char *format, ...) PC_PRINTF(2);
-
-struct pc_needs {
-	unsigned terms;    /* kernel events */
-	unsigned counters; /* those of them that take a hardware counter */
-	bool is_clock;     /* the first event is in nanoseconds */
-};
-
-/* Whether this thread could count the list. It opens nothing. */
+/* The requests of the same names, made from inside the library. */
 int pc_papi_check(const char *events, struct pc_needs *ret);
-
-/* Each gives a new reference: an array of {name, kind, description}; {counters, kernel_mode, ...}.
- */
-int pc_papi_list_events(json_t **ret);
-int pc_papi_daemon_info(json_t **ret);
+int pc_papi_list_events(struct pc_arena *arena, struct pc_event_infos *ret);
+int pc_papi_daemon_info(struct pc_arena *arena, struct pc_daemon_info *ret);
 
 /* pc_set_read() for bare counts, and with then_reset as pc_set_accumulate(). Gives the worst
  * status, or fails if the counts stand still. */
@@ -44,7 +23,7 @@ int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
  * Before the first region: what regions count. write() then takes the report at exit, and returns 0
  * or -errno. A program that began its regions natively keeps their events, and gets both reports.
  */
-void pc_papi_take_regions(const char *events, int (*write)(const json_t *document));
+void pc_papi_take_regions(const char *events, int (*write)(const struct pc_result *result));
 
 /* For the innermost open region, which must have this name: its values so far, as a child region.
  */

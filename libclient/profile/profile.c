@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 
 #include "libclient/profile/load_writer.h"
-#include "libclient/profile/requests.h"
+#include "libclient/requests/profile.h"
 #include "libclient/sessions/session.h"
 #include "libclient/support/host_process.h"
 #include "proto/error.h"

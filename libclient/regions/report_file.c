@@ -6,10 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libclient/regions/reader.h"
 #include "libclient/regions/shm_writer.h"
-#include "libclient/results/document.h"
-#include "libclient/results/fields.h"
+#include "libclient/results/region_sums.h"
+#include "libclient/results/to_json.h"
 #include "libclient/sessions/session.h"
 #include "libclient/support/folder_lock.h"
 #include "libclient/support/host_process.h"
@@ -58,90 +57,105 @@ static void choose_path(const struct pc_shm_writer *writer, const char *host, ch
 	}
 }
 
-static int write_document(FILE *file, const void *document)
+static int write_json(FILE *file, const void *result)
 {
-	return json_dumpf(document, file, PC_JSON_FLAGS | JSON_COMPACT) < 0 || fputc('\n', file) < 0
-	               ? pc_errno()
-	               : 0;
+	struct pc_json_writer json = { .stream = file };
+
+	pc_result_to_json(&json, result);
+	return pc_json_finish(&json);
 }
 
 /* The table is in this process's memory, so the report needs nothing from the daemon. */
-static json_t *make_document(const struct pc_shm_writer *writer)
+static int make_result(const struct pc_shm_writer *writer, struct pc_arena *arena,
+                       struct pc_result **ret)
 {
-	PC_AUTO(pc_tree_clear) struct pc_tree tree = pc_tree_new();
-	Pcd__Target target = PCD__TARGET__INIT;
-	Pcd__Session session = PCD__SESSION__INIT;
-	Pcd__Reading reading = PCD__READING__INIT;
-	char *note = (char *)writer->note;
-	pid_t pid = getpid();
+	struct pc_result *result = pc_result_new_here(arena);
+	struct pc_region_sums sums = { .arena = arena };
 
-	target.n_pids = 1;
-	target.pids = &pid;
-	session.id = writer->session;
-	session.target = &target;
-	session.elapsed_ns = pc_now_ns() - writer->started_ns;
-	session.ended = true;
-	session.n_notes = *note != '\0';
-	session.notes = &note;
-	reading.session = &session;
+	if (!result)
+		return -ENOMEM;
+	pc_result_set_elapsed(result, pc_now_ns() - writer->started_ns);
+	result->session = writer->session;
+	result->has_ended = true;
+	result->target.kind = PC_TARGET_PROCESS;
+	result->target.is_known = true;
+	PC_APPEND(arena, result->target.pids, getpid());
+	if (*writer->note)
+		PC_APPEND(arena, result->notes, pc_arena_text(arena, writer->note));
 
-	json_t *document = pc_document_new(&reading);
-	pc_table_read(writer->table, PC_TABLE_SIZE, &tree);
-	pc_tree_into_document(&tree, document);
-	return document;
+	pc_region_sums_add_table(&sums, writer->table, PC_TABLE_SIZE);
+	*ret = result;
+	return pc_region_sums_finish(&sums, result);
 }
 
-/* NULL unless the daemon still has this process's table. A new daemon reuses ids. */
-static struct pc_session *find_own_session(const struct pc_shm_writer *writer)
+/* Fails with -ESRCH if the daemon no longer has this process's table. A new daemon reuses ids. */
+static int find_own_session(const struct pc_shm_writer *writer, struct pc_session **ret)
 {
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
-	char id[24];
 
-	snprintf(id, sizeof(id), "%" PRIu64, writer->session);
-	if (pc_session_find(id, &session) < 0)
-		return NULL;
+	int r = pc_session_find(phrase("%" PRIu64, writer->session).text, &session);
+	if (r != 0)
+		return r == -ENOMEM ? r : -ESRCH;
 
-	const Pcd__Session *found = session->reply->session;
-	bool is_ours = found->role == PCD__START_REQUEST__ROLE__REGIONS && found->target &&
-	               found->target->n_pids == 1 && found->target->pids[0] == getpid();
-	return is_ours ? PC_MOVE(session) : NULL;
+	const struct pc_session_info *found = &session->info;
+	if (found->role != PC_ROLE_REGIONS || found->target.pids.size != 1 ||
+	    found->target.pids.items[0] != getpid())
+		return -ESRCH;
+	*ret = PC_MOVE(session);
+	return 0;
 }
 
-static int write_own(const struct pc_shm_writer *writer, const json_t *document, bool is_kept)
+static void warn_unwritten(const struct pc_shm_writer *writer, const char *what, int error,
+                           bool is_kept)
+{
+	if (is_kept)
+		pc_warn(PC_TOPIC_OUTPUT,
+		        "cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'", what,
+		        strerror(-error), writer->session);
+	else
+		pc_warn(PC_TOPIC_OUTPUT,
+		        "cannot write %s: %s; pcd no longer has the totals, so they are lost", what,
+		        strerror(-error));
+}
+
+static int write_own(const struct pc_shm_writer *writer, const struct pc_result *result,
+                     bool is_kept)
 {
 	char path[PATH_SIZE];
 
 	snprintf(path, sizeof(path), "%s", writer->output);
 	PC_AUTO(close) int lock = is_folder(writer->output) ? -1 : pc_lock_folder(dirname(path));
 
-	choose_path(writer, text_field(document, "host"), path);
-	int r = document ? pc_write_whole(path, write_document, document) : -ENOMEM;
-
-	if (r < 0 && is_kept)
-		pc_warn(PC_TOPIC_OUTPUT,
-		        "cannot write %s: %s; get the totals with 'pcctl read %" PRIu64 "'",
-		        pc_quote(path).text, strerror(-r), writer->session);
-	else if (r < 0)
-		pc_warn(PC_TOPIC_OUTPUT,
-		        "cannot write %s: %s; pcd no longer has the totals, so they are lost",
-		        pc_quote(path).text, strerror(-r));
+	choose_path(writer, result->host, path);
+	int r = pc_write_whole(path, write_json, result);
+	if (r < 0)
+		warn_unwritten(writer, pc_quote(path).text, r, is_kept);
 	return r;
 }
 
+/* The daemon's copy is dropped only once every report has been written whole. */
 void pc_report_file_write(void)
 {
 	PC_INSIDE;
 	const struct pc_shm_writer *writer = pc_shm_writer_if_any();
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_result *result = NULL;
 
 	if (!writer)
 		return;
-	PC_AUTO(pc_session_free) struct pc_session *session = find_own_session(writer);
-	bool is_collected = session && session->reply->session->collected;
+	bool is_kept = find_own_session(writer, &session) != -ESRCH;
+	bool is_collected = session && session->info.is_collected;
 	bool wants_own = writer->was_asked_for_file || (!is_collected && !writer->is_for_papi);
-	json_auto_t *document = wants_own || pc_papi_writer ? make_document(writer) : NULL;
 
-	bool has_failed = wants_own && write_own(writer, document, session) < 0;
-	has_failed |= pc_papi_writer && pc_papi_writer(document) < 0;
+	int r = wants_own || pc_papi_writer ? make_result(writer, &arena, &result) : 0;
+	if (r < 0) {
+		warn_unwritten(writer, "the report of the regions", r, is_kept);
+		return;
+	}
+
+	bool has_failed = wants_own && write_own(writer, result, is_kept) < 0;
+	has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
 	if (session && !is_collected && !has_failed)
 		pc_session_stop(session, NULL);
 }

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "libclient/sessions/session.h"
+#include "libclient/requests/read.h"
+#include "libclient/requests/sessions.h"
 #include "libclient/support/host_process.h"
 #include "proto/text.h"
 
@@ -23,9 +24,9 @@ __attribute__((constructor(101))) static void note_first_pid(void)
 }
 
 static const char *papi_events;
-int (*pc_papi_writer)(const json_t *document);
+int (*pc_papi_writer)(const struct pc_result *result);
 
-void pc_papi_take_regions(const char *events, int (*write)(const json_t *document))
+void pc_papi_take_regions(const char *events, int (*write)(const struct pc_result *result))
 {
 	papi_events = events;
 	pc_papi_writer = write;
@@ -65,10 +66,11 @@ void pc_table_event_make_partial(struct pc_table_event *event, const char *reaso
 	__atomic_store_n(&event->status, PC_PARTIAL, __ATOMIC_RELEASE);
 }
 
-static int describe_event(struct pc_table_header *table, size_t index, const Pcd__Count *count)
+static int describe_event(struct pc_table_header *table, size_t index,
+                          const struct pc_event_row *row)
 {
 	struct pc_table_event *event = &table->events[index];
-	struct pc_value value = pc_value_from_wire(count);
+	struct pc_value value = row->value;
 	struct pc_counter *app_counter;
 
 	int r = pc_app_find(value.event, &app_counter);
@@ -79,18 +81,18 @@ static int describe_event(struct pc_table_header *table, size_t index, const Pcd
 	snprintf(event->mode, sizeof(event->mode), "%s", value.mode);
 	event->scale = value.scale;
 	event->status = value.status;
-	event->term_of = count->term_of;
-	if (count->term_of && count->term_of <= index) {
+	event->term_of = row->term_of;
+	if (row->term_of && row->term_of <= index) {
 		pc_table_event_make_partial(event, PC_REASON_ONE_TERM);
-		pc_table_event_make_partial(&table->events[count->term_of - 1], PC_REASON_ONE_TERM);
+		pc_table_event_make_partial(&table->events[row->term_of - 1], PC_REASON_ONE_TERM);
 	}
 	return r;
 }
 
-static void describe_metrics(struct pc_table_header *table, const Pcd__Session *session)
+static void describe_metrics(struct pc_table_header *table, const struct pc_session_info *session)
 {
-	for (size_t i = 0; i < session->n_metrics && i < PC_METRICS_MAX; i++) {
-		const Pcd__Metric *given = session->metrics[i];
+	for (size_t i = 0; i < session->formulas.size && i < PC_METRICS_MAX; i++) {
+		const struct pc_formula *given = session->formulas.items[i];
 		struct pc_table_metric *metric = &table->metrics[i];
 
 		snprintf(metric->name, sizeof(metric->name), "%s", given->name);
@@ -98,16 +100,16 @@ static void describe_metrics(struct pc_table_header *table, const Pcd__Session *
 		snprintf(metric->denominator, sizeof(metric->denominator), "%s",
 		         given->denominator);
 		snprintf(metric->unit, sizeof(metric->unit), "%s", given->unit);
-		metric->numerator_row = (uint8_t)given->numerator_row;
-		metric->denominator_row = (uint8_t)given->denominator_row;
+		metric->numerator_row = (uint8_t)(given->numerator_row + 1);
+		metric->denominator_row = (uint8_t)(given->denominator_row + 1);
 		metric->scale = given->scale;
 	}
 }
 
-static int map_table(struct pc_shm_writer *writer, const Pcd__Session *session,
+static int map_table(struct pc_shm_writer *writer, const struct pc_session_info *session,
                      const struct pc_fds *fds)
 {
-	if (fds->count != 1 || session->n_counts > PC_EVENTS_MAX)
+	if (fds->count != 1 || session->rows.size > PC_EVENTS_MAX)
 		return pc_fail(-EPROTO, "pcd sent no region table; upgrade it");
 
 	struct pc_table_header *table =
@@ -121,22 +123,22 @@ static int map_table(struct pc_shm_writer *writer, const Pcd__Session *session,
 
 	describe_process(table);
 	describe_metrics(table, session);
-	for (size_t i = 0; i < session->n_counts; i++) {
-		int r = describe_event(table, i, session->counts[i]);
+	for (size_t i = 0; i < session->rows.size; i++) {
+		int r = describe_event(table, i, &session->rows.items[i]);
 
 		if (r < 0) {
 			munmap(table, PC_TABLE_SIZE);
 			return r;
 		}
 	}
-	table->n_events = (uint32_t)session->n_counts;
+	table->n_events = (uint32_t)session->rows.size;
 	__atomic_store_n(&table->magic, PC_TABLE_MAGIC, __ATOMIC_RELEASE);
 
 	writer->table = table;
-	writer->n_events = session->n_counts;
+	writer->n_events = session->rows.size;
 	writer->session = session->id;
 	snprintf(writer->note, sizeof(writer->note), "%s",
-	         session->n_notes ? session->notes[0] : "");
+	         session->notes.size ? session->notes.items[0] : "");
 	return 0;
 }
 
@@ -157,27 +159,28 @@ static void note_output(struct pc_shm_writer *writer)
 
 static int open_table(struct pc_shm_writer *writer)
 {
-	struct pc_session_options options = { .events = papi_events ? papi_events
-		                                                    : pc_default_events(),
-		                              .flags = PC_SESSION_KEEP };
+	struct pc_start start = {
+		.options.events = papi_events ? papi_events : pc_default_events(),
+		.options.flags = PC_SESSION_KEEP,
+		.metrics = papi_events ? NULL : secure_getenv("PC_METRICS"),
+		.role = PC_ROLE_REGIONS,
+	};
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL, *stopped = NULL;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	struct pc_session_info session;
 
-	int r = pc_request_start(&channel, &options,
-	                         papi_events ? NULL : secure_getenv("PC_METRICS"),
-	                         PCD__START_REQUEST__ROLE__REGIONS, &reply, &fds);
-	if (r < 0)
+	int r = pc_request_start(&channel, &start, &arena, &session, &fds);
+	if (r != 0)
 		return r;
-	r = map_table(writer, reply->session, &fds);
+	r = map_table(writer, &session, &fds);
 	if (r < 0) {
-		pc_request_read(&channel, reply->session->id,
-		                pc_read_then(PCD__READ_REQUEST__THEN__STOP), &stopped);
+		pc_request_stop(&channel, session.id);
 		return r;
 	}
 
 	snprintf(writer->events, sizeof(writer->events), "%s",
-	         reply->session->n_metrics ? reply->session->events : options.events);
+	         session.formulas.size ? session.events : start.options.events);
 	note_output(writer);
 	writer->is_for_papi = papi_events;
 	writer->is_in_forked_child = first_pid && first_pid != getpid();

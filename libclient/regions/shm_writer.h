@@ -54,4 +54,4 @@ struct pc_record *pc_shm_writer_take_tree(struct pc_shm_writer *writer, enum pc_
 void pc_shm_writer_return_tree(struct pc_shm_writer *writer, struct pc_record *root);
 
 /* What pc_papi_take_regions() was given, or NULL. */
-extern int (*pc_papi_writer)(const json_t *document);
+extern int (*pc_papi_writer)(const struct pc_result *result);

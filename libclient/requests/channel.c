@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "libclient/requests/wire.h"
 #include "libclient/support/host_process.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
@@ -156,8 +157,12 @@ static int receive_reply(const struct pc_channel *channel, Pcd__Reply **ret, str
 	if (r < 0)
 		return r;
 
+	errno = 0;
 	*ret = pcd__reply__unpack(NULL, length, message);
-	return *ret ? 0 : pc_fail(-EPROTO, "the reply from pcd makes no sense");
+	if (*ret)
+		return 0;
+	return errno == ENOMEM ? pc_fail_no_memory()
+	                       : pc_fail(-EPROTO, "the reply from pcd makes no sense");
 }
 
 /* Returns 1 if the daemon had hung up already, and so cannot have seen the request. */
@@ -232,39 +237,6 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
 	if (reply->kind_case != expected)
 		return pc_fail(-EPROTO, "pcd answered a different question");
 	*ret = PC_MOVE(reply);
-	return 0;
-}
-
-int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret)
-{
-	Pcd__InfoRequest info = PCD__INFO_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
-
-	request.kind_case = PCD__REQUEST__KIND_INFO;
-	request.info = &info;
-	return pc_channel_call(channel, &request, PCD__REPLY__KIND_INFO, ret, NULL);
-}
-
-int pc_request_events(const char *pattern, void (*visit)(const Pcd__Event *event, void *data),
-                      void *data)
-{
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	Pcd__EventsRequest events = PCD__EVENTS_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
-
-	events.pattern = (char *)pattern;
-	request.kind_case = PCD__REQUEST__KIND_EVENTS;
-	request.events = &events;
-	do {
-		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
-
-		if (r != 0 || !reply)
-			return r;
-		for (size_t i = 0; i < reply->events->n_events; i++)
-			visit(reply->events->events[i], data);
-		events.cursor = reply->events->next_cursor;
-	} while (events.cursor);
 	return 0;
 }
 

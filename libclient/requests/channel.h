@@ -1,7 +1,6 @@
 /* A blocking connection to the daemon. Private to the library and pcctl. */
 #pragma once
 
-#include "pcd.pb-c.h"
 #include "proto/passing.h"
 
 /* Start from zero. It connects on first use, and again after a restart or in a forked child. */
@@ -22,14 +21,3 @@ static inline void pc_channel_close_at_exit(struct pc_channel *channel)
 {
 	pc_channel_close(channel);
 }
-
-/* Gives a reply of the expected kind, or fails with the daemon's message. fds may be NULL. */
-int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
-                    Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds);
-
-int pc_request_info(struct pc_channel *channel, Pcd__Reply **ret);
-int pc_request_events(const char *pattern, void (*visit)(const Pcd__Event *event, void *data),
-                      void *data);
-
-void pc_reply_free(Pcd__Reply *reply);
-PC_DEFINE_AUTO(Pcd__Reply *, pc_reply_free)

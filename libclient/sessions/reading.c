@@ -1,44 +1,12 @@
 #include "libclient/sessions/reading.h"
 
-#include "proto/bounds.h"
-#include "proto/error.h"
-
-struct pc_value pc_value_from_wire(const Pcd__Count *count)
+struct pc_reading *pc_reading_new(size_t size)
 {
-	static const char *const modes[] = { "", "user", "kernel", "user+kernel" };
-	bool status_is_known = (unsigned)count->status <= PC_NOT_COUNTED;
+	struct pc_reading *reading = calloc(1, sizeof(*reading) + size * sizeof(struct pc_value));
 
-	return (struct pc_value){
-		.event = count->event,
-		.mode = modes[count->modes & PC_MODE_BOTH],
-		.status = status_is_known ? (enum pc_status)count->status : PC_NOT_COUNTED,
-		.count = (int64_t)(count->value & INT64_MAX),
-		.coverage = count->coverage,
-		.reason = count->reason,
-		.unit = count->unit,
-		.scale = count->scale,
-		.margin = count->margin,
-	};
-}
-
-int pc_reading_from_reply(Pcd__Reply **reply, struct pc_reading **ret)
-{
-	const Pcd__Reading *wire = (*reply)->reading;
-
-	if (!wire->session || !wire->session->target)
-		return pc_fail(-EPROTO, "the reading from pcd names no session");
-
-	struct pc_reading *reading =
-		malloc(sizeof(*reading) + wire->n_counts * sizeof(struct pc_value));
-	if (!reading)
-		return pc_fail_no_memory();
-	reading->reply = PC_MOVE(*reply);
-	reading->elapsed_ns = wire->session->elapsed_ns;
-	reading->size = wire->n_counts;
-	for (size_t i = 0; i < reading->size; i++)
-		reading->values[i] = pc_value_from_wire(wire->counts[i]);
-	*ret = reading;
-	return 0;
+	if (reading)
+		reading->size = size;
+	return reading;
 }
 
 size_t pc_reading_size(const struct pc_reading *reading)
@@ -59,6 +27,6 @@ uint64_t pc_reading_elapsed_ns(const struct pc_reading *reading)
 void pc_reading_free(struct pc_reading *reading)
 {
 	if (reading)
-		pc_reply_free(reading->reply);
+		pc_arena_clear(&reading->texts);
 	free(reading);
 }

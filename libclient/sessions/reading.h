@@ -3,10 +3,10 @@
 
 #include <pcclient.h>
 
-#include "libclient/requests/channel.h"
+#include "libclient/support/arena.h"
 
 struct pc_reading {
-	Pcd__Reply *reply; /* owns the values' text; NULL if something else does */
+	struct pc_arena texts; /* of the values, unless something else owns them */
 	uint64_t elapsed_ns;
 	size_t size;
 	struct pc_value values[];
@@ -14,8 +14,5 @@ struct pc_reading {
 
 PC_DEFINE_AUTO(struct pc_reading *, pc_reading_free)
 
-/* Takes the reply on success, leaving NULL. */
-int pc_reading_from_reply(Pcd__Reply **reply, struct pc_reading **ret);
-
-/* The value borrows the count's text. */
-struct pc_value pc_value_from_wire(const Pcd__Count *count);
+/* Zeroed, or NULL without memory. */
+struct pc_reading *pc_reading_new(size_t size);

@@ -95,6 +95,8 @@ __attribute__((constructor(101))) static void prepare_for_forks(void)
 }
 
 /* No lock, which a forked child could find held. */
+const char pc_no_memory_text[] = "out of memory";
+
 const char *pc_intern(const char *text)
 {
 	for (const struct interned *known = interned; known; known = known->next)
@@ -103,7 +105,7 @@ const char *pc_intern(const char *text)
 
 	struct interned *added = malloc(sizeof(*added) + strlen(text) + 1);
 	if (!added)
-		return "(out of memory)";
+		return pc_no_memory_text;
 	memcpy(added->text, text, strlen(text) + 1);
 	added->next = interned;
 	while (!atomic_compare_exchange_weak(&interned, &added->next, added))

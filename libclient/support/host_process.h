@@ -61,5 +61,6 @@ pid_t pc_process_id(void);
 int pc_fd_adopt(int fd);
 void pc_fd_disown(int fd);
 
-/* A copy that lasts for ever. Equal texts share one. */
+/* A copy that lasts for ever. Equal texts share one. On failure it is pc_no_memory_text. */
 const char *pc_intern(const char *text);
+extern const char pc_no_memory_text[];

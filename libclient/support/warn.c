@@ -1,8 +1,8 @@
-/* The only lines that the library prints. */
+#include "libclient/support/warn.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 
-#include "libclient/papi_private/papi_private.h"
 #include "proto/error.h"
 
 void pc_warn(enum pc_topic topic, const char *format, ...)

@@ -19,7 +19,7 @@ static int write_file(const char *path, const char *mode, pc_file_writer *write_
 	PC_AUTO(fclose) FILE *file = fopen(path, mode);
 
 	int r = file ? write_content(file, content) : pc_errno();
-	if (r < 0 || fflush(file) != 0)
+	if (r < 0 || fflush(file) != 0 || ferror(file))
 		return r < 0 ? r : pc_errno();
 	stamp(file);
 	return fsync(fileno(file)) < 0 && errno != EINVAL ? pc_errno() : 0;

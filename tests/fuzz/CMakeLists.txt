@@ -14,7 +14,7 @@ add_fuzzer(event_list ${fake_daemon})
 add_fuzzer(state ${fake_daemon} inotify_add_watch)
 add_fuzzer(opener LIBRARIES daemon proto WRAP perf_open_events)
 add_fuzzer(config LIBRARIES daemon proto WRAP getgrnam)
-add_fuzzer(region_table LIBRARIES cli)
+add_fuzzer(region_table LIBRARIES cli PkgConfig::jansson)
 add_fuzzer(report LIBRARIES cli)
 add_fuzzer(profile LIBRARIES cli)
 target_compile_definitions(fuzz-report PRIVATE

@@ -4,11 +4,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct options options = { .breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_THREAD,
+	struct options options = { .format = &format_table,
+		                   .breakdown = PC_PER_THREAD,
 		                   .operands = (char *[]){ as_file(data, size), NULL } };
 
 	REQUIRE(freopen("/dev/null", "w", stdout));
-	for (options.format = FORMAT_TABLE; options.format <= FORMAT_SVG; options.format++)
+	for (size_t i = 0; options.format; options.format = formats[i++])
 		require_message(report_profiles(&options));
 	return 0;
 }

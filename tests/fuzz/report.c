@@ -4,11 +4,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct options options = { .breakdown = PCD__READ_REQUEST__BREAKDOWN__PER_THREAD };
+	struct options options = { .format = &format_table, .breakdown = PC_PER_THREAD };
 	char *path = as_file(data, size);
 
 	REQUIRE(freopen("/dev/null", "w", stdout));
-	for (options.format = FORMAT_TABLE; options.format <= FORMAT_CSV; options.format++) {
+	for (size_t i = 0; options.format->write_result; options.format = formats[i++]) {
 		options.operands = (char *[]){ path, NULL };
 		verb_report(&options);
 		options.operands = (char *[]){ path, SAMPLE_REPORT, NULL };

@@ -1,5 +1,5 @@
 /* A client's connection to a listener that never answers, or is a stranger's. */
-#include "libclient/requests/channel.h"
+#include "libclient/requests/info.h"
 
 #include <signal.h>
 #include <sys/time.h>
@@ -40,9 +40,10 @@ TEST(patience_runs_out_even_under_a_stream_of_signals)
 	setitimer(ITIMER_REAL, &(struct itimerval){ often, often }, NULL);
 	for (int client = 0; client < 2; client++) {
 		PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = 1 };
-		Pcd__Reply *reply;
+		struct pc_arena arena = { 0 };
+		struct pc_daemon_info info;
 
-		assert_int_equal(pc_request_info(&channel, &reply), -ETIMEDOUT);
+		assert_int_equal(pc_request_info(&channel, &arena, &info), -ETIMEDOUT);
 		assert_contains(pc_error_message(), "gave no answer in 1 seconds");
 	}
 	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);

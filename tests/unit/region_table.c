@@ -1,7 +1,6 @@
 /* The reader of region tables, on tables that no correct program would write. */
-#include "libclient/regions/reader.h"
 #include "libclient/regions/shm_format.h"
-#include "libclient/results/fields.h"
+#include "tests/table_as_json.h"
 #include "tests/unit/testing.h"
 
 enum {
@@ -56,14 +55,14 @@ static struct pc_table_header *good_table(void)
 	return table;
 }
 
-static json_t *read_table(const void *table, size_t size)
+static json_int_t integer_field(const json_t *object, const char *key)
 {
-	PC_AUTO(pc_tree_clear) struct pc_tree tree = pc_tree_new();
-	json_t *document = json_object();
+	return json_integer_value(json_object_get(object, key));
+}
 
-	pc_table_read(table, size, &tree);
-	pc_tree_into_document(&tree, document);
-	return document;
+static const char *text_field(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
 }
 
 static const json_t *outer_count(const json_t *document, size_t index)
@@ -76,7 +75,7 @@ static const json_t *outer_count(const json_t *document, size_t index)
 TEST(threads_are_scaled_and_summed)
 {
 	PC_AUTO(free) struct pc_table_header *table = good_table();
-	json_auto_t *document = read_table(table, table_size());
+	json_auto_t *document = table_as_json(table, table_size());
 
 	assert_int_equal(integer_field(outer_count(document, 0), "value"), 120);
 	assert_string_equal(text_field(outer_count(document, 0), "status"), "exact");
@@ -93,7 +92,7 @@ TEST(a_call_that_was_being_recorded_changes_nothing)
 	memset(pc_record_totals(record_at(table, 2), N_EVENTS, 4), 0x55,
 	       2 * sizeof(struct pc_total));
 
-	json_auto_t *document = read_table(table, table_size());
+	json_auto_t *document = table_as_json(table, table_size());
 	assert_int_equal(integer_field(outer_count(document, 0), "value"), 120);
 	assert_int_equal(
 		integer_field(json_array_get(json_object_get(document, "regions"), 0), "open"), 1);
@@ -105,7 +104,7 @@ TEST(a_thread_without_counters_leaves_the_sum_partial)
 
 	*record_at(table, 0) = (struct pc_record){ .kind = PC_RECORD_THREAD, .name = "no room" };
 
-	json_auto_t *document = read_table(table, table_size());
+	json_auto_t *document = table_as_json(table, table_size());
 	assert_int_equal(integer_field(outer_count(document, 0), "value"), 20);
 	assert_string_equal(text_field(outer_count(document, 0), "status"), "partial");
 	assert_string_equal(text_field(outer_count(document, 0), "reason"), "no room");
@@ -118,7 +117,7 @@ TEST(a_loop_of_parents_is_left_out_and_named)
 	record_at(table, 2)->parent = 5;
 	table->n_records = UINT32_MAX;
 
-	json_auto_t *document = read_table(table, table_size());
+	json_auto_t *document = table_as_json(table, table_size());
 	assert_int_equal(integer_field(outer_count(document, 0), "value"), 20);
 	assert_int_equal(integer_field(json_object_get(document, "dropped"), "damaged_records"), 2);
 }
@@ -145,8 +144,8 @@ TEST(random_damage_always_gives_valid_json)
 				rand_r(&seed) % 2 ? noise : extremes[noise % PC_LENGTH(extremes)];
 		}
 
-		json_auto_t *document =
-			read_table(table, round % 10 ? table_size() : rand_r(&seed) % table_size());
+		json_auto_t *document = table_as_json(
+			table, round % 10 ? table_size() : rand_r(&seed) % table_size());
 		PC_AUTO(free) char *text = json_dumps(document, 0);
 		assert_non_null(text);
 	}

@@ -1,0 +1,198 @@
+/* CSV has a row for each value of a result, and for each record or fact of a listing. */
+#include <string.h>
+
+#include "cli/output/csv.h"
+#include "cli/output/output.h"
+#include "proto/text.h"
+
+/* Columns are only ever added at the end. */
+// clang-format off
+#define COLUMNS(X) \
+	X(event) X(value) X(unit) X(mode) X(status) X(coverage) X(reason) X(stddev) X(tid) X(cpu) \
+	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
+	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric)
+// clang-format on
+
+#define AS_MEMBER(name) struct field name;
+#define AS_CELL(name) row.name,
+#define AS_TITLE(name) "," #name
+
+/* It is passed down by value, so that a row has the cells of whatever it belongs to. */
+struct row {
+	COLUMNS(AS_MEMBER)
+};
+
+static struct field text(const char *value)
+{
+	return field_text(NULL, value);
+}
+
+static struct field amount(struct pc_amount value)
+{
+	return field_amount(NULL, value);
+}
+
+static struct field integer(int64_t value)
+{
+	return field_integer(NULL, value);
+}
+
+static void print_row(FILE *stream, struct row row, const struct pc_accuracy *accuracy)
+{
+	row.status = text(pc_status_name(accuracy->status));
+	row.coverage = amount(pc_real(accuracy->coverage));
+	row.reason = text(accuracy->reason);
+
+	const struct field cells[] = { COLUMNS(AS_CELL) };
+	csv_row(stream, cells, PC_LENGTH(cells));
+}
+
+static void print_count(FILE *stream, struct row row, const struct pc_count *count)
+{
+	const struct pc_count_details *details = count->details;
+
+	row.event = text(count->event->name);
+	row.value = amount(count->value);
+	row.unit = text(count->event->unit);
+	row.mode = text(count->event->mode);
+	row.min = amount(count->min);
+	row.max = amount(count->max);
+	row.stddev = amount(details->stddev);
+	row.rank_min = amount(details->spread.min);
+	row.rank_median = amount(details->spread.median);
+	row.rank_max = amount(details->spread.max);
+	row.margin = field_if(details->margin > 0, amount(pc_real(details->margin)));
+	print_row(stream, row, &count->accuracy);
+}
+
+static void print_values(FILE *stream, struct row row, struct pc_counts counts,
+                         struct pc_metrics metrics)
+{
+	PC_FOR_EACH (count, counts)
+		print_count(stream, row, count);
+	PC_FOR_EACH (metric, metrics) {
+		row.metric = text(metric->formula->name);
+		row.value = amount(metric->value);
+		row.unit = text(metric->formula->unit);
+		print_row(stream, row, &metric->accuracy);
+	}
+}
+
+static struct row with_calls(struct row row, const struct pc_calls *calls)
+{
+	row.calls = integer(calls->finished);
+	row.open = integer(calls->open);
+	row.wall_ns = amount(calls->wall_ns);
+	return row;
+}
+
+/* The names of the path, with a slash between them. The caller frees it. NULL without memory. */
+static char *joined(const struct pc_path *path)
+{
+	size_t size = 0;
+
+	for (const struct pc_path *part = path; part; part = part->parent)
+		size += strlen(part->name) + 1;
+
+	char *names = malloc(size), separator = '\0';
+	for (const struct pc_path *part = path; names && part;
+	     part = part->parent, separator = '/') {
+		names[--size] = separator;
+		size -= strlen(part->name);
+		memcpy(names + size, part->name, strlen(part->name));
+	}
+	return names;
+}
+
+static void print_region(FILE *stream, const struct pc_region *region, bool with_threads)
+{
+	PC_AUTO(free) char *path = joined(region->path);
+	struct row row = { .region = text(path),
+		           .phase = field_if(region->path->is_phase, field_boolean(NULL, true)) };
+
+	if (!path) {
+		output_lacks_memory();
+		return;
+	}
+	print_values(stream, with_calls(row, &region->calls), region->counts, region->metrics);
+	for (size_t i = 0; with_threads && i < region->shares.size; i++) {
+		const struct pc_share *thread = region->shares.items[i];
+
+		row.pid = integer(thread->pid);
+		row.tid = integer(thread->id);
+		print_values(stream, with_calls(row, &thread->calls), thread->counts,
+		             thread->metrics);
+	}
+}
+
+static void write_result(const struct output *output, const struct pc_result *result)
+{
+	struct row row = { .elapsed_ns = integer(result->elapsed_ns),
+		           .time_ns = field_if(result->time_ns, integer(result->time_ns)) };
+
+	if (!output->n_written)
+		fprintf(output->stream, "%s\n", &(COLUMNS(AS_TITLE))[1]);
+	print_values(output->stream, row, result->counts, result->metrics);
+	PC_FOR_EACH (share, result->shares) {
+		*(result->breakdown == PC_PER_CPU ? &row.cpu : &row.tid) = integer((*share)->id);
+		print_values(output->stream, row, (*share)->counts, (*share)->metrics);
+	}
+	PC_FOR_EACH (region, result->regions)
+		print_region(output->stream, region, !pc_result_is_merge(result));
+}
+
+static void print_fact(FILE *stream, const char *path, struct field value)
+{
+	csv_row(stream, (struct field[]){ text(path), value }, 2);
+}
+
+static void print_target_facts(FILE *stream, const char *path, const struct pc_target_info *target)
+{
+	const char *const texts[][2] = { { "cgroup", target->cgroup },
+		                         { "job", target->job },
+		                         { "cpus", target->cpus } };
+
+	print_fact(stream, phrase("%s.kind", path).text, text(pc_target_kind_name(target)));
+	for (size_t i = 0; i < target->pids.size; i++)
+		print_fact(
+			stream,
+			phrase(target->kind == PC_TARGET_THREAD ? "%s.tid" : "%s.pids.%zu", path, i)
+				.text,
+			integer(target->pids.items[i]));
+	for (size_t i = 0; i < PC_LENGTH(texts); i++)
+		if (*texts[i][1])
+			print_fact(stream, phrase("%s.%s", path, texts[i][0]).text,
+			           text(texts[i][1]));
+}
+
+/* One row for each fact, with a key such as "caches.0.size_bytes". */
+static void print_facts(FILE *stream, const char *prefix, struct fields fields)
+{
+	for (size_t i = 0; i < fields.size; i++) {
+		const struct field *field = &fields.items[i];
+		struct phrase path = field->key ? phrase("%s%s", prefix, field->key)
+		                                : phrase("%s%zu", prefix, i);
+
+		if (field->kind == FIELD_RECORD || field->kind == FIELD_LIST)
+			print_facts(stream, phrase("%s.", path.text).text, field->fields);
+		else if (field->kind == FIELD_TARGET)
+			print_target_facts(stream, path.text, field->target);
+		else if (field->kind != FIELD_ABSENT)
+			print_fact(stream, path.text, *field);
+	}
+}
+
+static void write_listing(const struct output *output, const struct listing *listing)
+{
+	if (listing->root.kind == FIELD_RECORD) {
+		fputs("key,value\n", output->stream);
+		print_fact(output->stream, "version", integer(PC_DOCUMENT_VERSION));
+		print_facts(output->stream, "", listing->root.fields);
+		return;
+	}
+	fprintf(output->stream, "%s\n", listing->columns);
+	PC_FOR_EACH (record, listing->root.fields)
+		csv_row(output->stream, record->fields.items, record->fields.size);
+}
+
+const struct format format_csv = { "csv", "print CSV", write_result, write_listing, false };

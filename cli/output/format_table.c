@@ -1,0 +1,141 @@
+/* The format for people: a heading, a table of counts, a table of regions, and notes. */
+#include <inttypes.h>
+
+#include "cli/output/output.h"
+#include "cli/output/region_table.h"
+#include "cli/output/table.h"
+
+static struct phrase origin_of(const struct pc_result *result)
+{
+	struct phrase origin = phrase("%s", *result->program ? result->program : "Reports");
+
+	if (pc_result_is_merge(result))
+		origin = phrase("%s, %u reports", origin.text, result->reports.size);
+	else
+		origin = phrase("%s (%s)", origin.text, human_target(&result->target).text);
+	if (*result->job)
+		origin = phrase("%s, job %s", origin.text, result->job);
+	if (result->rank != PC_UNKNOWN)
+		origin = phrase("%s, rank %d", origin.text, result->rank);
+	return *result->host ? phrase("%s on %s", origin.text, result->host) : origin;
+}
+
+static struct phrase command_of(const struct pc_result *result)
+{
+	struct phrase words = { "" };
+
+	for (size_t i = 0; i < result->command.size; i++)
+		words = phrase("%s%s%s", words.text, i ? " " : "", result->command.items[i]);
+	if (result->target.kind == PC_TARGET_PROCESS)
+		return phrase("'%.120s'", words.text);
+	return phrase("%s during '%.120s'", human_target(&result->target).text, words.text);
+}
+
+static struct phrase title_of(const struct pc_result *result)
+{
+	const char *name = result->name;
+
+	if (result->watches.size)
+		return phrase("Job %s%s%s%s", result->job, *result->user ? " of " : "",
+		              result->user, result->has_ended ? ", which has ended" : "");
+	if (result->command.size)
+		return command_of(result);
+	if (pc_result_is_merge(result) || *result->program)
+		return origin_of(result);
+	return phrase("Session %" PRIu64 "%s%s%s, %s%s", result->session, *name ? " (" : "", name,
+	              *name ? ")" : "", human_target(&result->target).text,
+	              result->has_ended ? ", which has gone" : "");
+}
+
+static void print_heading(FILE *stream, const struct pc_result *result)
+{
+	put_safe(title_of(result).text, stream);
+	fprintf(stream, ": %s", human_duration((double)result->elapsed_ns).text);
+	if (result->time_ns)
+		fprintf(stream, ", up to %s", human_duration((double)result->time_ns).text);
+	if (result->runs)
+		fprintf(stream, ", mean of %" PRId64 " runs", result->runs);
+	fputs("\n\n", stream);
+}
+
+static struct phrase deviation_of(const struct pc_count *count)
+{
+	double mean = pc_amount_to_double(count->value);
+
+	if (!count->details->stddev.kind)
+		return (struct phrase){ "" };
+	return phrase("%.2f%%",
+	              mean > 0 ? 100 * pc_amount_to_double(count->details->stddev) / mean : 0);
+}
+
+static void add_values(table_t *table, const char *where, struct pc_counts counts,
+                       struct pc_metrics metrics, struct footnotes *footnotes)
+{
+	PC_FOR_EACH (count, counts) {
+		const struct pc_event *event = count->event;
+		struct spread_cells spread = spread_cells(count->details->spread, event->unit);
+
+		TABLE_ADD(table, where, event->name, human_amount(count->value, event->unit).text,
+		          deviation_of(count).text, SPREAD_CELLS(spread), event->mode,
+		          count_status(count, footnotes).text);
+	}
+	PC_FOR_EACH (metric, metrics)
+		TABLE_ADD(table, where, phrase("= %s", metric->formula->name).text,
+		          human_amount(metric->value, metric->formula->unit).text, "", "", "", "",
+		          "", metric_status(metric, footnotes).text);
+}
+
+static void print_counts(FILE *stream, const struct pc_result *result, struct footnotes *footnotes)
+{
+	AUTO_TABLE *table =
+		table_new(phrase(">%s,EVENT,>VALUE,>STDDEV,>RANK MIN,>MEDIAN,>MAX,MODE,STATUS",
+	                         result->breakdown == PC_PER_CPU ? "CPU" : "THREAD")
+	                          .text);
+
+	PC_FOR_EACH (share, result->shares)
+		add_values(table, phrase("%d", (*share)->id).text, (*share)->counts,
+		           (*share)->metrics, footnotes);
+	add_values(table, result->shares.size ? "all" : "", result->counts, result->metrics,
+	           footnotes);
+	table_print(table, stream);
+}
+
+static void write_result(const struct output *output, const struct pc_result *result)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+	struct footnotes footnotes = { .arena = &scratch };
+	struct pc_texts notes = { 0 };
+	FILE *stream = output->stream;
+
+	/* Notes are printed only with the first result of a series. */
+	if (output->n_written)
+		fputc('\n', stream);
+	else
+		PC_FOR_EACH (note, result->notes)
+			PC_APPEND(&scratch, notes, *note);
+	regions_add_remarks(result, &scratch, &notes);
+
+	print_heading(stream, result);
+	print_counts(stream, result, &footnotes);
+	if (result->counts.size && result->regions.size)
+		fputc('\n', stream);
+	regions_print_table(stream, result, output->per_thread, &footnotes);
+
+	if (footnotes.reasons.size || notes.size)
+		fputc('\n', stream);
+	footnotes_print(stream, &footnotes);
+	PC_FOR_EACH (note, notes) {
+		put_safe(*note, stream);
+		fputc('\n', stream);
+	}
+	if (scratch.has_failed)
+		output_lacks_memory();
+}
+
+static void write_listing(const struct output *output, const struct listing *listing)
+{
+	(void)output;
+	listing->print_table(listing->data);
+}
+
+const struct format format_table = { "table", "", write_result, write_listing, true };

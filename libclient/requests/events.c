@@ -1,0 +1,59 @@
+#include "libclient/requests/events.h"
+
+#include <string.h>
+
+#include "libclient/requests/wire.h"
+
+static struct pc_event_info decode_event(struct pc_arena *arena, const Pcd__Event *event)
+{
+	return (struct pc_event_info){
+		.name = pc_arena_text(arena, event->name),
+		.kind = pc_arena_text(arena, event->kind),
+		.description = pc_arena_text(arena, event->description),
+		.is_available = event->available,
+		.reason = pc_arena_text(arena, event->reason),
+	};
+}
+
+int pc_request_events(const char *pattern, struct pc_arena *arena, struct pc_event_infos *ret)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	Pcd__EventsRequest events = PCD__EVENTS_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	events.pattern = pc_wire_text(pattern);
+	request.kind_case = PCD__REQUEST__KIND_EVENTS;
+	request.events = &events;
+	*ret = (struct pc_event_infos){ 0 };
+	do {
+		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+		int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_EVENTS, &reply, NULL);
+		if (r != 0)
+			return r;
+		for (size_t i = 0; i < reply->events->n_events; i++)
+			PC_APPEND(arena, *ret, decode_event(arena, reply->events->events[i]));
+		events.cursor = reply->events->next_cursor;
+	} while (events.cursor);
+	return pc_arena_check(arena);
+}
+
+int pc_request_check(const char *events, struct pc_needs *ret)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	Pcd__CheckRequest check = PCD__CHECK_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	check.events = pc_wire_text(events);
+	request.kind_case = PCD__REQUEST__KIND_CHECK;
+	request.check = &check;
+	int r = pc_channel_call(&channel, &request, PCD__REPLY__KIND_NEEDS, &reply, NULL);
+	if (r != 0)
+		return r;
+
+	const Pcd__Needs *needs = reply->needs;
+	*ret = (struct pc_needs){ needs->terms, needs->counters,
+		                  needs->n_counts && strcmp(needs->counts[0]->unit, "ns") == 0 };
+	return 0;
+}

@@ -1,0 +1,207 @@
+#include "libclient/requests/profile.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "libclient/requests/wire.h"
+#include "proto/bounds.h"
+#include "proto/error.h"
+
+enum {
+	RANGES_MAX = 3500, /* fit one request */
+};
+
+/* If there are too many, the last stretches over the rest. */
+static size_t list_ranges(const struct pc_initial_maps *maps, uint64_t *bounds)
+{
+	for (size_t i = 0; i < maps->count; i++) {
+		if (i < RANGES_MAX)
+			bounds[2 * i] = maps->mappings[i].start;
+		bounds[2 * MIN(i, RANGES_MAX - 1) + 1] = maps->mappings[i].end;
+	}
+	return 2 * MIN(maps->count, RANGES_MAX);
+}
+
+int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sampling,
+                        const struct pc_initial_maps *maps, uint64_t *ret_id)
+{
+	PC_AUTO(free) uint64_t *bounds = calloc(2 * RANGES_MAX, sizeof(*bounds));
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+	Pcd__SampleRequest sample = PCD__SAMPLE_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	if (!bounds)
+		return pc_fail_no_memory();
+	sample.pid = sampling->pid;
+	sample.event = (char *)(sampling->event ? sampling->event : "");
+	sample.rate = sampling->rate;
+	sample.on_exec = sample.for_parent = sampling->for_exec;
+	sample.code = bounds;
+	sample.n_code = list_ranges(maps, bounds);
+	request.kind_case = PCD__REQUEST__KIND_SAMPLE;
+	request.sample = &sample;
+
+	int r = pc_channel_call(channel, &request, PCD__REPLY__KIND_PROFILE, &reply, NULL);
+	if (r == 0)
+		*ret_id = reply->profile->id;
+	return r;
+}
+
+/* The lists of the data grow by a page at a time. */
+static bool make_room(struct pc_profile_data *data, size_t n_files, size_t n_threads,
+                      size_t n_stacks)
+{
+	void *files = reallocarray(data->files, data->n_files + n_files + 1, sizeof(*data->files));
+	void *threads = reallocarray(data->threads, data->n_threads + n_threads + 1,
+	                             sizeof(*data->threads));
+	void *stacks =
+		reallocarray(data->stacks, data->n_stacks + n_stacks + 1, sizeof(*data->stacks));
+
+	data->files = files ? files : data->files;
+	data->threads = threads ? threads : data->threads;
+	data->stacks = stacks ? stacks : data->stacks;
+	return files && threads && stacks;
+}
+
+static bool add_initial_maps(struct pc_profile_data *data, const struct pc_initial_maps *maps)
+{
+	bool ok = make_room(data, maps->count, 0, 0);
+
+	for (size_t i = 0; ok && i < maps->count; i++) {
+		char *path = strdup(maps->mappings[i].path);
+
+		data->files[data->n_files++] =
+			(struct pc_mapped_file){ path, maps->mappings[i].inode, maps->read_ns };
+		ok = path;
+	}
+	return ok;
+}
+
+static bool add_file(struct pc_profile_data *data, const Pcd__MappedFile *file)
+{
+	char *path = strndup(file->path.len ? (const char *)file->path.data : "", file->path.len);
+
+	data->files[data->n_files++] =
+		(struct pc_mapped_file){ path, file->inode, file->mapped_ns };
+	return path;
+}
+
+static bool add_thread(struct pc_profile_data *data, const Pcd__SampledThread *thread)
+{
+	char *name = strdup(thread->name);
+
+	data->threads[data->n_threads++] =
+		(struct pc_sampled_thread){ thread->pid, thread->tid, name };
+	return name;
+}
+
+/* The daemon knows no file for code from before the start, and gives an address as its offset. */
+static struct pc_frame decode_frame(const struct pc_initial_maps *maps, uint64_t file,
+                                    uint64_t offset)
+{
+	const struct pc_mapping *initial =
+		file == PC_FILE_INITIAL ? pc_initial_maps_find(maps, offset) : NULL;
+
+	if (initial)
+		return (struct pc_frame){ (size_t)(initial - maps->mappings),
+			                  offset - initial->start + initial->offset };
+	if (file >= PC_FILE_FIRST)
+		return (struct pc_frame){ maps->count + (file - PC_FILE_FIRST), offset };
+	return (struct pc_frame){ .file = SIZE_MAX };
+}
+
+static bool add_stack(struct pc_profile_data *data, const Pcd__Stack *stack,
+                      const struct pc_initial_maps *maps)
+{
+	size_t n_frames = stack->n_frames / 2;
+	struct pc_frame *frames = calloc(n_frames + 1, sizeof(*frames));
+
+	if (!frames)
+		return false;
+	for (size_t i = 0; i < n_frames; i++)
+		frames[i] = decode_frame(maps, stack->frames[2 * i], stack->frames[2 * i + 1]);
+	data->stacks[data->n_stacks++] = (struct pc_stack){
+		.thread = stack->thread ? stack->thread - 1 : SIZE_MAX,
+		.samples = stack->samples,
+		.weight = stack->weight,
+		.n_frames = n_frames,
+		.frames = frames,
+	};
+	return true;
+}
+
+/* Sampling may go on between pages, so those of the last page hold. */
+static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
+{
+	data->is_clock = page->is_clock;
+	data->rate = page->rate;
+	data->elapsed_ns = page->elapsed_ns;
+	data->lost = page->lost;
+	data->dropped = page->dropped;
+	data->throttled = page->throttled;
+	data->hidden = page->hidden;
+	data->may_hide_losses = page->may_hide_losses;
+	data->may_miss_threads = page->may_miss_threads;
+	data->was_cut_short = page->was_cut_short;
+	free(data->event);
+	return (data->event = strdup(page->event));
+}
+
+static bool add_page(struct pc_profile_data *data, const Pcd__Profile *page,
+                     const struct pc_initial_maps *maps)
+{
+	bool ok = make_room(data, page->n_files, page->n_threads, page->n_stacks);
+
+	for (size_t i = 0; ok && i < page->n_files; i++)
+		ok = add_file(data, page->files[i]);
+	for (size_t i = 0; ok && i < page->n_threads; i++)
+		ok = add_thread(data, page->threads[i]);
+	for (size_t i = 0; ok && i < page->n_stacks; i++)
+		ok = add_stack(data, page->stacks[i], maps);
+	return ok && set_totals(data, page);
+}
+
+static int call(struct pc_channel *channel, Pcd__ProfileRequest *profile, Pcd__Reply **ret)
+{
+	Pcd__Request request = PCD__REQUEST__INIT;
+
+	request.kind_case = PCD__REQUEST__KIND_PROFILE;
+	request.profile = profile;
+	return pc_channel_call(channel, &request, PCD__REPLY__KIND_PROFILE, ret, NULL);
+}
+
+int pc_request_profile_data(struct pc_channel *channel, uint64_t id, bool finish,
+                            const struct pc_initial_maps *maps, struct pc_profile_data *data)
+{
+	Pcd__ProfileRequest read = PCD__PROFILE_REQUEST__INIT;
+
+	if (!add_initial_maps(data, maps))
+		return pc_fail_no_memory();
+	read.id = id;
+	read.action =
+		finish ? PCD__PROFILE_REQUEST__ACTION__FINISH : PCD__PROFILE_REQUEST__ACTION__READ;
+	for (;;) {
+		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+		int r = call(channel, &read, &reply);
+		if (r != 0)
+			return r;
+		if (!add_page(data, reply->profile, maps))
+			return pc_fail_no_memory();
+		if (!reply->profile->more)
+			return 0;
+		read.first_file += reply->profile->n_files;
+		read.first_thread += reply->profile->n_threads;
+		read.first_stack += reply->profile->n_stacks;
+	}
+}
+
+int pc_request_profile_drop(struct pc_channel *channel, uint64_t id)
+{
+	Pcd__ProfileRequest drop = PCD__PROFILE_REQUEST__INIT;
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	drop.id = id;
+	drop.action = PCD__PROFILE_REQUEST__ACTION__DROP;
+	return call(channel, &drop, &reply);
+}

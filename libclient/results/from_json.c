@@ -1,0 +1,451 @@
+/* Keys that are missing, or of another type, read as empty unless a value would then be wrong. */
+#include "libclient/results/from_json.h"
+
+#include <string.h>
+
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/count.h"
+#include "libclient/results/json_loader.h"
+#include "libclient/results/metric.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+struct reader {
+	struct pc_arena *arena;
+	struct pc_result *result;
+	const char *damage; /* the first that was found */
+};
+
+struct cursor {
+	const json_t *list;
+	size_t next;
+};
+
+#define FOR_EACH_ITEM(item, array)                                                                \
+	for (struct cursor item##_at = { array, 0 }; item##_at.list; item##_at.list = NULL)       \
+		for (const json_t *item; (item = json_array_get(item##_at.list, item##_at.next)); \
+		     item##_at.next++)
+
+static void require(struct reader *reader, bool is_sound, const char *damage)
+{
+	if (!is_sound && !reader->damage)
+		reader->damage = damage;
+}
+
+static const json_t *list_in(struct reader *reader, const json_t *object, const char *key)
+{
+	const json_t *list = json_object_get(object, key);
+
+	require(reader, !list || json_is_array(list), "a list is not an array");
+	return list;
+}
+
+static const char *raw_text_in(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+static const char *text_in(const struct reader *reader, const json_t *object, const char *key)
+{
+	return pc_arena_text(reader->arena, raw_text_in(object, key));
+}
+
+/* Other programs write a whole number as 1.0 or 1e+18. */
+static struct pc_amount amount_of(const json_t *number)
+{
+	double real = json_real_value(number);
+
+	if (!json_is_real(number))
+		return json_is_integer(number) ? pc_whole(json_integer_value(number))
+		                               : PC_NO_AMOUNT;
+	return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real
+	               ? pc_whole((int64_t)real)
+	               : pc_real(real);
+}
+
+static struct pc_amount amount_in(const json_t *object, const char *key)
+{
+	return amount_of(json_object_get(object, key));
+}
+
+static double real_in(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+/* For what is never negative. */
+static int64_t natural_of(const json_t *number, int64_t limit, int64_t otherwise)
+{
+	struct pc_amount amount = amount_of(number);
+
+	return amount.kind == PC_AMOUNT_WHOLE && amount.whole >= 0 && amount.whole <= limit
+	               ? amount.whole
+	               : otherwise;
+}
+
+static int64_t natural_in(const json_t *object, const char *key)
+{
+	return natural_of(json_object_get(object, key), INT64_MAX, 0);
+}
+
+static int32_t index_in(const json_t *object, const char *key)
+{
+	return (int32_t)natural_of(json_object_get(object, key), INT32_MAX, PC_UNKNOWN);
+}
+
+static struct pc_texts texts_in(struct reader *reader, const json_t *object, const char *key)
+{
+	struct pc_texts texts = { 0 };
+
+	FOR_EACH_ITEM (text, json_object_get(object, key))
+		if (json_is_string(text))
+			PC_APPEND(reader->arena, texts,
+			          pc_arena_text(reader->arena, json_string_value(text)));
+	return texts;
+}
+
+static struct pc_spread spread_in(const json_t *object, const char *key)
+{
+	const json_t *spread = json_object_get(object, key);
+
+	return (struct pc_spread){ amount_in(spread, "min"), amount_in(spread, "median"),
+		                   amount_in(spread, "max") };
+}
+
+static struct pc_accuracy read_accuracy(struct reader *reader, const json_t *object)
+{
+	const char *name = raw_text_in(object, "status");
+	enum pc_status status = PC_EXACT;
+
+	while (status < PC_NOT_COUNTED && strcmp(pc_status_name(status), name) != 0)
+		status++;
+	require(reader, strcmp(pc_status_name(status), name) == 0, "a value has an unknown status");
+	return (struct pc_accuracy){ status, real_in(object, "coverage"),
+		                     text_in(reader, object, "reason") };
+}
+
+static struct pc_count read_count(struct reader *reader, const json_t *object)
+{
+	const json_t *value = json_object_get(object, "value");
+	struct pc_count_details details = { .margin = real_in(object, "margin"),
+		                            .stddev = amount_in(object, "stddev"),
+		                            .spread = spread_in(object, "spread") };
+	bool has_details = details.margin > 0 || details.stddev.kind || details.spread.min.kind;
+
+	require(reader, value && json_is_string(json_object_get(object, "event")),
+	        "a count lacks its event or value");
+
+	struct pc_count count = {
+		.event = pc_event_intern(reader->arena, raw_text_in(object, "event"),
+		                         raw_text_in(object, "mode"), raw_text_in(object, "unit")),
+		.value = amount_of(value),
+		.min = amount_in(object, "min"),
+		.max = amount_in(object, "max"),
+		.accuracy = read_accuracy(reader, object),
+		.details = has_details ? pc_details_keep(reader->arena, details) : &pc_no_details,
+	};
+	require(reader,
+	        count.accuracy.status == PC_NOT_COUNTED ? json_is_null(value)
+	                                                : json_is_number(value),
+	        "a count's value does not fit its status");
+	return count;
+}
+
+static struct pc_counts counts_in(struct reader *reader, const json_t *object)
+{
+	const json_t *list = list_in(reader, object, "counts");
+	struct pc_counts counts = { 0 };
+
+	PC_RESERVE(reader->arena, counts, json_array_size(list));
+	FOR_EACH_ITEM (count, list)
+		PC_APPEND(reader->arena, counts, read_count(reader, count));
+	return counts;
+}
+
+static const struct pc_formula *read_formula(const struct reader *reader, const json_t *object)
+{
+	const json_t *rows = json_object_get(object, "rows");
+	struct pc_formula formula = {
+		.name = raw_text_in(object, "name"),
+		.unit = raw_text_in(object, "unit"),
+		.numerator = raw_text_in(object, "numerator"),
+		.denominator = raw_text_in(object, "denominator"),
+		.scale = real_in(object, "scale"),
+		.numerator_row =
+			(int32_t)natural_of(json_array_get(rows, 0), INT32_MAX, PC_UNKNOWN),
+		.denominator_row =
+			(int32_t)natural_of(json_array_get(rows, 1), INT32_MAX, PC_UNKNOWN),
+	};
+
+	return pc_formula_intern(reader->arena, formula);
+}
+
+static struct pc_metrics metrics_in(struct reader *reader, const json_t *object)
+{
+	const json_t *list = list_in(reader, object, "metrics");
+	struct pc_metrics metrics = { 0 };
+
+	PC_RESERVE(reader->arena, metrics, json_array_size(list));
+	FOR_EACH_ITEM (item, list) {
+		const json_t *value = json_object_get(item, "value");
+		struct pc_metric metric = {
+			.formula = read_formula(reader, item),
+			.value = json_is_number(value) ? pc_real(json_number_value(value))
+			                               : PC_NO_AMOUNT,
+			.accuracy = read_accuracy(reader, item),
+		};
+
+		if (metric.formula)
+			PC_APPEND(reader->arena, metrics, metric);
+	}
+	return metrics;
+}
+
+static void note_formulas(const struct reader *reader, struct pc_metrics metrics)
+{
+	PC_FOR_EACH (metric, metrics)
+		pc_formulas_add(reader->arena, &reader->result->formulas, metric->formula);
+}
+
+static struct pc_calls read_calls(struct reader *reader, const json_t *object)
+{
+	struct pc_calls calls = {
+		.finished = natural_of(json_object_get(object, "calls"), INT64_MAX, PC_UNKNOWN),
+		.open = natural_in(object, "open"),
+		.wall_ns = amount_in(object, "wall_ns"),
+		.wall_min_ns = amount_in(object, "wall_min_ns"),
+		.wall_max_ns = amount_in(object, "wall_max_ns"),
+	};
+
+	require(reader, calls.finished != PC_UNKNOWN, "a region's calls are not a whole number");
+	return calls;
+}
+
+static struct pc_shares shares_in(struct reader *reader, const json_t *object, const char *key,
+                                  const char *id_key, bool of_region)
+{
+	const json_t *list = list_in(reader, object, key);
+	struct pc_shares shares = { 0 };
+
+	PC_RESERVE(reader->arena, shares, json_array_size(list));
+	FOR_EACH_ITEM (item, list) {
+		struct pc_share *share = PC_NEW(reader->arena, struct pc_share);
+
+		if (!share)
+			break;
+		share->id = index_in(item, id_key);
+		share->pid = index_in(item, "pid");
+		if (of_region)
+			share->calls = read_calls(reader, item);
+		share->counts = counts_in(reader, item);
+		share->metrics = metrics_in(reader, item);
+		PC_APPEND(reader->arena, shares, share);
+	}
+	return shares;
+}
+
+static struct pc_shares read_region_shares(struct reader *reader, const json_t *region)
+{
+	if (!pc_result_is_merge(reader->result))
+		return shares_in(reader, region, "threads", "tid", true);
+
+	struct pc_shares ranks = shares_in(reader, region, "ranks", "report", true);
+	PC_FOR_EACH (rank, ranks)
+		require(reader, (uint32_t)(*rank)->id < reader->result->reports.size,
+		        "a rank is from none of its reports");
+	return ranks;
+}
+
+static const struct pc_path *read_path(struct reader *reader, const json_t *region)
+{
+	const json_t *names = json_object_get(region, "path");
+	bool is_phase = json_is_true(json_object_get(region, "phase"));
+	const struct pc_path *path = NULL;
+
+	require(reader, json_array_size(names) && json_array_size(names) <= PC_REGION_DEPTH_MAX,
+	        "a region has no valid path");
+	FOR_EACH_ITEM (name, names) {
+		require(reader, json_is_string(name), "a region's name is not text");
+		if (!reader->damage)
+			path = pc_path_child(reader->arena, path, json_string_value(name),
+			                     is_phase);
+	}
+	return path;
+}
+
+static void read_regions(struct reader *reader, const json_t *document)
+{
+	const json_t *list = list_in(reader, document, "regions");
+
+	PC_RESERVE(reader->arena, reader->result->regions, json_array_size(list));
+	FOR_EACH_ITEM (item, list) {
+		struct pc_region region = { .path = read_path(reader, item) };
+
+		region.calls = read_calls(reader, item);
+		region.wall_spread_ns = spread_in(item, "wall_spread_ns");
+		region.counts = counts_in(reader, item);
+		region.metrics = metrics_in(reader, item);
+		region.shares = read_region_shares(reader, item);
+		note_formulas(reader, region.metrics);
+		PC_APPEND(reader->arena, reader->result->regions, region);
+	}
+}
+
+static void read_target(struct reader *reader, const json_t *object, struct pc_target_info *target)
+{
+	for (enum pc_target kind = PC_TARGET_PROCESS; kind <= PC_TARGET_MACHINE; kind++) {
+		struct pc_target_info known = { .kind = kind, .is_known = true };
+
+		if (strcmp(pc_target_kind_name(&known), raw_text_in(object, "kind")) == 0)
+			*target = known;
+	}
+	FOR_EACH_ITEM (pid, json_object_get(object, "pids"))
+		PC_APPEND(reader->arena, target->pids, (int32_t)natural_of(pid, INT32_MAX, 0));
+	if (json_object_get(object, "tid"))
+		PC_APPEND(reader->arena, target->pids, index_in(object, "tid"));
+	target->cgroup = text_in(reader, object, "cgroup");
+	target->job = text_in(reader, object, "job");
+	target->cpus = text_in(reader, object, "cpus");
+}
+
+/* The keys that a document and an entry of "reports" both have. */
+static void read_summary(struct reader *reader, const json_t *object, struct pc_result *result)
+{
+	struct pc_arena *arena = reader->arena;
+	const char *why;
+	json_t *count;
+
+	result->host = text_in(reader, object, "host");
+	result->program = text_in(reader, object, "program");
+	result->job = text_in(reader, object, "job");
+	result->rank = index_in(object, "rank");
+	result->session = (uint64_t)natural_in(object, "session");
+	result->name = text_in(reader, object, "name");
+	result->command = texts_in(reader, object, "command");
+	read_target(reader, json_object_get(object, "target"), &result->target);
+	result->started_ms = natural_in(object, "started_ms");
+	result->elapsed_ns = natural_in(object, "elapsed_ns");
+	result->counts = counts_in(reader, object);
+	result->notes = texts_in(reader, object, "notes");
+
+	FOR_EACH_ITEM (end, json_object_get(object, "unmatched_ends"))
+		PC_APPEND(arena, result->unmatched_ends,
+		          (struct pc_named_count){ text_in(reader, end, "name"),
+		                                   natural_in(end, "calls") });
+	json_object_foreach (json_object_get(object, "dropped"), why, count)
+		PC_APPEND(arena, result->dropped,
+		          (struct pc_named_count){ pc_arena_text(arena, why),
+		                                   natural_of(count, INT64_MAX, 0) });
+}
+
+static void read_reports(struct reader *reader, const json_t *document)
+{
+	FOR_EACH_ITEM (item, list_in(reader, document, "reports")) {
+		struct pc_result *report = pc_result_new(reader->arena);
+
+		if (!report)
+			break;
+		read_summary(reader, item, report);
+		report->file = text_in(reader, item, "file");
+		report->is_only_named = !json_object_get(item, "counts");
+		FOR_EACH_ITEM (formula, json_object_get(item, "formulas"))
+			pc_formulas_add(reader->arena, &report->formulas,
+			                read_formula(reader, formula));
+		PC_APPEND(reader->arena, reader->result->reports, report);
+	}
+}
+
+/* A user's own keys, and those of a later release, are written again as they came. */
+static void keep_other_keys(const struct reader *reader, json_t *document)
+{
+	static const char known[] =
+		" version host session name program job rank command target started_ms elapsed_ns "
+		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
+		"threads "
+		"cpus regions unmatched_ends dropped notes ";
+	struct pc_arena *arena = reader->arena;
+	const char *key;
+	json_t *value;
+
+	json_object_foreach (document, key, value) {
+		if (!strchr(key, ' ') && strstr(known, phrase(" %.100s ", key).text))
+			continue;
+
+		PC_AUTO(free)
+		char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_COMPACT);
+		arena->has_failed |= !text;
+		PC_APPEND(arena, reader->result->other_keys, pc_arena_text(arena, key));
+		PC_APPEND(arena, reader->result->other_keys,
+		          pc_arena_text(arena, text ? text : ""));
+	}
+}
+
+static void read_document(struct reader *reader, json_t *document)
+{
+	struct pc_result *result = reader->result;
+	bool has_cpus = json_object_get(document, "cpus");
+
+	read_summary(reader, document, result);
+	read_reports(reader, document);
+	result->has_ended = json_is_true(json_object_get(document, "ended"));
+	result->exit_status = index_in(document, "exit_status");
+	result->runs = natural_in(document, "runs");
+	result->time_ns = natural_in(document, "time_ns");
+	result->watches = texts_in(reader, document, "watches");
+	result->user = text_in(reader, document, "user");
+	result->missed_ns = natural_in(document, "missed_ns");
+
+	result->metrics = metrics_in(reader, document);
+	note_formulas(reader, result->metrics);
+	result->shares = shares_in(reader, document, has_cpus ? "cpus" : "threads",
+	                           has_cpus ? "cpu" : "tid", false);
+	if (result->shares.size)
+		result->breakdown = has_cpus ? PC_PER_CPU : PC_PER_THREAD;
+	read_regions(reader, document);
+	keep_other_keys(reader, document);
+}
+
+static int check_version(const char *path, const json_t *document)
+{
+	long long version = natural_in(document, "version");
+
+	if (version > PC_DOCUMENT_VERSION)
+		return pc_fail(
+			-EOPNOTSUPP,
+			"%s has format version %lld, and this pcctl reads up to %d; upgrade pcctl",
+			pc_quote(path).text, version, PC_DOCUMENT_VERSION);
+	if (version < 1 || !json_object_get(document, "counts"))
+		return pc_fail(-EINVAL,
+		               "%s is not a report; give a program's report, or the output of "
+		               "'pcctl stat --json'",
+		               pc_quote(path).text);
+	return 0;
+}
+
+int pc_result_from_json(struct pc_arena *arena, const char *path, bool keeps_threads,
+                        struct pc_result **ret)
+{
+	struct reader reader = { arena, pc_result_new(arena), NULL };
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+	json_t *document = NULL;
+
+	int r = reader.result
+	                ? pc_json_load(path, keeps_threads ? NULL : "threads", &scratch, &document)
+	                : pc_fail_no_memory();
+	if (r == 0)
+		r = check_version(path, document);
+	if (r != 0)
+		return r;
+
+	reader.result->file = pc_arena_text(arena, path);
+	read_document(&reader, document);
+	r = pc_arena_check(arena);
+	if (r == 0 && reader.damage)
+		r = pc_fail(-EINVAL, "%s is damaged: %s; leave it out", pc_quote(path).text,
+		            reader.damage);
+	if (r == 0)
+		*ret = reader.result;
+	return r;
+}

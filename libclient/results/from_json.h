@@ -1,0 +1,11 @@
+/* Reading a result document that was saved to a file. */
+#pragma once
+
+#include "libclient/results/result.h"
+
+/*
+ * A damaged file fails, with a message that names it. A merge has no use for single threads,
+ * which are most of a file, so without keeps_threads they are skipped.
+ */
+int pc_result_from_json(struct pc_arena *arena, const char *path, bool keeps_threads,
+                        struct pc_result **ret);

@@ -1,0 +1,294 @@
+/*
+ * Reading a region table. Every field is copied out of the table before it is checked, and no link
+ * is ever followed.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "libclient/regions/shm_format.h"
+#include "libclient/results/count.h"
+#include "libclient/results/metric.h"
+#include "libclient/results/region_sums.h"
+
+enum {
+	COPY_TRIES = 10000,
+};
+
+/* What is known of a record that has been read. */
+struct seen {
+	const struct pc_path *path; /* NULL for a root */
+	uint32_t root;
+	bool is_usable;
+};
+
+struct reader {
+	const struct pc_table_header *table;
+	struct pc_table_header header;
+	struct pc_region_sums *sums;
+	struct seen *seen;
+	size_t n_listed; /* the events that are not further terms of a sum */
+};
+
+/* The parts of a record that a reader uses. */
+struct copy {
+	uint32_t kind, parent;
+	int32_t tid;
+	bool has_counted, is_torn;
+	uint64_t begun, calls;
+	char name[PC_REGION_NAME_MAX + 1];
+	struct pc_total totals[PC_ROW_MAX];
+};
+
+#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
+
+/* The writer may be at work. What that can spoil is detected by the callers, not prevented. */
+__attribute__((no_sanitize("thread"))) static void copy_live(void *to, const void *from,
+                                                             size_t size)
+{
+	for (size_t i = 0; i < size; i += sizeof(uint64_t)) {
+		uint64_t word = *(const volatile uint64_t *)((const char *)from + i);
+
+		__builtin_memcpy((char *)to + i, &word, sizeof(word));
+	}
+}
+
+static void copy_record(const struct reader *reader, size_t index, struct copy *copy)
+{
+	size_t n_events = reader->header.n_events;
+	const struct pc_record *record = pc_table_record(reader->table, n_events, index);
+	unsigned tries = 0;
+
+	copy->kind = __atomic_load_n(&record->kind, __ATOMIC_ACQUIRE);
+	if (copy->kind == PC_RECORD_UNUSED)
+		return;
+	copy->parent = __atomic_load_n(&record->parent, __ATOMIC_RELAXED);
+	copy->tid = __atomic_load_n(&record->tid, __ATOMIC_RELAXED);
+	copy->has_counted = __atomic_load_n(&record->has_counted, __ATOMIC_RELAXED);
+	copy_live(copy->name, record->name, sizeof(copy->name));
+	TERMINATE(copy->name);
+
+	do {
+		copy->calls = __atomic_load_n(&record->calls, __ATOMIC_ACQUIRE);
+		copy->begun = __atomic_load_n(&record->begun, __ATOMIC_RELAXED);
+		copy_live(copy->totals, pc_record_totals(record, n_events, copy->calls),
+		          (1 + n_events) * sizeof(struct pc_total));
+		pc_fence(__ATOMIC_ACQUIRE);
+		copy->is_torn = __atomic_load_n(&record->calls, __ATOMIC_RELAXED) != copy->calls;
+	} while (copy->is_torn && ++tries < COPY_TRIES);
+}
+
+static struct pc_value value_of(const struct reader *reader, size_t index, const struct copy *root,
+                                const struct copy *region)
+{
+	const struct pc_table_event *event = &reader->header.events[index];
+	bool is_published = reader->header.published >> index & 1;
+	const char *partial_reason = *root->name ? root->name : NULL;
+	struct pc_value value = {
+		.event = event->name,
+		.mode = event->mode,
+		.status = is_published ? PC_EXACT : (enum pc_status)event->status,
+		.reason = is_published ? "" : event->reason,
+		.unit = event->unit,
+		.scale = event->scale,
+	};
+
+	if (!region->calls)
+		pc_value_withhold(&value, "no call has finished");
+	else if (!root->has_counted)
+		pc_value_withhold(&value,
+		                  partial_reason ? partial_reason : "the thread had no counters");
+	pc_value_measure(&value, &region->totals[1 + index].sum, region->totals[0].sum.value,
+	                 region->is_torn ? "it changed too fast to be read whole" : partial_reason);
+	return value;
+}
+
+/* The least and most of one call are known only for each term, where those take turns. */
+static struct pc_count count_of(const struct reader *reader, size_t index, const struct copy *root,
+                                const struct copy *region)
+{
+	const struct pc_total *total = &region->totals[1 + index];
+	struct pc_value value = value_of(reader, index, root, region);
+	bool has_terms = false;
+
+	for (size_t further = index + 1; further < reader->header.n_events; further++) {
+		if (reader->header.events[further].term_of == index + 1) {
+			struct pc_value term = value_of(reader, further, root, region);
+
+			pc_value_add_term(&value, &term);
+			has_terms = true;
+		}
+	}
+
+	struct pc_count count = pc_count_from_value(reader->sums->arena, &value);
+	if (value.status != PC_NOT_COUNTED && !has_terms && total->min <= total->max) {
+		count.min = pc_scaled(total->min, value.scale);
+		count.max = pc_scaled(total->max, value.scale);
+	}
+	return count;
+}
+
+static struct pc_share *share_of(const struct reader *reader, const struct copy *root,
+                                 const struct copy *region)
+{
+	struct pc_arena *arena = reader->sums->arena;
+	const struct pc_total *wall = &region->totals[0];
+	struct pc_share share = {
+		.id = root->tid,
+		.pid = reader->header.pid,
+		.calls = {
+			.finished = (int64_t)region->calls,
+			.open = (int64_t)(region->begun - MIN(region->begun, region->calls)),
+			.wall_ns = pc_whole(wall->sum.value),
+			.wall_min_ns = region->calls ? pc_whole(wall->min) : PC_NO_AMOUNT,
+			.wall_max_ns = region->calls ? pc_whole(wall->max) : PC_NO_AMOUNT,
+		},
+	};
+
+	PC_RESERVE(arena, share.counts, reader->n_listed);
+	for (size_t i = 0; i < reader->header.n_events; i++)
+		if (!reader->header.events[i].term_of)
+			PC_APPEND(arena, share.counts, count_of(reader, i, root, region));
+	return pc_arena_copy(arena, &share, sizeof(share));
+}
+
+static bool read_record(struct reader *reader, size_t index, const struct copy *record)
+{
+	struct pc_region_sums *sums = reader->sums;
+
+	if (record->kind >= PC_RECORD_THREAD && record->kind <= PC_RECORD_PHASES) {
+		reader->seen[index] = (struct seen){ NULL, (uint32_t)index, true };
+		return true;
+	}
+	if (record->kind > PC_RECORD_UNMATCHED_END || record->parent >= index || !*record->name ||
+	    record->calls > INT64_MAX || record->begun > INT64_MAX)
+		return false;
+
+	const struct seen *parent = &reader->seen[record->parent];
+	if (!parent->is_usable || (parent->path && parent->path->depth == PC_REGION_DEPTH_MAX))
+		return false;
+	if (record->kind == PC_RECORD_UNMATCHED_END) {
+		pc_name_sums_add(sums->arena, &sums->unmatched_ends, record->name,
+		                 (int64_t)record->calls);
+		return true;
+	}
+
+	struct copy root = { 0 };
+	copy_record(reader, parent->root, &root);
+
+	const struct pc_path *path = pc_path_child(sums->arena, parent->path, record->name,
+	                                           root.kind == PC_RECORD_PHASES);
+	reader->seen[index] = (struct seen){ path, parent->root, true };
+	pc_region_sums_add(sums, path, share_of(reader, &root, record),
+	                   root.kind == PC_RECORD_THREAD);
+	return true;
+}
+
+static bool copy_header(struct reader *reader, size_t size)
+{
+	struct pc_table_header *header = &reader->header;
+
+	if (size < sizeof(*header))
+		return false;
+	copy_live(header, reader->table, sizeof(*header));
+	if (header->magic != PC_TABLE_MAGIC || header->n_events > PC_EVENTS_MAX)
+		return false;
+
+	TERMINATE(header->job);
+	TERMINATE(header->program);
+	for (struct pc_table_event *event = header->events;
+	     event < header->events + header->n_events; event++) {
+		TERMINATE(event->name);
+		TERMINATE(event->reason);
+		TERMINATE(event->unit);
+		TERMINATE(event->mode);
+		reader->n_listed += !event->term_of;
+		if (strcmp(event->reason, PC_REASON_ONE_TERM) == 0) {
+			event->status = PC_EXACT;
+			*event->reason = '\0';
+		}
+		if (event->status > PC_NOT_COUNTED || !(event->scale > 0 && event->scale < 1e100))
+			return false;
+	}
+	header->n_records =
+		(uint32_t)MIN(header->n_records, pc_table_capacity(size, header->n_events));
+	return true;
+}
+
+static void add_dropped(struct pc_region_sums *sums, const char *why, uint64_t count)
+{
+	pc_name_sums_add(sums->arena, &sums->dropped, why, (int64_t)(count & INT64_MAX));
+}
+
+static void add_formulas(struct pc_table_header *header, struct pc_region_sums *sums)
+{
+	for (struct pc_table_metric *metric = header->metrics;
+	     metric < header->metrics + PC_METRICS_MAX && *metric->name; metric++) {
+		struct pc_formula formula = {
+			.name = metric->name,
+			.unit = metric->unit,
+			.numerator = metric->numerator,
+			.denominator = metric->denominator,
+			.scale = metric->scale,
+			.numerator_row = metric->numerator_row - 1,
+			.denominator_row = metric->denominator_row - 1,
+		};
+
+		TERMINATE(metric->name);
+		TERMINATE(metric->numerator);
+		TERMINATE(metric->denominator);
+		TERMINATE(metric->unit);
+		pc_formulas_add(sums->arena, &sums->formulas,
+		                pc_formula_intern(sums->arena, formula));
+	}
+}
+
+static void add_origin(const struct pc_table_header *header, struct pc_region_sums *sums)
+{
+	struct pc_result *origin = pc_result_new_here(sums->arena);
+
+	if (!origin)
+		return;
+	origin->program = pc_arena_text(sums->arena, header->program);
+	origin->job = pc_arena_text(sums->arena, header->job);
+	origin->rank = MAX(header->rank, PC_UNKNOWN);
+	PC_APPEND(sums->arena, sums->origins, origin);
+}
+
+static void read_table(struct reader *reader, struct pc_arena *scratch, size_t size)
+{
+	static const char *const drop_names[PC_DROP_KINDS] = { "bad_name", "too_deep", "too_many",
+		                                               "unmatched_end" };
+	struct copy record;
+
+	if (!copy_header(reader, size)) {
+		add_dropped(reader->sums, "damaged_tables", 1);
+		return;
+	}
+	reader->seen = pc_arena_alloc(scratch, reader->header.n_records * sizeof(struct seen));
+	for (size_t i = 0; reader->seen && i < reader->header.n_records; i++) {
+		copy_record(reader, i, &record);
+		if (record.kind != PC_RECORD_UNUSED && !read_record(reader, i, &record))
+			add_dropped(reader->sums, "damaged_records", 1);
+	}
+	for (size_t i = 0; i < PC_DROP_KINDS; i++)
+		add_dropped(reader->sums, drop_names[i], reader->header.dropped[i]);
+	add_formulas(&reader->header, reader->sums);
+	add_origin(&reader->header, reader->sums);
+}
+
+void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, size_t size)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+
+	/* A process that was killed while setting its table up leaves it blank. */
+	if (size >= sizeof(uint64_t) && !__atomic_load_n((const uint64_t *)table, __ATOMIC_ACQUIRE))
+		return;
+
+	struct reader *reader = PC_NEW(&scratch, struct reader);
+	if (reader) {
+		reader->table = table;
+		reader->sums = sums;
+		read_table(reader, &scratch, size);
+	}
+	sums->arena->has_failed |= scratch.has_failed;
+}

@@ -1,0 +1,119 @@
+#include "libclient/results/json_loader.h"
+
+#include <string.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SPACES " \t\r\n"
+
+/* Past the closing quote, or else at the end of the text. */
+static char *past_string(char *quote)
+{
+	char *next = quote + 1;
+
+	while (*next && *next != '"')
+		next += next[0] == '\\' && next[1] ? 2 : 1;
+	return next + (*next != '\0');
+}
+
+/* The bracket that closes this one, or else the end of the text. */
+static char *closing_bracket(char *bracket)
+{
+	char *next = bracket + 1;
+
+	for (size_t depth = 1; *next; next = *next == '"' ? past_string(next) : next + 1) {
+		depth += *next == '[';
+		if (*next == ']' && !--depth)
+			break;
+	}
+	return next;
+}
+
+/* Gives the new length. Line breaks stay, so that a message still names the right line. */
+static size_t empty_arrays_under(const char *key, char *text)
+{
+	char *kept_end = text, *uncopied = text, *next = text;
+
+	for (char *quote; (quote = strchr(next, '"'));) {
+		next = past_string(quote);
+		if ((size_t)(next - quote) != strlen(key) + 2 ||
+		    strncmp(quote + 1, key, strlen(key)) != 0)
+			continue;
+
+		char *colon = next + strspn(next, SPACES);
+		char *bracket = *colon == ':' ? colon + 1 + strspn(colon + 1, SPACES) : NULL;
+		if (!bracket || *bracket != '[')
+			continue;
+
+		next = closing_bracket(bracket);
+		memmove(kept_end, uncopied, (size_t)(bracket + 1 - uncopied));
+		kept_end += bracket + 1 - uncopied;
+		for (char *line = bracket + 1; (line = memchr(line, '\n', (size_t)(next - line)));
+		     line++)
+			*kept_end++ = '\n';
+		uncopied = next;
+	}
+	memmove(kept_end, uncopied, strlen(uncopied) + 1);
+	return strlen(text);
+}
+
+static struct pc_arena *jansson_arena;
+
+static void *jansson_alloc(size_t size)
+{
+	return pc_arena_alloc(jansson_arena, size);
+}
+
+static void jansson_free(void *memory)
+{
+	(void)memory;
+}
+
+/*
+ * When malloc() fails, jansson may drop a digit or blame the file, but an arena remembers. The
+ * setting is the whole process's, so this is for pcctl and never for the library.
+ */
+static json_t *parse(const char *text, size_t length, struct pc_arena *arena, json_error_t *error)
+{
+	jansson_arena = arena;
+	json_set_alloc_funcs(jansson_alloc, jansson_free);
+	json_t *document = json_loadb(text, length, 0, error);
+	json_set_alloc_funcs(malloc, free);
+	jansson_arena = NULL;
+	return document;
+}
+
+int pc_json_load(const char *path, const char *skipped_key, struct pc_arena *arena, json_t **ret)
+{
+	PC_AUTO(fclose) FILE *file = fopen(path, "re");
+	PC_AUTO(free) char *content = NULL;
+	json_error_t error;
+
+	/* JSON has no null byte, so this reads a whole report, and little of anything else. */
+	ssize_t size = file ? getdelim(&content, &(size_t){ 0 }, '\0', file) : -1;
+	if (size < 0 && !(file && feof(file)))
+		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(path).text);
+	if (size < 0)
+		return pc_fail(-EINVAL, "%s is empty; leave it out", pc_quote(path).text);
+	if (!content[size - 1])
+		return pc_fail(
+			-EINVAL,
+			"%s is damaged, or is not UTF-8 text: it has a null byte; leave it out",
+			pc_quote(path).text);
+
+	/* Some editors put this in front. */
+	char *text = content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+	*ret = parse(text, skipped_key ? empty_arrays_under(skipped_key, text) : strlen(text),
+	             arena, &error);
+	if (*ret || arena->has_failed)
+		return pc_arena_check(arena);
+	if (json_error_code(&error) == json_error_end_of_input_expected)
+		return pc_fail(
+			-EINVAL,
+			"%s goes on after its report, at line %d; keep one report in each file",
+			pc_quote(path).text, error.line);
+	return pc_fail(-EINVAL, "%s is damaged: line %d: %s; leave it out", pc_quote(path).text,
+	               error.line, error.text);
+}

@@ -1,0 +1,212 @@
+#include "libclient/results/merge_checks.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "proto/error.h"
+#include "proto/text.h"
+
+enum {
+	/* Ranks of one run start at different times, and their hosts' clocks differ. */
+	RANK_START_SLACK_MS = 60000,
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int32_t first_pid(const struct pc_result *report)
+{
+	return report->target.pids.size ? report->target.pids.items[0] : 0;
+}
+
+int pc_reports_compare(const struct pc_result *a, const struct pc_result *b)
+{
+	const int orders[] = {
+		strverscmp(a->job, b->job),
+		COMPARE(a->rank, b->rank),
+		strverscmp(a->host, b->host),
+		COMPARE(a->session, b->session),
+		COMPARE(first_pid(a), first_pid(b)),
+		strcmp(a->target.cgroup, b->target.cgroup),
+		strcmp(a->target.cpus, b->target.cpus),
+		strcmp(a->program, b->program),
+		COMPARE(a->elapsed_ns, b->elapsed_ns),
+	};
+
+	for (size_t i = 0; i < PC_LENGTH(orders); i++)
+		if (orders[i])
+			return orders[i];
+	return 0;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 29;
+}
+
+static uint64_t hash_counts(uint64_t hash, struct pc_counts counts)
+{
+	PC_FOR_EACH (count, counts)
+		hash = mix(mix(mix(hash, (uintptr_t)count->event), count->accuracy.status),
+		           (uint64_t)count->value.whole);
+	return hash;
+}
+
+/* A merge reorders a report's regions, so their hashes are only added up. */
+static uint64_t hash_values(const struct pc_result *report)
+{
+	uint64_t hash = hash_counts(0, report->counts);
+
+	PC_FOR_EACH (region, report->regions)
+		hash += hash_counts(
+			mix(mix(mix(1, (uintptr_t)region->path), (uint64_t)region->calls.finished),
+		            (uint64_t)region->calls.wall_ns.whole),
+			region->counts);
+	return hash;
+}
+
+/* The first report that was seen with this key, unless that is this one. */
+static const struct pc_result *seen_before(struct pc_arena *arena, struct pc_map **seen,
+                                           const uint64_t key[3], struct pc_result *report)
+{
+	void **first = pc_map_value(arena, seen, key, 3 * sizeof(*key));
+
+	if (first && !*first)
+		*first = report;
+	return first && *first != report ? *first : NULL;
+}
+
+int pc_reports_check_distinct(struct pc_arena *arena, struct pc_results reports)
+{
+	struct pc_map *seen = NULL;
+	uint64_t origin = 0;
+
+	PC_FOR_EACH (report, reports) {
+		origin += report != reports.items && pc_reports_compare(report[-1], *report) != 0;
+
+		const struct pc_result *twin = seen_before(
+			arena, &seen, (uint64_t[3]){ origin, hash_values(*report) }, *report);
+		if (twin)
+			return pc_fail(-EINVAL, "%s is the same report as %s; give it once",
+			               pc_quote((*report)->file).text, pc_quote(twin->file).text);
+	}
+	return pc_arena_check(arena);
+}
+
+/* Each of these finds two reports that show one sign, and is false if there are none. */
+struct pair {
+	const struct pc_result *a, *b;
+};
+
+static bool find_two_jobs(struct pc_results reports, struct pair *ret)
+{
+	*ret = (struct pair){ reports.items[0], reports.items[reports.size - 1] };
+	return ret->a->job != ret->b->job;
+}
+
+static const char *program_of(const struct pc_result *report)
+{
+	return *report->program || !report->command.size ? report->program
+	                                                 : basename(report->command.items[0]);
+}
+
+static bool find_two_programs(struct pc_results reports, struct pair *ret)
+{
+	ret->a = NULL;
+	PC_FOR_EACH (report, reports) {
+		ret->b = *report;
+		if (!*program_of(ret->b))
+			continue;
+		if (ret->a && strcmp(program_of(ret->a), program_of(ret->b)) != 0)
+			return true;
+		ret->a = ret->a ? ret->a : ret->b;
+	}
+	return false;
+}
+
+static bool find_same_rank(struct pc_results reports, struct pair *ret)
+{
+	for (size_t i = 1; i < reports.size; i++) {
+		*ret = (struct pair){ reports.items[i - 1], reports.items[i] };
+		if (ret->a->rank != PC_UNKNOWN && ret->a->rank == ret->b->rank &&
+		    ret->a->job == ret->b->job)
+			return true;
+	}
+	return false;
+}
+
+/* Ranks in containers can have one pid on one host. */
+static bool find_same_process(struct pc_results reports, struct pair *ret)
+{
+	struct pc_map *seen = NULL;
+
+	PC_FOR_EACH (report, reports) {
+		uint64_t key[3] = { (uintptr_t)(*report)->host, (uint64_t)first_pid(*report),
+			            (uint64_t)(*report)->rank };
+
+		ret->b = *report;
+		if (first_pid(*report) &&
+		    (ret->a = seen_before((*report)->arena, &seen, key, *report)))
+			return true;
+	}
+	return false;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct pc_result *a = *(struct pc_result *const *)left,
+			       *b = *(struct pc_result *const *)right;
+
+	return a->started_ms != b->started_ms ? COMPARE(a->started_ms, b->started_ms)
+	                                      : strverscmp(a->file, b->file);
+}
+
+static double ended_ms(const struct pc_result *report)
+{
+	return (double)report->started_ms + (double)report->elapsed_ns / PC_NS_PER_MS;
+}
+
+static bool find_pause_between(struct pc_results reports, struct pair *ret)
+{
+	reports.items = pc_arena_copy(reports.items[0]->arena, reports.items,
+	                              reports.size * sizeof(*reports.items));
+	if (!reports.items)
+		return false;
+	qsort(reports.items, reports.size, sizeof(*reports.items), by_start);
+
+	ret->a = NULL; /* the one that ended last so far */
+	PC_FOR_EACH (report, reports) {
+		int slack_ms = (*report)->rank == PC_UNKNOWN ? 0 : RANK_START_SLACK_MS;
+
+		ret->b = *report;
+		if (ret->a && (double)ret->b->started_ms > ended_ms(ret->a) + slack_ms)
+			return true;
+		if (ret->b->started_ms && (!ret->a || ended_ms(ret->b) > ended_ms(ret->a)))
+			ret->a = ret->b;
+	}
+	return false;
+}
+
+void pc_reports_warn_of_mixed_runs(struct pc_arena *arena, struct pc_results reports,
+                                   struct pc_texts *warnings)
+{
+	static const struct {
+		bool (*find)(struct pc_results reports, struct pair *ret);
+		const char *finding;
+	} signs[] = {
+		{ find_two_jobs, "are from different jobs" },
+		{ find_two_programs, "are from different programs" },
+		{ find_same_rank, "have the same rank, so they may be from different runs" },
+		{ find_pause_between,
+		  "were not counted at the same time, so they may be from different runs" },
+		{ find_same_process,
+		  "are from the same process, so its work may be counted twice" },
+	};
+	struct pair pair;
+
+	for (size_t i = 0; i < PC_LENGTH(signs); i++)
+		if (signs[i].find(reports, &pair))
+			PC_APPEND(arena, *warnings,
+			          pc_arena_format(arena, "warning: %s and %s %s", pair.a->file,
+			                          pair.b->file, signs[i].finding));
+}

@@ -1,0 +1,16 @@
+/* Whether reports belong together in a merge. */
+#pragma once
+
+#include "libclient/results/result.h"
+
+/* An order by what the reports say of their origin: by job, then by rank, and so on. */
+int pc_reports_compare(const struct pc_result *a, const struct pc_result *b);
+
+/* Both take reports in that order. */
+
+/* Fails if a report is there twice, even under two names. */
+int pc_reports_check_distinct(struct pc_arena *arena, struct pc_results reports);
+
+/* Adds a sentence for each sign that they are from different jobs or runs. */
+void pc_reports_warn_of_mixed_runs(struct pc_arena *arena, struct pc_results reports,
+                                   struct pc_texts *warnings);

@@ -1,0 +1,34 @@
+/* Regions of several threads, processes or ranks, summed by call path. */
+#pragma once
+
+#include "libclient/results/result.h"
+
+struct pc_sum_node;
+
+struct pc_name_sums {
+	struct pc_map *index;
+	struct pc_name_sum_list PC_LIST(struct pc_named_count *) list;
+};
+
+/* Start from zero, but for the arena, which must be that of all that is added. */
+struct pc_region_sums {
+	struct pc_arena *arena;
+	struct pc_map *nodes;                                              /* by path */
+	struct pc_sum_nodes PC_LIST(struct pc_sum_node *) phases, regions; /* the outermost */
+	struct pc_name_sums unmatched_ends, dropped;
+	struct pc_formulas formulas; /* every region gets these metrics */
+	struct pc_results origins;   /* for each region table, its host, program, job and rank */
+};
+
+/* The share is kept. Only one that is listed also appears among its region's shares. */
+void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
+                        struct pc_share *share, bool is_listed);
+
+void pc_name_sums_add(struct pc_arena *arena, struct pc_name_sums *sums, const char *name,
+                      int64_t count);
+
+/* Gives the result its regions, with what was dropped from them and where they are from. */
+int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result);
+
+/* Adds a region table, even one that is being written. What is damaged is left out, and counted. */
+void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, size_t size);

@@ -1,0 +1,75 @@
+#include "libclient/results/result.h"
+
+#include <sys/utsname.h>
+
+struct pc_result *pc_result_new(struct pc_arena *arena)
+{
+	struct pc_result *result = PC_NEW(arena, struct pc_result);
+
+	if (!result)
+		return NULL;
+	result->arena = arena;
+	result->host = result->program = result->job = result->name = "";
+	result->user = result->file = "";
+	result->target.cgroup = result->target.job = result->target.cpus = "";
+	result->rank = result->exit_status = PC_UNKNOWN;
+	return result;
+}
+
+struct pc_result *pc_result_new_here(struct pc_arena *arena)
+{
+	struct pc_result *result = pc_result_new(arena);
+	struct utsname system = { 0 };
+
+	if (!result)
+		return NULL;
+	uname(&system);
+	result->host = pc_arena_text(arena, system.nodename);
+	return result;
+}
+
+void pc_result_set_elapsed(struct pc_result *result, uint64_t elapsed_ns)
+{
+	result->elapsed_ns = (int64_t)elapsed_ns;
+	result->started_ms = (int64_t)((pc_date_ns() - elapsed_ns) / PC_NS_PER_MS);
+}
+
+void pc_result_take_common_origin(struct pc_result *result, struct pc_results parts)
+{
+	PC_FOR_EACH (item, parts) {
+		const struct pc_result *part = *item;
+		bool is_first = item == parts.items;
+
+		result->host = is_first || result->host == part->host ? part->host : "";
+		result->program = is_first || result->program == part->program ? part->program : "";
+		result->job = is_first || result->job == part->job ? part->job : "";
+		result->rank = is_first || result->rank == part->rank ? part->rank : PC_UNKNOWN;
+	}
+}
+
+const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path *parent,
+                                    const char *name, bool is_phase)
+{
+	struct pc_path path = { parent, pc_arena_text(arena, name), parent ? parent->depth + 1 : 1,
+		                is_phase };
+
+	return pc_arena_intern(arena, &path, sizeof(path));
+}
+
+const char *pc_status_name(enum pc_status status)
+{
+	static const char *const names[] = { "exact", "estimated", "partial", "not-counted" };
+
+	return names[status];
+}
+
+const char *pc_target_kind_name(const struct pc_target_info *target)
+{
+	static const char *const names[] = {
+		[PC_TARGET_PROCESS] = "process", [PC_TARGET_THREAD] = "thread",
+		[PC_TARGET_CGROUP] = "cgroup",   [PC_TARGET_CPUS] = "cpus",
+		[PC_TARGET_MACHINE] = "machine",
+	};
+
+	return target->is_known ? names[target->kind] : "unknown";
+}

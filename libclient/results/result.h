@@ -1,0 +1,197 @@
+/*
+ * The one model of what was counted. docs/results.md describes the same things as JSON.
+ *
+ * Readers fill these structs from the daemon's replies (requests/), from region tables
+ * (from_region_shm.c) and from saved files (from_json.c). The other files of this folder compute on
+ * them, and writers (to_json.c, cli/formats/) only print them.
+ *
+ * All of a result lives in one arena. Its texts are valid UTF-8, and are empty rather than NULL
+ * where there is nothing to say. Texts, events, formulas and paths are interned, so within an arena
+ * they can be compared by address.
+ */
+#pragma once
+
+#include <pcclient.h>
+
+#include "libclient/results/amount.h"
+#include "libclient/support/arena.h"
+
+enum {
+	PC_DOCUMENT_VERSION = 1,
+	PC_UNKNOWN = -1, /* for a rank, an exit status or a row */
+};
+
+struct pc_texts PC_LIST(const char *);
+
+/* How far a value can be trusted. */
+struct pc_accuracy {
+	enum pc_status status;
+	double coverage;
+	const char *reason;
+};
+
+/* How an amount varies between threads or ranks. All three are no amount if none has it. */
+struct pc_spread {
+	struct pc_amount min, median, max;
+};
+
+struct pc_event {
+	const char *name, *mode, *unit;
+};
+
+/* What the many counts of threads' regions lack, and so is kept apart. */
+struct pc_count_details {
+	double margin;                   /* of an estimate, or 0 */
+	struct pc_amount stddev;         /* between runs */
+	struct pc_spread spread;         /* between ranks */
+	uint64_t enabled_ns, running_ns; /* only straight from the daemon */
+};
+
+struct pc_count {
+	const struct pc_event *event;
+	struct pc_amount value;    /* in the event's unit; no amount if it was not counted */
+	struct pc_amount min, max; /* of one call of a region */
+	struct pc_accuracy accuracy;
+	const struct pc_count_details *details; /* never NULL */
+};
+
+/* A metric is scale * numerator / denominator. */
+struct pc_formula {
+	const char *name, *unit;
+	const char *numerator, *denominator;
+	double scale;
+	int32_t numerator_row, denominator_row; /* indexes of counts, or PC_UNKNOWN */
+};
+
+struct pc_metric {
+	const struct pc_formula *formula;
+	struct pc_amount value;
+	struct pc_accuracy accuracy;
+};
+
+struct pc_counts PC_LIST(struct pc_count);
+struct pc_metrics PC_LIST(struct pc_metric);
+struct pc_formulas PC_LIST(const struct pc_formula *);
+
+/* The calls of a region. Only those that finished are timed and counted. */
+struct pc_calls {
+	int64_t finished, open;
+	struct pc_amount wall_ns, wall_min_ns, wall_max_ns;
+};
+
+/* One thread's, CPU's or rank's part of a result or of a region. */
+struct pc_share {
+	int32_t id;  /* a tid, which is 0 for several threads; a CPU; or an index into reports */
+	int32_t pid; /* of a region's thread */
+	struct pc_calls calls; /* of a region */
+	struct pc_counts counts;
+	struct pc_metrics metrics;
+};
+
+struct pc_shares PC_LIST(struct pc_share *);
+
+struct pc_path {
+	const struct pc_path *parent; /* NULL for an outermost region */
+	const char *name;
+	uint32_t depth; /* from 1 */
+	uint32_t is_phase;
+};
+
+struct pc_region {
+	const struct pc_path *path;
+	struct pc_calls calls;
+	struct pc_counts counts;
+	struct pc_metrics metrics;
+	struct pc_shares shares;         /* its threads, or in a merge its ranks */
+	struct pc_spread wall_spread_ns; /* between ranks */
+};
+
+/* How often something of this name happened. */
+struct pc_named_count {
+	const char *name;
+	int64_t count;
+};
+
+struct pc_named_counts PC_LIST(struct pc_named_count);
+
+/* What was counted. */
+struct pc_target_info {
+	enum pc_target kind;
+	bool is_known;
+	struct pc_pids PC_LIST(int32_t) pids; /* or a thread's one id */
+	const char *cgroup, *job, *cpus;
+};
+
+enum pc_breakdown {
+	PC_IN_TOTAL,
+	PC_PER_THREAD,
+	PC_PER_CPU,
+};
+
+struct pc_result {
+	struct pc_arena *arena;
+
+	/* Where it is from. A merge has those that its reports agree on. */
+	const char *host, *program, *job;
+	int32_t rank;
+	uint64_t session; /* or 0 */
+	const char *name; /* the session's */
+	struct pc_target_info target;
+	int64_t started_ms; /* since 1970, or 0 */
+	int64_t elapsed_ns;
+	bool has_ended;
+
+	struct pc_counts counts;
+	struct pc_metrics metrics;
+	struct pc_formulas formulas; /* of those metrics; from a file, also of its regions' */
+	enum pc_breakdown breakdown;
+	struct pc_shares shares;
+
+	struct pc_regions PC_LIST(struct pc_region) regions; /* parents first */
+	struct pc_named_counts unmatched_ends, dropped;
+	struct pc_texts notes;
+
+	/* From "pcctl stat". */
+	struct pc_texts command;
+	int32_t exit_status;
+	int64_t runs;    /* that it is the mean of, or 0 */
+	int64_t time_ns; /* when its interval ended, or 0 */
+
+	/* From the watches of a job. */
+	struct pc_texts watches;
+	const char *user;
+	int64_t missed_ns;
+
+	/* From a file. */
+	const char *file;
+	struct pc_texts other_keys; /* each unknown key, and then its value as JSON */
+
+	/* A merge's inputs. Their regions are not here, but in the shares of its own regions. */
+	struct pc_results PC_LIST(struct pc_result *) reports;
+	struct pc_texts warnings; /* those of its notes that merging has just added */
+	bool is_only_named;       /* a report in a merge that did not keep its reports' counts */
+};
+
+/* An empty one, or NULL without memory. */
+struct pc_result *pc_result_new(struct pc_arena *arena);
+
+/* The same, with this machine as its host. */
+struct pc_result *pc_result_new_here(struct pc_arena *arena);
+
+/* For a result whose counting has gone on until about now. */
+void pc_result_set_elapsed(struct pc_result *result, uint64_t elapsed_ns);
+
+static inline bool pc_result_is_merge(const struct pc_result *result)
+{
+	return result->reports.size != 0;
+}
+
+/* Gives the result those of the host, program, job and rank that all of the parts agree on. */
+void pc_result_take_common_origin(struct pc_result *result, struct pc_results parts);
+
+/* NULL without memory. */
+const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path *parent,
+                                    const char *name, bool is_phase);
+
+const char *pc_status_name(enum pc_status status);
+const char *pc_target_kind_name(const struct pc_target_info *target);

@@ -1,0 +1,300 @@
+#include "libclient/results/to_json.h"
+
+static void put_integer(struct pc_json_writer *json, const char *key, int64_t number)
+{
+	pc_json_amount(json, key, pc_whole(number));
+}
+
+static void put_text_if_any(struct pc_json_writer *json, const char *key, const char *text)
+{
+	if (*text)
+		pc_json_text(json, key, text);
+}
+
+static void put_amount_if_any(struct pc_json_writer *json, const char *key, struct pc_amount amount)
+{
+	if (amount.kind)
+		pc_json_amount(json, key, amount);
+}
+
+static void put_integer_unless(struct pc_json_writer *json, const char *key, int64_t number,
+                               int64_t absent)
+{
+	if (number != absent)
+		put_integer(json, key, number);
+}
+
+static void put_texts(struct pc_json_writer *json, const char *key, struct pc_texts texts)
+{
+	pc_json_open(json, key, '[');
+	PC_FOR_EACH (text, texts)
+		pc_json_text(json, NULL, *text);
+	pc_json_close(json, ']');
+}
+
+static void put_spread(struct pc_json_writer *json, const char *key, const struct pc_spread *spread)
+{
+	if (!spread->min.kind)
+		return;
+	pc_json_open(json, key, '{');
+	pc_json_amount(json, "min", spread->min);
+	pc_json_amount(json, "median", spread->median);
+	pc_json_amount(json, "max", spread->max);
+	pc_json_close(json, '}');
+}
+
+static void put_accuracy(struct pc_json_writer *json, const struct pc_accuracy *accuracy)
+{
+	pc_json_text(json, "status", pc_status_name(accuracy->status));
+	pc_json_amount(json, "coverage", pc_real(accuracy->coverage));
+	put_text_if_any(json, "reason", accuracy->reason);
+}
+
+static void put_counts(struct pc_json_writer *json, struct pc_counts counts)
+{
+	pc_json_open(json, "counts", '[');
+	PC_FOR_EACH (count, counts) {
+		pc_json_open(json, NULL, '{');
+		pc_json_text(json, "event", count->event->name);
+		pc_json_text(json, "mode", count->event->mode);
+		pc_json_amount(json, "value", count->value);
+		put_text_if_any(json, "unit", count->event->unit);
+		put_accuracy(json, &count->accuracy);
+		if (count->details->margin > 0)
+			pc_json_amount(json, "margin", pc_real(count->details->margin));
+		put_amount_if_any(json, "min", count->min);
+		put_amount_if_any(json, "max", count->max);
+		put_amount_if_any(json, "stddev", count->details->stddev);
+		put_spread(json, "spread", &count->details->spread);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
+static void put_formula(struct pc_json_writer *json, const struct pc_formula *formula)
+{
+	pc_json_text(json, "name", formula->name);
+	put_text_if_any(json, "unit", formula->unit);
+	pc_json_text(json, "numerator", formula->numerator);
+	pc_json_text(json, "denominator", formula->denominator);
+	pc_json_amount(json, "scale", pc_real(formula->scale));
+	if (formula->numerator_row == PC_UNKNOWN)
+		return;
+	pc_json_open(json, "rows", '[');
+	put_integer(json, NULL, formula->numerator_row);
+	put_integer(json, NULL, formula->denominator_row);
+	pc_json_close(json, ']');
+}
+
+static void put_metrics(struct pc_json_writer *json, struct pc_metrics metrics)
+{
+	pc_json_open(json, "metrics", '[');
+	PC_FOR_EACH (metric, metrics) {
+		pc_json_open(json, NULL, '{');
+		put_formula(json, metric->formula);
+		pc_json_amount(json, "value", metric->value);
+		put_accuracy(json, &metric->accuracy);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
+static void put_values(struct pc_json_writer *json, struct pc_counts counts,
+                       struct pc_metrics metrics)
+{
+	put_counts(json, counts);
+	if (metrics.size)
+		put_metrics(json, metrics);
+}
+
+static void put_calls(struct pc_json_writer *json, const struct pc_calls *calls)
+{
+	put_integer(json, "calls", calls->finished);
+	put_integer(json, "open", calls->open);
+	put_amount_if_any(json, "wall_ns", calls->wall_ns);
+	put_amount_if_any(json, "wall_min_ns", calls->wall_min_ns);
+	put_amount_if_any(json, "wall_max_ns", calls->wall_max_ns);
+}
+
+static void put_path(struct pc_json_writer *json, const struct pc_path *path)
+{
+	if (path->parent)
+		put_path(json, path->parent);
+	pc_json_text(json, NULL, path->name);
+}
+
+static void put_region_shares(struct pc_json_writer *json, const struct pc_result *result,
+                              struct pc_shares shares)
+{
+	bool of_ranks = pc_result_is_merge(result);
+
+	/* Every region has this key, even in a merge. */
+	if (of_ranks)
+		put_texts(json, "threads", (struct pc_texts){ 0 });
+	pc_json_open(json, of_ranks ? "ranks" : "threads", '[');
+	PC_FOR_EACH (item, shares) {
+		const struct pc_share *share = *item;
+
+		pc_json_open(json, NULL, '{');
+		if (of_ranks) {
+			put_integer(json, "report", share->id);
+			put_integer_unless(json, "rank", result->reports.items[share->id]->rank,
+			                   PC_UNKNOWN);
+		} else {
+			put_integer(json, "pid", share->pid);
+			put_integer(json, "tid", share->id);
+		}
+		put_calls(json, &share->calls);
+		put_values(json, share->counts, share->metrics);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
+static void put_regions(struct pc_json_writer *json, const struct pc_result *result)
+{
+	pc_json_open(json, "regions", '[');
+	PC_FOR_EACH (region, result->regions) {
+		pc_json_open(json, NULL, '{');
+		pc_json_text(json, "name", region->path->name);
+		pc_json_open(json, "path", '[');
+		put_path(json, region->path);
+		pc_json_close(json, ']');
+		if (region->path->is_phase)
+			pc_json_boolean(json, "phase", true);
+		put_calls(json, &region->calls);
+		put_spread(json, "wall_spread_ns", &region->wall_spread_ns);
+		put_values(json, region->counts, region->metrics);
+		put_region_shares(json, result, region->shares);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
+static void put_breakdown(struct pc_json_writer *json, const struct pc_result *result)
+{
+	bool of_cpus = result->breakdown == PC_PER_CPU;
+
+	if (!result->shares.size)
+		return;
+	pc_json_open(json, of_cpus ? "cpus" : "threads", '[');
+	PC_FOR_EACH (share, result->shares) {
+		pc_json_open(json, NULL, '{');
+		put_integer(json, of_cpus ? "cpu" : "tid", (*share)->id);
+		put_values(json, (*share)->counts, (*share)->metrics);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
+void pc_target_to_json(struct pc_json_writer *json, const char *key,
+                       const struct pc_target_info *target)
+{
+	pc_json_open(json, key, '{');
+	pc_json_text(json, "kind", pc_target_kind_name(target));
+	if (target->is_known && target->kind == PC_TARGET_PROCESS) {
+		pc_json_open(json, "pids", '[');
+		PC_FOR_EACH (pid, target->pids)
+			put_integer(json, NULL, *pid);
+		pc_json_close(json, ']');
+	} else if (target->pids.size) {
+		put_integer(json, "tid", target->pids.items[0]);
+	}
+	put_text_if_any(json, "cgroup", target->cgroup);
+	put_text_if_any(json, "job", target->job);
+	put_text_if_any(json, "cpus", target->cpus);
+	pc_json_close(json, '}');
+}
+
+static void put_origin(struct pc_json_writer *json, const struct pc_result *result)
+{
+	put_text_if_any(json, "host", result->host);
+	put_integer_unless(json, "session", (int64_t)result->session, 0);
+	put_text_if_any(json, "name", result->name);
+	put_text_if_any(json, "program", result->program);
+	put_text_if_any(json, "job", result->job);
+	put_integer_unless(json, "rank", result->rank, PC_UNKNOWN);
+	if (result->command.size)
+		put_texts(json, "command", result->command);
+	if (!pc_result_is_merge(result))
+		pc_target_to_json(json, "target", &result->target);
+	put_integer_unless(json, "started_ms", result->started_ms, 0);
+	put_integer(json, "elapsed_ns", result->elapsed_ns);
+}
+
+static void put_losses(struct pc_json_writer *json, const struct pc_result *result)
+{
+	if (result->unmatched_ends.size) {
+		pc_json_open(json, "unmatched_ends", '[');
+		PC_FOR_EACH (end, result->unmatched_ends) {
+			pc_json_open(json, NULL, '{');
+			pc_json_text(json, "name", end->name);
+			put_integer(json, "calls", end->count);
+			pc_json_close(json, '}');
+		}
+		pc_json_close(json, ']');
+	}
+	if (result->dropped.size) {
+		pc_json_open(json, "dropped", '{');
+		PC_FOR_EACH (dropped, result->dropped)
+			put_integer(json, dropped->name, dropped->count);
+		pc_json_close(json, '}');
+	}
+}
+
+/* With its share of each region, this is all that merging a report again needs. */
+static void put_report(struct pc_json_writer *json, const struct pc_result *report)
+{
+	pc_json_open(json, NULL, '{');
+	pc_json_text(json, "file", report->file);
+	put_origin(json, report);
+	if (!report->is_only_named)
+		put_counts(json, report->counts);
+	if (report->formulas.size) {
+		pc_json_open(json, "formulas", '[');
+		PC_FOR_EACH (formula, report->formulas) {
+			pc_json_open(json, NULL, '{');
+			put_formula(json, *formula);
+			pc_json_close(json, '}');
+		}
+		pc_json_close(json, ']');
+	}
+	put_losses(json, report);
+	if (report->notes.size)
+		put_texts(json, "notes", report->notes);
+	pc_json_close(json, '}');
+}
+
+void pc_result_to_json(struct pc_json_writer *json, const struct pc_result *result)
+{
+	pc_json_open(json, NULL, '{');
+	put_integer(json, "version", PC_DOCUMENT_VERSION);
+	put_origin(json, result);
+	if (pc_result_is_merge(result)) {
+		pc_json_open(json, "reports", '[');
+		PC_FOR_EACH (report, result->reports)
+			put_report(json, *report);
+		pc_json_close(json, ']');
+	} else {
+		pc_json_boolean(json, "ended", result->has_ended);
+	}
+	put_integer_unless(json, "exit_status", result->exit_status, PC_UNKNOWN);
+	put_integer_unless(json, "runs", result->runs, 0);
+	put_integer_unless(json, "time_ns", result->time_ns, 0);
+	if (result->watches.size) {
+		put_texts(json, "watches", result->watches);
+		put_text_if_any(json, "user", result->user);
+		put_integer(json, "missed_ns", result->missed_ns);
+	}
+
+	put_counts(json, result->counts);
+	put_metrics(json, result->metrics);
+	put_breakdown(json, result);
+	put_regions(json, result);
+	put_losses(json, result);
+	put_texts(json, "notes", result->notes);
+	for (size_t i = 0; i + 1 < result->other_keys.size; i += 2)
+		pc_json_verbatim(json, result->other_keys.items[i],
+		                 result->other_keys.items[i + 1]);
+	pc_json_close(json, '}');
+}
