@@ -1,9 +1,11 @@
 /*
  * For LD_PRELOAD: makes allocation number FAIL_ALLOCATION fail, counting from 1. It then creates
- * the file "allocation-failed", so a test knows when it has tried them all.
+ * the file "allocation-failed", so a test knows when it has tried them all. FAIL_ONLY may name
+ * the one program in which to do so.
  */
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "proto/base.h"
 
@@ -17,7 +19,10 @@ static atomic_long left;
 __attribute__((constructor)) static void read_setting(void)
 {
 	const char *number = getenv("FAIL_ALLOCATION");
+	const char *only = getenv("FAIL_ONLY");
 
+	if (only && strcmp(only, program_invocation_short_name) != 0)
+		return;
 	left = number ? strtol(number, NULL, 10) : 0;
 }
 

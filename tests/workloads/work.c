@@ -96,6 +96,7 @@ static char **threads(char **rest)
 	uint64_t count = number(*rest);
 	PC_AUTO(free) pthread_t *ids = calloc(count, sizeof(*ids));
 
+	check(ids || !count, "calloc");
 	for (uint64_t i = 0; i < count; i++)
 		check(pthread_create(&ids[i], NULL, run, rest + 1) == 0, "pthread_create");
 	for (uint64_t i = 0; i < count; i++)
