@@ -5,6 +5,7 @@ import sys
 import daemon_costs
 import profile_costs
 import region_costs
+import result_costs
 import rotation_errors
 import stress_runs
 import watch_costs
@@ -16,6 +17,8 @@ BENCHMARKS = {
     "instructions": region_costs.instructions,
     "pair": region_costs.pair,
     "memory": region_costs.memory,
+    "merge": result_costs.merge,
+    "exit-report": result_costs.exit_report,
     "papi": region_costs.papi,
     "sampling": profile_costs.slowdown,
     "sampling-reader": profile_costs.reader,
