@@ -22,6 +22,10 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Whatever the umask, since no helper or module is loaded from a folder that a group can change.
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+                                                GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 foreach(module libprotobuf-c libevent_core libevent_extra libsystemd libcap libseccomp inih smartcols

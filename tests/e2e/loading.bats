@@ -231,3 +231,9 @@ spawn_sampled() {
 	chown -R "$BOB" prefix/lib
 	fails_with "another user can change $PWD/prefix/lib,"
 }
+
+@test "an install under a generous umask still finds its helpers" {
+	mkdir -m 755 prefix prefix/{bin,lib}
+	(umask 002 && install_here)
+	prefix/bin/pcctl report "$BATS_TEST_DIRNAME/../samples/profiles/split-1.pb.gz" | grep heavy
+}
