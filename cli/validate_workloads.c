@@ -73,7 +73,7 @@ static void fresh_pages(uint64_t rounds, char *memory, size_t size)
 	munmap(memory, size);
 }
 
-/* A short sleep does not always switch, so the scheduler's own tally says when to stop. */
+/* A short sleep does not always switch, so the scheduler's own count says when to stop. */
 static void sleeps(uint64_t rounds, char *memory, size_t size)
 {
 	struct rusage usage;

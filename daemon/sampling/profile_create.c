@@ -77,9 +77,9 @@ static int choose_for_each_pmu(const struct evsel *event, struct sampling *sampl
 static int choose_event(struct profile *profile, const char *name, struct sampling *sampling)
 {
 	PC_AUTO(evlist_free) struct evlist *evlist = NULL;
-	struct event_listing listing;
+	struct listed_events listing;
 
-	int r = event_listing_parse(name, &listing);
+	int r = listed_events_parse(name, &listing);
 	if (r == 0)
 		r = evlist_parse(&sampling->client, sampling->target,
 		                 (struct evlist_request){ .events = name }, &evlist);

@@ -150,7 +150,7 @@ static int join_rows(struct evlist *evlist, const struct client *client,
 }
 
 int evlist_add_all(struct evlist *evlist, const struct client *client, const struct target *target,
-                   const struct event_listing *listing)
+                   const struct listed_events *listing)
 {
 	size_t leader = 0;
 	int r = 0;
@@ -176,7 +176,7 @@ void evlist_note_missing(struct evlist *evlist, const char *name)
 }
 
 int evlist_add_available(struct evlist *evlist, const struct client *client,
-                         const struct target *target, const struct event_listing *listing)
+                         const struct target *target, const struct listed_events *listing)
 {
 	int failure = 0;
 

@@ -41,9 +41,9 @@ size_t evlist_size(const struct evlist *evlist);
 
 /* The first fails unless it can add every event. The second adds what this machine has. */
 int evlist_add_all(struct evlist *evlist, const struct client *client, const struct target *target,
-                   const struct event_listing *listing);
+                   const struct listed_events *listing);
 int evlist_add_available(struct evlist *evlist, const struct client *client,
-                         const struct target *target, const struct event_listing *listing);
+                         const struct target *target, const struct listed_events *listing);
 
 void evlist_truncate(struct evlist *evlist, size_t count);
 void evlist_note_missing(struct evlist *evlist, const char *name);

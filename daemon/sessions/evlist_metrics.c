@@ -58,11 +58,11 @@ static size_t note_term(struct draft *draft, const char *name,
 
 static int add_group(const struct draft *draft, struct evlist *evlist, const char *names)
 {
-	struct event_listing listing;
+	struct listed_events listing;
 	char group[PC_EVENT_LIST_MAX];
 
 	snprintf(group, sizeof(group), "{%s}", names);
-	int r = event_listing_parse(group, &listing);
+	int r = listed_events_parse(group, &listing);
 	return r < 0 ? r : evlist_add_all(evlist, draft->client, draft->target, &listing);
 }
 

@@ -14,9 +14,9 @@ int evlist_parse(const struct client *client, const struct target *target,
                  struct evlist_request request, struct evlist **ret)
 {
 	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
-	struct event_listing listing;
+	struct listed_events listing;
 
-	int r = evlist ? event_listing_parse(request.events, &listing) : pc_fail_no_memory();
+	int r = evlist ? listed_events_parse(request.events, &listing) : pc_fail_no_memory();
 	if (r == 0) {
 		evlist->is_restored = request.is_restored;
 		r = evlist_add_all(evlist, client, target, &listing);
@@ -24,7 +24,7 @@ int evlist_parse(const struct client *client, const struct target *target,
 	if (r == 0 && request.metrics)
 		r = evlist_add_metrics(evlist, client, target, request.metrics,
 		                       request.shares_rows);
-	if (r == 0 && !evlist->count && (r = event_listing_parse(default_list, &listing)) == 0)
+	if (r == 0 && !evlist->count && (r = listed_events_parse(default_list, &listing)) == 0)
 		r = evlist_add_available(evlist, client, target, &listing);
 	if (r == 0)
 		r = evlist_finish(evlist);
@@ -36,7 +36,7 @@ int evlist_parse(const struct client *client, const struct target *target,
 }
 
 static int add_if_countable(struct evlist *evlist, const struct client *client,
-                            const struct target *target, const struct event_listing *group)
+                            const struct target *target, const struct listed_events *group)
 {
 	size_t n_before = evlist->count;
 
@@ -77,9 +77,9 @@ int evlist_parse_available(const struct client *client, const struct target *tar
                            const char *events, struct evlist **ret)
 {
 	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
-	struct event_listing listing = { 0 }, group = { 0 };
+	struct listed_events listing = { 0 }, group = { 0 };
 
-	int r = evlist ? event_listing_parse(*events ? events : default_list, &listing)
+	int r = evlist ? listed_events_parse(*events ? events : default_list, &listing)
 	               : pc_fail_no_memory();
 	for (size_t i = 0; r == 0 && i < listing.count; i++) {
 		group.events[group.count++] = listing.events[i];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/counting/target.h"
-#include "daemon/events/event_listing.h"
+#include "daemon/events/list_syntax.h"
 #include "daemon/events/presets.h"
 #include "daemon/opener/request.h"
 

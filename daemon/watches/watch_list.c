@@ -26,9 +26,9 @@ static int check_event(const struct listed_event *event)
 int watch_list_check(const struct config *draft, const char *path)
 {
 	for (size_t i = 0; i < draft->n_watches; i++) {
-		struct event_listing listing;
+		struct listed_events listing;
 
-		int r = event_listing_parse(draft->watches[i].events, &listing);
+		int r = listed_events_parse(draft->watches[i].events, &listing);
 		for (size_t j = 0; r == 0 && j < listing.count; j++)
 			r = check_event(&listing.events[j]);
 		if (r < 0)

@@ -1,8 +1,8 @@
-#include "daemon/events/event_listing.h"
+#include "daemon/events/list_syntax.h"
 #include "proto/error.h"
 #include "tests/unit/testing.h"
 
-static struct event_listing listing;
+static struct listed_events listing;
 
 /* "spelling=name/modes" for each event, joined by + inside a group. */
 static const char *parsed(const char *text)
@@ -10,7 +10,7 @@ static const char *parsed(const char *text)
 	static char summary[512];
 	size_t used = 0;
 
-	assert_int_equal(event_listing_parse(text, &listing), 0);
+	assert_int_equal(listed_events_parse(text, &listing), 0);
 	summary[0] = '\0';
 	for (const struct listed_event *event = listing.events;
 	     event < listing.events + listing.count; event++)
@@ -52,7 +52,7 @@ TEST(bad_lists_name_the_cause)
 	};
 
 	for (size_t i = 0; i < PC_LENGTH(cases); i++) {
-		assert_int_equal(event_listing_parse(cases[i][0], &listing), -EINVAL);
+		assert_int_equal(listed_events_parse(cases[i][0], &listing), -EINVAL);
 		assert_contains(pc_error_message(), cases[i][1]);
 	}
 }
@@ -63,13 +63,13 @@ TEST(limits_hold_exactly)
 
 	memset(text + 1, 'x', PC_EVENT_NAME_MAX);
 	memcpy(text + 1 + PC_EVENT_NAME_MAX, "}:uk", sizeof("}:uk"));
-	assert_int_equal(event_listing_parse(text, &listing), 0);
+	assert_int_equal(listed_events_parse(text, &listing), 0);
 	memcpy(text + 1 + PC_EVENT_NAME_MAX, "x}", sizeof("x}"));
-	assert_int_equal(event_listing_parse(text, &listing), -EINVAL);
+	assert_int_equal(listed_events_parse(text, &listing), -EINVAL);
 
 	for (size_t i = 0; i <= PC_EVENTS_MAX; i++) {
 		memcpy(text + 2 * i, "a,", sizeof("a,"));
-		assert_int_equal(event_listing_parse(text, &listing),
+		assert_int_equal(listed_events_parse(text, &listing),
 		                 i < PC_EVENTS_MAX ? 0 : -EINVAL);
 	}
 }

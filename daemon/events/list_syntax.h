@@ -12,10 +12,10 @@ struct listed_event {
 	bool is_app; /* a counter of the program's own, which the daemon only passes on */
 };
 
-struct event_listing {
+struct listed_events {
 	size_t count;
 	struct listed_event events[PC_EVENTS_MAX];
 };
 
 /* A list of nothing but white space is empty. */
-int event_listing_parse(const char *text, struct event_listing *listing);
+int listed_events_parse(const char *text, struct listed_events *listing);

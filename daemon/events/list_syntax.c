@@ -1,4 +1,4 @@
-#include "daemon/events/event_listing.h"
+#include "daemon/events/list_syntax.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -77,7 +77,7 @@ static bool is_app(const char *name)
 	return strncasecmp(name, PC_APP_PREFIX, strlen(PC_APP_PREFIX)) == 0;
 }
 
-static int check_name(const char *name, const struct event_listing *listing)
+static int check_name(const char *name, const struct listed_events *listing)
 {
 	int r = strchr(name, '/') || is_app(name) ? 0 : check_repeats(name);
 
@@ -99,7 +99,7 @@ static int check_name(const char *name, const struct event_listing *listing)
 }
 
 /* An empty name, as after a trailing comma, adds nothing. */
-static int parse_event(const char **text, bool joins_previous, struct event_listing *listing)
+static int parse_event(const char **text, bool joins_previous, struct listed_events *listing)
 {
 	size_t length = name_length(*text);
 	PC_AUTO(free) char *copy = strndup(*text, length);
@@ -124,7 +124,7 @@ static int parse_event(const char **text, bool joins_previous, struct event_list
 	return 0;
 }
 
-static int parse_group_modifier(const char **text, struct event_listing *listing, size_t first)
+static int parse_group_modifier(const char **text, struct listed_events *listing, size_t first)
 {
 	char letters[8];
 	size_t length = strcspn(*text, ",{}");
@@ -150,7 +150,7 @@ static int parse_group_modifier(const char **text, struct event_listing *listing
 	return 0;
 }
 
-static int parse_group(const char **text, struct event_listing *listing)
+static int parse_group(const char **text, struct listed_events *listing)
 {
 	const char *start = *text;
 	size_t first = listing->count;
@@ -181,7 +181,7 @@ static int parse_group(const char **text, struct event_listing *listing)
 	return parse_group_modifier(text, listing, first);
 }
 
-int event_listing_parse(const char *text, struct event_listing *listing)
+int listed_events_parse(const char *text, struct listed_events *listing)
 {
 	const char *whole = text;
 
