@@ -89,9 +89,9 @@ static struct row with_calls(struct row row, const struct pc_calls *calls)
 /* The names of the path, with a slash between them. The caller frees it. NULL without memory. */
 static char *joined(const struct pc_path *path)
 {
-	size_t size = 0;
+	size_t size = strlen(path->name) + 1;
 
-	for (const struct pc_path *part = path; part; part = part->parent)
+	for (const struct pc_path *part = path->parent; part; part = part->parent)
 		size += strlen(part->name) + 1;
 
 	char *names = malloc(size), separator = '\0';

@@ -21,10 +21,12 @@ struct cursor {
 	size_t next;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): item is a name to declare
 #define FOR_EACH_ITEM(item, array)                                                                \
 	for (struct cursor item##_at = { array, 0 }; item##_at.list; item##_at.list = NULL)       \
 		for (const json_t *item; (item = json_array_get(item##_at.list, item##_at.next)); \
 		     item##_at.next++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void require(struct reader *reader, bool is_sound, const char *damage)
 {

@@ -48,8 +48,10 @@ void **pc_map_value(struct pc_arena *arena, struct pc_map **map, const void *key
 		uint32_t size, capacity; \
 	}
 
+// NOLINTBEGIN(bugprone-macro-parentheses): item is a name to declare
 #define PC_FOR_EACH(item, list) \
 	for (__auto_type item = (list).items; item && item < (list).items + (list).size; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Makes room for so many items in all, and says whether there is room. */
 #define PC_RESERVE(arena, list, wanted) \
