@@ -13,6 +13,7 @@
 struct reader {
 	struct pc_arena *arena;
 	struct pc_result *result;
+	struct pc_counts last_counts;
 	const char *damage; /* the first that was found */
 };
 
@@ -128,7 +129,22 @@ static struct pc_accuracy read_accuracy(struct reader *reader, const json_t *obj
 		                     text_in(reader, object, "reason") };
 }
 
-static struct pc_count read_count(struct reader *reader, const json_t *object)
+/* Lists of counts repeat their events, and comparing is much faster than interning. */
+static const struct pc_event *read_event(struct reader *reader, const json_t *count, size_t row)
+{
+	const char *name = json_string_value(json_object_get(count, "event"));
+	const char *mode = raw_text_in(count, "mode"), *unit = raw_text_in(count, "unit");
+	const struct pc_event *last =
+		row < reader->last_counts.size ? reader->last_counts.items[row].event : NULL;
+
+	require(reader, name, "a count lacks its event");
+	if (name && last && strcmp(last->name, name) == 0 && strcmp(last->mode, mode) == 0 &&
+	    strcmp(last->unit, unit) == 0)
+		return last;
+	return pc_event_intern(reader->arena, name ? name : "", mode, unit);
+}
+
+static struct pc_count read_count(struct reader *reader, const json_t *object, size_t row)
 {
 	const json_t *value = json_object_get(object, "value");
 	struct pc_count_details details = { .margin = real_in(object, "margin"),
@@ -136,12 +152,8 @@ static struct pc_count read_count(struct reader *reader, const json_t *object)
 		                            .spread = spread_in(object, "spread") };
 	bool has_details = details.margin > 0 || details.stddev.kind || details.spread.min.kind;
 
-	require(reader, value && json_is_string(json_object_get(object, "event")),
-	        "a count lacks its event or value");
-
 	struct pc_count count = {
-		.event = pc_event_intern(reader->arena, raw_text_in(object, "event"),
-		                         raw_text_in(object, "mode"), raw_text_in(object, "unit")),
+		.event = read_event(reader, object, row),
 		.value = amount_of(value),
 		.min = amount_in(object, "min"),
 		.max = amount_in(object, "max"),
@@ -162,7 +174,8 @@ static struct pc_counts counts_in(struct reader *reader, const json_t *object)
 
 	PC_RESERVE(reader->arena, counts, json_array_size(list));
 	FOR_EACH_ITEM (count, list)
-		PC_APPEND(reader->arena, counts, read_count(reader, count));
+		PC_APPEND(reader->arena, counts, read_count(reader, count, counts.size));
+	reader->last_counts = counts;
 	return counts;
 }
 
@@ -429,7 +442,7 @@ static int check_version(const char *path, const json_t *document)
 int pc_result_from_json(struct pc_arena *arena, const char *path, bool keeps_threads,
                         struct pc_result **ret)
 {
-	struct reader reader = { arena, pc_result_new(arena), NULL };
+	struct reader reader = { .arena = arena, .result = pc_result_new(arena) };
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 	json_t *document = NULL;
 

@@ -35,11 +35,11 @@ static char *closing_bracket(char *bracket)
 static size_t empty_arrays_under(const char *key, char *text)
 {
 	char *kept_end = text, *uncopied = text, *next = text;
+	size_t length = strlen(key);
 
 	for (char *quote; (quote = strchr(next, '"'));) {
 		next = past_string(quote);
-		if ((size_t)(next - quote) != strlen(key) + 2 ||
-		    strncmp(quote + 1, key, strlen(key)) != 0)
+		if ((size_t)(next - quote) != length + 2 || strncmp(quote + 1, key, length) != 0)
 			continue;
 
 		char *colon = next + strspn(next, SPACES);
