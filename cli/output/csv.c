@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/output/human.h"
-#include "cli/output/output.h"
+#include "cli/output/write_errors.h"
 #include "libclient/results/json_writer.h"
 
 static void put_text(const char *text, FILE *stream)

@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "cli/output/output.h"
+#include "cli/output/write_errors.h"
 
 struct phrase human_integer(uint64_t number)
 {

@@ -12,23 +12,6 @@ const struct format format_svg = { .name = "svg", .help = "draw a profile as a f
 const struct format *const formats[] = { &format_json, &format_csv, &format_folded, &format_svg,
 	                                 NULL };
 
-static bool has_lacked_memory;
-
-void output_lacks_memory(void)
-{
-	has_lacked_memory = true;
-}
-
-int output_finish(FILE *stream)
-{
-	bool is_incomplete = has_lacked_memory;
-
-	has_lacked_memory = false;
-	if (fflush(stream) != 0 || ferror(stream))
-		return pc_fail(-EIO, "cannot write the results: %m");
-	return is_incomplete ? pc_fail(-ENOMEM, "out of memory, so the output is incomplete") : 0;
-}
-
 int output_result(struct output *output, const struct pc_result *result)
 {
 	int r = pc_arena_check(result->arena);

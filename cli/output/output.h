@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/output/listing.h"
+#include "cli/output/write_errors.h"
 
 struct output {
 	FILE *stream;
@@ -30,12 +31,6 @@ extern const struct format *const formats[];
 /* These print, and then do as output_finish(). */
 int output_result(struct output *output, const struct pc_result *result);
 int output_listing(const struct format *format, const struct listing *listing);
-
-/* A writer that runs out of memory calls this and goes on, much as a stream keeps its errors. */
-void output_lacks_memory(void);
-
-/* Flushes the stream, and fails if anything so far could not be written. */
-int output_finish(FILE *stream);
 
 /* One line for the user on stderr, never part of the results. */
 void say(const char *format, ...) PC_PRINTF(1);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/output/human.h"
-#include "cli/output/output.h"
+#include "cli/output/write_errors.h"
 
 /* Without a UTF-8 locale, the library would loop for ever over the width of other text. */
 static void allow_for(table_t *table, const char *text)
