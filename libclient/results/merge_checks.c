@@ -7,8 +7,8 @@
 #include "proto/text.h"
 
 enum {
-	/* Ranks of one run start at different times, and their hosts' clocks differ. */
-	RANK_START_SLACK_MS = 60000,
+	/* Brief ranks of one run can miss each other, and their hosts' clocks differ. */
+	RANK_START_SLACK_MS = 500,
 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -98,7 +98,7 @@ merges_to() {
 	local first='.job = "7" | .program = "x" | .rank = 0 | .started_ms = 1000000'
 
 	report a.json 100 "$first"
-	report b.json 20 "$first | .rank = 1 | .started_ms += 5000"
+	report b.json 20 "$first | .rank = 1 | .started_ms += 300"
 	merges_to 120 exact '^$'
 	report b.json 20 "$first | .rank = 1 | .job = \"8\""
 	merges_to 120 exact '^warning: a.json and b.json are from different jobs$'
@@ -106,7 +106,7 @@ merges_to() {
 	merges_to 120 exact 'different programs$'
 	report b.json 20 "$first"
 	merges_to 120 exact 'the same rank, so they may be from different runs$'
-	report b.json 20 "$first | .rank = 1 | .started_ms += 3600000"
+	report b.json 20 "$first | .rank = 1 | .started_ms += 1000"
 	merges_to 120 exact 'not counted at the same time'
 }
 
