@@ -135,6 +135,17 @@ static bool find_same_rank(struct pc_results reports, struct pair *ret)
 	return false;
 }
 
+static bool find_missing_rank(struct pc_results reports, struct pair *ret)
+{
+	for (size_t i = 1; i < reports.size; i++) {
+		*ret = (struct pair){ reports.items[i - 1], reports.items[i] };
+		if (ret->a->rank != PC_UNKNOWN && ret->b->rank - 1 > ret->a->rank &&
+		    ret->a->job == ret->b->job)
+			return true;
+	}
+	return false;
+}
+
 /* Ranks in containers can have one pid on one host. */
 static bool find_same_process(struct pc_results reports, struct pair *ret)
 {
@@ -197,6 +208,7 @@ void pc_reports_warn_of_mixed_runs(struct pc_arena *arena, struct pc_results rep
 		{ find_two_jobs, "are from different jobs" },
 		{ find_two_programs, "are from different programs" },
 		{ find_same_rank, "have the same rank, so they may be from different runs" },
+		{ find_missing_rank, "have ranks between them for which there is no report" },
 		{ find_pause_between,
 		  "were not counted at the same time, so they may be from different runs" },
 		{ find_same_process,

@@ -11,6 +11,6 @@ int pc_reports_compare(const struct pc_result *a, const struct pc_result *b);
 /* Fails if a report is there twice, even under two names. */
 int pc_reports_check_distinct(struct pc_arena *arena, struct pc_results reports);
 
-/* Adds a sentence for each sign that they are from different jobs or runs. */
+/* Adds a sentence for each sign that they are not the reports of one whole run. */
 void pc_reports_warn_of_mixed_runs(struct pc_arena *arena, struct pc_results reports,
                                    struct pc_texts *warnings);

@@ -106,6 +106,8 @@ merges_to() {
 	merges_to 120 exact 'different programs$'
 	report b.json 20 "$first"
 	merges_to 120 exact 'the same rank, so they may be from different runs$'
+	report b.json 20 "$first | .rank = 2"
+	merges_to 120 exact 'ranks between them for which there is no report$'
 	report b.json 20 "$first | .rank = 1 | .started_ms += 1000"
 	merges_to 120 exact 'not counted at the same time'
 }
