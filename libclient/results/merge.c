@@ -21,6 +21,7 @@ static int take_apart(struct pc_result *merge, struct pc_results *reports)
 			               "%s is already a merge, from an earlier pcctl; give the "
 			               "reports that it was made from",
 			               pc_quote(merge->file).text);
+		(*report)->merged_in = merge->file;
 		PC_APPEND(merge->arena, *reports, *report);
 	}
 	PC_FOR_EACH (region, merge->regions)

@@ -76,6 +76,17 @@ static const struct pc_result *seen_before(struct pc_arena *arena, struct pc_map
 	return first && *first != report ? *first : NULL;
 }
 
+static int fail_repeated(const struct pc_result *a, const struct pc_result *b)
+{
+	if (a->merged_in || b->merged_in)
+		return pc_fail(-EINVAL,
+		               "the merge %s already includes the same report as %s; leave one out",
+		               pc_quote(a->merged_in ? a->merged_in : b->merged_in).text,
+		               pc_quote(a->merged_in ? b->file : a->file).text);
+	return pc_fail(-EINVAL, "%s is the same report as %s; give it once", pc_quote(a->file).text,
+	               pc_quote(b->file).text);
+}
+
 int pc_reports_check_distinct(struct pc_arena *arena, struct pc_results reports)
 {
 	struct pc_map *seen = NULL;
@@ -87,8 +98,7 @@ int pc_reports_check_distinct(struct pc_arena *arena, struct pc_results reports)
 		const struct pc_result *twin = seen_before(
 			arena, &seen, (uint64_t[3]){ origin, hash_values(*report) }, *report);
 		if (twin)
-			return pc_fail(-EINVAL, "%s is the same report as %s; give it once",
-			               pc_quote((*report)->file).text, pc_quote(twin->file).text);
+			return fail_repeated(*report, twin);
 	}
 	return pc_arena_check(arena);
 }

@@ -164,6 +164,7 @@ struct pc_result {
 
 	/* From a file. */
 	const char *file;
+	const char *merged_in;      /* the saved merge that it was taken from, or NULL */
 	struct pc_texts other_keys; /* each unknown key, and then its value as JSON */
 
 	/* A merge's inputs. Their regions are not here, but in the shares of its own regions. */

@@ -124,7 +124,7 @@ merges_to() {
 	done
 	pcctl report --json 3.json 1.json >part
 	[ "$(pcctl report --json 2.json part)" = "$(pcctl report --json {1,2,3}.json)" ]
-	refuses 1 "the same report" pcctl report part 1.json
+	refuses 1 "the merge part already includes the same report as 1.json" pcctl report part 1.json
 	cp "$BATS_TEST_DIRNAME/../samples/reports/merged-1.json" old
 	refuses 1 "old is already a merge" pcctl report old 1.json
 }
