@@ -7,12 +7,12 @@
 
 static struct phrase origin_of(const struct pc_result *result)
 {
-	struct phrase origin = phrase("%s", *result->program ? result->program : "Reports");
+	struct phrase origin =
+		phrase("%s (%s)", result->program, human_target(&result->target).text);
 
 	if (pc_result_is_merge(result))
-		origin = phrase("%s, %u reports", origin.text, result->reports.size);
-	else
-		origin = phrase("%s (%s)", origin.text, human_target(&result->target).text);
+		origin = phrase("%s%s%u reports", result->program, *result->program ? ", " : "",
+		                result->reports.size);
 	if (*result->job)
 		origin = phrase("%s, job %s", origin.text, result->job);
 	if (result->rank != PC_UNKNOWN)

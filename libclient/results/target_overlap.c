@@ -188,8 +188,9 @@ void pc_overlaps_add_notes(const struct pc_overlaps *overlaps, struct pc_texts *
 				   "host, so some work may be counted twice",
 		[PC_OVERLAPS_IN_PART] = "warning: %s is left out of the totals, because %s counts "
 					"some of the same CPUs",
-		[PC_WITHIN] = "each machine, CPU and cgroup is counted once: for example, what %s "
-			      "counts is part of %s, and is not added to it",
+		[PC_WITHIN] =
+			"each machine, CPU and cgroup is counted once: for example, %s is left out "
+			"of the totals, because %s counts the same target or a wider one",
 	};
 
 	for (size_t kind = PC_MAY_OVERLAP; kind < PC_OVERLAP_KINDS; kind++)

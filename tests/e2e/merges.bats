@@ -63,7 +63,7 @@ merges_to() {
 	report b.json 20 "$(cpus 4,5)"
 	merges_to 120 exact '^$'
 	report c.json 3 "$(cpus 1,3)"
-	merges_to 120 exact 'what c.json counts is part of a.json'
+	merges_to 120 exact 'c.json is left out of the totals, because a.json'
 	report d.json 4 "$(cpus 3,6)"
 	merges_to 120 partial 'd.json is left out'
 }
