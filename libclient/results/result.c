@@ -1,5 +1,6 @@
 #include "libclient/results/result.h"
 
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 struct pc_result *pc_result_new(struct pc_arena *arena)
@@ -32,6 +33,15 @@ void pc_result_set_elapsed(struct pc_result *result, uint64_t elapsed_ns)
 {
 	result->elapsed_ns = (int64_t)elapsed_ns;
 	result->started_ms = (int64_t)((pc_date_ns() - elapsed_ns) / PC_NS_PER_MS);
+}
+
+double pc_results_common_ms(const struct pc_result *a, const struct pc_result *b)
+{
+	if (!a->started_ms || !b->started_ms)
+		return (double)MIN(a->elapsed_ns, b->elapsed_ns) / PC_NS_PER_MS;
+
+	double from = (double)MAX(a->started_ms, b->started_ms);
+	return MAX(0, MIN(pc_result_ended_ms(a), pc_result_ended_ms(b)) - from);
 }
 
 void pc_result_take_common_origin(struct pc_result *result, struct pc_results parts)

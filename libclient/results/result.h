@@ -187,6 +187,14 @@ static inline bool pc_result_is_merge(const struct pc_result *result)
 	return result->reports.size != 0;
 }
 
+static inline double pc_result_ended_ms(const struct pc_result *result)
+{
+	return (double)result->started_ms + (double)result->elapsed_ns / PC_NS_PER_MS;
+}
+
+/* How long both were counting. If a start is unknown, it is as long as it can have been. */
+double pc_results_common_ms(const struct pc_result *a, const struct pc_result *b);
+
 /* Gives the result those of the host, program, job and rank that all of the parts agree on. */
 void pc_result_take_common_origin(struct pc_result *result, struct pc_results parts);
 

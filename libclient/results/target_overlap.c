@@ -84,12 +84,13 @@ static bool is_within_cgroup(const char *narrow, const char *wide)
 {
 	size_t length = strcmp(wide, "/") == 0 ? 0 : strlen(wide);
 
-	return strncmp(narrow, wide, length) == 0 && (!narrow[length] || narrow[length] == '/');
+	return *wide && strncmp(narrow, wide, length) == 0 &&
+	       (!narrow[length] || narrow[length] == '/');
 }
 
 /* For two reports of one host. */
-static enum pc_overlap overlap_of(const struct pc_candidate *narrow,
-                                  const struct pc_candidate *wide)
+static enum pc_overlap overlap_of_targets(const struct pc_candidate *narrow,
+                                          const struct pc_candidate *wide)
 {
 	const struct pc_target_info *inner = &narrow->report->target,
 				    *outer = &wide->report->target;
@@ -101,6 +102,26 @@ static enum pc_overlap overlap_of(const struct pc_candidate *narrow,
 	if (inner->kind == PC_TARGET_CGROUP && outer->kind == PC_TARGET_CGROUP)
 		return is_within_cgroup(inner->cgroup, outer->cgroup) ? PC_WITHIN : PC_APART;
 	return PC_MAY_OVERLAP;
+}
+
+/* Ranks never start at quite the same moment. */
+static bool is_within_time(const struct pc_result *narrow, const struct pc_result *wide)
+{
+	const double slack_ms = 100, slack_share = 0.01;
+	double elapsed_ms = (double)narrow->elapsed_ns / PC_NS_PER_MS;
+
+	return elapsed_ms - pc_results_common_ms(narrow, wide) <=
+	       slack_ms + slack_share * elapsed_ms;
+}
+
+static enum pc_overlap overlap_of(const struct pc_candidate *narrow,
+                                  const struct pc_candidate *wide)
+{
+	enum pc_overlap overlap = overlap_of_targets(narrow, wide);
+
+	return overlap == PC_WITHIN && !is_within_time(narrow->report, wide->report)
+	               ? PC_OVERLAPS_IN_PART
+	               : overlap;
 }
 
 /* The greatest with any report that has been taken. */
@@ -121,17 +142,17 @@ static enum pc_overlap find_overlap(struct pc_overlaps *overlaps,
 	return greatest;
 }
 
-/* Stands in for a report that is left out, though no other has all of its CPUs. */
-static struct pc_share *missing_cpus(struct pc_arena *arena, const struct pc_event *event)
+/* Stands in for a report that is left out, though no other has all that it counted. */
+static struct pc_share *left_out_part(struct pc_arena *arena, const struct pc_event *event)
 {
 	struct pc_share share = { 0 };
 
 	PC_APPEND(arena, share.counts,
-	          (struct pc_count){ .event = event,
-	                             .accuracy = { PC_NOT_COUNTED, 1,
-	                                           "a report was left out because it shares some "
-	                                           "CPUs with another" },
-	                             .details = &pc_no_details });
+	          (struct pc_count){
+			  .event = event,
+			  .accuracy = { PC_NOT_COUNTED, 1,
+	                                "a report was left out, so that nothing is counted twice" },
+			  .details = &pc_no_details });
 	return pc_arena_copy(arena, &share, sizeof(share));
 }
 
@@ -149,7 +170,7 @@ static void consider(struct pc_overlaps *overlaps, struct pc_candidate *candidat
 	if (has_value && overlap <= PC_MAY_OVERLAP && !is_task(&candidate->report->target))
 		PC_APPEND(overlaps->arena, overlaps->taken, candidate);
 	if (has_value && overlap == PC_OVERLAPS_IN_PART)
-		share = missing_cpus(overlaps->arena, event);
+		share = left_out_part(overlaps->arena, event);
 	if (share && overlap != PC_WITHIN)
 		PC_APPEND(overlaps->arena, overlaps->chosen, share);
 }
@@ -186,8 +207,9 @@ void pc_overlaps_add_notes(const struct pc_overlaps *overlaps, struct pc_texts *
 	static const char *const sentences[PC_OVERLAP_KINDS] = {
 		[PC_MAY_OVERLAP] = "warning: %s and %s count different kinds of target on one "
 				   "host, so some work may be counted twice",
-		[PC_OVERLAPS_IN_PART] = "warning: %s is left out of the totals, because %s counts "
-					"some of the same CPUs",
+		[PC_OVERLAPS_IN_PART] =
+			"warning: each machine, CPU and cgroup is counted once, so %s is left out "
+			"of the totals, though %s covers only part of its CPUs or time",
 		[PC_WITHIN] =
 			"each machine, CPU and cgroup is counted once: for example, %s is left out "
 			"of the totals, because %s counts the same target or a wider one",

@@ -4,8 +4,8 @@
  *
  * For each event, a host's reports are taken from the widest target to the narrowest, and for equal
  * targets from the longest time to the shortest. One whose target lies within that of a report
- * already taken is left out. One that shares only some CPUs with it is left out too, and since its
- * other CPUs are then missing, the sum is partial.
+ * already taken is left out. If it also has CPUs or a stretch of time that the other lacks, those
+ * are then missing, and the sum is partial.
  */
 #pragma once
 

@@ -39,9 +39,10 @@ merges_to() {
 
 @test "two ranks that each count the whole machine count it once" {
 	start_pcd
-	for rank in 0 1; do
-		pcctl stat -a --json -o $rank.json -e cpu-clock -- sleep "0.$((rank * 4 + 1))"
-	done
+	spawn pcctl stat -a --json -o 1.json -e cpu-clock -- work ready ready await go
+	eventually test -s ready
+	pcctl stat -a --json -o 0.json -e cpu-clock -- sleep 0.1
+	go_and_wait
 	merges_to "$(jq -s 'max_by(.elapsed_ns).counts[0].value' 0.json 1.json)" exact 'counted once'
 	contains "$(pcctl report 0.json 1.json)" 'counted once'
 	run -0 --separate-stderr pcctl report --csv 0.json 1.json
@@ -66,6 +67,16 @@ merges_to() {
 	merges_to 120 exact 'c.json is left out of the totals, because a.json'
 	report d.json 4 "$(cpus 3,6)"
 	merges_to 120 partial 'd.json is left out'
+}
+
+@test "what another report of the machine does not cover in time makes the sum partial" {
+	report a.json 100 "$machine | .started_ms = 1000 | .elapsed_ns = 10e9"
+	report b.json 20 "$machine | .started_ms = 1050 | .elapsed_ns = 9.99e9"
+	merges_to 100 exact '^each machine'
+	report b.json 20 "$machine | .started_ms = 9000 | .elapsed_ns = 9e9"
+	merges_to 100 partial 'b.json is left out'
+	report b.json 20 '.elapsed_ns = 20e9'
+	merges_to 100 partial 'b.json is left out'
 }
 
 @test "a cgroup is counted once" {

@@ -89,8 +89,8 @@ static struct pc_result *random_report(struct pc_arena *arena, unsigned number)
 	report->program = ONE_OF("solver", "solver", "");
 	report->rank = (int32_t)below(4) - 1;
 	report->session = 1 + below(2);
-	report->started_ms = below(3);
-	report->elapsed_ns = number;
+	report->started_ms = 400 * (int64_t)below(4);
+	report->elapsed_ns = (int64_t)(300 * PC_NS_PER_MS * below(3) + number);
 	target->is_known = true;
 	target->kind = below(PC_TARGET_MACHINE + 1);
 	if (target->kind <= PC_TARGET_THREAD)
