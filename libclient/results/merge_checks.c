@@ -134,12 +134,19 @@ static bool find_two_programs(struct pc_results reports, struct pair *ret)
 	return false;
 }
 
+static bool ran_side_by_side(const struct pc_result *a, const struct pc_result *b)
+{
+	return a->host == b->host && a->started_ms && b->started_ms &&
+	       pc_results_common_ms(a, b) > 0;
+}
+
+/* A rank's forked child has its parent's rank. */
 static bool find_same_rank(struct pc_results reports, struct pair *ret)
 {
 	for (size_t i = 1; i < reports.size; i++) {
 		*ret = (struct pair){ reports.items[i - 1], reports.items[i] };
 		if (ret->a->rank != PC_UNKNOWN && ret->a->rank == ret->b->rank &&
-		    ret->a->job == ret->b->job)
+		    ret->a->job == ret->b->job && !ran_side_by_side(ret->a, ret->b))
 			return true;
 	}
 	return false;
@@ -182,9 +189,9 @@ static int by_start(const void *left, const void *right)
 	                                      : strverscmp(a->file, b->file);
 }
 
-static double ended_ms(const struct pc_result *report)
+static int slack_ms(const struct pc_result *a, const struct pc_result *b)
 {
-	return (double)report->started_ms + (double)report->elapsed_ns / PC_NS_PER_MS;
+	return b->rank != PC_UNKNOWN || a->host != b->host ? RANK_START_SLACK_MS : 0;
 }
 
 static bool find_pause_between(struct pc_results reports, struct pair *ret)
@@ -197,12 +204,12 @@ static bool find_pause_between(struct pc_results reports, struct pair *ret)
 
 	ret->a = NULL; /* the one that ended last so far */
 	PC_FOR_EACH (report, reports) {
-		int slack_ms = (*report)->rank == PC_UNKNOWN ? 0 : RANK_START_SLACK_MS;
-
 		ret->b = *report;
-		if (ret->a && (double)ret->b->started_ms > ended_ms(ret->a) + slack_ms)
+		if (ret->a && (double)ret->b->started_ms >
+		                      pc_result_ended_ms(ret->a) + slack_ms(ret->a, ret->b))
 			return true;
-		if (ret->b->started_ms && (!ret->a || ended_ms(ret->b) > ended_ms(ret->a)))
+		if (ret->b->started_ms &&
+		    (!ret->a || pc_result_ended_ms(ret->b) > pc_result_ended_ms(ret->a)))
 			ret->a = ret->b;
 	}
 	return false;

@@ -116,6 +116,8 @@ merges_to() {
 	report b.json 20 "$first | .rank = 1 | .program = \"y\""
 	merges_to 120 exact 'different programs$'
 	report b.json 20 "$first"
+	merges_to 120 exact '^$'
+	report b.json 20 "$first | .started_ms += 300"
 	merges_to 120 exact 'the same rank, so they may be from different runs$'
 	report b.json 20 "$first | .rank = 2"
 	merges_to 120 exact 'ranks between them for which there is no report$'
