@@ -180,6 +180,28 @@ static bool find_same_process(struct pc_results reports, struct pair *ret)
 	return false;
 }
 
+/* "pcctl stat" reports the regions of its command's descendants, which may write their own too. */
+static bool find_same_regions(struct pc_results reports, struct pair *ret)
+{
+	PC_FOR_EACH (command, reports) {
+		ret->a = *command;
+		for (size_t i = 0; ret->a->command.size && ret->a->regions.size && i < reports.size;
+		     i++) {
+			ret->b = reports.items[i];
+			if (!ret->b->command.size && ret->b->regions.size &&
+			    ran_side_by_side(ret->a, ret->b) &&
+			    (ret->a->rank == PC_UNKNOWN || ret->a->rank == ret->b->rank))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool find_same_work(struct pc_results reports, struct pair *ret)
+{
+	return find_same_process(reports, ret) || find_same_regions(reports, ret);
+}
+
 static int by_start(const void *left, const void *right)
 {
 	const struct pc_result *a = *(struct pc_result *const *)left,
@@ -228,8 +250,8 @@ void pc_reports_warn_of_mixed_runs(struct pc_arena *arena, struct pc_results rep
 		{ find_missing_rank, "have ranks between them for which there is no report" },
 		{ find_pause_between,
 		  "were not counted at the same time, so they may be from different runs" },
-		{ find_same_process,
-		  "are from the same process, so its work may be counted twice" },
+		{ find_same_work,
+		  "seem to include the same process, whose work is then counted twice" },
 	};
 	struct pair pair;
 

@@ -129,6 +129,8 @@ merges_to() {
 	start_pcd
 	PC_OUTPUT=a.json alice pcctl stat -e page-faults --json -o b.json -- "$PLAIN/bin/marked" begin a end a
 	merges_to "$(value b.json page-faults)" partial '^[^|]*the same process'
+	PC_OUTPUT=a.json alice pcctl stat -e page-faults --json -o b.json -- sh -c "$PLAIN/bin/marked begin a end a; true"
+	merges_to "$(value b.json page-faults)" partial 'the same process'
 }
 
 @test "a merge can be merged further, but not with one of its own reports" {
