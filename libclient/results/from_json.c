@@ -109,12 +109,23 @@ static struct pc_texts texts_in(struct reader *reader, const json_t *object, con
 	return texts;
 }
 
-static struct pc_spread spread_in(const json_t *object, const char *key)
+/* Plain counts and clocks are whole. An amount in another unit is whole only by chance. */
+static struct pc_amount measure_in(const json_t *object, const char *key, const char *unit)
+{
+	struct pc_amount amount = amount_in(object, key);
+
+	return amount.kind && *unit && strcmp(unit, "ns") != 0
+	               ? pc_real(pc_amount_to_double(amount))
+	               : amount;
+}
+
+static struct pc_spread spread_in(const json_t *object, const char *key, const char *unit)
 {
 	const json_t *spread = json_object_get(object, key);
 
-	return (struct pc_spread){ amount_in(spread, "min"), amount_in(spread, "median"),
-		                   amount_in(spread, "max") };
+	return (struct pc_spread){ measure_in(spread, "min", unit),
+		                   measure_in(spread, "median", unit),
+		                   measure_in(spread, "max", unit) };
 }
 
 static struct pc_accuracy read_accuracy(struct reader *reader, const json_t *object)
@@ -146,23 +157,24 @@ static const struct pc_event *read_event(struct reader *reader, const json_t *co
 
 static struct pc_count read_count(struct reader *reader, const json_t *object, size_t row)
 {
-	const json_t *value = json_object_get(object, "value");
+	const struct pc_event *event = read_event(reader, object, row);
 	struct pc_count_details details = { .margin = real_in(object, "margin"),
-		                            .stddev = amount_in(object, "stddev"),
-		                            .spread = spread_in(object, "spread") };
+		                            .stddev = measure_in(object, "stddev", event->unit),
+		                            .spread = spread_in(object, "spread", event->unit) };
 	bool has_details = details.margin > 0 || details.stddev.kind || details.spread.min.kind;
 
 	struct pc_count count = {
-		.event = read_event(reader, object, row),
-		.value = amount_of(value),
-		.min = amount_in(object, "min"),
-		.max = amount_in(object, "max"),
+		.event = event,
+		.value = measure_in(object, "value", event->unit),
+		.min = measure_in(object, "min", event->unit),
+		.max = measure_in(object, "max", event->unit),
 		.accuracy = read_accuracy(reader, object),
 		.details = has_details ? pc_details_keep(reader->arena, details) : &pc_no_details,
 	};
 	require(reader,
-	        count.accuracy.status == PC_NOT_COUNTED ? json_is_null(value)
-	                                                : json_is_number(value),
+	        count.accuracy.status == PC_NOT_COUNTED
+	                ? json_is_null(json_object_get(object, "value"))
+	                : count.value.kind != PC_AMOUNT_NONE,
 	        "a count's value does not fit its status");
 	return count;
 }
@@ -299,7 +311,7 @@ static void read_regions(struct reader *reader, const json_t *document)
 		struct pc_region region = { .path = read_path(reader, item) };
 
 		region.calls = read_calls(reader, item);
-		region.wall_spread_ns = spread_in(item, "wall_spread_ns");
+		region.wall_spread_ns = spread_in(item, "wall_spread_ns", "ns");
 		region.counts = counts_in(reader, item);
 		region.metrics = metrics_in(reader, item);
 		region.shares = read_region_shares(reader, item);

@@ -156,6 +156,12 @@ merges_to() {
 	pcctl report --per-thread regions.json | cmp - table
 }
 
+@test "joules that happen to be whole keep their decimals" {
+	report a.json 2 '.counts[0].unit = "Joules"'
+	report b.json 3 '.counts[0].unit = "Joules"'
+	pcctl report a.json b.json | grep -E '5.000 Joules +2.000 Joules +2.500 Joules +3.000 Joules'
+}
+
 @test "keys that pcctl does not know survive in a single report" {
 	report a.json 1 '."my \"key\" é" = {compiler: ["gcc", 12]}'
 	pcctl report --json a.json >out
