@@ -6,6 +6,7 @@
 #include "cli/read_session.h"
 #include "cli/verbs.h"
 #include "libclient/results/mean.h"
+#include "libclient/support/job_environment.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -29,6 +30,8 @@ static int fetch(struct stat_job *job, struct pc_session *session, struct pc_are
 	struct pc_result *result = *ret;
 	for (char **word = job->options->operands; *word; word++)
 		PC_APPEND(arena, result->command, pc_arena_text(arena, *word));
+	if (!*result->job)
+		result->job = pc_arena_text(arena, pc_own_job());
 	if (command->has_exited) {
 		/* Whether or not the daemon has seen it go, that was only just now. */
 		pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);

@@ -7,7 +7,7 @@
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
 #include "libclient/support/host_process.h"
-#include "proto/text.h"
+#include "libclient/support/job_environment.h"
 
 enum {
 	/* Beyond these, a new thread shares the call tree of one that has exited. */
@@ -32,28 +32,11 @@ void pc_papi_take_regions(const char *events, int (*write)(const struct pc_resul
 	pc_papi_writer = write;
 }
 
-static const char *first_variable(const char *const *names)
-{
-	const char *value = NULL;
-
-	while (*names && !(value = getenv(*names)))
-		names++;
-	return value ? value : "";
-}
-
 static void describe_process(struct pc_table_header *table)
 {
-	static const char *const ranks[] = {
-		"OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID", NULL
-	};
-	static const char *const jobs[] = { "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
-		                            NULL };
-	uint64_t rank;
-
 	table->pid = getpid();
-	table->rank =
-		pc_text_to_number(first_variable(ranks), INT32_MAX, &rank) ? (int32_t)rank : -1;
-	snprintf(table->job, sizeof(table->job), "%s", first_variable(jobs));
+	table->rank = pc_own_rank();
+	snprintf(table->job, sizeof(table->job), "%s", pc_own_job());
 	snprintf(table->program, sizeof(table->program), "%s", program_invocation_short_name);
 }
 

@@ -125,6 +125,14 @@ merges_to() {
 	merges_to 120 exact 'not counted at the same time'
 }
 
+@test "stat's reports of two jobs get a warning" {
+	start_pcd
+	for job in 7 8; do
+		SLURM_JOB_ID=$job alice pcctl stat -e page-faults --json -o $job.json -- true
+	done
+	contains "$(pcctl report 7.json 8.json)" "7.json and 8.json are from different jobs"
+}
+
 @test "a process's own report beside stat's of the same run gets a warning" {
 	start_pcd
 	PC_OUTPUT=a.json alice pcctl stat -e page-faults --json -o b.json -- "$PLAIN/bin/marked" begin a end a
