@@ -39,7 +39,7 @@ merges_to() {
 
 @test "two ranks that each count the whole machine count it once" {
 	start_pcd
-	spawn pcctl stat -a --json -o 1.json -e cpu-clock -- work ready ready await go
+	spawn 0 pcctl stat -a --json -o 1.json -e cpu-clock -- work ready ready await go
 	eventually test -s ready
 	pcctl stat -a --json -o 0.json -e cpu-clock -- sleep 0.1
 	go_and_wait
