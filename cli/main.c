@@ -37,7 +37,7 @@ static const struct verb {
 	  0, 0, false },
 	{ "record", " [[--] COMMAND [ARGUMENT]...]",
 	  "Sample a command or a process, to see which functions do the work",
-	  " event frequency output pid ", verb_record, 0, SIZE_MAX, true },
+	  " record:event frequency output record:pid ", verb_record, 0, SIZE_MAX, true },
 	{ "report", " FILE|FOLDER...",
 	  "Print a saved report or profile, or merge those of many ranks",
 	  " per-thread folded svg" FORMATS, verb_report, 1, SIZE_MAX, false },

@@ -28,16 +28,19 @@ enum {
 };
 
 static const struct known_option {
-	const char *name;
+	const char *name; /* "VERB:NAME" if that verb gives the option a meaning of its own */
 	int key;
 	const char *argument;
 	const char *help;
 } known[] = {
 	{ "event", 'e', "EVENTS", "what to count, as in cycles:u,{a,b}; default: $PC_EVENTS" },
+	{ "record:event", 'e', "EVENT",
+	  "what triggers samples; default: cycles, or else cpu-clock" },
 	{ "metric", 'M', "METRICS",
 	  "ipc, cache, branch, stalls, tlb, flops; default: $PC_METRICS" },
 	{ "name", OPTION_NAME, "NAME", "a name to use in place of the id" },
 	{ "pid", 'p', "PID[,PID...]", "count processes, and the children they start" },
+	{ "record:pid", 'p', "PID", "sample a process, and the children it starts" },
 	{ "tid", 't', "TID", "count one thread" },
 	{ "cgroup", 'G', "CGROUP", "count a cgroup and those beneath it" },
 	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
@@ -62,9 +65,14 @@ static const struct known_option {
 /* Lists the options that a verb takes, up to one with no name. */
 static void list_options(const char *accepted, struct known_option list[OPTIONS_MAX])
 {
-	for (size_t i = 0; i < PC_LENGTH(known); i++)
+	for (size_t i = 0; i < PC_LENGTH(known); i++) {
+		struct known_option option = known[i];
+		const char *colon = strchr(option.name, ':');
+
+		option.name = colon ? colon + 1 : option.name;
 		if (strstr(accepted, phrase(" %s ", known[i].name).text))
-			*list++ = known[i];
+			*list++ = option;
+	}
 	for (int i = 0; formats[i]; i++)
 		if (strstr(accepted,
 		           phrase(" %s ", formats[i]->write_result ? "formats" : formats[i]->name)

@@ -67,7 +67,9 @@ count everything.
 *record* [*-p* _pid_] [[*--*] _command_...]
 	Takes a profile, which shows the functions that do the work of a command or
 	a process, including its threads and children. The profile is written in
-	pprof's format, by default to _pc-profile.pb.gz_.
+	pprof's format, by default to _pc-profile.pb.gz_. Here *-e* names the one
+	event that triggers samples. Its default is cycles, or cpu-clock on a machine
+	without hardware counters.
 
 *report* _file_|_folder_...
 	Prints a saved report or profile. Given several, such as those of MPI ranks,

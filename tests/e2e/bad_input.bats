@@ -65,6 +65,9 @@ bad_frame() {
 	refuses 2 "unexpected argument 'make'" pcctl start make
 	run -0 --separate-stderr pcctl read --help
 	contains "$output" --per-thread
+	run -0 --separate-stderr pcctl record --help
+	contains "$output" 'what triggers samples; default: cycles'
+	[[ $output != *PC_EVENTS* ]]
 }
 
 @test "with no daemon, every verb but stat names the socket" {
