@@ -183,14 +183,20 @@ static bool find_same_process(struct pc_results reports, struct pair *ret)
 /* "pcctl stat" reports the regions of its command's descendants, which may write their own too. */
 static bool find_same_regions(struct pc_results reports, struct pair *ret)
 {
-	PC_FOR_EACH (command, reports) {
-		ret->a = *command;
-		for (size_t i = 0; ret->a->command.size && ret->a->regions.size && i < reports.size;
-		     i++) {
-			ret->b = reports.items[i];
-			if (!ret->b->command.size && ret->b->regions.size &&
-			    ran_side_by_side(ret->a, ret->b) &&
-			    (ret->a->rank == PC_UNKNOWN || ret->a->rank == ret->b->rank))
+	struct pc_results by_stat = { 0 }, by_program = { 0 };
+
+	/* Most merges have only one kind, and then no pair is looked at. */
+	PC_FOR_EACH (report, reports) {
+		struct pc_results *kind = (*report)->command.size ? &by_stat : &by_program;
+
+		if ((*report)->regions.size)
+			PC_APPEND((*report)->arena, *kind, *report);
+	}
+	PC_FOR_EACH (a, by_stat) {
+		PC_FOR_EACH (b, by_program) {
+			*ret = (struct pair){ *a, *b };
+			if (ran_side_by_side(*a, *b) &&
+			    ((*a)->rank == PC_UNKNOWN || (*a)->rank == (*b)->rank))
 				return true;
 		}
 	}
