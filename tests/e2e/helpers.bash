@@ -10,6 +10,10 @@ PATH=${PCD_STAGE:?run these tests with ./dev e2e}/bin:/usr/sbin:/usr/bin:/sbin:/
 # What a program's start and exit may add to the faults that it was asked for.
 SLACK=250
 
+# The sanitizers guess where a library from dlopen() has its thread-local data, and crash when they
+# guess wrong. The profile writer's libelf is such a library.
+export ASAN_OPTIONS=intercept_tls_get_addr=0 TSAN_OPTIONS=intercept_tls_get_addr=0
+
 setup() {
 	folder=$(mktemp -d /tmp/pcd-test.XXXXXX)
 	chmod 777 "$folder"
