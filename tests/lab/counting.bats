@@ -5,9 +5,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	LAB_SHIFT=1 guest <<-'EOF'
 		cat /proc/sys/kernel/perf_event_paranoid >paranoid
 		refused perf.txt as_user perf stat -e instructions:u -- work loop 1
-		refused private.txt as_user pcctl stat -- work loop 1
 		start_pcd
 		as_user pcctl stat -e instructions,cycles --json -o loop -- work loop 250000000
+		# By now pcd's files are cached, so the clock does not jump while pcctl waits for it.
+		refused private.txt as_user env PC_SOCKET=/tmp/none pcctl stat -- work loop 1
 		as_user pcctl stat --json -o threads -- work child threads 4 loop 50000000
 		grep CapEff /proc/$(pidof pcd-opener)/status >capabilities
 	EOF
