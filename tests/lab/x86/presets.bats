@@ -26,11 +26,11 @@ has_rate() {
 
 @test "fp-ops counts known work" {
 	if holds flops '.counts[0].status == "exact"' 2>/dev/null; then
-		[ "$(value flops fp-ops)" = 9000000 ]
+		[ "$(value flops fp-ops)" = 180000000 ]
 	else
 		# It needs more counters than the watchdog leaves.
 		model_is broadwell skylake
-		within "$(value flops fp-ops)" 10 9000000
+		within "$(value flops fp-ops)" 10 180000000
 	fi
 }
 

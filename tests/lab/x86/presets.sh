@@ -42,4 +42,4 @@ zen*)
 esac
 
 reset_events
-as_user taskset 1 pcctl stat -e fp-ops --json -o flops -- work flops 1000000
+as_user taskset 1 pcctl stat -e fp-ops --json -o flops -- work flops 20000000
