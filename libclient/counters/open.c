@@ -79,15 +79,16 @@ void pc_self_counters_enable(const struct pc_self_counters *counters, bool enabl
 		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-/* If the daemon cannot be told, a session that counts through these counters misses the pause. */
+/*
+ * A session that counts through these counters resumes its own when the daemon hears of a pause.
+ * These must be off by then, since the kernel hands out counters that come free only at its next
+ * tick. If the daemon cannot be told, that session misses the pause.
+ */
 void pc_self_counters_pause(const struct pc_self_counters *counters, bool is_paused)
 {
-	if (!is_paused)
-		pc_self_counters_enable(counters, true);
+	pc_self_counters_enable(counters, !is_paused);
 	if (counters->has_hardware)
 		pc_request_pause(is_paused);
-	if (is_paused)
-		pc_self_counters_enable(counters, false);
 }
 
 static void unmap_back_to(struct pc_mapped *mapped, struct pc_mapped_event *end)
