@@ -8,7 +8,7 @@ setup() {
 
 # Each topic has a test of this, since a script stops at the first command that fails.
 script_succeeded() {
-	[ -s status ] || fail "the guest crashed or ran out of time, after: $(tail -n 20 output)"
+	[ -s status ] || fail "the script did not end on $LAB_MODEL: $(tail -n 20 output && cat boot.log)"
 	[ "$(cat status)" = 0 ] || fail "the script exited with $(cat status), after: $(tail -n 20 output)"
 }
 
