@@ -11,7 +11,13 @@ count() {
 	as_user pcctl stat -e "$events" --json -o "$file" -- "$@"
 }
 
+# A client may exit before the daemon has closed its connection, so this waits until only the
+# listening socket is left. A connection that is never closed is counted.
 descriptors() {
+	for _ in $(seq 100); do
+		[ "$(grep -c 'pcd\.sock$' /proc/net/unix)" = 1 ] && break
+		sleep 0.01
+	done
 	find "/proc/$PCD/fd" -type l | wc -l
 }
 
