@@ -88,7 +88,7 @@ bad_frame() {
 	bad_frame "does not know this request" 5043 0001 00000003 fa0700
 	bad_frame "needs a target" 5043 0001 00000002 0a00
 	still_counts
-	eventually test "$(daemon_descriptors)" = "$before"
+	eventually has_descriptors "$before"
 }
 
 @test "a bad configuration line is given by number" {

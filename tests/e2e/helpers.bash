@@ -106,6 +106,10 @@ daemon_descriptors() {
 	find "/proc/$daemon/fd" -lname "${1:-*}" | wc -l
 }
 
+has_descriptors() {
+	[ "$(daemon_descriptors)" = "$1" ]
+}
+
 perf_descriptors() {
 	daemon_descriptors '*perf_event*'
 }

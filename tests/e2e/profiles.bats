@@ -104,7 +104,7 @@ plugin() {
 	alice "$SAMPLED" churn 1000
 	alice sampled churn 30
 	alice "$THREADED/bin/sampled" churn 30
-	eventually sh -c "[ \$(ls /proc/$daemon/fd | wc -l) = $before ]"
+	eventually has_descriptors "$before"
 	alice pcctl info --json >out
 	holds out 'all(.quotas[] | select(.name != "connections"); .used == 0)'
 }

@@ -228,5 +228,5 @@ session_is() {
 			begin-phase p threads 2 begin a end a 'done' raise 9
 	done
 	eventually no_sessions
-	eventually test "$(daemon_descriptors)" = "$before"
+	eventually has_descriptors "$before"
 }
