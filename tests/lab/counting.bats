@@ -28,6 +28,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "cgroup and CPU sessions agree with perf stat to 1%" {
 	guest <<-'EOF'
+		work_in_memory
 		start_pcd
 		mkdir /sys/fs/cgroup/job
 		cat >both <<-'END'
@@ -37,16 +38,21 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		sh both
 		perf stat -x, -o cgroup.perf -a -e instructions:u,cycles:uk -G job,job -- sh both
 		pcctl stat --json -o cgroup -G job -e instructions,cycles:uk -- sh both
-		perf stat -x, -o cpu.perf -C 0 -e instructions,instructions:k -- sh both
-		pcctl stat --json -o cpu -C 0 -e instructions,instructions:k -- sh both
+		perf stat -x, -o cpu.perf -C 0 -e instructions -- sh both
+		pcctl stat --json -o cpu -C 0 -e instructions -- sh both
+
+		# Two runs differ by up to a million instructions of the kernel's other work on that CPU.
+		perf stat -x, -o kernel.perf -C 0 -e instructions:k -- work faults 80000
+		pcctl stat --json -o kernel -C 0 -e instructions:k -- work faults 80000
 	EOF
 	within "$(value cgroup instructions)" 1 "$(perf_value cgroup.perf instructions:u)"
 	within "$(value cgroup instructions)" 1 400000000
 	within "$(value cgroup cycles:uk)" 1 "$(perf_value cgroup.perf cycles:uk)"
 	within "$(value cpu instructions)" 1 "$(perf_value cpu.perf instructions)"
-	within "$(value cpu instructions:k)" 1 "$(perf_value cpu.perf instructions:k)"
+	within "$(value kernel instructions:k)" 1 "$(perf_value kernel.perf instructions:k)"
 	holds cgroup 'all(.counts[]; .status == "exact")'
-	holds cpu '[.counts[].mode] == ["user+kernel", "kernel"]'
+	holds cpu '.counts[0].mode == "user+kernel"'
+	holds kernel '.counts[0].mode == "kernel"'
 	echo "# cgroup $(value cgroup instructions) against $(perf_value cgroup.perf instructions:u)," \
 		"CPU $(value cpu instructions) against $(perf_value cpu.perf instructions)" >&3
 }
