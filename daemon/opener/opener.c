@@ -4,10 +4,12 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 
 #include "daemon/opener/allow.h"
 #include "daemon/opener/ownership.h"
 #include "daemon/opener/perf.h"
+#include "daemon/opener/sandbox.h"
 
 enum {
 	PATIENCE_US = 100000,
@@ -218,8 +220,14 @@ int opener_run(int socket, const struct identity *user)
 	/* While no task event exists, opening the first takes milliseconds instead of 40 us. */
 	PC_AUTO(close) int keeps_opening_fast = perf_open_dummy(false);
 
+	int r = opener_sandbox_enter(socket);
+	if (r < 0) {
+		fprintf(stderr, "pcd: cannot confine the opener with seccomp: %s\n", strerror(-r));
+		return r;
+	}
+
 	ssize_t sent = pc_send(socket, &greeting, sizeof(greeting), NULL);
-	int r = greeting.error ? greeting.error : (int)sent;
+	r = greeting.error ? greeting.error : (int)sent;
 
 	while (r > 0)
 		r = serve_one(socket);

@@ -7,7 +7,8 @@
 
 /*
  * Becomes user, unless that is NULL, and sends one reply to say how that went. Then it serves
- * the socket until the server closes it. Returns 0 or -errno.
+ * the socket until the server closes it. Its seccomp filter is in force before that first reply,
+ * and if the filter cannot be loaded, it sends none. Returns 0 or -errno.
  */
 int opener_run(int socket, const struct identity *user);
 
