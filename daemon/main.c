@@ -21,6 +21,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/reload.h"
+#include "daemon/server/reload_client.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
 #include "daemon/watches/watch_list.h"
@@ -36,6 +37,7 @@ struct options {
 	const char *socket;
 	const char *user;
 	bool check_config;
+	bool reload;
 	bool is_private;
 };
 
@@ -47,6 +49,7 @@ static const char usage[] =
 	"  --socket PATH   listen on PATH (default: " PC_DEFAULT_SOCKET ")\n"
 	"  --user NAME     run as NAME after start-up (default: pcd, else nobody)\n"
 	"  --check-config  check the configuration and exit\n"
+	"  --reload        make the running pcd read its files again, and fail if it cannot\n"
 	"  --private       serve only this user, quietly, until the parent exits\n"
 	"  --help, --version\n";
 
@@ -58,6 +61,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "socket", required_argument, NULL, 's' },
 		{ "user", required_argument, NULL, 'u' },
 		{ "check-config", no_argument, NULL, 'k' },
+		{ "reload", no_argument, NULL, 'r' },
 		{ "private", no_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -78,6 +82,9 @@ static int parse_options(int argc, char **argv, struct options *options)
 		case 'k':
 			options->check_config = true;
 			break;
+		case 'r':
+			options->reload = true;
+			break;
 		case 'p':
 			options->is_private = true;
 			break;
@@ -89,6 +96,11 @@ static int parse_options(int argc, char **argv, struct options *options)
 			fputs("Try 'pcd --help'.\n", stderr);
 			return EXIT_USAGE;
 		}
+	}
+	if (options->reload && (options->config || options->check_config)) {
+		log_line(LOG_ERR, "--reload goes only with --socket; a running pcd reads the files "
+		                  "that it was started with");
+		return EXIT_USAGE;
 	}
 	if (optind == argc)
 		return -1;
@@ -293,8 +305,8 @@ int main(int argc, char **argv)
 	if (options.is_private)
 		log_set_threshold(LOG_ERR);
 
-	int r = configure(&options);
-	if (r == 0 && !options.check_config)
+	int r = options.reload ? reload_and_wait(options.socket) : configure(&options);
+	if (r == 0 && !options.reload && !options.check_config)
 		r = run(&options);
 	if (r < 0)
 		log_line(LOG_ERR, "%s", pc_error_message());

@@ -53,6 +53,8 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_sample(call, request->sample);
 	case PCD__REQUEST__KIND_PROFILE:
 		return handle_profile(call, request->profile);
+	case PCD__REQUEST__KIND_RELOAD:
+		return handle_reload(call);
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");

@@ -16,3 +16,4 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request);
 int handle_check(struct call *call, const Pcd__CheckRequest *request);
 int handle_sample(struct call *call, const Pcd__SampleRequest *request);
 int handle_profile(struct call *call, const Pcd__ProfileRequest *request);
+int handle_reload(struct call *call);

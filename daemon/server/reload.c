@@ -1,5 +1,6 @@
 #include "daemon/server/reload.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 #include "daemon/sessions/counter_overlap.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
+#include "proto/frame.h"
 #include "proto/passing.h"
 #include "proto/text.h"
 
@@ -22,6 +24,10 @@ struct answer {
 
 static struct event *hangup, *answered;
 static const char *config_path;
+
+/* The files may have changed since a load began, so whoever asks during one waits for the next. */
+static bool is_loading, is_wanted;
+static struct pc_fds await_this, await_next;
 
 int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional)
 {
@@ -60,38 +66,98 @@ static int adopt(struct config *draft)
 	return r;
 }
 
+/* A frame is far smaller than a pipe, so this never blocks. */
+static void tell_outcome(int result, struct pc_fds *pipes)
+{
+	Pcd__Reply reply = PCD__REPLY__INIT;
+	Pcd__Reload reload = PCD__RELOAD__INIT;
+	Pcd__Error error = PCD__ERROR__INIT;
+	size_t size;
+
+	reload.applied = true;
+	error.code = (Pcd__Error__Code)pc_error_to_wire(result == -ENOENT ? -EINVAL : result);
+	error.message = (char *)pc_error_message();
+	reply.kind_case = result < 0 ? PCD__REPLY__KIND_ERROR : PCD__REPLY__KIND_RELOAD;
+	if (result < 0)
+		reply.error = &error;
+	else
+		reply.reload = &reload;
+
+	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&reply.base, &size);
+	for (size_t i = 0; frame && i < pipes->count; i++)
+		if (write(pipes->fd[i], frame, size) < 0)
+			log_line(LOG_NOTICE, "whoever asked for the reload did not wait for it");
+	pc_fds_close(pipes);
+}
+
 static void conclude(int result)
 {
+	is_loading = false;
 	health.reload_failed = result < 0;
-	if (result < 0)
-		log_line(LOG_ERR, "%s; the old configuration stays in force", pc_error_message());
-	else
+	if (result < 0) {
+		pc_error_set("%s; the old configuration stays in force", pc_error_message());
+		log_line(LOG_ERR, "%s", pc_error_message());
+	} else {
 		log_line(LOG_INFO, "reloaded %s", pc_quote(config_path).text);
+	}
+	tell_outcome(result, &await_this);
+}
+
+static int fail_no_loader(void)
+{
+	return pc_fail(-EIO, "the process that reads the configuration has died; restart pcd");
+}
+
+static void load_if_wanted(void)
+{
+	if (is_loading || !is_wanted)
+		return;
+	is_loading = true;
+	is_wanted = false;
+	await_this = await_next;
+	await_next.count = 0;
+	if (pc_send(event_get_fd(answered), "", 1, NULL) < 0)
+		conclude(fail_no_loader());
 }
 
 static void on_answer(int config_loader, short what, void *data)
 {
-	PC_AUTO(free) struct answer *answer = malloc(sizeof(*answer));
+	static struct answer answer;
 
 	(void)what, (void)data;
-	if (!answer ||
-	    pc_receive(config_loader, answer, sizeof(*answer), NULL) != sizeof(*answer)) {
+	if (pc_receive(config_loader, &answer, sizeof(answer), NULL) == sizeof(answer)) {
+		conclude(answer.error ? pc_fail(answer.error, "%s", answer.message)
+		                      : adopt(&answer.config));
+	} else {
 		event_del(answered);
-		return;
+		if (is_loading)
+			conclude(fail_no_loader());
 	}
-	conclude(answer->error ? pc_fail(answer->error, "%s", answer->message)
-	                       : adopt(&answer->config));
+	load_if_wanted();
 }
 
 static void on_hangup(int signal, short what, void *data)
 {
 	(void)signal, (void)what, (void)data;
-	ssize_t sent = pc_send(event_get_fd(answered), "", 1, NULL);
+	is_wanted = true;
+	load_if_wanted();
+}
 
-	/* A full socket means that the config loader has been asked often enough already. */
-	if (sent < 0 && sent != -EAGAIN)
-		conclude(pc_fail(-EIO,
-		                 "the process that reads the configuration has died; restart pcd"));
+int reload_request(void)
+{
+	int ends[2];
+
+	if (!answered)
+		return pc_fail(-EOPNOTSUPP, "a private pcd cannot reload; start it again");
+	if (await_next.count == PC_FDS_MAX)
+		return pc_fail(-EDQUOT, "an earlier reload has not ended; a lookup of groups may "
+		                        "be hanging");
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return pc_fail_no_descriptors();
+	await_next.fd[await_next.count++] = ends[1];
+	is_wanted = true;
+	load_if_wanted();
+	return ends[0];
 }
 
 int reload_start(int config_loader, const char *path)
@@ -107,4 +173,6 @@ void reload_stop(void)
 {
 	loop_forget(PC_MOVE(hangup));
 	loop_forget(PC_MOVE(answered));
+	pc_fds_close(&await_this);
+	pc_fds_close(&await_next);
 }

@@ -16,3 +16,6 @@ int config_loader_run(int socket, const struct identity *user, const char *path,
 /* Reloads at each SIGHUP. The socket stays the caller's. */
 int reload_start(int config_loader, const char *path);
 void reload_stop(void);
+
+/* Reloads, and returns a pipe that will give the outcome, as pcd.proto describes. Or -errno. */
+int reload_request(void);

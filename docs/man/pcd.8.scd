@@ -8,6 +8,8 @@ pcd - count CPU events on behalf of a machine's users
 
 *pcd* [*--config* _file_] [*--socket* _path_] [*--user* _name_] [*--check-config*]
 
+*pcd* *--reload* [*--socket* _path_]
+
 # DESCRIPTION
 
 *pcd* opens performance counters for plain users, at any perf_event_paranoid,
@@ -45,6 +47,11 @@ crash. Stopping the service ends them.
 
 *--check-config*
 	Check the configuration, and exit.
+
+*--reload*
+	Make the running daemon read its configuration again, and wait until it has.
+	If the new configuration is not in force, say why, and exit with status 1.
+	*systemctl reload pcd* runs this.
 
 *--private*
 	Serve only the current user, quietly, until the parent process exits.

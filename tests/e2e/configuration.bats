@@ -1,0 +1,58 @@
+load helpers
+
+reload() {
+	pcd --reload --socket "$PC_SOCKET"
+}
+
+# configure [LINE]...
+configure() {
+	printf '%s\n' "$@" >pcd.conf
+}
+
+is_monitor() {
+	monitor pcctl info --json | jq -e .rights.monitor >/dev/null
+}
+
+@test "a reload returns once it is in force, and fails with the reason if it is not" {
+	start_pcd '[access]' "monitors = $MONITORS"
+	configure '[access]' 'monitors =' 'sampling = perhaps'
+	refuses 1 "pcd.conf, line 3: 'sampling' takes yes or no, not 'perhaps'; the old configuration stays" reload
+	is_monitor
+	rm pcd.conf
+	refuses 1 "cannot read pcd.conf" reload
+
+	configure '[access]' 'monitors ='
+	refuses 1 "only root may reload" monitor pcd --reload --socket "$PC_SOCKET"
+	is_monitor
+	reload
+	run ! is_monitor
+	refuses 1 "cannot reach pcd at elsewhere" pcd --reload --socket elsewhere
+	refuses 2 "goes only with --socket" pcd --reload --config pcd.conf
+}
+
+@test "reloads that overlap are each answered, and so is one whose reader dies" {
+	start_pcd
+	reader=$(pgrep -P "$daemon" pcd-reader)
+	ask_twice() {
+		kill -STOP "$reader"
+		reload 2>first 3>&- &
+		first=$!
+		reload 2>second 3>&- &
+		second=$!
+		eventually awaited_by $(($(cat pipes) + 2))
+	}
+	awaited_by() { [ "$(daemon_descriptors 'pipe:*')" = "$1" ]; }
+	daemon_descriptors 'pipe:*' >pipes
+
+	ask_twice
+	kill -CONT "$reader"
+	wait $first
+	wait $second
+	[ "$(grep -c reloaded pcd.log)" = 2 ]
+
+	ask_twice
+	kill -KILL "$reader"
+	if wait $first || wait $second; then fail "a reload succeeded"; fi
+	contains "$(cat first)" "has died; restart pcd"
+	contains "$(cat second)" "has died; restart pcd"
+}
