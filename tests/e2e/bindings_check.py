@@ -1,4 +1,5 @@
 """The Python package, against a real daemon."""
+import contextlib
 import mmap
 import threading
 import unittest
@@ -53,6 +54,14 @@ class Bindings(unittest.TestCase):
         with self.assertRaises(KeyError), pcclient.region("größe"):
             touch(1000)
             raise KeyError
+
+    def test_a_region_that_is_dropped_leaves_those_around_it_in_step(self):
+        deepest = 1024
+        with contextlib.ExitStack() as regions:
+            for _ in range(deepest):
+                regions.enter_context(pcclient.region("deep"))
+            with self.assertRaisesRegex(pcclient.QuotaError, "nest at most"):
+                regions.enter_context(pcclient.region("deep"))
 
 
 unittest.main()

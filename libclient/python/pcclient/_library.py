@@ -18,9 +18,13 @@ library.pc_reading_value.argtypes = [c_void_p, c_size_t]
 library.pc_reading_value.restype = POINTER(CValue)
 
 
+def error_of(result: int) -> Error:
+    return BY_ERRNO.get(-result, Error)(library.pc_last_error().decode(errors="replace"))
+
+
 def check(result: int) -> None:
     if result < 0:
-        raise BY_ERRNO.get(-result, Error)(library.pc_last_error().decode(errors="replace"))
+        raise error_of(result)
 
 
 def encode(text: str) -> bytes:

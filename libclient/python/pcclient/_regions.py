@@ -1,10 +1,11 @@
 """Regions and phases, as context managers and decorators."""
+import errno
 import functools
 import inspect
 from typing import Any, Callable, TypeVar, cast
 
 from ._errors import UsageError
-from ._library import check, encode, library
+from ._library import check, encode, error_of, library
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,7 +17,13 @@ class _Marked:
         self._name, self._begin, self._end = encode(name), begin, end
 
     def __enter__(self) -> None:
-        check(self._begin(self._name))
+        result = self._begin(self._name)
+        if result < 0:
+            error = error_of(result)
+            # A call that was dropped at a limit is still owed its end, and __exit__ will not run.
+            if -result in (errno.ENOSPC, errno.EOVERFLOW):
+                self._end(self._name)
+            raise error
 
     def __exit__(self, *exception: object) -> None:
         check(self._end(self._name))
