@@ -1,7 +1,8 @@
 """Regions and a counter set in Python. Run it as: pcctl stat -- python3 primes.py"""
-import sys
-
 import pcclient
+
+# Where pcd is missing, regions and phases then print one line, and the script runs on.
+pcclient.warn_on_failure()
 
 
 @pcclient.region("sieve")
@@ -12,11 +13,14 @@ def primes_below(limit: int) -> list[int]:
     return [number for number in range(2, limit) if is_prime[number]]
 
 
-try:
-    with pcclient.phase("main"), pcclient.CounterSet("task-clock,page-faults") as counters:
-        print(len(primes_below(10 ** 3)), len(primes_below(10 ** 5)), "primes")
-except pcclient.Error as error:
-    sys.exit(f"cannot count: {error}")
+with pcclient.phase("main"):
+    print(len(primes_below(10 ** 3)), len(primes_below(10 ** 5)), "primes")
 
-for event, value in counters.read().items():
-    print(event, value.count, value.status.name)
+# A counter set hands its values to the script, so it always raises when it has none.
+try:
+    with pcclient.CounterSet("task-clock,page-faults") as counters:
+        squares = [number * number for number in range(10 ** 5)]
+    for event, value in counters.read().items():
+        print(event, value.count, value.status.name)
+except pcclient.Error as error:
+    print("no counts:", error)

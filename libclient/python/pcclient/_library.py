@@ -1,8 +1,11 @@
 """The C library, as ctypes sees it."""
 import ctypes
+import errno
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from typing import Any, Callable
 
 from ._errors import BY_ERRNO, Error, UsageError
+from ._failures import importer_will_choose, only_warns
 
 
 class CValue(ctypes.Structure):
@@ -11,11 +14,35 @@ class CValue(ctypes.Structure):
                 ("scale", c_double), ("margin", c_double)]
 
 
-# Its calls keep the interpreter's lock. Waiting to get that back would be counted in the region.
-library = ctypes.PyDLL("libpcclient.so.1")
-library.pc_last_error.restype = c_char_p
-library.pc_reading_value.argtypes = [c_void_p, c_size_t]
-library.pc_reading_value.restype = POINTER(CValue)
+class _Missing:
+    """Stands in for a library that could not be loaded. Each of its calls fails, and says why."""
+
+    def __init__(self, error: OSError):
+        self._message = f"cannot load libpcclient ({error}); install pcd".encode(errors="replace")
+
+    def pc_last_error(self) -> bytes:
+        return self._message
+
+    def __getattr__(self, name: str) -> Callable[..., int]:
+        return lambda *arguments: -errno.ENOSYS
+
+
+def _load() -> Any:
+    try:
+        # Its calls keep the interpreter's lock. Waiting to get that back would count in the region.
+        loaded = ctypes.PyDLL("libpcclient.so.1")
+    except OSError as error:
+        if only_warns() or importer_will_choose():
+            return _Missing(error)
+        raise
+    loaded.pc_last_error.restype = c_char_p
+    loaded.pc_reading_value.argtypes = [c_void_p, c_size_t]
+    loaded.pc_reading_value.restype = POINTER(CValue)
+    return loaded
+
+
+library = _load()
+is_loaded = not isinstance(library, _Missing)
 
 
 def error_of(result: int) -> Error:
