@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/helpers.h"
 #include "cli/verbs.h"
+#include "libclient/support/host_process.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -108,6 +109,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	pc_host_is_pcctl = true;
 	/* Only for the width of characters: output is UTF-8, and the same in every locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	/* Whole lines, so that the reports of parallel ranks do not mix within one. */

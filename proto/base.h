@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define PC_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define PC_HOT static inline __attribute__((always_inline))
 #define PC_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define PC_NS_PER_MS UINT64_C(1000000)

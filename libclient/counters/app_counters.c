@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"

@@ -16,8 +16,6 @@
 
 #include "libclient/counters/counter_reading.h"
 
-#define PC_HOT static inline __attribute__((always_inline))
-
 enum pc_edge {
 	PC_BEGINNING,
 	PC_ENDING,

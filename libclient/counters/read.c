@@ -5,7 +5,7 @@
 
 #include "libclient/counters/self_counters.h"
 #include "libclient/requests/read.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 
 /* Not read(), which the program may have wrapped, and which is a cancellation point. */
 static long read_directly(int fd, void *buffer, size_t size)

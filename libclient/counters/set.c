@@ -6,7 +6,7 @@
 #include "libclient/papi_private/papi_private.h"
 #include "libclient/sessions/reading.h"
 #include "libclient/sessions/session.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "proto/error.h"
 
 enum {

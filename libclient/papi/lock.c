@@ -6,19 +6,24 @@ unsigned papi_forks;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
+static _Thread_local int cancel_state;
 
 bool papi_lock(void)
 {
-	if (!depth++)
+	if (!depth++) {
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 		pthread_mutex_lock(&mutex);
+	}
 	return true;
 }
 
 void papi_unlock_at_exit(const bool *held)
 {
 	(void)held;
-	if (!--depth)
+	if (!--depth) {
 		pthread_mutex_unlock(&mutex);
+		pthread_setcancelstate(cancel_state, NULL);
+	}
 }
 
 static void before_fork(void)

@@ -3,7 +3,7 @@
 
 #include "proto/base.h"
 
-/* It nests, and a forked child finds it free. */
+/* It nests, its holder cannot be cancelled, and a forked child finds it free. */
 bool papi_lock(void);
 void papi_unlock_at_exit(const bool *held);
 

@@ -39,7 +39,7 @@ static bool is_marked(struct pc_record *region, const char *name)
 
 int pc_papi_region_mark(const char *name)
 {
-	PC_INSIDE;
+	PC_INSIDE_BRIEFLY;
 	struct pc_thread *thread = pc_self;
 	struct pc_record *region = thread->cursor ? thread->cursor->open : NULL;
 	char mark[32];

@@ -9,7 +9,7 @@
 #include "libclient/profile/load_writer.h"
 #include "libclient/requests/profile.h"
 #include "libclient/sessions/session.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "proto/error.h"
 #include "proto/text.h"
 

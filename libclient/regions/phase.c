@@ -47,16 +47,17 @@ static int prepare(struct pc_shm_writer *writer)
 
 static int with_phases(int (*step)(const char *), const char *name)
 {
-	if (pc_is_inside)
-		return 0;
-
-	PC_INSIDE;
 	struct pc_shm_writer *writer = NULL;
 
-	/* The thread's state is what has the report written at exit. */
+	if (pc_is_in_slow_path())
+		return 0;
 	int r = pc_shm_writer_get(&writer);
-	if (r == 0)
-		r = pc_thread_alloc();
+	if (r < 0)
+		return r;
+
+	PC_INSIDE;
+	/* The thread's state is what has the report written at exit. */
+	r = pc_thread_alloc();
 	if (r < 0)
 		return r;
 	pthread_once(&once, alloc_phases);

@@ -6,27 +6,18 @@
 
 #define STEP static __attribute__((noinline)) int
 
-PC_HOT void enter(void)
-{
-	pc_is_inside = true;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
 PC_HOT int leave(int result)
 {
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	pc_is_inside = false;
+	pc_entry_restore_at_exit(&(uintptr_t){ 0 });
 	return result;
 }
 
 __attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *name)
 {
-	if (pc_is_inside)
+	if (pc_entry.frame)
 		return 0;
 
-	struct pc_visit visit = pc_enter();
 	int r = pc_thread_prepare();
-	pc_leave_at_exit(&visit);
 	return r < 0 ? r : call(name);
 }
 
@@ -55,10 +46,10 @@ int pc_region_begin(const char *name)
 {
 	struct pc_thread *thread = pc_self;
 
-	if (__builtin_expect(!thread->cursor || pc_is_inside, 0))
+	if (__builtin_expect(!thread->cursor || pc_entry.frame, 0))
 		return prepare_then(pc_region_begin, name);
 
-	enter();
+	pc_entry_mark(PC_ENTRY_BEGIN);
 	struct pc_record *region = pc_cursor_enter_expected(thread->cursor, name);
 	return region ? read_start(thread, region) : begin_unexpected(thread, name);
 }
@@ -78,10 +69,10 @@ int pc_region_end(const char *name)
 {
 	struct pc_thread *thread = pc_self;
 
-	if (__builtin_expect(!thread->cursor || pc_is_inside, 0))
+	if (__builtin_expect(!thread->cursor || pc_entry.frame, 0))
 		return prepare_then(pc_region_end, name);
 
-	enter();
+	pc_entry_mark(PC_ENTRY_END);
 	if (thread->counters.is_all_mapped &&
 	    pc_mapped_try(&thread->counters.mapped, thread->now, PC_ENDING))
 		return record_end(thread, name);

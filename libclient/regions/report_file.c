@@ -11,7 +11,7 @@
 #include "libclient/results/to_json.h"
 #include "libclient/sessions/session.h"
 #include "libclient/support/folder_lock.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "libclient/support/whole_file.h"
 #include "proto/text.h"
 

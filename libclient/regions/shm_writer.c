@@ -6,8 +6,8 @@
 
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
-#include "libclient/support/host_process.h"
 #include "libclient/support/job_environment.h"
+#include "libclient/support/reentry.h"
 
 enum {
 	/* Beyond these, a new thread shares the call tree of one that has exited. */
@@ -180,6 +180,8 @@ static void alloc_writer(void)
 
 static void start(struct pc_shm_writer *writer)
 {
+	PC_INSIDE;
+
 	pthread_mutex_lock(&writer->lock);
 	if (!writer->state) {
 		int state = open_table(writer);
@@ -196,8 +198,11 @@ static void start(struct pc_shm_writer *writer)
 
 int pc_shm_writer_get(struct pc_shm_writer **ret)
 {
-	if (!the_writer)
+	if (!the_writer) {
+		PC_INSIDE;
+
 		pthread_once(&once, alloc_writer);
+	}
 
 	struct pc_shm_writer *writer = the_writer;
 	if (!writer)
@@ -286,6 +291,7 @@ struct pc_record *pc_shm_writer_take_tree(struct pc_shm_writer *writer, enum pc_
 
 void pc_shm_writer_return_tree(struct pc_shm_writer *writer, struct pc_record *root)
 {
+	PC_INSIDE;
 	struct pc_record **idle = idle_trees(writer, root->kind);
 
 	pthread_mutex_lock(&writer->lock);

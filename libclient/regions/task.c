@@ -9,7 +9,7 @@
 
 int pc_task_new(struct pc_task **ret)
 {
-	PC_INSIDE;
+	PC_INSIDE_BRIEFLY;
 
 	if (!ret)
 		return pc_fail(-EINVAL, "the place for the new task is NULL");
@@ -51,7 +51,7 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 
 int pc_task_switch(struct pc_task *task)
 {
-	PC_INSIDE;
+	PC_INSIDE_BRIEFLY;
 
 	int r = pc_thread_alloc();
 	if (r < 0 || pc_self->task == task)
@@ -68,7 +68,7 @@ int pc_task_switch(struct pc_task *task)
 
 void pc_task_free(struct pc_task *task)
 {
-	PC_INSIDE;
+	PC_INSIDE_BRIEFLY;
 
 	if (!task)
 		return;

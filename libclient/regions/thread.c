@@ -47,6 +47,7 @@ int pc_thread_alloc(void)
 	if (pc_self != &not_yet)
 		return 0;
 
+	PC_INSIDE;
 	struct pc_thread *thread = pc_alloc_unforked(sizeof(*thread));
 	if (!thread)
 		return pc_fail_no_memory();
@@ -74,13 +75,11 @@ void pc_thread_switch_out(struct pc_thread *thread)
 	thread->cursor = NULL;
 }
 
-int pc_thread_prepare(void)
+static int open_what_is_missing(struct pc_shm_writer *writer)
 {
-	struct pc_shm_writer *writer = NULL;
+	PC_INSIDE;
 
-	int r = pc_shm_writer_get(&writer);
-	if (r == 0)
-		r = pc_thread_alloc();
+	int r = pc_thread_alloc();
 	if (r < 0)
 		return r;
 
@@ -95,7 +94,21 @@ int pc_thread_prepare(void)
 	if (!thread->tried_counters)
 		pc_shm_writer_open_counters(writer, &thread->counters, PC_SCOPE_THREAD);
 	thread->tried_counters = true;
-	pc_cursor_note_counters(cursor, &thread->counters);
-	thread->cursor = cursor;
+	return 0;
+}
+
+int pc_thread_prepare(void)
+{
+	struct pc_shm_writer *writer = NULL;
+
+	int r = pc_shm_writer_get(&writer);
+	if (r == 0 && !(pc_thread_running(pc_self)->root && pc_self->tried_counters))
+		r = open_what_is_missing(writer);
+	if (r < 0)
+		return r;
+
+	struct pc_thread *thread = pc_self;
+	pc_cursor_note_counters(pc_thread_running(thread), &thread->counters);
+	thread->cursor = pc_thread_running(thread);
 	return 0;
 }

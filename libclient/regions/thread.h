@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libclient/regions/call_tree.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 
 struct pc_task {
 	struct pc_cursor cursor; /* opened by its first region */
@@ -26,7 +26,7 @@ struct pc_thread {
 /* Never NULL: until it has its own, a thread shares one that is empty. */
 extern PC_THREAD_LOCAL struct pc_thread *pc_self;
 
-/* These need PC_INSIDE. The first only gives the thread its own pc_self. */
+/* Gives the thread its own pc_self. */
 int pc_thread_alloc(void);
 
 /* Sets pc_self->cursor. A thread that cannot count still has its calls and wall time. */

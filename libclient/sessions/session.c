@@ -1,5 +1,6 @@
 #include "libclient/sessions/session.h"
 
+#include "libclient/support/reentry.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -41,6 +42,7 @@ static int check_options(const struct pc_session_options *options)
 
 int pc_session_start_privately(const struct pc_start *start, struct pc_session **ret)
 {
+	PC_INSIDE;
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 
 	int r = session_alloc(ret, &session);
@@ -70,6 +72,7 @@ int pc_session_start(const struct pc_session_options *options, struct pc_session
 
 int pc_session_find(const char *id_or_name, struct pc_session **ret)
 {
+	PC_INSIDE;
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	uint64_t id = 0;
 
@@ -95,6 +98,8 @@ uint64_t pc_session_id(const struct pc_session *session)
 
 static int read_then(struct pc_session *session, enum pc_after_read then, struct pc_reading **ret)
 {
+	PC_INSIDE;
+
 	if (!session)
 		return pc_fail(-EINVAL, "the session is NULL");
 
@@ -121,6 +126,8 @@ int pc_session_stop(struct pc_session *session, struct pc_reading **ret)
 
 void pc_session_free(struct pc_session *session)
 {
+	PC_INSIDE;
+
 	if (!session)
 		return;
 	if (session->stopped_by == getpid())

@@ -7,7 +7,9 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-PC_THREAD_LOCAL bool pc_is_inside;
+#include "libclient/support/reentry.h"
+
+bool pc_host_is_pcctl;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static _Atomic pid_t *known_pid;

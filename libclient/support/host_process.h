@@ -1,7 +1,4 @@
-/*
- * Living inside someone else's process: being forked, and being called back by its wrappers of
- * malloc() or read().
- */
+/* Living inside someone else's process, which may fork. */
 #pragma once
 
 #include <pthread.h>
@@ -12,41 +9,8 @@
 /* Other models cost a call on each use, and that call may allocate. */
 #define PC_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/*
- * Set while this thread is inside the library. A region that begins or ends meanwhile comes from
- * a wrapper or a signal handler that interrupted us, and is skipped.
- */
-extern PC_THREAD_LOCAL bool pc_is_inside;
-
-struct pc_visit {
-	bool was_inside;
-	int saved_errno;
-	int cancel_state;
-};
-
-static inline struct pc_visit pc_enter(void)
-{
-	struct pc_visit visit = { pc_is_inside, errno, 0 };
-
-	pc_is_inside = true;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
-	/* The compiler believes that malloc() cannot look at our variables. A wrapper of it does.
-	 */
-	__asm__ volatile("" ::: "memory");
-	return visit;
-}
-
-static inline void pc_leave_at_exit(const struct pc_visit *visit)
-{
-	__asm__ volatile("" ::: "memory");
-	pc_is_inside = visit->was_inside;
-	errno = visit->saved_errno;
-	pthread_setcancelstate(visit->cancel_state, NULL);
-}
-
-/* Marks the thread as inside until the end of the block, keeps the program's errno, and puts off
- * any cancellation, which could leave a lock held. */
-#define PC_INSIDE PC_AUTO(pc_leave) const struct pc_visit visit_ = pc_enter()
+/* The process is pcctl, whose user would sooner wait for the daemon, and can press Ctrl-C. */
+extern bool pc_host_is_pcctl;
 
 /* Zeroed memory that is zero again in a forked child, however it was forked. NULL if none. */
 void *pc_alloc_unforked(size_t size);

@@ -3,10 +3,12 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 
+#include "libclient/support/reentry.h"
 #include "proto/error.h"
 
 void pc_warn(enum pc_topic topic, const char *format, ...)
 {
+	PC_INSIDE;
 	static _Atomic pid_t warned_in[PC_TOPIC_COUNT];
 	char text[2 * PC_MESSAGE_SIZE], line[sizeof(text) + 32];
 	va_list arguments;

@@ -62,13 +62,9 @@ static char **start_set(char **rest)
 }
 
 /* In the shape of pcctl's JSON, so that the same checks serve. */
-static char **stop_set(char **rest)
+static void print_reading(const struct pc_reading *reading)
 {
 	static const char *const statuses[] = { "exact", "estimated", "partial", "not-counted" };
-	const struct pc_reading *reading;
-
-	if (pc_set_stop(set, &reading) < 0)
-		errx(1, "%s", pc_last_error());
 
 	flockfile(stdout);
 	printf("{\"counts\": [");
@@ -81,6 +77,15 @@ static char **stop_set(char **rest)
 	printf("]}\n");
 	fflush(stdout);
 	funlockfile(stdout);
+}
+
+static char **stop_set(char **rest)
+{
+	const struct pc_reading *reading;
+
+	if (pc_set_stop(set, &reading) < 0)
+		errx(1, "%s", pc_last_error());
+	print_reading(reading);
 	pc_set_close(PC_MOVE(set));
 	return rest;
 }
@@ -153,6 +158,33 @@ static char **cancel_self(char **rest)
 	return rest;
 }
 
+static struct pc_session *session;
+
+static char **start_session(char **rest)
+{
+	if (pc_session_start(NULL, &session) < 0)
+		errx(1, "%s", pc_last_error());
+	return rest;
+}
+
+static char **read_session(char **rest)
+{
+	report(pc_session_read(session, NULL));
+	return rest;
+}
+
+static char **stop_session(char **rest)
+{
+	struct pc_reading *reading;
+
+	if (pc_session_stop(session, &reading) < 0)
+		errx(1, "%s", pc_last_error());
+	print_reading(reading);
+	pc_reading_free(reading);
+	pc_session_free(PC_MOVE(session));
+	return rest;
+}
+
 static char **close_all(char **rest)
 {
 	closefrom(STDERR_FILENO + 1);
@@ -169,17 +201,20 @@ static char **change_folder(char **rest)
 const struct step *more_steps(void)
 {
 	static const struct step steps[] = {
-		{ "begin", begin },               /* NAME, or NULL */
-		{ "end", end },                   /* NAME */
-		{ "begin-phase", begin_phase },   /* NAME */
-		{ "end-phase", end_phase },       /* NAME */
-		{ "start-set", start_set },       /* thread or process: of PC_EVENTS */
-		{ "stop-set", stop_set },         /* prints its values as JSON */
-		{ "many-names", many_names },     /* N: one call of each */
-		{ "task", switch_task },          /* 1 to 7, or 0 for the thread's own code */
-		{ "free-task", free_task },       /* 1 to 7 */
-		{ "raw-fork", raw_fork },         /* NAME: the child ends that region */
-		{ "forbid-calls", forbid_calls }, /* all or but-read: any system call kills */
+		{ "begin", begin },                 /* NAME, or NULL */
+		{ "end", end },                     /* NAME */
+		{ "begin-phase", begin_phase },     /* NAME */
+		{ "end-phase", end_phase },         /* NAME */
+		{ "start-set", start_set },         /* thread or process: of PC_EVENTS */
+		{ "stop-set", stop_set },           /* prints its values as JSON */
+		{ "many-names", many_names },       /* N: one call of each */
+		{ "task", switch_task },            /* 1 to 7, or 0 for the thread's own code */
+		{ "free-task", free_task },         /* 1 to 7 */
+		{ "raw-fork", raw_fork },           /* NAME: the child ends that region */
+		{ "forbid-calls", forbid_calls },   /* all or but-read: any system call kills */
+		{ "start-session", start_session }, /* of PC_EVENTS, on this process */
+		{ "read-session", read_session },
+		{ "stop-session", stop_session }, /* prints its values as JSON */
 		{ "allocate", allocate },
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
 		{ "close-all", close_all },
