@@ -10,7 +10,7 @@
 #define COLUMNS(X) \
 	X(event) X(value) X(unit) X(mode) X(status) X(coverage) X(reason) X(stddev) X(tid) X(cpu) \
 	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
-	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric)
+	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned)
 // clang-format on
 
 #define AS_MEMBER(name) struct field name;
@@ -82,6 +82,7 @@ static struct row with_calls(struct row row, const struct pc_calls *calls)
 {
 	row.calls = integer(calls->finished);
 	row.open = integer(calls->open);
+	row.abandoned = integer(calls->abandoned);
 	row.wall_ns = amount(calls->wall_ns);
 	return row;
 }

@@ -18,6 +18,14 @@ struct printer {
 	const struct pc_result *result;
 };
 
+static struct phrase unfinished(const struct pc_calls *calls)
+{
+	return phrase(
+		"%s%s%s", calls->open ? phrase("%" PRId64 " still open", calls->open).text : "",
+		calls->open && calls->abandoned ? ", " : "",
+		calls->abandoned ? phrase("%" PRId64 " abandoned", calls->abandoned).text : "");
+}
+
 /* The first row has the label, the calls and the wall time. Each event has one more. */
 static void add_rows(const struct printer *printer, const char *label,
                      const struct pc_region *region)
@@ -32,8 +40,7 @@ static void add_rows(const struct printer *printer, const char *label,
 	TABLE_ADD(printer->table, label, human_integer((uint64_t)calls->finished).text,
 	          shares.size ? human_integer(shares.size).text : "", "wall time",
 	          calls->finished ? human_amount(calls->wall_ns, "ns").text : "-",
-	          SPREAD_CELLS(wall),
-	          calls->open ? phrase("%" PRId64 " still open", calls->open).text : "");
+	          SPREAD_CELLS(wall), unfinished(calls).text);
 	if (!calls->finished)
 		return;
 

@@ -1,5 +1,19 @@
 #include "libclient/counters/counter_reading.h"
 
+const char *pc_gap_reason(uint32_t gap)
+{
+	static const char *const reasons[] = {
+		[PC_GAP_ABANDONED] = "some calls were abandoned when a region around them ended",
+		[PC_GAP_JUMP] = "a signal handler jumped out of a call of the library",
+		[PC_GAP_CLOSED] =
+			"the program closed the library's descriptors while it was counting",
+		[PC_GAP_NO_DAEMON] = "pcd went away, or did not answer, while it was counting",
+		[PC_GAP_NO_MEMORY] = "the program ran out of memory while it was counting",
+	};
+
+	return gap < PC_LENGTH(reasons) ? reasons[gap] : "some counts are missing; upgrade pcctl";
+}
+
 /* In floating point, because a table's numbers may be anything. */
 static double coverage_of(const struct pc_counter_reading *difference, int64_t wall_ns)
 {

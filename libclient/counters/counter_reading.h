@@ -31,6 +31,20 @@ static inline void pc_counter_reading_add_difference(struct pc_counter_reading *
 	reading->lost_ns += to->lost_ns - from->lost_ns;
 }
 
+/* Why a stretch of counting is missing, after which it went on. Region tables hold these numbers.
+ */
+enum pc_gap {
+	PC_GAP_NONE,
+	PC_GAP_ABANDONED,
+	PC_GAP_JUMP,
+	PC_GAP_CLOSED,
+	PC_GAP_NO_DAEMON,
+	PC_GAP_NO_MEMORY,
+};
+
+/* NULL for none. Takes any number. */
+const char *pc_gap_reason(uint32_t gap);
+
 /* Scales a difference up to the whole of its time. False if the event never had a counter. */
 bool pc_counter_reading_scale(const struct pc_counter_reading *difference, int64_t wall_ns,
                               int64_t *ret);

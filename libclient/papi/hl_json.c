@@ -89,7 +89,7 @@ struct hl_file hl_file_of(struct pc_arena *arena, const struct hl_events *events
 		PC_FOR_EACH (item, region->shares) {
 			const struct pc_share *share = *item;
 
-			if (share->calls.open)
+			if (share->calls.open || share->calls.abandoned)
 				pc_warn(PC_TOPIC_VALUES,
 				        "a call of region '%s' never ended, and is left out",
 				        pc_quote(region->path->name).text);

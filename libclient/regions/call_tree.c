@@ -34,10 +34,19 @@ void pc_cursor_close(struct pc_cursor *cursor)
 /* The first reason stands. */
 static void note_partial_reason(struct pc_record *root, const char *reason)
 {
-	if (*root->name || !*reason)
+	if (!*reason || (*root->name && strcmp(root->name, PC_REASON_SOME_GAP) != 0))
 		return;
 	snprintf(root->name + 1, sizeof(root->name) - 1, "%s", reason + 1);
 	__atomic_store_n(root->name, *reason, __ATOMIC_RELEASE);
+}
+
+static void note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap)
+{
+	if (region->gap)
+		return;
+	__atomic_store_n(&region->gap, gap, __ATOMIC_RELAXED);
+	if (!*cursor->root->name)
+		note_partial_reason(cursor->root, PC_REASON_SOME_GAP);
 }
 
 static void note_counters(const struct pc_cursor *cursor, const struct pc_self_counters *counters)
@@ -212,7 +221,41 @@ static void note_unmatched_end(struct pc_cursor *cursor, const char *name)
 		pc_shm_writer_note_drop(cursor->writer, PC_DROP_UNMATCHED_END);
 }
 
-int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name)
+/* The innermost open region of this name, or NULL. */
+static const struct pc_record *find_open(const struct pc_cursor *cursor, const char *name)
+{
+	const struct pc_record *region = cursor->open;
+
+	while (region->up && strcmp(region->name, name) != 0)
+		region = region->up;
+	return region->up ? region : NULL;
+}
+
+/* After a longjmp() or an exception, the ends of the regions inside will never come. */
+static int end_enclosing(struct pc_cursor *cursor, const struct pc_record *enclosing,
+                         const struct pc_counter_reading *now)
+{
+	const struct pc_record *innermost = cursor->open;
+
+	while (cursor->open != enclosing) {
+		struct pc_record *region = cursor->open;
+
+		note_gap(cursor, region, PC_GAP_ABANDONED);
+		region->dropped_alike = region->dropped_others = 0;
+		cursor->open = region->up;
+		if (region->abandoned < UINT32_MAX)
+			__atomic_store_n(&region->abandoned, region->abandoned + 1,
+			                 __ATOMIC_RELAXED);
+	}
+	cursor->open->dropped_alike = cursor->open->dropped_others = 0;
+	pc_cursor_finish_call(cursor, now);
+	return pc_fail(-EINVAL,
+	               "'%s' has ended while '%s' was open, which is abandoned; end it first",
+	               pc_quote(enclosing->name).text, pc_quote(innermost->name).text);
+}
+
+int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
+                            const struct pc_counter_reading *now)
 {
 	struct pc_record *open = cursor->open;
 
@@ -226,6 +269,10 @@ int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name)
 		--*dropped;
 		return fail_at_limit(open, name);
 	}
+
+	const struct pc_record *enclosing = find_open(cursor, name);
+	if (enclosing)
+		return end_enclosing(cursor, enclosing, now);
 
 	note_unmatched_end(cursor, name);
 	if (!open->up)

@@ -59,7 +59,8 @@ PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
 
 /* The rest is how the two inline functions work. */
 
-int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name);
+int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
+                            const struct pc_counter_reading *now);
 int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_reading *now);
 
 PC_HOT struct pc_record *pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *region)
@@ -131,6 +132,13 @@ PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_c
 	return any_lost;
 }
 
+PC_HOT int pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now)
+{
+	if (__builtin_expect(pc_cursor_add_call(cursor, now), 0))
+		return pc_cursor_end_multiplexed(cursor, now);
+	return pc_cursor_ascend(cursor);
+}
+
 PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
                          const struct pc_counter_reading *now)
 {
@@ -139,8 +147,6 @@ PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
 	if (__builtin_expect(!region->up || !name || region->dropped_alike ||
 	                             strcmp(region->name, name) != 0,
 	                     0))
-		return pc_cursor_end_unusually(cursor, name);
-	if (__builtin_expect(pc_cursor_add_call(cursor, now), 0))
-		return pc_cursor_end_multiplexed(cursor, now);
-	return pc_cursor_ascend(cursor);
+		return pc_cursor_end_unusually(cursor, name, now);
+	return pc_cursor_finish_call(cursor, now);
 }

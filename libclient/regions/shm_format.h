@@ -38,6 +38,9 @@ enum pc_drop {
 /* Each term of a sum in turns is partial for this reason, which only an earlier reader shows. */
 #define PC_REASON_ONE_TERM "this is one term of a sum; a later pcctl adds the terms up"
 
+/* The same for a tree in which some region has a gap. */
+#define PC_REASON_SOME_GAP "some of this thread's regions miss counts; a later pcctl says which"
+
 struct pc_table_event {
 	char name[PC_EVENT_NAME_MAX + 9];
 	char reason[128];
@@ -94,9 +97,18 @@ struct pc_record {
 	uint64_t begun;
 	uint64_t calls;
 
-	/* Of a root. */
-	int32_t tid; /* 0 once it has served several threads */
-	uint32_t has_counted;
+	union {
+		/* Of a root. */
+		struct {
+			int32_t tid; /* 0 once it has served several threads */
+			uint32_t has_counted;
+		};
+		/* Of a region. */
+		struct {
+			uint32_t abandoned; /* calls that were begun, and will never finish */
+			uint32_t gap;       /* enum pc_gap: the first that it had */
+		};
+	};
 
 	/* The writer's own, which a reader ignores: see call_tree.h. */
 	struct pc_record *up;

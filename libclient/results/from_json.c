@@ -241,6 +241,7 @@ static struct pc_calls read_calls(struct reader *reader, const json_t *object)
 	struct pc_calls calls = {
 		.finished = natural_of(json_object_get(object, "calls"), INT64_MAX, PC_UNKNOWN),
 		.open = natural_in(object, "open"),
+		.abandoned = natural_in(object, "abandoned"),
 		.wall_ns = amount_in(object, "wall_ns"),
 		.wall_min_ns = amount_in(object, "wall_min_ns"),
 		.wall_max_ns = amount_in(object, "wall_max_ns"),

@@ -33,6 +33,7 @@ struct reader {
 struct copy {
 	uint32_t kind, parent;
 	int32_t tid;
+	uint32_t abandoned, gap;
 	bool has_counted, is_torn;
 	uint64_t begun, calls;
 	char name[PC_REGION_NAME_MAX + 1];
@@ -75,6 +76,10 @@ static void copy_record(const struct reader *reader, size_t index, struct copy *
 		pc_fence(__ATOMIC_ACQUIRE);
 		copy->is_torn = __atomic_load_n(&record->calls, __ATOMIC_RELAXED) != copy->calls;
 	} while (copy->is_torn && ++tries < COPY_TRIES);
+
+	/* After the totals, since a gap is noted before the call that has it is added. */
+	copy->abandoned = __atomic_load_n(&record->abandoned, __ATOMIC_RELAXED);
+	copy->gap = __atomic_load_n(&record->gap, __ATOMIC_RELAXED);
 }
 
 static struct pc_value value_of(const struct reader *reader, size_t index, const struct copy *root,
@@ -82,7 +87,8 @@ static struct pc_value value_of(const struct reader *reader, size_t index, const
 {
 	const struct pc_table_event *event = &reader->header.events[index];
 	bool is_published = reader->header.published >> index & 1;
-	const char *partial_reason = *root->name ? root->name : NULL;
+	bool is_whole_tree = *root->name && strcmp(root->name, PC_REASON_SOME_GAP) != 0;
+	const char *partial_reason = is_whole_tree ? root->name : pc_gap_reason(region->gap);
 	struct pc_value value = {
 		.event = event->name,
 		.mode = event->mode,
@@ -137,7 +143,8 @@ static struct pc_share *share_of(const struct reader *reader, const struct copy 
 		.pid = reader->header.pid,
 		.calls = {
 			.finished = (int64_t)region->calls,
-			.open = (int64_t)(region->begun - MIN(region->begun, region->calls)),
+			.open = (int64_t)(region->begun - MIN(region->begun, region->calls + region->abandoned)),
+			.abandoned = region->abandoned,
 			.wall_ns = pc_whole(wall->sum.value),
 			.wall_min_ns = region->calls ? pc_whole(wall->min) : PC_NO_AMOUNT,
 			.wall_max_ns = region->calls ? pc_whole(wall->max) : PC_NO_AMOUNT,

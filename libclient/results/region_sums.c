@@ -40,6 +40,7 @@ static void add_calls(struct pc_calls *sum, const struct pc_calls *calls)
 {
 	sum->finished = add_up_to_limit(sum->finished, calls->finished);
 	sum->open = add_up_to_limit(sum->open, calls->open);
+	sum->abandoned = add_up_to_limit(sum->abandoned, calls->abandoned);
 	sum->wall_ns = pc_amount_add(sum->wall_ns, calls->wall_ns);
 	sum->wall_min_ns = pc_amount_min(sum->wall_min_ns, calls->wall_min_ns);
 	sum->wall_max_ns = pc_amount_max(sum->wall_max_ns, calls->wall_max_ns);

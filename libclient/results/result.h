@@ -76,6 +76,7 @@ struct pc_formulas PC_LIST(const struct pc_formula *);
 /* The calls of a region. Only those that finished are timed and counted. */
 struct pc_calls {
 	int64_t finished, open;
+	int64_t abandoned; /* they were open when a region around them ended */
 	struct pc_amount wall_ns, wall_min_ns, wall_max_ns;
 };
 

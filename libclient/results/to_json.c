@@ -111,6 +111,7 @@ static void put_calls(struct pc_json_writer *json, const struct pc_calls *calls)
 {
 	put_integer(json, "calls", calls->finished);
 	put_integer(json, "open", calls->open);
+	put_integer_unless(json, "abandoned", calls->abandoned, 0);
 	put_amount_if_any(json, "wall_ns", calls->wall_ns);
 	put_amount_if_any(json, "wall_min_ns", calls->wall_min_ns);
 	put_amount_if_any(json, "wall_max_ns", calls->wall_max_ns);

@@ -73,8 +73,12 @@ static struct pc_region random_region(struct pc_arena *arena)
 
 	for (unsigned depth = 1 + below(3); depth; depth--)
 		region.path = pc_path_child(arena, region.path, ONE_OF("p", "q", "r"), is_phase);
-	region.calls = (struct pc_calls){ below(4), below(2), pc_whole(below(1000)),
-		                          pc_whole(below(10)), pc_whole(below(100)) };
+	region.calls = (struct pc_calls){ below(4),
+		                          below(2),
+		                          below(2),
+		                          pc_whole(below(1000)),
+		                          pc_whole(below(10)),
+		                          pc_whole(below(100)) };
 	region.metrics = random_metrics(arena, region.counts);
 	return region;
 }
