@@ -88,6 +88,8 @@ go_and_wait() {
 # With PCD_DAEMON=pcd-yielding, the daemon yields wherever it can.
 start_pcd() {
 	printf '%s\n' "$@" >pcd.conf
+	# Now, or the last daemon's "ready" could be taken for this one's.
+	: >pcd.log
 	"${pcd_wrapper[@]}" "${PCD_DAEMON:-pcd}" --config pcd.conf --socket "$PC_SOCKET" 2>pcd.log 3>&- &
 	daemon=$!
 	eventually grep -q ready pcd.log
