@@ -99,6 +99,24 @@ PC_HOT void pc_row_set_version(struct pc_counter_reading *row, uint64_t version)
 	row[0].away_ns = (int64_t)version;
 }
 
+/*
+ * Moves the start of a measurement from counters that were lost to those that replace them. What
+ * the old ones had counted by their last row is kept. That row may be older than the start, if the
+ * start came from the pages.
+ */
+static inline void pc_row_carry_over(struct pc_counter_reading *start,
+                                     const struct pc_counter_reading *last,
+                                     const struct pc_counter_reading *now, size_t n_events)
+{
+	for (size_t i = 0; i <= n_events; i++) {
+		int64_t kept = last[i].value > start[i].value ? last[i].value - start[i].value : 0;
+
+		start[i] = now[i];
+		start[i].value -= kept;
+	}
+	pc_row_set_version(start, 0);
+}
+
 /* Reads the clock and the counters. False if the row's times are stale, or a counter is gone. */
 PC_HOT bool pc_mapped_try(const struct pc_mapped *mapped, struct pc_counter_reading *row,
                           enum pc_edge edge)

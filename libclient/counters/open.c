@@ -8,7 +8,7 @@
 #include "libclient/requests/fd_export.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -16,11 +16,17 @@ enum {
 	/* Descriptors stay charged until their thread ends. After these, the daemon counts for it.
 	 */
 	IMPORTED_FDS_MAX = 1024,
+	RETRY_MS = 100,
 };
 
-static int describe_events(struct pc_self_counters *counters, struct pc_event_rows rows,
-                           enum pc_scope scope)
+static int describe_events(struct pc_self_counters *counters, struct pc_event_rows rows)
 {
+	if (counters->request.n_events && rows.size != counters->request.n_events)
+		return pc_fail(
+			-EPROTO,
+			"pcd has changed how it counts these events since the program began");
+	if (counters->n_events)
+		return 0;
 	if (rows.size > PC_EVENTS_MAX)
 		return pc_fail(-EPROTO, "pcd sent too many events");
 
@@ -49,11 +55,11 @@ static int describe_events(struct pc_self_counters *counters, struct pc_event_ro
 			counters->has_app_counters = true;
 		}
 	}
-	counters->n_events = rows.size;
 
-	if (counters->has_app_counters && scope == PC_SCOPE_THREAD &&
+	if (counters->has_app_counters && counters->request.scope == PC_SCOPE_THREAD &&
 	    !(counters->increments = pc_increments_hold()))
 		return pc_fail_no_memory();
+	counters->n_events = counters->request.n_events = rows.size;
 	return 0;
 }
 
@@ -70,21 +76,12 @@ static int check_room(int fd)
 	return 0;
 }
 
-/* In the order that lets the last group's time enabled lie within that of the others. */
-void pc_self_counters_enable(const struct pc_self_counters *counters, bool enabled)
-{
-	for (size_t i = 0; !counters->is_broken && i < counters->n_groups; i++)
-		ioctl(counters->fds[counters->groups[enabled ? i : counters->n_groups - 1 - i]
-		                            .first],
-		      enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
 /*
  * A session that counts through these counters resumes its own when the daemon hears of a pause.
  * These must be off by then, since the kernel hands out counters that come free only at its next
  * tick. If the daemon cannot be told, that session misses the pause.
  */
-void pc_self_counters_pause(const struct pc_self_counters *counters, bool is_paused)
+void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused)
 {
 	pc_self_counters_enable(counters, !is_paused);
 	if (counters->has_hardware)
@@ -114,8 +111,9 @@ static bool user_access_is_on(void)
 static bool map_event(struct pc_self_counters *counters, size_t fd_index)
 {
 	struct pc_mapped *mapped = &counters->mapped;
-	const struct perf_event_mmap_page *page = mmap(NULL, (size_t)getpagesize(), PROT_READ,
-	                                               MAP_SHARED, counters->fds[fd_index], 0);
+	const struct perf_event_mmap_page *page =
+		mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED,
+	             counters->fds[fd_index].number, 0);
 
 	if (page == MAP_FAILED)
 		return false;
@@ -164,7 +162,7 @@ static void map_groups(struct pc_self_counters *counters, uint64_t on_core)
 static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export *export,
                     struct pc_fds *fds)
 {
-	int r = describe_events(counters, export->rows, PC_SCOPE_THREAD);
+	int r = describe_events(counters, export->rows);
 	if (r < 0)
 		return r;
 	if (fds->count > PC_EVENTS_MAX)
@@ -175,7 +173,8 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 		const struct pc_exported_fd *exported = &export->descriptors.items[i];
 
 		if (i == 0 || !exported->joins_previous)
-			counters->groups[counters->n_groups++].first = (uint8_t)i;
+			counters->groups[counters->n_groups++] =
+				(struct pc_exported_group){ .first = (uint8_t)i };
 		counters->groups[counters->n_groups - 1].count++;
 
 		counters->event_of_fd[i] = (uint8_t)exported->event;
@@ -187,100 +186,140 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 		events_seen |= UINT64_C(1) << exported->event;
 		on_core |= (uint64_t)exported->is_on_core << i;
 
-		counters->fds[counters->n_fds++] = pc_fd_adopt(pc_move_fd(&fds->fd[i]));
-		ioctl(counters->fds[i], PERF_EVENT_IOC_ID, &counters->ids[i]);
+		counters->fds[counters->n_fds++] = pc_own_fd_adopt(pc_move_fd(&fds->fd[i]));
 	}
 	counters->has_hardware = on_core != 0;
+	pc_self_counters_time_read(counters);
 	map_groups(counters, counters->has_sums ? 0 : on_core);
-	return counters->n_fds ? check_room(counters->fds[counters->n_fds - 1]) : 0;
+	return counters->n_fds ? check_room(counters->fds[counters->n_fds - 1].number) : 0;
 }
 
 /* Returns 1 if the daemon exports no descriptors. */
-static int import_fds(struct pc_self_counters *counters, const char *events, bool stays_enabled)
+static int import_fds(struct pc_self_counters *counters)
 {
+	static PC_THREAD_LOCAL size_t n_imported;
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 	struct pc_fd_export export;
 
-	int r = pc_request_fd_export(events, stays_enabled, &arena, &export, &fds);
+	if (counters->request.scope != PC_SCOPE_THREAD || n_imported >= IMPORTED_FDS_MAX)
+		return 1;
+	int r = pc_request_fd_export(counters->request.events, counters->request.stays_enabled,
+	                             &arena, &export, &fds);
 	if (r != 0)
 		return r;
+	n_imported += fds.count;
 	return export.is_declined ? 1 : take_fds(counters, &export, &fds);
 }
 
-static int start_session(struct pc_self_counters *counters, const char *events, enum pc_scope scope)
+static int start_session(struct pc_self_counters *counters)
 {
 	struct pc_start start = {
-		.options.events = events,
-		.options.target = scope == PC_SCOPE_THREAD ? PC_TARGET_THREAD : PC_TARGET_PROCESS,
+		.options.events = counters->request.events,
+		.options.target = counters->request.scope == PC_SCOPE_THREAD ? PC_TARGET_THREAD
+		                                                             : PC_TARGET_PROCESS,
 		.role = PC_ROLE_INTERNAL,
 	};
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct pc_session_info session;
 
-	counters->channel.is_hidden = true;
 	int r = pc_request_start(&counters->channel, &start, &arena, &session, NULL);
 	if (r != 0)
 		return r;
 	counters->session = session.id;
 
-	r = check_room(counters->channel.socket);
-	return r < 0 ? r : describe_events(counters, session.rows, scope);
+	r = check_room(counters->channel.socket.number);
+	return r < 0 ? r : describe_events(counters, session.rows);
 }
 
-int pc_self_counters_open(struct pc_self_counters *counters, const char *events,
-                          enum pc_scope scope, bool stays_enabled)
+/* Lets go of the descriptors or the session, and keeps the description of the events. */
+static void close_sources(struct pc_self_counters *counters)
+{
+	unmap_back_to(&counters->mapped, counters->mapped.events);
+	while (counters->n_fds) {
+		struct pc_own_fd *fd = &counters->fds[--counters->n_fds];
+
+		/* The daemon's copy would keep it on the counters. */
+		if (!counters->request.stays_enabled && pc_own_fd_is_intact(*fd))
+			ioctl(fd->number, PERF_EVENT_IOC_DISABLE, 0);
+		pc_own_fd_close(fd);
+	}
+	if (counters->session)
+		pc_request_stop(&counters->channel, counters->session);
+	pc_channel_close(&counters->channel);
+
+	counters->channel.epoch = counters->session = 0;
+	counters->n_groups = counters->keeps_time = counters->misses = 0;
+	counters->is_open = counters->is_all_mapped = counters->has_hardware = counters->has_sums =
+		false;
+	memset(counters->parts, 0, sizeof(counters->parts));
+	memset(counters->latest, 0, sizeof(counters->latest));
+}
+
+static int open_sources(struct pc_self_counters *counters)
 {
 	struct pc_counter_reading row[PC_ROW_MAX] = { 0 };
 
-	counters->pid = pc_process_id();
-	static PC_THREAD_LOCAL size_t n_imported;
-	int r = scope == PC_SCOPE_THREAD && n_imported < IMPORTED_FDS_MAX
-	                ? import_fds(counters, events, stays_enabled)
-	                : 1;
-
-	n_imported += counters->n_fds;
+	counters->outage = PC_GAP_NONE;
+	int r = import_fds(counters);
 	if (r == 1)
-		r = start_session(counters, events, scope);
-	if (r < 0) {
-		pc_self_counters_close(counters);
-		return r;
+		r = start_session(counters);
+	if (r == 0) {
+		counters->is_open = true;
+		/* The first read takes the page faults of the code and data that all later ones
+		 * use. */
+		pc_self_counters_read_slowly(counters, row, PC_BEGINNING, true);
+		return 0;
 	}
 
-	counters->stays_enabled = stays_enabled;
-
-	/* The first read takes the page faults of the code and data that all later ones use. */
-	pc_self_counters_read_slowly(counters, row, PC_BEGINNING, true);
-	return 0;
+	const char *reason = pc_intern(pc_error_message());
+	close_sources(counters);
+	pc_error_point_to(reason);
+	counters->outage = pc_daemon_is_away(r) ? PC_GAP_NO_DAEMON : PC_GAP_NONE;
+	counters->next_try_ns = pc_now_ns() + RETRY_MS * PC_NS_PER_MS;
+	if (!counters->outage)
+		counters->partial_reason = reason;
+	return r;
 }
 
-static void stop_session(struct pc_self_counters *counters)
+int pc_self_counters_open(struct pc_self_counters *counters, struct pc_counters_request request)
 {
-	if (counters->session && counters->channel.connected_by)
-		pc_request_stop(&counters->channel, counters->session);
-	pc_channel_close(&counters->channel);
+	counters->request = request;
+	counters->pid = pc_process_id();
+	return open_sources(counters);
+}
+
+/* Returns false if the daemon no longer has the session. */
+static bool resume_session(struct pc_self_counters *counters)
+{
+	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
+	                              counters->latest + 1, &counters->partial_reason);
+
+	if (r == 0)
+		counters->outage = PC_GAP_NONE;
+	else
+		counters->next_try_ns = pc_now_ns() + RETRY_MS * PC_NS_PER_MS;
+	return r != -ESRCH;
+}
+
+bool pc_self_counters_resume(struct pc_self_counters *counters)
+{
+	if (pc_now_ns() < counters->next_try_ns)
+		return false;
+
+	PC_INSIDE;
+	if (!counters->session || !resume_session(counters)) {
+		close_sources(counters);
+		open_sources(counters);
+	}
+	return true;
 }
 
 void pc_self_counters_close(struct pc_self_counters *counters)
 {
 	/* In a forked child, the pages were never there and the descriptors are closed already. */
-	if (counters->pid == pc_process_id()) {
-		unmap_back_to(&counters->mapped, counters->mapped.events);
-		while (counters->n_fds) {
-			int fd = counters->fds[--counters->n_fds];
-			uint64_t id = 0;
-
-			pc_fd_disown(fd);
-			if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-			    id == counters->ids[counters->n_fds]) {
-				/* The daemon's copy would keep it on the counters. */
-				if (!counters->stays_enabled)
-					ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-				close(fd);
-			}
-		}
-		stop_session(counters);
-	}
+	if (counters->pid == pc_process_id())
+		close_sources(counters);
 	pc_increments_release(counters->increments);
 	memset(counters, 0, sizeof(*counters));
 }

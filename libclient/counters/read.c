@@ -1,32 +1,50 @@
 /* Reading a program's own counters, when their pages alone will not do. */
 #include <string.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 
 #include "libclient/counters/self_counters.h"
 #include "libclient/requests/read.h"
+#include "libclient/support/raw_syscall.h"
 #include "libclient/support/reentry.h"
 
-/* Not read(), which the program may have wrapped, and which is a cancellation point. */
-static long read_directly(int fd, void *buffer, size_t size)
+static void begin_outage(struct pc_self_counters *counters, enum pc_gap why)
 {
-#ifdef __x86_64__
-	long result;
+	counters->outage = why;
+	counters->is_all_mapped = false;
+}
 
-	__asm__ volatile("syscall"
-	                 : "=a"(result)
-	                 : "0"((long)SYS_read), "D"((long)fd), "S"(buffer), "d"(size)
-	                 : "rcx", "r11", "memory");
-	return result;
-#else
-	register long result __asm__("x0") = fd;
-	register void *x1 __asm__("x1") = buffer;
-	register size_t x2 __asm__("x2") = size;
-	register long x8 __asm__("x8") = SYS_read;
+/*
+ * A read() of a number that has become the program's would take its data, or block. But to check
+ * the number costs half as much as the read. So there is no check while the descriptors are used
+ * again sooner than one read takes, which is too soon for this thread to have closed one and reused
+ * it.
+ */
+PC_HOT bool may_use(struct pc_self_counters *counters, const struct pc_exported_group *group)
+{
+	uint64_t bit = UINT64_C(1) << (group - counters->groups);
 
-	__asm__ volatile("svc 0" : "+r"(result) : "r"(x1), "r"(x2), "r"(x8) : "memory");
-	return result;
-#endif
+	if (pc_time_stamp() - counters->last_used >= counters->time_of_read)
+		counters->unchecked = UINT64_MAX;
+	if (!counters->outage && (counters->unchecked & bit) &&
+	    !pc_own_fd_is_intact(counters->fds[group->first]))
+		begin_outage(counters, PC_GAP_CLOSED);
+	counters->unchecked &= ~bit;
+	return !counters->outage;
+}
+
+/* In the order that lets the last group's time enabled lie within that of the others. */
+void pc_self_counters_enable(struct pc_self_counters *counters, bool enabled)
+{
+	for (size_t i = 0; i < counters->n_groups; i++) {
+		const struct pc_exported_group *group =
+			&counters->groups[enabled ? i : counters->n_groups - 1 - i];
+
+		if (may_use(counters, group) &&
+		    pc_raw_syscall(SYS_ioctl, counters->fds[group->first].number,
+		                   enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+			begin_outage(counters, PC_GAP_CLOSED);
+		counters->last_used = pc_time_stamp();
+	}
 }
 
 /* These leave the time enabled in away_ns, for finish() to subtract from the clock. */
@@ -38,13 +56,16 @@ static void read_group(struct pc_self_counters *counters, const struct pc_export
 	} data;
 	size_t size = offsetof(__typeof__(data), values) + group->count * sizeof(int64_t);
 
-	if (counters->is_broken)
+	if (!may_use(counters, group))
 		return;
+	long got = pc_raw_syscall(SYS_read, counters->fds[group->first].number, (long)&data,
+	                          (long)size);
+	counters->last_used = pc_time_stamp();
+
 	// NOLINTBEGIN(clang-analyzer-core.*): the system call fills data in
-	if (read_directly(counters->fds[group->first], &data, size) != (long)size ||
-	    data.count != group->count) {
-		counters->is_broken = true;
-		counters->partial_reason = "the program closed the library's descriptors";
+	/* A group shrinks when one of its members is closed. */
+	if (got != (long)size || data.count != group->count) {
+		begin_outage(counters, PC_GAP_CLOSED);
 		return;
 	}
 	for (size_t i = 0, fd = group->first; counters->misses && i < group->count; i++, fd++)
@@ -57,6 +78,20 @@ static void read_group(struct pc_self_counters *counters, const struct pc_export
 			(struct pc_counter_reading){ data.values[i], data.enabled_ns,
 			                             data.enabled_ns - data.running_ns };
 	// NOLINTEND(clang-analyzer-core.*)
+}
+
+/* The least of a few, in case the thread is interrupted. */
+void pc_self_counters_time_read(struct pc_self_counters *counters)
+{
+	uint64_t least = counters->time_of_read = UINT64_MAX;
+
+	for (int i = 0; counters->n_groups && i < 3; i++) {
+		uint64_t before = pc_time_stamp();
+
+		read_group(counters, counters->groups);
+		least = MIN(least, counters->last_used - before);
+	}
+	counters->time_of_read = least;
 }
 
 /* The parts were read last first, so what they show as lost is never too much. */
@@ -95,18 +130,10 @@ static void ask_daemon(struct pc_self_counters *counters)
 {
 	PC_INSIDE;
 
-	if (counters->is_broken)
-		return;
-
 	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
 	                              counters->latest + 1, &counters->partial_reason);
-	if (r < 0) {
-		pc_channel_close(&counters->channel);
-		counters->is_broken = true;
-		counters->partial_reason =
-			r == -ENOMEM ? "the program ran out of memory while it was counting"
-				     : "pcd went away while it was counting";
-	}
+	if (r < 0)
+		begin_outage(counters, r == -ENOMEM ? PC_GAP_NO_MEMORY : PC_GAP_NO_DAEMON);
 }
 
 static void read_app_counters(struct pc_self_counters *counters)
@@ -132,9 +159,11 @@ static void finish_all(const struct pc_self_counters *counters, struct pc_counte
 		for (size_t i = 0; !(group->is_mapped && pages_were_read) && i < group->count; i++)
 			finish(counters, row, counters->event_of_fd[group->first + i]);
 
-	for (size_t i = 0;
-	     (counters->session || counters->has_app_counters) && i < counters->n_events; i++)
-		if (counters->session || counters->app_counters[i])
+	/* These are the daemon's, or else they stand still. */
+	bool has_no_fds = !counters->n_groups;
+	for (size_t i = 0; (has_no_fds || counters->has_app_counters) && i < counters->n_events;
+	     i++)
+		if (has_no_fds || counters->app_counters[i])
 			finish(counters, row, i);
 }
 
@@ -146,7 +175,7 @@ PC_HOT bool read_pages(struct pc_self_counters *counters, struct pc_counter_read
 		row[0].value = (int64_t)pc_now_ns();
 		return false;
 	}
-	if (is_own_thread && pc_mapped_read(&counters->mapped, row, edge))
+	if (is_own_thread && !counters->outage && pc_mapped_read(&counters->mapped, row, edge))
 		return true;
 	pc_row_set_version(row, 0);
 	row[0].value = pc_mapped_now(&counters->mapped);
@@ -160,7 +189,7 @@ void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_c
 	bool pages_were_read =
 		edge == PC_ENDING && read_pages(counters, row, PC_ENDING, is_own_thread);
 
-	if (counters->session)
+	if (counters->session && !counters->outage)
 		ask_daemon(counters);
 	read_groups(counters, false);
 	read_app_counters(counters);

@@ -3,6 +3,9 @@
  * from its mapped page, with one read() for its group, from the program's own counter, or else by
  * asking the daemon. The struct holds no memory of its own, so a forked child can simply forget
  * one.
+ *
+ * Counting has an outage when the program closes the descriptors, or the daemon does not answer.
+ * The values then stand still, until the reader calls pc_self_counters_resume().
  */
 #pragma once
 
@@ -17,23 +20,36 @@ struct pc_exported_group {
 	bool is_mapped;
 };
 
+struct pc_counters_request {
+	const char *events; /* must last as long as the counters */
+	enum pc_scope scope;
+	bool stays_enabled; /* but for pc_self_counters_pause(), so a session may count through them
+	                     */
+	size_t n_events;    /* that the list must come to, or 0 */
+};
+
 struct pc_self_counters {
 	bool is_all_mapped;
 	size_t n_events;
 	struct pc_mapped mapped;
 
+	struct pc_counters_request request;
 	pid_t pid;
-	bool stays_enabled;         /* until its thread ends, but for pc_self_counters_pause() */
+	bool is_open;
 	bool has_hardware;          /* among its descriptors */
-	const char *partial_reason; /* why values have been missing something, or NULL */
-	bool is_broken;             /* and will stand still from now on */
+	const char *partial_reason; /* why all values are missing something, or NULL */
+	enum pc_gap outage;
+	uint64_t next_try_ns;
 
 	size_t n_groups;
 	struct pc_exported_group groups[PC_EVENTS_MAX];
 	size_t n_fds;
-	int fds[PC_EVENTS_MAX];
+	struct pc_own_fd fds[PC_EVENTS_MAX];
 	uint8_t event_of_fd[PC_EVENTS_MAX];
-	uint64_t ids[PC_EVENTS_MAX]; /* the kernel's, which tell if a descriptor is still ours */
+
+	/* See may_use() in read.c. The times are differences of pc_time_stamp(). */
+	uint64_t last_used, time_of_read;
+	uint64_t unchecked; /* a bit for each group */
 
 	/* For presets that are sums, and for hybrid CPUs, an event has several descriptors. */
 	bool has_sums;
@@ -60,20 +76,25 @@ struct pc_self_counters {
 };
 
 /*
- * The struct must be zeroed, and is left so on failure. The thread is the caller's. Counters that
- * stay enabled may also count for a session on their process.
+ * The struct must be zeroed. The thread is the caller's. After a failure it must still be closed,
+ * and can be read: it has only the clock, and its outage or its partial_reason says why.
  */
-int pc_self_counters_open(struct pc_self_counters *counters, const char *events,
-                          enum pc_scope scope, bool stays_enabled);
+int pc_self_counters_open(struct pc_self_counters *counters, struct pc_counters_request request);
 void pc_self_counters_close(struct pc_self_counters *counters);
 
+/*
+ * For the counted thread, in an outage. Returns whether it tried to end it, which it does not do at
+ * every call. If so, later rows do not go on from earlier ones: see pc_row_carry_over().
+ */
+bool pc_self_counters_resume(struct pc_self_counters *counters);
+
 /* Takes a thread's events off the counters or puts them back. */
-void pc_self_counters_enable(const struct pc_self_counters *counters, bool enabled);
+void pc_self_counters_enable(struct pc_self_counters *counters, bool enabled);
 
 /* The same for one that otherwise stays enabled, from its own thread. */
-void pc_self_counters_pause(const struct pc_self_counters *counters, bool is_paused);
+void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused);
 
-/* For any thread. A failure sets partial_reason, and repeats the last values. */
+/* For any thread. A failure begins an outage. */
 void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
                                   enum pc_edge edge, bool is_own_thread);
 
@@ -86,10 +107,5 @@ static inline bool pc_self_counters_is_lone_group(const struct pc_self_counters 
 
 void pc_self_counters_read_lone_group(struct pc_self_counters *counters);
 
-/* For the counted thread. */
-PC_HOT void pc_self_counters_read(struct pc_self_counters *counters, struct pc_counter_reading *row,
-                                  enum pc_edge edge)
-{
-	if (!counters->is_all_mapped || !pc_mapped_try(&counters->mapped, row, edge))
-		pc_self_counters_read_slowly(counters, row, edge, true);
-}
+/* Sets time_of_read, for counters whose descriptors have just come. */
+void pc_self_counters_time_read(struct pc_self_counters *counters);

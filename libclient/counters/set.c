@@ -23,6 +23,7 @@ struct pc_set {
 	struct pc_self_counters counters;
 	enum set_state state;
 	bool has_read;   /* since it last counted from zero */
+	enum pc_gap gap; /* since then too */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
 	char *events;
 	struct pc_counter_reading from[PC_ROW_MAX], to[PC_ROW_MAX];
@@ -100,7 +101,9 @@ static int set_new(const char *events, enum pc_scope scope, struct pc_set **ret)
 
 	if (!set || !(set->events = strdup(events)))
 		return pc_fail_no_memory();
-	int r = pc_self_counters_open(&set->counters, events, scope, false);
+	int r = pc_self_counters_open(
+		&set->counters,
+		(struct pc_counters_request){ .events = set->events, .scope = scope });
 	if (r < 0)
 		return r;
 	if (!(set->reading = pc_reading_new(set->counters.n_listed)))
@@ -160,12 +163,37 @@ static int check_started(const struct pc_set *set)
 	return r;
 }
 
+static __attribute__((cold, noinline)) void
+read_after_outage(struct pc_set *set, struct pc_counter_reading *row, enum pc_edge edge)
+{
+	struct pc_self_counters *counters = &set->counters;
+	struct pc_counter_reading last[PC_ROW_MAX];
+
+	set->gap = counters->outage;
+	memcpy(last, row, (1 + counters->n_events) * sizeof(*row));
+	if ((set->thread && set->thread != thread_serial()) || !pc_self_counters_resume(counters))
+		return;
+	pc_self_counters_read_slowly(counters, row, edge, true);
+	if (row != set->from)
+		pc_row_carry_over(set->from, last, row, counters->n_events);
+}
+
 PC_HOT void reading(struct pc_set *set, struct pc_counter_reading *row, enum pc_edge edge)
 {
-	if (set->thread == thread_serial())
-		pc_self_counters_read(&set->counters, row, edge);
-	else
-		pc_self_counters_read_slowly(&set->counters, row, edge, false);
+	struct pc_self_counters *counters = &set->counters;
+	bool is_own_thread = set->thread == thread_serial();
+
+	if (is_own_thread && counters->is_all_mapped && pc_mapped_try(&counters->mapped, row, edge))
+		return;
+	pc_self_counters_read_slowly(counters, row, edge, is_own_thread);
+	if (__builtin_expect(counters->outage, 0))
+		read_after_outage(set, row, edge);
+}
+
+static const char *partial_reason(const struct pc_set *set)
+{
+	return set->counters.partial_reason ? set->counters.partial_reason
+	                                    : pc_gap_reason(set->gap);
 }
 
 static struct pc_value measure_event(const struct pc_set *set, size_t event)
@@ -177,7 +205,7 @@ static struct pc_value measure_event(const struct pc_set *set, size_t event)
 	pc_counter_reading_add_difference(&difference, &set->from[1 + event], &set->to[1 + event]);
 	pc_value_measure(&value, &difference, set->to[0].value - set->from[0].value,
 	                 counters->incomplete >> event & 1 ? PC_REASON_OTHER_CORES
-	                                                   : counters->partial_reason);
+	                                                   : partial_reason(set));
 	return value;
 }
 
@@ -211,6 +239,7 @@ static const struct pc_reading *measure(struct pc_set *set)
 static void forget_so_far(struct pc_set *set)
 {
 	set->has_read = false;
+	set->gap = PC_GAP_NONE;
 	set->counters.incomplete = 0;
 	memcpy(set->from, set->to,
 	       (1 + set->counters.n_events) * sizeof(struct pc_counter_reading));
@@ -220,6 +249,7 @@ static void count_from_now(struct pc_set *set)
 {
 	set->has_read = false;
 	reading(set, set->from, PC_BEGINNING);
+	set->gap = PC_GAP_NONE;
 	set->counters.incomplete = 0;
 }
 
@@ -231,9 +261,9 @@ int pc_set_start(struct pc_set *set)
 		return r;
 	if (set->state == SET_RUNNING)
 		return pc_fail(-EALREADY, "the set is running; reset it, or stop it first");
-	set->state = SET_RUNNING;
 	pc_self_counters_enable(&set->counters, true);
 	count_from_now(set);
+	set->state = SET_RUNNING;
 	return 0;
 }
 
@@ -266,9 +296,8 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 	const struct pc_reading *reading = measure(set);
 	enum pc_status worst = PC_EXACT;
 
-	if (set->counters.is_broken)
-		return pc_fail(-EIO, "the set has stopped counting: %s",
-		               set->counters.partial_reason);
+	if (set->counters.outage || !set->counters.is_open)
+		return pc_fail(-EIO, "the set has stopped counting: %s", partial_reason(set));
 	for (size_t i = 0; i < reading->size; i++) {
 		counts[i] = reading->values[i].count;
 		if (reading->values[i].status > worst)
@@ -283,7 +312,8 @@ PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_counter_readi
                          int64_t *counts)
 {
 	int64_t any_flaw = (int64_t)(set->counters.incomplete |
-	                             (set->counters.n_events - set->counters.n_listed));
+	                             (set->counters.n_events - set->counters.n_listed) | set->gap |
+	                             set->counters.outage);
 
 	for (size_t i = 1; i <= set->counters.n_listed; i++) {
 		counts[i - 1] = to[i].value - set->from[i].value;

@@ -75,7 +75,7 @@ void pc_papi_region_from_zero(uint64_t events)
 bool pc_papi_regions_pause(bool paused)
 {
 	PC_INSIDE;
-	const struct pc_thread *thread = pc_self;
+	struct pc_thread *thread = pc_self;
 
 	if (!thread->cursor || (paused && thread->cursor->open->up))
 		return false;

@@ -53,7 +53,6 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 		return r;
 
 	profile->owner_pid = getpid();
-	profile->channel.is_hidden = true;
 	*ret = PC_MOVE(profile);
 	return 0;
 }

@@ -49,10 +49,13 @@ static void note_gap(const struct pc_cursor *cursor, struct pc_record *region, e
 		note_partial_reason(cursor->root, PC_REASON_SOME_GAP);
 }
 
-static void note_counters(const struct pc_cursor *cursor, const struct pc_self_counters *counters)
+void pc_cursor_note_counters(const struct pc_cursor *cursor,
+                             const struct pc_self_counters *counters)
 {
 	uint64_t *published = &cursor->writer->table->published;
 
+	if (counters->is_open)
+		__atomic_store_n(&cursor->root->has_counted, true, __ATOMIC_RELAXED);
 	if (counters->partial_reason)
 		note_partial_reason(cursor->root, counters->partial_reason);
 	for (size_t i = 0; counters->incomplete && i < counters->n_events; i++)
@@ -66,23 +69,53 @@ static void note_counters(const struct pc_cursor *cursor, const struct pc_self_c
 			__atomic_fetch_or(published, UINT64_C(1) << i, __ATOMIC_RELAXED);
 }
 
-void pc_cursor_note_counters(const struct pc_cursor *cursor,
-                             const struct pc_self_counters *counters)
-{
-	if (counters->n_events)
-		__atomic_store_n(&cursor->root->has_counted, true, __ATOMIC_RELAXED);
-	note_counters(cursor, counters);
-}
-
-void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
-                           struct pc_counter_reading *row, enum pc_edge edge)
+PC_HOT void read_row(const struct pc_cursor *cursor, struct pc_self_counters *counters,
+                     struct pc_counter_reading *row, enum pc_edge edge)
 {
 	/* A thread with no counters stands at 0, whatever another left in the row. */
 	if (!counters->n_events)
 		memset(row, 0, (1 + cursor->n_events) * sizeof(*row));
 	pc_self_counters_read_slowly(counters, row, edge, true);
+}
+
+/* The innermost call that was running before this read, as those of a task that resumes were not.
+ */
+static struct pc_record *running_before(const struct pc_cursor *cursor,
+                                        const struct pc_counter_reading *row, enum pc_edge edge)
+{
+	if (edge == PC_ENDING)
+		return cursor->open;
+	return row == cursor->open->start ? cursor->open->up : NULL;
+}
+
+static __attribute__((cold, noinline)) void read_after_outage(const struct pc_cursor *cursor,
+                                                              struct pc_self_counters *counters,
+                                                              struct pc_counter_reading *row,
+                                                              enum pc_edge edge)
+{
+	struct pc_record *earlier = running_before(cursor, row, edge);
+	struct pc_counter_reading last[PC_ROW_MAX];
+
+	for (struct pc_record *region = earlier; region && region->up; region = region->up)
+		note_gap(cursor, region, counters->outage);
+
+	memcpy(last, row, (1 + cursor->n_events) * sizeof(*row));
+	if (!pc_self_counters_resume(counters))
+		return;
+	pc_cursor_note_counters(cursor, counters);
+	read_row(cursor, counters, row, edge);
+	for (struct pc_record *region = earlier; region && region->up; region = region->up)
+		pc_row_carry_over(region->start, last, row, cursor->n_events);
+}
+
+void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
+                           struct pc_counter_reading *row, enum pc_edge edge)
+{
+	read_row(cursor, counters, row, edge);
+	if (__builtin_expect(counters->outage, 0))
+		read_after_outage(cursor, counters, row, edge);
 	if (counters->partial_reason || counters->incomplete || counters->has_app_counters)
-		note_counters(cursor, counters);
+		pc_cursor_note_counters(cursor, counters);
 }
 
 /* The sums stay raw and are scaled as a whole, which also covers calls that had no counter. */

@@ -229,15 +229,8 @@ struct pc_shm_writer *pc_shm_writer_if_any(void)
 void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
                                  struct pc_self_counters *counters, enum pc_scope scope)
 {
-	int r = pc_self_counters_open(counters, writer->events, scope, true);
-
-	if (r == 0 && counters->n_events != writer->n_events) {
-		pc_self_counters_close(counters);
-		r = pc_fail(-EPROTO,
-		            "pcd has changed how it counts these events since the program began");
-	}
-	if (r < 0)
-		counters->partial_reason = pc_intern(pc_error_message());
+	pc_self_counters_open(counters, (struct pc_counters_request){ writer->events, scope, true,
+	                                                              writer->n_events });
 }
 
 struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer)

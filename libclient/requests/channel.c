@@ -30,12 +30,7 @@ const char *pc_socket_path(void)
 
 void pc_channel_close(struct pc_channel *channel)
 {
-	if (!channel->connected_by)
-		return;
-	if (channel->is_hidden)
-		pc_fd_disown(channel->socket);
-	close(channel->socket);
-	channel->connected_by = 0;
+	pc_own_fd_close(&channel->socket);
 }
 
 static int patience_of(const struct pc_channel *channel)
@@ -90,7 +85,7 @@ int pc_channel_connect(struct pc_channel *channel)
 {
 	struct sockaddr_un address;
 
-	if (channel->connected_by == getpid())
+	if (channel->connected_by == getpid() && pc_own_fd_is_intact(channel->socket))
 		return 0;
 	pc_channel_close(channel);
 
@@ -112,7 +107,7 @@ int pc_channel_connect(struct pc_channel *channel)
 	if (r < 0)
 		return r;
 
-	channel->socket = channel->is_hidden ? pc_fd_adopt(pc_move_fd(&fd)) : pc_move_fd(&fd);
+	channel->socket = pc_own_fd_adopt(pc_move_fd(&fd));
 	channel->connected_by = getpid();
 	return 0;
 }
@@ -120,14 +115,15 @@ int pc_channel_connect(struct pc_channel *channel)
 static int receive_all(const struct pc_channel *channel, void *data, size_t size,
                        struct pc_fds *fds)
 {
-	struct pollfd input = { .fd = channel->socket, .events = POLLIN };
+	struct pollfd input = { .fd = channel->socket.number, .events = POLLIN };
 	uint64_t deadline_ns = deadline_of(channel);
 
 	for (size_t done = 0; done < size;) {
 		if (TEMP_FAILURE_RETRY(poll(&input, 1, ms_until(deadline_ns))) == 0)
 			return fail_no_answer(channel);
 
-		ssize_t got = pc_receive(channel->socket, (char *)data + done, size - done, fds);
+		ssize_t got =
+			pc_receive(channel->socket.number, (char *)data + done, size - done, fds);
 		if (got == -EMFILE)
 			return pc_fail(-EMFILE,
 			               "too many open files; raise the limit with 'ulimit -n'");
@@ -195,7 +191,7 @@ static int exchange(struct pc_channel *channel, const Pcd__Request *request, Pcd
                     struct pc_fds *fds)
 {
 	int r = pc_channel_connect(channel);
-	int unseen = r < 0 ? r : send_request(channel->socket, request);
+	int unseen = r < 0 ? r : send_request(channel->socket.number, request);
 	if (unseen < 0)
 		return unseen;
 

@@ -1,18 +1,27 @@
 /* A blocking connection to the daemon. Private to the library and pcctl. */
 #pragma once
 
+#include "libclient/support/own_fd.h"
 #include "proto/passing.h"
 
-/* Start from zero. It connects on first use, and again after a restart or in a forked child. */
+/*
+ * Start from zero. It connects on first use, and again after a restart, in a forked child, or once
+ * the program has closed its socket.
+ */
 struct pc_channel {
-	int socket;
-	pid_t connected_by; /* 0 when closed */
-	int patience_s;     /* for each reply; 0 for the default */
-	bool is_hidden; /* its descriptor keeps clear of the program's, and of forked children */
+	struct pc_own_fd socket;
+	pid_t connected_by;
+	int patience_s; /* for each reply; 0 for the default */
 	uint64_t epoch; /* of the daemon that first answered */
 };
 
 const char *pc_socket_path(void);
+
+/* Whether a failure says nothing of the request, which may succeed once the daemon is back. */
+static inline bool pc_daemon_is_away(int error)
+{
+	return error == -ECONNREFUSED || error == -ETIMEDOUT;
+}
 
 int pc_channel_connect(struct pc_channel *channel);
 void pc_channel_close(struct pc_channel *channel);

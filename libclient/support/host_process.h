@@ -18,13 +18,6 @@ void *pc_alloc_unforked(size_t size);
 /* getpid() without a system call, to tell a handle that came through fork(). */
 pid_t pc_process_id(void);
 
-/*
- * Takes a descriptor that a forked child should not keep, and returns its new number. That is far
- * from the low ones, which a program may close behind our back and then use for something else.
- */
-int pc_fd_adopt(int fd);
-void pc_fd_disown(int fd);
-
 /* A copy that lasts for ever. Equal texts share one. On failure it is pc_no_memory_text. */
 const char *pc_intern(const char *text);
 extern const char pc_no_memory_text[];

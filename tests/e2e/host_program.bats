@@ -30,3 +30,66 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	pcctl report --json out again >merged
 	region_holds merged step/solve '.abandoned == 4000'
 }
+
+# The two ways in which the library's numbers become the program's.
+takeovers=("close-all take-numbers free" "take-numbers open")
+
+@test "descriptors that have become the program's are left alone, and regions count again" {
+	ulimit -n 4096
+	for fast in yes no; do
+		start_pcd '[access]' "fast_reads = $fast"
+		for takeover in "${takeovers[@]}"; do
+			read -ra steps <<<"$takeover"
+			marked=$PLAIN/bin/marked run -0 stat_marked begin-phase p begin before faults 100 end before \
+				"${steps[@]}" child check-numbers 'done' begin after faults 200 end after end-phase p check-numbers
+			[[ ${lines[0]} == [1-9]*" intact" && ${lines[1]} == "${lines[0]}" ]]
+			region_faults out before 100
+			region_faults out after 200
+			holds out 'all(.regions[]; .calls == 1 and .counts[0].status == "exact")'
+		done
+		stop_pcd
+	done
+}
+
+@test "only the calls that were open when the descriptors went are partial" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked begin outer begin before faults 100 end before begin during close-all \
+		faults 1000 end during begin after faults 200 end after end outer
+	holds out '[.regions[].counts[0].status] == ["partial", "exact", "partial", "exact"]'
+	region_holds out outer '.counts[0].reason | contains("closed the library")'
+	region_faults out outer 300 100
+	region_faults out outer/after 200
+
+	# A task that was not running has lost nothing.
+	marked=$PLAIN/bin/marked stat_marked task 1 begin t faults 100 task 0 close-all task 1 faults 200 end t
+	region_faults out t 300
+	region_holds out t '.counts[0].status == "exact"'
+}
+
+@test "a thread does not take another thread's new descriptors for its own" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked begin a end a close-all task 1 begin b task 0 close-all \
+		threads 1 begin other faults 5000 end other 'done' begin a faults 100 end a
+	region_faults out a 100
+	region_faults out other 5000
+}
+
+@test "sets and sessions leave the program's descriptors alone too" {
+	ulimit -n 4096
+	start_pcd
+	export PC_EVENTS=page-faults
+	for takeover in "${takeovers[@]}"; do
+		read -ra steps <<<"$takeover"
+		run -0 alice "$PLAIN/bin/marked" start-session start-set thread faults 100 "${steps[@]}" stop-set \
+			start-set thread faults 300 stop-set stop-session check-numbers
+		holds <(echo "${lines[0]}") '.counts[0].status == "partial"'
+		holds <(echo "${lines[1]}") '.counts[0] | .status == "exact" and .value >= 300 and .value < 310'
+		holds <(echo "${lines[2]}") '.counts[0] | .status == "exact" and .value >= 400'
+	done
+}
+
+@test "a program that has no stdout does not print into the library's socket" {
+	start_pcd
+	VERBOSE=1 alice "$PLAIN/bin/marked" start-session end stray read-session stop-session >&-
+	run -1 grep refused pcd.log
+}

@@ -56,7 +56,7 @@ check_nested() {
 		(.["context-switches"].value | . >= 200 and . < 300) and .["page-faults"].value >= 1000'
 }
 
-@test "the hot path makes no system call but one read" {
+@test "the hot path makes no system call but a read, and the check of its descriptor" {
 	start_pcd
 	marked=$PLAIN/bin/marked stat_marked begin first end first forbid-calls but-read \
 		many-names 100 repeat 1000 begin a begin b end b end a 'done' _exit 0
@@ -230,9 +230,6 @@ check_nested() {
 	stat_marked threads 6 begin a faults 1000 end a repeat 1 switches 3000
 	region_holds out a '.calls == 6 and (.counts[0] | .status == "partial" and (.reason | contains("quota")))
 		and any(.threads[]; .counts[0].value == null)'
-
-	stat_marked begin a faults 100 end a close-all begin a faults 100 end a
-	region_holds out a '.calls == 2 and .counts[0].status == "partial"'
 }
 
 @test "thousands of short threads take bounded memory, and lose nothing" {

@@ -1,9 +1,12 @@
 /* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
 #include <err.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -137,8 +140,11 @@ static char **forbid_calls(char **rest)
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
 
 	seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(exit_group), 0);
-	if (strcmp(*rest, "but-read") == 0)
+	if (strcmp(*rest, "but-read") == 0) {
 		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(read), 0);
+		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
+		                 SCMP_A1(SCMP_CMP_EQ, PERF_EVENT_IOC_ID, 0));
+	}
 	if (seccomp_load(filter) < 0)
 		abort();
 	return rest + 1;
@@ -191,6 +197,41 @@ static char **close_all(char **rest)
 	return rest;
 }
 
+enum {
+	TAKEN_MAX = 1200,
+};
+
+static const char bait[] =
+	"the program's own data, which is longer than any group's counts........";
+static bool is_taken[TAKEN_MAX];
+
+/* Puts one pipe, which holds the bait, under the numbers that are open, or else under all the free.
+ */
+static char **take_numbers(char **rest)
+{
+	bool wants_open = strcmp(*rest, "open") == 0;
+	int ends[2];
+
+	if (pipe(ends) < 0 || write(ends[1], bait, sizeof(bait)) < 0)
+		abort();
+	for (int fd = ends[1] + 1; fd < TAKEN_MAX; fd++)
+		if ((fcntl(fd, F_GETFD) >= 0) == wants_open)
+			is_taken[fd] = dup2(ends[0], fd) == fd;
+	return rest + 1;
+}
+
+static char **check_numbers(char **rest)
+{
+	int n_taken = 0;
+
+	for (int fd = 0, unread = 0; fd < TAKEN_MAX; n_taken += is_taken[fd++])
+		if (is_taken[fd] && (ioctl(fd, FIONREAD, &unread) < 0 || unread != sizeof(bait)))
+			errx(1, "descriptor %d was closed, read or written", fd);
+	printf("%d intact\n", n_taken);
+	fflush(stdout);
+	return rest;
+}
+
 static char **change_folder(char **rest)
 {
 	if (chdir(*rest) < 0)
@@ -218,7 +259,9 @@ const struct step *more_steps(void)
 		{ "allocate", allocate },
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
 		{ "close-all", close_all },
-		{ "cd", change_folder }, /* FOLDER */
+		{ "take-numbers", take_numbers },   /* open or free */
+		{ "check-numbers", check_numbers }, /* that those are untouched */
+		{ "cd", change_folder },            /* FOLDER */
 		{ 0 },
 	};
 
