@@ -16,7 +16,6 @@ enum {
 	/* Descriptors stay charged until their thread ends. After these, the daemon counts for it.
 	 */
 	IMPORTED_FDS_MAX = 1024,
-	RETRY_MS = 100,
 };
 
 static int describe_events(struct pc_self_counters *counters, struct pc_event_rows rows)
@@ -276,7 +275,7 @@ static int open_sources(struct pc_self_counters *counters)
 	close_sources(counters);
 	pc_error_point_to(reason);
 	counters->outage = pc_daemon_is_away(r) ? PC_GAP_NO_DAEMON : PC_GAP_NONE;
-	counters->next_try_ns = pc_now_ns() + RETRY_MS * PC_NS_PER_MS;
+	counters->next_try_ns = pc_now_ns() + PC_RETRY_MS * PC_NS_PER_MS;
 	if (!counters->outage)
 		counters->partial_reason = reason;
 	return r;
@@ -298,7 +297,7 @@ static bool resume_session(struct pc_self_counters *counters)
 	if (r == 0)
 		counters->outage = PC_GAP_NONE;
 	else
-		counters->next_try_ns = pc_now_ns() + RETRY_MS * PC_NS_PER_MS;
+		counters->next_try_ns = pc_now_ns() + PC_RETRY_MS * PC_NS_PER_MS;
 	return r != -ESRCH;
 }
 

@@ -2,6 +2,15 @@
 
 #include "proto/text.h"
 
+/* The first reason stands. */
+static void note_partial_reason(struct pc_record *root, const char *reason)
+{
+	if (!*reason || (*root->name && strcmp(root->name, PC_REASON_SOME_GAP) != 0))
+		return;
+	snprintf(root->name + 1, sizeof(root->name) - 1, "%s", reason + 1);
+	__atomic_store_n(root->name, *reason, __ATOMIC_RELEASE);
+}
+
 int pc_cursor_open(struct pc_cursor *cursor, struct pc_shm_writer *writer, enum pc_record_kind kind)
 {
 	struct pc_record *root = pc_shm_writer_take_tree(writer, kind);
@@ -15,6 +24,9 @@ int pc_cursor_open(struct pc_cursor *cursor, struct pc_shm_writer *writer, enum 
 	*cursor = (struct pc_cursor){
 		.open = root, .root = root, .writer = writer, .n_events = writer->n_events
 	};
+	if (writer->is_late)
+		note_partial_reason(
+			root, "pcd did not answer at first, so the earliest calls are missing");
 	for (uint64_t calls = 0; calls < 2; calls++)
 		cursor->totals_at[calls] =
 			(size_t)((char *)pc_record_totals(root, cursor->n_events, calls) -
@@ -29,15 +41,6 @@ void pc_cursor_close(struct pc_cursor *cursor)
 	if (cursor->root)
 		pc_shm_writer_return_tree(cursor->writer, cursor->root);
 	*cursor = (struct pc_cursor){ 0 };
-}
-
-/* The first reason stands. */
-static void note_partial_reason(struct pc_record *root, const char *reason)
-{
-	if (!*reason || (*root->name && strcmp(root->name, PC_REASON_SOME_GAP) != 0))
-		return;
-	snprintf(root->name + 1, sizeof(root->name) - 1, "%s", reason + 1);
-	__atomic_store_n(root->name, *reason, __ATOMIC_RELEASE);
 }
 
 static void note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap)

@@ -7,9 +7,10 @@
 #include <sys/stat.h>
 
 #include "libclient/regions/shm_writer.h"
+#include "libclient/requests/read.h"
+#include "libclient/requests/sessions.h"
 #include "libclient/results/region_sums.h"
 #include "libclient/results/to_json.h"
-#include "libclient/sessions/session.h"
 #include "libclient/support/folder_lock.h"
 #include "libclient/support/reentry.h"
 #include "libclient/support/whole_file.h"
@@ -88,23 +89,6 @@ static int make_result(const struct pc_shm_writer *writer, struct pc_arena *aren
 	return pc_region_sums_finish(&sums, result);
 }
 
-/* Fails with -ESRCH if the daemon no longer has this process's table. A new daemon reuses ids. */
-static int find_own_session(const struct pc_shm_writer *writer, struct pc_session **ret)
-{
-	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
-
-	int r = pc_session_find(phrase("%" PRIu64, writer->session).text, &session);
-	if (r != 0)
-		return r == -ENOMEM ? r : -ESRCH;
-
-	const struct pc_session_info *found = &session->info;
-	if (found->role != PC_ROLE_REGIONS || found->target.pids.size != 1 ||
-	    found->target.pids.items[0] != getpid())
-		return -ESRCH;
-	*ret = PC_MOVE(session);
-	return 0;
-}
-
 static void warn_unwritten(const struct pc_shm_writer *writer, const char *what, int error,
                            bool is_kept)
 {
@@ -138,14 +122,17 @@ void pc_report_file_write(void)
 {
 	PC_INSIDE;
 	const struct pc_shm_writer *writer = pc_shm_writer_if_any();
-	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_session_info session = { 0 };
 	struct pc_result *result = NULL;
 
 	if (!writer)
 		return;
-	bool is_kept = find_own_session(writer, &session) != -ESRCH;
-	bool is_collected = session && session->info.is_collected;
+	/* A new daemon reuses ids, and the epoch keeps it from taking ours for one of those. */
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { .epoch = writer->epoch };
+	int found = pc_request_find(&channel, writer->session, NULL, &arena, &session);
+	bool is_kept = found != -ESRCH && found != -ECONNREFUSED,
+	     is_collected = session.is_collected;
 	bool wants_own = writer->was_asked_for_file || (!is_collected && !writer->is_for_papi);
 
 	int r = wants_own || pc_papi_writer ? make_result(writer, &arena, &result) : 0;
@@ -156,6 +143,6 @@ void pc_report_file_write(void)
 
 	bool has_failed = wants_own && write_own(writer, result, is_kept) < 0;
 	has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
-	if (session && !is_collected && !has_failed)
-		pc_session_stop(session, NULL);
+	if (found == 0 && !is_collected && !has_failed)
+		pc_request_stop(&channel, writer->session);
 }

@@ -119,7 +119,6 @@ static int map_table(struct pc_shm_writer *writer, const struct pc_session_info 
 
 	writer->table = table;
 	writer->n_events = session->rows.size;
-	writer->session = session->id;
 	snprintf(writer->note, sizeof(writer->note), "%s",
 	         session->notes.size ? session->notes.items[0] : "");
 	return 0;
@@ -162,6 +161,8 @@ static int open_table(struct pc_shm_writer *writer)
 		return r;
 	}
 
+	writer->session = session.id;
+	writer->epoch = channel.epoch;
 	snprintf(writer->events, sizeof(writer->events), "%s",
 	         session.formulas.size ? session.events : start.options.events);
 	note_output(writer);
@@ -178,20 +179,31 @@ static void alloc_writer(void)
 	the_writer = pc_alloc_unforked(sizeof(struct pc_shm_writer));
 }
 
+static bool should_try(const struct pc_shm_writer *writer)
+{
+	return !writer->state ||
+	       (writer->state == -ETIMEDOUT && pc_now_ns() >= writer->next_try_ns);
+}
+
+/* Whatever becomes of a daemon that did not answer, the first failure is the one to report. */
 static void start(struct pc_shm_writer *writer)
 {
 	PC_INSIDE;
 
 	pthread_mutex_lock(&writer->lock);
-	if (!writer->state) {
+	if (should_try(writer)) {
 		int state = open_table(writer);
 
-		if (state < 0) {
+		if (state < 0 && !writer->state) {
 			snprintf(writer->failure, sizeof(writer->failure), "%s",
 			         pc_error_message());
-			pc_warn(PC_TOPIC_FAILURE, "regions are not counted: %s", writer->failure);
+			pc_warn(PC_TOPIC_FAILURE, "regions are not counted%s: %s",
+			        state == -ETIMEDOUT ? " for now" : "", writer->failure);
 		}
-		writer->state = state;
+		writer->is_late = writer->state;
+		writer->next_try_ns = pc_now_ns() + PC_RETRY_MS * PC_NS_PER_MS;
+		if (!writer->is_late || !pc_daemon_is_away(state))
+			writer->state = state;
 	}
 	pthread_mutex_unlock(&writer->lock);
 }
@@ -207,7 +219,7 @@ int pc_shm_writer_get(struct pc_shm_writer **ret)
 	struct pc_shm_writer *writer = the_writer;
 	if (!writer)
 		return pc_fail_no_memory();
-	if (!writer->state)
+	if (should_try(writer))
 		start(writer);
 
 	int state = writer->state;

@@ -14,10 +14,12 @@ struct pc_shm_writer {
 		state; /* 0 before the first use, then 1, or the negative errno of the failure */
 	pthread_mutex_t lock;
 	char failure[PC_MESSAGE_SIZE];
+	_Atomic uint64_t next_try_ns;
+	bool is_late; /* the daemon did not answer at first, so calls have been missed */
 
 	struct pc_table_header *table;
 	size_t n_events; /* the table's copy is open to the program's stray writes */
-	uint64_t session;
+	uint64_t session, epoch;
 	uint64_t started_date_ns;
 	uint64_t started_ns;
 	char note[PC_MESSAGE_SIZE]; /* what the default events lack */
@@ -31,7 +33,8 @@ struct pc_shm_writer {
 	struct pc_record *idle_threads, *idle_tasks; /* linked through successor */
 };
 
-/* Sets the table up on the first call. If that fails, it warns once, and then fails quickly. */
+/* Sets the table up on the first call. If that fails, it warns once, and then fails quickly. It
+ * tries again from time to time only if the daemon did not answer. */
 int pc_shm_writer_get(struct pc_shm_writer **ret);
 
 /* NULL unless this process has a table. */

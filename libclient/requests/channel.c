@@ -3,7 +3,9 @@
 #include <pcclient.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "libclient/requests/liveness.h"
 #include "libclient/requests/wire.h"
 #include "libclient/support/host_process.h"
 #include "proto/bounds.h"
@@ -44,27 +46,76 @@ static uint64_t deadline_of(const struct pc_channel *channel)
 	return pc_now_ns() + (uint64_t)patience_of(channel) * PC_NS_PER_S;
 }
 
-static int ms_until(uint64_t deadline_ns)
+/* pcctl's user, and whoever names a patience, would rather wait. */
+static bool heeds_silence(const struct pc_channel *channel)
+{
+	return !channel->patience_s && !pc_host_is_pcctl;
+}
+
+/* How long to wait before the next call of check_patience(). */
+static int next_wait_ms(uint64_t deadline_ns)
 {
 	uint64_t now = pc_now_ns();
 
-	return deadline_ns > now ? (int)((deadline_ns - now) / PC_NS_PER_MS) : 0;
+	return deadline_ns > now
+	               ? (int)MIN((deadline_ns - now) / PC_NS_PER_MS + 1, PC_PING_AFTER_MS)
+	               : 0;
 }
 
-static int fail_no_answer(const struct pc_channel *channel)
+static int fail_no_answer(int seconds)
 {
 	return pc_fail(-ETIMEDOUT, "the pcd at %s gave no answer in %d seconds; see its log",
-	               pc_quote(pc_socket_path()).text, patience_of(channel));
+	               pc_quote(pc_socket_path()).text, seconds);
 }
 
-/* It waits while the listener's backlog is full. A timeout of 0 would be none. */
-static int connect_by(int fd, const struct sockaddr_un *address, int length, uint64_t deadline_ns)
+static int check_silence(const struct pc_channel *channel)
 {
-	int ms = ms_until(deadline_ns);
-	struct timeval left = { ms / 1000, ms % 1000 * 1000L + 1 };
+	return heeds_silence(channel) && pc_daemon_is_silent()
+	               ? fail_no_answer(PC_SILENT_AFTER_MS / 1000)
+	               : 0;
+}
 
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &left, sizeof(left));
-	return connect(fd, (const struct sockaddr *)address, (socklen_t)length);
+static int check_patience(const struct pc_channel *channel, uint64_t deadline_ns)
+{
+	if (pc_now_ns() >= deadline_ns)
+		return fail_no_answer(patience_of(channel));
+	if (heeds_silence(channel))
+		pc_liveness_ping();
+	return check_silence(channel);
+}
+
+/* It waits while the listener's backlog is full. */
+static int connect_to(const struct pc_channel *channel, int fd, const struct sockaddr_un *address,
+                      int length)
+{
+	uint64_t deadline_ns = deadline_of(channel);
+	int r = 0;
+
+	while (r == 0) {
+		/* A timeout of 0 would be none. */
+		struct timeval wait = { .tv_usec = next_wait_ms(deadline_ns) * 1000L + 1 };
+
+		setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof(wait));
+		if (connect(fd, (const struct sockaddr *)address, (socklen_t)length) == 0)
+			return 0;
+		if (errno != EAGAIN && errno != EINTR)
+			return pc_fail(
+				-ECONNREFUSED,
+				"no pcd at %s (%m); start it, or set PC_SOCKET to its socket",
+				pc_quote(pc_socket_path()).text);
+		r = check_patience(channel, deadline_ns);
+	}
+	return r;
+}
+
+static int await_input(const struct pc_channel *channel, uint64_t deadline_ns)
+{
+	struct pollfd input = { .fd = channel->socket.number, .events = POLLIN };
+	int r = 0;
+
+	while (r == 0 && poll(&input, 1, next_wait_ms(deadline_ns)) <= 0)
+		r = check_patience(channel, deadline_ns);
+	return r;
 }
 
 /* Anyone can take an abstract name that has come free, and would then share our region table. */
@@ -96,14 +147,9 @@ int pc_channel_connect(struct pc_channel *channel)
 	if (fd < 0)
 		return pc_fail(pc_errno(), "cannot open a socket to pcd: %m");
 
-	uint64_t deadline_ns = deadline_of(channel);
-	if (TEMP_FAILURE_RETRY(connect_by(fd, &address, length, deadline_ns)) < 0)
-		return errno == EAGAIN ? fail_no_answer(channel)
-		                       : pc_fail(-ECONNREFUSED,
-		                                 "no pcd at %s (%m); start it, or set PC_SOCKET to "
-		                                 "its socket",
-		                                 pc_quote(pc_socket_path()).text);
-	int r = *address.sun_path ? 0 : check_listener(fd);
+	int r = connect_to(channel, fd, &address, length);
+	if (r == 0 && !*address.sun_path)
+		r = check_listener(fd);
 	if (r < 0)
 		return r;
 
@@ -115,12 +161,12 @@ int pc_channel_connect(struct pc_channel *channel)
 static int receive_all(const struct pc_channel *channel, void *data, size_t size,
                        struct pc_fds *fds)
 {
-	struct pollfd input = { .fd = channel->socket.number, .events = POLLIN };
 	uint64_t deadline_ns = deadline_of(channel);
 
 	for (size_t done = 0; done < size;) {
-		if (TEMP_FAILURE_RETRY(poll(&input, 1, ms_until(deadline_ns))) == 0)
-			return fail_no_answer(channel);
+		int r = await_input(channel, deadline_ns);
+		if (r < 0)
+			return r;
 
 		ssize_t got =
 			pc_receive(channel->socket.number, (char *)data + done, size - done, fds);
@@ -190,7 +236,9 @@ static int send_request(int socket, const Pcd__Request *request)
 static int exchange(struct pc_channel *channel, const Pcd__Request *request, Pcd__Reply **ret,
                     struct pc_fds *fds)
 {
-	int r = pc_channel_connect(channel);
+	int r = check_silence(channel);
+	if (r == 0)
+		r = pc_channel_connect(channel);
 	int unseen = r < 0 ? r : send_request(channel->socket.number, request);
 	if (unseen < 0)
 		return unseen;
@@ -224,6 +272,7 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
 		r = exchange(channel, &stamped, &reply, fds);
 	if (r != 0 || !reply)
 		return r < 0 ? r : -ECONNREFUSED;
+	pc_liveness_confirm();
 	if (!channel->epoch)
 		channel->epoch = reply->epoch;
 

@@ -17,6 +17,10 @@ struct pc_channel {
 
 const char *pc_socket_path(void);
 
+enum {
+	PC_RETRY_MS = 100, /* between tries to reach a daemon that is away */
+};
+
 /* Whether a failure says nothing of the request, which may succeed once the daemon is back. */
 static inline bool pc_daemon_is_away(int error)
 {

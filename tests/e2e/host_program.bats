@@ -93,3 +93,51 @@ takeovers=("close-all take-numbers free" "take-numbers open")
 	VERBOSE=1 alice "$PLAIN/bin/marked" start-session end stray read-session stop-session >&-
 	run -1 grep refused pcd.log
 }
+
+# Each connection that the daemon has yet to accept is a wait, or the process's one ping.
+waiting_connections() {
+	awk -v path="$PC_SOCKET" '$6 == "02" && $8 == path' /proc/net/unix | wc -l
+}
+
+@test "a daemon that hangs costs one wait, and counting resumes when it returns" {
+	for fast in yes no; do
+		rm -f ready go returned out
+		start_pcd '[access]' "fast_reads = $fast"
+		PC_EVENTS=page-faults PC_OUTPUT=out spawn $ALICE "$PLAIN/bin/marked" begin first end first ready ready await go \
+			threads 1 begin hung end hung 'done' threads 8 begin hung end hung 'done' begin-phase p end-phase p \
+			child begin lost end lost 'done' \
+			threads 1 begin around ready hung await returned begin back faults 500 end back end around 'done' 2>err
+		eventually test -s ready
+		kill -STOP "$daemon"
+		touch go
+		eventually test -s hung
+		waits=$(waiting_connections)
+		kill -CONT "$daemon"
+		[ "$waits" = 2 ]
+		alice pcctl list
+		sleep 0.2 # the library's pause between two tries
+		touch returned
+		wait "$pid"
+
+		region_holds out hung '.calls == 9 and (.counts[0] | .status == "not-counted" and (.reason | contains("did not answer")))'
+		region_holds out around '.counts[0].status == "partial"'
+		region_holds out around/back '.counts[0].status == "exact"'
+		region_faults out around/back 500
+		stop_pcd
+		rm hung
+	done
+}
+
+@test "a program that starts while the daemon hangs picks up later, and says what it missed" {
+	start_pcd
+	kill -STOP "$daemon"
+	PC_EVENTS=page-faults PC_OUTPUT=out spawn $ALICE marked begin a end a ready ready await go begin a faults 500 end a 2>err
+	eventually test -s ready
+	kill -CONT "$daemon"
+	alice pcctl list
+	sleep 0.2 # the library's pause between two tries
+	go_and_wait
+	contains "$(cat err)" "regions are not counted for now: the pcd at $PC_SOCKET gave no answer in 3 seconds"
+	region_faults out a 500
+	region_holds out a '.calls == 1 and (.counts[0] | .status == "partial" and (.reason | contains("earliest calls")))'
+}

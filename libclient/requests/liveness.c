@@ -1,0 +1,91 @@
+#include "libclient/requests/liveness.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "libclient/requests/wire.h"
+#include "proto/frame.h"
+
+static _Atomic uint64_t pinged_ns; /* 0 unless a ping is under way */
+static struct pc_own_fd connection;
+
+/* It holds the pid of its holder, so that a forked child can tell that it is free. */
+static _Atomic pid_t lock;
+
+static void take_lock(void)
+{
+	pid_t self = getpid();
+
+	while (atomic_exchange(&lock, self) == self)
+		sched_yield();
+}
+
+static void forget_ping(void)
+{
+	pc_own_fd_close(&connection);
+	pinged_ns = 0;
+}
+
+/* While the listener's backlog is full, the ping stays under way, and is sent on a later look. */
+static void send_ping(void)
+{
+	Pcd__InfoRequest ping = PCD__INFO_REQUEST__INIT;
+	Pcd__Request request = PCD__REQUEST__INIT;
+	struct sockaddr_un address;
+	size_t size = 0;
+
+	request.kind_case = PCD__REQUEST__KIND_INFO;
+	request.info = &ping;
+	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&request.base, &size);
+	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int length = pc_socket_address(pc_socket_path(), &address);
+
+	pc_own_fd_close(&connection);
+	if (!frame || fd < 0 || length < 0)
+		return;
+	if (connect(fd, (struct sockaddr *)&address, (socklen_t)length) < 0) {
+		if (errno != EAGAIN)
+			forget_ping();
+		return;
+	}
+	pc_send(fd, frame, size, NULL);
+	connection = pc_own_fd_adopt_inheritable(pc_move_fd(&fd));
+}
+
+void pc_liveness_ping(void)
+{
+	take_lock();
+	if (!pinged_ns) {
+		pinged_ns = pc_now_ns();
+		send_ping();
+	}
+	lock = 0;
+}
+
+void pc_liveness_confirm(void)
+{
+	if (!pinged_ns)
+		return;
+	take_lock();
+	forget_ping();
+	lock = 0;
+}
+
+bool pc_daemon_is_silent(void)
+{
+	if (!pinged_ns)
+		return false;
+
+	take_lock();
+	if (pinged_ns && !pc_own_fd_is_intact(connection))
+		send_ping();
+	/* The answer is never read, since a parent and its children may all be looking for it. */
+	if (connection.identity && poll(&(struct pollfd){ connection.number, POLLIN, 0 }, 1, 0) > 0)
+		forget_ping();
+	bool is_silent =
+		pinged_ns &&
+		pc_now_ns() - pinged_ns >= (PC_SILENT_AFTER_MS - PC_PING_AFTER_MS) * PC_NS_PER_MS;
+	lock = 0;
+	return is_silent;
+}
