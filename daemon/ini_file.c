@@ -3,12 +3,16 @@
 #include <ini.h>
 #include <string.h>
 
+#include "daemon/ini_value.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 struct reading {
 	struct ini_reader *reader;
 	FILE *file;
+	char *chunk; /* up to the next LF */
+	size_t room;
+	char *rest;        /* the chunk's further lines, or NULL */
 	unsigned bad_line; /* the first; the thread's error message says what is wrong with it */
 	char section[INI_MAX_LINE];
 };
@@ -26,60 +30,126 @@ static int enter_section(struct reading *reading, char *line)
 	return reader->on_section ? reader->on_section(reader, name) : 0;
 }
 
-/* Drops indentation, which inih takes for a continued value, and comments of any length. */
-static int tidy_line(struct reading *reading, char *line, size_t length, char *out, size_t size)
+/* As web pages and word processors leave them. Those of no width go, and the rest become plain. */
+static bool replace_unusual_spaces(char *line)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	static const char *const wide[] = { "\u00a0", "\u2002", "\u2003", "\u2007",
+		                            "\u2009", "\u200a", "\u202f", "\u3000" };
+	static const char *const invisible[] = { "\ufeff", "\u200b", "\u200e", "\u2060", "\u00ad" };
+	bool had_any = false;
+	char *kept = line;
 
-	if (strlen(line) != length)
-		return pc_fail(-EINVAL, "this is not UTF-8 text; save the file as UTF-8");
-	if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-		line += strlen(byte_order_mark);
-	/* Such a file is one line, and so may all be taken for a comment. */
-	if (strchr(pc_text_trim(line), '\r'))
-		return pc_fail(-EINVAL, "lines end with a bare CR; save the file with LF or CRLF");
-	line[strcspn(line, ";#")] = '\0';
+	for (size_t length; *line; line += length) {
+		if ((length = pc_text_starts_with_any(line, wide, PC_LENGTH(wide)))) {
+			*kept++ = ' ';
+			had_any = true;
+		} else if (!(length = pc_text_starts_with_any(line, invisible,
+		                                              PC_LENGTH(invisible)))) {
+			*kept++ = *line;
+			length = 1;
+		}
+	}
+	*kept = '\0';
+	return had_any;
+}
+
+/* The next ; or # that is not in a quoted item, or else the line's end. */
+static char *next_comment_sign(char *line)
+{
+	char *at = line;
+
+	while (*at && *at != ';' && *at != '#') {
+		size_t quoted = at == line || strchr(" \t=:,", at[-1]) ? ini_quoted_length(at) : 0;
+
+		at += quoted ? quoted : 1;
+	}
+	return at;
+}
+
+static bool may_separate(const char *line, const char *sign)
+{
+	return *sign == ';' && sign > line && !strchr(" \t=", sign[-1]) && sign[1] != ';';
+}
+
+/* Cuts the comment off. Returns what followed a semicolon that may have been a separator. */
+static const char *cut_comment(char *line)
+{
+	char *first = next_comment_sign(line), *last = first;
+
+	while (may_separate(line, last))
+		last = next_comment_sign(last + 1);
+	*last = *first = '\0';
+	if (first == last)
+		return "";
+	return *pc_text_trim(first + 1) ? first + 1 : "";
+}
+
+/* Windows-1252's quotes and no-break space, which would otherwise become part of a name. */
+static bool has_legacy_punctuation(const char *line)
+{
+	char escaped[INI_MAX_LINE];
+
+	return strpbrk(line, "\x91\x92\x93\x94\xa0") &&
+	       pc_text_escape(line, PC_ESCAPE_INVALID, escaped, sizeof(escaped)) &&
+	       strcmp(line, escaped) != 0;
+}
+
+static int fail_not_utf8(void)
+{
+	return pc_fail(-EINVAL, "this is not UTF-8 text; save the file as UTF-8");
+}
+
+/* Drops indentation, which inih takes for a continued value, and comments of any length. */
+static int tidy_line(struct reading *reading, char *line, char *out, size_t size)
+{
+	struct ini_reader *reader = reading->reader;
+
+	reader->had_unusual_space = !pc_text_is_ascii(line) && replace_unusual_spaces(line);
+	reader->after_semicolon = cut_comment(line);
 	line = pc_text_trim(line);
 
 	if (strlen(line) + 2 > size)
 		return pc_fail(-EINVAL, "the line is longer than %zu characters", size - 2);
+	if (has_legacy_punctuation(line))
+		return fail_not_utf8();
 	snprintf(out, size, "%s", *line == '[' ? "" : line);
 	return *line == '[' ? enter_section(reading, line) : 0;
+}
+
+/* Returns 0 at the file's end. */
+static int read_chunk(struct reading *reading)
+{
+	ssize_t length = getline(&reading->chunk, &reading->room, reading->file);
+
+	if (length < 0)
+		return 0;
+	if (strlen(reading->chunk) != (size_t)length)
+		return fail_not_utf8();
+	while (length && strchr("\r\n", reading->chunk[length - 1]))
+		reading->chunk[--length] = '\0';
+	reading->rest = reading->chunk;
+	return 1;
 }
 
 static char *next_line(char *out, int size, void *data)
 {
 	struct reading *reading = data;
-	PC_AUTO(free) char *line = NULL;
-	size_t room = 0;
 
-	ssize_t length = reading->bad_line ? -1 : getline(&line, &room, reading->file);
-	if (length < 0)
+	int r = reading->bad_line ? 0 : reading->rest ? 1 : read_chunk(reading);
+	if (r == 0)
 		return NULL;
 	reading->reader->line++;
-	if (tidy_line(reading, line, (size_t)length, out, (size_t)size) < 0)
+	if (r < 0 || tidy_line(reading, strsep(&reading->rest, "\r"), out, (size_t)size) < 0)
 		reading->bad_line = reading->reader->line;
 	return reading->bad_line ? NULL : out;
-}
-
-static const char *unquote(const char *value, char copy[INI_MAX_LINE])
-{
-	size_t length = strlen(value);
-
-	if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
-		return value;
-	snprintf(copy, INI_MAX_LINE, "%.*s", (int)length - 2, value + 1);
-	return copy;
 }
 
 static int on_entry(void *data, const char *section, const char *key, const char *value)
 {
 	struct reading *reading = data;
-	char copy[INI_MAX_LINE];
 
 	(void)section;
-	if (reading->reader->on_entry(reading->reader, reading->section, key,
-	                              unquote(value, copy)) < 0)
+	if (reading->reader->on_entry(reading->reader, reading->section, key, value) < 0)
 		reading->bad_line = reading->reader->line;
 	return !reading->bad_line;
 }
@@ -90,6 +160,7 @@ int ini_read_stream(struct ini_reader *reader, FILE *file)
 	struct pc_quoted path = pc_quote(reader->path);
 	unsigned malformed = (unsigned)ini_parse_stream(next_line, &reading, on_entry, &reading);
 
+	free(reading.chunk);
 	if (ferror(file))
 		return pc_fail(-EIO, "cannot read %s: %m", path.text);
 	if (malformed && malformed != reading.bad_line)

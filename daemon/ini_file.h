@@ -1,4 +1,7 @@
-/* INI files as people save them: indentation, CRLF, a byte order mark, quotes, ; and # comments. */
+/*
+ * INI files as people save them: indentation, any line ends, a byte order mark, no-break spaces,
+ * and ; and # comments. ini_value.h takes a value's quotes and lists apart.
+ */
 #pragma once
 
 #include "proto/base.h"
@@ -6,11 +9,17 @@
 /* A callback that fails sets the error message, and the file's name and line go in front of it. */
 struct ini_reader {
 	const char *path;
-	unsigned line;
 	int (*on_section)(struct ini_reader *reader, const char *name); /* may be NULL */
 	int (*on_entry)(struct ini_reader *reader, const char *section, const char *key,
 	                const char *value);
 	void *data;
+
+	/* About the line at hand. */
+	unsigned line;
+	bool had_unusual_space; /* such as a no-break space, which is a plain one by now */
+	/* The b of "a;b" or "a; b", which may be no comment but more of the value. Or else empty.
+	 */
+	const char *after_semicolon;
 };
 
 int ini_read_stream(struct ini_reader *reader, FILE *file);

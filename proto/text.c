@@ -79,6 +79,21 @@ bool pc_text_is_printable(const char *text)
 	return true;
 }
 
+bool pc_text_is_ascii(const char *text)
+{
+	while (*text && (unsigned char)*text < 0x80)
+		text++;
+	return !*text;
+}
+
+size_t pc_text_starts_with_any(const char *text, const char *const *prefixes, size_t n_prefixes)
+{
+	for (size_t i = 0; i < n_prefixes; i++)
+		if (*text == *prefixes[i] && strncmp(text, prefixes[i], strlen(prefixes[i])) == 0)
+			return strlen(prefixes[i]);
+	return 0;
+}
+
 struct pc_quoted pc_quote(const char *text)
 {
 	enum {

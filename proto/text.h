@@ -15,6 +15,10 @@ enum pc_escape {
 bool pc_text_escape(const char *text, enum pc_escape what, char *out, size_t size);
 
 bool pc_text_is_printable(const char *text);
+bool pc_text_is_ascii(const char *text);
+
+/* The length of the first of the prefixes that text starts with, or 0. */
+size_t pc_text_starts_with_any(const char *text, const char *const *prefixes, size_t n_prefixes);
 
 /* Text made short and safe for a message: printf("'%s'", pc_quote(name).text). */
 struct pc_quoted {

@@ -7,7 +7,7 @@
 
 #include "daemon/events/native.h"
 #include "daemon/events/preset_sum.h"
-#include "daemon/ini_file.h"
+#include "daemon/ini_value.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -85,8 +85,10 @@ static int add_site_model(const char *section, const char *name, const char *ide
 }
 
 static int on_site_entry(struct ini_reader *reader, const char *section, const char *name,
-                         const char *value)
+                         const char *written)
 {
+	struct ini_text plain = ini_unquote(written);
+	const char *value = plain.text;
 	struct preset_sum sum;
 
 	(void)reader;

@@ -2,12 +2,11 @@
 
 #include <ctype.h>
 #include <grp.h>
-#include <ini.h>
 #include <string.h>
 
 #include "daemon/counting/cgroup_pattern.h"
-#include "daemon/ini_file.h"
-#include "daemon/log.h"
+#include "daemon/ini_value.h"
+#include "daemon/sessions/config_groups.h"
 #include "daemon/sessions/config_watch_section.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -44,29 +43,10 @@ static int parse_switch(const struct ini_reader *reader, const char *value, void
 	return 0;
 }
 
-/* A group that is missing grants nothing, and a directory outage should not stop the daemon. */
 static int parse_groups(const struct ini_reader *reader, const char *value, void *field)
 {
-	struct group_list *list = field;
-	char copy[INI_MAX_LINE], *rest;
-
-	snprintf(copy, sizeof(copy), "%s", value);
-	list->count = 0;
-	for (char *name = strtok_r(copy, ", \t", &rest); name;
-	     name = strtok_r(NULL, ", \t", &rest)) {
-		const struct group *group = getgrnam(name);
-		uint64_t gid = group ? group->gr_gid : 0;
-
-		if (list->count == PC_LENGTH(list->gids))
-			return pc_fail(-EINVAL, "at most %zu groups", PC_LENGTH(list->gids));
-		if (group || pc_text_to_number(name, UINT32_MAX - 1, &gid))
-			list->gids[list->count++] = (gid_t)gid;
-		else
-			log_line(LOG_WARNING,
-			         "%s, line %u: there is no group '%s', so it grants nothing",
-			         pc_quote(reader->path).text, reader->line, pc_quote(name).text);
-	}
-	return 0;
+	*(struct group_list *)field = (struct group_list){ 0 };
+	return config_groups_add(reader, value, field);
 }
 
 static bool parse_scaled(const char *value, const struct suffix *suffixes, uint64_t max,
@@ -217,7 +197,7 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
 	struct parser *parser = reader->data;
 
 	if (config_is_watch(section))
-		return config_set_in_watch(&parser->config, name, value);
+		return config_set_in_watch(&parser->config, name, ini_unquote(value).text);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
 		uint32_t bit = UINT32_C(1) << (key - keys);
 
@@ -227,11 +207,15 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
 			return pc_fail(-EINVAL, "'%s' is set a second time; keep one", key->name);
 		parser->keys_seen |= bit;
 
+		void *field = (char *)&parser->config + key->offset;
+		struct ini_text plain = ini_unquote(value);
+
 		/* An empty list is empty. Any other empty value keeps its default. */
-		if ((*value || key->parse == parse_groups) &&
-		    key->parse(reader, value, (char *)&parser->config + key->offset) < 0)
+		if (key->parse == parse_groups)
+			return key->parse(reader, value, field);
+		if (*plain.text && key->parse(reader, plain.text, field) < 0)
 			return pc_fail(-EINVAL, "'%s' takes %s, not '%s'", key->name,
-			               pc_error_message(), pc_quote(value).text);
+			               pc_error_message(), pc_quote(plain.text).text);
 		return 0;
 	}
 	return fail_unknown_key(section, name);

@@ -56,3 +56,14 @@ is_monitor() {
 	contains "$(cat first)" "has died; restart pcd"
 	contains "$(cat second)" "has died; restart pcd"
 }
+
+@test "a quoted name with a space grants nothing to the group of its last word" {
+	start_pcd '[access]' "monitors = \"domain $MONITORS\"" "kernel_mode = “domain $MONITORS”"
+	monitor pcctl info --json >info
+	holds info '.rights | .monitor == false and .kernel_mode == false'
+	contains "$(cat pcd.log)" "line 2: there is no group 'domain $MONITORS', so it grants nothing"
+
+	configure '[access]' "monitors = \"domain users\", 61101 $MONITORS"
+	reload
+	is_monitor
+}

@@ -190,8 +190,8 @@ lacks() {
 	done
 	printf '[any]\nbad = cs \xe2\x80\x93 faults\n' >presets.conf
 	refuses 1 "line 2: the formula is not ASCII" pcd --check-config --config pcd.conf
-	printf '; Ours.\r[any]\rgood = cs\r' >presets.conf
-	refuses 1 "line 1: lines end with a bare CR" pcd --check-config --config pcd.conf
+	printf '; Ours.\r[any]\rgood = cs\rbad = cs * 2\r' >presets.conf
+	refuses 1 "line 4: a factor" pcd --check-config --config pcd.conf
 	printf '[models]\nzen9 = amd-1b-00\n' >presets.conf
 	refuses 1 "line 2: there is no model 'zen9'" pcd --check-config --config pcd.conf
 }

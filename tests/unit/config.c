@@ -1,6 +1,23 @@
+#include <grp.h>
+
 #include "daemon/sessions/config.h"
 #include "proto/error.h"
+#include "proto/text.h"
 #include "tests/unit/testing.h"
+
+/* Stands in for libc's, since a directory has names that /etc/group cannot. */
+struct group *getgrnam(const char *name)
+{
+	static const char *const names[] = { "root",         "users",       "wheel",
+		                             "domain users", "DOM\\users",  "DOM\\domain users",
+		                             "o'brien",      "wheel users", "a;b #1" };
+	static struct group group;
+
+	for (group.gr_gid = 0; group.gr_gid < PC_LENGTH(names); group.gr_gid++)
+		if (strcmp(names[group.gr_gid], name) == 0)
+			return &group;
+	return NULL;
+}
 
 static int load(const char *text, struct config *ret)
 {
@@ -65,6 +82,110 @@ TEST(a_bad_line_is_named_and_changes_nothing)
 	assert_int_equal(untouched.retention_s, 7);
 }
 
+static struct phrase gids_of(const struct group_list *list)
+{
+	struct phrase gids = { "" };
+
+	for (size_t i = 0; i < list->count; i++)
+		gids = phrase("%s%s%u", gids.text, i ? " " : "", list->gids[i]);
+	return gids;
+}
+
+TEST(a_list_of_groups_grants_only_what_it_names)
+{
+	static const char *const cases[][2] = {
+		{ "\"domain users\"", "3" },
+		{ "'domain users'", "3" },
+		{ "\u201cdomain users\u201d", "3" },
+		{ "\u201edomain users\u201c", "3" },
+		{ "\u2018domain users\u2019", "3" },
+		{ "\u00ab\u00a0domain users\u00a0\u00bb", "3" },
+		{ "\"domain\u00a0users\"", "3" },
+		{ "\"other users\"", "" },
+		{ "\"domain users\", wheel", "3 2" },
+		{ "wheel \"domain users\" 77", "2 3 77" },
+		{ "\"wheel\", \"users\"", "2 1" },
+		{ "\"wheel, users\"", "2 1" },
+		{ "\"wheel,users\", 77", "77" },
+		{ "users wheel\t77", "1 2 77" },
+		{ "missing users", "1" },
+		{ "77 domain users", "77 3" },
+		{ "other\\ users", "" },
+		{ "DOM\\users o'brien", "4 6" },
+		{ "\"DOM\\domain users\"", "5" },
+		{ "DOM\\domain users", "5" },
+		{ "\"a;b #1\" ; why", "8" },
+		{ "wheel,\u00a0users", "2 1" },
+		{ "wheel ; users", "2" },
+		{ "wheel; not users", "2" },
+		{ "wheel;", "2" },
+		{ "wheel#users", "2" },
+		{ "\"\"", "" },
+	};
+	struct config loaded;
+
+	for (size_t i = 0; i < PC_LENGTH(cases); i++) {
+		if (load(phrase("[access]\nmonitors = %s\nkernel_mode = %s\n", cases[i][0],
+		                cases[i][0])
+		                 .text,
+		         &loaded) < 0)
+			fail_msg("%s: %s", cases[i][0], pc_error_message());
+		if (strcmp(gids_of(&loaded.monitors).text, cases[i][1]) != 0 ||
+		    strcmp(gids_of(&loaded.kernel_mode).text, cases[i][1]) != 0)
+			fail_msg("%s gave %s", cases[i][0], gids_of(&loaded.monitors).text);
+	}
+}
+
+/* Each case is what follows the first line, and a part of the message. */
+static void expect_refused(const char *first_line, const char *const cases[][2], size_t count)
+{
+	struct config loaded;
+
+	for (size_t i = 0; i < count; i++) {
+		if (load(phrase("%s\n%s\n", first_line, cases[i][0]).text, &loaded) != -EINVAL)
+			fail_msg("%s was accepted", cases[i][0]);
+		assert_contains(pc_error_message(), cases[i][1]);
+	}
+}
+
+TEST(a_doubtful_list_of_groups_is_refused)
+{
+	static const char *const cases[][2] = {
+		{ "monitors = \"domain users", "line 2: the quotes" },
+		{ "monitors = other users\"", "line 2: the quotes" },
+		{ "monitors = \"\"domain users\"\"", "line 2: the quotes" },
+		{ "monitors = DOM\\\"domain users\"", "line 2: the quotes" },
+		{ "monitors = [\"domain users\"]", "line 2: the quotes" },
+		{ "monitors = {wheel,users}", "line 2: '{wheel,users}' has a bracket or a brace" },
+		{ "monitors = other\u00a0users", "line 2: the line has a no-break space" },
+		{ "monitors = \x93other users too\x94", "line 2: this is not UTF-8" },
+		{ "monitors = wheel users", "line 2: 'wheel users' is a group, and so is each" },
+		{ "monitors = wheel;users", "line 2: is ';users' a comment?" },
+		{ "monitors = wheel; users", "line 2: is '; users' a comment?" },
+		{ "monitors = wheel; \"domain users\"",
+		  "line 2: is '; \"domain users\"' a comment?" },
+	};
+
+	expect_refused("[access]", cases, PC_LENGTH(cases));
+}
+
+TEST(lines_may_end_in_any_way_and_keep_their_numbers)
+{
+	static const char *const ends[] = { "\n", "\r\n", "\r", "\r\r\n" };
+	struct config loaded;
+
+	for (size_t i = 0; i < PC_LENGTH(ends); i++) {
+		struct phrase good =
+			phrase("# site%s%s[limits]%s\u00a0sessions\u00a0=\u202f7\u200b%s", ends[i],
+		               ends[i], ends[i], ends[i]);
+
+		assert_int_equal(load(good.text, &loaded), 0);
+		assert_int_equal(loaded.limits[RESOURCE_SESSIONS], 7);
+		assert_int_equal(load(phrase("%snonsense", good.text).text, &loaded), -EINVAL);
+		assert_contains(pc_error_message(), "line 5: expected");
+	}
+}
+
 TEST(only_a_comment_may_be_long)
 {
 	char text[1024] = "[access]\nmonitors = ";
@@ -82,6 +203,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_as_people_save_it),
 		cmocka_unit_test(a_bad_line_is_named_and_changes_nothing),
+		cmocka_unit_test(a_list_of_groups_grants_only_what_it_names),
+		cmocka_unit_test(a_doubtful_list_of_groups_is_refused),
+		cmocka_unit_test(lines_may_end_in_any_way_and_keep_their_numbers),
 		cmocka_unit_test(only_a_comment_may_be_long),
 	};
 
