@@ -144,21 +144,38 @@ static int fail_semicolon(const struct ini_reader *reader)
 	               pc_quote(reader->after_semicolon).text);
 }
 
+/* Counts the items among the words. Words in a row are prose, unless each is an item. */
+static bool is_prose(char *words, bool (*is_item)(const char *word), size_t *n_items)
+{
+	size_t n_words = 0, n_before = *n_items;
+	char *rest;
+
+	for (char *word = strtok_r(words, BLANKS, &rest); word;
+	     word = strtok_r(NULL, BLANKS, &rest)) {
+		n_words++;
+		*n_items += strpbrk(word, "{}") || is_item(word);
+	}
+	return n_words > 1 && *n_items - n_before < n_words;
+}
+
 /* Returns 1 if what follows the semicolon is items, and 0 if it is a comment. */
 static int has_more_items(const struct ini_reader *reader, bool (*is_item)(const char *word))
 {
 	const char *tail = reader->after_semicolon;
-	struct ini_text words = ini_blank_quotes(tail);
-	bool are_items = *tail, is_prose = strchr(BLANKS, *tail) || strpbrk(words.text, BLANKS);
-	char *rest;
+	struct ini_text parts = ini_blank_quotes(tail);
+	size_t n_items = 0;
 
-	/* A comment does not consist of one quotation. */
-	if (is_all_quoted(tail + strspn(tail, BLANKS)))
+	/* A quoted name may have several words. */
+	const char *first = tail + strspn(tail, BLANKS);
+	size_t length = ini_quoted_length(first);
+	if (length && strchr(",;", first[length + strspn(first + length, BLANKS)]))
 		return 1;
-	for (char *word = strtok_r(words.text, BLANKS ",;{}", &rest); word && are_items;
-	     word = strtok_r(NULL, BLANKS ",;{}", &rest))
-		are_items = is_item(word);
-	return are_items ? 1 : is_prose ? 0 : fail_semicolon(reader);
+	for (char *rest = parts.text; rest;)
+		if (is_prose(strsep(&rest, ",;"), is_item, &n_items))
+			return 0;
+	if (n_items)
+		return 1;
+	return !*tail || strchr(BLANKS, *tail) ? 0 : fail_semicolon(reader);
 }
 
 int ini_value_with_more_items(const struct ini_reader *reader, const char *value,
@@ -177,4 +194,20 @@ int ini_value_with_more_items(const struct ini_reader *reader, const char *value
 int ini_refuse_more_items(const struct ini_reader *reader, bool (*is_item)(const char *word))
 {
 	return has_more_items(reader, is_item) == 0 ? 0 : fail_semicolon(reader);
+}
+
+struct ini_text ini_key_after_semicolon(const struct ini_reader *reader)
+{
+	const char *tail = reader->after_semicolon, *equals = strchr(tail, '=');
+	struct ini_text key = trimmed(tail, equals ? equals : tail);
+
+	return strpbrk(key.text, BLANKS "/") ? (struct ini_text){ "" } : key;
+}
+
+int ini_fail_two_entries(const struct ini_reader *reader)
+{
+	return pc_fail(-EINVAL,
+	               "'%s' would be taken for a comment; give it a line of its own, or put a "
+	               "space before the semicolon",
+	               pc_quote(ini_key_after_semicolon(reader).text).text);
 }

@@ -33,12 +33,18 @@ struct ini_list {
 int ini_list_parse(const char *value, struct ini_list *ret);
 
 /*
- * Tells "a;b" from "a; a comment". Gives the value, with what follows the semicolon if is_item()
- * holds of all its words. One other word that touches the semicolon could be either, and is
- * refused.
+ * Tells "a;b" from "a; a comment". Gives the value, with what follows the semicolon if that is no
+ * prose and has a word of which is_item() holds. Any other word that touches the semicolon could be
+ * either, and is refused.
  */
 int ini_value_with_more_items(const struct ini_reader *reader, const char *value,
                               bool (*is_item)(const char *word), struct ini_text *ret);
 
 /* For a value that must not go on after a semicolon: refuses it if it seems to. */
 int ini_refuse_more_items(const struct ini_reader *reader, bool (*is_item)(const char *word));
+
+/* If what follows the semicolon has the form "key = value", its key. Or else empty. */
+struct ini_text ini_key_after_semicolon(const struct ini_reader *reader);
+
+/* For when that is a real key. */
+int ini_fail_two_entries(const struct ini_reader *reader);

@@ -134,12 +134,12 @@ static void unload_names(void)
 	tracepoints_unload();
 }
 
-static int check_watches(const char *path)
+static int check_watches(void)
 {
 	int r = load_names();
 
 	if (r == 0)
-		r = watch_list_check(&config, path);
+		r = watch_list_check(&config);
 	unload_names();
 	return r;
 }
@@ -156,7 +156,7 @@ static int configure(const struct options *options)
 	if (r == 0)
 		r = load_presets();
 	if (r == 0 && options->check_config)
-		r = check_watches(path);
+		r = check_watches();
 	if (r == 0 && options->check_config)
 		printf(by_default ? "%s is not in use, so the defaults apply\n" : "%s is valid\n",
 		       pc_quote(path).text);

@@ -18,36 +18,45 @@ static bool next_pattern(const char **list, char pattern[PATH_MAX])
 	return length || **list;
 }
 
-int cgroup_patterns_append(char *list, size_t size, const char *written)
+static const char *root_or_usual(void)
 {
-	char pattern[PATH_MAX], plain[PATH_MAX];
 	const char *root;
 
-	if (cgroup_root(&root) < 0)
-		root = "/sys/fs/cgroup";
-	while (next_pattern(&written, pattern)) {
-		const char *trimmed = pc_text_trim(pattern);
-		size_t used = strlen(list);
+	return cgroup_root(&root) < 0 ? "/sys/fs/cgroup" : root;
+}
 
-		if (!*trimmed)
-			continue;
-		int r = cgroup_normalise(trimmed, root, plain);
-		if (r < 0)
-			return r;
-		if (!plain[1])
-			return pc_fail(-EINVAL, "the root cgroup is the whole machine; write "
-			                        "'cpus = all' for that");
-		if (strstr(plain, "**"))
-			return pc_fail(-EINVAL,
-			               "** is not a pattern; write one * for each level, and "
-			               "separate patterns with commas");
-		if ((size_t)snprintf(list + used, size - used, "%s%s", used ? "," : "", plain) >=
-		    size - used)
-			return pc_fail(-EINVAL,
-			               "the patterns are longer than %zu characters in all",
-			               size - 1);
-	}
+int cgroup_patterns_append(char *list, size_t size, const char *pattern)
+{
+	size_t used = strlen(list);
+	char plain[PATH_MAX];
+
+	int r = cgroup_normalise(pattern, root_or_usual(), plain);
+	if (r < 0)
+		return r;
+	if (!plain[1])
+		return pc_fail(-EINVAL,
+		               "the root cgroup is the whole machine; write 'cpus = all' for that");
+	if (strstr(plain, "**"))
+		return pc_fail(-EINVAL, "** is not a pattern; write one * for each level, and "
+		                        "separate patterns with commas");
+	if ((size_t)snprintf(list + used, size - used, "%s%s", used ? "," : "", plain) >=
+	    size - used)
+		return pc_fail(-EINVAL, "the patterns are longer than %zu characters in all",
+		               size - 1);
 	return 0;
+}
+
+bool cgroup_pattern_has_match(const char *pattern)
+{
+	char plain[PATH_MAX], full[2 * PATH_MAX];
+	glob_t found;
+
+	if (cgroup_normalise(pattern, root_or_usual(), plain) < 0)
+		return false;
+	snprintf(full, sizeof(full), "%s%s", root_or_usual(), plain);
+	bool has_any = glob(full, GLOB_NOESCAPE | GLOB_PERIOD, NULL, &found) == 0;
+	globfree(&found);
+	return has_any;
 }
 
 static size_t depth_of(const char *path)

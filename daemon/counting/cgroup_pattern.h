@@ -11,8 +11,11 @@ enum pattern_fit {
 	PATTERN_GOES_ON = 1 << 1, /* something beneath the cgroup could match */
 };
 
-/* Adds patterns as a person wrote them to a list, which keeps each in plain form. */
-int cgroup_patterns_append(char *list, size_t size, const char *written);
+/* Adds one pattern, which may be a full path, to a list that keeps each in plain form. */
+int cgroup_patterns_append(char *list, size_t size, const char *pattern);
+
+/* Whether one such pattern matches any cgroup now. */
+bool cgroup_pattern_has_match(const char *pattern);
 
 /* Gives the bits of enum pattern_fit. path is in plain form, and the root is "". */
 unsigned cgroup_patterns_fit(const char *list, const char *path);

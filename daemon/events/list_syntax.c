@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "daemon/events/generic.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -207,4 +208,13 @@ int listed_events_parse(const char *text, struct listed_events *listing)
 		return pc_fail(-EINVAL, "'%s' names no event; 'pcctl events' lists them",
 		               pc_quote(whole).text);
 	return 0;
+}
+
+bool looks_like_event(const char *word)
+{
+	const char *joint = strpbrk(word, "-_:./=");
+	struct event_code code;
+
+	return generic_resolve(word, &code) > 0 ||
+	       (joint && joint > word && isalnum((unsigned char)joint[1]));
 }

@@ -19,3 +19,6 @@ struct listed_events {
 
 /* A list of nothing but white space is empty. */
 int listed_events_parse(const char *text, struct listed_events *listing);
+
+/* Whether a word is more likely an event's name than a word of prose. */
+bool looks_like_event(const char *word);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "daemon/events/list_syntax.h"
 #include "daemon/events/native.h"
 #include "daemon/events/preset_sum.h"
 #include "daemon/ini_value.h"
@@ -24,7 +25,7 @@ BUILT_IN(cpu_models);
 BUILT_IN(vendor_events);
 BUILT_IN(presets);
 
-#define WORD_SEPARATORS " \t,"
+#define WORD_SEPARATORS " \t,;"
 
 static struct preset_entry *entries[PRESET_CLASSES];
 
@@ -74,35 +75,85 @@ static const struct preset_entry *first_named(enum preset_class class, const cha
 	return entry;
 }
 
-static int add_site_model(const char *section, const char *name, const char *identities)
+static bool is_identity(const char *word)
 {
+	return strchr(word, '-');
+}
+
+static bool is_term_or_sign(const char *word)
+{
+	return looks_like_event(word) || preset_files_first(word) ||
+	       !word[strspn(word, "+-*0123456789")];
+}
+
+/* A semicolon joins neither terms nor presets, and neither must be lost as a comment. */
+static int check_after_semicolon(const struct ini_reader *reader)
+{
+	struct preset_sum sum;
+
+	if (*ini_key_after_semicolon(reader).text &&
+	    preset_sum_parse(strchr(reader->after_semicolon, '=') + 1, &sum) == 0)
+		return ini_fail_two_entries(reader);
+	return ini_refuse_more_items(reader, is_term_or_sign);
+}
+
+/* A word with any other character would silently fit no CPU. */
+static int check_cpu_list(const char *list)
+{
+	if (!pc_text_is_ascii(list) || strpbrk(list, "{}()|"))
+		return pc_fail(
+			-EINVAL,
+			"'%s' is not a list of CPUs in ASCII; write one like zen4, zen5, *-rapids",
+			pc_quote(list).text);
+	return 0;
+}
+
+static int on_site_section(struct ini_reader *reader, const char *name)
+{
+	(void)reader;
+	return check_cpu_list(ini_blank_quotes(name).text);
+}
+
+static int add_site_model(const struct ini_reader *reader, const char *section, const char *name,
+                          const char *written)
+{
+	struct ini_text value;
+
 	if (!first_named(PRESET_MODEL, name))
 		return pc_fail(-EINVAL, "there is no model '%s'; cpu_models.conf lists them",
 		               pc_quote(name).text);
-	if (!strchr(identities, '-'))
+	int r = ini_value_with_more_items(reader, written, is_identity, &value);
+	if (r < 0)
+		return r;
+	value = ini_blank_quotes(value.text);
+	if ((r = check_cpu_list(value.text)) < 0)
+		return r;
+	if (!is_identity(value.text))
 		return pc_fail(-EINVAL, "a model needs the identities of CPUs, such as amd-1a-50");
-	return add(PRESET_MODEL, false, section, name, identities);
+	return add(PRESET_MODEL, false, section, name, value.text);
 }
 
-static int on_site_entry(struct ini_reader *reader, const char *section, const char *name,
+static int on_site_entry(struct ini_reader *reader, const char *written_section, const char *name,
                          const char *written)
 {
-	struct ini_text plain = ini_unquote(written);
-	const char *value = plain.text;
+	struct ini_text heading = ini_blank_quotes(written_section),
+			formula = ini_blank_quotes(written);
+	const char *section = heading.text, *value = formula.text;
 	struct preset_sum sum;
 
-	(void)reader;
 	if (!*section)
 		return pc_fail(-EINVAL,
 		               "a preset must stand under [any], or under the names of CPU models");
 	if (strcasecmp(section, "models") == 0)
-		return add_site_model(section, name, value);
+		return add_site_model(reader, section, name, written);
 	for (const char *at = name; *at || at == name; at++)
 		if (!isalnum((unsigned char)*at) && *at != '_' && *at != '-')
 			return pc_fail(-EINVAL,
 			               "the name '%s' may have only letters, digits, _ and -",
 			               pc_quote(name).text);
-	int r = preset_sum_parse(value, &sum);
+	int r = check_after_semicolon(reader);
+	if (r == 0)
+		r = preset_sum_parse(value, &sum);
 	return r < 0 ? r : add(PRESET_FORMULA, false, section, name, value);
 }
 
@@ -116,7 +167,8 @@ int preset_files_load(const char *site_path)
 		r = load_built_in(PRESET_FORMULA, built_in_presets);
 	if (r < 0 || !site_path)
 		return r;
-	return ini_read_path(&(struct ini_reader){ .path = site_path, .on_entry = on_site_entry });
+	return ini_read_path(&(struct ini_reader){
+		.path = site_path, .on_section = on_site_section, .on_entry = on_site_entry });
 }
 
 void preset_files_unload(void)

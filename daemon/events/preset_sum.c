@@ -33,7 +33,8 @@ static int parse_term(char *text, int32_t sign, struct preset_sum *sum)
 			"a factor must be a whole number from 1 to %d, and come before its event",
 			FACTOR_MAX);
 	name = pc_text_trim(name);
-	if (!*name || *name == '-' || (!strchr(name, '/') && strpbrk(name, " \t*,")))
+	if (!*name || *name == '-' || strpbrk(name, "(){};") ||
+	    (!strchr(name, '/') && strpbrk(name, " \t*,")))
 		return pc_fail(-EINVAL,
 		               "a preset must be a sum such as 'a + 2 * b - c', with spaces "
 		               "around a minus");

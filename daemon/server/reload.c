@@ -58,7 +58,7 @@ static int adopt(struct config *draft)
 
 	/* First, because the budget decides which of a watch's groups could run. */
 	mux_set_budget((unsigned)draft->shared_counters);
-	int r = watch_list_adopt(draft, config_path);
+	int r = watch_list_adopt(draft);
 	config_generation += r == 0;
 	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();

@@ -80,7 +80,7 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = watches_open();
 	if (r == 0)
-		r = watch_list_adopt(&config, setup->config_path);
+		r = watch_list_adopt(&config);
 	if (r == 0 && setup->config_loader >= 0)
 		r = reload_start(setup->config_loader, setup->config_path);
 	if (r == 0)

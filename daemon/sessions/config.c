@@ -7,6 +7,7 @@
 #include "daemon/counting/cgroup_pattern.h"
 #include "daemon/ini_value.h"
 #include "daemon/sessions/config_groups.h"
+#include "daemon/sessions/config_patterns.h"
 #include "daemon/sessions/config_watch_section.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -115,11 +116,15 @@ static int parse_job_cgroups(const struct ini_reader *reader, const char *value,
 {
 	char patterns[PATTERNS_SIZE] = "";
 
-	(void)reader;
-	if (cgroup_patterns_append(patterns, sizeof(patterns), value) < 0 ||
-	    !cgroup_patterns_name_jobs(patterns))
-		return pc_fail(-EINVAL, "patterns with one * in their last part, for the job's id");
-	memcpy(field, patterns, sizeof(patterns));
+	int r = config_patterns_add(reader, value, patterns);
+	if (r < 0)
+		return r;
+	if (!cgroup_patterns_name_jobs(patterns))
+		return pc_fail(
+			-EINVAL,
+			"each of these patterns needs one * in its last part, for the job's id");
+	if (*patterns)
+		memcpy(field, patterns, sizeof(patterns));
 	return 0;
 }
 
@@ -191,13 +196,27 @@ static int fail_unknown_key(const char *section, const char *name)
 	               known);
 }
 
+/* "own_cgroups = no; sampling = no" must not pass with half of its meaning. */
+static bool has_second_entry(const struct ini_reader *reader, const char *name)
+{
+	struct ini_text second = ini_key_after_semicolon(reader);
+	bool is_known = config_is_watch_key(second.text);
+
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
+		is_known |=
+			strcasecmp(key->name, second.text) == 0 && strcasecmp(key->name, name) != 0;
+	return is_known;
+}
+
 static int assign(struct ini_reader *reader, const char *section, const char *name,
                   const char *value)
 {
 	struct parser *parser = reader->data;
 
+	if (has_second_entry(reader, name))
+		return ini_fail_two_entries(reader);
 	if (config_is_watch(section))
-		return config_set_in_watch(&parser->config, name, ini_unquote(value).text);
+		return config_set_in_watch(&parser->config, reader, name, value);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
 		uint32_t bit = UINT32_C(1) << (key - keys);
 
@@ -211,7 +230,7 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
 		struct ini_text plain = ini_unquote(value);
 
 		/* An empty list is empty. Any other empty value keeps its default. */
-		if (key->parse == parse_groups)
+		if (key->parse == parse_groups || key->parse == parse_job_cgroups)
 			return key->parse(reader, value, field);
 		if (*plain.text && key->parse(reader, plain.text, field) < 0)
 			return pc_fail(-EINVAL, "'%s' takes %s, not '%s'", key->name,
@@ -226,7 +245,7 @@ static int check_section(struct ini_reader *reader, const char *name)
 	struct parser *parser = reader->data;
 
 	if (config_is_watch(name))
-		return config_add_watch(&parser->config, name, reader->line);
+		return config_add_watch(&parser->config, reader, name);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
 		if (strcasecmp(key->section, name) == 0)
 			return 0;
@@ -242,7 +261,7 @@ int config_load(const char *path, struct config *ret)
 
 	int r = ini_read_path(&reader);
 	if (r == 0)
-		r = config_check_watches(&parser.config, path);
+		r = config_check_watches(&parser.config);
 	if (r == 0)
 		*ret = parser.config;
 	return r;

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "proto/base.h"
 #include "proto/bounds.h"
+#include "proto/text.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/pcd/pcd.conf"
 
@@ -32,7 +32,11 @@ struct watch_config {
 	char cgroups[PATTERNS_SIZE]; /* in plain form, separated by commas; or else empty */
 	char cpus[200];              /* "all" or a list; or else empty */
 	char events[1024];
+
+	/* Where it is written. */
+	struct pc_quoted file;
 	unsigned line; /* of its section */
+	unsigned event_lines[PC_EVENTS_MAX];
 };
 
 /* It holds no pointer, so that it can be copied, and sent from one process to another. */

@@ -1,8 +1,11 @@
 #include "daemon/sessions/config_watch_section.h"
 
+#include <ctype.h>
 #include <string.h>
 
-#include "daemon/counting/cgroup_pattern.h"
+#include "daemon/events/list_syntax.h"
+#include "daemon/ini_value.h"
+#include "daemon/sessions/config_patterns.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -15,12 +18,13 @@ bool config_is_watch(const char *section)
 	       strchr(" \t", section[strlen(keyword)]);
 }
 
-int config_add_watch(struct config *draft, const char *section, unsigned line)
+int config_add_watch(struct config *draft, const struct ini_reader *reader, const char *section)
 {
-	struct watch_config watch = { .line = line };
+	struct watch_config watch = { .file = pc_quote(reader->path), .line = reader->line };
 	const char *name = section + strlen(keyword);
+	struct ini_text plain = ini_unquote(name + strspn(name, " \t"));
 
-	name += strspn(name, " \t\"");
+	name = plain.text + strspn(plain.text, " \t\"");
 	size_t length = strcspn(name, "\"");
 	if (!length || length > PC_SESSION_NAME_MAX || !pc_text_is_printable(name))
 		return pc_fail(
@@ -31,9 +35,9 @@ int config_add_watch(struct config *draft, const char *section, unsigned line)
 
 	for (size_t i = 0; i < draft->n_watches; i++)
 		if (strcasecmp(draft->watches[i].name, watch.name) == 0)
-			return pc_fail(-EINVAL,
-			               "line %u already has a watch named '%s'; rename one",
-			               draft->watches[i].line, watch.name);
+			return pc_fail(
+				-EINVAL, "line %u of %s already has a watch named '%s'; rename one",
+				draft->watches[i].line, draft->watches[i].file.text, watch.name);
 	if (draft->n_watches == WATCHES_MAX)
 		return pc_fail(-EINVAL,
 		               "there may be %d watches; give one several patterns instead",
@@ -42,68 +46,190 @@ int config_add_watch(struct config *draft, const char *section, unsigned line)
 	return 0;
 }
 
-static int set_cpus(struct watch_config *watch, const char *value)
+static bool is_cpu_range(const char *word)
 {
+	return isdigit((unsigned char)*word) && !word[strspn(word, "0123456789-")];
+}
+
+/* With commas where quotes, braces, semicolons or just spaces stood between numbers. */
+static struct ini_text plain_cpu_list(const char *written)
+{
+	struct ini_text words = ini_blank_quotes(written), list = { "" };
+	char *end = list.text, *rest;
+
+	for (char *word = strtok_r(words.text, " \t,;{}", &rest); word;
+	     word = strtok_r(NULL, " \t,;{}", &rest))
+		end = stpcpy(
+			stpcpy(end, end == list.text || end[-1] == '-' || *word == '-' ? "" : ","),
+			word);
+	return list;
+}
+
+static int set_cpus(struct watch_config *watch, const struct ini_reader *reader, const char *value)
+{
+	struct ini_text written;
 	struct pc_cpuset cpus;
 
+	int r = ini_value_with_more_items(reader, value, is_cpu_range, &written);
+	if (r < 0 || !*ini_unquote(value).text)
+		return r;
 	if (*watch->cpus)
 		return pc_fail(-EINVAL, "'cpus' is set a second time; keep one");
-	if (strcasecmp(value, "all") == 0)
+
+	struct ini_text list = plain_cpu_list(written.text);
+	if (strcasecmp(list.text, "all") == 0)
 		memcpy(watch->cpus, "all", sizeof("all"));
-	else if (pc_cpuset_parse(value, &cpus) == 0)
+	else if (pc_cpuset_parse(list.text, &cpus) == 0)
 		pc_cpuset_format(&cpus, watch->cpus, sizeof(watch->cpus));
 	else
 		return pc_fail(-EINVAL, "'cpus' takes 'all' or a list like 0-3,8, not '%s'",
-		               pc_quote(value).text);
+		               pc_quote(written.text).text);
 	return 0;
 }
 
-/* Without white space, so that a reload can tell that a list is the same. */
-static int add_events(struct watch_config *watch, const char *value)
+static bool is_inside_pmu_terms(const char *events)
 {
-	size_t used = strlen(watch->events);
+	bool is_inside = false;
 
-	if (used + 1 + strlen(value) >= sizeof(watch->events))
+	while (*events)
+		is_inside ^= *events++ == '/';
+	return is_inside;
+}
+
+/* With commas, and no white space beside them, so that a reload can tell that a list is the same.
+ */
+static void append_events(char *events, const char *value)
+{
+	char *end = strchr(events, '\0');
+
+	if (end > events && end[-1] != ',')
+		*end++ = ',';
+	for (; *value; value++) {
+		char next = value[strspn(value, " \t")];
+
+		if (!isblank((unsigned char)*value))
+			*end++ = (char)(*value == ';' ? ',' : *value);
+		else if (end == events || strchr(",{", end[-1]) || strchr(",;}", next))
+			continue;
+		else if (next == ':' || end[-1] == ':' || is_inside_pmu_terms(events))
+			*end++ = *value;
+		else
+			*end++ = ',';
+	}
+}
+
+/* A group may go on in a later line, so one that is still open is closed for this. */
+static int parse_so_far(const char *events, size_t *ret_count)
+{
+	const char *brace = strrchr(events, '{');
+	bool is_open = brace && !strchr(brace, '}');
+	char closed[sizeof(config.watches->events) + sizeof(",x}")];
+	struct listed_events listing;
+
+	snprintf(closed, sizeof(closed), "%s%s", events, is_open ? ",x}" : "");
+	int r = listed_events_parse(closed, &listing);
+	if (r < 0)
+		return is_open ? listed_events_parse(events, &listing) : r;
+	*ret_count = listing.count - is_open;
+	return 0;
+}
+
+static int add_events(struct watch_config *watch, const struct ini_reader *reader,
+                      const char *value)
+{
+	struct ini_text written;
+	size_t count = 0;
+
+	int r = ini_value_with_more_items(reader, value, looks_like_event, &written);
+	if (r < 0)
+		return r;
+	struct ini_text plain = ini_blank_quotes(written.text);
+	if (!*plain.text)
+		return 0;
+	if (strlen(watch->events) + 1 + strlen(plain.text) >= sizeof(watch->events))
 		return pc_fail(-EINVAL, "the events are longer than %zu characters in all",
 		               sizeof(watch->events) - 2);
-	if (used && watch->events[used - 1] != ',')
-		watch->events[used++] = ',';
-	for (; *value; value++)
-		if (!strchr(" \t", *value) || (used && !strchr(",{", watch->events[used - 1]) &&
-		                               !strchr(",}", value[strspn(value, " \t")])))
-			watch->events[used++] = *value;
-	return 0;
+
+	append_events(watch->events, plain.text);
+	r = parse_so_far(watch->events, &count);
+	while (count && !watch->event_lines[count - 1])
+		watch->event_lines[--count] = reader->line;
+	return r;
 }
 
-int config_set_in_watch(struct config *draft, const char *key, const char *value)
+static int add_cgroups(struct watch_config *watch, const struct ini_reader *reader,
+                       const char *value)
+{
+	return config_patterns_add(reader, value, watch->cgroups);
+}
+
+static const struct key {
+	const char *name;
+	int (*set)(struct watch_config *watch, const struct ini_reader *reader, const char *value);
+} keys[] = { { "cgroups", add_cgroups }, { "cpus", set_cpus }, { "events", add_events } };
+
+static const struct key *find_key(const char *name)
+{
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+	return NULL;
+}
+
+bool config_is_watch_key(const char *key)
+{
+	return find_key(key);
+}
+
+int config_set_in_watch(struct config *draft, const struct ini_reader *reader, const char *key,
+                        const char *value)
 {
 	struct watch_config *watch = &draft->watches[draft->n_watches - 1];
+	const struct key *known = find_key(key);
 
-	if (strcasecmp(key, "cgroups") == 0)
-		return cgroup_patterns_append(watch->cgroups, sizeof(watch->cgroups), value);
-	if (strcasecmp(key, "cpus") == 0)
-		return *value ? set_cpus(watch, value) : 0;
-	if (strcasecmp(key, "events") == 0)
-		return *value ? add_events(watch, value) : 0;
-	return pc_fail(-EINVAL, "unknown key '%s'; a watch takes cgroups, cpus, events",
-	               pc_quote(key).text);
+	if (!known)
+		return pc_fail(-EINVAL, "unknown key '%s'; a watch takes cgroups, cpus, events",
+		               pc_quote(key).text);
+	int r = known->set(watch, reader, value);
+	if (r == 0 && *watch->cgroups && *watch->cpus)
+		return pc_fail(-EINVAL,
+		               "give a watch either 'cgroups = PATTERN' or 'cpus = all', not both");
+	return r;
 }
 
-int config_blame_watch(const struct watch_config *watch, const char *path, int error)
+int config_blame_watch(const struct watch_config *watch, unsigned line, int error)
 {
-	return pc_fail(error, "%s, line %u: [watch %s]: %s", pc_quote(path).text, watch->line,
-	               watch->name, pc_error_message());
+	return pc_fail(error, "%s, line %u: [watch %s]: %s", watch->file.text, line, watch->name,
+	               pc_error_message());
 }
 
-int config_check_watches(const struct config *draft, const char *path)
+/* Each line was sound by itself, so only the last group can be at fault. */
+static int check_braces(const struct watch_config *watch)
 {
+	struct listed_events listing;
+
+	int r = listed_events_parse(watch->events, &listing);
+	if (r == 0)
+		return 0;
+	size_t leader = listing.count ? listing.count - 1 : 0;
+	while (leader && listing.events[leader].joins_previous)
+		leader--;
+	return config_blame_watch(watch, listing.count ? watch->event_lines[leader] : watch->line,
+	                          r);
+}
+
+int config_check_watches(const struct config *draft)
+{
+	int r = 0;
+
 	for (const struct watch_config *watch = draft->watches;
-	     watch < draft->watches + draft->n_watches; watch++)
-		if (!*watch->cgroups == !*watch->cpus)
+	     r == 0 && watch < draft->watches + draft->n_watches; watch++) {
+		if (!*watch->cgroups && !*watch->cpus)
 			return config_blame_watch(
-				watch, path,
+				watch, watch->line,
 				pc_fail(-EINVAL,
-			                "give it either 'cgroups = PATTERN' or 'cpus = all'%s",
-			                *watch->cpus ? ", not both" : ""));
-	return 0;
+			                "give it either 'cgroups = PATTERN' or 'cpus = all'"));
+		r = check_braces(watch);
+	}
+	return r;
 }

@@ -23,16 +23,18 @@ static int check_event(const struct listed_event *event)
 	return r == -ENOENT || r == -EINVAL ? r : 0;
 }
 
-int watch_list_check(const struct config *draft, const char *path)
+int watch_list_check(const struct config *draft)
 {
-	for (size_t i = 0; i < draft->n_watches; i++) {
+	for (const struct watch_config *watch = draft->watches;
+	     watch < draft->watches + draft->n_watches; watch++) {
 		struct listed_events listing;
 
-		int r = listed_events_parse(draft->watches[i].events, &listing);
-		for (size_t j = 0; r == 0 && j < listing.count; j++)
-			r = check_event(&listing.events[j]);
+		int r = listed_events_parse(watch->events, &listing);
 		if (r < 0)
-			return config_blame_watch(&draft->watches[i], path, r);
+			return config_blame_watch(watch, watch->line, r);
+		for (size_t i = 0; i < listing.count; i++)
+			if ((r = check_event(&listing.events[i])) < 0)
+				return config_blame_watch(watch, watch->event_lines[i], r);
 	}
 	return 0;
 }
@@ -79,17 +81,17 @@ static void free_all_but(struct watch **list, struct watch *const *kept)
 			watch_free(*list);
 }
 
-int watch_list_adopt(const struct config *draft, const char *path)
+int watch_list_adopt(const struct config *draft)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
 
-	int r = watch_list_check(draft, path);
+	int r = watch_list_check(draft);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < draft->n_watches; i++) {
 		if ((r = keep_or_replace(&draft->watches[i], &next[i])) < 0) {
 			free_all_but(next, watches);
-			return config_blame_watch(&draft->watches[i], path, r);
+			return config_blame_watch(&draft->watches[i], draft->watches[i].line, r);
 		}
 	}
 

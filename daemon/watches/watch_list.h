@@ -4,13 +4,13 @@
 #include "daemon/watches/watch.h"
 
 /* Checks the names of the events without the opener's help, so also for --check-config. */
-int watch_list_check(const struct config *draft, const char *path);
+int watch_list_check(const struct config *draft);
 
 /*
  * Puts the draft in force. Watches that are unchanged keep their totals, and the rest are replaced.
  * A failure changes nothing.
  */
-int watch_list_adopt(const struct config *draft, const char *path);
+int watch_list_adopt(const struct config *draft);
 void watch_list_clear(void);
 
 /* In the order of the configuration. NULL past the last. */

@@ -67,3 +67,34 @@ is_monitor() {
 	reload
 	is_monitor
 }
+
+@test "a watch counts each cgroup and event of its lists, however they are typed" {
+	new_top
+	for name in a b c d "my job"; do
+		new_cgroup "$top_name/$name"
+	done
+	printf '%s\r' '# site' '[watch “w”]' "cgroups = \"$top_name/a\"; $top_name/{b,c} $top_name/d" \
+		"cgroups = $top_name/my job" $'events =\xc2\xa0task-clock;page-faults' >lines
+	start_pcd "$(cat lines)"
+	for name in a b c d "my job"; do
+		eventually metric_is 0 pcd_events_total 'watch="w"' "/$name\"" page-faults
+	done
+}
+
+@test "a misspelt event is refused with its own line's number" {
+	configure '[watch w]' 'cpus = all' 'events = {task-clock,' 'events = page-fualts}' 'events = cs'
+	refuses 1 "pcd.conf, line 4: [watch w]: unknown event 'page-fualts'" pcd --config pcd.conf --check-config
+}
+
+@test "presets work as typed, or are refused with their line's number" {
+	printf '%s\r' '["other", "any"]' $'twice\xc2\xa0= “page-faults” + \'faults\'; both of them' >presets.conf
+	start_pcd '[events]' 'presets = "presets.conf"'
+	alice pcctl stat -e twice,page-faults --json -o out true
+	[ "$(value out twice)" = $((2 * $(value out page-faults))) ]
+
+	for line in 'a = cs;faults' 'a = cs; + faults' 'a = cs; b = faults' 'a = {cs + faults}' \
+		'a = (cs + faults)' '[zen{4,5}]' '[ice–lake]'; do
+		printf '%s\n' '[any]' "$line" 'fine = cs' >presets.conf
+		refuses 1 "presets.conf, line 2: " pcd --config pcd.conf --check-config
+	done
+}

@@ -139,7 +139,7 @@ watch_top() {
 
 	for bad in 'nonsense' $'[watch x]\ncpus = all\nevents = page-fautls' '[watch x]'; do
 		reload_pcd '[access]' "monitors = $MONITORS" "$bad"
-		contains "$(tail -n 1 pcd.log)" "line 3"
+		contains "$(tail -n 1 pcd.log)" "line $(wc -l <pcd.conf):"
 		metric_is 0 pcd_config_last_reload_successful
 		watched_faults a 5000
 		refuses 1 "for root and monitors" monitor pcctl export

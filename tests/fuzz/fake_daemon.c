@@ -59,6 +59,5 @@ void fake_daemon_start(void)
 	config = config_defaults();
 	config.watches[config.n_watches++] = watch;
 	REQUIRE(loop_open() == 0 && presets_load(NULL) == 0 && pmus_load(PMU_FOLDER) == 0 &&
-	        request_queue_open() == 0 && watches_open() == 0 &&
-	        watch_list_adopt(&config, "") == 0);
+	        request_queue_open() == 0 && watches_open() == 0 && watch_list_adopt(&config) == 0);
 }

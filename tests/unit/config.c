@@ -169,6 +169,92 @@ TEST(a_doubtful_list_of_groups_is_refused)
 	expect_refused("[access]", cases, PC_LENGTH(cases));
 }
 
+static const struct watch_config *load_watch(const char *lines)
+{
+	static struct config loaded;
+
+	if (load(phrase("[watch w]\n%s\n", lines).text, &loaded) < 0)
+		fail_msg("%s: %s", lines, pc_error_message());
+	return loaded.watches;
+}
+
+TEST(patterns_as_people_type_them)
+{
+	static const char *const cases[][2] = {
+		{ "\"t/a\", \"t/b\"", "/t/a,/t/b" },
+		{ "\u201ct/a\u201d \u2018t/b\u2019", "/t/a,/t/b" },
+		{ "\"t/a, t/b\"", "/t/a,/t/b" },
+		{ "t/a;t/b", "/t/a,/t/b" },
+		{ "t/a; t/b ; t/c", "/t/a,/t/b" },
+		{ "t/a; the jobs", "/t/a" },
+		{ "t/a t/*\u00a0u.slice", "/t/a,/t/*,/u.slice" },
+		{ "t/{a, b} u/c", "/t/a,/t/b,/u/c" },
+		{ "{t,u}/{a,b{1,2}}", "/t/a,/t/b1,/t/b2,/u/a,/u/b1,/u/b2" },
+		{ "\"t/{a,b}\"", "/t/a,/t/b" },
+		{ "t/{a}", "/t/{a}" },
+		{ "\"t/my job\", u", "/t/my job,/u" },
+		{ "t/a\\x2db[0-9], bob's,", "/t/a\\x2db[0-9],/bob's" },
+	};
+
+	for (size_t i = 0; i < PC_LENGTH(cases); i++)
+		assert_string_equal(load_watch(phrase("cgroups = %s", cases[i][0]).text)->cgroups,
+		                    cases[i][1]);
+}
+
+TEST(events_and_cpus_as_people_type_them)
+{
+	static const char *const events[][2] = {
+		{ "cs;page-faults", "cs,page-faults" },
+		{ "cs; page-faults; {cycles;branches}", "cs,page-faults,{cycles,branches}" },
+		{ "cs ; page-faults", "cs" },
+		{ "cs; faults, ours", "cs,faults,ours" },
+		{ "cs; page-faults are noisy", "cs" },
+		{ "cs; comment", "cs" },
+		{ "cs;not page-faults", "cs" },
+		{ "\"cs\", 'faults'", "cs,faults" },
+		{ "\"cs, faults\"", "cs,faults" },
+		{ "cs\u00a0faults  { cycles branches }:u", "cs,faults,{cycles,branches}:u" },
+		{ "cpu/event = 1, umask=2/ cs", "cpu/event = 1,umask=2/,cs" },
+		{ "{cycles,\nevents = branches}", "{cycles,branches}" },
+	};
+	static const char *const cpus[] = { "0-1, 3", "0 - 1,3",        "0 1 3",   "0;1;3",
+		                            "0-1; 3", "\"0-1\", \"3\"", "{0,1,3}", "0-1,3 ; 4" };
+
+	for (size_t i = 0; i < PC_LENGTH(events); i++)
+		assert_string_equal(
+			load_watch(phrase("cpus = all\nevents = %s", events[i][0]).text)->events,
+			events[i][1]);
+	for (size_t i = 0; i < PC_LENGTH(cpus); i++)
+		assert_string_equal(load_watch(phrase("cpus = %s", cpus[i]).text)->cpus, "0-1,3");
+}
+
+TEST(a_doubtful_watch_is_refused_with_the_line_at_fault)
+{
+	static const char *const cases[][2] = {
+		{ "cgroups = no-such cgroups",
+		  "line 2: 'no-such cgroups' may be one pattern or several" },
+		{ "cgroups = a;b", "line 2: is ';b' a comment?" },
+		{ "cgroups = \"t/a;t/b\"", "line 2: 't/a;t/b' is not a whole pattern" },
+		{ "cgroups = [t/a, t/b]", "line 2: '[t/a' is not a whole pattern" },
+		{ "cgroups = job_[1,2]", "line 2: 'job_[1' is not a whole pattern" },
+		{ "cgroups = t/{a,b", "line 2: 't/{a,b' is not a whole pattern" },
+		{ "cgroups = job_{1..3}", "line 2: braces must list their choices" },
+		{ "cgroups = \"t/a", "line 2: the quotes" },
+		{ "cgroups = {,}{,}", "line 2: a cgroup path must be" },
+		{ "cgroups = a{,}{,}{,}{,}{,}{,}{,}{,}{,}{,}", "line 2: the patterns are longer" },
+		{ "cpus = all\ncgroups = a", "line 3: give a watch either" },
+		{ "cpus = 0\u20133", "line 2: 'cpus' takes" },
+		{ "cpus = all; events = cs", "line 2: 'events' would be taken for a comment" },
+		{ "cpus = all\nevents = cs\nevents = a}\nevents = cs", "line 4: unexpected '}'" },
+		{ "cpus = all\nevents = cs\nevents = {a\nevents = b",
+		  "line 4: [watch w]: unclosed brace" },
+		{ "cpus = all\n[access]\nsampling = no; fast_reads = no",
+		  "line 4: 'fast_reads' would be" },
+	};
+
+	expect_refused("[watch w]", cases, PC_LENGTH(cases));
+}
+
 TEST(lines_may_end_in_any_way_and_keep_their_numbers)
 {
 	static const char *const ends[] = { "\n", "\r\n", "\r", "\r\r\n" };
@@ -205,6 +291,9 @@ int main(void)
 		cmocka_unit_test(a_bad_line_is_named_and_changes_nothing),
 		cmocka_unit_test(a_list_of_groups_grants_only_what_it_names),
 		cmocka_unit_test(a_doubtful_list_of_groups_is_refused),
+		cmocka_unit_test(patterns_as_people_type_them),
+		cmocka_unit_test(events_and_cpus_as_people_type_them),
+		cmocka_unit_test(a_doubtful_watch_is_refused_with_the_line_at_fault),
 		cmocka_unit_test(lines_may_end_in_any_way_and_keep_their_numbers),
 		cmocka_unit_test(only_a_comment_may_be_long),
 	};
