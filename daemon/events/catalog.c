@@ -1,9 +1,7 @@
 #include "daemon/events/catalog.h"
 
-#include <ctype.h>
 #include <linux/perf_event.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "daemon/events/generic.h"
 #include "daemon/events/metrics.h"
@@ -11,6 +9,7 @@
 #include "daemon/events/presets.h"
 #include "daemon/events/sysfs.h"
 #include "daemon/events/tracepoint.h"
+#include "daemon/events/typos.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -66,49 +65,65 @@ void catalog_forget(void)
 	native_forget();
 }
 
-static bool same_letter(char a, char b)
+/* The name that a misspelt one most likely meant. */
+struct guess {
+	const char *name; /* NULL if none is near */
+	unsigned cost;
+	bool is_tied; /* with a different name, so that it is no advice */
+};
+
+static void consider(struct guess *guess, const char *typed, const char *known, unsigned budget)
 {
-	return tolower((unsigned char)a) == tolower((unsigned char)b) ||
-	       (strchr("-_.:", a) && strchr("-_.:", b));
+	unsigned cost = typos_cost(typed, known);
+
+	if (cost > budget || (guess->name && cost > guess->cost))
+		return;
+	if (guess->name && cost == guess->cost)
+		guess->is_tied |= typos_cost(guess->name, known) != 0;
+	else
+		*guess = (struct guess){ known, cost, false };
 }
 
-/* Levenshtein's distance. typed is at most PC_EVENT_NAME_MAX long. */
-static size_t distance(const char *typed, const char *known)
+static bool is_portable(const struct catalog_entry *entry)
 {
-	size_t length = strlen(typed), row[PC_EVENT_NAME_MAX + 1];
+	static const char *const kinds[] = { "software", "hardware", "cache", "preset" };
 
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *known; known++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= length; i++) {
-			size_t replaced = diagonal + !same_letter(typed[i - 1], *known);
-
-			diagonal = row[i];
-			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
+	return pc_text_starts_with_any(entry->kind, kinds, PC_LENGTH(kinds));
 }
 
-const char *catalog_nearest(const char *name)
+static unsigned budget_for_portable(const char *name)
 {
-	size_t length = strlen(name), to_beat = MIN(length / 3, 6) + 2;
+	return strlen(name) < strlen("l1-misses") ? TYPOS_ONE : TYPOS_TWO;
+}
+
+/* Among the names that every machine knows. Another CPU's own name for an event is no slip. */
+static struct guess guess_portable(const char *typed)
+{
 	const struct catalog_entry *entry;
-	const char *nearest = NULL;
+	struct guess guess = { 0 };
+	const char *alias;
 
-	for (size_t i = 0; length <= PC_EVENT_NAME_MAX && (entry = catalog_at(i)); i++) {
-		size_t other = strlen(entry->name);
-		size_t edits = MAX(length, other) - MIN(length, other);
+	for (size_t i = 0; (entry = catalog_at(i)); i++)
+		if (is_portable(entry))
+			consider(&guess, typed, entry->name, budget_for_portable(entry->name));
+	for (size_t i = 0; (alias = generic_alias_at(i)); i++)
+		if (strlen(alias) > strlen("cs"))
+			consider(&guess, typed, alias, budget_for_portable(alias));
+	return guess.name && native_exists_anywhere(typed) ? (struct guess){ 0 } : guess;
+}
 
-		if (edits < to_beat && strcmp(entry->kind, "metric") != 0 &&
-		    (edits = distance(name, entry->name)) < to_beat) {
-			to_beat = edits;
-			nearest = entry->name;
-		}
-	}
-	return nearest;
+/* This machine's own names lie closer together, so they get less benefit of the doubt. */
+static struct guess guess_any(const char *typed)
+{
+	struct guess guess = guess_portable(typed);
+	const struct catalog_entry *entry;
+
+	if (guess.name)
+		return guess;
+	for (size_t i = 0; (entry = catalog_at(i)); i++)
+		if (!is_portable(entry) && strcmp(entry->kind, "metric") != 0)
+			consider(&guess, typed, entry->name, TYPOS_ONE);
+	return guess.cost && native_exists_anywhere(typed) ? (struct guess){ 0 } : guess;
 }
 
 /* perf has many modifiers, and people will try them. */
@@ -137,10 +152,10 @@ static int fail_unknown(const char *name)
 			return pc_fail(-ENOENT,
 			               "'%s' is a metric, not an event; ask for it with -M", name);
 
-	const char *nearest = catalog_nearest(name);
-	if (nearest)
+	struct guess guess = guess_any(name);
+	if (guess.name && !guess.is_tied)
 		return pc_fail(-ENOENT, "unknown event '%s'; did you mean '%s'?",
-		               pc_quote(name).text, nearest);
+		               pc_quote(name).text, guess.name);
 	if (strchr(name, ':') && !tracepoints_known())
 		return pc_fail(-ENOENT,
 		               "unknown event '%s'; tracepoints are for monitors, and only if "

@@ -13,9 +13,6 @@ struct catalog_entry {
 /* NULL past the last entry. The catalog is built on first use. */
 const struct catalog_entry *catalog_at(size_t index);
 
-/* The name that a misspelt one most likely meant, or NULL. */
-const char *catalog_nearest(const char *name);
-
 /* Resolves a name without modifiers. An unknown one gives -ENOENT and a suggestion. */
 int catalog_resolve(const char *name, struct event_code *ret);
 

@@ -120,3 +120,12 @@ void generic_visit(event_visitor *visit)
 		visit(event.name, "cache", event.description);
 	}
 }
+
+const char *generic_alias_at(size_t index)
+{
+	for (const struct generic *event = generics; event < generics + PC_LENGTH(generics);
+	     event++)
+		if (event->alias && !index--)
+			return event->alias;
+	return NULL;
+}

@@ -5,3 +5,6 @@
 
 int generic_resolve(const char *name, struct event_code *ret);
 void generic_visit(event_visitor *visit);
+
+/* Their second names, such as cpu-cycles. NULL past the last. */
+const char *generic_alias_at(size_t index);

@@ -198,6 +198,35 @@ int native_resolve(const char *name, struct event_code *ret)
 	return 1;
 }
 
+static void find_anywhere_in_child(const char *name)
+{
+	bool exists = false;
+
+	/* It reads this as it starts, and then looks at an absent PMU if that is named. */
+	pfm_terminate();
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", true);
+	pfm_initialize();
+	for (pfm_pmu_t id = 0; !exists && id < PFM_PMU_MAX; id++) {
+		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+
+		exists = pfm_get_pmu_info(id, &pmu) == PFM_SUCCESS &&
+		         pfm_find_event(phrase("%s::%s", pmu.name, name).text) >= 0;
+	}
+	fwrite(&exists, sizeof(exists), 1, stdout);
+}
+
+bool native_exists_anywhere(const char *name)
+{
+	struct child child = { 0 };
+	char exists = 0;
+
+	if (child_start(find_anywhere_in_child, name, &child) < 0)
+		return false;
+	child_read(&child, &exists, sizeof(exists));
+	child_finish(&child);
+	return exists;
+}
+
 static void write_entry(const char *event, const char *mask, const char *description)
 {
 	struct entry entry = { 0 };

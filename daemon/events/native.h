@@ -5,6 +5,9 @@
 
 int native_resolve(const char *name, struct event_code *ret);
 
+/* Whether any CPU that libpfm4 knows has an event of this name. */
+bool native_exists_anywhere(const char *name);
+
 /* Visits the events of the CPU's cores. libpfm4 trusts CPUID, so they may not exist. */
 void native_visit(event_visitor *visit);
 

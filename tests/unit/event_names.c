@@ -3,8 +3,11 @@
 #include "daemon/events/catalog.h"
 #include "daemon/events/native.h"
 #include "daemon/events/pmu.h"
+#include "daemon/events/presets.h"
 #include "daemon/events/tracepoint.h"
+#include "daemon/events/typos.h"
 #include "proto/error.h"
+#include "proto/text.h"
 #include "tests/unit/fake_sysfs.h"
 
 #ifdef __x86_64__
@@ -120,6 +123,48 @@ TEST(misspellings_get_the_nearest_name)
 	expect_error("cycles:pp", -EINVAL, "unknown modifier ':pp'");
 }
 
+TEST(a_suggestion_is_never_a_different_event)
+{
+	static const char *const meant[][2] = {
+		{ "cpu_cycles", "cpu-cycles" },
+		{ "cpucycles", "cpu-cycles" },
+		{ "ref_cycles", "ref-cycles" },
+		{ "branch_instructions", "branch-instructions" },
+		{ "branch-miss", "branch-misses" },
+		{ "l1_misses", "l1-misses" },
+		{ "task-clok", "task-clock" },
+		{ "page-fsults", "page-faults" },
+		{ "context-switch", "context-switches" },
+		{ "sched_sched_switch", "sched:sched_switch" },
+	};
+	static const char *const others[] = {
+		"gpu-cycles",        "core-cycles",   "cycles-t",        "l4-misses",
+		"l1i-misses",        "stlb-misses",   "hp-ops",          "cache-hits",
+		"mijor-faults",      "icache-misses", "L2-dcache-loads", "PAPI_L4_DCM",
+		"power/energy-gpu/", "mem-stores",    "kcycles",         "page-walks",
+	};
+	struct event_code code;
+
+	for (size_t i = 0; i < PC_LENGTH(meant); i++)
+		expect_error(meant[i][0], -ENOENT, phrase("mean '%s'?", meant[i][1]).text);
+	for (size_t i = 0; i < PC_LENGTH(others); i++)
+		if (catalog_resolve(others[i], &code) != -ENOENT ||
+		    strstr(pc_error_message(), "mean"))
+			fail_msg("%s: %s", others[i], pc_error_message());
+}
+
+/* Otherwise a machine that lacked one of the two would suggest the other. */
+TEST(no_portable_name_is_a_slip_for_another)
+{
+	const struct catalog_entry *typed, *known;
+
+	for (size_t i = 0; strcmp((typed = catalog_at(i))->kind, "metric") != 0; i++)
+		for (size_t j = 0; strcmp((known = catalog_at(j))->kind, "metric") != 0; j++)
+			if (strcasecmp(typed->name, known->name) != 0 &&
+			    typos_cost(typed->name, known->name) <= TYPOS_TWO)
+				fail_msg("%s passes for %s", typed->name, known->name);
+}
+
 TEST(native_names_come_from_libpfm)
 {
 #ifdef __x86_64__
@@ -161,6 +206,8 @@ int main(void)
 		cmocka_unit_test(bad_sysfs_events_name_the_cause),
 		cmocka_unit_test(tracepoints_resolve_to_their_ids),
 		cmocka_unit_test(misspellings_get_the_nearest_name),
+		cmocka_unit_test(a_suggestion_is_never_a_different_event),
+		cmocka_unit_test(no_portable_name_is_a_slip_for_another),
 		cmocka_unit_test(native_names_come_from_libpfm),
 		cmocka_unit_test(a_models_event_stays_on_its_own_kind_of_core),
 		cmocka_unit_test(a_name_that_crashes_libpfm_crashes_only_its_child),
@@ -171,6 +218,7 @@ int main(void)
 	put_file(folder, "sched/sched_switch/id", "316\n");
 	tracepoints_load(folder);
 	pmus_load(folder);
+	presets_load(NULL);
 
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
 	remove_tree(folder);
