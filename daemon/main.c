@@ -24,7 +24,7 @@
 #include "daemon/server/reload_client.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
-#include "daemon/watches/watch_list.h"
+#include "daemon/watches/watch_check.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -139,7 +139,9 @@ static int check_watches(void)
 	int r = load_names();
 
 	if (r == 0)
-		r = watch_list_check(&config);
+		r = watches_check(&config);
+	if (r == 0)
+		watches_warn_of_missing(&config);
 	unload_names();
 	return r;
 }

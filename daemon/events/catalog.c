@@ -1,11 +1,13 @@
 #include "daemon/events/catalog.h"
 
+#include <ctype.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
 #include "daemon/events/generic.h"
 #include "daemon/events/metrics.h"
 #include "daemon/events/native.h"
+#include "daemon/events/preset_files.h"
 #include "daemon/events/presets.h"
 #include "daemon/events/sysfs.h"
 #include "daemon/events/tracepoint.h"
@@ -134,35 +136,70 @@ static int check_modifier(const char *name)
 
 	snprintf(base, sizeof(base), "%s", name);
 	strsep(&modifier, ":");
-	if (modifier && generic_resolve(base, &code) > 0)
+	if (modifier && (generic_resolve(base, &code) > 0 || preset_files_first(base)))
 		return pc_fail(-EINVAL, "unknown modifier ':%s' on %s; use :u, :k or :uk",
 		               pc_quote(modifier).text, base);
 	return 0;
 }
 
-static int fail_unknown(const char *name)
+static int check_not_metric(const char *name)
 {
-	int r = check_modifier(name);
-	if (r < 0)
-		return r;
-
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		if (strcasecmp(name, metric->name) == 0 ||
 		    strcasecmp(name, metric->metric_group) == 0)
 			return pc_fail(-ENOENT,
 			               "'%s' is a metric, not an event; ask for it with -M", name);
+	return 0;
+}
 
-	struct guess guess = guess_any(name);
+static int fail_with_guess(const char *name, struct guess guess)
+{
 	if (guess.name && !guess.is_tied)
 		return pc_fail(-ENOENT, "unknown event '%s'; did you mean '%s'?",
 		               pc_quote(name).text, guess.name);
-	if (strchr(name, ':') && !tracepoints_known())
+	if (strchr(name, ':') && islower((unsigned char)*name) && !tracepoints_known())
 		return pc_fail(-ENOENT,
 		               "unknown event '%s'; tracepoints are for monitors, and only if "
 		               "tracefs was mounted when root started pcd",
 		               pc_quote(name).text);
 	return pc_fail(-ENOENT, "unknown event '%s'; 'pcctl events' lists what you can count",
 	               pc_quote(name).text);
+}
+
+static int fail_unknown(const char *name)
+{
+	int r = check_modifier(name);
+
+	if (r == 0)
+		r = check_not_metric(name);
+	return r < 0 ? r : fail_with_guess(name, guess_any(name));
+}
+
+static int check_characters(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) &&
+		    !strchr(strchr(name, '/') ? "-_.:=/, " : "-_.:=", *at))
+			return pc_fail(-EINVAL,
+			               "'%s' is no event's name from '%s' on; type it again",
+			               pc_quote(name).text, pc_quote(at).text);
+	return 0;
+}
+
+int catalog_check_spelling(const char *name)
+{
+	struct event_code code;
+
+	if (preset_files_first(name) || catalog_resolve(name, &code) == 0)
+		return 0;
+	int r = check_characters(name);
+	if (r < 0 || strchr(name, '/'))
+		return r < 0 ? r : sysfs_check_form(name);
+	if ((r = check_modifier(name)) < 0 || (r = check_not_metric(name)) < 0)
+		return r;
+
+	struct guess guess = guess_portable(name);
+	return guess.name ? fail_with_guess(name, guess) : 0;
 }
 
 /* What holds whichever source the name is from: a clock can also be spelt software/config=1/. */

@@ -17,7 +17,13 @@ const struct catalog_entry *catalog_at(size_t index);
 int catalog_resolve(const char *name, struct event_code *ret);
 
 /*
- * The same for each term of the sum that a name expands to. A sum has one unit and one scale, so
+ * Fails only for a name that is wrong on every machine: one that is malformed, or is a slip for a
+ * portable name. Any other that is unknown here may be another node's.
+ */
+int catalog_check_spelling(const char *name);
+
+/*
+ * Resolves each term of the sum that a name expands to. A sum has one unit and one scale, so
  * terms that differ in either give -EOPNOTSUPP, as a preset that this machine lacks does.
  */
 int catalog_resolve_sum(const char *name, const struct preset_sum *sum,

@@ -74,6 +74,11 @@ static bool parse_value(const char *text, uint64_t *ret)
 	return !errno && !*end;
 }
 
+static int fail_no_number(const char *key, const char *text)
+{
+	return pc_fail(-EINVAL, "term '%s' needs a number, not '%s'", key, pc_quote(text).text);
+}
+
 /* A term is "key=value", or "key" for key=1. */
 static int apply_term(const struct pmu *pmu, char *term, struct event_code *code)
 {
@@ -93,8 +98,7 @@ static int apply_term(const struct pmu *pmu, char *term, struct event_code *code
 			"this event needs a value for '%s'; spell out its terms from %s/events",
 			key, pmu->path);
 	if (!parse_value(text, &value))
-		return pc_fail(-EINVAL, "term '%s' needs a number, not '%s'", key,
-		               pc_quote(text).text);
+		return fail_no_number(key, text);
 	if (config)
 		*config = value;
 	else if (!deposit(format, value, code))
@@ -159,21 +163,47 @@ static int resolve_bare(const char *name, struct event_code *ret)
 	return 0;
 }
 
-int sysfs_resolve(const char *name, struct event_code *ret)
+/* Cuts "pmu/terms/" down to the PMU's name. */
+static int split_name(const char *name, char pmu_name[PC_EVENT_NAME_MAX + 1], char **ret_terms)
 {
-	char copy[PC_EVENT_NAME_MAX + 1], *rest = copy;
+	char *rest = pmu_name;
 
-	if (!strchr(name, '/'))
-		return resolve_bare(name, ret);
-
-	snprintf(copy, sizeof(copy), "%s", name);
-	const char *pmu_name = strsep(&rest, "/");
-	char *terms = strsep(&rest, "/");
+	snprintf(pmu_name, PC_EVENT_NAME_MAX + 1, "%s", name);
+	strsep(&rest, "/");
+	*ret_terms = strsep(&rest, "/");
 	if (!rest || *rest)
 		return pc_fail(
 			-EINVAL,
 			"'%s' must look like pmu/event/, with at most :u, :k or :uk after it",
 			pc_quote(name).text);
+	return 0;
+}
+
+int sysfs_check_form(const char *name)
+{
+	char pmu_name[PC_EVENT_NAME_MAX + 1], *terms;
+	uint64_t value;
+
+	int r = split_name(name, pmu_name, &terms);
+	while (r == 0 && terms) {
+		char *text = strsep(&terms, ",");
+		const char *key = pc_text_trim(strsep(&text, "="));
+
+		if (text && !parse_value(pc_text_trim(text), &value))
+			r = fail_no_number(key, text);
+	}
+	return r;
+}
+
+int sysfs_resolve(const char *name, struct event_code *ret)
+{
+	char pmu_name[PC_EVENT_NAME_MAX + 1], *terms;
+
+	if (!strchr(name, '/'))
+		return resolve_bare(name, ret);
+	int r = split_name(name, pmu_name, &terms);
+	if (r < 0)
+		return r;
 
 	const struct pmu *pmu = pmu_by_name(pmu_name);
 	if (!pmu)

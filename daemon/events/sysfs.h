@@ -5,3 +5,6 @@
 
 int sysfs_resolve(const char *name, struct event_code *ret);
 void sysfs_visit(event_visitor *visit);
+
+/* Checks what it can of a name with slashes without looking at its PMU. */
+int sysfs_check_form(const char *name);

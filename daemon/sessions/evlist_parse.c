@@ -35,21 +35,34 @@ int evlist_parse(const struct client *client, const struct target *target,
 	return r;
 }
 
+static int note_reason(struct evlist *evlist, const char *reason)
+{
+	const char *earlier = evlist->missing_reason ? evlist->missing_reason : "";
+	char *joined;
+
+	if (strstr(earlier, reason))
+		return 0;
+	if (asprintf(&joined, "%s%s%s", earlier, *earlier ? ". Also: " : "", reason) < 0)
+		return pc_fail_no_memory();
+	free(evlist->missing_reason);
+	evlist->missing_reason = joined;
+	return 0;
+}
+
+/* A name that one node does not know, or cannot count there, may be just right for another. */
 static int add_if_countable(struct evlist *evlist, const struct client *client,
                             const struct target *target, const struct listed_events *group)
 {
 	size_t n_before = evlist->count;
 
 	int r = evlist_add_all(evlist, client, target, group);
-	if (r != -EOPNOTSUPP && r != -EACCES)
+	if (r != -EOPNOTSUPP && r != -EACCES && r != -ENOENT && r != -EINVAL)
 		return r;
 
 	evlist_truncate(evlist, n_before);
 	for (size_t i = 0; i < group->count; i++)
 		evlist_note_missing(evlist, group->events[i].spelling);
-	free(evlist->missing_reason);
-	evlist->missing_reason = strdup(pc_message_cause(pc_error_message()));
-	return 0;
+	return note_reason(evlist, pc_message_cause(pc_error_message()));
 }
 
 static bool is_software(const struct open_list *open_list, size_t first, size_t count)

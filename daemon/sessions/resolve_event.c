@@ -41,10 +41,13 @@ const char *no_pmu_reason(void)
 	return pmus_count_cores() ? NULL : "this machine has no hardware PMU";
 }
 
-/* An event that belongs to no task is tried on the first CPU that has it. */
+/* An event that belongs to no task is tried on the first CPU that has it. client may be NULL. */
 static int try_events(const struct client *client, const struct encoding *events, size_t count,
                       const char *what, struct opener_reply *reply)
 {
+	if (!client)
+		return encodings_on_core(events, count) && no_pmu_reason() ? -EOPNOTSUPP : 0;
+
 	struct opener_request request = {
 		.operation = OPEN_TRIAL,
 		.client = *client,
@@ -177,10 +180,9 @@ static bool is_incomplete(const struct resolved_event *resolved)
 	return false;
 }
 
-int resolve_event(const struct client *client, enum target_kind kind,
-                  const struct listed_event *event, struct resolved_event *ret)
+static int resolve_terms(const struct client *client, enum target_kind kind,
+                         const struct listed_event *event, struct resolved_event *resolved)
 {
-	struct resolved_event resolved = { 0 };
 	struct event_code codes[PRESET_TERMS_MAX];
 	struct preset_sum sum;
 
@@ -188,7 +190,27 @@ int resolve_event(const struct client *client, enum target_kind kind,
 	if (r == 0)
 		r = catalog_resolve_sum(event->name, &sum, codes);
 	for (size_t i = 0; r == 0 && i < sum.n_terms; i++)
-		r = add_term(client, kind, event, &sum.terms[i], &codes[i], &resolved);
+		r = add_term(client, kind, event, &sum.terms[i], &codes[i], resolved);
+	return r;
+}
+
+int resolve_event_untried(enum target_kind kind, const struct listed_event *event,
+                          struct resolved_event *ret)
+{
+	struct resolved_event resolved = { 0 };
+
+	int r = resolve_terms(NULL, kind, event, &resolved);
+	if (r == 0)
+		*ret = resolved;
+	return r;
+}
+
+int resolve_event(const struct client *client, enum target_kind kind,
+                  const struct listed_event *event, struct resolved_event *ret)
+{
+	struct resolved_event resolved = { 0 };
+
+	int r = resolve_terms(client, kind, event, &resolved);
 	if (r != 0)
 		return r;
 

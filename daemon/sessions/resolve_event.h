@@ -25,6 +25,10 @@ struct resolved_event {
 int resolve_event(const struct client *client, enum target_kind kind,
                   const struct listed_event *event, struct resolved_event *ret);
 
+/* As far as that goes without the opener. The kernel may still refuse the event. */
+int resolve_event_untried(enum target_kind kind, const struct listed_event *event,
+                          struct resolved_event *ret);
+
 /* Refuses events that were each resolved, if they could never run as one group. */
 int try_event_group(const struct client *client, enum target_kind kind,
                     const struct encoding *events, size_t count, const char *leader_name);

@@ -2,42 +2,10 @@
 
 #include <string.h>
 
-#include "daemon/events/catalog.h"
 #include "daemon/sessions/config_watch_section.h"
-#include "proto/error.h"
-#include "proto/text.h"
+#include "daemon/watches/watch_check.h"
 
 static struct watch *watches[WATCHES_MAX + 1];
-
-static int check_event(const struct listed_event *event)
-{
-	struct preset_sum sum = { 0 };
-	struct event_code codes[PRESET_TERMS_MAX];
-
-	if (event->is_app)
-		return pc_fail(-EINVAL, "only its own program can count %s; leave it out",
-		               pc_quote(event->spelling).text);
-	int r = preset_expand(event->name, &sum);
-	if (r == 0)
-		r = catalog_resolve_sum(event->name, &sum, codes);
-	return r == -ENOENT || r == -EINVAL ? r : 0;
-}
-
-int watch_list_check(const struct config *draft)
-{
-	for (const struct watch_config *watch = draft->watches;
-	     watch < draft->watches + draft->n_watches; watch++) {
-		struct listed_events listing;
-
-		int r = listed_events_parse(watch->events, &listing);
-		if (r < 0)
-			return config_blame_watch(watch, watch->line, r);
-		for (size_t i = 0; i < listing.count; i++)
-			if ((r = check_event(&listing.events[i])) < 0)
-				return config_blame_watch(watch, watch->event_lines[i], r);
-	}
-	return 0;
-}
 
 static struct watch *find_unchanged(const struct watch_config *wanted)
 {
@@ -85,7 +53,7 @@ int watch_list_adopt(const struct config *draft)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
 
-	int r = watch_list_check(draft);
+	int r = watches_check(draft);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < draft->n_watches; i++) {

@@ -3,9 +3,6 @@
 
 #include "daemon/watches/watch.h"
 
-/* Checks the names of the events without the opener's help, so also for --check-config. */
-int watch_list_check(const struct config *draft);
-
 /*
  * Puts the draft in force. Watches that are unchanged keep their totals, and the rest are replaced.
  * A failure changes nothing.

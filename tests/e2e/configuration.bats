@@ -98,3 +98,40 @@ is_monitor() {
 		refuses 1 "presets.conf, line 2: " pcd --config pcd.conf --check-config
 	done
 }
+
+@test "an event that this node lacks is left out, and reported in three places" {
+	lacking=(uncore_nothing/cas_count_read/ software/no_term=1/ OTHER_CPU.EVENT no_module:no_tracepoint)
+	start_pcd '[watch w]' 'cpus = all' "events = ${lacking[*]}" 'events = page-faults' \
+		'[watch nothing]' 'cpus = all' 'events = uncore_nothing/clockticks/'
+	eventually metric pcd_events_total 'cpu="0"' page-faults
+	metric_is 0 pcd_watch_complete '"w"'
+	pcctl watches --json >watches
+	holds watches '.watches[0].events == "page-faults"'
+	holds watches '.watches[1].problem | test("none of its events")'
+
+	run -0 pcd --config pcd.conf --check-config
+	for event in "${lacking[@]}"; do
+		contains "$output" "pcd.conf, line 3: on this machine, watch w leaves out $event: "
+		contains "$(grep 'watch w leaves out' pcd.log)" "$event"
+		contains "$(jq -r '.watches[0].lack' watches)" "$event"
+	done
+	contains "$(pcctl watches)" "no PMU named 'uncore_nothing'"
+	reload
+}
+
+@test "what would be wrong on every node is still an error" {
+	check() {
+		configure '[watch w]' 'cpus = all' "events = $1"
+		refuses 1 "line 3: [watch w]: $2" pcd --config pcd.conf --check-config
+		refuses 1 "line 3: [watch w]: $2" pcd --config pcd.conf --socket "$PC_SOCKET" --private
+	}
+	check instrucions "unknown event 'instrucions'; did you mean 'instructions'?"
+	check l2-mises "unknown event 'l2-mises'; did you mean 'l2-misses'?"
+	check ipc "'ipc' is a metric"
+	check l2-misses:p "unknown modifier ':p'"
+	check cs:u "cs:u would always read 0"
+	check uncore_nothing/clockticks "'uncore_nothing/clockticks' must look like pmu/event/"
+	check uncore_nothing/event=x/ "term 'event' needs a number"
+	check page–faults "'page–faults' is no event's name from '–faults' on"
+	check '[cs, faults]' "'[cs' is no event's name"
+}
