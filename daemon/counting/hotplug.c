@@ -16,9 +16,15 @@
 
 #include "proto/error.h"
 
+enum {
+	/* A driver adds its PMUs one by one, and may add their events after it has announced them.
+	 */
+	PMUS_SETTLE_MS = 250,
+};
+
 static int uevents = -1;
-static struct event *readable;
-static void (*after_change)(void);
+static struct event *readable, *pmus_settled;
+static void (*after_cpu_change)(void), (*after_pmu_change)(void);
 
 /* Groups are shared, so all let go of the old descriptors before any opens new ones. */
 static void on_cpu_change(int cpu, bool is_online)
@@ -33,7 +39,7 @@ static void on_cpu_change(int cpu, bool is_online)
 	/* A kind of core that is wholly offline may have given other answers. */
 	constraints_forget();
 	mux_replan();
-	after_change();
+	after_cpu_change();
 }
 
 /* Some events were lost, so any CPU may have been away. */
@@ -45,6 +51,13 @@ static void on_overflow(void)
 	pc_cpuset_online(&online);
 	for (int cpu = -1; (cpu = pc_cpuset_next(&present, cpu)) >= 0;)
 		on_cpu_change(cpu, pc_cpuset_has(&online, cpu));
+	loop_arm(pmus_settled, PMUS_SETTLE_MS * PC_NS_PER_MS);
+}
+
+static void on_pmus_settled(int fd, short what, void *data)
+{
+	(void)fd, (void)what, (void)data;
+	after_pmu_change();
 }
 
 void hotplug_catch_up(void)
@@ -66,15 +79,18 @@ void hotplug_catch_up(void)
 	mux_replan();
 }
 
-/* A uevent begins with "ACTION@DEVPATH", and nothing after that is needed. */
+/* A uevent is "ACTION@DEVPATH" and then its variables, each of which ends with a null byte. */
 static void on_readable(int fd, short what, void *data)
 {
-	char message[128] = "", action[8];
+	static const char of_pmu[] = "\0SUBSYSTEM=event_source";
+	char message[1024] = "", action[8];
 	int cpu;
 
 	(void)what, (void)data;
 	if (read(fd, message, sizeof(message) - 1) < 0 && errno == ENOBUFS)
 		on_overflow();
+	if (memmem(message, sizeof(message), of_pmu, sizeof(of_pmu)))
+		loop_arm(pmus_settled, PMUS_SETTLE_MS * PC_NS_PER_MS);
 	if (sscanf(message, "%7[a-z]@/devices/system/cpu/cpu%d", action, &cpu) != 2 ||
 	    (strcmp(action, "online") != 0 && strcmp(action, "offline") != 0))
 		return;
@@ -82,16 +98,18 @@ static void on_readable(int fd, short what, void *data)
 	on_cpu_change(cpu, strcmp(action, "online") == 0);
 }
 
-void hotplug_start(void (*callback)(void))
+void hotplug_start(void (*after_cpus)(void), void (*after_pmus)(void))
 {
 	/* Only the kernel and root can send to this group. */
 	const struct sockaddr_nl from_kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 
-	after_change = callback;
+	after_cpu_change = after_cpus;
+	after_pmu_change = after_pmus;
 	uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
 	                 NETLINK_KOBJECT_UEVENT);
 	if (uevents < 0 ||
 	    bind(uevents, (const struct sockaddr *)&from_kernel, sizeof(from_kernel)) < 0 ||
+	    !(pmus_settled = evtimer_new(loop, on_pmus_settled, NULL)) ||
 	    !(readable = loop_watch(uevents, on_readable, NULL)))
 		log_line(LOG_WARNING, "cannot follow CPU hotplug (%m); a CPU that comes back will "
 		                      "not be counted");
@@ -100,6 +118,7 @@ void hotplug_start(void (*callback)(void))
 void hotplug_stop(void)
 {
 	loop_forget(PC_MOVE(readable));
+	loop_forget(PC_MOVE(pmus_settled));
 	if (uevents >= 0)
 		close(pc_move_fd(&uevents));
 }

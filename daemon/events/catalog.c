@@ -7,6 +7,7 @@
 #include "daemon/events/generic.h"
 #include "daemon/events/metrics.h"
 #include "daemon/events/native.h"
+#include "daemon/events/pmu.h"
 #include "daemon/events/preset_files.h"
 #include "daemon/events/presets.h"
 #include "daemon/events/sysfs.h"
@@ -65,6 +66,16 @@ void catalog_forget(void)
 	}
 	free(PC_MOVE(entries));
 	native_forget();
+}
+
+void catalog_refresh(void)
+{
+	static uint64_t listed;
+	uint64_t now = pmus_refresh();
+
+	if (now != listed)
+		catalog_forget();
+	listed = now;
 }
 
 /* The name that a misspelt one most likely meant. */

@@ -29,4 +29,6 @@ int catalog_check_spelling(const char *name);
 int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
                         struct event_code ret[PRESET_TERMS_MAX]);
 
+/* Both end the life of every entry. The first does so only if the PMUs have changed. */
+void catalog_refresh(void);
 void catalog_forget(void);

@@ -8,6 +8,7 @@
 struct pmu {
 	char *name;
 	char *path;
+	uint64_t inode;
 	uint32_t type;
 	bool core;             /* the CPU's own counters, which can follow a task */
 	bool cpu_only;         /* counts a whole package or device, on one CPU of each */
@@ -15,8 +16,12 @@ struct pmu {
 	struct pmu *next;
 };
 
+/* The folder's name must last. So does every struct pmu, until they are all unloaded. */
 int pmus_load(const char *folder);
 void pmus_unload(void);
+
+/* Notices drivers that have been loaded or unloaded. Returns a number that grows when any has. */
+uint64_t pmus_refresh(void);
 
 /* In the order of their names. */
 const struct pmu *pmus_first(void);

@@ -205,6 +205,7 @@ int sysfs_resolve(const char *name, struct event_code *ret)
 	if (r < 0)
 		return r;
 
+	pmus_refresh();
 	const struct pmu *pmu = pmu_by_name(pmu_name);
 	if (!pmu)
 		return pc_fail(-ENOENT,

@@ -31,8 +31,9 @@ enum pmu_class {
 	PMU_FOR_MONITORS,
 };
 
-/* Indexed by type. One that sysfs did not show at start-up stays forbidden. */
+/* Indexed by type. One that sysfs does not show is forbidden. */
 static unsigned char pmu_classes[4096];
+static const char *pmu_folder;
 
 static enum pmu_class classify(const char *folder, const char *name)
 {
@@ -53,6 +54,7 @@ void allow_learn_pmus(const char *folder)
 {
 	DIR *pmus = opendir(folder);
 
+	pmu_folder = folder;
 	if (!pmus)
 		return;
 	for (struct dirent *pmu; (pmu = readdir(pmus));) {
@@ -95,6 +97,9 @@ static bool is_countable(const struct encoding *event, bool monitor)
 		/* The upper half sends a generic event to a PMU of the caller's choice. */
 		return one_config && (!routed_to || class_of(routed_to) == PMU_CORE);
 	default:
+		/* Its driver may have been loaded since the last look. */
+		if (monitor && pmu_folder && class_of(event->type) == PMU_FORBIDDEN)
+			allow_learn_pmus(pmu_folder);
 		if (monitor)
 			return class_of(event->type) != PMU_FORBIDDEN;
 		return class_of(event->type) == PMU_CORE && only_chooses_event(event);

@@ -3,7 +3,10 @@
 
 #include "daemon/opener/request.h"
 
-/* Learns the machine's PMUs from a folder such as /sys/bus/event_source/devices. */
+/*
+ * Learns the machine's PMUs from a folder such as /sys/bus/event_source/devices. Its name must
+ * last, since it is read again when a monitor asks for an unknown PMU.
+ */
 void allow_learn_pmus(const char *folder);
 
 enum refusal allow_event(const struct client *client, const struct encoding *event);

@@ -28,6 +28,8 @@ int opener_sandbox_enter(int socket)
 		/* Owners. Which call stands behind fstat() depends on the version of libc. */
 		{ .calls = "openat", ARGUMENT_IS_READ_ONLY(2) },
 		{ .calls = "read fstat newfstatat statx fstatfs" },
+		/* The PMUs in sysfs. */
+		{ .calls = "getdents64" },
 		/* fdopen() checks the mode, and fclose() gives back what it has read ahead. */
 		{ .calls = "fcntl", ARGUMENT_IS(1, F_GETFL) },
 		{ .calls = "lseek" },

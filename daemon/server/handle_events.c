@@ -87,6 +87,8 @@ int handle_events(struct call *call, const Pcd__EventsRequest *request)
 		return pc_fail(-EINVAL, "the pattern is too long; the limit is %d characters",
 		               PC_EVENT_NAME_MAX);
 
+	if (!request->cursor)
+		catalog_refresh();
 	list->events = call_alloc(call, PAGE_EVENTS * sizeof(*list->events));
 	for (uint32_t i = request->cursor; !list->next_cursor && (entry = catalog_at(i)); i++) {
 		if (matches(entry, request->pattern))

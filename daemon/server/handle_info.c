@@ -41,6 +41,7 @@ static void describe_pmus(struct call *call, Pcd__Info *info)
 {
 	size_t count = 0;
 
+	pmus_refresh();
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
 		count++;
 	info->pmus = call_alloc(call, count * sizeof(*info->pmus));

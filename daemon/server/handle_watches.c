@@ -180,6 +180,9 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 	const struct watch_target *of_job = NULL;
 	struct job job;
 
+	/* In a container, no uevent comes. */
+	if (!request->cursor)
+		watch_list_check_pmus();
 	call->reply.kind_case = PCD__REPLY__KIND_WATCHES;
 	call->reply.watches = page;
 	page->sees_all = is_monitor(call);

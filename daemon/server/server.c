@@ -56,7 +56,7 @@ static void start_multiplexer(void)
 	for (struct core_pmu *core_pmu = core_pmus; core_pmu < core_pmus + n_core_pmus; core_pmu++)
 		available_counters_assume(core_pmu, (struct counter_set){ 0 });
 	mux_set_budget((unsigned)config.shared_counters);
-	hotplug_start(after_hotplug);
+	hotplug_start(after_hotplug, watch_list_follow_pmus);
 }
 
 static int start_parts(const struct server_setup *setup)

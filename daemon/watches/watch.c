@@ -349,6 +349,34 @@ int watch_new(const struct watch_config *wanted, struct watch **ret)
 	return evlist_parse_available(&watcher, target, wanted->events, &watch->evlist);
 }
 
+static bool is_same_sum(const struct resolved_event *a, const struct resolved_event *b)
+{
+	if (a->n_terms != b->n_terms)
+		return false;
+	for (size_t i = 0; i < a->n_terms; i++)
+		if (a->weights[i] != b->weights[i] || a->terms[i].type != b->terms[i].type ||
+		    memcmp(a->terms[i].config, b->terms[i].config, sizeof(a->terms[i].config)) != 0)
+			return false;
+	return a->only_on == b->only_on;
+}
+
+bool watch_is_up_to_date(const struct watch *watch)
+{
+	enum target_kind kind = *watch->config.cgroups ? TARGET_CGROUP : TARGET_CPUS;
+	struct listed_events listing;
+	struct resolved_event now;
+
+	for (size_t i = 0; i < watch->evlist->count; i++) {
+		const struct evsel *event = &watch->evlist->events[i];
+
+		if (listed_events_parse(event->spelling, &listing) < 0 ||
+		    resolve_event_untried(kind, listing.events, &now) < 0 ||
+		    !is_same_sum(&event->resolved, &now))
+			return false;
+	}
+	return true;
+}
+
 const char *watch_problem(const struct watch *watch)
 {
 	if (watch->tracker && cgroup_tracker_problem(watch->tracker))

@@ -32,6 +32,9 @@ void watch_free(struct watch *watch);
 /* For one that has started already, this tries again whatever had failed. */
 void watch_start(struct watch *watch);
 
+/* Whether each of its events' names still stands for what it counts. */
+bool watch_is_up_to_date(const struct watch *watch);
+
 /* Why the watch is missing targets, or NULL. */
 const char *watch_problem(const struct watch *watch);
 

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
+#include "daemon/events/catalog.h"
+#include "daemon/events/pmu.h"
+#include "daemon/log.h"
 #include "daemon/sessions/config_watch_section.h"
 #include "daemon/watches/watch_check.h"
+#include "proto/error.h"
 
 static struct watch *watches[WATCHES_MAX + 1];
+static uint64_t pmus_followed;
 
 static struct watch *find_unchanged(const struct watch_config *wanted)
 {
@@ -23,8 +28,11 @@ static struct watch *find_unchanged(const struct watch_config *wanted)
 /* One that lacked events is replaced if it can now have more, as with a larger budget. */
 static int keep_or_replace(const struct watch_config *wanted, struct watch **ret)
 {
-	struct watch *had = *ret = find_unchanged(wanted);
+	struct watch *had = find_unchanged(wanted);
 
+	if (had && !watch_is_up_to_date(had))
+		had = NULL;
+	*ret = had;
 	if (had && !*had->evlist->missing)
 		return 0;
 	int r = watch_new(wanted, ret);
@@ -53,6 +61,8 @@ int watch_list_adopt(const struct config *draft)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
 
+	uint64_t pmus = pmus_refresh();
+
 	int r = watches_check(draft);
 	if (r < 0)
 		return r;
@@ -65,11 +75,38 @@ int watch_list_adopt(const struct config *draft)
 
 	free_all_but(watches, next);
 	memcpy(watches, next, sizeof(next));
+	pmus_followed = pmus;
 	memmove(&config, draft, sizeof(config));
 	for (size_t i = 0; watches[i]; i++)
 		watch_start(watches[i]);
 	watches_review_all();
 	return 0;
+}
+
+void watch_list_follow_pmus(void)
+{
+	pmus_followed = pmus_refresh();
+	catalog_forget();
+	for (struct watch **watch = watches; *watch; watch++) {
+		struct watch *next = NULL;
+
+		if (keep_or_replace(&(*watch)->config, &next) < 0) {
+			log_line(LOG_WARNING, "watch %s cannot follow a change of PMUs: %s",
+			         (*watch)->config.name, pc_error_message());
+			watch_free(next);
+		} else if (next != *watch) {
+			log_line(LOG_NOTICE, "the PMUs have changed, so watch %s starts again",
+			         next->config.name);
+			watch_free(*watch);
+			watch_start(*watch = next);
+		}
+	}
+}
+
+void watch_list_check_pmus(void)
+{
+	if (*watches && pmus_refresh() != pmus_followed)
+		watch_list_follow_pmus();
 }
 
 void watch_list_clear(void)

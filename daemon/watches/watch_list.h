@@ -10,5 +10,12 @@
 int watch_list_adopt(const struct config *draft);
 void watch_list_clear(void);
 
+/*
+ * Replaces each watch that gains or loses an event because a driver was loaded or unloaded. The
+ * second does so only if the list of PMUs has changed.
+ */
+void watch_list_follow_pmus(void);
+void watch_list_check_pmus(void);
+
 /* In the order of the configuration. NULL past the last. */
 struct watch *watch_list_at(size_t index);

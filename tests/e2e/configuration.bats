@@ -135,3 +135,40 @@ is_monitor() {
 	check page–faults "'page–faults' is no event's name from '–faults' on"
 	check '[cs, faults]' "'[cs' is no event's name"
 }
+
+# The daemon sees ./pmus in place of sysfs's list, which at first lacks the real PMU msr.
+without_msr() {
+	local devices=/sys/bus/event_source/devices
+
+	[ -e $devices/msr/events/tsc ] || skip "this machine has no msr PMU"
+	unshare -m true || skip "no mount namespaces"
+	msr=$(realpath $devices/msr)
+	mkdir pmus
+	realpath $devices/* | xargs ln -st pmus
+	rm pmus/msr
+	# shellcheck disable=SC2016,SC2034
+	pcd_wrapper=(unshare -m sh -c 'mount --bind pmus $0 && exec "$@"' "$devices")
+}
+
+@test "a PMU whose driver loads later is noticed by sessions, listings and watches" {
+	without_msr
+	start_pcd '[watch w]' 'cpus = 0' 'events = msr/tsc/,page-faults' '[watch other]' 'cpus = 0' 'events = cs'
+	refuses 1 "no PMU named 'msr'" pcctl start -a -e msr/tsc/
+	run pcctl events msr/tsc
+	[[ $output != *msr/tsc/* ]]
+
+	ln -s "$msr" pmus/msr
+	pcctl start -a -e msr/tsc/ --name tsc
+	refuses 125 "for root and monitors" alice pcctl stat -e msr/tsc/ true
+	contains "$(pcctl events msr/tsc)" msr/tsc/
+	pcctl info --json >info
+	holds info 'any(.pmus[]; .name == "msr")'
+	eventually metric pcd_events_total '"w"' msr/tsc/
+	metric_is 1 pcd_watch_complete '"w"'
+	run ! grep 'watch other starts again' pcd.log
+
+	rm pmus/msr
+	metric_is 0 pcd_watch_complete '"w"'
+	pcctl stop tsc --per-cpu --json >out
+	holds out '.counts[0].value > 0'
+}
