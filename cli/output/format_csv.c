@@ -10,7 +10,7 @@
 #define COLUMNS(X) \
 	X(event) X(value) X(unit) X(mode) X(status) X(coverage) X(reason) X(stddev) X(tid) X(cpu) \
 	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
-	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned)
+	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned) X(dropped)
 // clang-format on
 
 #define AS_MEMBER(name) struct field name;
@@ -37,14 +37,19 @@ static struct field integer(int64_t value)
 	return field_integer(NULL, value);
 }
 
+static void print_cells(FILE *stream, struct row row)
+{
+	const struct field cells[] = { COLUMNS(AS_CELL) };
+
+	csv_row(stream, cells, PC_LENGTH(cells));
+}
+
 static void print_row(FILE *stream, struct row row, const struct pc_accuracy *accuracy)
 {
 	row.status = text(pc_status_name(accuracy->status));
 	row.coverage = amount(pc_real(accuracy->coverage));
 	row.reason = text(accuracy->reason);
-
-	const struct field cells[] = { COLUMNS(AS_CELL) };
-	csv_row(stream, cells, PC_LENGTH(cells));
+	print_cells(stream, row);
 }
 
 static void print_count(FILE *stream, struct row row, const struct pc_count *count)
@@ -126,6 +131,17 @@ static void print_region(FILE *stream, const struct pc_region *region, bool with
 	}
 }
 
+static void print_losses(FILE *stream, const struct pc_result *result)
+{
+	PC_FOR_EACH (end, result->unmatched_ends)
+		print_cells(stream, (struct row){ .dropped = text("unmatched_end"),
+		                                  .region = text(end->name),
+		                                  .calls = integer(end->count) });
+	PC_FOR_EACH (dropped, result->dropped)
+		print_cells(stream, (struct row){ .dropped = text(dropped->name),
+		                                  .calls = integer(dropped->count) });
+}
+
 static void write_result(const struct output *output, const struct pc_result *result)
 {
 	struct row row = { .elapsed_ns = integer(result->elapsed_ns),
@@ -140,6 +156,7 @@ static void write_result(const struct output *output, const struct pc_result *re
 	}
 	PC_FOR_EACH (region, result->regions)
 		print_region(output->stream, region, !pc_result_is_merge(result));
+	print_losses(output->stream, result);
 }
 
 static void print_fact(FILE *stream, const char *path, struct field value)
