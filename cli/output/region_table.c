@@ -121,8 +121,10 @@ void regions_add_remarks(const struct pc_result *result, struct pc_arena *arena,
 		{ "too_many", phrase("calls beyond %d paths in a thread, or a full table",
 		                     PC_THREAD_PATHS_MAX) },
 		{ "unmatched_end", phrase("further ends that matched no begin") },
+		{ "interrupting", phrase("calls that interrupted another call of the library, as "
+		                         "from a signal handler") },
 		{ "lost_tables",
-		  phrase("all regions of processes that pcd turned away, as for a quota") },
+		  phrase("all regions of processes that pcd turned away, or no longer has") },
 		{ "damaged_records", phrase("regions that the program had overwritten") },
 		{ "damaged_tables", phrase("processes whose region table was overwritten, or is "
 		                           "from a newer library") },

@@ -43,7 +43,7 @@ void pc_cursor_close(struct pc_cursor *cursor)
 	*cursor = (struct pc_cursor){ 0 };
 }
 
-static void note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap)
+void pc_cursor_note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap)
 {
 	if (region->gap)
 		return;
@@ -100,7 +100,7 @@ static __attribute__((cold, noinline)) void read_after_outage(const struct pc_cu
 	struct pc_counter_reading last[PC_ROW_MAX];
 
 	for (struct pc_record *region = earlier; region && region->up; region = region->up)
-		note_gap(cursor, region, counters->outage);
+		pc_cursor_note_gap(cursor, region, counters->outage);
 
 	memcpy(last, row, (1 + cursor->n_events) * sizeof(*row));
 	if (!pc_self_counters_resume(counters))
@@ -184,6 +184,8 @@ static struct pc_record *add_record(struct pc_cursor *cursor, enum pc_record_kin
 		totals[i] = (struct pc_total){ .min = INT64_MAX, .max = INT64_MIN };
 
 	__atomic_store_n(&record->kind, kind, __ATOMIC_RELEASE);
+	/* It is linked only once it is whole, in case a signal handler jumps away. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	return record;
 }
 
@@ -242,19 +244,31 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 	return 0;
 }
 
-/* A root has no siblings, so its first branch is free to hold these, and its calls to count them.
+/*
+ * A root has no siblings, so its branches are free to hold the two kinds of stray call, by name.
+ * Returns false if there is no room.
  */
-static void note_unmatched_end(struct pc_cursor *cursor, const char *name)
+static bool count_stray(struct pc_cursor *cursor, enum pc_record_kind kind, const char *name)
 {
-	struct pc_record *root = cursor->root, **link = find_link(&root->branches[0], name);
+	bool is_skipped = kind == PC_RECORD_SKIPPED;
+	struct pc_record *root = cursor->root,
+			 **link = find_link(&root->branches[is_skipped], name);
+	uint64_t *n_names = is_skipped ? &root->begun : &root->calls;
 
-	if (!*link && root->calls < PC_THREAD_UNMATCHED_MAX &&
-	    (*link = add_record(cursor, PC_RECORD_UNMATCHED_END, root, name)))
-		__atomic_store_n(&root->calls, root->calls + 1, __ATOMIC_RELAXED);
+	if (!*link && *n_names < PC_THREAD_STRAYS_MAX &&
+	    (*link = add_record(cursor, kind, root, name)))
+		__atomic_store_n(n_names, *n_names + 1, __ATOMIC_RELAXED);
 	if (*link)
 		__atomic_store_n(&(*link)->calls, (*link)->calls + 1, __ATOMIC_RELAXED);
-	else
-		pc_shm_writer_note_drop(cursor->writer, PC_DROP_UNMATCHED_END);
+	return *link;
+}
+
+void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name)
+{
+	if (check_name(name) < 0)
+		pc_shm_writer_note_drop(cursor->writer, PC_DROP_BAD_NAME);
+	else if (!count_stray(cursor, PC_RECORD_SKIPPED, name))
+		pc_shm_writer_note_drop(cursor->writer, PC_DROP_TOO_MANY);
 }
 
 /* The innermost open region of this name, or NULL. */
@@ -276,7 +290,7 @@ static int end_enclosing(struct pc_cursor *cursor, const struct pc_record *enclo
 	while (cursor->open != enclosing) {
 		struct pc_record *region = cursor->open;
 
-		note_gap(cursor, region, PC_GAP_ABANDONED);
+		pc_cursor_note_gap(cursor, region, PC_GAP_ABANDONED);
 		region->dropped_alike = region->dropped_others = 0;
 		cursor->open = region->up;
 		if (region->abandoned < UINT32_MAX)
@@ -310,7 +324,8 @@ int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
 	if (enclosing)
 		return end_enclosing(cursor, enclosing, now);
 
-	note_unmatched_end(cursor, name);
+	if (!count_stray(cursor, PC_RECORD_UNMATCHED_END, name))
+		pc_shm_writer_note_drop(cursor->writer, PC_DROP_UNMATCHED_END);
 	if (!open->up)
 		return pc_fail(-EINVAL, "the end of '%s' matches no begin: no region is open here",
 		               pc_quote(name).text);

@@ -32,6 +32,12 @@ void pc_cursor_close(struct pc_cursor *cursor);
 void pc_cursor_note_counters(const struct pc_cursor *cursor,
                              const struct pc_self_counters *counters);
 
+/* The region's values are partial from now on. */
+void pc_cursor_note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap);
+
+/* Counts a begin that could not be measured. It may interrupt any other use of the cursor. */
+void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name);
+
 /* A read that the pages alone cannot do. It leaves in the table what it learns of the counters. */
 void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
                            struct pc_counter_reading *row, enum pc_edge edge);
@@ -66,8 +72,9 @@ int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_
 PC_HOT struct pc_record *pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *region)
 {
 	region->up->last_child = region;
-	cursor->open = region;
 	__atomic_store_n(&region->begun, region->begun + 1, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	cursor->open = region;
 	return region;
 }
 

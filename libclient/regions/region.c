@@ -12,10 +12,14 @@ PC_HOT int leave(int result)
 	return result;
 }
 
-__attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *name)
+__attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *name,
+                                        uintptr_t frame)
 {
-	if (pc_entry.frame)
+	if (!pc_thread_settle_entry(frame)) {
+		if (call == pc_region_begin)
+			pc_thread_note_skipped(name);
 		return 0;
+	}
 
 	int r = pc_thread_prepare();
 	return r < 0 ? r : call(name);
@@ -47,8 +51,9 @@ int pc_region_begin(const char *name)
 	struct pc_thread *thread = pc_self;
 
 	if (__builtin_expect(!thread->cursor || pc_entry.frame, 0))
-		return prepare_then(pc_region_begin, name);
+		return prepare_then(pc_region_begin, name, PC_FRAME);
 
+	thread->begun_in = thread->cursor->open;
 	pc_entry_mark(PC_ENTRY_BEGIN);
 	struct pc_record *region = pc_cursor_enter_expected(thread->cursor, name);
 	return region ? read_start(thread, region) : begin_unexpected(thread, name);
@@ -70,7 +75,7 @@ int pc_region_end(const char *name)
 	struct pc_thread *thread = pc_self;
 
 	if (__builtin_expect(!thread->cursor || pc_entry.frame, 0))
-		return prepare_then(pc_region_end, name);
+		return prepare_then(pc_region_end, name, PC_FRAME);
 
 	pc_entry_mark(PC_ENTRY_END);
 	if (thread->counters.is_all_mapped &&

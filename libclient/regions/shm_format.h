@@ -23,7 +23,7 @@ enum {
 	PC_REGION_NAME_MAX = 255,
 	PC_REGION_DEPTH_MAX = 1024,
 	PC_THREAD_PATHS_MAX = 16384,
-	PC_THREAD_UNMATCHED_MAX = 64,
+	PC_THREAD_STRAYS_MAX = 64, /* names of unmatched ends, and as many of skipped begins */
 };
 
 /* Why calls were left out. */
@@ -82,6 +82,7 @@ enum pc_record_kind {
 	PC_RECORD_PHASES,
 	PC_RECORD_REGION,
 	PC_RECORD_UNMATCHED_END, /* an end that matched no begin; its parent is the root */
+	PC_RECORD_SKIPPED, /* the same for a begin that interrupted another call of the library */
 };
 
 /* The sums of one event's differences, or in a row's first place, of the wall clock's. */

@@ -51,6 +51,9 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 
 int pc_task_switch(struct pc_task *task)
 {
+	if (pc_entry.frame)
+		pc_thread_settle_entry(PC_FRAME);
+
 	PC_INSIDE_BRIEFLY;
 
 	int r = pc_thread_alloc();

@@ -75,6 +75,43 @@ void pc_thread_switch_out(struct pc_thread *thread)
 	thread->cursor = NULL;
 }
 
+bool pc_thread_settle_entry(uintptr_t frame)
+{
+	if (!pc_entry.frame)
+		return true;
+	if (!pc_entry_was_abandoned(frame))
+		return false;
+
+	struct pc_thread *thread = pc_self;
+	struct pc_cursor *cursor = pc_thread_running(thread);
+	enum pc_entry_kind kind = pc_entry_kind();
+
+	pc_entry.frame = 0;
+	PC_INSIDE;
+	/* An end that was cut short has either happened or not, and needs nothing. */
+	if (kind == PC_ENTRY_OTHER) {
+		for (struct pc_record *region = cursor->open; region && region->up;
+		     region = region->up)
+			pc_cursor_note_gap(cursor, region, PC_GAP_JUMP);
+	} else if (kind == PC_ENTRY_BEGIN && cursor->root && cursor->open != thread->begun_in) {
+		pc_cursor_note_gap(cursor, cursor->open, PC_GAP_JUMP);
+		pc_cursor_read_slowly(cursor, &thread->counters, cursor->open->start, PC_BEGINNING);
+	}
+	return true;
+}
+
+void pc_thread_note_skipped(const char *name)
+{
+	/* That is a wrapper which the library has called, and so is none of the program's work. */
+	if (pc_is_in_slow_path())
+		return;
+
+	PC_INSIDE;
+	struct pc_cursor *cursor = pc_thread_running(pc_self);
+	if (cursor->root)
+		pc_cursor_note_skipped(cursor, name);
+}
+
 static int open_what_is_missing(struct pc_shm_writer *writer)
 {
 	PC_INSIDE;

@@ -164,9 +164,10 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 
 	if (record->kind >= PC_RECORD_THREAD && record->kind <= PC_RECORD_PHASES) {
 		reader->seen[index] = (struct seen){ NULL, (uint32_t)index, true };
+		sums->n_trees[record->kind == PC_RECORD_PHASES]++;
 		return true;
 	}
-	if (record->kind > PC_RECORD_UNMATCHED_END || record->parent >= index || !*record->name ||
+	if (record->kind > PC_RECORD_SKIPPED || record->parent >= index || !*record->name ||
 	    record->calls > INT64_MAX || record->begun > INT64_MAX)
 		return false;
 
@@ -175,6 +176,12 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 		return false;
 	if (record->kind == PC_RECORD_UNMATCHED_END) {
 		pc_name_sums_add(sums->arena, &sums->unmatched_ends, record->name,
+		                 (int64_t)record->calls);
+		return true;
+	}
+	if (record->kind == PC_RECORD_SKIPPED) {
+		pc_name_sums_add(sums->arena, &sums->skipped, record->name, (int64_t)record->calls);
+		pc_name_sums_add(sums->arena, &sums->dropped, "interrupting",
 		                 (int64_t)record->calls);
 		return true;
 	}

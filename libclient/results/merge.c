@@ -94,6 +94,7 @@ static void merge_regions(struct pc_result *merge)
 {
 	struct pc_region_sums sums = { .arena = merge->arena, .origins = merge->reports };
 
+	sums.n_trees[0] = sums.n_trees[1] = merge->reports.size;
 	for (size_t i = 0; i < merge->reports.size; i++)
 		add_regions(&sums, merge->reports.items[i], i);
 	pc_region_sums_finish(&sums, merge);

@@ -1,11 +1,14 @@
 #include "libclient/results/region_sums.h"
 
+#include <string.h>
+
 #include "libclient/results/count.h"
 #include "libclient/results/metric.h"
 
 struct pc_sum_node {
 	struct pc_region region;
 	struct pc_shares finished, unfinished; /* by whether they have finished any call */
+	uint64_t n_shares;
 	struct pc_sum_nodes children;
 };
 
@@ -55,6 +58,7 @@ void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
 		return;
 	struct pc_shares *alike = share->calls.finished ? &node->finished : &node->unfinished;
 
+	node->n_shares++;
 	add_calls(&node->region.calls, &share->calls);
 	PC_APPEND(sums->arena, *alike, share);
 	if (is_listed)
@@ -84,6 +88,38 @@ static struct pc_named_counts list_names(struct pc_arena *arena, const struct pc
 	return counts;
 }
 
+static bool has_name(const struct pc_name_sums *sums, const char *name)
+{
+	PC_FOR_EACH (sum, sums->list)
+		if (strcmp((*sum)->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* Why calls that are in none of the region's shares may belong in its totals, or NULL. */
+static const char *find_loss(const struct pc_region_sums *sums, const struct pc_sum_node *node)
+{
+	const struct pc_path *path = node->region.path;
+
+	if (has_name(&sums->dropped, "lost_tables") || has_name(&sums->dropped, "damaged_tables"))
+		return "the regions of some processes are missing";
+	if (has_name(&sums->dropped, "damaged_records"))
+		return "the program overwrote some of its regions";
+	if (has_name(&sums->dropped, "too_many") && node->n_shares < sums->n_trees[path->is_phase])
+		return "a thread had no room for more regions, and may have dropped this one";
+	if (!path->is_phase && has_name(&sums->skipped, path->name))
+		return "some calls interrupted another call of the library, and were not measured";
+	return NULL;
+}
+
+static void make_partial(struct pc_counts counts, const char *reason)
+{
+	PC_FOR_EACH (count, counts)
+		if (count->accuracy.status < PC_PARTIAL)
+			count->accuracy = (struct pc_accuracy){ PC_PARTIAL,
+				                                count->accuracy.coverage, reason };
+}
+
 static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
                          struct pc_regions *regions)
 {
@@ -97,6 +133,9 @@ static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
 		for (size_t row = 0; row < region.counts.size; row++)
 			region.counts.items[row] =
 				pc_count_sum(parts, region.counts.items[row].event, row);
+		const char *loss = find_loss(sums, node);
+		if (loss)
+			make_partial(region.counts, pc_arena_text(sums->arena, loss));
 		region.metrics = pc_metrics_of(sums->arena, sums->formulas, region.counts);
 		pc_shares_set_metrics(sums->arena, region.shares, sums->formulas);
 

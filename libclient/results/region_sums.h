@@ -16,6 +16,8 @@ struct pc_region_sums {
 	struct pc_map *nodes;                                              /* by path */
 	struct pc_sum_nodes PC_LIST(struct pc_sum_node *) phases, regions; /* the outermost */
 	struct pc_name_sums unmatched_ends, dropped;
+	struct pc_name_sums skipped; /* regions of which some calls were not measured */
+	uint64_t n_trees[2];         /* or reports; of regions, and of phases */
 	struct pc_formulas formulas; /* every region gets these metrics */
 	struct pc_results origins;   /* for each region table, its host, program, job and rank */
 };

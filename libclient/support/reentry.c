@@ -1,6 +1,48 @@
 #include "libclient/support/reentry.h"
 
+#include <sys/syscall.h>
+
 PC_THREAD_LOCAL struct pc_entry pc_entry;
+
+#ifdef __x86_64__
+/* A fiber's stack may have been unmapped since. The kernel reads a mask before it looks at "how".
+ */
+static bool is_readable(const void *word)
+{
+	return syscall(SYS_rt_sigprocmask, -1, word, NULL, sizeof(uint64_t)) < 0 && errno == EINVAL;
+}
+
+/* It lies just below the frame for as long as the call lasts, even through tail calls. */
+__attribute__((no_sanitize("address"))) static bool return_address_is_gone(uintptr_t frame)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	const void *const *slot = (const void *const *)frame - 1;
+
+	return !is_readable(slot) || *slot != pc_entry.return_address;
+}
+#else
+static bool return_address_is_gone(uintptr_t frame)
+{
+	(void)frame;
+	return false; /* it was in a register */
+}
+#endif
+
+bool pc_entry_was_abandoned(uintptr_t frame)
+{
+	uintptr_t marked = pc_entry.frame - pc_entry_kind();
+	int saved_errno = errno;
+	stack_t alternate = { 0 };
+
+	if (!marked)
+		return false;
+	/* What interrupts a call runs below it, unless it has a stack of its own. */
+	bool was_abandoned = return_address_is_gone(marked) ||
+	                     (frame >= marked && sigaltstack(NULL, &alternate) == 0 &&
+	                      !(alternate.ss_flags & SS_ONSTACK));
+	errno = saved_errno;
+	return was_abandoned;
+}
 
 /* A fault that is blocked kills the process, and some runtimes handle faults as a matter of course.
  */

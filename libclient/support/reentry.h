@@ -58,6 +58,17 @@ PC_HOT uintptr_t pc_entry_mark_unless_marked(void)
 #define PC_INSIDE_BRIEFLY \
 	PC_AUTO(pc_entry_restore) const uintptr_t entry_ = pc_entry_mark_unless_marked()
 
+static inline enum pc_entry_kind pc_entry_kind(void)
+{
+	return (enum pc_entry_kind)(pc_entry.frame & PC_ENTRY_SLOW);
+}
+
+/*
+ * Whether the marked call will never return, as seen from a call with this PC_FRAME. It says so
+ * only where the stack proves it.
+ */
+bool pc_entry_was_abandoned(uintptr_t frame);
+
 /* With signals held, only the library's own calls of a wrapper can lead back into it. */
 static inline bool pc_is_in_slow_path(void)
 {

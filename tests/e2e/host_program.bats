@@ -141,3 +141,21 @@ waiting_connections() {
 	region_faults out a 500
 	region_holds out a '.calls == 1 and (.counts[0] | .status == "partial" and (.reason | contains("earliest calls")))'
 }
+
+@test "regions go on after a signal handler has jumped out of the library" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked repeat 200 begin round jump end round begin later faults 10 end later
+	region_holds out round '.calls == 200'
+	region_holds out later '.calls == 200 and .counts[0].status == "exact"'
+	region_faults out later 2000
+	region_holds out round/hot '.abandoned > 0 and .counts[0].status == "partial" and .counts[0].max < 10'
+	holds out '.dropped == null'
+}
+
+@test "a region in a signal handler is either counted or reported as dropped" {
+	start_pcd
+	marked=$PLAIN/bin/marked stat_marked begin handler end handler interrupt 200
+	holds out '([.regions[] | select(.name == "handler").calls] | add) + .dropped.interrupting == 201'
+	region_holds out handler '.counts[0].status == "partial"'
+	region_holds out hot '.open == 0 and .counts[0].status == "exact"'
+}

@@ -141,13 +141,18 @@ check_nested() {
 		.regions[0].counts[0].value - .regions[1].counts[0].value >= 5000'
 	run -0 pcctl report out
 	contains "$output" "dropped: calls nested more than 1024 deep: 7"
+	pcctl report --csv out | grep -Ex ',+7,+too_deep'
 }
 
 @test "too many names are dropped, and the others go on" {
 	start_pcd
 	alice "$PLAIN/bin/pcctl" stat -e cs --json -o out -- marked many-names 16400 begin n7 end n7
 	holds out '.dropped == {too_many: 16} and (.regions | length) == 16384 and .unmatched_ends == null'
-	region_holds out n7 '.calls == 2'
+	region_holds out n7 '.calls == 2 and .counts[0].status == "exact"'
+
+	# Another thread's share of a dropped name is not the whole of it.
+	alice "$PLAIN/bin/pcctl" stat -e cs --json -o out -- marked many-names 16400 threads 1 begin n16390 end n16390
+	region_holds out n16390 '.calls == 1 and .counts[0].status == "partial"'
 }
 
 @test "any name leaves JSON and CSV valid, and the terminal unharmed" {
@@ -157,7 +162,7 @@ check_nested() {
 	holds out '.regions[0].name == "=a,\"b\"\n\u001b[2J\\xff größe"'
 	pcctl report out --csv >csv
 	python3 -c 'import csv, json, sys; json.dump(list(csv.DictReader(sys.stdin)), sys.stdout)' <csv >rows
-	holds rows 'length == 3 and .[1].calls == "1" and
+	holds rows 'length == 4 and .[3].dropped == "unmatched_end" and .[1].calls == "1" and
 		.[1].region == "\u0027=a,\"b\"\\x0a\\x1b[2J\\xff größe"'
 	LC_ALL=C pcctl report out >table
 	grep größe table

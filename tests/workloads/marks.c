@@ -5,6 +5,8 @@
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -191,6 +193,50 @@ static char **stop_session(char **rest)
 	return rest;
 }
 
+static sigjmp_buf landing;
+static volatile sig_atomic_t n_handled;
+
+static void jump_away(int signal)
+{
+	siglongjmp(landing, signal);
+}
+
+static void mark_in_handler(int signal)
+{
+	(void)signal;
+	pc_region_begin("handler");
+	pc_region_end("handler");
+	n_handled++;
+}
+
+/* Most of its time is inside the library. */
+static void mark_until_handled(void (*handler)(int), int times)
+{
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler }, NULL);
+	for (n_handled = 0; n_handled < times;) {
+		int before = n_handled;
+
+		ualarm(300, 0);
+		while (n_handled == before) {
+			pc_region_begin("hot");
+			pc_region_end("hot");
+		}
+	}
+}
+
+static char **jump(char **rest)
+{
+	if (!sigsetjmp(landing, true))
+		mark_until_handled(jump_away, 1);
+	return rest;
+}
+
+static char **interrupt(char **rest)
+{
+	mark_until_handled(mark_in_handler, (int)number(*rest));
+	return rest + 1;
+}
+
 static char **close_all(char **rest)
 {
 	closefrom(STDERR_FILENO + 1);
@@ -258,6 +304,8 @@ const struct step *more_steps(void)
 		{ "stop-session", stop_session }, /* prints its values as JSON */
 		{ "allocate", allocate },
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
+		{ "jump", jump },           /* out of a signal handler, from a loop of regions */
+		{ "interrupt", interrupt }, /* N times: such a loop, with a region in the handler */
 		{ "close-all", close_all },
 		{ "take-numbers", take_numbers },   /* open or free */
 		{ "check-numbers", check_numbers }, /* that those are untouched */
