@@ -13,6 +13,8 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+#define EXTENSION ".pb.gz"
+
 static int check_writable(const char *path)
 {
 	PC_AUTO(free) char *copy = strdup(path);
@@ -82,7 +84,7 @@ int pc_profile_start(const struct pc_profile_options *options, struct pc_profile
 	if (!options)
 		options = &defaults;
 	uname(&system);
-	struct phrase usual = phrase("pc-profile-%s-%d.pb.gz", system.nodename, getpid());
+	struct phrase usual = phrase("pc-profile-%s-%d" EXTENSION, system.nodename, getpid());
 
 	int r = ret ? pc_check_size(options, options->size, sizeof(*options), "pc_profile_options")
 	            : pc_fail(-EINVAL, "the place for the new profile is NULL");
@@ -90,9 +92,26 @@ int pc_profile_start(const struct pc_profile_options *options, struct pc_profile
 		r = pc_profile_new(options->path ? options->path : usual.text, &profile);
 	if (r == 0)
 		r = pc_profile_begin(profile, getpid(), options->event, options->rate, false);
-	if (r == 0)
-		*ret = PC_MOVE(profile);
-	return r;
+	if (r != 0)
+		return r;
+	profile->needs_own_name = !options->path;
+	*ret = PC_MOVE(profile);
+	return 0;
+}
+
+static int write_under_own_name(struct pc_profile *profile, const struct pc_profile_data *data)
+{
+	PC_AUTO(free)
+	char *stem = strndup(profile->path, strlen(profile->path) - strlen(EXTENSION));
+	char *path = NULL;
+
+	int r = stem ? pc_write_new(stem, EXTENSION, profile->write, data, &path) : -ENOMEM;
+	if (r != 0)
+		return r;
+	free(profile->path);
+	profile->path = path;
+	profile->needs_own_name = false;
+	return 0;
 }
 
 static int save(struct pc_profile *profile, bool finish)
@@ -113,7 +132,8 @@ static int save(struct pc_profile *profile, bool finish)
 	profile->lost = data.lost + data.dropped;
 	profile->throttled = data.throttled;
 
-	r = pc_write_whole(profile->path, profile->write, &data);
+	r = profile->needs_own_name ? write_under_own_name(profile, &data)
+	                            : pc_write_whole(profile->path, profile->write, &data);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))
 	             : 0;
 }

@@ -9,8 +9,9 @@
 
 struct pc_profile {
 	struct pc_channel channel;
-	uint64_t id;     /* 0 until it has begun */
-	pid_t owner_pid; /* a forked child's copy can do nothing */
+	uint64_t id;         /* 0 until it has begun */
+	pid_t owner_pid;     /* a forked child's copy can do nothing */
+	bool needs_own_name; /* the path is the default, and nothing has been written yet */
 	char *path;
 	pc_file_writer *write;
 	struct pc_initial_maps initial_maps;

@@ -28,13 +28,21 @@ static bool is_folder(const char *output)
 	       (stat(output, &file) == 0 && S_ISDIR(file.st_mode));
 }
 
-/* A file of an earlier run is replaced. Processes of one run each get their own. */
-static void choose_path(const struct pc_shm_writer *writer, const char *host, char path[PATH_SIZE])
+struct report_name {
+	char stem[PATH_SIZE];
+	const char *extension;
+	bool replaces; /* or else it is this process's alone */
+};
+
+/* A file that PC_OUTPUT names is replaced by the next run. Processes of one run each get their own.
+ */
+static void choose_name(const struct pc_shm_writer *writer, const char *host,
+                        struct report_name *name)
 {
-	const char *output = writer->output, *extension = strrchr(strrchr(output, '/'), '.');
+	const char *output = writer->output, *dot = strrchr(strrchr(output, '/'), '.');
 	struct stat file = { 0 };
-	bool exists = stat(output, &file) == 0, has_slash = output[strlen(output) - 1] == '/';
-	char rank[24] = "", process[96] = "";
+	bool is_special = stat(output, &file) == 0 && !S_ISREG(file.st_mode);
+	char rank[24] = "", process[96] = "", path[PATH_SIZE];
 
 	if (writer->table->rank >= 0)
 		snprintf(rank, sizeof(rank), "-rank%d", writer->table->rank);
@@ -42,20 +50,20 @@ static void choose_path(const struct pc_shm_writer *writer, const char *host, ch
 
 	if (is_folder(output)) {
 		mkdir(output, 0777);
-		snprintf(path, PATH_SIZE, "%s%spc-report%s%s.json", output, has_slash ? "" : "/",
-		         rank, process);
-	} else if (exists && !S_ISREG(file.st_mode)) {
-		snprintf(path, PATH_SIZE, "%s", output);
-	} else {
-		int stem = (int)(extension ? (size_t)(extension - output) : strlen(output));
-
-		snprintf(path, PATH_SIZE, "%.*s%s%s", stem, output, rank, output + stem);
-		if (writer->is_in_forked_child ||
-		    (stat(path, &file) == 0 &&
-		     pc_timespec_ns(file.st_mtim) > writer->started_date_ns))
-			snprintf(path, PATH_SIZE, "%.*s%s%s%s", stem, output, rank, process,
-			         output + stem);
+		snprintf(name->stem, PATH_SIZE, "%s%spc-report%s%s", output,
+		         output[strlen(output) - 1] == '/' ? "" : "/", rank, process);
+		name->extension = ".json";
+		return;
 	}
+
+	name->extension = dot ? dot : "";
+	int length = (int)(strlen(output) - strlen(name->extension));
+	snprintf(path, sizeof(path), "%.*s%s%s", length, output, rank, name->extension);
+	name->replaces = is_special || !(writer->is_in_forked_child ||
+	                                 (stat(path, &file) == 0 &&
+	                                  pc_timespec_ns(file.st_mtim) > writer->started_date_ns));
+	snprintf(name->stem, PATH_SIZE, "%.*s%s%s", length, output, is_special ? "" : rank,
+	         name->replaces ? "" : process);
 }
 
 static int write_json(FILE *file, const void *result)
@@ -105,13 +113,16 @@ static void warn_unwritten(const struct pc_shm_writer *writer, const char *what,
 static int write_own(const struct pc_shm_writer *writer, const struct pc_result *result,
                      bool is_kept)
 {
-	char path[PATH_SIZE];
+	struct report_name name = { 0 };
+	char path[PATH_SIZE + NAME_MAX];
 
 	snprintf(path, sizeof(path), "%s", writer->output);
 	PC_AUTO(close) int lock = is_folder(writer->output) ? -1 : pc_lock_folder(dirname(path));
 
-	choose_path(writer, result->host, path);
-	int r = pc_write_whole(path, write_json, result);
+	choose_name(writer, result->host, &name);
+	snprintf(path, sizeof(path), "%s%s", name.stem, name.extension);
+	int r = name.replaces ? pc_write_whole(path, write_json, result)
+	                      : pc_write_new(name.stem, name.extension, write_json, result, NULL);
 	if (r < 0)
 		warn_unwritten(writer, pc_quote(path).text, r, is_kept);
 	return r;

@@ -164,6 +164,16 @@ static bool find_missing_rank(struct pc_results reports, struct pair *ret)
 }
 
 /* Ranks in containers can have one pid on one host. */
+/*
+ * A process is the command of one "pcctl stat" at most, and saves one report. So two such sessions
+ * with the same pid are in two containers.
+ */
+static bool are_of_two_containers(const struct pc_result *a, const struct pc_result *b)
+{
+	return a->session != b->session &&
+	       ((a->command.size && b->command.size) || (!a->counts.size && !b->counts.size));
+}
+
 static bool find_same_process(struct pc_results reports, struct pair *ret)
 {
 	struct pc_map *seen = NULL;
@@ -174,7 +184,8 @@ static bool find_same_process(struct pc_results reports, struct pair *ret)
 
 		ret->b = *report;
 		if (first_pid(*report) &&
-		    (ret->a = seen_before((*report)->arena, &seen, key, *report)))
+		    (ret->a = seen_before((*report)->arena, &seen, key, *report)) &&
+		    !are_of_two_containers(ret->a, ret->b))
 			return true;
 	}
 	return false;

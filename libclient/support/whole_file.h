@@ -6,3 +6,11 @@
 /* Both return 0 or -errno, with no message. */
 typedef int pc_file_writer(FILE *file, const void *content);
 int pc_write_whole(const char *path, pc_file_writer *write_content, const void *content);
+
+/*
+ * The same for a name that is meant to be unique, but is not where containers share a host name and
+ * a pid. It replaces nothing, and instead adds -2, -3 and so on to the stem. The caller frees
+ * *ret_path, unless ret_path is NULL.
+ */
+int pc_write_new(const char *stem, const char *extension, pc_file_writer *write_content,
+                 const void *content, char **ret_path);

@@ -264,3 +264,12 @@ plugin() {
 @test "a stored profile of version 1 still opens" {
 	is_three_to_one "$BATS_TEST_DIRNAME/../samples/profiles/split-1.pb.gz"
 }
+
+@test "profiles of containers that share a host name and a pid do not replace each other" {
+	start_pcd
+	for _ in 1 2; do
+		unshare --pid --fork --mount-proc setpriv "--reuid=$ALICE" "--regid=$ALICE" --clear-groups \
+			"$PLAIN/bin/sampled" start "" stop now
+	done
+	[ "$(echo pc-profile-*)" = "pc-profile-$HOSTNAME-1-2.pb.gz pc-profile-$HOSTNAME-1.pb.gz" ]
+}

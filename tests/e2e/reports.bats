@@ -153,3 +153,26 @@ report_of() {
 	pcctl report --json same*.json >out
 	region_holds out a '.calls == 6'
 }
+
+@test "containers that share a host name and a pid each keep their report" {
+	start_pcd
+	contained=(unshare --pid --fork --mount-proc setpriv "--reuid=$ALICE" "--regid=$ALICE" --clear-groups)
+	export PC_EVENTS=page-faults
+	for output in folder/ file.json; do
+		rm -f ready go
+		pids=()
+		for _ in 1 2 3; do
+			PC_OUTPUT=$output "${contained[@]}" "$PLAIN/bin/marked" begin a faults 100 end a ready ready await go 3>&- &
+			pids+=($!)
+		done
+		eventually sh -c '[ "$(wc -l <ready)" = 3 ]'
+		touch go
+		wait "${pids[@]}"
+	done
+	[ "$(find folder -type f | wc -l)" = 3 ]
+	pcctl report --json folder >merged
+	region_faults merged a 300
+	holds merged '.notes == []'
+	pcctl report --json file*.json >merged
+	region_faults merged a 300
+}

@@ -94,7 +94,8 @@ static void *breed(void *unused)
 
 static void start(const char *path)
 {
-	struct pc_profile_options options = { .size = sizeof(options), .path = path };
+	struct pc_profile_options options = { .size = sizeof(options),
+		                              .path = *path ? path : NULL };
 
 	must(pc_profile_start(&options, &profile) == 0, "a start");
 }
