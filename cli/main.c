@@ -6,6 +6,7 @@
 #include "cli/verbs.h"
 #include "libclient/support/host_process.h"
 #include "proto/error.h"
+#include "proto/standard_fds.h"
 #include "proto/text.h"
 
 #define TARGETS " pid tid cgroup job cpu all-cpus "
@@ -109,6 +110,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	pc_reserve_standard_fds();
 	pc_host_is_pcctl = true;
 	/* Only for the width of characters: output is UTF-8, and the same in every locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");

@@ -33,5 +33,10 @@ int verb_start(const struct options *options)
 	PC_FOR_EACH (note, session->info.notes)
 		say("%s", *note);
 	printf("%" PRIu64 "\n", pc_session_id(session));
-	return 0;
+
+	/* Whoever sees a failure will not think of stopping the session. */
+	r = output_finish(stdout);
+	if (r < 0)
+		pc_session_stop(session, NULL);
+	return r;
 }

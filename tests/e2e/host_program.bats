@@ -159,3 +159,18 @@ waiting_connections() {
 	region_holds out handler '.counts[0].status == "partial"'
 	region_holds out hot '.open == 0 and .counts[0].status == "exact"'
 }
+
+@test "pcctl without stdout or stderr fails, and prints into no socket or file" {
+	start_pcd
+	spawn_waiting $ALICE
+	id=$(alice pcctl start -e cs -p "$pid" --name kept)
+	for verb in list info events "read kept" "stop kept" "start -e cs"; do
+		refuses 1 "cannot write the results: Bad file descriptor" alice sh -c "pcctl $verb >&-"
+	done
+	holds <(alice pcctl list --json) "[.sessions[].session] == [$id]"
+	run -1 grep -i frame pcd.log
+
+	run -127 alice sh -c 'pcctl stat -o out -- no-such-command 2>&-'
+	[ ! -s out ]
+	alice sh -c "pcctl stat -o out -- test ! -e /proc/self/fd/1 >&-"
+}
