@@ -1,5 +1,6 @@
 #include "daemon/ini_file.h"
 
+#include <fcntl.h>
 #include <ini.h>
 #include <string.h>
 
@@ -172,11 +173,22 @@ int ini_read_stream(struct ini_reader *reader, FILE *file)
 	return 0;
 }
 
-int ini_read_path(struct ini_reader *reader)
+int ini_open(const char *path)
 {
-	PC_AUTO(fclose) FILE *file = fopen(reader->path, "re");
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
+	return fd < 0 ? pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(path).text) : fd;
+}
+
+int ini_open_stream(const char *path, FILE **ret)
+{
+	PC_AUTO(close) int fd = ini_open(path);
+	if (fd < 0)
+		return fd;
+	FILE *file = fdopen(fd, "r");
 	if (!file)
-		return pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(reader->path).text);
-	return ini_read_stream(reader, file);
+		return pc_fail_no_memory();
+	pc_move_fd(&fd);
+	*ret = file;
+	return 0;
 }

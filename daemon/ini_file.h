@@ -24,5 +24,6 @@ struct ini_reader {
 
 int ini_read_stream(struct ini_reader *reader, FILE *file);
 
-/* A missing file gives -ENOENT. */
-int ini_read_path(struct ini_reader *reader);
+/* The first returns a descriptor, and also opens a folder. A missing file gives -ENOENT. */
+int ini_open(const char *path);
+int ini_open_stream(const char *path, FILE **ret);

@@ -45,7 +45,7 @@ static const char usage[] =
 	"Usage: pcd [OPTION]...\n"
 	"Count CPU events on behalf of this machine's users. Runs in the foreground.\n"
 	"\n"
-	"  --config FILE   read FILE (default: " CONFIG_DEFAULT_PATH ", if it exists)\n"
+	"  --config FILE   read FILE and FILE.d/*.conf (default: " CONFIG_DEFAULT_PATH ")\n"
 	"  --socket PATH   listen on PATH (default: " PC_DEFAULT_SOCKET ")\n"
 	"  --user NAME     run as NAME after start-up (default: pcd, else nobody)\n"
 	"  --check-config  check the configuration and exit\n"
@@ -149,18 +149,19 @@ static int check_watches(void)
 static int configure(const struct options *options)
 {
 	const char *path = config_path(options);
-	bool by_default = !options->config &&
-	                  (options->is_private || (access(path, F_OK) < 0 && errno == ENOENT));
+	bool by_default = !options->config && options->is_private;
 
 	if (by_default)
 		config = config_defaults();
-	int r = by_default ? 0 : config_load(path, &config);
+	int r = by_default ? 0 : config_load(path, !options->config, &config);
 	if (r == 0)
 		r = load_presets();
 	if (r == 0 && options->check_config)
 		r = check_watches();
 	if (r == 0 && options->check_config)
-		printf(by_default ? "%s is not in use, so the defaults apply\n" : "%s is valid\n",
+		printf(by_default || access(path, F_OK) < 0
+		               ? "%s is not in use, so the defaults apply\n"
+		               : "%s is valid\n",
 		       pc_quote(path).text);
 	return r;
 }

@@ -59,7 +59,7 @@ cmake --build build
 
 %install
 DESTDIR=%{buildroot} cmake --install build
-mkdir -p %{buildroot}%{_sysconfdir}/pcd
+mkdir -p %{buildroot}%{_sysconfdir}/pcd/pcd.conf.d
 
 %post
 systemd-sysusers pcd.conf
@@ -86,6 +86,7 @@ fi
 %license LICENSE
 %doc README.md docs/*.md
 %dir %{_sysconfdir}/pcd
+%dir %{_sysconfdir}/pcd/pcd.conf.d
 %{_bindir}/*
 %{_prefix}/lib/pcd
 %{_unitdir}/*

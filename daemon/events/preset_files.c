@@ -167,8 +167,14 @@ int preset_files_load(const char *site_path)
 		r = load_built_in(PRESET_FORMULA, built_in_presets);
 	if (r < 0 || !site_path)
 		return r;
-	return ini_read_path(&(struct ini_reader){
-		.path = site_path, .on_section = on_site_section, .on_entry = on_site_entry });
+
+	struct ini_reader reader = { .path = site_path,
+		                     .on_section = on_site_section,
+		                     .on_entry = on_site_entry };
+	PC_AUTO(fclose) FILE *site = NULL;
+
+	r = ini_open_stream(site_path, &site);
+	return r < 0 ? r : ini_read_stream(&reader, site);
 }
 
 void preset_files_unload(void)

@@ -40,10 +40,7 @@ int config_loader_run(int socket, const struct identity *user, const char *path,
 		         pc_quote(path).text);
 
 	while (r == 0 && pc_receive(socket, &now, sizeof(now), NULL) > 0) {
-		answer.config = config_defaults();
-		answer.error = config_load(path, &answer.config);
-		if (answer.error == -ENOENT && is_optional)
-			answer.error = 0;
+		answer.error = config_load(path, is_optional, &answer.config);
 		snprintf(answer.message, sizeof(answer.message), "%s", pc_error_message());
 		pc_send(socket, &answer, sizeof(answer), NULL);
 	}

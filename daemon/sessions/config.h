@@ -69,5 +69,5 @@ extern uint64_t config_generation;
 /* What holds without a file. */
 struct config config_defaults(void);
 
-/* Leaves *ret alone unless the whole file is good. A missing file gives -ENOENT. */
-int config_load(const char *path, struct config *ret);
+/* Reads the files that config_files.h describes. Leaves *ret alone unless they are all good. */
+int config_load(const char *path, bool is_optional, struct config *ret);

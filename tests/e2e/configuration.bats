@@ -172,3 +172,44 @@ without_msr() {
 	pcctl stop tsc --per-cpu --json >out
 	holds out '.counts[0].value > 0'
 }
+
+# drop_in NAME [LINE]...
+drop_in() {
+	mkdir -p pcd.conf.d
+	printf '%s\n' "${@:2}" >"pcd.conf.d/$1"
+}
+
+@test "files in pcd.conf.d add to pcd.conf in the order of their names, at a reload too" {
+	drop_in 20-later.conf '[limits]' 'sessions = 20' 'profiles =' '[access]' "monitors = $ALICE"
+	drop_in 10-earlier.conf '[limits]' 'sessions = 10' '[watch more]' 'cpus = 0' 'events = cs'
+	for ignored in .hidden.conf a.conf~ a.conf.dpkg-old README; do
+		drop_in $ignored nonsense
+	done
+	mkdir pcd.conf.d/folder.conf
+	ln -s /dev/null pcd.conf.d/masked.conf
+	start_pcd '[access]' "monitors = $MONITORS" '[limits]' 'sessions = 5' 'profiles = 5' 'connections = 5'
+	alice pcctl info --json >info
+	holds info '.quotas | map({(.name): .limit}) | add | [.sessions, .profiles, .connections] == [20, 64, 5]'
+	holds info .rights.monitor
+	is_monitor
+	metric_is 1 pcd_watch_complete more
+
+	drop_in 30-revoke.conf '[access]' 'monitors =' "monitors = $ALICE"
+	rm pcd.conf.d/10-earlier.conf
+	reload
+	run ! is_monitor
+	alice pcctl export >metrics
+	run ! grep more metrics
+}
+
+@test "a mistake in pcd.conf.d is given with its own file and line" {
+	start_pcd '[watch w]' 'cpus = 0'
+	drop_in a.conf 'events = cs'
+	refuses 1 "pcd.conf.d/a.conf, line 1: 'events' must stand under" reload
+	drop_in a.conf '' '[watch W]'
+	refuses 1 "pcd.conf.d/a.conf, line 2: line 1 of pcd.conf already has a watch named" reload
+	drop_in a.conf '[watch x]' 'cpus = 0' 'events = cylces'
+	refuses 1 "pcd.conf.d/a.conf, line 3: [watch x]: unknown event" reload
+	ln -sf nowhere pcd.conf.d/a.conf
+	refuses 1 "cannot read pcd.conf.d/a.conf" reload
+}

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char id[PC_JOB_ID_MAX + 1];
 
 	log_set_threshold(LOG_EMERG);
-	int r = config_load(as_file(data, size), &loaded);
+	int r = config_load(as_file(data, size), false, &loaded);
 	require_message(r);
 	if (r < 0)
 		return 0;

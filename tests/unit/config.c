@@ -26,7 +26,7 @@ static int load(const char *text, struct config *ret)
 	assert_non_null(mkdtemp(folder));
 	put_file(folder, "pcd.conf", text);
 	snprintf(path, sizeof(path), "%s/pcd.conf", folder);
-	int r = config_load(path, ret);
+	int r = config_load(path, false, ret);
 	remove_tree(folder);
 	return r;
 }

@@ -1,0 +1,116 @@
+#include "daemon/sessions/config_values.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "daemon/counting/cgroup_pattern.h"
+#include "daemon/sessions/config_groups.h"
+#include "daemon/sessions/config_patterns.h"
+#include "proto/error.h"
+
+struct suffix {
+	const char *spellings; /* each between spaces */
+	uint64_t factor;
+};
+
+static bool is_among(const char *word, const char *words)
+{
+	char spaced[16];
+
+	return (size_t)snprintf(spaced, sizeof(spaced), " %s ", word) < sizeof(spaced) &&
+	       !strchr(word, ' ') && strcasestr(words, spaced);
+}
+
+static int parse_switch(const char *value, void *field)
+{
+	bool on = is_among(value, " yes true on 1 ");
+
+	if (!on && !is_among(value, " no false off 0 "))
+		return pc_fail(-EINVAL, "yes or no");
+	*(bool *)field = on;
+	return 0;
+}
+
+static bool parse_scaled(const char *value, const struct suffix *suffixes, uint64_t max,
+                         uint64_t *ret)
+{
+	char *unit;
+	uint64_t number = strtoull(value, &unit, 10), factor = 1;
+
+	unit += strspn(unit, " \t");
+	if (*unit) {
+		while (suffixes->spellings && !is_among(unit, suffixes->spellings))
+			suffixes++;
+		factor = suffixes->factor;
+	}
+	if (!isdigit((unsigned char)*value) || !factor || !number || number > max / factor)
+		return false;
+	*ret = number * factor;
+	return true;
+}
+
+static int parse_count(const char *value, void *field)
+{
+	static const struct suffix none[] = { { 0 } };
+
+	return parse_scaled(value, none, 1000000000, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a whole number from 1 to 1000000000");
+}
+
+static int parse_size(const char *value, void *field)
+{
+	static const struct suffix sizes[] = { { " K KB KiB ", 1 << 10 },
+		                               { " M MB MiB ", 1 << 20 },
+		                               { " G GB GiB ", 1 << 30 },
+		                               { 0 } };
+
+	return parse_scaled(value, sizes, UINT64_C(1) << 50, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a size above 0, such as 512K, 64M or 1G");
+}
+
+static int parse_duration(const char *value, void *field)
+{
+	static const struct suffix durations[] = { { " s sec second seconds ", 1 },
+		                                   { " m min minute minutes ", 60 },
+		                                   { " h hour hours ", 3600 },
+		                                   { " d day days ", 86400 },
+		                                   { 0 } };
+
+	return parse_scaled(value, durations, 365 * 86400, field)
+	               ? 0
+	               : pc_fail(-EINVAL, "a time from 1s to 365d, such as 90s, 15m or 2h");
+}
+
+static int parse_path(const char *value, void *field)
+{
+	snprintf(field, sizeof(config.presets), "%s", value);
+	return 0;
+}
+
+static int add_groups(const struct ini_reader *reader, const char *value, void *field)
+{
+	return config_groups_add(reader, value, field);
+}
+
+static int add_job_patterns(const struct ini_reader *reader, const char *value, void *field)
+{
+	int r = config_patterns_add(reader, value, field);
+
+	if (r == 0 && !cgroup_patterns_name_jobs(field))
+		return pc_fail(
+			-EINVAL,
+			"each of these patterns needs one * in its last part, for the job's id");
+	return r;
+}
+
+const struct value_type switch_value = { .parse = parse_switch, .size = sizeof(bool) };
+const struct value_type count_value = { .parse = parse_count, .size = sizeof(uint64_t) };
+const struct value_type size_value = { .parse = parse_size, .size = sizeof(uint64_t) };
+const struct value_type duration_value = { .parse = parse_duration, .size = sizeof(uint64_t) };
+const struct value_type path_value = { .parse = parse_path, .size = sizeof(config.presets) };
+const struct value_type groups_value = { .add_to_list = add_groups,
+	                                 .size = sizeof(struct group_list) };
+const struct value_type job_patterns_value = { .add_to_list = add_job_patterns,
+	                                       .size = PATTERNS_SIZE };

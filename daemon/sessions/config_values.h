@@ -1,0 +1,16 @@
+/* The kinds of value that pcd.conf's keys take. */
+#pragma once
+
+#include "daemon/ini_file.h"
+
+/* It has either of the first two functions. */
+struct value_type {
+	/* The value is not empty, and has no quotes around it. A failure says what the key takes.
+	 */
+	int (*parse)(const char *value, void *field);
+	int (*add_to_list)(const struct ini_reader *reader, const char *value, void *field);
+	size_t size;
+};
+
+extern const struct value_type switch_value, count_value, size_value, duration_value, path_value,
+	groups_value, job_patterns_value;
