@@ -211,3 +211,12 @@ int ini_fail_two_entries(const struct ini_reader *reader)
 	               "space before the semicolon",
 	               pc_quote(ini_key_after_semicolon(reader).text).text);
 }
+
+void ini_print_item(const char *name, bool is_first, FILE *out)
+{
+	const char *quote = strpbrk(name, BLANKS ",;#") ? "\"" : "";
+	char safe[4 * INI_MAX_LINE];
+
+	pc_text_escape(name, PC_ESCAPE_CONTROLS, safe, sizeof(safe));
+	fprintf(out, "%s %s%s%s", is_first ? "" : ",", quote, safe, quote);
+}

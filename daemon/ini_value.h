@@ -48,3 +48,6 @@ struct ini_text ini_key_after_semicolon(const struct ini_reader *reader);
 
 /* For when that is a real key. */
 int ini_fail_two_entries(const struct ini_reader *reader);
+
+/* Writes a space, or a comma and a space, and then the name, in quotes if it needs them. */
+void ini_print_item(const char *name, bool is_first, FILE *out);

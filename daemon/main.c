@@ -24,6 +24,7 @@
 #include "daemon/server/reload_client.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
+#include "daemon/sessions/config_files.h"
 #include "daemon/watches/watch_check.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -48,7 +49,7 @@ static const char usage[] =
 	"  --config FILE   read FILE and FILE.d/*.conf (default: " CONFIG_DEFAULT_PATH ")\n"
 	"  --socket PATH   listen on PATH (default: " PC_DEFAULT_SOCKET ")\n"
 	"  --user NAME     run as NAME after start-up (default: pcd, else nobody)\n"
-	"  --check-config  check the configuration and exit\n"
+	"  --check-config  check the configuration, print its settings, and exit\n"
 	"  --reload        make the running pcd read its files again, and fail if it cannot\n"
 	"  --private       serve only this user, quietly, until the parent exits\n"
 	"  --help, --version\n";
@@ -134,36 +135,45 @@ static void unload_names(void)
 	tracepoints_unload();
 }
 
-static int check_watches(void)
+static int configure(const struct options *options)
 {
-	int r = load_names();
+	int r = 0;
 
+	if (options->is_private && !options->config)
+		config = config_defaults();
+	else
+		r = config_load(config_path(options), !options->config, &config);
+	return r < 0 ? r : load_presets();
+}
+
+static int say_valid(const char *path, FILE *file, void *n_files)
+{
+	(void)file;
+	++*(size_t *)n_files;
+	printf("%s is valid\n", pc_quote(path).text);
+	return 0;
+}
+
+static int check_and_print(const struct options *options)
+{
+	const char *path = config_path(options);
+	size_t n_files = 0;
+
+	int r = load_names();
 	if (r == 0)
 		r = watches_check(&config);
 	if (r == 0)
 		watches_warn_of_missing(&config);
 	unload_names();
-	return r;
-}
 
-static int configure(const struct options *options)
-{
-	const char *path = config_path(options);
-	bool by_default = !options->config && options->is_private;
-
-	if (by_default)
-		config = config_defaults();
-	int r = by_default ? 0 : config_load(path, !options->config, &config);
-	if (r == 0)
-		r = load_presets();
-	if (r == 0 && options->check_config)
-		r = check_watches();
-	if (r == 0 && options->check_config)
-		printf(by_default || access(path, F_OK) < 0
-		               ? "%s is not in use, so the defaults apply\n"
-		               : "%s is valid\n",
-		       pc_quote(path).text);
-	return r;
+	if (r == 0 && (options->config || !options->is_private))
+		r = config_files_visit(path, !options->config, say_valid, &n_files);
+	if (r < 0)
+		return r;
+	if (!n_files)
+		printf("%s is not in use, so the defaults apply\n", pc_quote(path).text);
+	config_print(&config, stdout);
+	return fflush(stdout) == 0 ? 0 : pc_fail(-EIO, "cannot print the settings: %m");
 }
 
 static int find_user(const char *name, struct identity *ret)
@@ -309,8 +319,8 @@ int main(int argc, char **argv)
 		log_set_threshold(LOG_ERR);
 
 	int r = options.reload ? reload_and_wait(options.socket) : configure(&options);
-	if (r == 0 && !options.reload && !options.check_config)
-		r = run(&options);
+	if (r == 0 && !options.reload)
+		r = options.check_config ? check_and_print(&options) : run(&options);
 	if (r < 0)
 		log_line(LOG_ERR, "%s", pc_error_message());
 	presets_unload();

@@ -181,3 +181,16 @@ int config_load(const char *path, bool is_optional, struct config *ret)
 		*ret = parser.config;
 	return r;
 }
+
+void config_print(const struct config *settings, FILE *out)
+{
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
+		if (key == keys || strcmp(key->section, key[-1].section) != 0)
+			fprintf(out, "\n[%s]\n", key->section);
+		fprintf(out, "%s =", key->name);
+		key->type->print((const char *)settings + key->offset, out);
+		fputc('\n', out);
+	}
+	for (size_t i = 0; i < settings->n_watches; i++)
+		config_print_watch(&settings->watches[i], out);
+}

@@ -71,3 +71,6 @@ struct config config_defaults(void);
 
 /* Reads the files that config_files.h describes. Leaves *ret alone unless they are all good. */
 int config_load(const char *path, bool is_optional, struct config *ret);
+
+/* Every setting, as pcd.conf would have it. */
+void config_print(const struct config *settings, FILE *out);

@@ -140,3 +140,12 @@ int config_groups_add(const struct ini_reader *reader, const char *value, struct
 	}
 	return r;
 }
+
+void config_groups_print(const struct group_list *list, FILE *out)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct group *group = getgrgid(list->gids[i]);
+
+		ini_print_item(group ? group->gr_name : phrase("%u", list->gids[i]).text, !i, out);
+	}
+}

@@ -6,3 +6,5 @@
 
 /* Adds to the list. A group that is missing grants nothing, and only gets a warning. */
 int config_groups_add(const struct ini_reader *reader, const char *value, struct group_list *list);
+
+void config_groups_print(const struct group_list *list, FILE *out);

@@ -120,3 +120,12 @@ int config_patterns_add(const struct ini_reader *reader, const char *value,
 		                                : add_unquoted(patterns.items[i].name.text, list);
 	return r;
 }
+
+void config_patterns_print(const char *list, FILE *out)
+{
+	char copy[PATTERNS_SIZE], *rest = copy;
+
+	snprintf(copy, sizeof(copy), "%s", list);
+	for (bool is_first = true; *list && rest; is_first = false)
+		ini_print_item(strsep(&rest, ","), is_first, out);
+}

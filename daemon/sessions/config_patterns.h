@@ -7,3 +7,5 @@
 /* Adds to a list in the form of cgroup_pattern.h. */
 int config_patterns_add(const struct ini_reader *reader, const char *value,
                         char list[PATTERNS_SIZE]);
+
+void config_patterns_print(const char *list, FILE *out);

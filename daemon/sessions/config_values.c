@@ -1,9 +1,11 @@
 #include "daemon/sessions/config_values.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/counting/cgroup_pattern.h"
+#include "daemon/ini_value.h"
 #include "daemon/sessions/config_groups.h"
 #include "daemon/sessions/config_patterns.h"
 #include "proto/error.h"
@@ -58,13 +60,18 @@ static int parse_count(const char *value, void *field)
 	               : pc_fail(-EINVAL, "a whole number from 1 to 1000000000");
 }
 
+static const struct suffix sizes[] = {
+	{ " K KB KiB ", 1 << 10 }, { " M MB MiB ", 1 << 20 }, { " G GB GiB ", 1 << 30 }, { 0 }
+};
+
+static const struct suffix durations[] = { { " s sec second seconds ", 1 },
+	                                   { " m min minute minutes ", 60 },
+	                                   { " h hour hours ", 3600 },
+	                                   { " d day days ", 86400 },
+	                                   { 0 } };
+
 static int parse_size(const char *value, void *field)
 {
-	static const struct suffix sizes[] = { { " K KB KiB ", 1 << 10 },
-		                               { " M MB MiB ", 1 << 20 },
-		                               { " G GB GiB ", 1 << 30 },
-		                               { 0 } };
-
 	return parse_scaled(value, sizes, UINT64_C(1) << 50, field)
 	               ? 0
 	               : pc_fail(-EINVAL, "a size above 0, such as 512K, 64M or 1G");
@@ -72,12 +79,6 @@ static int parse_size(const char *value, void *field)
 
 static int parse_duration(const char *value, void *field)
 {
-	static const struct suffix durations[] = { { " s sec second seconds ", 1 },
-		                                   { " m min minute minutes ", 60 },
-		                                   { " h hour hours ", 3600 },
-		                                   { " d day days ", 86400 },
-		                                   { 0 } };
-
 	return parse_scaled(value, durations, 365 * 86400, field)
 	               ? 0
 	               : pc_fail(-EINVAL, "a time from 1s to 365d, such as 90s, 15m or 2h");
@@ -105,12 +106,61 @@ static int add_job_patterns(const struct ini_reader *reader, const char *value, 
 	return r;
 }
 
-const struct value_type switch_value = { .parse = parse_switch, .size = sizeof(bool) };
-const struct value_type count_value = { .parse = parse_count, .size = sizeof(uint64_t) };
-const struct value_type size_value = { .parse = parse_size, .size = sizeof(uint64_t) };
-const struct value_type duration_value = { .parse = parse_duration, .size = sizeof(uint64_t) };
-const struct value_type path_value = { .parse = parse_path, .size = sizeof(config.presets) };
-const struct value_type groups_value = { .add_to_list = add_groups,
-	                                 .size = sizeof(struct group_list) };
-const struct value_type job_patterns_value = { .add_to_list = add_job_patterns,
-	                                       .size = PATTERNS_SIZE };
+static void print_switch(const void *field, FILE *out)
+{
+	fputs(*(const bool *)field ? " yes" : " no", out);
+}
+
+static void print_count(const void *field, FILE *out)
+{
+	if (*(const uint64_t *)field)
+		fprintf(out, " %" PRIu64, *(const uint64_t *)field);
+}
+
+/* In the largest unit that keeps it whole. */
+static void print_scaled(uint64_t number, const struct suffix *suffixes, FILE *out)
+{
+	struct suffix unit = { "  ", 1 };
+
+	for (; suffixes->spellings; suffixes++)
+		if (number % suffixes->factor == 0)
+			unit = *suffixes;
+	fprintf(out, " %" PRIu64 "%.*s", number / unit.factor,
+	        (int)strcspn(unit.spellings + 1, " "), unit.spellings + 1);
+}
+
+static void print_size(const void *field, FILE *out)
+{
+	print_scaled(*(const uint64_t *)field, sizes, out);
+}
+
+static void print_duration(const void *field, FILE *out)
+{
+	print_scaled(*(const uint64_t *)field, durations, out);
+}
+
+static void print_path(const void *field, FILE *out)
+{
+	if (*(const char *)field)
+		ini_print_item(field, true, out);
+}
+
+static void print_groups(const void *field, FILE *out)
+{
+	config_groups_print(field, out);
+}
+
+static void print_patterns(const void *field, FILE *out)
+{
+	config_patterns_print(field, out);
+}
+
+const struct value_type switch_value = { parse_switch, NULL, print_switch, sizeof(bool) };
+const struct value_type count_value = { parse_count, NULL, print_count, sizeof(uint64_t) };
+const struct value_type size_value = { parse_size, NULL, print_size, sizeof(uint64_t) };
+const struct value_type duration_value = { parse_duration, NULL, print_duration, sizeof(uint64_t) };
+const struct value_type path_value = { parse_path, NULL, print_path, sizeof(config.presets) };
+const struct value_type groups_value = { NULL, add_groups, print_groups,
+	                                 sizeof(struct group_list) };
+const struct value_type job_patterns_value = { NULL, add_job_patterns, print_patterns,
+	                                       PATTERNS_SIZE };

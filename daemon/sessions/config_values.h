@@ -3,12 +3,13 @@
 
 #include "daemon/ini_file.h"
 
-/* It has either of the first two functions. */
+/* It has only one of the first two functions. */
 struct value_type {
 	/* The value is not empty, and has no quotes around it. A failure says what the key takes.
 	 */
 	int (*parse)(const char *value, void *field);
 	int (*add_to_list)(const struct ini_reader *reader, const char *value, void *field);
+	void (*print)(const void *field, FILE *out); /* with a space in front, unless it is empty */
 	size_t size;
 };
 

@@ -6,6 +6,7 @@
 #include "daemon/events/list_syntax.h"
 #include "daemon/ini_value.h"
 #include "daemon/sessions/config_patterns.h"
+#include "daemon/sessions/evlist_parse.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -232,4 +233,16 @@ int config_check_watches(const struct config *draft)
 		r = check_braces(watch);
 	}
 	return r;
+}
+
+void config_print_watch(const struct watch_config *watch, FILE *out)
+{
+	fprintf(out, "\n[watch %s]\n", watch->name);
+	if (*watch->cpus) {
+		fprintf(out, "cpus = %s", watch->cpus);
+	} else {
+		fputs("cgroups =", out);
+		config_patterns_print(watch->cgroups, out);
+	}
+	fprintf(out, "\nevents = %s\n", *watch->events ? watch->events : evlist_default);
 }

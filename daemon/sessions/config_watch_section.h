@@ -17,3 +17,5 @@ int config_check_watches(const struct config *draft);
 
 /* Puts the file, the line and the watch's name in front of the error message. */
 int config_blame_watch(const struct watch_config *watch, unsigned line, int error);
+
+void config_print_watch(const struct watch_config *watch, FILE *out);

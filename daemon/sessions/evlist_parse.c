@@ -7,7 +7,7 @@
 #include "proto/error.h"
 
 /* Only two hardware events, so that it fits any PMU beside monitoring. */
-static const char default_list[] =
+const char evlist_default[] =
 	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions";
 
 int evlist_parse(const struct client *client, const struct target *target,
@@ -24,7 +24,7 @@ int evlist_parse(const struct client *client, const struct target *target,
 	if (r == 0 && request.metrics)
 		r = evlist_add_metrics(evlist, client, target, request.metrics,
 		                       request.shares_rows);
-	if (r == 0 && !evlist->count && (r = listed_events_parse(default_list, &listing)) == 0)
+	if (r == 0 && !evlist->count && (r = listed_events_parse(evlist_default, &listing)) == 0)
 		r = evlist_add_available(evlist, client, target, &listing);
 	if (r == 0)
 		r = evlist_finish(evlist);
@@ -92,7 +92,7 @@ int evlist_parse_available(const struct client *client, const struct target *tar
 	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
 	struct listed_events listing = { 0 }, group = { 0 };
 
-	int r = evlist ? listed_events_parse(*events ? events : default_list, &listing)
+	int r = evlist ? listed_events_parse(*events ? events : evlist_default, &listing)
 	               : pc_fail_no_memory();
 	for (size_t i = 0; r == 0 && i < listing.count; i++) {
 		group.events[group.count++] = listing.events[i];

@@ -3,6 +3,9 @@
 
 #include "daemon/sessions/evlist.h"
 
+/* What is counted when no event is named. */
+extern const char evlist_default[];
+
 struct evlist_request {
 	const char *events;
 	const char *metrics; /* may be NULL */

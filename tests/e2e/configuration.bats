@@ -213,3 +213,25 @@ drop_in() {
 	ln -sf nowhere pcd.conf.d/a.conf
 	refuses 1 "cannot read pcd.conf.d/a.conf" reload
 }
+
+check_config() {
+	pcd --config "${1:-pcd.conf}" --check-config
+}
+
+@test "--check-config prints the files and every setting, in a form that means the same" {
+	configure '[access]' 'monitors = 0 61100' 'own_cgroups = ON' '[limits]' 'memory = 1536 MB' \
+		'[watch w]' 'cgroups = "my jobs/*", a/{b,c}' 'events = cs; faults'
+	drop_in more.conf '[limits]' 'retention = 120 min' '[watch cpus]' 'cpus = 0 1'
+	run -0 check_config
+	[ "${lines[0]}, ${lines[1]}" = "pcd.conf is valid, pcd.conf.d/more.conf is valid" ]
+	for line in 'monitors = root, 61100' 'kernel_mode =' 'own_cgroups = yes' 'memory = 1536M' \
+		'retention = 2h' 'sessions = 4096' 'shared_counters =' 'cgroups = "/my jobs/*", /a/b, /a/c' \
+		'events = cs,faults' '[watch cpus]' 'cpus = 0-1'; do
+		grep -qxF "$line" <<<"$output" || fail "no '$line' in: $output"
+	done
+
+	check_config | sed '1,/^$/d' >printed
+	check_config printed | sed '1,/^$/d' | diff printed -
+	diff <(check_config /dev/null | sed 1d) \
+		<(check_config "$BATS_TEST_DIRNAME/../../systemd/pcd.conf" | sed 1d)
+}
