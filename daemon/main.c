@@ -13,6 +13,7 @@
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/pmu.h"
+#include "daemon/events/preset_check.h"
 #include "daemon/events/presets.h"
 #include "daemon/events/tracepoint.h"
 #include "daemon/log.h"
@@ -161,6 +162,8 @@ static int check_and_print(const struct options *options)
 
 	int r = load_names();
 	if (r == 0)
+		r = presets_check(presets_site_path(config.presets));
+	if (r == 0)
 		r = watches_check(&config);
 	if (r == 0)
 		watches_warn_of_missing(&config);
@@ -260,6 +263,9 @@ static int split_and_serve(const struct options *options, const struct identity 
 		r = opener_client_open(setup->opener, user != NULL);
 	if (r == 0 && (r = privilege_drop_all(user)) < 0)
 		pc_error_set("the server cannot give up its privileges: %s", strerror(-r));
+	/* Such a preset is refused when it is used. All else still works, so the daemon starts. */
+	if (r == 0 && !options->is_private && presets_check(presets_site_path(config.presets)) < 0)
+		log_line(LOG_WARNING, "%s", pc_error_message());
 	if (r == 0)
 		r = server_run(setup);
 

@@ -248,6 +248,22 @@ static struct phrase describe_unit(const struct event_code *code)
 	return code->scale == 1 ? phrase("%s", unit) : phrase("steps of %g %s", code->scale, unit);
 }
 
+int catalog_check_units(const char *name, const struct preset_sum *sum,
+                        const struct event_code *codes)
+{
+	for (size_t i = 1; i < sum->n_terms; i++)
+		if (codes[i].scale != codes[0].scale || strcmp(codes[i].unit, codes[0].unit) != 0)
+			return pc_fail(-EOPNOTSUPP,
+			               "cannot count %s: its terms have different units, since %s "
+			               "counts %s and %s counts %s; count them as separate events, "
+			               "or correct the preset",
+			               pc_quote(name).text, pc_quote(sum->terms[0].name).text,
+			               describe_unit(&codes[0]).text,
+			               pc_quote(sum->terms[i].name).text,
+			               describe_unit(&codes[i]).text);
+	return 0;
+}
+
 int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
                         struct event_code ret[PRESET_TERMS_MAX])
 {
@@ -256,15 +272,6 @@ int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
 
 		if (r < 0)
 			return r;
-		if (ret[i].scale != ret[0].scale || strcmp(ret[i].unit, ret[0].unit) != 0)
-			return pc_fail(-EOPNOTSUPP,
-			               "cannot count %s: its terms have different units, since %s "
-			               "counts %s and %s counts %s; count them as separate events, "
-			               "or correct the preset",
-			               pc_quote(name).text, pc_quote(sum->terms[0].name).text,
-			               describe_unit(&ret[0]).text,
-			               pc_quote(sum->terms[i].name).text,
-			               describe_unit(&ret[i]).text);
 	}
-	return 0;
+	return catalog_check_units(name, sum, ret);
 }

@@ -29,6 +29,10 @@ int catalog_check_spelling(const char *name);
 int catalog_resolve_sum(const char *name, const struct preset_sum *sum,
                         struct event_code ret[PRESET_TERMS_MAX]);
 
+/* That last check alone, of terms that are resolved already. */
+int catalog_check_units(const char *name, const struct preset_sum *sum,
+                        const struct event_code *codes);
+
 /* Both end the life of every entry. The first does so only if the PMUs have changed. */
 void catalog_refresh(void);
 void catalog_forget(void);

@@ -29,7 +29,7 @@ BUILT_IN(presets);
 
 static struct preset_entry *entries[PRESET_CLASSES];
 
-static int add(enum preset_class class, bool is_built_in, const char *section, const char *name,
+static int add(enum preset_class class, unsigned site_line, const char *section, const char *name,
                const char *value)
 {
 	struct preset_entry *entry =
@@ -44,7 +44,8 @@ static int add(enum preset_class class, bool is_built_in, const char *section, c
 	entry->name = entry->text;
 	entry->value = value_copy;
 	entry->section = section_copy;
-	entry->is_built_in = is_built_in;
+	entry->line = site_line;
+	entry->is_built_in = !site_line;
 	DL_APPEND(entries[class], entry);
 	return 0;
 }
@@ -53,7 +54,7 @@ static int add(enum preset_class class, bool is_built_in, const char *section, c
 static int on_built_in_entry(struct ini_reader *reader, const char *section, const char *name,
                              const char *value)
 {
-	return add(*(enum preset_class *)reader->data, true, section, name, value);
+	return add(*(enum preset_class *)reader->data, 0, section, name, value);
 }
 
 static int load_built_in(enum preset_class class, const char *text)
@@ -130,7 +131,7 @@ static int add_site_model(const struct ini_reader *reader, const char *section, 
 		return r;
 	if (!is_identity(value.text))
 		return pc_fail(-EINVAL, "a model needs the identities of CPUs, such as amd-1a-50");
-	return add(PRESET_MODEL, false, section, name, value.text);
+	return add(PRESET_MODEL, reader->line, section, name, value.text);
 }
 
 static int on_site_entry(struct ini_reader *reader, const char *written_section, const char *name,
@@ -154,7 +155,7 @@ static int on_site_entry(struct ini_reader *reader, const char *written_section,
 	int r = check_after_semicolon(reader);
 	if (r == 0)
 		r = preset_sum_parse(value, &sum);
-	return r < 0 ? r : add(PRESET_FORMULA, false, section, name, value);
+	return r < 0 ? r : add(PRESET_FORMULA, reader->line, section, name, value);
 }
 
 int preset_files_load(const char *site_path)

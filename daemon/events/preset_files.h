@@ -12,6 +12,7 @@ enum preset_class {
 
 struct preset_entry {
 	const char *name, *value, *section;
+	unsigned line; /* in the site's file */
 	bool is_built_in;
 	struct preset_entry *prev, *next;
 	char text[];

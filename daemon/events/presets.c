@@ -27,6 +27,11 @@ struct parts {
 	struct preset_sum sums[CPU_KINDS_MAX];
 };
 
+const char *presets_site_path(const char *configured)
+{
+	return *configured ? configured : PRESETS_DEFAULT_PATH;
+}
+
 int presets_load(const char *site_path)
 {
 	return preset_files_load(site_path);

@@ -6,6 +6,9 @@
 
 #define PRESETS_DEFAULT_PATH "/etc/pcd/presets.conf"
 
+/* The site's file, given what pcd.conf says, which may be empty. */
+const char *presets_site_path(const char *configured);
+
 /* The built-in presets, and then those of the site's file unless that is NULL. */
 int presets_load(const char *site_path);
 void presets_unload(void);

@@ -235,3 +235,23 @@ check_config() {
 	diff <(check_config /dev/null | sed 1d) \
 		<(check_config "$BATS_TEST_DIRNAME/../../systemd/pcd.conf" | sed 1d)
 }
+
+@test "--check-config finds the presets that would be refused when used" {
+	check() {
+		printf '%s\n' '[any]' 'fine = cs + OTHER_CPU.EVENT' "${@:2}" >presets.conf
+		refuses 1 "presets.conf, $1" check_config
+	}
+	configure '[events]' 'presets = presets.conf'
+	check "line 3: cannot count mixed: its terms have different units" 'mixed = page-faults + task-clock'
+	check "line 4: cannot count mixed: its terms" 'time = task-clock' 'mixed = fine + time'
+	check "line 4: cannot count mixed: its terms" '[other-cpu]' 'mixed = page-faults + task-clock'
+	check "line 3: cannot count PAPI_LST_INS: its terms" 'loads = task-clock' 'stores = page-faults'
+	check "line 3: unknown event 'page-fualts'; did you mean" 'ours = page-fualts'
+	check "line 3: a formula cannot give 'faults:u' a mode" 'ours = faults:u'
+	check "line 3: the preset with 'endless' refers to itself" 'endless = endless + cs'
+
+	start_pcd "$(cat pcd.conf)"
+	contains "$(cat pcd.log)" "warning: presets.conf, line 3: the preset with 'endless'"
+	sed -i '$d' presets.conf
+	check_config
+}
