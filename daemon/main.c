@@ -19,9 +19,9 @@
 #include "daemon/log.h"
 #include "daemon/opener/opener.h"
 #include "daemon/restart/fdstore.h"
+#include "daemon/server/config_loader.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/listener.h"
-#include "daemon/server/reload.h"
 #include "daemon/server/reload_client.h"
 #include "daemon/server/server.h"
 #include "daemon/sessions/config.h"
@@ -113,9 +113,13 @@ static int parse_options(int argc, char **argv, struct options *options)
 
 static int load_presets(void)
 {
-	if (*config.presets)
-		return presets_load(config.presets);
-	return presets_load(access(PRESETS_DEFAULT_PATH, R_OK) == 0 ? PRESETS_DEFAULT_PATH : NULL);
+	const char *path = presets_site_path(config.presets);
+
+	if (*config.presets || access(path, R_OK) == 0)
+		return presets_load(path);
+	if (errno != ENOENT)
+		log_line(LOG_WARNING, "cannot read %s: %m; only the built-in presets apply", path);
+	return presets_load(NULL);
 }
 
 static const char *config_path(const struct options *options)

@@ -48,8 +48,11 @@ static void add_metrics(void)
 const struct catalog_entry *catalog_at(size_t index)
 {
 	if (!n_entries) {
+		uint64_t chosen = preset_files_as_of(0);
+
 		generic_visit(add_entry);
 		presets_visit(add_entry);
+		preset_files_as_of(chosen);
 		add_metrics();
 		sysfs_visit(add_entry);
 		native_visit(add_entry);

@@ -27,7 +27,23 @@ BUILT_IN(presets);
 
 #define WORD_SEPARATORS " \t,;"
 
-static struct preset_entry *entries[PRESET_CLASSES];
+static struct edition {
+	struct preset_entry *entries[PRESET_CLASSES];
+	uint64_t since_ns;
+	struct edition *older;
+} * latest;
+
+/* Each fiber has a thread, so its choice lasts across its yields. */
+static _Thread_local uint64_t as_of_ns;
+
+static const struct preset_entry *entries_of(enum preset_class class)
+{
+	const struct edition *edition = latest;
+
+	while (as_of_ns && edition && edition->older && edition->since_ns > as_of_ns)
+		edition = edition->older;
+	return edition ? edition->entries[class] : NULL;
+}
 
 static int add(enum preset_class class, unsigned site_line, const char *section, const char *name,
                const char *value)
@@ -46,7 +62,7 @@ static int add(enum preset_class class, unsigned site_line, const char *section,
 	entry->section = section_copy;
 	entry->line = site_line;
 	entry->is_built_in = !site_line;
-	DL_APPEND(entries[class], entry);
+	DL_APPEND(latest->entries[class], entry);
 	return 0;
 }
 
@@ -69,7 +85,7 @@ static int load_built_in(enum preset_class class, const char *text)
 
 static const struct preset_entry *first_named(enum preset_class class, const char *name)
 {
-	const struct preset_entry *entry = entries[class];
+	const struct preset_entry *entry = entries_of(class);
 
 	while (entry && strcasecmp(entry->name, name) != 0)
 		entry = entry->next;
@@ -158,34 +174,92 @@ static int on_site_entry(struct ini_reader *reader, const char *written_section,
 	return r < 0 ? r : add(PRESET_FORMULA, reader->line, section, name, value);
 }
 
-int preset_files_load(const char *site_path)
+static void free_edition(struct edition **link)
 {
-	int r = load_built_in(PRESET_MODEL, built_in_cpu_models);
+	struct edition *edition = *link;
 
-	if (r == 0)
-		r = load_built_in(PRESET_EVENT, built_in_vendor_events);
-	if (r == 0)
-		r = load_built_in(PRESET_FORMULA, built_in_presets);
-	if (r < 0 || !site_path)
-		return r;
-
-	struct ini_reader reader = { .path = site_path,
-		                     .on_section = on_site_section,
-		                     .on_entry = on_site_entry };
-	PC_AUTO(fclose) FILE *site = NULL;
-
-	r = ini_open_stream(site_path, &site);
-	return r < 0 ? r : ini_read_stream(&reader, site);
-}
-
-void preset_files_unload(void)
-{
+	*link = edition->older;
 	for (size_t i = 0; i < PRESET_CLASSES; i++) {
-		for (struct preset_entry *entry = PC_MOVE(entries[i]), *next; entry; entry = next) {
+		for (struct preset_entry *entry = edition->entries[i], *next; entry; entry = next) {
 			next = entry->next;
 			free(entry);
 		}
 	}
+	free(edition);
+}
+
+int preset_files_load(FILE *site, const char *site_path)
+{
+	struct ini_reader reader = { .path = site_path,
+		                     .on_section = on_site_section,
+		                     .on_entry = on_site_entry };
+	struct edition *edition = malloc(sizeof(*edition));
+
+	if (!edition)
+		return pc_fail_no_memory();
+	*edition = (struct edition){ .since_ns = pc_now_ns(), .older = latest };
+	latest = edition;
+
+	int r = load_built_in(PRESET_MODEL, built_in_cpu_models);
+	if (r == 0)
+		r = load_built_in(PRESET_EVENT, built_in_vendor_events);
+	if (r == 0)
+		r = load_built_in(PRESET_FORMULA, built_in_presets);
+	if (r == 0 && site)
+		r = ini_read_stream(&reader, site);
+	if (r < 0)
+		preset_files_revert();
+	return r;
+}
+
+void preset_files_revert(void)
+{
+	free_edition(&latest);
+}
+
+void preset_files_unload(void)
+{
+	while (latest)
+		free_edition(&latest);
+}
+
+static bool are_alike(const struct edition *one, const struct edition *other)
+{
+	for (size_t i = 0; i < PRESET_CLASSES; i++) {
+		const struct preset_entry *a = one->entries[i], *b = other->entries[i];
+
+		while (a && b && strcmp(a->name, b->name) == 0 && strcmp(a->value, b->value) == 0 &&
+		       strcmp(a->section, b->section) == 0)
+			a = a->next, b = b->next;
+		if (a || b)
+			return false;
+	}
+	return true;
+}
+
+void preset_files_prune(uint64_t needed_since_ns)
+{
+	if (latest->older && are_alike(latest, latest->older))
+		free_edition(&latest);
+
+	struct edition *oldest_needed = latest;
+	while (oldest_needed->older && oldest_needed->since_ns > needed_since_ns)
+		oldest_needed = oldest_needed->older;
+	while (oldest_needed->older)
+		free_edition(&oldest_needed->older);
+}
+
+bool preset_files_have_older_editions(void)
+{
+	return latest && latest->older;
+}
+
+uint64_t preset_files_as_of(uint64_t time_ns)
+{
+	uint64_t previous = as_of_ns;
+
+	as_of_ns = time_ns;
+	return previous;
 }
 
 static bool any_word(const char *words, bool (*fits)(const char *, const struct cpu_kind *),
@@ -221,7 +295,8 @@ static bool fits_word(const char *word, const struct cpu_kind *kind)
 
 	if (strcasecmp(word, "any") == 0 || (may_glob && fits_identity(word, kind)))
 		return true;
-	for (const struct preset_entry *model = entries[PRESET_MODEL]; model; model = model->next)
+	for (const struct preset_entry *model = entries_of(PRESET_MODEL); model;
+	     model = model->next)
 		if ((may_glob ? fnmatch(word, model->name, FNM_CASEFOLD)
 		              : strcasecmp(word, model->name)) == 0 &&
 		    any_word(model->value, fits_identity, kind))
@@ -244,7 +319,7 @@ static bool fits(const struct preset_entry *entry, const struct cpu_kind *kind)
 
 const struct preset_entry *preset_files_formulas(void)
 {
-	return entries[PRESET_FORMULA];
+	return entries_of(PRESET_FORMULA);
 }
 
 const struct preset_entry *preset_files_first(const char *name)
@@ -257,7 +332,7 @@ const struct preset_entry *preset_files_find(enum preset_class class, const char
 {
 	const struct preset_entry *found = NULL;
 
-	for (const struct preset_entry *entry = entries[class]; entry; entry = entry->next)
+	for (const struct preset_entry *entry = entries_of(class); entry; entry = entry->next)
 		if (strcasecmp(entry->name, name) == 0 && fits(entry, kind))
 			found = entry;
 	return found;

@@ -1,4 +1,9 @@
-/* The entries of the built-in files and of the site's, and which of them apply to a core. */
+/*
+ * The entries of the built-in files and of the site's, and which of them apply to a core.
+ *
+ * Each load makes a new edition of them. An older one stays for as long as a program may still ask
+ * for the events that it started with.
+ */
 #pragma once
 
 #include "daemon/events/cpu_identity.h"
@@ -18,9 +23,23 @@ struct preset_entry {
 	char text[];
 };
 
-/* The built-in files, and then the site's unless that is NULL. */
-int preset_files_load(const char *site_path);
+/* The built-in files, and then the site's unless that is NULL. A failure changes nothing. */
+int preset_files_load(FILE *site, const char *site_path);
 void preset_files_unload(void);
+
+/* Takes the last load back. */
+void preset_files_revert(void);
+
+/* Frees the editions that were replaced before then, and the last if it changed nothing. */
+void preset_files_prune(uint64_t needed_since_ns);
+
+bool preset_files_have_older_editions(void);
+
+/*
+ * Makes this thread's lookups use the edition that was in force at that time, or with 0 the latest.
+ * Returns the previous choice.
+ */
+uint64_t preset_files_as_of(uint64_t time_ns);
 
 /* The presets for all CPUs, in the order of the files. */
 const struct preset_entry *preset_files_formulas(void);

@@ -13,6 +13,7 @@
 #include "daemon/events/pmu.h"
 #include "daemon/events/preset_files.h"
 #include "daemon/events/sysfs.h"
+#include "daemon/ini_file.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -34,7 +35,10 @@ const char *presets_site_path(const char *configured)
 
 int presets_load(const char *site_path)
 {
-	return preset_files_load(site_path);
+	PC_AUTO(fclose) FILE *site = NULL;
+
+	int r = site_path ? ini_open_stream(site_path, &site) : 0;
+	return r < 0 ? r : preset_files_load(site, site_path);
 }
 
 void presets_unload(void)

@@ -2,25 +2,24 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 
 #include "daemon/counting/mux.h"
+#include "daemon/events/catalog.h"
+#include "daemon/events/preset_check.h"
+#include "daemon/events/preset_files.h"
+#include "daemon/events/presets.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/server/config_loader.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/sessions/counter_overlap.h"
+#include "daemon/sessions/preset_editions.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/passing.h"
 #include "proto/text.h"
-
-struct answer {
-	int error;
-	char message[PC_MESSAGE_SIZE];
-	struct config config;
-};
 
 static struct event *hangup, *answered;
 static const char *config_path;
@@ -29,30 +28,20 @@ static const char *config_path;
 static bool is_loading, is_wanted;
 static struct pc_fds await_this, await_next;
 
-int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional)
+static int load_presets(const char *path, struct pc_fds *copy)
 {
-	static struct answer answer;
-	char now;
+	PC_AUTO(fclose) FILE *site = copy->count ? fdopen(copy->fd[0], "r") : NULL;
 
-	int r = privilege_drop_all(user);
-	if (r == 0 && access(path, R_OK) < 0 && errno == EACCES)
-		log_line(LOG_WARNING, "only root can read %s, so it cannot be reloaded",
-		         pc_quote(path).text);
-
-	while (r == 0 && pc_receive(socket, &now, sizeof(now), NULL) > 0) {
-		answer.error = config_load(path, is_optional, &answer.config);
-		snprintf(answer.message, sizeof(answer.message), "%s", pc_error_message());
-		pc_send(socket, &answer, sizeof(answer), NULL);
-	}
-	return r;
+	if (copy->count && !site)
+		return pc_fail_no_memory();
+	if (site)
+		pc_move_fd(&copy->fd[0]);
+	return preset_files_load(site, path);
 }
 
-static int adopt(struct config *draft)
+/* The one place where a new configuration takes effect. Its presets are loaded already. */
+static int adopt(const struct config *draft)
 {
-	if (strcmp(draft->presets, config.presets) != 0)
-		log_line(LOG_WARNING, "the new 'presets' apply only once pcd is restarted");
-	memcpy(draft->presets, config.presets, sizeof(draft->presets));
-
 	/* First, because the budget decides which of a watch's groups could run. */
 	mux_set_budget((unsigned)draft->shared_counters);
 	int r = watch_list_adopt(draft);
@@ -60,6 +49,27 @@ static int adopt(struct config *draft)
 	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();
 	connections_renew_grants();
+	return r;
+}
+
+/* Nothing here yields, so no request sees presets that are then taken back. */
+static int adopt_with_presets(const struct config *draft, struct pc_fds *site_presets)
+{
+	const char *path = presets_site_path(draft->presets);
+
+	int r = load_presets(path, site_presets);
+	if (r < 0)
+		return r;
+	catalog_forget();
+	r = presets_check(path);
+	if (r == 0)
+		r = adopt(draft);
+	if (r == 0) {
+		preset_editions_prune();
+	} else {
+		preset_files_revert();
+		catalog_forget();
+	}
 	return r;
 }
 
@@ -119,12 +129,16 @@ static void load_if_wanted(void)
 
 static void on_answer(int config_loader, short what, void *data)
 {
-	static struct answer answer;
+	static struct config_answer answer;
+	PC_AUTO(pc_fds_close) struct pc_fds presets = { 0 };
 
 	(void)what, (void)data;
-	if (pc_receive(config_loader, &answer, sizeof(answer), NULL) == sizeof(answer)) {
+	ssize_t size = pc_receive(config_loader, &answer, sizeof(answer), &presets);
+	if (size == sizeof(answer)) {
 		conclude(answer.error ? pc_fail(answer.error, "%s", answer.message)
-		                      : adopt(&answer.config));
+		                      : adopt_with_presets(&answer.config, &presets));
+	} else if (size == -EMFILE) {
+		conclude(pc_fail_no_descriptors());
 	} else {
 		event_del(answered);
 		if (is_loading)

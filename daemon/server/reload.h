@@ -1,17 +1,5 @@
-/*
- * Reading pcd.conf again. Looking up a group may need the network, and may hang. The server can
- * afford neither, so a third process does it: the config loader, which has no privilege, takes no
- * input but "now", and answers with the parsed configuration.
- */
+/* Putting in force what the config loader has read again: all of it, or else nothing. */
 #pragma once
-
-#include "daemon/opener/privilege.h"
-
-/*
- * The config loader's life. It becomes user, unless that is NULL, and serves until the socket
- * closes.
- */
-int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional);
 
 /* Reloads at each SIGHUP. The socket stays the caller's. */
 int reload_start(int config_loader, const char *path);

@@ -3,7 +3,9 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "daemon/events/preset_files.h"
 #include "daemon/sessions/evlist_metrics.h"
+#include "daemon/sessions/preset_editions.h"
 #include "proto/error.h"
 
 /* Only two hardware events, so that it fits any PMU beside monitoring. */
@@ -16,6 +18,7 @@ int evlist_parse(const struct client *client, const struct target *target,
 	PC_AUTO(evlist_free) struct evlist *evlist = calloc(1, sizeof(*evlist));
 	struct listed_events listing;
 
+	preset_files_as_of(preset_editions_time_for(client));
 	int r = evlist ? listed_events_parse(request.events, &listing) : pc_fail_no_memory();
 	if (r == 0) {
 		evlist->is_restored = request.is_restored;
@@ -30,6 +33,7 @@ int evlist_parse(const struct client *client, const struct target *target,
 		r = evlist_finish(evlist);
 	if (r == 0 && request.adds_terms)
 		r = evlist_list_terms(evlist);
+	preset_files_as_of(0);
 	if (r == 0)
 		*ret = PC_MOVE(evlist);
 	return r;

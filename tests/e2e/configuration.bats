@@ -255,3 +255,74 @@ check_config() {
 	sed -i '$d' presets.conf
 	check_config
 }
+
+# presets [LINE]...: for every CPU.
+presets() {
+	printf '%s\n' '[any]' "$@" >presets.conf
+}
+
+@test "presets reload, and a session that is running keeps their old meaning" {
+	presets 'ours = page-faults' 'gone = faults'
+	start_pcd '[events]' 'presets = presets.conf' '[watch changes]' 'cpus = 0' 'events = ours' \
+		'[watch stays]' 'cpus = 0' 'events = task-clock'
+	contains "$(alice pcctl events gone)" faults
+	spawn_waiting $ALICE faults 1000
+	alice pcctl start -p "$pid" -e ours,gone --name old
+	before=$(metric pcd_event_enabled_seconds_total stays)
+
+	presets 'ours = task-clock' 'added = 3 * page-faults'
+	reload
+	go_and_wait
+	alice pcctl stop old --json >old
+	between "$(value old ours)" 1000 $((1000 + SLACK))
+	[ "$(value old gone)" = "$(value old ours)" ]
+
+	alice pcctl stat -e ours,added,faults --json -o out true
+	holds out '.counts[0].unit == "ns" and .counts[1].value == 3 * .counts[2].value'
+	refuses 125 "unknown event 'gone'" alice pcctl stat -e gone true
+	contains "$(alice pcctl events added)" "3 * page-faults"
+	metric pcd_event_seconds_total changes ours
+	between "$(metric pcd_event_enabled_seconds_total stays)" "$before" infinite
+}
+
+@test "a program's later threads and children keep the presets that it started with" {
+	presets 'ours = page-faults'
+	start_pcd '[events]' 'presets = presets.conf'
+	steps='begin first end first ready ready await go threads 1 begin later faults 1000 end later done'
+	# shellcheck disable=SC2086
+	PC_EVENTS=ours PC_OUTPUT=alone.json spawn $ALICE marked $steps
+	alone=$pid
+	eventually test -s ready
+	spawn $ALICE pcctl stat -e ours --json -o out -- \
+		sh -c 'work ready waiting await go && marked begin child faults 1000 end child'
+	eventually test -s waiting
+
+	presets 'ours = 5 * page-faults'
+	reload
+	PC_EVENTS=ours PC_OUTPUT=new.json alice marked begin a faults 1000 end a
+	region_faults new.json a 5000 200
+	go_and_wait
+	wait "$alone"
+	region_faults alone.json later 1000
+	region_faults out child 1000
+}
+
+@test "a reload that fails changes neither the presets nor the rights" {
+	presets 'ours = page-faults'
+	start_pcd '[events]' 'presets = presets.conf'
+	unchanged() {
+		refuses 1 "$1" reload
+		run ! is_monitor
+		contains "$(alice pcctl events ours)" page-faults
+	}
+	printf '%s\n' '[access]' "monitors = $MONITORS" >>pcd.conf
+	presets 'ours = cs * 2'
+	unchanged "presets.conf, line 2: a factor"
+	presets 'ours = cs + task-clock'
+	unchanged "presets.conf, line 2: cannot count ours"
+	presets 'ours = cs'
+	drop_in bad.conf '[watch w]' 'cpus = 0' 'events = cylces'
+	unchanged "bad.conf, line 3"
+	rm presets.conf pcd.conf.d/bad.conf
+	unchanged "cannot read presets.conf"
+}

@@ -1,0 +1,64 @@
+#include "daemon/server/config_loader.h"
+
+#include <sys/mman.h>
+
+#include "daemon/events/presets.h"
+#include "daemon/ini_file.h"
+#include "daemon/log.h"
+#include "proto/passing.h"
+
+static int copy_to_memory(int file, const char *path)
+{
+	PC_AUTO(close) int copy = memfd_create("presets", MFD_CLOEXEC);
+	char block[4096];
+	ssize_t size = -1;
+
+	while (copy >= 0 && (size = read(file, block, sizeof(block))) > 0)
+		if (write(copy, block, (size_t)size) != size)
+			break;
+	if (size != 0 || lseek(copy, 0, SEEK_SET) < 0)
+		return pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(path).text);
+	return pc_move_fd(&copy);
+}
+
+/* A daemon that was never root does without a default file that only root can read. */
+static int add_presets(const char *configured, bool was_root, struct pc_fds *fds)
+{
+	const char *path = presets_site_path(configured);
+	PC_AUTO(close) int file = ini_open(path);
+
+	if (file < 0)
+		return !*configured && (file == -ENOENT || (file == -EACCES && !was_root)) ? 0
+		                                                                           : file;
+	int copy = copy_to_memory(file, path);
+	if (copy < 0)
+		return copy;
+	fds->fd[fds->count++] = copy;
+	return 0;
+}
+
+int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional)
+{
+	static struct config_answer answer;
+	char now;
+
+	int r = privilege_drop_all(user);
+	if (r == 0 && access(path, R_OK) < 0 && errno == EACCES)
+		log_line(LOG_WARNING, "only root can read %s, so it cannot be reloaded",
+		         pc_quote(path).text);
+
+	while (r == 0 && pc_receive(socket, &now, sizeof(now), NULL) > 0) {
+		PC_AUTO(pc_fds_close) struct pc_fds presets = { 0 };
+
+		answer.error = config_load(path, is_optional, &answer.config);
+		if (answer.error == 0)
+			answer.error = add_presets(answer.config.presets, user != NULL, &presets);
+		snprintf(answer.message, sizeof(answer.message), "%s", pc_error_message());
+		if (pc_send(socket, &answer, sizeof(answer), &presets) == -ETOOMANYREFS) {
+			answer.error = pc_fail_no_descriptors();
+			snprintf(answer.message, sizeof(answer.message), "%s", pc_error_message());
+			pc_send(socket, &answer, sizeof(answer), NULL);
+		}
+	}
+	return r;
+}

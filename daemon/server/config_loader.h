@@ -1,0 +1,20 @@
+/*
+ * The process that reads the configuration again. Looking up a group may need the network, and that
+ * or a file system may hang. The server can afford neither. The config loader has no privilege, and
+ * takes no input but "now".
+ */
+#pragma once
+
+#include "daemon/opener/privilege.h"
+#include "daemon/sessions/config.h"
+#include "proto/error.h"
+
+/* If the site has presets, a copy of their file comes with it, in memory. */
+struct config_answer {
+	int error;
+	char message[PC_MESSAGE_SIZE];
+	struct config config;
+};
+
+/* Becomes user, unless that is NULL, and serves until the socket closes. */
+int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional);
