@@ -173,10 +173,19 @@ int ini_read_stream(struct ini_reader *reader, FILE *file)
 	return 0;
 }
 
+static int (*open_when_denied)(const char *path);
+
+void ini_when_denied(int (*open_otherwise)(const char *path))
+{
+	open_when_denied = open_otherwise;
+}
+
 int ini_open(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
+	if (fd < 0 && errno == EACCES && open_when_denied)
+		return open_when_denied(path);
 	return fd < 0 ? pc_fail(pc_errno(), "cannot read %s: %m", pc_quote(path).text) : fd;
 }
 

@@ -27,3 +27,6 @@ int ini_read_stream(struct ini_reader *reader, FILE *file);
 /* The first returns a descriptor, and also opens a folder. A missing file gives -ENOENT. */
 int ini_open(const char *path);
 int ini_open_stream(const char *path, FILE **ret);
+
+/* For a process that has given up root: what ini_open() does when it is refused a file. */
+void ini_when_denied(int (*open_otherwise)(const char *path));

@@ -17,6 +17,7 @@
 #include "daemon/events/presets.h"
 #include "daemon/events/tracepoint.h"
 #include "daemon/log.h"
+#include "daemon/opener/file_opener.h"
 #include "daemon/opener/opener.h"
 #include "daemon/restart/fdstore.h"
 #include "daemon/server/config_loader.h"
@@ -241,6 +242,25 @@ static pid_t fork_helper(const char *name, int *ret_socket)
 	return 0;
 }
 
+/* The file opener is the loader's child, so that the server never holds its socket. */
+static int run_config_loader(const struct options *options, const struct identity *user)
+{
+	const struct config_paths paths = { config_path(options), presets_site_path(config.presets),
+		                            PRESETS_DEFAULT_PATH };
+	int files = -1;
+
+	pid_t pid = user ? fork_helper("pcd-files", &files) : -1;
+	if (pid == 0)
+		_exit(file_opener_run(STDIN_FILENO, user, &paths) < 0);
+	if (user && pid < 0)
+		log_line(LOG_WARNING, "%s", pc_error_message());
+
+	int r = config_loader_run(STDIN_FILENO, files, user, paths.config, !options->config);
+	close_at_exit(&files);
+	wait(NULL);
+	return r;
+}
+
 static int fork_helpers(const struct options *options, const struct identity *user,
                         struct server_setup *setup)
 {
@@ -250,8 +270,7 @@ static int fork_helpers(const struct options *options, const struct identity *us
 		_exit(opener_run(STDIN_FILENO, user) < 0);
 	if (pid > 0 && !options->is_private &&
 	    (pid = fork_helper("pcd-reader", &setup->config_loader)) == 0)
-		_exit(config_loader_run(STDIN_FILENO, user, setup->config_path, !options->config) <
-		      0);
+		_exit(run_config_loader(options, user) < 0);
 	return pid < 0 ? pid : 0;
 }
 

@@ -1,4 +1,4 @@
-/* Turns a list of system calls into a seccomp filter, for the opener and for the server. */
+/* Turns a list of system calls into a seccomp filter, for any of the daemon's processes. */
 #pragma once
 
 #include <fcntl.h>

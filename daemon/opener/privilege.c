@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/capability.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 
 #include "daemon/opener/perf.h"
@@ -98,6 +99,20 @@ int privilege_keep_counting(const struct identity *user)
 		kept[count++] = CAP_SYS_PTRACE;
 	kept[count++] = perfmon_suffices() ? CAP_PERFMON : CAP_SYS_ADMIN;
 	return keep_only(kept, count);
+}
+
+int privilege_keep_reading(const struct identity *user)
+{
+	int r = become(user);
+	if (r < 0)
+		return r;
+
+	/* setfsuid() tells only the previous uid, and a change of uid resets the dumpable flag. */
+	if (try_alone(CAP_SETUID))
+		setfsuid(0);
+	if (setfsuid((uid_t)-1) != 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+		return -EPERM;
+	return keep_only(NULL, 0);
 }
 
 int privilege_drop_all(const struct identity *user)

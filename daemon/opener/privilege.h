@@ -19,5 +19,8 @@ bool privilege_is_namespaced(int task);
 /* Becomes user, with the least that lets it count everything on this kernel. */
 int privilege_keep_counting(const struct identity *user);
 
+/* Becomes user, with no capability, but goes on opening files as root, their owner. */
+int privilege_keep_reading(const struct identity *user);
+
 /* Becomes user, unless that is NULL, with no capability and no way to gain one. */
 int privilege_drop_all(const struct identity *user);

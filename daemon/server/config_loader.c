@@ -1,11 +1,36 @@
 #include "daemon/server/config_loader.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "daemon/events/presets.h"
 #include "daemon/ini_file.h"
-#include "daemon/log.h"
+#include "daemon/opener/file_opener.h"
 #include "proto/passing.h"
+
+static int file_opener = -1;
+
+static int open_as_root(const char *path)
+{
+	struct file_request request = { "" };
+	struct pc_fds opened = { 0 };
+	int error = 0;
+
+	snprintf(request.path, sizeof(request.path), "%s", path);
+	if (pc_send(file_opener, &request, sizeof(request), NULL) < 0 ||
+	    pc_receive(file_opener, &error, sizeof(error), &opened) != sizeof(error))
+		return pc_fail(-EIO, "only root can read %s, and pcd-files has died; restart pcd",
+		               pc_quote(path).text);
+	if (opened.count)
+		return opened.fd[0];
+	if (error == -EPERM)
+		return pc_fail(-EACCES,
+		               "cannot read %s at a reload; make it a NAME.conf beside pcd.conf, "
+		               "or restart pcd",
+		               pc_quote(path).text);
+	return pc_fail(error, "cannot read %s: %s%s", pc_quote(path).text, strerror(-error),
+	               error == -EACCES ? "; make root its owner" : "");
+}
 
 static int copy_to_memory(int file, const char *path)
 {
@@ -37,15 +62,16 @@ static int add_presets(const char *configured, bool was_root, struct pc_fds *fds
 	return 0;
 }
 
-int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional)
+int config_loader_run(int socket, int files, const struct identity *user, const char *path,
+                      bool is_optional)
 {
 	static struct config_answer answer;
 	char now;
 
 	int r = privilege_drop_all(user);
-	if (r == 0 && access(path, R_OK) < 0 && errno == EACCES)
-		log_line(LOG_WARNING, "only root can read %s, so it cannot be reloaded",
-		         pc_quote(path).text);
+	file_opener = files;
+	if (files >= 0)
+		ini_when_denied(open_as_root);
 
 	while (r == 0 && pc_receive(socket, &now, sizeof(now), NULL) > 0) {
 		PC_AUTO(pc_fds_close) struct pc_fds presets = { 0 };

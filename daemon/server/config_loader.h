@@ -16,5 +16,9 @@ struct config_answer {
 	struct config config;
 };
 
-/* Becomes user, unless that is NULL, and serves until the socket closes. */
-int config_loader_run(int socket, const struct identity *user, const char *path, bool is_optional);
+/*
+ * Becomes user, unless that is NULL, and serves until the socket closes. files is the socket of the
+ * file opener, or -1.
+ */
+int config_loader_run(int socket, int files, const struct identity *user, const char *path,
+                      bool is_optional);

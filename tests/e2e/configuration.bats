@@ -326,3 +326,51 @@ presets() {
 	rm presets.conf pcd.conf.d/bad.conf
 	unchanged "cannot read presets.conf"
 }
+
+@test "files that only root can read reload, by SIGHUP too" {
+	mkdir -m 700 private
+	cd private
+	umask 077
+	presets 'ours = cs'
+	start_pcd '[events]' 'presets = presets.conf'
+
+	drop_in grant.conf '[access]' "monitors = $MONITORS"
+	presets 'ours = faults'
+	reload
+	is_monitor
+	contains "$(pcctl events ours)" faults
+
+	rm pcd.conf.d/grant.conf
+	printf '%s\n' '[any]' 'ours = minor-faults' >other.conf
+	reload_pcd '[events]' 'presets = other.conf'
+	run ! is_monitor
+	contains "$(pcctl events ours)" minor-faults
+
+	mkdir elsewhere
+	cp other.conf elsewhere
+	configure '[events]' 'presets = elsewhere/other.conf'
+	refuses 1 "cannot read elsewhere/other.conf at a reload; make it" reload
+	chown $ALICE pcd.conf
+	refuses 1 "cannot read pcd.conf: Permission denied; make root its owner" reload
+}
+
+@test "of root, the process that opens them keeps only the file-system uid" {
+	start_pcd
+	reader=$(pgrep -P "$daemon" pcd-reader)
+	files=$(pgrep -P "$reader" pcd-files)
+	chmod 600 pcd.conf
+	reload
+	field() { awk -v key="$2:" '$1 == key { $1 = ""; print substr($0, 2) }' "/proc/$1/status"; }
+
+	user=$(field "$daemon" Uid | cut -d' ' -f1)
+	[ "$(field "$reader" Uid)" = "$user $user $user $user" ]
+	[ "$(field "$files" Uid)" = "$user $user $user 0" ]
+	for set in CapInh CapPrm CapEff CapBnd CapAmb; do
+		[ $((16#$(field "$files" $set))) = 0 ]
+	done
+	[ "$(field "$files" Seccomp_filters)" = $(($(field $$ Seccomp_filters) + 1)) ]
+	[ "$(stat -c %u "/proc/$files/mem")" = 0 ]
+
+	kill -KILL "$files"
+	refuses 1 "pcd-files has died" reload
+}

@@ -70,6 +70,54 @@ load helpers
 	grep -E '^uid 1001, pid [0-9]+: refused: cannot count the whole machine' journal
 }
 
+@test "systemctl reload applies files of mode 0600, and fails whenever it applies nothing" {
+	LAB_SYSTEMD=yes LAB_SECONDS=300 guest <<-'EOF'
+		. /opt/source/tests/lab/systemd.sh
+		install_units '[access]' 'monitors = 1001'
+		mkdir -m 700 /etc/pcd/pcd.conf.d
+		printf '[any]\nours = page-faults\n' >/etc/pcd/presets.conf
+		chmod 600 /etc/pcd/pcd.conf /etc/pcd/presets.conf
+		as_user pcctl info --json >granted
+
+		printf '[access]\nmonitors =\nsampling = perhaps\n' >/etc/pcd/pcd.conf.d/revoke.conf
+		refused bad-line systemctl reload pcd
+		as_user pcctl info --json >still-granted
+
+		# The files are sound here, so only the daemon itself can tell.
+		sed -i '$d' /etc/pcd/pcd.conf.d/revoke.conf
+		kill -KILL "$(pidof pcd-files)"
+		refused dead-helper systemctl reload pcd
+		systemctl restart pcd
+		rm /etc/pcd/pcd.conf.d/revoke.conf
+		systemctl reload pcd
+		as_user pcctl info --json >granted-again
+
+		printf '[access]\nmonitors =\n' >/etc/pcd/pcd.conf
+		printf '[any]\nours = task-clock\n' >/etc/pcd/presets.conf
+		systemctl reload pcd
+		as_user pcctl info --json >revoked
+		as_user pcctl stat -e ours --json -o stat -- true
+
+		# The first release's unit only checks and signals.
+		mkdir /etc/systemd/system/pcd.service.d
+		printf '%s\n' '[Service]' ExecReload= 'ExecReload=/opt/pcd/bin/pcd --check-config' \
+			"ExecReload=+/bin/sh -c 'kill -HUP \$MAINPID'" >/etc/systemd/system/pcd.service.d/old.conf
+		systemctl daemon-reload
+		printf '[watch signalled]\ncpus = all\n' >/etc/pcd/pcd.conf
+		systemctl reload pcd
+		until pcctl watches | grep -q signalled; do sleep 0.01; done
+		journalctl --sync
+		journalctl -u pcd -o cat >journal
+	EOF
+	holds granted .rights.monitor
+	holds still-granted .rights.monitor
+	holds granted-again .rights.monitor
+	holds revoked '.rights.monitor == false'
+	holds stat '.counts[0].unit == "ns"'
+	contains "$(cat journal)" "/etc/pcd/pcd.conf.d/revoke.conf, line 3: 'sampling' takes yes or no"
+	contains "$(cat journal)" "pcd-files has died"
+}
+
 @test "under the units with hidepid=2: counting, a restart while taking turns, and hotplug" {
 	LAB_SYSTEMD=yes LAB_CPUS=2 LAB_SHIFT=2 LAB_SECONDS=300 guest <<-'EOF'
 		. /opt/source/tests/lab/systemd.sh
