@@ -113,3 +113,22 @@ load helpers
 	# The owner of a delegated cgroup sees no count of kernel mode.
 	grep -E '^/a +0 +0 +0 +0 +- ' owner
 }
+
+@test "a watch takes up a PMU when the kernel announces it, with no client asking" {
+	guest <<-'EOF'
+		devices=/sys/bus/event_source/devices
+		late=$(realpath $devices/software)
+		mkdir /tmp/pmus
+		for pmu in $devices/*; do ln -s "$(realpath $pmu)" /tmp/pmus/; done
+		rm /tmp/pmus/software
+		mount --bind /tmp/pmus $devices
+		start_pcd '[watch w]' 'cpus = all' 'events = software/config=2/,instructions'
+
+		umount $devices
+		echo add >$late/uevent
+		until grep -q 'starts again' pcd.log; do sleep 0.01; done
+		pcctl watches --json >watches
+	EOF
+	contains "$(cat pcd.log)" "watch w leaves out software/config=2/"
+	holds watches '.watches[0] | .events == "software/config=2/,instructions" and .lack == ""'
+}
