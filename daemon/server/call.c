@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <linux/sockios.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -69,6 +70,22 @@ int call_check_reply(const struct call *call)
 	return r;
 }
 
+void peer_drop_unread_session(struct peer *peer)
+{
+	struct session *session = session_by_id(peer->unread_session);
+
+	peer->unread_session = 0;
+	if (session)
+		session_drop(session);
+}
+
+bool peer_has_gone(const struct peer *peer)
+{
+	struct pollfd hang_up = { .fd = peer->socket };
+
+	return poll(&hang_up, 1, 0) > 0;
+}
+
 int peer_unread_bytes(const struct peer *peer)
 {
 	int unread = 0;
@@ -128,4 +145,5 @@ void call_fail(struct call *call, int error)
 	log_within(account_log_limit(call->peer->charge.account),
 	           reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
 	           "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
+	peer_drop_unread_session(call->peer);
 }

@@ -13,10 +13,18 @@ struct peer {
 	int socket;
 	struct charge charge;
 
+	uint64_t unread_session; /* that its last request started, or 0 */
+
 	/* Where its last interval reading ended. */
 	uint64_t interval_session;
 	struct snapshot *interval_start;
 };
+
+/* Drops the session of its last request, if the peer will never learn of it. */
+void peer_drop_unread_session(struct peer *peer);
+
+/* Whether it has closed its socket, and so can read no reply. */
+bool peer_has_gone(const struct peer *peer);
 
 /* As the kernel counts them, with its overhead. */
 int peer_unread_bytes(const struct peer *peer);

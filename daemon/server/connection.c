@@ -131,6 +131,7 @@ static void after_send(struct connection *connection, ssize_t sent)
 	if (connection->done < connection->size && (sent > 0 || sent == -EAGAIN)) {
 		wait_for(connection, EV_WRITE, on_writable, STALL_SECONDS * PC_NS_PER_S);
 	} else if (sent < 0 || connection->is_last_reply) {
+		peer_drop_unread_session(&connection->peer);
 		hang_up(-1, 0, connection);
 	} else {
 		free(PC_MOVE(connection->buffer));
@@ -234,6 +235,15 @@ static void answer(void *data)
 	call_begin(call, &connection->peer);
 
 	int r = dispatch_unpack(call, connection->buffer, connection->size);
+	/* A client that has stopped waiting would never learn what its start or its stop had done.
+	 */
+	if (r == 0 && peer_has_gone(&connection->peer)) {
+		dispatch_abandon(call);
+		call_end(call);
+		hang_up(-1, 0, connection);
+		return;
+	}
+
 	bool is_slow = r == 0 && dispatch_may_be_slow(call);
 	if (r < 0 || (is_slow && !request_queue_begin_fiber(&connection->queued))) {
 		call_end(call);
@@ -276,8 +286,13 @@ static bool receive(struct connection *connection, short what, void *into, size_
 	if (connection->done < size && !(what & EV_TIMEOUT))
 		got = receive_some(connection, (char *)into + connection->done,
 		                   size - connection->done);
-	if (got > 0)
+	/* That is how the kernel says that the client closed its socket with our reply unread. */
+	if (got == -ECONNRESET)
+		peer_drop_unread_session(&connection->peer);
+	if (got > 0) {
+		connection->peer.unread_session = 0;
 		connection->done += (size_t)got;
+	}
 	if (connection->done == size)
 		return true;
 

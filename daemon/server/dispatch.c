@@ -55,10 +55,20 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_profile(call, request->profile);
 	case PCD__REQUEST__KIND_RELOAD:
 		return handle_reload(call);
+	case PCD__REQUEST__KIND_PING:
+		call->reply.kind_case = PCD__REPLY__KIND_PING;
+		call->reply.ping = call_message(call, &pcd__ping__descriptor);
+		return 0;
 	default:
 		return pc_fail(-EOPNOTSUPP,
 		               "pcd " PC_VERSION " does not know this request; upgrade it");
 	}
+}
+
+void dispatch_abandon(const struct call *call)
+{
+	if (call->request->kind_case == PCD__REQUEST__KIND_START)
+		handle_unanswered_start(call, call->request->start);
 }
 
 void dispatch(struct call *call)
@@ -70,7 +80,12 @@ void dispatch(struct call *call)
 		call->config_generation = config_generation;
 		r = handle(call, call->request);
 	} while (r < 0 && call_is_stale(call));
+	if (r >= 0)
+		return;
 
-	if (r < 0)
-		call_fail(call, r);
+	/* A session that was made, and is now dropped, tells its collector by itself. */
+	bool had_session = call->peer->unread_session;
+	call_fail(call, r);
+	if (!had_session)
+		dispatch_abandon(call);
 }

@@ -11,3 +11,6 @@ bool dispatch_may_be_slow(const struct call *call);
 
 /* Fills in call->reply, if only with an error. */
 void dispatch(struct call *call);
+
+/* In place of dispatch(), for a request whose client has gone. */
+void dispatch_abandon(const struct call *call);

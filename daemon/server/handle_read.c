@@ -129,8 +129,8 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 		return r;
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
-		region_collector_drop_ended(session);
 		session_drop(session);
+		region_collector_drop_ended(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
 		session_reset(session, PC_MOVE(now));
 	} else {

@@ -42,16 +42,12 @@ static int hand_over_table(struct call *call, struct session *session)
 {
 	int copy = region_holder_open_writable(session->region_holder);
 
-	if (copy < 0) {
-		session_drop(session);
-		return copy;
-	}
-	call->fds.fd[call->fds.count++] = copy;
-	region_collector_add(session);
-	return 0;
+	if (copy >= 0)
+		call->fds.fd[call->fds.count++] = copy;
+	return copy < 0 ? copy : 0;
 }
 
-int handle_start(struct call *call, const Pcd__StartRequest *request)
+static int start_session(struct call *call, const Pcd__StartRequest *request, struct session **ret)
 {
 	struct session_request start = {
 		.client = &call->peer->client,
@@ -61,26 +57,39 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		.shares_rows = request->shares_rows,
 		.adds_terms = request->adds_terms,
 		.name = request->name,
+		.token = request->token,
 		.on_exec = request->on_exec,
 		.role = (enum session_role)request->role,
 	};
 	struct target *target = NULL;
-	struct session *session = NULL;
 
-	int r = check_role(call, request->role);
-	if (r == 0)
-		r = call_find_owner(call, request->lifetime, &start.owner);
+	int r = call_find_owner(call, request->lifetime, &start.owner);
 	if (r == 0)
 		r = make_target(start.client, request->target, &target);
-	if (r == 0)
-		r = session_start(&start, target, &session);
 	if (r == 0 && start.role == SESSION_REGIONS)
-		r = hand_over_table(call, session);
-	if (r < 0 && start.role == SESSION_REGIONS && !call_is_stale(call))
-		region_collector_note_refusal(start.client);
+		start.collector_id = region_collector_id_for(start.client);
+	return r != 0 ? r : session_start(&start, target, ret);
+}
+
+void handle_unanswered_start(const struct call *call, const Pcd__StartRequest *request)
+{
+	if (request->role == PCD__START_REQUEST__ROLE__REGIONS)
+		region_collector_note_refusal(&call->peer->client);
+}
+
+int handle_start(struct call *call, const Pcd__StartRequest *request)
+{
+	struct session *session = session_by_token(&call->peer->client, request->token);
+
+	int r = check_role(call, request->role);
+	if (r == 0 && !session)
+		r = start_session(call, request, &session);
 	if (r != 0)
 		return r;
 
+	call->peer->unread_session = session->id;
+	if (session->region_holder && (r = hand_over_table(call, session)) < 0)
+		return r;
 	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
 	call->reply.session = describe_session(call, session);
 	call->reply.session->n_counts = session->evlist->count;

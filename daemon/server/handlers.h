@@ -17,3 +17,6 @@ int handle_check(struct call *call, const Pcd__CheckRequest *request);
 int handle_sample(struct call *call, const Pcd__SampleRequest *request);
 int handle_profile(struct call *call, const Pcd__ProfileRequest *request);
 int handle_reload(struct call *call);
+
+/* For a start that has failed for good, or whose client has not waited for it. */
+void handle_unanswered_start(const struct call *call, const Pcd__StartRequest *request);

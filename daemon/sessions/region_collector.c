@@ -26,24 +26,29 @@ static struct session *collector_of(const struct client *client)
 	return NULL;
 }
 
-/* One command may run thousands of programs. Their tables are charged as parts of its session. */
-void region_collector_add(struct session *table)
+uint64_t region_collector_id_for(const struct client *client)
 {
-	const struct session *collector = collector_of(&table->client);
+	const struct session *collector = collector_of(client);
 
-	if (collector) {
-		table->region_holder->collector_id = collector->id;
-		charge_set(&table->charge, RESOURCE_SESSIONS, 0);
-		session_announce(table, SESSION_CHANGED);
-	}
+	return collector ? collector->id : 0;
 }
 
 void region_collector_note_refusal(const struct client *client)
 {
 	struct session *collector = collector_of(client);
+	struct task_status status;
 
 	if (collector)
 		session_note_lost_table(collector);
+	else if (procfs_status(client->pid, &status) < 0)
+		region_collectors_note_refusal(client->uid);
+}
+
+void region_collectors_note_refusal(uid_t uid)
+{
+	for (struct session *session = sessions_first(); session; session = session_next(session))
+		if (session->role == SESSION_COLLECTOR && session->uid == uid)
+			session_note_lost_table(session);
 }
 
 static bool belongs(const struct session *table, const struct session *session)

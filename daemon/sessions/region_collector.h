@@ -3,11 +3,14 @@
 
 #include "daemon/sessions/session.h"
 
-/* Ties a new table to the collector that counts its process or the nearest ancestor, if any. */
-void region_collector_add(struct session *table);
+/* The collector that counts the client's process or its nearest ancestor, or 0. */
+uint64_t region_collector_id_for(const struct client *client);
 
 /* Tells the client's collector, if it has one, that some regions are missing from it. */
 void region_collector_note_refusal(const struct client *client);
+
+/* Tells each of the user's collectors, where it cannot be known whose regions those were. */
+void region_collectors_note_refusal(uid_t uid);
 
 /* A session has its own table, those that it collects, and those of processes that it counts. */
 struct session *region_collector_next_table(const struct session *session, uint64_t after_id);

@@ -114,6 +114,9 @@ void session_drop(struct session *session)
 	if (!is_in_table(session))
 		return;
 
+	struct session *collector = session_by_id(session_collector_id(session));
+	if (collector)
+		session_note_lost_table(collector);
 	session_announce(session, SESSION_DROPPED);
 	HASH_DEL(sessions, session);
 	stop_following(session);
@@ -152,6 +155,16 @@ struct session *session_by_name(uid_t uid, const char *name)
 	struct session *session = sessions;
 
 	while (session && (session->uid != uid || strcasecmp(session->name, name) != 0))
+		session = session_next(session);
+	return session;
+}
+
+struct session *session_by_token(const struct client *client, uint64_t token)
+{
+	struct session *session = token ? sessions : NULL;
+
+	while (session && (session->token != token || session->uid != client->uid ||
+	                   session->client.pid != client->pid))
 		session = session_next(session);
 	return session;
 }
@@ -235,6 +248,9 @@ static void on_expiry(int fd, short what, void *data)
 	give_up_room(session);
 	counters_stand_down(session->counters);
 	uint64_t left_ns = session_expires_in_ns(session);
+	/* A table waits for its collector, however long that one's command runs. */
+	if (!left_ns && session_by_id(session_collector_id(session)))
+		left_ns = config.retention_s * PC_NS_PER_S;
 	if (left_ns)
 		loop_arm(session->expiry, left_ns);
 	else
@@ -262,13 +278,9 @@ static int charge_for_table(struct session *session)
 
 static void drop_table(struct session *session)
 {
-	struct session *collector = session_by_id(session_collector_id(session));
-
 	log_within(account_log_limit(session->charge.account), LOG_WARNING,
 	           "uid %u: the regions of session %" PRIu64 " are dropped: %s", session->uid,
 	           session->id, pc_error_message());
-	if (collector)
-		session_note_lost_table(collector);
 	session_drop(session);
 }
 

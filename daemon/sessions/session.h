@@ -33,6 +33,7 @@ struct session {
 	enum session_role role;
 	char *events, *metrics;
 	bool shares_rows, adds_terms;
+	uint64_t token;
 	pid_t owner;
 	struct target *target;
 
@@ -80,6 +81,7 @@ struct session *sessions_first(void);
 struct session *session_next(const struct session *session);
 struct session *session_by_id(uint64_t id);
 struct session *session_by_name(uid_t uid, const char *name);
+struct session *session_by_token(const struct client *client, uint64_t token);
 
 /* Reads its counters. The caller frees the result, which is NULL without memory. */
 struct snapshot *session_snapshot(struct session *session);

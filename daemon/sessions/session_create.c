@@ -95,7 +95,7 @@ void session_charge_as_it_is(struct session *session)
 }
 
 /* The process's threads will count for themselves, so the session has counters in no context. */
-static int open_table(struct session *session)
+static int open_table(struct session *session, uint64_t collector_id)
 {
 	const struct target *target = session->target;
 
@@ -108,6 +108,7 @@ static int open_table(struct session *session)
 		r = region_holder_new(&session->region_holder);
 	if (r != 0)
 		return r;
+	session->region_holder->collector_id = collector_id;
 	session->counters = counters_new(0, &session->client, target);
 	return session->counters ? 0 : pc_fail_no_memory();
 }
@@ -118,13 +119,13 @@ static int authorise(struct session *session, const struct client *client)
 	return attach_authorise(&session->client, session->target);
 }
 
-static int open_session(struct session *session, bool on_exec)
+static int open_session(struct session *session, const struct session_request *request)
 {
 	int r = session_parse_events(session);
 
 	if (r == 0)
-		r = session->role == SESSION_REGIONS ? open_table(session)
-		                                     : session_attach(session, on_exec);
+		r = session->role == SESSION_REGIONS ? open_table(session, request->collector_id)
+		                                     : session_attach(session, request->on_exec);
 	if (r != 0)
 		return r;
 
@@ -149,6 +150,7 @@ int session_new(const struct session_request *request, struct target *target, st
 		.client = *request->client,
 		.charge.account = account_of(request->client->uid),
 		.role = request->role,
+		.token = request->token,
 		.owner = request->owner,
 		.events = strdup(request->events),
 		.metrics = strdup(request->metrics),
@@ -183,12 +185,13 @@ int session_start(const struct session_request *request, struct target *target,
 	int r = session_new(request, target, &session);
 	if (r == 0)
 		r = check_name(session->uid, request->name);
+	/* One command may run thousands of programs. Their tables are parts of its session. */
 	if (r == 0)
-		r = charge_set(&session->charge, RESOURCE_SESSIONS, 1);
+		r = charge_set(&session->charge, RESOURCE_SESSIONS, !request->collector_id);
 	if (r == 0)
 		r = authorise(session, request->client);
 	if (r == 0)
-		r = open_session(session, request->on_exec);
+		r = open_session(session, request);
 	if (r == 0)
 		r = admit(session, request);
 	if (r != 0)

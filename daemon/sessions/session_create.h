@@ -10,7 +10,9 @@ struct session_request {
 	const char *metrics;
 	bool shares_rows, adds_terms; /* as in struct evlist_request */
 	const char *name;
-	pid_t owner; /* the session is dropped when this process exits; 0 for never */
+	uint64_t token;
+	uint64_t collector_id; /* for SESSION_REGIONS, or 0 */
+	pid_t owner;           /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
 	enum session_role role;
 };

@@ -25,6 +25,7 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->metrics = text_save(session->metrics);
 	saved->shares_rows = session->shares_rows;
 	saved->adds_terms = session->adds_terms;
+	saved->token = session->token;
 	saved->owner = session->owner;
 	saved->target = target_save(arena, session->target);
 	saved->started_ns = session->started_ns;
@@ -160,6 +161,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 		.shares_rows = saved->shares_rows,
 		.adds_terms = saved->adds_terms,
 		.name = saved->name,
+		.token = saved->token,
 		.owner = saved->owner,
 		.role = saved->role,
 	};
@@ -179,8 +181,14 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	if (r != 0)
 		return r;
 	int was_inherited = take_descriptors(&arena, saved, fds, session);
-	if (was_inherited < 0)
+	if (was_inherited < 0) {
+		/* A collector is older than its tables, and so has been restored. */
+		struct session *collector = session_by_id(saved->collector);
+
+		if (collector)
+			session_note_lost_table(collector);
 		return was_inherited;
+	}
 	session->baseline->time_ns = saved->baseline_ns;
 	/* What is open already is not taken away, even if the quotas have shrunk. */
 	session->charge.is_exempt = true;

@@ -30,13 +30,13 @@ static void forget_ping(void)
 /* While the listener's backlog is full, the ping stays under way, and is sent on a later look. */
 static void send_ping(void)
 {
-	Pcd__InfoRequest ping = PCD__INFO_REQUEST__INIT;
+	Pcd__Ping ping = PCD__PING__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
 	struct sockaddr_un address;
 	size_t size = 0;
 
-	request.kind_case = PCD__REQUEST__KIND_INFO;
-	request.info = &ping;
+	request.kind_case = PCD__REQUEST__KIND_PING;
+	request.ping = &ping;
 	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&request.base, &size);
 	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	int length = pc_socket_address(pc_socket_path(), &address);

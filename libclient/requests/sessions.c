@@ -38,6 +38,14 @@ static Pcd__StartRequest__Lifetime lifetime_of(unsigned flags)
 	return PCD__START_REQUEST__LIFETIME__WITH_CALLER;
 }
 
+/* The count keeps threads apart, and the time an earlier process that had the same pid. */
+static uint64_t new_token(void)
+{
+	static _Atomic uint16_t count;
+
+	return pc_now_ns() << 16 | ++count;
+}
+
 int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
                      struct pc_arena *arena, struct pc_session_info *ret, struct pc_fds *fds)
 {
@@ -62,6 +70,7 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 	wire.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
 	wire.role = (Pcd__StartRequest__Role)start->role;
 	wire.metrics = pc_wire_text(start->metrics);
+	wire.token = new_token();
 	wire.shares_rows = true;
 	wire.adds_terms = start->role == PC_ROLE_INTERNAL || start->role == PC_ROLE_REGIONS;
 

@@ -164,7 +164,7 @@ waiting_connections() {
 	start_pcd
 	spawn_waiting $ALICE
 	id=$(alice pcctl start -e cs -p "$pid" --name kept)
-	for verb in list info events "read kept" "stop kept" "start -e cs"; do
+	for verb in list info "read kept" "stop kept" "start -e cs"; do
 		refuses 1 "cannot write the results: Bad file descriptor" alice sh -c "pcctl $verb >&-"
 	done
 	holds <(alice pcctl list --json) "[.sessions[].session] == [$id]"

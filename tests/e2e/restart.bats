@@ -288,3 +288,36 @@ finish() {
 	alice pcctl stat -e page-faults -- true
 	finish
 }
+
+@test "a start that is repeated after a kill gets the session that it had started" {
+	manage 64
+	python3 - "$BATS_TEST_DIRNAME/../../proto" >replies <<-'END'
+		import os, signal, socket, struct, subprocess, sys
+		def protoc(option, data):
+		    return subprocess.check_output(["protoc-c", option, "-I", sys.argv[1], "pcd.proto"], input=data)
+		for token in 7, 7, 8:
+		    request = protoc("--encode=pcd.Request", b'start { target { kind: MACHINE } events: "cs" '
+		                     b'lifetime: UNTIL_STOPPED token: %d }' % token)
+		    client = socket.socket(socket.AF_UNIX)
+		    client.connect(os.environ["PC_SOCKET"])
+		    client.sendall(b"PC" + struct.pack(">HI", 1, len(request)) + request)
+		    print(protoc("--decode=pcd.Reply", client.recv(65536)[8:]).decode().split()[3])
+		    server = int(open("main.pid").read())
+		    os.remove("main.pid")
+		    os.kill(server, signal.SIGKILL)
+		    subprocess.run("until [ -s main.pid ]; do sleep 0.02; done", shell=True, timeout=30)
+	END
+	[ "$(xargs <replies)" = "1 1 2" ]
+	finish
+}
+
+@test "tables that a restart loses are missed by their stat" {
+	manage 12
+	spawn "$ALICE" pcctl stat -e page-faults --json -o out -- \
+		sh -c "$PLAIN/bin/marked repeat 20 child begin a end a; work ready ready await go"
+	eventually test -s ready
+	restart
+	go_and_wait
+	holds out '.dropped.lost_tables > 0 and .dropped.lost_tables + .regions[0].calls == 20'
+	region_holds out a '.counts[0].status == "partial"'
+}
