@@ -6,6 +6,7 @@
 #include "proto/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SPACES " \t\r\n"
 
 /* Past the closing quote, or else at the end of the text. */
@@ -29,6 +30,20 @@ static char *closing_bracket(char *bracket)
 			break;
 	}
 	return next;
+}
+
+/* A report from a web page is indented with no-break spaces, and jansson counts only LFs as lines.
+ */
+static void make_spaces_plain(char *text)
+{
+	if (!strchr(text, '\r') && !strstr(text, NO_BREAK_SPACE))
+		return;
+	for (char *next = text; *next; next = *next == '"' ? past_string(next) : next + 1) {
+		if (*next == '\r' && next[1] != '\n')
+			*next = '\n';
+		else if (strncmp(next, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+			memset(next, ' ', strlen(NO_BREAK_SPACE));
+	}
 }
 
 /* Gives the new length. Line breaks stay, so that a message still names the right line. */
@@ -105,6 +120,7 @@ int pc_json_load(const char *path, const char *skipped_key, struct pc_arena *are
 
 	/* Some editors put this in front. */
 	char *text = content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+	make_spaces_plain(text);
 	*ret = parse(text, skipped_key ? empty_arrays_under(skipped_key, text) : strlen(text),
 	             arena, &error);
 	if (*ret || arena->has_failed)

@@ -374,3 +374,13 @@ presets() {
 	kill -KILL "$files"
 	refuses 1 "pcd-files has died" reload
 }
+
+@test "a report may have no-break spaces and CR line ends, and is refused with its own line" {
+	jq '.counts[0].event = "a\u00a0b"' "$BATS_TEST_DIRNAME/../samples/reports/stat-1.json" >plain.json
+	sed 's/ /\xc2\xa0/g' plain.json | tr '\n' '\r' >pasted.json
+	pcctl report --csv plain.json >expected
+	contains "$(cat expected)" $'a\xc2\xa0b,409'
+	pcctl report --csv pasted.json | diff expected -
+	sed '3s/"/“/' plain.json | tr '\n' '\r' >bad.json
+	refuses 1 "bad.json is damaged: line 3" pcctl report bad.json
+}
