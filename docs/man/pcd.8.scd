@@ -22,7 +22,7 @@ pcctl info
 ```
 
 *pcd* starts as root, and stays in the foreground. It then switches to another
-user, and only one of its three processes keeps the capability that opening
+user, and only one of its processes keeps the capability that opening
 counters needs. It never listens on the network.
 
 If a plain user starts *pcd*, it serves only that user, and can count only what
@@ -34,8 +34,8 @@ crash. Stopping the service ends them.
 # OPTIONS
 
 *--config* _file_
-	Read this configuration file. The default is _/etc/pcd/pcd.conf_, which need
-	not exist.
+	Read this configuration file, and the files in _file_.d whose names end in
+	.conf. The default is _/etc/pcd/pcd.conf_, which need not exist.
 
 *--socket* _path_
 	Listen on this socket, unless systemd passes one. The default is
@@ -46,7 +46,8 @@ crash. Stopping the service ends them.
 	no such user.
 
 *--check-config*
-	Check the configuration, and exit.
+	Check the configuration and the site's presets, print every setting, and
+	exit. Warn of each event that a watch will leave out on this machine.
 
 *--reload*
 	Make the running daemon read its configuration again, and wait until it has.
@@ -63,8 +64,8 @@ crash. Stopping the service ends them.
 # SIGNALS
 
 *SIGHUP*
-	Read the configuration again. If the file has a mistake, the old
-	configuration stays in force.
+	Read the configuration and the site's presets again. If they have a mistake,
+	the old ones stay in force, and only the log says so.
 
 *SIGTERM*, *SIGINT*
 	Exit. Under systemd, first save the counts for the next start.
@@ -74,6 +75,9 @@ crash. Stopping the service ends them.
 _/run/pcd/jobs/_
 	Has a file for each batch job, in which *pcctl job begin* has recorded the
 	job's owner.
+
+_/etc/pcd/pcd.conf_, _/etc/pcd/pcd.conf.d/_
+	Hold the configuration. See *pcd.conf*(5).
 
 _/etc/pcd/presets.conf_
 	Defines the site's own names for events. See *pcd.conf*(5).

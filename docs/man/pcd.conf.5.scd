@@ -23,7 +23,13 @@ Check the file with *pcd --check-config*, and apply it with *systemctl reload
 pcd*. _/usr/share/pcd/pcd.conf_ is a sample that shows every default.
 
 Keys may be in any letter case, and a comment starts with ; or #. An empty value
-keeps the default, except that it makes a list of groups empty.
+keeps the default, except that it makes a list of groups empty. Separate the
+items of a list with commas, and put a name that has spaces in quotes, as in
+*monitors = "domain users", ops*.
+
+The files in _/etc/pcd/pcd.conf.d/_ whose names end in .conf are read next, in
+the order of their names. A later file replaces a single value, adds to a list,
+and may add watches. To replace a list, give its key an empty value first.
 
 # [access]
 
@@ -75,8 +81,7 @@ keeps the default, except that it makes a list of groups empty.
 
 *presets* = _file_
 	The file that defines the site's own presets, which are portable names for
-	events. The default is _/etc/pcd/presets.conf_. It is read only when the
-	daemon starts.
+	events. The default is _/etc/pcd/presets.conf_. A reload reads it again.
 
 	The heading of each section in that file says which CPUs it applies to. It is
 	*any*, or a list of pcd's CPU models, CPU identities such as amd-1a-50, and
@@ -105,7 +110,8 @@ It needs either *cgroups* or *cpus*.
 
 *events* = _events_
 	The events to count, as for *pcctl stat -e*. Those that the machine cannot
-	count are left out, and reported.
+	count are left out, and reported. A misspelt generic event or preset is an
+	error.
 
 # SEE ALSO
 
