@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	sessions_drop_all();
 	watch_list_clear();
-	REQUIRE(watch_list_adopt(&config, "") == 0 && accounts_descriptors_held() == 0);
+	REQUIRE(watch_list_adopt(&config) == 0 && accounts_descriptors_held() == 0);
 	accounts_free();
 	state_log_close();
 	return 0;
