@@ -103,7 +103,7 @@ int presets_check(const char *site_path)
 		    (check_formula(entry) < 0 ||
 		     (in_force(entry->name) == entry && check_expansion(entry->name) < 0)))
 			return blame(site_path, entry);
-	for (entry = first; entry->is_built_in; entry = entry->next)
+	for (entry = first; entry && entry->is_built_in; entry = entry->next)
 		if (preset_files_first(entry->name) == entry &&
 		    (part = site_part(in_force(entry->name))) && check_expansion(entry->name) < 0)
 			return blame(site_path, part);

@@ -58,7 +58,7 @@ is_monitor() {
 }
 
 @test "a quoted name with a space grants nothing to the group of its last word" {
-	start_pcd '[access]' "monitors = \"domain $MONITORS\"" "kernel_mode = “domain $MONITORS”"
+	start_pcd '[access]' "monitors = \"domain $MONITORS\"" 'kernel_mode = “domain '"$MONITORS"'”'
 	monitor pcctl info --json >info
 	holds info '.rights | .monitor == false and .kernel_mode == false'
 	contains "$(cat pcd.log)" "line 2: there is no group 'domain $MONITORS', so it grants nothing"
@@ -266,7 +266,7 @@ presets() {
 	start_pcd '[events]' 'presets = presets.conf' '[watch changes]' 'cpus = 0' 'events = ours' \
 		'[watch stays]' 'cpus = 0' 'events = task-clock'
 	contains "$(alice pcctl events gone)" faults
-	spawn_waiting $ALICE faults 1000
+	spawn_waiting "$ALICE" faults 1000
 	alice pcctl start -p "$pid" -e ours,gone --name old
 	before=$(metric pcd_event_enabled_seconds_total stays)
 
@@ -290,10 +290,10 @@ presets() {
 	start_pcd '[events]' 'presets = presets.conf'
 	steps='begin first end first ready ready await go threads 1 begin later faults 1000 end later done'
 	# shellcheck disable=SC2086
-	PC_EVENTS=ours PC_OUTPUT=alone.json spawn $ALICE marked $steps
+	PC_EVENTS=ours PC_OUTPUT=alone.json spawn "$ALICE" marked $steps
 	alone=$pid
 	eventually test -s ready
-	spawn $ALICE pcctl stat -e ours --json -o out -- \
+	spawn "$ALICE" pcctl stat -e ours --json -o out -- \
 		sh -c 'work ready waiting await go && marked begin child faults 1000 end child'
 	eventually test -s waiting
 
@@ -350,7 +350,7 @@ presets() {
 	cp other.conf elsewhere
 	configure '[events]' 'presets = elsewhere/other.conf'
 	refuses 1 "cannot read elsewhere/other.conf at a reload; make it" reload
-	chown $ALICE pcd.conf
+	chown "$ALICE" pcd.conf
 	refuses 1 "cannot read pcd.conf: Permission denied; make root its owner" reload
 }
 
