@@ -2,8 +2,8 @@
 
 #include "cli/output/human.h"
 #include "cli/output/table.h"
+#include "cli/read_session.h"
 #include "cli/verbs.h"
-#include "libclient/requests/sessions.h"
 
 static void print_table(const void *data)
 {
@@ -52,7 +52,7 @@ int verb_list(const struct options *options)
 		print_table, &sessions
 	};
 
-	int r = pc_request_list(&channel, &arena, &sessions);
+	int r = list_sessions(&channel, &arena, &sessions);
 	if (r != 0)
 		return r;
 	PC_FOR_EACH (session, sessions)

@@ -29,7 +29,7 @@ static const struct verb {
 	{ "read", " [ID|NAME]", "Print a session's values, or a job's totals",
 	  " job reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
 	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",
-	  " per-thread per-cpu" FORMATS, verb_stop, 0, 1, false },
+	  " stop:all per-thread per-cpu" FORMATS, verb_stop, 0, 1, false },
 	{ "list", "", "List your sessions", FORMATS, verb_list, 0, 0, false },
 	{ "events", " [PATTERN]", "List the events that you can count", " all" FORMATS, verb_events,
 	  0, 1, false },

@@ -54,6 +54,7 @@ static const struct known_option {
 	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
 	{ "all", OPTION_ALL, NULL, "also show what you cannot count, and why" },
+	{ "stop:all", OPTION_ALL, NULL, "print and end all of your sessions" },
 	{ "user", OPTION_USER, "USER", "who owns the job; default: $SLURM_JOB_UID" },
 	{ "listen", OPTION_LISTEN, "ADDR:PORT",
 	  "serve /metrics over HTTP, to all who can connect" },

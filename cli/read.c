@@ -45,9 +45,12 @@ static int print_job(const struct options *options)
 
 int verb_read(const struct options *options)
 {
+	struct output output = options_output(options, stdout);
+
 	if (options->has_target)
 		return print_job(options);
 	if (options->interval_ms)
 		return print_intervals(options);
-	return read_session_and_print(options, options->reset ? PC_THEN_RESET : PC_THEN_CONTINUE);
+	return read_session_and_print(options->operands[0], options,
+	                              options->reset ? PC_THEN_RESET : PC_THEN_CONTINUE, &output);
 }

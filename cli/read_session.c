@@ -1,5 +1,7 @@
 #include "cli/read_session.h"
 
+#include <inttypes.h>
+
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
                  struct pc_arena *arena, struct pc_result **ret)
 {
@@ -14,21 +16,33 @@ int read_session(struct pc_session *session, const struct options *options, enum
 }
 
 /* A session is stopped only once its values are safely written. */
-int read_session_and_print(const struct options *options, enum pc_after_read then)
+int read_session_and_print(const char *id_or_name, const struct options *options,
+                           enum pc_after_read then, struct output *output)
 {
-	struct output output = options_output(options, stdout);
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct pc_result *result = NULL;
 	bool stops = then == PC_THEN_STOP;
 
-	int r = pc_session_find(options->operands[0], &session);
+	int r = pc_session_find(id_or_name, &session);
 	if (r == 0)
 		r = read_session(session, options, stops ? PC_THEN_CONTINUE : then, &arena,
 		                 &result);
 	if (r == 0)
-		r = output_result(&output, result);
+		r = output_result(output, result);
 	return r == 0 && stops ? pc_session_stop(session, NULL) : r;
+}
+
+int list_sessions(struct pc_channel *channel, struct pc_arena *arena, struct pc_session_infos *ret)
+{
+	uint64_t n_evicted = 0;
+
+	int r = pc_request_list(channel, arena, ret, &n_evicted);
+	if (n_evicted)
+		say("at your quota, pcd has dropped %" PRIu64
+		    " session%s that had ended, the oldest first",
+		    n_evicted, pc_plural(n_evicted));
+	return r;
 }
 
 struct ticker ticker_start(uint64_t period_ms)

@@ -11,8 +11,12 @@
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
                  struct pc_arena *arena, struct pc_result **ret);
 
-/* Finds the session that the operand names, reads it once, and prints that on stdout. */
-int read_session_and_print(const struct options *options, enum pc_after_read then);
+/* Finds a session as pc_session_find() does, reads it once, and prints that. */
+int read_session_and_print(const char *id_or_name, const struct options *options,
+                           enum pc_after_read then, struct output *output);
+
+/* Also tells the user of sessions that were dropped to make room. */
+int list_sessions(struct pc_channel *channel, struct pc_arena *arena, struct pc_session_infos *ret);
 
 /* Regular moments, which do not drift however long the work between them takes. */
 struct ticker {

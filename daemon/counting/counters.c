@@ -144,6 +144,7 @@ void counters_free(struct counters *counters)
 	counters_truncate(counters, 0);
 	forget_target(counters);
 	free(counters->contexts);
+	free(counters->closed);
 	free(counters->partial_reason);
 	free(counters);
 	mux_replan();
@@ -212,6 +213,8 @@ void counters_read_context(const struct counters *counters, size_t index, struct
 	for (size_t i = 0; i < counters->n_events; i++) {
 		const struct counter_ref *ref = &context->counter_refs[i];
 
+		if (counters->closed)
+			accums[i] = counters->closed[index * counters->n_events + i].accum;
 		if (!ref->group)
 			continue;
 		accums[i] = ref->estimator.total;
@@ -260,6 +263,8 @@ struct counter_status counters_status(const struct counters *counters, size_t co
 {
 	const struct group *group = counters->contexts[context].counter_refs[event].group;
 
+	if (counters->closed)
+		return counters->closed[context * counters->n_events + event].status;
 	if (!group)
 		return (struct counter_status){ 0 };
 	return (struct counter_status){ .is_present = true,
@@ -272,6 +277,8 @@ const char *counters_partial_reason(const struct counters *counters, size_t cont
 {
 	const struct tracking_event *tracking = &counters->contexts[context].tracking;
 
+	if (counters->contexts[context].last_partial_reason)
+		return counters->contexts[context].last_partial_reason;
 	if (tracking->fd >= 0 && !tracking->ring)
 		return "pcd is out of locked memory, so it cannot tell if a setuid exec ended "
 		       "counting";
@@ -288,6 +295,26 @@ const char *counters_any_partial_reason(const struct counters *counters)
 	for (size_t i = 0; !reason && i < counters->n_contexts; i++)
 		reason = counters_partial_reason(counters, i);
 	return reason;
+}
+
+enum followed_tasks counters_followed_tasks(const struct counters *counters)
+{
+	enum followed_tasks found = FOLLOWED_NONE;
+
+	for (size_t i = 0; !counters->closed && counters->n_events && i < counters->n_contexts;
+	     i++) {
+		const struct perf_context *context = &counters->contexts[i];
+		/* Before Linux 6.2, a hardware event cannot share a ring with a software event. */
+		const struct group *group =
+			context->clock ? context->clock : context->counter_refs->group;
+		int r = tracking_event_has_inheritors(&context->tracking, group->members->fds[0]);
+
+		if (r > 0)
+			return FOLLOWED_SOME;
+		if (r < 0)
+			found = FOLLOWED_UNKNOWN;
+	}
+	return found;
 }
 
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot)

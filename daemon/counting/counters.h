@@ -30,6 +30,7 @@ struct perf_context {
 	struct tracking_event tracking;
 	struct group *clock; /* NULL unless the open list has hardware events */
 	struct counter_ref *counter_refs;
+	const char *last_partial_reason; /* once it is closed; saved as the counters' own */
 };
 
 struct counters {
@@ -39,6 +40,7 @@ struct counters {
 	struct perf_context *contexts;
 	char *partial_reason;    /* why all contexts miss something, or NULL */
 	size_t earlier_children; /* of the target's, which were running and so are not counted */
+	struct closed_counter *closed; /* as in a snapshot; NULL while the counters are open */
 
 	/* Not saved. On CPUs or a cgroup that is still there: what it takes to open them again. */
 	const struct client *client;
@@ -49,6 +51,20 @@ struct counters {
 struct snapshot {
 	uint64_t time_ns;
 	struct accum accums[]; /* context by context, then event by event */
+};
+
+/* How one event stands in one context. Only on CPUs is it ever anything but present and open. */
+struct counter_status {
+	bool is_present; /* otherwise its PMU counts on other CPUs, and the rest is false */
+	bool is_open;    /* otherwise its CPU is offline, or it is lost */
+	bool was_ever_open;
+	bool is_lost; /* its CPU is back, but it could not be opened again */
+};
+
+/* How it stood when it was last read. */
+struct closed_counter {
+	struct accum accum;
+	struct counter_status status;
 };
 
 /* What counters hold. Shared groups count in full for each of their users. */
@@ -63,6 +79,14 @@ struct footprint counters_footprint(size_t n_contexts, const struct open_list *o
 /* NULL without memory. Both arguments must outlive the counters. */
 struct counters *counters_new(size_t n_events, const struct client *client,
                               const struct target *target);
+
+/* Counters that hold no descriptor, and read for ever as these do now. NULL without memory. */
+struct counters *counters_new_closed(struct counters *open);
+
+/* The same with everything at zero, and with no id in its contexts. */
+struct counters *counters_alloc_closed(size_t n_events, size_t n_contexts);
+
+size_t counters_closed_size(const struct counters *counters);
 
 /* In a fiber, this yields between one context and the next. */
 void counters_free(struct counters *counters);
@@ -105,14 +129,6 @@ void counters_forget_history(struct counters *counters);
 void counters_add_accum(const struct counters *counters, size_t context, size_t event,
                         const struct snapshot *from, const struct snapshot *to, struct accum *sum);
 
-/* How one event stands in one context. Only on CPUs is it ever anything but present and open. */
-struct counter_status {
-	bool is_present; /* otherwise its PMU counts on other CPUs, and the rest is false */
-	bool is_open;    /* otherwise its CPU is offline, or it is lost */
-	bool was_ever_open;
-	bool is_lost; /* its CPU is back, but it could not be opened again */
-};
-
 struct counter_status counters_status(const struct counters *counters, size_t context,
                                       size_t event);
 
@@ -121,6 +137,15 @@ const char *counters_partial_reason(const struct counters *counters, size_t cont
 
 /* The same for the first context that has a reason. */
 const char *counters_any_partial_reason(const struct counters *counters);
+
+enum followed_tasks {
+	FOLLOWED_UNKNOWN,
+	FOLLOWED_NONE,
+	FOLLOWED_SOME,
+};
+
+/* For counters on processes that have exited: whether any task that inherited them lives on. */
+enum followed_tasks counters_followed_tasks(const struct counters *counters);
 
 /* Grows for as long as any counted task runs. */
 uint64_t counters_activity(const struct counters *counters, const struct snapshot *snapshot);

@@ -33,6 +33,21 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 	return saved;
 }
 
+static void save_closed(struct obstack *arena, const struct closed_counter *closed,
+                        Saved__Place *saved)
+{
+	saved->n_latest = saved->n_statuses = saved->n_baseline;
+	saved->latest = arena_alloc(arena, saved->n_latest * sizeof(*saved->latest));
+	saved->statuses = arena_alloc(arena, saved->n_statuses * sizeof(*saved->statuses));
+	for (size_t i = 0; i < saved->n_latest; i++) {
+		struct counter_status status = closed[i].status;
+
+		saved->latest[i] = accum_save(arena, &closed[i].accum);
+		saved->statuses[i] = (uint32_t)(status.is_present | status.is_open << 1 |
+		                                status.was_ever_open << 2 | status.is_lost << 3);
+	}
+}
+
 Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
                                const struct open_list *open_list, const struct snapshot *baseline)
 {
@@ -45,6 +60,9 @@ Saved__Counters *counters_save(struct obstack *arena, const struct counters *cou
 	for (size_t i = 0; i < counters->n_contexts; i++)
 		saved->places[i] = save_context(arena, open_list, &counters->contexts[i],
 		                                &baseline->accums[i * counters->n_events]);
+	saved->closed = counters->closed != NULL;
+	for (size_t i = 0; saved->closed && i < counters->n_contexts; i++)
+		save_closed(arena, &counters->closed[i * counters->n_events], saved->places[i]);
 	saved->flaw = text_save(counters_any_partial_reason(counters));
 	return saved;
 }
@@ -96,10 +114,19 @@ static bool context_can_restore(const Saved__Place *saved, const struct restore_
 	return next == saved->n_groups;
 }
 
+static bool closed_context_can_restore(const Saved__Place *saved, const struct restore_args *args)
+{
+	size_t n_events = args->open_list->n_events;
+
+	return saved->n_baseline == n_events && saved->n_latest == n_events &&
+	       saved->n_statuses == n_events;
+}
+
 bool counters_can_restore(const Saved__Counters *saved, const struct restore_args *args)
 {
 	for (size_t i = 0; saved && i < saved->n_places; i++)
-		if (!context_can_restore(saved->places[i], args))
+		if (!(saved->closed ? closed_context_can_restore
+		                    : context_can_restore)(saved->places[i], args))
 			return false;
 	return saved;
 }
@@ -189,6 +216,20 @@ static int restore_context(struct restoring *restoring, const Saved__Place *save
 	return r;
 }
 
+static void restore_closed_context(struct counters *counters, size_t index,
+                                   const Saved__Place *saved, struct accum *baseline)
+{
+	counters->contexts[index].id = saved->id;
+	for (size_t i = 0; i < counters->n_events; i++) {
+		uint32_t bits = saved->statuses[i];
+
+		baseline[i] = accum_restore(saved->baseline[i]);
+		counters->closed[index * counters->n_events + i] =
+			(struct closed_counter){ accum_restore(saved->latest[i]),
+			                         { bits & 1, bits & 2, bits & 4, bits & 8 } };
+	}
+}
+
 /*
  * A tracking event's ring went with the last daemon. But one that is detached from a live task
  * tells.
@@ -215,7 +256,8 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved,
 	size_t n_events = args->open_list->n_events;
 	PC_AUTO(free) char *own_cgroup = target->n_tasks ? procfs_cgroup(target->tasks->tid) : NULL;
 	PC_AUTO(counters_free)
-	struct counters *counters = counters_new(n_events, args->client, target);
+	struct counters *counters = saved->closed ? counters_alloc_closed(n_events, saved->n_places)
+	                                          : counters_new(n_events, args->client, target);
 	PC_AUTO(free)
 	struct snapshot *baseline =
 		calloc(1, sizeof(*baseline) + saved->n_places * n_events * sizeof(struct accum));
@@ -228,9 +270,13 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved,
 	if (!counters || !baseline || (target->n_tasks && !own_cgroup))
 		return pc_fail_no_memory();
 	for (size_t i = 0; i < saved->n_places; i++) {
-		int r = restore_context(&restoring, saved->places[i],
-		                        &baseline->accums[i * n_events]);
+		struct accum *accums = &baseline->accums[i * n_events];
+		int r = 0;
 
+		if (saved->closed)
+			restore_closed_context(counters, i, saved->places[i], accums);
+		else
+			r = restore_context(&restoring, saved->places[i], accums);
 		if (r != 0)
 			return r;
 	}

@@ -24,6 +24,12 @@ struct target *target_alloc(enum target_kind kind)
 	return target;
 }
 
+void target_close_cgroup(struct target *target)
+{
+	close_at_exit(&target->cgroup);
+	target->cgroup = -1;
+}
+
 void target_free(struct target *target)
 {
 	if (!target)

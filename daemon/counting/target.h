@@ -47,6 +47,9 @@ int target_new_cgroup(const char *path, struct target **ret);
 /* A NULL list is the whole machine. */
 int target_new_cpus(const char *list, struct target **ret);
 
+/* For a target that will not be counted again. */
+void target_close_cgroup(struct target *target);
+
 void target_free(struct target *target);
 PC_DEFINE_AUTO(struct target *, target_free)
 

@@ -29,3 +29,9 @@ bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking);
 
 /* Whether there was any exec since *position, which starts at 0 and is moved up to now. */
 bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position);
+
+/*
+ * Takes an inherited event of the same task, which has exited. Returns 1 if a task that inherited
+ * that event is still alive, 0 if none is, or -1 if it cannot tell.
+ */
+int tracking_event_has_inheritors(const struct tracking_event *tracking, int inherited);

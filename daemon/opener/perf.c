@@ -49,6 +49,8 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
 		.inherit_thread = inherit && (request->flags & OPEN_NO_CHILDREN),
+		/* Only so that it can share the ring of its task's tracking event. */
+		.write_backward = inherit,
 		.remove_on_exec = exported,
 		.disabled = leads,
 		.enable_on_exec = leads && waits_for_exec(request),

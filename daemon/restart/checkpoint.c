@@ -143,6 +143,13 @@ static void on_dropped(struct session *session, struct checkpoint_state *state)
 	free(state);
 }
 
+/* In this order, a kill finds either its descriptors or its final values. */
+static void on_closed(struct session *session, struct checkpoint_state *state)
+{
+	save(session, state);
+	state->storing = stored_fds_renew(&state->stored, session);
+}
+
 static void on_session(struct session *session, enum session_news news)
 {
 	struct checkpoint_state *state = find_state(session->id);
@@ -151,6 +158,8 @@ static void on_session(struct session *session, enum session_news news)
 		on_admitted(session);
 	else if (news == SESSION_DROPPED)
 		on_dropped(session, state);
+	else if (state && news == SESSION_CLOSED)
+		on_closed(session, state);
 	else if (state && (news == SESSION_CHANGED || needs_checkpoints(session)))
 		save(session, state);
 }

@@ -20,7 +20,8 @@ enum {
 void call_begin(struct call *call, struct peer *peer)
 {
 	call->peer = peer;
-	call->fds.count = 0;
+	call->request = NULL;
+	call->n_evicted = call->fds.count = 0;
 	pcd__reply__init(&call->reply);
 	call->reply.epoch = sessions_epoch();
 	arena_open(&call->arena);
@@ -52,19 +53,23 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *descript
 	return arena_message(&call->arena, descriptor);
 }
 
-int charge_frame(struct charge *charge, size_t size)
+int charge_frame(struct charge *charge, size_t size, bool is_for_reading)
 {
 	if (size > PC_REPLY_MAX)
 		return pc_fail(-EDQUOT, "the reply would be over %d MiB; ask for less at once",
 		               PC_REPLY_MAX >> 20);
-	return size <= SMALL_FRAME ? 0 : charge_set(charge, RESOURCE_MEMORY, size);
+	if (size <= SMALL_FRAME)
+		return 0;
+	return (is_for_reading ? charge_set_for_reading : charge_set)(charge, RESOURCE_MEMORY,
+	                                                              size);
 }
 
 int call_check_reply(const struct call *call)
 {
 	struct charge trial = { .account = call->peer->charge.account };
-	int r = charge_frame(&trial, sizeof(struct pc_frame_header) +
-	                                     pcd__reply__get_packed_size(&call->reply));
+	int r = charge_frame(
+		&trial, sizeof(struct pc_frame_header) + pcd__reply__get_packed_size(&call->reply),
+		true);
 
 	charge_release(&trial);
 	return r;

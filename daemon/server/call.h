@@ -33,6 +33,7 @@ struct call {
 	struct peer *peer;
 	const Pcd__Request *request;
 	uint64_t config_generation; /* under which its handler began */
+	size_t n_evicted;           /* ended sessions that were dropped to make room for it */
 	Pcd__Reply reply;
 	struct pc_fds fds;    /* go with the reply, and are closed here afterwards */
 	struct obstack arena; /* holds the request, and all that the reply points to */
@@ -49,7 +50,7 @@ void *call_message(struct call *call, const ProtobufCMessageDescriptor *descript
 /* Call before making descriptors for the reply. A client may have only one lot unread. */
 int call_expect_fds(const struct call *call);
 
-int charge_frame(struct charge *charge, size_t size);
+int charge_frame(struct charge *charge, size_t size, bool is_for_reading);
 
 /* Call before a step that cannot be undone: fails if the reply as it stands could not be sent. */
 int call_check_reply(const struct call *call);

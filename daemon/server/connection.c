@@ -10,6 +10,7 @@
 #include "daemon/server/linger_guard.h"
 #include "daemon/server/request_queue.h"
 #include "daemon/sessions/policy.h"
+#include "daemon/sessions/region_collector.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/passing.h"
@@ -158,7 +159,8 @@ static int charge_descriptors(struct connection *connection, const struct call *
 	if (!call->fds.count &&
 	    (!charge->amounts[RESOURCE_DESCRIPTORS] || peer_unread_bytes(&connection->peer)))
 		return 0;
-	return charge_set(charge, RESOURCE_DESCRIPTORS, call->fds.count);
+	return (dispatch_only_reads(call) ? charge_set_for_reading : charge_set)(
+		charge, RESOURCE_DESCRIPTORS, call->fds.count);
 }
 
 static int pack_reply(struct connection *connection, const struct call *call)
@@ -167,7 +169,7 @@ static int pack_reply(struct connection *connection, const struct call *call)
 	connection->buffer = pc_frame_pack(&call->reply.base, &connection->size);
 	connection->done = 0;
 
-	int r = charge_frame(&connection->in_transit, connection->size);
+	int r = charge_frame(&connection->in_transit, connection->size, dispatch_only_reads(call));
 	return r < 0 ? r : charge_descriptors(connection, call);
 }
 
@@ -334,7 +336,7 @@ static void on_header(int fd, short what, void *data)
 
 	int r = pc_frame_check(&connection->header, PC_REQUEST_MAX, &connection->size);
 	if (r == 0)
-		r = charge_frame(&connection->in_transit, connection->size);
+		r = charge_frame(&connection->in_transit, connection->size, false);
 	if (r == 0 && !(connection->buffer = malloc(connection->size + 1)))
 		r = pc_fail_no_memory();
 	if (r < 0) {
@@ -383,7 +385,12 @@ static int admit(struct connection *connection, uid_t only_uid)
 	if (!(peer->charge.account = account_of(peer->client.uid)))
 		return pc_fail_no_memory();
 	connection->in_transit.account = peer->charge.account;
-	return charge_set(&peer->charge, RESOURCE_CONNECTIONS, 1);
+
+	/* Only its requests will show whether it has come to read. */
+	r = charge_set_for_reading(&peer->charge, RESOURCE_CONNECTIONS, 1);
+	if (r < 0)
+		region_collectors_note_refusal(peer->client.uid);
+	return r;
 }
 
 void connection_accept(int socket, uid_t only_uid)

@@ -1,6 +1,7 @@
 #include "daemon/server/dispatch.h"
 
 #include "daemon/server/handlers.h"
+#include "daemon/sessions/eviction.h"
 #include "proto/error.h"
 
 enum {
@@ -22,6 +23,22 @@ bool dispatch_may_be_slow(const struct call *call)
 	       call->request->kind_case == PCD__REQUEST__KIND_LEND ||
 	       call->request->kind_case == PCD__REQUEST__KIND_CHECK ||
 	       call->request->kind_case == PCD__REQUEST__KIND_SAMPLE;
+}
+
+bool dispatch_only_reads(const struct call *call)
+{
+	switch (call->request ? call->request->kind_case : PCD__REQUEST__KIND__NOT_SET) {
+	case PCD__REQUEST__KIND_FIND:
+	case PCD__REQUEST__KIND_READ:
+	case PCD__REQUEST__KIND_LIST:
+	case PCD__REQUEST__KIND_TABLE:
+	case PCD__REQUEST__KIND_PROFILE:
+	case PCD__REQUEST__KIND_INFO:
+	case PCD__REQUEST__KIND_PING:
+		return true;
+	default:
+		return false;
+	}
 }
 
 static int handle(struct call *call, const Pcd__Request *request)
@@ -71,6 +88,14 @@ void dispatch_abandon(const struct call *call)
 		handle_unanswered_start(call, call->request->start);
 }
 
+static bool make_room(struct call *call)
+{
+	size_t n_dropped = evict_for_shortage(call->peer->charge.account);
+
+	call->n_evicted += n_dropped;
+	return n_dropped;
+}
+
 void dispatch(struct call *call)
 {
 	int r;
@@ -78,8 +103,13 @@ void dispatch(struct call *call)
 	do {
 		pc_error_clear();
 		call->config_generation = config_generation;
-		r = handle(call, call->request);
-	} while (r < 0 && call_is_stale(call));
+		account_take_shortage(call->peer->charge.account);
+		r = dispatch_only_reads(call)
+		            ? 0
+		            : charge_settle(&call->peer->charge, RESOURCE_CONNECTIONS);
+		if (r == 0)
+			r = handle(call, call->request);
+	} while (r < 0 && (call_is_stale(call) || (r == -EDQUOT && make_room(call))));
 	if (r >= 0)
 		return;
 

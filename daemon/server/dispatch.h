@@ -14,3 +14,6 @@ void dispatch(struct call *call);
 
 /* In place of dispatch(), for a request whose client has gone. */
 void dispatch_abandon(const struct call *call);
+
+/* Whether it asks only for what the caller has already, which no quota may keep from it. */
+bool dispatch_only_reads(const struct call *call);

@@ -26,6 +26,8 @@ int handle_list(struct call *call)
 		    session_is_visible(session, &call->peer->client))
 			list->sessions[list->n_sessions++] = describe_session(call, session);
 
+	list->evicted = account_count_evicted(call->peer->charge.account, 0);
+
 	call->reply.kind_case = PCD__REPLY__KIND_SESSIONS;
 	call->reply.sessions = list;
 	return 0;

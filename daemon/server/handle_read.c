@@ -100,8 +100,8 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	if (r == 0)
 		r = check_request(request, session);
 	if (r == 0 && request->interval)
-		r = charge_set(&peer->charge, RESOURCE_MEMORY,
-		               counters_snapshot_size(session->counters));
+		r = charge_set_for_reading(&peer->charge, RESOURCE_MEMORY,
+		                           counters_snapshot_size(session->counters));
 	if (r < 0)
 		return r;
 

@@ -87,6 +87,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 	if (r != 0)
 		return r;
 
+	session->n_evicted += call->n_evicted;
 	call->peer->unread_session = session->id;
 	if (session->region_holder && (r = hand_over_table(call, session)) < 0)
 		return r;

@@ -1,12 +1,13 @@
 #include "daemon/server/notes.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "proto/error.h"
 #include "proto/text.h"
 
 enum {
-	NOTES_MAX = 5,
+	NOTES_MAX = 8,
 	FEW_TURNS_MS = 10,
 };
 
@@ -37,6 +38,17 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		         phrase("not counted: %zu child process%s running before the start; -p "
 		                "takes several",
 		                children, children == 1 ? "" : "es"));
+	if (session_has_orphans(session))
+		add_note(call, out,
+		         phrase("the target has exited, but processes that it started are still "
+		                "running; only their work so far is counted"));
+	if (session->n_evicted)
+		add_note(call, out,
+		         phrase("to make room for this session, pcd dropped your oldest %s ended; "
+		                "'pcctl stop --all' prints and ends the rest",
+		                session->n_evicted == 1
+		                        ? "one that had"
+		                        : phrase("%" PRIu64 " that had", session->n_evicted).text));
 }
 
 static struct phrase note_on_core_pmus(const struct evsel *event)

@@ -5,10 +5,13 @@
 
 #include "daemon/hash.h"
 #include "proto/error.h"
+#include "proto/frame.h"
 
 static struct account {
 	uid_t uid;
-	uint64_t used[RESOURCE_COUNT];
+	uint64_t used[RESOURCE_COUNT], overdrawn[RESOURCE_COUNT];
+	struct shortage shortage;
+	uint64_t n_evicted;
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
 	struct account_restart_usage restart_usage;
@@ -142,39 +145,109 @@ static int hold(struct charge *charge, enum resource resource, uint64_t amount)
 	uint64_t after = held_for(charge, resource, amount);
 	uint64_t left = less(fair_share(account), account->held - before);
 
-	if (after > before && after > left && !charge->is_exempt)
+	if (after > before && after > left && !charge->is_exempt) {
+		account->shortage = (struct shortage){ RESOURCE_DESCRIPTORS, after - left, true };
 		return pc_fail(-EDQUOT,
 		               "pcd is short of descriptors: this needs %" PRIu64 ", and %" PRIu64
 		               " are left for %s; raise its limit on open files (LimitNOFILE)",
 		               after, left, payer_of(account) == PAYER_USER ? "you" : "watches");
+	}
 	account->held += after - before;
 	held_by[payer_of(account)] += after - before;
 	return 0;
 }
 
+static uint64_t used_for(const struct charge *charge, enum resource resource, uint64_t amount)
+{
+	return resource == RESOURCE_DESCRIPTORS && charge->is_for_result ? 0 : amount;
+}
+
 int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 {
-	uint64_t *used = &charge->account->used[resource];
-	uint64_t by_others = *used - charge->amounts[resource];
-	uint64_t limit = account_limit(charge->account, resource);
-	uint64_t left = less(limit, by_others);
+	struct account *account = charge->account;
+	uint64_t before = used_for(charge, resource, charge->amounts[resource]);
+	uint64_t after = used_for(charge, resource, amount);
+	uint64_t limit = account_limit(account, resource);
+	uint64_t by_others = account->used[resource] - before;
+	/* What is overdrawn is in nobody's way. */
+	uint64_t in_way = by_others - (account->overdrawn[resource] - charge->overdrawn[resource]);
 
-	if (limit && amount > left && amount > charge->amounts[resource] && !charge->is_exempt)
+	if (limit && after > less(limit, in_way) && after > before - charge->overdrawn[resource] &&
+	    !charge->is_exempt) {
+		account->shortage = (struct shortage){ resource, in_way + after - limit, false };
 		return pc_fail(
 			-EDQUOT,
 			"over your quota of %s: this needs %" PRIu64 "%s, and %" PRIu64
 			" of %" PRIu64 " are left; "
 			"stop some sessions, or ask to raise '%s' under [limits] in pcd.conf",
 			resource_name(resource), amount,
-			resource == RESOURCE_MEMORY ? " bytes" : "", left, limit,
+			resource == RESOURCE_MEMORY ? " bytes" : "", less(limit, in_way), limit,
 			resource_name(resource));
+	}
 
 	int r = hold(charge, resource, amount);
 	if (r < 0)
 		return r;
-	*used = by_others + amount;
+	account->used[resource] = by_others + after;
+	account->overdrawn[resource] -= charge->overdrawn[resource];
+	charge->overdrawn[resource] = 0;
 	charge->amounts[resource] = amount;
 	return 0;
+}
+
+int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount)
+{
+	static const uint64_t allowances[RESOURCE_COUNT] = { [RESOURCE_CONNECTIONS] = 8,
+		                                             [RESOURCE_DESCRIPTORS] = 8,
+		                                             [RESOURCE_MEMORY] = PC_REPLY_MAX };
+	struct account *account = charge->account;
+
+	int r = charge_set(charge, resource, amount);
+	account->shortage.amount = 0;
+	if (r == 0 || account->overdrawn[resource] - charge->overdrawn[resource] + amount >
+	                      allowances[resource])
+		return r;
+
+	charge->is_exempt = true;
+	charge_set(charge, resource, amount);
+	charge->is_exempt = false;
+	account->overdrawn[resource] += charge->overdrawn[resource] = amount;
+	return 0;
+}
+
+int charge_settle(struct charge *charge, enum resource resource)
+{
+	uint64_t amount = charge->overdrawn[resource];
+
+	if (!amount)
+		return 0;
+	charge_set(charge, resource, 0);
+	int r = charge_set(charge, resource, amount);
+	struct shortage shortage = charge->account->shortage;
+
+	if (r < 0)
+		charge_set_for_reading(charge, resource, amount);
+	charge->account->shortage = shortage;
+	return r;
+}
+
+struct shortage account_take_shortage(struct account *account)
+{
+	struct shortage shortage = account->shortage;
+
+	account->shortage.amount = 0;
+	return shortage;
+}
+
+uint64_t charge_relief(const struct charge *charge, struct shortage shortage)
+{
+	return (shortage.is_of_share ? held_for : used_for)(charge, shortage.resource,
+	                                                    charge->amounts[shortage.resource]);
+}
+
+uint64_t account_count_evicted(struct account *account, uint64_t more)
+{
+	return account->n_evicted += more;
 }
 
 void charge_release(struct charge *charge)

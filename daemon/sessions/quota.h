@@ -18,8 +18,11 @@ struct account;
 struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
-	bool is_exported; /* the client holds its descriptors, and the daemon only one */
-	bool is_exempt;   /* it may go over the limits just now */
+	uint64_t overdrawn[RESOURCE_COUNT]; /* 0, or the amount: see charge_set_for_reading() */
+	bool is_exported;   /* the client holds its descriptors, and the daemon only one */
+	bool is_for_result; /* of something that has ended, whose descriptors are outside the quota
+	                     */
+	bool is_exempt;     /* it may go over the limits just now */
 };
 
 /* Without this, as in a daemon that serves one user, only the kernel limits the total. */
@@ -61,3 +64,28 @@ const char *resource_name(enum resource resource);
 /* Changes the amount held, or fails with -EDQUOT and changes nothing. */
 int charge_set(struct charge *charge, enum resource resource, uint64_t amount);
 void charge_release(struct charge *charge);
+
+/*
+ * The same for what it takes to read a result. A user who is at a limit must still be able to read
+ * and stop their sessions, so this may draw on a small allowance beyond it.
+ */
+int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount);
+
+/* Moves an amount from that allowance into the quota, or fails. */
+int charge_settle(struct charge *charge, enum resource resource);
+
+/* How much a charge_set() was short of. */
+struct shortage {
+	enum resource resource;
+	uint64_t amount;
+	bool is_of_share; /* of the daemon's descriptors, and not of the user's quota */
+};
+
+/* That of the account's last failure, once. After that, its amount is 0. */
+struct shortage account_take_shortage(struct account *account);
+
+/* How much of that resource it would free to release the charge. */
+uint64_t charge_relief(const struct charge *charge, struct shortage shortage);
+
+/* Adds to the number of its ended sessions that were dropped to make room, and returns that. */
+uint64_t account_count_evicted(struct account *account, uint64_t more);

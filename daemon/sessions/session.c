@@ -6,6 +6,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/fiber.h"
 #include "daemon/loop.h"
+#include "daemon/sessions/eviction.h"
 #include "daemon/sessions/exit_watch.h"
 #include "proto/error.h"
 
@@ -172,6 +173,7 @@ struct session *session_by_token(const struct client *client, uint64_t token)
 static void end_now(struct session *session)
 {
 	session->ended_ns = pc_now_ns();
+	session->is_idle = false;
 	loop_arm(session->expiry, ORPHAN_CHECK_MS * PC_NS_PER_MS);
 	session_announce(session, SESSION_CHANGED);
 }
@@ -184,7 +186,8 @@ struct snapshot *session_snapshot(struct session *session)
 
 void session_extend_for_orphans(struct session *session, const struct snapshot *now)
 {
-	if (!session->ended_ns || session->target->kind != TARGET_PROCESS || !is_in_table(session))
+	if (!session->ended_ns || session->target->kind != TARGET_PROCESS ||
+	    session->counters->closed || !is_in_table(session))
 		return;
 
 	uint64_t activity = counters_activity(session->counters, now);
@@ -201,6 +204,64 @@ static void check_for_orphans(struct session *session)
 
 	if (now)
 		session_extend_for_orphans(session, now);
+}
+
+static void free_closing(void *session)
+{
+	counters_free(((struct session *)session)->closing);
+}
+
+static void finish_closing(void *data)
+{
+	struct session *session = data;
+
+	session->closing = NULL;
+	target_close_cgroup(session->target);
+	session_charge_as_it_is(session);
+	session_unref(session);
+}
+
+int session_close(struct session *session)
+{
+	/* First, since that hands in what other counters have counted for it. */
+	give_up_room(session);
+	struct counters *closed = counters_new_closed(session->counters);
+	if (!closed)
+		return pc_fail_no_memory();
+
+	session->closing = session->counters;
+	session->counters = closed;
+	session->is_idle = true;
+	if (!session->ended_ns)
+		session->ended_ns = pc_now_ns();
+	exit_watch_free(PC_MOVE(session->target_exit_watch));
+	loop_arm(session->expiry, session_expires_in_ns(session));
+	session_announce(session, SESSION_CLOSED);
+
+	session_ref(session);
+	if (session->closing->n_contexts > FEW_CONTEXTS) {
+		fiber_start(free_closing, finish_closing, session);
+	} else {
+		free_closing(session);
+		finish_closing(session);
+	}
+	return 0;
+}
+
+bool session_has_orphans(const struct session *session)
+{
+	return session->ended_ns && session->target->kind == TARGET_PROCESS &&
+	       counters_followed_tasks(session->counters) == FOLLOWED_SOME;
+}
+
+/* For one that has ended. Returns whether it has closed it just now. */
+static bool close_if_finished(struct session *session)
+{
+	if (session->region_holder || session->counters->closed ||
+	    (session->target->kind == TARGET_PROCESS &&
+	     counters_followed_tasks(session->counters) != FOLLOWED_NONE))
+		return false;
+	return session_close(session) == 0;
 }
 
 void session_reset(struct session *session, struct snapshot *baseline)
@@ -242,9 +303,10 @@ static void on_expiry(int fd, short what, void *data)
 
 	(void)fd, (void)what;
 	check_for_orphans(session);
-	if (evtimer_pending(session->expiry, NULL))
+	if (close_if_finished(session) || evtimer_pending(session->expiry, NULL))
 		return;
 
+	session->is_idle = true;
 	give_up_room(session);
 	counters_stand_down(session->counters);
 	uint64_t left_ns = session_expires_in_ns(session);
@@ -268,32 +330,40 @@ void session_note_lost_table(struct session *collector)
 	session_announce(collector, SESSION_CHANGED);
 }
 
-/* For as long as its process lived, a table's memory was that process's own. */
-static int charge_for_table(struct session *session)
+/* The table's memory is now the daemon's to answer for. */
+static void keep_table(struct session *session)
 {
-	return charge_set(&session->charge, RESOURCE_MEMORY,
-	                  session->charge.amounts[RESOURCE_MEMORY] +
-	                          region_holder_memory(session->region_holder));
-}
+	struct account *account = session->charge.account;
+	struct charge trial = { .account = account };
+	uint64_t memory = region_holder_memory(session->region_holder);
 
-static void drop_table(struct session *session)
-{
-	log_within(account_log_limit(session->charge.account), LOG_WARNING,
-	           "uid %u: the regions of session %" PRIu64 " are dropped: %s", session->uid,
-	           session->id, pc_error_message());
-	session_drop(session);
+	int r = charge_set(&trial, RESOURCE_MEMORY, memory);
+	if (r < 0 && evict_for_shortage(account))
+		r = charge_set(&trial, RESOURCE_MEMORY, memory);
+	charge_release(&trial);
+	if (r < 0) {
+		log_within(account_log_limit(account), LOG_WARNING,
+		           "uid %u: the regions of session %" PRIu64 " are dropped: %s",
+		           session->uid, session->id, pc_error_message());
+		session_drop(session);
+		return;
+	}
+	end_now(session);
+	session->is_idle = true;
+	session_charge_as_it_is(session);
 }
 
 static void on_target_gone(void *data)
 {
 	struct session *session = data;
 
-	if (session->region_holder && charge_for_table(session) < 0) {
-		drop_table(session);
+	if (session->region_holder) {
+		keep_table(session);
 		return;
 	}
 	end_now(session);
 	check_for_orphans(session);
+	close_if_finished(session);
 }
 
 static void on_owner_gone(void *data)

@@ -2,7 +2,8 @@
  * A session is one user's events on one target, read as a difference from its own baseline.
  *
  * When the target has gone, the session has ended, but it stays readable for the retention time.
- * Its counters stay open, since a process's children may run on; while they do, the end moves.
+ * A process's children may run on, and while they do, the end moves. Once nothing is left to count,
+ * the counters are closed, and the session costs only memory.
  *
  * The threads of a program with regions count for themselves. Its session has a region holder, and
  * its counters are open in no context.
@@ -51,6 +52,9 @@ struct session {
 	unsigned refcount;
 	struct evlist *evlist;
 	struct charge charge;
+	struct counters *closing; /* the open ones, while they are being closed */
+	bool is_idle;             /* it has ended, and nothing that it counts has run lately */
+	uint64_t n_evicted;       /* the sessions that were dropped to make room for it */
 	struct overlap overlap;
 	struct exit_watch *target_exit_watch;
 	struct exit_watch *owner_exit_watch;
@@ -89,6 +93,18 @@ struct snapshot *session_snapshot(struct session *session);
 /* If an ended process's children have run since the last call, the session ends now instead. */
 void session_extend_for_orphans(struct session *session, const struct snapshot *now);
 
+/* Whether its processes have exited, and some that they started are known to live on. */
+bool session_has_orphans(const struct session *session);
+
+/* Ends it, and keeps what it has counted so far. This fails only without memory. */
+int session_close(struct session *session);
+
+/* Charges it for what it holds just now, even beyond the quotas. */
+void session_charge_as_it_is(struct session *session);
+
+/* Charges it for itself, and for these counters. */
+int session_reserve(struct session *session, struct footprint counters);
+
 /* Takes the snapshot, which must be the latest. */
 void session_reset(struct session *session, struct snapshot *baseline);
 
@@ -108,6 +124,7 @@ enum session_news {
 	SESSION_ADMITTED,
 	SESSION_CHANGED,
 	SESSION_READ,
+	SESSION_CLOSED,
 	SESSION_DROPPED,
 };
 

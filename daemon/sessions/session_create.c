@@ -30,18 +30,9 @@ static int check_name(uid_t uid, const char *name)
 	return 0;
 }
 
-static int reserve(void *payer, struct footprint counters)
+static int reserve(void *session, struct footprint counters)
 {
-	struct session *session = payer;
-	/* One for each process or the cgroup, and one for the owner. */
-	size_t followed = MAX(session->target->n_tasks, 1) + 1;
-	size_t own_memory = sizeof(*session) + sizeof(struct target) +
-	                    followed * sizeof(struct target_task) + strlen(session->events) +
-	                    evlist_size(session->evlist);
-
-	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
-	return r < 0 ? r
-	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
+	return session_reserve(session, counters);
 }
 
 int session_parse_events(struct session *session)
@@ -79,19 +70,6 @@ int session_attach(struct session *session, bool on_exec)
 	};
 
 	return attach(args, &session->counters);
-}
-
-void session_charge_as_it_is(struct session *session)
-{
-	struct footprint held =
-		counters_footprint(session->counters->n_contexts, &session->evlist->open_list,
-	                           target_kind_is_task(session->target->kind));
-
-	held.descriptors += session->region_holder != NULL;
-	if (session->region_holder && session->ended_ns)
-		held.memory += region_holder_memory(session->region_holder);
-	reserve(session, held);
-	charge_set(&session->charge, RESOURCE_SESSIONS, !session_collector_id(session));
 }
 
 /* The process's threads will count for themselves, so the session has counters in no context. */

@@ -25,4 +25,3 @@ int session_start(const struct session_request *request, struct target *target,
 int session_new(const struct session_request *request, struct target *target, struct session **ret);
 int session_parse_events(struct session *session);
 int session_attach(struct session *session, bool on_exec);
-void session_charge_as_it_is(struct session *session);

@@ -65,6 +65,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved,
 		return r;
 	session->counters = restored.counters;
 	session->baseline = restored.baseline;
+	if (session->counters->closed)
+		target_close_cgroup(session->target);
 	if (!saved->carried && !restored.was_rotating)
 		return 0;
 	return carry(session,
@@ -192,8 +194,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->baseline->time_ns = saved->baseline_ns;
 	/* What is open already is not taken away, even if the quotas have shrunk. */
 	session->charge.is_exempt = true;
+	charge_set(&session->charge, RESOURCE_SESSIONS, !session_collector_id(session));
 	session_charge_as_it_is(session);
-	session->charge.is_exempt = false;
 
 	r = session_admit(session);
 	if (r != 0)

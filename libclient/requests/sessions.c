@@ -107,7 +107,7 @@ int pc_request_find(struct pc_channel *channel, uint64_t id, const char *name,
 }
 
 int pc_request_list(struct pc_channel *channel, struct pc_arena *arena,
-                    struct pc_session_infos *ret)
+                    struct pc_session_infos *ret, uint64_t *ret_evicted)
 {
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 	Pcd__ListRequest list = PCD__LIST_REQUEST__INIT;
@@ -119,6 +119,7 @@ int pc_request_list(struct pc_channel *channel, struct pc_arena *arena,
 	if (r != 0)
 		return r;
 
+	*ret_evicted = reply->sessions->evicted;
 	*ret = (struct pc_session_infos){ 0 };
 	for (size_t i = 0; i < reply->sessions->n_sessions; i++)
 		PC_APPEND(arena, *ret, decode_session(arena, reply->sessions->sessions[i]));

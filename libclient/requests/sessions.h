@@ -50,5 +50,6 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 int pc_request_find(struct pc_channel *channel, uint64_t id, const char *name,
                     struct pc_arena *arena, struct pc_session_info *ret);
 
+/* *ret_evicted is how many of the caller's ended sessions the daemon has dropped to make room. */
 int pc_request_list(struct pc_channel *channel, struct pc_arena *arena,
-                    struct pc_session_infos *ret);
+                    struct pc_session_infos *ret, uint64_t *ret_evicted);

@@ -174,8 +174,18 @@ connection.connect(os.environ["PC_SOCKET"])
 open("held", "w")
 time.sleep(60)'
 	eventually test -e held
+	refuses 1 "quota of connections" alice pcctl events
+	alice pcctl list
+	bob pcctl watches
+
+	# Those that may only read are few.
+	spawn $ALICE python3 -c 'import os, socket, time
+held = [socket.socket(socket.AF_UNIX) for _ in range(8)]
+for connection in held: connection.connect(os.environ["PC_SOCKET"])
+open("all-held", "w")
+time.sleep(60)'
+	eventually test -e all-held
 	refuses 1 "quota of connections" alice pcctl list
-	bob pcctl list
 }
 
 @test "a client over its request rate is slowed, and still gets its counts" {

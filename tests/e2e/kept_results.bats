@@ -56,3 +56,83 @@ impatient() {
 	holds out '.dropped == {lost_tables: 1}'
 	region_holds out a '.calls == 1 and .counts[0].status == "partial"'
 }
+
+@test "programs that leave through _exit never lock their user out" {
+	export PC_EVENTS=page-faults
+	for limit in 'sessions = 10' 'memory = 600K'; do
+		start_pcd '[limits]' "$limit" 'descriptors = 20'
+		run -0 alice "$PLAIN/bin/marked" repeat 60 child begin a faults 100 end a _exit 0
+		[ -z "$output" ]
+		alice pcctl stat -e page-faults,cs,task-clock --json -o out -- true
+		holds out '.notes[0] | test("dropped your oldest .*had ended")'
+
+		alice pcctl list --json >listed 2>err
+		kept=$(jq '.sessions | length' listed)
+		holds listed "[.sessions[].session] == [range(61 - $kept; 61)] and $kept >= 9"
+		contains "$(cat err)" "pcd has dropped $((60 - kept)) sessions that had ended"
+		refuses 1 "was dropped at your quota" alice pcctl read 1
+		grep "session 1 had ended, and is dropped" pcd.log
+		stop_pcd
+	done
+}
+
+@test "no ended session is dropped for a request that could not fit anyway, nor another user's" {
+	start_pcd '[limits]' 'memory = 300K' 'sessions = 2'
+	alice marked begin a end a _exit 0
+	spawn $ALICE work threads 40 ready ready pause
+	eventually sh -c '[ "$(wc -l <ready)" = 40 ]'
+	refuses 1 "quota of memory" alice pcctl start -p "$pid"
+	bob marked repeat 5 child begin b end b _exit 0
+	alice pcctl read 1
+}
+
+@test "an ended session holds no descriptor, and still has each thread's values" {
+	start_pcd
+	spawn $ALICE work threads 12 ready ready await go faults 100
+	eventually sh -c '[ "$(wc -l <ready)" = 12 ]'
+	alice pcctl start -e page-faults -p "$pid"
+	go_and_wait
+	eventually has_perf_descriptors 0
+	holds <(alice pcctl info --json) '.quotas[] | select(.name == "descriptors") | .used == 0'
+	alice pcctl read --per-thread --json >out
+	has_faults out 1200
+	holds out '.ended and .counts[0].status == "exact" and ([.threads[].counts[0] | select(.value >= 100)] | length) == 12'
+	alice pcctl read --reset
+	holds <(alice pcctl stop --json) '.counts[0].value == 0'
+}
+
+@test "a user at every limit can still read and stop what they have" {
+	start_pcd
+	spawn $ALICE "$PLAIN/bin/marked" start-session threads 100 begin a faults 10 end a ready ready pause
+	eventually sh -c '[ "$(wc -l <ready)" = 100 ]'
+	alice pcctl start -e page-faults -p "$pid" --name mine
+	reload_pcd '[limits]' 'connections = 1' 'sessions = 1' 'descriptors = 1' 'memory = 1K'
+
+	refuses 125 "over your quota" alice pcctl stat -- true
+	alice pcctl list
+	alice pcctl stop mine --per-thread --json >out
+	holds out '(.threads | length) == 101 and .regions[0].calls == 100'
+}
+
+@test "stop --all prints and ends the caller's sessions, and nobody else's" {
+	start_pcd
+	PC_EVENTS=page-faults alice "$PLAIN/bin/marked" repeat 3 child begin a faults 100 end a _exit 0
+	spawn_waiting $BOB
+	bob pcctl start -e cs -p "$pid"
+	refuses 0 "no session to stop" pcctl stop --all
+	refuses 2 "takes only" alice pcctl stop --all 1
+	run -1 alice sh -c 'pcctl stop --all >/dev/full'
+
+	alice pcctl stop --all --json | jq -s . >out
+	holds out 'length == 3 and all(.[]; .regions[0].counts[0].value | . >= 100 and . < 110)'
+	holds <(pcctl list --json) "[.sessions[].uid] == [$BOB]"
+}
+
+@test "a command that leaves a child running gets a note" {
+	start_pcd
+	alice pcctl stat -e page-faults --json -o out -- setsid -f work ready ready await go 3>&-
+	touch go
+	holds out '.notes == ["the target has exited, but processes that it started are still running; only their work so far is counted"]'
+	alice pcctl stat -e page-faults --json -o out -- work threads 3 faults 1 'done' child faults 1
+	holds out '.notes == []'
+}

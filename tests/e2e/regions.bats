@@ -304,9 +304,14 @@ check_nested() {
 	region_holds out a '.calls == 20'
 	stop_pcd
 
-	start_pcd '[limits]' 'descriptors = 30'
-	marked=$PLAIN/bin/marked stat_marked repeat 20 child begin a end a
-	holds out '.dropped.lost_tables > 0 and .dropped.lost_tables + .regions[0].calls == 20'
+	# Children are turned away while another holds all the descriptors, or all the connections.
+	for limit in 'descriptors = 14' 'connections = 2'; do
+		start_pcd '[limits]' "$limit"
+		marked=$PLAIN/bin/marked stat_marked begin a end a start-session repeat 20 child begin a end a
+		holds out '.dropped == {lost_tables: 20}'
+		region_holds out a '.calls == 1 and .counts[0].status == "partial"'
+		stop_pcd
+	done
 }
 
 @test "the library's descriptors keep clear of the program's" {

@@ -126,10 +126,12 @@ finish() {
 	pcctl start -e page-faults -G "$cgroup" --name one
 	bring_down
 	in_cgroup "$cgroup" work faults 20000
+	bring_up
+	[ "$(find "/proc/$(cat main.pid)/fd" -lname '*perf_event*' | wc -l)" = $((2 * $(nproc --all))) ]
+
+	bring_down
 	eventually rmdir "$cgroup"
 	bring_up
-
-	[ "$(find "/proc/$(cat main.pid)/fd" -lname '*perf_event*' | wc -l)" = $((2 * $(nproc --all))) ]
 	pcctl stop both --json >both
 	restart
 	pcctl stop one --json >one
@@ -320,4 +322,20 @@ finish() {
 	go_and_wait
 	holds out '.dropped.lost_tables > 0 and .dropped.lost_tables + .regions[0].calls == 20'
 	region_holds out a '.counts[0].status == "partial"'
+}
+
+@test "a session that has ended keeps each thread's values across a restart, with no descriptor" {
+	manage 64
+	spawn "$ALICE" work threads 2 ready ready await go faults 1000
+	eventually sh -c '[ "$(wc -l <ready)" = 2 ]'
+	alice pcctl start -e page-faults -p "$pid"
+	go_and_wait
+	eventually has_stored 1
+	alice pcctl read --per-thread --json >before
+	restart
+	alice pcctl read --per-thread --json >after
+	has_faults after 2000
+	holds after '.counts[0].status == "exact" and (.threads | length) == 3'
+	cmp before after
+	finish
 }
