@@ -16,7 +16,7 @@ static int print_intervals(const struct options *options)
 
 		if (!is_first)
 			nanosleep(&pause, NULL);
-		r = read_session(session, options, PC_THEN_CONTINUE, &arena, &result);
+		r = read_session(session, options, PC_THEN_CONTINUE, NULL, &arena, &result);
 
 		/* The first reading only marks where the first interval begins. */
 		if (r == 0 && !is_first) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
-                 struct pc_arena *arena, struct pc_result **ret)
+                 struct pc_taken_tables *taken, struct pc_arena *arena, struct pc_result **ret)
 {
 	struct pc_read read = { then, options->breakdown, options->interval_ms != 0,
 		                session->has_interval };
@@ -12,7 +12,7 @@ int read_session(struct pc_session *session, const struct options *options, enum
 	if (r != 0)
 		return r;
 	session->has_interval = read.is_interval;
-	return pc_request_regions(&session->channel, *ret);
+	return pc_request_regions(&session->channel, taken, *ret);
 }
 
 /* A session is stopped only once its values are safely written. */
@@ -26,7 +26,7 @@ int read_session_and_print(const char *id_or_name, const struct options *options
 
 	int r = pc_session_find(id_or_name, &session);
 	if (r == 0)
-		r = read_session(session, options, stops ? PC_THEN_CONTINUE : then, &arena,
+		r = read_session(session, options, stops ? PC_THEN_CONTINUE : then, NULL, &arena,
 		                 &result);
 	if (r == 0)
 		r = output_result(output, result);
@@ -54,7 +54,7 @@ struct timespec ticker_until_next(const struct ticker *ticker)
 {
 	uint64_t left = ticker->period_ns - (pc_now_ns() - ticker->start_ns) % ticker->period_ns;
 
-	return (struct timespec){ (time_t)(left / PC_NS_PER_S), (long)(left % PC_NS_PER_S) };
+	return pc_ns_timespec(left);
 }
 
 void ticker_stamp(const struct ticker *ticker, struct pc_result *result)

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "cli/options.h"
+#include "libclient/requests/tables.h"
 #include "libclient/sessions/session.h"
 
 /*
  * Reads a session that is to go on. With -I, the counts are what came since the last such call.
- * Regions are always the totals so far.
+ * Regions are always the totals so far. taken may be NULL.
  */
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
-                 struct pc_arena *arena, struct pc_result **ret);
+                 struct pc_taken_tables *taken, struct pc_arena *arena, struct pc_result **ret);
 
 /* Finds a session as pc_session_find() does, reads it once, and prints that. */
 int read_session_and_print(const char *id_or_name, const struct options *options,

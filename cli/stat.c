@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "cli/command.h"
 #include "cli/output/human.h"
@@ -10,10 +11,18 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+/* The pauses between two looks for region tables to take. They grow while there are none. */
+enum {
+	SHORTEST_PAUSE_MS = 10,
+	LONGEST_PAUSE_MS = 250,
+};
+
 struct stat_job {
 	const struct options *options;
 	struct output output;
 	struct command command;
+	struct pc_taken_tables taken; /* in this run */
+	uint64_t pause_ms;
 	struct pc_arena arena; /* of the runs */
 	struct pc_results runs;
 };
@@ -23,7 +32,7 @@ static int fetch(struct stat_job *job, struct pc_session *session, struct pc_are
 {
 	const struct command *command = &job->command;
 
-	int r = read_session(session, job->options, PC_THEN_CONTINUE, arena, ret);
+	int r = read_session(session, job->options, PC_THEN_CONTINUE, &job->taken, arena, ret);
 	if (r != 0)
 		return r;
 
@@ -42,17 +51,45 @@ static int fetch(struct stat_job *job, struct pc_session *session, struct pc_are
 	return pc_arena_check(arena);
 }
 
+/* A failure leaves the table with the daemon, and the last read reports whatever is still wrong. */
+static bool take_table(struct stat_job *job, struct pc_session *session)
+{
+	/* Signals wait meanwhile. But giving up closes the connection, which knows the interval. */
+	session->channel.patience_s = job->options->interval_ms ? 0 : 1;
+	int r = pc_request_surplus_table(&session->channel, pc_session_id(session), &job->taken);
+	session->channel.patience_s = 0;
+	return r > 0;
+}
+
+/* Until the command exits, or the deadline comes. */
+static void await_command(struct stat_job *job, struct pc_session *session, uint64_t deadline_ns)
+{
+	bool collects = !job->options->has_target, has_taken = false;
+
+	for (uint64_t now; (now = pc_now_ns()) < deadline_ns;) {
+		uint64_t pause_ns = collects ? job->pause_ms * PC_NS_PER_MS : 86400 * PC_NS_PER_S;
+		struct timespec timeout =
+			pc_ns_timespec(has_taken ? 0 : MIN(pause_ns, deadline_ns - now));
+
+		if (command_wait(&job->command, &timeout))
+			return;
+		has_taken = collects && take_table(job, session);
+		job->pause_ms =
+			has_taken ? SHORTEST_PAUSE_MS : MIN(2 * job->pause_ms, LONGEST_PAUSE_MS);
+	}
+}
+
 static int print_intervals(struct stat_job *job, struct pc_session *session)
 {
 	struct ticker ticker = ticker_start(job->options->interval_ms);
 	int r = 0;
 
 	while (r == 0 && !job->command.has_exited) {
-		struct timespec timeout = ticker_until_next(&ticker);
 		PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 		struct pc_result *result = NULL;
 
-		command_wait(&job->command, &timeout);
+		await_command(job, session,
+		              pc_now_ns() + pc_timespec_ns(ticker_until_next(&ticker)));
 		r = fetch(job, session, &arena, &result);
 		if (r == 0) {
 			ticker_stamp(&ticker, result);
@@ -67,13 +104,14 @@ static int follow_command(struct stat_job *job)
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	struct pc_result *result = NULL;
 
+	job->pause_ms = SHORTEST_PAUSE_MS;
 	int r = pc_session_find(phrase("%" PRIu64, job->command.id).text, &session);
 	if (r < 0)
 		return r;
 	if (job->options->interval_ms)
 		return print_intervals(job, session);
 
-	command_wait(&job->command, NULL);
+	await_command(job, session, UINT64_MAX);
 	r = fetch(job, session, &job->arena, &result);
 	if (r != 0)
 		return r;
@@ -119,6 +157,7 @@ static int run_once(struct stat_job *job)
 	if (job->command.id) {
 		empty_output_file(job);
 		r = follow_command(job);
+		pc_taken_tables_clear(&job->taken);
 	}
 	/* Whatever became of the counting, the command is left to finish. */
 	command_wait(&job->command, NULL);

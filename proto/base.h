@@ -67,6 +67,11 @@ static inline uint64_t pc_timespec_ns(struct timespec time)
 	return (uint64_t)time.tv_sec * PC_NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+static inline struct timespec pc_ns_timespec(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / PC_NS_PER_S), (long)(ns % PC_NS_PER_S) };
+}
+
 static inline uint64_t pc_now_ns(void)
 {
 	struct timespec now;

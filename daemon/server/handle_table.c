@@ -16,8 +16,11 @@ int handle_table(struct call *call, const Pcd__TableRequest *request)
 	call->reply.kind_case = PCD__REPLY__KIND_TABLE;
 	call->reply.table = call_message(call, &pcd__table__descriptor);
 	call->reply.table->lost = session->n_lost_tables;
+	call->reply.table->surplus = request->surplus;
 
-	const struct session *next = region_collector_next_table(session, request->after);
+	const struct session *next = request->surplus
+	                                     ? region_collector_surplus_table(session)
+	                                     : region_collector_next_table(session, request->after);
 	if (!next)
 		return 0;
 	int fd = region_holder_open_read_only(next->region_holder);

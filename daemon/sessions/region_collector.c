@@ -2,6 +2,12 @@
 
 #include "daemon/counting/procfs.h"
 
+enum {
+	/* Up to here they stay with the daemon, where they outlive a "pcctl stat" that is killed.
+	 */
+	ENDED_TABLES_KEPT = 64,
+};
+
 /* With a pid of 0, any of that user's. */
 static struct session *find_collector(uid_t uid, pid_t pid)
 {
@@ -73,6 +79,24 @@ struct session *region_collector_next_table(const struct session *session, uint6
 	while (table && (table->id <= after_id || !belongs(table, session)))
 		table = session_next(table);
 	return table;
+}
+
+struct session *region_collector_surplus_table(const struct session *collector)
+{
+	const struct account *account = collector->charge.account;
+	uint64_t limit = account_limit(account, RESOURCE_MEMORY);
+	size_t n_kept =
+		limit && account_used(account, RESOURCE_MEMORY) > limit / 4 ? 0 : ENDED_TABLES_KEPT;
+	struct session *oldest = NULL;
+
+	for (struct session *table = sessions_first(); table; table = session_next(table)) {
+		if (session_collector_id(table) != collector->id || !table->ended_ns)
+			continue;
+		oldest = oldest ? oldest : table;
+		if (!n_kept--)
+			return oldest;
+	}
+	return NULL;
 }
 
 void region_collector_drop_ended(const struct session *collector)

@@ -15,5 +15,8 @@ void region_collectors_note_refusal(uid_t uid);
 /* A session has its own table, those that it collects, and those of processes that it counts. */
 struct session *region_collector_next_table(const struct session *session, uint64_t after_id);
 
+/* The oldest of a collector's ended tables, if it is time that its reader took some. Else NULL. */
+struct session *region_collector_surplus_table(const struct session *collector);
+
 /* Once a collector has reported, only tables that are still being written need to stay. */
 void region_collector_drop_ended(const struct session *collector);

@@ -1,11 +1,7 @@
 #include "libclient/requests/read.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include "libclient/requests/wire.h"
 #include "libclient/results/metric.h"
-#include "libclient/results/region_sums.h"
 #include "libclient/sessions/reading.h"
 #include "libclient/support/host_process.h"
 #include "proto/error.h"
@@ -98,49 +94,6 @@ int pc_request_result(struct pc_channel *channel, uint64_t id, struct pc_read re
 	if (r == 0)
 		*ret = result;
 	return r;
-}
-
-static int add_table(struct pc_region_sums *sums, int fd)
-{
-	struct stat file;
-
-	if (fstat(fd, &file) < 0)
-		return pc_fail(pc_errno(), "cannot read a region table: %m");
-	void *table = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_SHARED, fd, 0);
-	if (table == MAP_FAILED)
-		return pc_fail(pc_errno(), "cannot map a region table: %m");
-	pc_region_sums_add_table(sums, table, (size_t)file.st_size);
-	munmap(table, (size_t)file.st_size);
-	return 0;
-}
-
-int pc_request_regions(struct pc_channel *channel, struct pc_result *result)
-{
-	struct pc_region_sums sums = { .arena = result->arena };
-	Pcd__Selector selector = PCD__SELECTOR__INIT;
-	Pcd__TableRequest next = PCD__TABLE_REQUEST__INIT;
-	Pcd__Request request = PCD__REQUEST__INIT;
-
-	selector.id = result->session;
-	next.session = &selector;
-	request.kind_case = PCD__REQUEST__KIND_TABLE;
-	request.table = &next;
-	do {
-		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
-		PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
-
-		int r = pc_channel_call(channel, &request, PCD__REPLY__KIND_TABLE, &reply, &fds);
-		if (r == 0 && fds.count)
-			r = add_table(&sums, fds.fd[0]);
-		if (r != 0)
-			return r;
-		next.after = reply->table->session;
-		if (!next.after)
-			pc_name_sums_add(sums.arena, &sums.dropped, "lost_tables",
-			                 (int64_t)reply->table->lost);
-	} while (next.after);
-
-	return pc_region_sums_finish(&sums, result);
 }
 
 int pc_request_reading(struct pc_channel *channel, uint64_t id, enum pc_after_read then,

@@ -23,9 +23,6 @@ struct pc_read {
 int pc_request_result(struct pc_channel *channel, uint64_t id, struct pc_read read,
                       struct pc_arena *arena, struct pc_result **ret);
 
-/* Adds the regions of all the tables that belong to the result's session. */
-int pc_request_regions(struct pc_channel *channel, struct pc_result *result);
-
 /* For the public calls. ret may be NULL. */
 int pc_request_reading(struct pc_channel *channel, uint64_t id, enum pc_after_read then,
                        struct pc_reading **ret);

@@ -81,6 +81,14 @@ struct pc_counts pc_counts_of_any(struct pc_arena *arena, struct pc_shares share
 	return rows;
 }
 
+void pc_count_add(struct pc_count *sum, const struct pc_count *part)
+{
+	pc_accuracy_take_worst(&sum->accuracy, &part->accuracy);
+	sum->value = pc_amount_add(sum->value, part->value);
+	sum->min = pc_amount_min(sum->min, part->min);
+	sum->max = pc_amount_max(sum->max, part->max);
+}
+
 struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *event, size_t row)
 {
 	struct pc_count sum = { .event = event,
@@ -92,12 +100,8 @@ struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *eve
 		const struct pc_count *part = pc_counts_find((*share)->counts, event, row);
 
 		is_missing_somewhere |= !part;
-		if (!part)
-			continue;
-		pc_accuracy_take_worst(&sum.accuracy, &part->accuracy);
-		sum.value = pc_amount_add(sum.value, part->value);
-		sum.min = pc_amount_min(sum.min, part->min);
-		sum.max = pc_amount_max(sum.max, part->max);
+		if (part)
+			pc_count_add(&sum, part);
 	}
 
 	if (is_missing_somewhere && sum.accuracy.status < PC_PARTIAL)

@@ -24,3 +24,6 @@ struct pc_counts pc_counts_of_any(struct pc_arena *arena, struct pc_shares share
 
 /* Adds up the shares' counts of one event. The sum is partial unless all of them counted it. */
 struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *event, size_t row);
+
+/* One step of such a sum. Its status is the worst of the parts', until pc_count_sum() takes it. */
+void pc_count_add(struct pc_count *sum, const struct pc_count *part);

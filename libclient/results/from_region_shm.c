@@ -4,6 +4,7 @@
  */
 #include <string.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/count.h"
@@ -26,7 +27,7 @@ struct reader {
 	struct pc_table_header header;
 	struct pc_region_sums *sums;
 	struct seen *seen;
-	size_t n_listed; /* the events that are not further terms of a sum */
+	struct pc_count counts[PC_EVENTS_MAX]; /* of the record that is being read */
 };
 
 /* The parts of a record that a reader uses. */
@@ -133,14 +134,14 @@ static struct pc_count count_of(const struct reader *reader, size_t index, const
 	return count;
 }
 
-static struct pc_share *share_of(const struct reader *reader, const struct copy *root,
-                                 const struct copy *region)
+static void add_share(struct reader *reader, const struct pc_path *path, const struct copy *root,
+                      const struct copy *region)
 {
-	struct pc_arena *arena = reader->sums->arena;
 	const struct pc_total *wall = &region->totals[0];
 	struct pc_share share = {
 		.id = root->tid,
 		.pid = reader->header.pid,
+		.counts.items = reader->counts,
 		.calls = {
 			.finished = (int64_t)region->calls,
 			.open = (int64_t)(region->begun - MIN(region->begun, region->calls + region->abandoned)),
@@ -151,11 +152,12 @@ static struct pc_share *share_of(const struct reader *reader, const struct copy 
 		},
 	};
 
-	PC_RESERVE(arena, share.counts, reader->n_listed);
 	for (size_t i = 0; i < reader->header.n_events; i++)
 		if (!reader->header.events[i].term_of)
-			PC_APPEND(arena, share.counts, count_of(reader, i, root, region));
-	return pc_arena_copy(arena, &share, sizeof(share));
+			share.counts.items[share.counts.size++] = count_of(reader, i, root, region);
+	pc_region_sums_add_copy(reader->sums, path, &share,
+	                        root->kind == PC_RECORD_THREAD &&
+	                                reader->sums->n_tables <= PC_LISTED_TABLES_MAX);
 }
 
 static bool read_record(struct reader *reader, size_t index, const struct copy *record)
@@ -192,8 +194,7 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 	const struct pc_path *path = pc_path_child(sums->arena, parent->path, record->name,
 	                                           root.kind == PC_RECORD_PHASES);
 	reader->seen[index] = (struct seen){ path, parent->root, true };
-	pc_region_sums_add(sums, path, share_of(reader, &root, record),
-	                   root.kind == PC_RECORD_THREAD);
+	add_share(reader, path, &root, record);
 	return true;
 }
 
@@ -215,7 +216,6 @@ static bool copy_header(struct reader *reader, size_t size)
 		TERMINATE(event->reason);
 		TERMINATE(event->unit);
 		TERMINATE(event->mode);
-		reader->n_listed += !event->term_of;
 		if (strcmp(event->reason, PC_REASON_ONE_TERM) == 0) {
 			event->status = PC_EXACT;
 			*event->reason = '\0';
@@ -258,14 +258,14 @@ static void add_formulas(struct pc_table_header *header, struct pc_region_sums *
 
 static void add_origin(const struct pc_table_header *header, struct pc_region_sums *sums)
 {
-	struct pc_result *origin = pc_result_new_here(sums->arena);
+	struct utsname system = { 0 };
 
-	if (!origin)
-		return;
-	origin->program = pc_arena_text(sums->arena, header->program);
-	origin->job = pc_arena_text(sums->arena, header->job);
-	origin->rank = MAX(header->rank, PC_UNKNOWN);
-	PC_APPEND(sums->arena, sums->origins, origin);
+	uname(&system);
+	pc_region_sums_add_origin(sums,
+	                          &(struct pc_result){ .host = system.nodename,
+	                                               .program = header->program,
+	                                               .job = header->job,
+	                                               .rank = MAX(header->rank, PC_UNKNOWN) });
 }
 
 static void read_table(struct reader *reader, struct pc_arena *scratch, size_t size)
@@ -278,6 +278,7 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 		add_dropped(reader->sums, "damaged_tables", 1);
 		return;
 	}
+	reader->sums->n_tables++;
 	reader->seen = pc_arena_alloc(scratch, reader->header.n_records * sizeof(struct seen));
 	for (size_t i = 0; reader->seen && i < reader->header.n_records; i++) {
 		copy_record(reader, i, &record);

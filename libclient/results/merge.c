@@ -79,9 +79,9 @@ static void add_regions(struct pc_region_sums *sums, const struct pc_result *rep
 			                 .calls = region->calls,
 			                 .counts = region->counts };
 
-		pc_region_sums_add(sums, region->path, pc_arena_copy(arena, &rank, sizeof(rank)),
-		                   true);
+		pc_region_sums_add(sums, region->path, pc_arena_copy(arena, &rank, sizeof(rank)));
 	}
+	pc_region_sums_add_origin(sums, report);
 	PC_FOR_EACH (end, report->unmatched_ends)
 		pc_name_sums_add(arena, &sums->unmatched_ends, end->name, end->count);
 	PC_FOR_EACH (dropped, report->dropped)
@@ -92,7 +92,7 @@ static void add_regions(struct pc_region_sums *sums, const struct pc_result *rep
 
 static void merge_regions(struct pc_result *merge)
 {
-	struct pc_region_sums sums = { .arena = merge->arena, .origins = merge->reports };
+	struct pc_region_sums sums = { .arena = merge->arena };
 
 	sums.n_trees[0] = sums.n_trees[1] = merge->reports.size;
 	for (size_t i = 0; i < merge->reports.size; i++)

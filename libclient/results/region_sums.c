@@ -1,5 +1,6 @@
 #include "libclient/results/region_sums.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "libclient/results/count.h"
@@ -7,7 +8,7 @@
 
 struct pc_sum_node {
 	struct pc_region region;
-	struct pc_shares finished, unfinished; /* by whether they have finished any call */
+	struct pc_shares unlisted; /* one for each list of events, as the sum of all that have it */
 	uint64_t n_shares;
 	struct pc_sum_nodes children;
 };
@@ -49,20 +50,89 @@ static void add_calls(struct pc_calls *sum, const struct pc_calls *calls)
 	sum->wall_max_ns = pc_amount_max(sum->wall_max_ns, calls->wall_max_ns);
 }
 
-void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
-                        struct pc_share *share, bool is_listed)
+/* A copy in this arena, with nothing of the one that the share is from. NULL without memory. */
+static struct pc_share *copy_share(struct pc_arena *arena, const struct pc_share *share)
 {
-	struct pc_sum_node *node = path && share ? node_of(sums, path) : NULL;
+	struct pc_share copy = { .id = share->id, .pid = share->pid, .calls = share->calls };
+
+	PC_RESERVE(arena, copy.counts, share->counts.size);
+	PC_FOR_EACH (original, share->counts) {
+		struct pc_count count = *original;
+
+		count.event = pc_event_intern(arena, count.event->name, count.event->mode,
+		                              count.event->unit);
+		count.accuracy.reason = pc_arena_text(arena, count.accuracy.reason);
+		PC_APPEND(arena, copy.counts, count);
+	}
+	return pc_arena_copy(arena, &copy, sizeof(copy));
+}
+
+static bool are_alike(const struct pc_share *a, const struct pc_share *b)
+{
+	bool is_alike =
+		!a->calls.finished == !b->calls.finished && a->counts.size == b->counts.size;
+
+	for (size_t i = 0; is_alike && i < a->counts.size; i++)
+		is_alike = a->counts.items[i].event == b->counts.items[i].event;
+	return is_alike;
+}
+
+static void add_share(struct pc_region_sums *sums, struct pc_sum_node *node, struct pc_share *share,
+                      bool is_listed)
+{
+	if (!share)
+		return;
+	add_calls(&node->region.calls, &share->calls);
+	PC_APPEND(sums->arena, *(is_listed ? &node->region.shares : &node->unlisted), share);
+}
+
+void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
+                        struct pc_share *share)
+{
+	struct pc_sum_node *node = path ? node_of(sums, path) : NULL;
 
 	if (!node)
 		return;
-	struct pc_shares *alike = share->calls.finished ? &node->finished : &node->unfinished;
-
 	node->n_shares++;
-	add_calls(&node->region.calls, &share->calls);
-	PC_APPEND(sums->arena, *alike, share);
-	if (is_listed)
-		PC_APPEND(sums->arena, node->region.shares, share);
+	add_share(sums, node, share, true);
+}
+
+void pc_region_sums_add_copy(struct pc_region_sums *sums, const struct pc_path *path,
+                             const struct pc_share *share, bool is_listed)
+{
+	struct pc_sum_node *node = path ? node_of(sums, path) : NULL;
+
+	if (!node)
+		return;
+	node->n_shares++;
+	for (size_t i = 0; !is_listed && i < node->unlisted.size; i++) {
+		struct pc_share *sum = node->unlisted.items[i];
+
+		if (!are_alike(sum, share))
+			continue;
+		add_calls(&node->region.calls, &share->calls);
+		add_calls(&sum->calls, &share->calls);
+		for (size_t row = 0; row < sum->counts.size; row++)
+			pc_count_add(&sum->counts.items[row], &share->counts.items[row]);
+		return;
+	}
+	add_share(sums, node, copy_share(sums->arena, share), is_listed);
+}
+
+void pc_region_sums_add_origin(struct pc_region_sums *sums, const struct pc_result *origin)
+{
+	struct pc_result added = { .host = pc_arena_text(sums->arena, origin->host),
+		                   .program = pc_arena_text(sums->arena, origin->program),
+		                   .job = pc_arena_text(sums->arena, origin->job),
+		                   .rank = origin->rank };
+	struct pc_result *both[] = { &added, sums->origin };
+
+	if (!sums->origin) {
+		sums->origin = pc_arena_copy(sums->arena, &added, sizeof(added));
+		return;
+	}
+	pc_result_take_common_origin(&added, (struct pc_results){ both, 2, 2 });
+	*sums->origin = added;
 }
 
 void pc_name_sums_add(struct pc_arena *arena, struct pc_name_sums *sums, const char *name,
@@ -77,6 +147,51 @@ void pc_name_sums_add(struct pc_arena *arena, struct pc_name_sums *sums, const c
 	struct pc_named_count *sum = known ? *known : NULL;
 	if (sum)
 		*sum = (struct pc_named_count){ text, add_up_to_limit(sum->count, count) };
+}
+
+static void copy_nodes(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
+                       const struct pc_path *parent)
+{
+	PC_FOR_EACH (item, nodes) {
+		const struct pc_sum_node *from = *item;
+		const struct pc_path *path = pc_path_child(
+			sums->arena, parent, from->region.path->name, from->region.path->is_phase);
+		struct pc_sum_node *node = path ? node_of(sums, path) : NULL;
+
+		if (!node)
+			return;
+		node->n_shares += from->n_shares;
+		PC_FOR_EACH (share, from->region.shares)
+			add_share(sums, node, copy_share(sums->arena, *share), true);
+		PC_FOR_EACH (share, from->unlisted)
+			add_share(sums, node, copy_share(sums->arena, *share), false);
+		copy_nodes(sums, from->children, path);
+	}
+}
+
+static void copy_names(struct pc_arena *arena, struct pc_name_sums *sums,
+                       const struct pc_name_sums *from)
+{
+	PC_FOR_EACH (sum, from->list)
+		pc_name_sums_add(arena, sums, (*sum)->name, (*sum)->count);
+}
+
+void pc_region_sums_add_sums(struct pc_region_sums *sums, const struct pc_region_sums *other)
+{
+	copy_nodes(sums, other->phases, NULL);
+	copy_nodes(sums, other->regions, NULL);
+	copy_names(sums->arena, &sums->unmatched_ends, &other->unmatched_ends);
+	copy_names(sums->arena, &sums->dropped, &other->dropped);
+	copy_names(sums->arena, &sums->skipped, &other->skipped);
+	PC_FOR_EACH (formula, other->formulas)
+		pc_formulas_add(sums->arena, &sums->formulas,
+		                pc_formula_intern(sums->arena, **formula));
+	if (other->origin)
+		pc_region_sums_add_origin(sums, other->origin);
+	for (size_t i = 0; i < PC_LENGTH(sums->n_trees); i++)
+		sums->n_trees[i] += other->n_trees[i];
+	sums->n_tables += other->n_tables;
+	sums->arena->has_failed |= other->arena->has_failed;
 }
 
 static struct pc_named_counts list_names(struct pc_arena *arena, const struct pc_name_sums *sums)
@@ -120,19 +235,31 @@ static void make_partial(struct pc_counts counts, const char *reason)
 				                                count->accuracy.coverage, reason };
 }
 
+/* A thread that has finished no call has no counts to add, and is missing none. */
+static void list_parts(struct pc_arena *arena, const struct pc_sum_node *node,
+                       struct pc_shares *parts)
+{
+	const struct pc_shares kinds[] = { node->region.shares, node->unlisted };
+
+	parts->size = 0;
+	for (size_t i = 0; i < PC_LENGTH(kinds); i++)
+		PC_FOR_EACH (share, kinds[i])
+			if ((*share)->calls.finished || !node->region.calls.finished)
+				PC_APPEND(arena, *parts, *share);
+}
+
 static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
-                         struct pc_regions *regions)
+                         struct pc_shares *parts, struct pc_regions *regions)
 {
 	PC_FOR_EACH (item, nodes) {
 		struct pc_sum_node *node = *item;
 		struct pc_region region = node->region;
-		/* A thread that has finished no call has no counts to add, and is missing none. */
-		struct pc_shares parts = node->finished.size ? node->finished : node->unfinished;
 
-		region.counts = pc_counts_of_any(sums->arena, parts);
+		list_parts(sums->arena, node, parts);
+		region.counts = pc_counts_of_any(sums->arena, *parts);
 		for (size_t row = 0; row < region.counts.size; row++)
 			region.counts.items[row] =
-				pc_count_sum(parts, region.counts.items[row].event, row);
+				pc_count_sum(*parts, region.counts.items[row].event, row);
 		const char *loss = find_loss(sums, node);
 		if (loss)
 			make_partial(region.counts, pc_arena_text(sums->arena, loss));
@@ -140,16 +267,26 @@ static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
 		pc_shares_set_metrics(sums->arena, region.shares, sums->formulas);
 
 		PC_APPEND(sums->arena, *regions, region);
-		list_regions(sums, node->children, regions);
+		list_regions(sums, node->children, parts, regions);
 	}
 }
 
 int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)
 {
-	list_regions(sums, sums->phases, &result->regions);
-	list_regions(sums, sums->regions, &result->regions);
+	struct pc_shares parts = { 0 }; /* of one region after another */
+
+	list_regions(sums, sums->phases, &parts, &result->regions);
+	list_regions(sums, sums->regions, &parts, &result->regions);
 	result->unmatched_ends = list_names(sums->arena, &sums->unmatched_ends);
 	result->dropped = list_names(sums->arena, &sums->dropped);
-	pc_result_take_common_origin(result, sums->origins);
+	if (sums->origin)
+		pc_result_take_common_origin(result, (struct pc_results){ &sums->origin, 1, 1 });
+	if (sums->n_tables > PC_LISTED_TABLES_MAX)
+		PC_APPEND(sums->arena, result->notes,
+		          pc_arena_format(sums->arena,
+		                          "the regions' totals are of %" PRIu64
+		                          " processes, but only the threads of the first %d are "
+		                          "listed and compared",
+		                          sums->n_tables, PC_LISTED_TABLES_MAX));
 	return pc_arena_check(sums->arena);
 }

@@ -3,6 +3,10 @@
 
 #include "libclient/results/result.h"
 
+enum {
+	PC_LISTED_TABLES_MAX = 4096, /* later processes add to the totals, and take no memory */
+};
+
 struct pc_sum_node;
 
 struct pc_name_sums {
@@ -19,12 +23,23 @@ struct pc_region_sums {
 	struct pc_name_sums skipped; /* regions of which some calls were not measured */
 	uint64_t n_trees[2];         /* or reports; of regions, and of phases */
 	struct pc_formulas formulas; /* every region gets these metrics */
-	struct pc_results origins;   /* for each region table, its host, program, job and rank */
+	struct pc_result
+		*origin; /* what all parts agree on of host, program, job and rank, or NULL */
+	uint64_t n_tables;
 };
 
-/* The share is kept. Only one that is listed also appears among its region's shares. */
+/* The share is kept, and appears among its region's shares. */
 void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
-                        struct pc_share *share, bool is_listed);
+                        struct pc_share *share);
+
+/* The same for one that does not last. Unless it is listed, it only adds to the region's totals. */
+void pc_region_sums_add_copy(struct pc_region_sums *sums, const struct pc_path *path,
+                             const struct pc_share *share, bool is_listed);
+
+void pc_region_sums_add_origin(struct pc_region_sums *sums, const struct pc_result *origin);
+
+/* Adds sums of region tables from another arena, which need not last. */
+void pc_region_sums_add_sums(struct pc_region_sums *sums, const struct pc_region_sums *other);
 
 void pc_name_sums_add(struct pc_arena *arena, struct pc_name_sums *sums, const char *name,
                       int64_t count);

@@ -136,3 +136,43 @@ impatient() {
 	alice pcctl stat -e page-faults --json -o out -- work threads 3 faults 1 'done' child faults 1
 	holds out '.notes == []'
 }
+
+# adds_up CHILDREN [OPTION]...: under quotas that hold only a small share of their tables.
+adds_up() {
+	start_pcd '[limits]' 'descriptors = 30' 'sessions = 2' 'memory = 32M'
+	SLURM_JOB_ID=7 alice "$PLAIN/bin/pcctl" stat -e page-faults --json -o all "${@:2}" -- "$PLAIN/bin/marked" \
+		repeat "$1" child begin a begin b faults 3 end b end a end stray
+	tail -n 1 all >out
+	holds out ".dropped == null and .unmatched_ends[0].calls == $1 and .program == \"marked\" and .job == \"7\""
+	region_holds out a/b ".calls == $1 and (.threads | length) == ([$1, 4096] | min) and
+		(.counts[0] | .status == \"exact\" and .min >= 3 and .value >= $1 * .min and .value <= $1 * .max and .max < 9)"
+	no_sessions
+}
+
+@test "stat adds up more children than the daemon or the list of threads can hold" {
+	adds_up 4500
+	holds out '.notes == ["the regions'\'' totals are of 4500 processes, but only the threads of the first 4096 are listed and compared"]'
+}
+
+@test "the same with intervals" {
+	adds_up 300 -I 50
+	jq -s '[.[].regions[0].calls // 0]' all >calls
+	holds calls '. == sort'
+}
+
+@test "the same for 100,000 children" {
+	only_when_full
+	adds_up 100000
+}
+
+@test "another reader is told of the tables that stat has taken" {
+	start_pcd
+	spawn $ALICE pcctl stat -e page-faults --json -o out -- \
+		sh -c "$PLAIN/bin/marked repeat 100 child begin a end a; work ready ready await go"
+	eventually test -s ready
+	eventually sh -c 'pcctl list --json | jq -e ".sessions | length == 65"'
+	alice pcctl read 1 --json >live
+	holds live '.dropped.lost_tables == 36 and (.regions[0] | .calls == 64 and .counts[0].status == "partial")'
+	go_and_wait
+	holds out '.dropped == null and (.regions[0] | .calls == 100 and .counts[0].status == "exact")'
+}
