@@ -180,6 +180,8 @@ static int check_and_print(const struct options *options)
 		return r;
 	if (!n_files)
 		printf("%s is not in use, so the defaults apply\n", pc_quote(path).text);
+	if (access(presets_site_path(config.presets), R_OK) == 0)
+		say_valid(presets_site_path(config.presets), NULL, &n_files);
 	config_print(&config, stdout);
 	return fflush(stdout) == 0 ? 0 : pc_fail(-EIO, "cannot print the settings: %m");
 }

@@ -253,7 +253,7 @@ check_config() {
 	start_pcd "$(cat pcd.conf)"
 	contains "$(cat pcd.log)" "warning: presets.conf, line 3: the preset with 'endless'"
 	sed -i '$d' presets.conf
-	check_config
+	contains "$(check_config)" "presets.conf is valid"
 }
 
 # presets [LINE]...: for every CPU.
