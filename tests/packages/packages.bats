@@ -56,6 +56,7 @@ is_hardened() {
 	run -1 sh -c 'readelf -d usr/bin/pcctl | grep -E "lib(dw|z|event|ncurses)"'
 	find usr/lib/debug -name '*.debug' -exec readelf -z -p .debug_str {} + 2>/dev/null | grep -q 'GNU GIMPLE'
 	grep -x ExecStart=/usr/bin/pcd lib/systemd/system/pcd.service
+	[ -d etc/pcd/pcd.conf.d ]
 
 	dpkg-deb -e "$PACKAGES"/pcd_*.deb
 	grep -q "enable 'pcd.socket'" DEBIAN/postinst
@@ -92,6 +93,7 @@ is_hardened() {
 	done
 	is_hardened usr/bin/pcd
 	ls usr/lib/systemd/system/pcd.{socket,service} usr/share/man/man1/pcctl.1* usr/include/pcclient.h
+	[ -d etc/pcd/pcd.conf.d ]
 	rpm -qp --scripts "$PACKAGES"/pcd-[0-9]*.rpm | grep -q 'try-restart pcd.service'
 	PATH=$PWD/usr/bin:$PATH sh -c "$COUNT" >out
 	has_counted out

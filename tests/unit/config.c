@@ -272,6 +272,21 @@ TEST(lines_may_end_in_any_way_and_keep_their_numbers)
 	}
 }
 
+TEST(the_folder_applies_even_if_an_optional_file_is_missing)
+{
+	char folder[] = "/tmp/pcd-unit.XXXXXX";
+	struct config loaded;
+
+	assert_non_null(mkdtemp(folder));
+	struct phrase path = phrase("%s/pcd.conf", folder);
+	put_file(folder, "pcd.conf.d/a.conf", "[jobs]\ncgroups = a/job_*\n");
+	put_file(folder, "pcd.conf.d/b.conf", "[jobs]\ncgroups = b/job_*\n");
+	assert_int_equal(config_load(path.text, false, &loaded), -ENOENT);
+	assert_int_equal(config_load(path.text, true, &loaded), 0);
+	assert_string_equal(loaded.job_cgroups, "/a/job_*,/b/job_*");
+	remove_tree(folder);
+}
+
 TEST(only_a_comment_may_be_long)
 {
 	char text[1024] = "[access]\nmonitors = ";
@@ -295,6 +310,7 @@ int main(void)
 		cmocka_unit_test(events_and_cpus_as_people_type_them),
 		cmocka_unit_test(a_doubtful_watch_is_refused_with_the_line_at_fault),
 		cmocka_unit_test(lines_may_end_in_any_way_and_keep_their_numbers),
+		cmocka_unit_test(the_folder_applies_even_if_an_optional_file_is_missing),
 		cmocka_unit_test(only_a_comment_may_be_long),
 	};
 
