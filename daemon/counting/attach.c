@@ -11,6 +11,17 @@
 #include "daemon/fiber.h"
 #include "proto/error.h"
 
+int attach_authorise_task(const struct client *client, const struct target *target,
+                          const struct target_task *task)
+{
+	struct opener_request request = {
+		.operation = OPEN_TASK, .client = *client, .pid = task->process, .tid = task->tid
+	};
+	struct pc_fds none;
+
+	return opener_call(&request, -1, target_task_name(target, task).text, NULL, &none);
+}
+
 int attach_authorise(const struct client *client, const struct target *target)
 {
 	struct opener_request request = { .client = *client };
@@ -22,14 +33,9 @@ int attach_authorise(const struct client *client, const struct target *target)
 	}
 
 	/* Each thread is checked as it is opened. This only refuses a stranger's process early. */
-	request.operation = OPEN_TASK;
 	for (size_t i = 0; i < target->n_tasks; i++) {
-		request.pid = target->tasks[i].process;
-		request.tid = target->tasks[i].tid;
-
 		/* A main thread may have exited before the others. */
-		int r = opener_call(&request, -1, target_task_name(target, &target->tasks[i]).text,
-		                    NULL, &none);
+		int r = attach_authorise_task(client, target, &target->tasks[i]);
 		if (r < 0 && r != -ESRCH)
 			return r;
 		fiber_yield();

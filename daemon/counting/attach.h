@@ -5,6 +5,8 @@
 
 /* Whether the client may count the target at all. Opens nothing. */
 int attach_authorise(const struct client *client, const struct target *target);
+int attach_authorise_task(const struct client *client, const struct target *target,
+                          const struct target_task *task);
 
 /* Refuses a group that could never run. What the daemon itself holds has no say: that can wait. */
 int attach_check_room(const struct encoding *events, size_t count, enum target_kind kind);

@@ -219,3 +219,14 @@ void profile_finish(struct profile *profile)
 	if (!profile->finished_ns)
 		profile->finished_ns = pc_now_ns();
 }
+
+void profiles_review_grants(void)
+{
+	for (struct profile *profile = profiles; profile && !config.sampling;
+	     profile = profile->next) {
+		if (profile->id && !profile->finished_ns) {
+			profile->was_revoked = true;
+			profile_finish(profile);
+		}
+	}
+}

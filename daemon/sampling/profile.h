@@ -17,7 +17,7 @@ struct profile {
 	struct samplers samplers; /* closed once it has been finished and emptied */
 	struct thread_maps maps;
 	struct stack_table stack_table;
-	bool may_hide_losses, was_cut_short;
+	bool may_hide_losses, was_cut_short, was_revoked;
 
 	uint64_t started_ns, finished_ns;
 	struct exit_watch *owner_exit_watch;
@@ -41,6 +41,9 @@ int profile_find(uid_t uid, uint64_t id, struct profile **ret);
 
 /* Nothing from now on counts. */
 void profile_finish(struct profile *profile);
+
+/* After a reload: finishes them all if sampling has been turned off. They need no other grant. */
+void profiles_review_grants(void);
 
 /* Empties the rings for a millisecond at most. Returns whether that was enough. */
 bool profile_catch_up(struct profile *profile);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "daemon/counting/procfs.h"
 #include "daemon/log.h"
@@ -82,6 +83,20 @@ void peer_drop_unread_session(struct peer *peer)
 	peer->unread_session = 0;
 	if (session)
 		session_drop(session);
+}
+
+struct group_set peer_groups(int socket)
+{
+	static gid_t gids[1 + NGROUPS_MAX];
+	struct ucred credentials;
+	socklen_t size = sizeof(gids) - sizeof(*gids);
+
+	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials,
+	               &(socklen_t){ sizeof(credentials) }) < 0 ||
+	    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, gids + 1, &size) < 0)
+		return (struct group_set){ 0 };
+	gids[0] = credentials.gid;
+	return (struct group_set){ 1 + size / sizeof(*gids), gids };
 }
 
 bool peer_has_gone(const struct peer *peer)

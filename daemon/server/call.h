@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/counting/counters.h"
+#include "daemon/sessions/policy.h"
 #include "daemon/sessions/quota.h"
 #include "pcd.pb-c.h"
 #include "proto/arena.h"
@@ -22,6 +23,9 @@ struct peer {
 
 /* Drops the session of its last request, if the peer will never learn of it. */
 void peer_drop_unread_session(struct peer *peer);
+
+/* The groups that it had as it connected, until the next call or yield. None on failure. */
+struct group_set peer_groups(int socket);
 
 /* Whether it has closed its socket, and so can read no reply. */
 bool peer_has_gone(const struct peer *peer);

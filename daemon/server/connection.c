@@ -1,6 +1,5 @@
 #include "daemon/server/connection.h"
 
-#include <limits.h>
 #include <utlist.h>
 
 #include "daemon/fiber.h"
@@ -349,18 +348,14 @@ static void on_header(int fd, short what, void *data)
 
 static int identify(int socket, struct client *ret)
 {
-	static gid_t groups[1 + NGROUPS_MAX];
 	struct ucred credentials;
-	socklen_t size = sizeof(credentials), groups_size = sizeof(groups) - sizeof(gid_t);
+	struct group_set groups = peer_groups(socket);
 
-	if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) < 0 ||
-	    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups + 1, &groups_size) < 0)
+	if (!groups.count || getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials,
+	                                &(socklen_t){ sizeof(credentials) }) < 0)
 		return pc_fail(-EIO, "pcd cannot tell who you are: %m");
-
-	groups[0] = credentials.gid;
 	*ret = (struct client){ credentials.uid, credentials.gid, credentials.pid,
-		                policy_grants(credentials.uid, groups,
-		                              1 + groups_size / sizeof(gid_t)) };
+		                policy_grants(credentials.uid, groups.gids, groups.count) };
 	return 0;
 }
 

@@ -27,6 +27,7 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->may_hide_losses = profile->may_hide_losses;
 	out->may_miss_threads = profile->samplers.may_miss_threads;
 	out->was_cut_short = profile->was_cut_short;
+	out->was_revoked = profile->was_revoked;
 
 	call->reply.kind_case = PCD__REPLY__KIND_PROFILE;
 	return call->reply.profile = out;

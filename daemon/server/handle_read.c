@@ -3,6 +3,7 @@
 #include "daemon/server/handlers.h"
 #include "daemon/server/notes.h"
 #include "daemon/sessions/region_collector.h"
+#include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 
 static int check_request(const Pcd__ReadRequest *request, const struct session *session)

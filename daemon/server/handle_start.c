@@ -68,6 +68,7 @@ static int start_session(struct call *call, const Pcd__StartRequest *request, st
 		r = make_target(start.client, request->target, &target);
 	if (r == 0 && start.role == SESSION_REGIONS)
 		start.collector_id = region_collector_id_for(start.client);
+	start.groups = peer_groups(call->peer->socket);
 	return r != 0 ? r : session_start(&start, target, ret);
 }
 

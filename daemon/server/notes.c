@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -42,6 +43,8 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		add_note(call, out,
 		         phrase("the target has exited, but processes that it started are still "
 		                "running; only their work so far is counted"));
+	if (session->ended_with_job)
+		add_note(call, out, phrase("the job has ended, and counting stopped with it"));
 	if (session->n_evicted)
 		add_note(call, out,
 		         phrase("to make room for this session, pcd dropped your oldest %s ended; "

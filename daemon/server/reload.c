@@ -10,11 +10,13 @@
 #include "daemon/events/presets.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/sampling/profile.h"
 #include "daemon/server/config_loader.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/sessions/counter_overlap.h"
 #include "daemon/sessions/preset_editions.h"
+#include "daemon/sessions/revocation.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -49,6 +51,8 @@ static int adopt(const struct config *draft)
 	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();
 	connections_renew_grants();
+	revocation_review_all();
+	profiles_review_grants();
 	return r;
 }
 

@@ -21,9 +21,10 @@
 #include "daemon/server/reload.h"
 #include "daemon/server/request_queue.h"
 #include "daemon/server/sandbox.h"
+#include "daemon/sessions/attrib_watch.h"
 #include "daemon/sessions/exit_watch.h"
 #include "daemon/sessions/fd_export.h"
-#include "daemon/sessions/session.h"
+#include "daemon/sessions/revocation.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 
@@ -83,9 +84,11 @@ static int start_parts(const struct server_setup *setup)
 		r = watch_list_adopt(&config);
 	if (r == 0 && setup->config_loader >= 0)
 		r = reload_start(setup->config_loader, setup->config_path);
-	if (r == 0)
-		checkpoints_restore_watches();
-	return r;
+	if (r != 0)
+		return r;
+	checkpoints_restore_watches();
+	revocation_review_all();
+	return 0;
 }
 
 static int serve(const struct server_setup *setup)
@@ -141,6 +144,7 @@ int server_run(const struct server_setup *setup)
 	profiles_close();
 	mux_close();
 	exit_watches_close();
+	attrib_watches_close();
 	accounts_free();
 	loop_close();
 	return r;

@@ -37,10 +37,15 @@ struct job job_of_cgroup(const char *path)
 	return stat(dirname(full), &folder) == 0 && folder.st_uid == 0 ? job : (struct job){ 0 };
 }
 
-uid_t job_owner(const char *id)
+static int open_record(const char *id)
 {
 	PC_AUTO(close) int folder = pc_job_folder_open(socket_path, false);
-	PC_AUTO(close) int fd = openat(folder, id, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return openat(folder, id, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+static uid_t read_owner(int fd)
+{
 	char text[16] = "";
 	struct stat file;
 	uint64_t uid;
@@ -50,6 +55,13 @@ uid_t job_owner(const char *id)
 	    !pc_text_to_number(pc_text_trim(text), PC_NO_OWNER - 1, &uid))
 		return PC_NO_OWNER;
 	return (uid_t)uid;
+}
+
+uid_t job_owner(const char *id)
+{
+	PC_AUTO(close) int record = open_record(id);
+
+	return read_owner(record);
 }
 
 int job_resolve(const struct client *client, const char *id, struct job *ret)
@@ -118,11 +130,19 @@ int job_make_target(const struct client *client, const char *id, struct target *
 	return 0;
 }
 
-uint32_t job_grants(const struct client *client, const struct target *target)
+int job_open_record_of(const struct client *client, const struct target *target)
 {
 	if (target->kind != TARGET_CGROUP)
-		return 0;
+		return -1;
 
 	struct job job = job_of_cgroup(target->cgroup_path);
-	return *job.id && job_owner(job.id) == client->uid ? GRANT_OWNS_JOB : 0;
+	PC_AUTO(close) int record = *job.id ? open_record(job.id) : -1;
+	return read_owner(record) == client->uid ? pc_move_fd(&record) : -1;
+}
+
+uint32_t job_grants(const struct client *client, const struct target *target)
+{
+	PC_AUTO(close) int record = job_open_record_of(client, target);
+
+	return record >= 0 ? GRANT_OWNS_JOB : 0;
 }

@@ -29,3 +29,6 @@ int job_make_target(const struct client *client, const char *id, struct target *
 
 /* What the client may do beyond its usual grants, because the target is part of its own job. */
 uint32_t job_grants(const struct client *client, const struct target *target);
+
+/* The file that says so, or -1 if it is not. */
+int job_open_record_of(const struct client *client, const struct target *target);

@@ -1,7 +1,10 @@
 #include "daemon/sessions/policy.h"
 
+#include <string.h>
+
 #include "daemon/counting/opener_client.h"
 #include "daemon/sessions/config.h"
+#include "proto/error.h"
 
 static bool is_member(const struct group_list *list, const gid_t *groups, size_t n_groups)
 {
@@ -22,4 +25,23 @@ uint32_t policy_grants(uid_t uid, const gid_t *groups, size_t n_groups)
 	if (uid == 0 || !opener_is_privileged() || is_member(&config.monitors, groups, n_groups))
 		return for_all | GRANT_MONITOR | GRANT_KERNEL_MODE | GRANT_OWN_CGROUPS;
 	return for_all | (is_member(&config.kernel_mode, groups, n_groups) ? GRANT_KERNEL_MODE : 0);
+}
+
+int policy_keep_groups(const struct client *client, struct group_set groups, struct group_set *ret)
+{
+	if (!groups.count || client->uid == 0 || !(client->grants & GRANT_KERNEL_MODE))
+		return 0;
+	if (!(ret->gids = calloc(groups.count, sizeof(gid_t))))
+		return pc_fail_no_memory();
+	memcpy(ret->gids, groups.gids, groups.count * sizeof(gid_t));
+	ret->count = groups.count;
+	return 0;
+}
+
+int policy_assume_groups(const struct client *client, struct group_set *ret)
+{
+	struct group_list *list =
+		client->grants & GRANT_MONITOR ? &config.monitors : &config.kernel_mode;
+
+	return policy_keep_groups(client, (struct group_set){ list->count, list->gids }, ret);
 }

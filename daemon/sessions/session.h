@@ -1,10 +1,6 @@
 /*
  * A session is one user's events on one target, read as a difference from its own baseline.
  *
- * When the target has gone, the session has ended, but it stays readable for the retention time.
- * A process's children may run on, and while they do, the end moves. Once nothing is left to count,
- * the counters are closed, and the session costs only memory.
- *
  * The threads of a program with regions count for themselves. Its session has a region holder, and
  * its counters are open in no context.
  */
@@ -13,9 +9,14 @@
 #include <uthash.h>
 
 #include "daemon/sessions/counter_overlap.h"
+#include "daemon/sessions/policy.h"
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/region_holder.h"
 #include "daemon/sessions/value.h"
+
+enum {
+	SESSION_FEW_CONTEXTS = 8, /* that can be closed while others wait */
+};
 
 /* As StartRequest.Role in pcd.proto describes them. */
 enum session_role {
@@ -29,7 +30,8 @@ struct session {
 	/* Saved, by session_state.c: what was asked for. */
 	uint64_t id;
 	uid_t uid;
-	struct client client; /* who started it, with the rights that they had then */
+	struct client client; /* who started it, with the rights that they have now */
+	struct group_set groups;
 	char name[PC_SESSION_NAME_MAX + 1];
 	enum session_role role;
 	char *events, *metrics;
@@ -47,6 +49,7 @@ struct session {
 	uint64_t started_ns;
 	uint64_t ended_ns; /* 0 while the target lives */
 	uint64_t activity_at_end;
+	bool ended_with_job;
 
 	/* Not saved, since a restored session makes them anew. */
 	unsigned refcount;
@@ -58,6 +61,7 @@ struct session {
 	struct overlap overlap;
 	struct exit_watch *target_exit_watch;
 	struct exit_watch *owner_exit_watch;
+	struct attrib_watch *grant_watch; /* on the file or folder that gives it its cgroup */
 	struct event *expiry;
 	UT_hash_handle hh;
 };
@@ -70,11 +74,12 @@ struct session *session_ref(struct session *session);
 void session_unref(struct session *session);
 PC_DEFINE_AUTO(struct session *, session_unref)
 
-/*
- * Follows its target and owner, and puts it in the table, with a new id unless it has one. On
- * success, the caller's reference becomes the table's.
- */
-int session_admit(struct session *session);
+/* Gives it a new id unless it has one. The caller's reference becomes the table's. */
+void sessions_add(struct session *session);
+bool session_is_in_table(const struct session *session);
+
+/* For one that counts no more: leaves the hardware counters to others. */
+void session_give_up_room(struct session *session);
 
 /* Takes it out of the table, if it is still there. */
 void session_drop(struct session *session);
@@ -89,15 +94,6 @@ struct session *session_by_token(const struct client *client, uint64_t token);
 
 /* Reads its counters. The caller frees the result, which is NULL without memory. */
 struct snapshot *session_snapshot(struct session *session);
-
-/* If an ended process's children have run since the last call, the session ends now instead. */
-void session_extend_for_orphans(struct session *session, const struct snapshot *now);
-
-/* Whether its processes have exited, and some that they started are known to live on. */
-bool session_has_orphans(const struct session *session);
-
-/* Ends it, and keeps what it has counted so far. This fails only without memory. */
-int session_close(struct session *session);
 
 /* Charges it for what it holds just now, even beyond the quotas. */
 void session_charge_as_it_is(struct session *session);

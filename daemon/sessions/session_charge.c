@@ -11,7 +11,7 @@ int session_reserve(struct session *session, struct footprint counters)
 	size_t followed = session->charge.is_for_result ? session->owner != 0 : n_tasks + 1;
 	size_t own_memory = sizeof(*session) + sizeof(struct target) +
 	                    n_tasks * sizeof(struct target_task) + strlen(session->events) +
-	                    evlist_size(session->evlist);
+	                    session->groups.count * sizeof(gid_t) + evlist_size(session->evlist);
 
 	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
 	return r < 0 ? r

@@ -8,6 +8,8 @@
 #include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/job.h"
+#include "daemon/sessions/revocation.h"
+#include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -137,8 +139,9 @@ int session_new(const struct session_request *request, struct target *target, st
 		.target = target,
 	};
 	snprintf(session->name, sizeof(session->name), "%s", request->name);
-	return session->charge.account && session->events && session->metrics ? 0
-	                                                                      : pc_fail_no_memory();
+	if (!session->charge.account || !session->events || !session->metrics)
+		return pc_fail_no_memory();
+	return policy_keep_groups(request->client, request->groups, &session->groups);
 }
 
 /* The attach may have yielded since the first checks. */
@@ -147,6 +150,8 @@ static int admit(struct session *session, const struct session_request *request)
 	const struct target *target = session->target;
 	int r = check_name(session->uid, request->name);
 
+	if (r == 0)
+		r = revocation_follow(session);
 	/* A cgroup or a job can change hands without a reload. One that has gone counts nothing. */
 	if (r == 0 && target->kind == TARGET_CGROUP && cgroup_exists(target->cgroup))
 		r = authorise(session, request->client);

@@ -5,6 +5,7 @@
 
 struct session_request {
 	const struct client *client;
+	struct group_set groups;    /* copied before anything yields */
 	uint64_t config_generation; /* see admission.h */
 	const char *events;
 	const char *metrics;

@@ -1,6 +1,7 @@
 /* Saving and restoring a struct session: see daemon/state.h. */
 #include "daemon/counting/mux.h"
 #include "daemon/sessions/session_create.h"
+#include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 
 enum {
@@ -19,6 +20,9 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->gid = session->client.gid;
 	saved->pid = session->client.pid;
 	saved->grants = session->client.grants;
+	saved->n_groups = session->groups.count;
+	saved->groups = session->groups.gids;
+	saved->ended_with_job = session->ended_with_job;
 	saved->role = session->role;
 	saved->name = session->name;
 	saved->events = text_save(session->events);
@@ -158,6 +162,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 
 	struct session_request request = {
 		.client = &(struct client){ saved->uid, saved->gid, saved->pid, saved->grants },
+		.groups = { saved->n_groups, saved->groups },
 		.events = text_restore(&arena, saved->events),
 		.metrics = text_restore(&arena, saved->metrics),
 		.shares_rows = saved->shares_rows,
@@ -170,6 +175,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	int r = target_restore(&arena, saved->target, &target);
 	if (r == 0)
 		r = session_new(&request, PC_MOVE(target), &session);
+	if (r == 0 && !saved->n_groups)
+		r = policy_assume_groups(request.client, &session->groups);
 	if (r != 0)
 		return r;
 
@@ -177,6 +184,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->started_ns = saved->started_ns;
 	session->ended_ns = saved->ended_ns;
 	session->activity_at_end = saved->activity_at_end;
+	session->ended_with_job = saved->ended_with_job;
 	session->n_lost_tables = saved->lost_tables;
 
 	r = session_parse_events(session);

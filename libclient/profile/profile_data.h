@@ -39,7 +39,7 @@ struct pc_profile_data {
 	uint32_t rate;
 	uint64_t elapsed_ns;
 	uint64_t lost, dropped, throttled, hidden;
-	bool may_hide_losses, may_miss_threads, was_cut_short;
+	bool may_hide_losses, may_miss_threads, was_cut_short, was_revoked;
 
 	size_t n_files, n_threads, n_stacks;
 	struct pc_mapped_file *files; /* the initial maps, and then what was mapped later */

@@ -143,6 +143,7 @@ static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
 	data->may_hide_losses = page->may_hide_losses;
 	data->may_miss_threads = page->may_miss_threads;
 	data->was_cut_short = page->was_cut_short;
+	data->was_revoked = page->was_revoked;
 	free(data->event);
 	return (data->event = strdup(page->event));
 }

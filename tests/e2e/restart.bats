@@ -339,3 +339,15 @@ finish() {
 	cmp before after
 	finish
 }
+
+@test "a restart keeps a monitor's session only while the new file names their group" {
+	manage 64 '[access]' "monitors = $MONITORS"
+	monitor pcctl start -e page-faults -a
+	restart
+	holds <(monitor pcctl read --json) '(.ended | not) and .counts[0].status == "exact"'
+	printf '[access]\nmonitors = 61999\n' >pcd.conf
+	restart
+	holds <(monitor pcctl read --json) '.ended and (.counts[0].reason | contains("lost the right"))'
+	eventually has_stored 1
+	finish
+}

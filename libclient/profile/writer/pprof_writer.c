@@ -251,6 +251,10 @@ static void put_header(struct writer *writer)
 		put_comment(writer,
 		            phrase("threads or children were born as sampling began, so some of "
 		                   "their work may be missing"));
+	if (data->was_revoked)
+		put_comment(writer,
+		            phrase("sampling ended after %.3f s, when the site turned it off",
+		                   (double)data->elapsed_ns / PC_NS_PER_S));
 	if (data->was_cut_short)
 		put_comment(writer,
 		            phrase("sampling ended after %.3f s, when the threads outgrew your "
