@@ -112,7 +112,7 @@ static int select_one(struct evlist *evlist, const struct client *client,
 	if (event->is_app)
 		return add(evlist, event, NULL);
 	int r = resolve_event(client, target->kind, event, &resolved);
-	if (r == -EOPNOTSUPP && evlist->is_restored) {
+	if ((r == -EOPNOTSUPP || r == -ENOENT) && evlist->is_restored) {
 		if ((r = add(evlist, event, NULL)) == 0)
 			evlist->events[evlist->count - 1].is_withdrawn = true;
 		return r;

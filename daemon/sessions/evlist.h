@@ -56,3 +56,10 @@ int evlist_finish(struct evlist *evlist);
  * row, and each of the others gets a row at the end.
  */
 int evlist_list_terms(struct evlist *evlist);
+
+/* Every field is saved, so the names keep their meaning whatever becomes of presets and tables. */
+Saved__Evlist *evlist_save(struct obstack *arena, const struct evlist *evlist);
+
+/* NULL if the message is missing or damaged, needs a PMU or a metric that has gone, or without
+ * memory. */
+struct evlist *evlist_restore(struct obstack *arena, const Saved__Evlist *saved);

@@ -14,8 +14,9 @@ struct evlist_request {
 	bool shares_rows, adds_terms;
 
 	/*
-	 * The last daemon took it, and its totals must not be lost. So a group stands even if it no
-	 * longer fits, and an event that is no longer offered is listed as not counted.
+	 * The last daemon took it, but saved only its names, and its totals must not be lost. So a
+	 * group stands even if it no longer fits, and an event that is no longer offered is listed
+	 * as not counted.
 	 */
 	bool is_restored;
 };

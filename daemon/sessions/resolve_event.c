@@ -105,8 +105,7 @@ static int settle_for_user_mode(const struct client *client, const char *what,
 	term->modes = PC_MODE_USER;
 	if (!is_clock(term)) {
 		resolved->modes = PC_MODE_USER;
-		resolved->partial_reason =
-			"the kernel withholds those inside system calls from an unprivileged pcd";
+		resolved->partial_reason = REASON_NO_KERNEL_FAULTS;
 	}
 	return try_events(client, term, 1, what, NULL);
 }

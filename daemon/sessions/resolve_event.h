@@ -6,6 +6,9 @@
 #include "daemon/events/presets.h"
 #include "daemon/opener/request.h"
 
+#define REASON_NO_KERNEL_FAULTS \
+	"the kernel withholds those inside system calls from an unprivileged pcd"
+
 struct resolved_event {
 	/* A preset can be a weighted sum, whose terms form one group if they fit at once. */
 	size_t n_terms;
@@ -18,7 +21,7 @@ struct resolved_event {
 	char unit[sizeof(((struct event_code *)0)->unit)];
 	double scale;
 	const struct pc_cpuset *only_on; /* NULL if every CPU has the event */
-	const char *partial_reason;      /* why the value will be partial, or NULL */
+	const char *partial_reason;      /* REASON_NO_KERNEL_FAULTS, or NULL */
 };
 
 /* Gives -EOPNOTSUPP if this machine lacks the event, and -EACCES if it is withheld. */

@@ -27,6 +27,7 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->name = session->name;
 	saved->events = text_save(session->events);
 	saved->metrics = text_save(session->metrics);
+	saved->evlist = evlist_save(arena, session->evlist);
 	saved->shares_rows = session->shares_rows;
 	saved->adds_terms = session->adds_terms;
 	saved->token = session->token;
@@ -187,7 +188,8 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 	session->ended_with_job = saved->ended_with_job;
 	session->n_lost_tables = saved->lost_tables;
 
-	r = session_parse_events(session);
+	session->evlist = evlist_restore(&arena, saved->evlist);
+	r = session->evlist ? 0 : session_parse_events(session);
 	if (r != 0)
 		return r;
 	int was_inherited = take_descriptors(&arena, saved, fds, session);

@@ -248,7 +248,7 @@ finish() {
 	alice pcctl read 1
 }
 
-@test "sessions keep their rows, and where a preset has changed, their other events' totals" {
+@test "sessions keep their rows and their events, whatever becomes of the presets" {
 	printf '[any]\ninstructions = page-faults\ncycles = cs\nl1-misses = minor-faults\nmine = cs\ngone = cs\n' >presets.conf
 	manage 64 '[events]' 'presets = presets.conf'
 	spawn_waiting "$ALICE" faults 1000 ready one pause
@@ -259,8 +259,11 @@ finish() {
 	eventually test -s one
 	kill "$pid"
 	eventually sh -c 'pcctl read changed --json | jq -e .ended'
+	pcctl read changed --json >before
+	spawn "$ALICE" work await later faults 2000 ready two pause
+	pcctl start -e l1-misses,mine -p "$pid" --name running
 
-	printf 'mine = major-faults\ngone = none\n' >>presets.conf
+	printf '[any]\nmine = major-faults\n' >presets.conf
 	restart TERM
 	for name in shared apart changed; do
 		pcctl read $name --json >$name
@@ -268,8 +271,29 @@ finish() {
 	done
 	holds shared '.counts | length == 3 and all(.status == "exact")'
 	holds apart '.counts | length == 4 and all(.status == "exact")'
-	holds changed '.counts[0].reason | contains("other definitions")'
-	holds changed '.counts[1] | .status == "not-counted" and (.reason | contains("no longer"))'
+	cmp before changed
+
+	touch later
+	eventually test -s two
+	pcctl read running --json >running
+	holds running '.counts | all(.status == "exact") and .[0].value >= 2000 and .[1].value > 0'
+	finish
+}
+
+@test "a session that was saved by name alone keeps its other totals when a preset has gone" {
+	cp "$BATS_TEST_DIRNAME/../samples/state/journal-1-site-preset" journal
+	manage 64 '[limits]' 'retention = 365d'
+	alice pcctl read sample --json >out
+	has_faults out 1000
+	holds out '.counts[1] | .event == "mine" and .status == "not-counted" and (.reason | contains("no longer"))'
+	stop_pcd
+
+	printf '[any]\nmine = cs\n' >presets.conf
+	rm main.pid notify "$PC_SOCKET"
+	manage 64 '[limits]' 'retention = 365d' '[events]' 'presets = presets.conf'
+	alice pcctl read sample --json >out
+	has_faults out 1000
+	holds out '.counts[1].reason | contains("other definitions")'
 	finish
 }
 
