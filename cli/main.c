@@ -9,7 +9,7 @@
 #include "proto/standard_fds.h"
 #include "proto/text.h"
 
-#define TARGETS " pid tid cgroup job cpu all-cpus "
+#define TARGETS " pid tree tid cgroup job cpu all-cpus "
 #define FORMATS " formats "
 
 static const struct verb {

@@ -16,6 +16,7 @@ enum {
 
 enum {
 	OPTION_NAME = CHAR_MAX + 1,
+	OPTION_TREE,
 	OPTION_RESET,
 	OPTION_PER_THREAD,
 	OPTION_PER_CPU,
@@ -41,6 +42,7 @@ static const struct known_option {
 	{ "name", OPTION_NAME, "NAME", "a name to use in place of the id" },
 	{ "pid", 'p', "PID[,PID...]", "count processes, and the children they start" },
 	{ "record:pid", 'p', "PID", "sample a process, and the children it starts" },
+	{ "tree", OPTION_TREE, NULL, "with -p, also the descendants that are already running" },
 	{ "tid", 't', "TID", "count one thread" },
 	{ "cgroup", 'G', "CGROUP", "count a cgroup and those beneath it" },
 	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
@@ -228,6 +230,9 @@ static int apply(struct options *options, int key, char *argument)
 	case 'o':
 		options->output_path = argument;
 		return 0;
+	case OPTION_TREE:
+		options->session.flags |= PC_SESSION_TREE;
+		return 0;
 	case OPTION_USER:
 		options->user = pc_text_trim(argument);
 		return 0;
@@ -309,6 +314,12 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 	options->operands = argv + optind;
 	options->n_operands = (size_t)(argc - optind);
 
+	if ((options->session.flags & PC_SESSION_TREE) &&
+	    (options->session.target != PC_TARGET_PROCESS ||
+	     (takes_command && !options->has_target)))
+		return pc_fail(
+			-EINVAL,
+			"--tree is for processes that are already running; name them with -p");
 	if (options->interval_ms && (options->reset || options->repeats))
 		return pc_fail(-EINVAL, "-I cannot be combined with %s",
 		               options->reset ? "--reset" : "-r");

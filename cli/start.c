@@ -12,7 +12,7 @@ int verb_start(const struct options *options)
 	pid_t parent = getppid();
 	char name[32] = "?";
 
-	start.options.flags = PC_SESSION_KEEP;
+	start.options.flags |= PC_SESSION_KEEP;
 	if (!options->has_target) {
 		if (!parent)
 			return pc_fail(

@@ -135,7 +135,7 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 		                  options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
 
-	start.options.flags =
+	start.options.flags |=
 		PC_SESSION_FOR_PARENT | (options->has_target ? 0 : PC_SESSION_ON_EXEC);
 	int r = pc_session_start_privately(&start, &session);
 

@@ -6,6 +6,7 @@
 struct attach_args {
 	const struct client *client;
 	const struct target *target;
+	struct target *tree; /* NULL, or the target again, to which its descendants are added */
 	const struct open_list *open_list;
 	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 	const char *cgroup; /* where a task runs; attach() fills it in */

@@ -4,11 +4,15 @@
  * afterwards whether they were. Attaching it as well could count it twice; leaving it could miss
  * it. So an attach is exact only if the list of threads is the same before and after. Otherwise
  * all is closed and tried again, and in the end the last try stands and is marked.
+ *
+ * In a tree, the same goes for each process's children. Those that were there before its attach
+ * have inherited nothing, and are attached in their turn.
  */
 #include "daemon/counting/attach_tasks.h"
 
 #include <string.h>
 
+#include "daemon/counting/descendants.h"
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
@@ -156,9 +160,20 @@ static int attach_thread(const struct attach_args *args, const struct target_tas
 	return r;
 }
 
-/* Returns 1 if the attach was exact, 0 if it was not, or -errno. */
+static bool has_new_child(const struct pid_list *threads, const struct pid_list *before)
+{
+	PC_AUTO(pid_list_clear) struct pid_list now = procfs_children(threads);
+
+	for (size_t i = 0; i < now.count; i++)
+		if (!pid_list_has(before, now.pids[i]))
+			return true;
+	return false;
+}
+
+/* Returns 1 if the attach was exact, 0 if it was not, or -errno. For a tree, it lists the children.
+ */
 static int try_process(const struct attach_args *args, const struct target_task *task,
-                       struct counters *counters)
+                       struct counters *counters, struct pid_list *children)
 {
 	PC_AUTO(pid_list_clear) struct pid_list before = { 0 }, after = { 0 };
 	size_t n_contexts = counters->n_contexts;
@@ -170,6 +185,8 @@ static int try_process(const struct attach_args *args, const struct target_task 
 	if (r < 0)
 		return r;
 
+	if (args->tree)
+		*children = procfs_children(&before);
 	for (size_t i = 0; i < before.count; i++) {
 		r = attach_thread(args, task, before.pids[i], counters);
 		if (r < 0 && r != -ESRCH)
@@ -184,65 +201,89 @@ static int try_process(const struct attach_args *args, const struct target_task 
 	if (r < 0)
 		return r == -ESRCH ? 1 : r;
 	return whole_before && whole_after && before.count == after.count &&
-	       memcmp(before.pids, after.pids, before.count * sizeof(pid_t)) == 0;
+	       memcmp(before.pids, after.pids, before.count * sizeof(pid_t)) == 0 &&
+	       !(args->tree && has_new_child(&after, children));
 }
 
-static int attach_process(const struct attach_args *args, const struct target_task *task,
+static int note_missing(struct counters *counters, const char *reason)
+{
+	if (!counters->partial_reason)
+		counters->partial_reason = strdup(reason);
+	return counters->partial_reason ? 0 : pc_fail_no_memory();
+}
+
+/* The task is a copy, since a tree's list of them grows. */
+static int attach_process(const struct attach_args *args, struct target_task task,
                           uint64_t deadline, struct counters *counters)
 {
 	size_t n_contexts = counters->n_contexts;
 
 	for (unsigned tries = 1;; tries++) {
-		int r = try_process(args, task, counters);
+		PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
+		int r = try_process(args, &task, counters, &children);
 		bool is_last = tries == ATTACH_TRIES || pc_now_ns() > deadline;
 
-		if (r == -EAGAIN && is_last)
-			return -EOPNOTSUPP;
-		if (r != 0 && r != -EAGAIN)
-			return r < 0 ? r : 0;
-		if (is_last) {
-			free(counters->partial_reason);
-			counters->partial_reason = strdup(
-				"threads came and went during the attach, so some may be missing");
-			return counters->partial_reason ? 0 : pc_fail_no_memory();
-		}
+		if (r == 0 && is_last)
+			r = note_missing(counters,
+			                 args->tree ? "threads or children came and went during "
+			                              "the attach, so some may be missing"
+			                            : "threads came and went during the attach, so "
+			                              "some may be missing");
+		if (r > 0 || (r == 0 && is_last))
+			return args->tree
+			               ? descendants_add(args->tree, args->client->pid, &children)
+			               : 0;
+
 		counters_truncate(counters, n_contexts);
+		if (r < 0 && (r != -EAGAIN || is_last))
+			return r == -EAGAIN ? -EOPNOTSUPP : r;
 	}
 }
 
-/* Leaves out the client and its subshell, which are children of a shell that counts itself. */
-static size_t count_earlier_children(const struct attach_args *args)
+/* The whole tree is listed first, since a process that exits meanwhile leaves its children to init.
+ */
+static int attach_tree(const struct attach_args *args, struct counters *counters)
 {
-	PC_AUTO(pid_list_clear) struct pid_list children = { 0 };
-	const struct target *target = args->target;
-	struct task_status client = { 0 };
-	size_t count = 0;
+	struct target *tree = args->tree;
+	size_t n_asked = tree->n_tasks;
 
-	for (size_t i = 0; i < target->n_tasks; i++) {
-		procfs_append_children(target->tasks[i].process, &children);
-		fiber_yield();
+	int r = descendants_add_all(tree, args->client->pid);
+	for (size_t i = 0; r == 0 && i < tree->n_tasks;) {
+		size_t n_contexts = counters->n_contexts;
+
+		r = attach_process(args, tree->tasks[i],
+		                   pc_now_ns() + ATTACH_PATIENCE_MS * PC_NS_PER_MS, counters);
+		if (i < n_asked || (r != -ESRCH && r != -EACCES) ||
+		    counters->n_contexts > n_contexts) {
+			i++;
+			continue;
+		}
+		memmove(tree->tasks + i, tree->tasks + i + 1,
+		        (--tree->n_tasks - i) * sizeof(*tree->tasks));
+		r = r == -ESRCH ? 0
+		                : note_missing(
+					  counters,
+					  "some descendants are not yours to count, as after sudo");
 	}
-	if (children.count)
-		procfs_status(args->client->pid, &client);
-	for (size_t i = 0; i < children.count; i++)
-		count += children.pids[i] != client.process && children.pids[i] != client.parent &&
-		         !target_has_process(target, children.pids[i]);
-	return count;
+	return r;
 }
 
 int attach_tasks(const struct attach_args *args, struct counters *counters)
 {
 	const struct target *target = args->target;
-	uint64_t deadline = pc_now_ns() + ATTACH_PATIENCE_MS * PC_NS_PER_MS;
 	int r = 0;
 
 	if (target->kind == TARGET_THREAD) {
 		r = reserve(args, 1);
 		return r < 0 ? r : attach_thread(args, target->tasks, target->tasks->tid, counters);
 	}
+	if (args->tree)
+		return attach_tree(args, counters);
 	if (!(args->flags & OPEN_NO_CHILDREN))
-		counters->earlier_children = count_earlier_children(args);
+		counters->earlier_children = descendants_count_children(target, args->client->pid);
+
+	uint64_t deadline = pc_now_ns() + ATTACH_PATIENCE_MS * PC_NS_PER_MS;
 	for (size_t i = 0; r == 0 && i < target->n_tasks; i++)
-		r = attach_process(args, &target->tasks[i], deadline, counters);
+		r = attach_process(args, target->tasks[i], deadline, counters);
 	return r;
 }

@@ -168,6 +168,24 @@ void procfs_append_children(pid_t tid, struct pid_list *list)
 		append(list, child);
 }
 
+struct pid_list procfs_children(const struct pid_list *threads)
+{
+	struct pid_list children = { 0 };
+
+	for (size_t i = 0; i < threads->count; i++) {
+		procfs_append_children(threads->pids[i], &children);
+		fiber_yield();
+	}
+	if (children.count)
+		qsort(children.pids, children.count, sizeof(pid_t), by_pid);
+	return children;
+}
+
+bool procfs_lists_children(void)
+{
+	return access("/proc/thread-self/children", F_OK) == 0;
+}
+
 struct pid_list procfs_subtree(pid_t tid, size_t max)
 {
 	struct pid_list subtree = { 0 };

@@ -53,6 +53,11 @@ char *procfs_cgroup(pid_t tid);
 /* Adds the processes that this thread started. A kernel may not say, and then there are none. */
 void procfs_append_children(pid_t tid, struct pid_list *list);
 
+/* Those that any of these threads started, sorted. */
+struct pid_list procfs_children(const struct pid_list *threads);
+
+bool procfs_lists_children(void);
+
 /* The thread itself, and then up to max of its descendants, the nearest first. */
 struct pid_list procfs_subtree(pid_t tid, size_t max);
 

@@ -59,6 +59,7 @@ static int start_session(struct call *call, const Pcd__StartRequest *request, st
 		.name = request->name,
 		.token = request->token,
 		.on_exec = request->on_exec,
+		.takes_tree = request->tree,
 		.role = (enum session_role)request->role,
 	};
 	struct target *target = NULL;

@@ -36,9 +36,10 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		out->notes[out->n_notes++] = note_on_missing(call, session->evlist);
 	if (children)
 		add_note(call, out,
-		         phrase("not counted: %zu child process%s running before the start; -p "
-		                "takes several",
-		                children, children == 1 ? "" : "es"));
+		         phrase("not counted: %zu child process%s running before the start; add "
+		                "--tree to count %s",
+		                children, children == 1 ? "" : "es",
+		                children == 1 ? "it" : "them"));
 	if (session_has_orphans(session))
 		add_note(call, out,
 		         phrase("the target has exited, but processes that it started are still "

@@ -59,11 +59,12 @@ int session_parse_events(struct session *session)
 	return 0;
 }
 
-int session_attach(struct session *session, bool on_exec)
+int session_attach(struct session *session, bool on_exec, bool takes_tree)
 {
 	struct attach_args args = {
 		.client = &session->client,
 		.target = session->target,
+		.tree = takes_tree ? session->target : NULL,
 		.open_list = &session->evlist->open_list,
 		.flags = (on_exec ? OPEN_ON_EXEC : 0) |
 		         (session->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
@@ -71,6 +72,10 @@ int session_attach(struct session *session, bool on_exec)
 		.payer = session,
 	};
 
+	if (takes_tree &&
+	    (session->target->kind != TARGET_PROCESS || session->role != SESSION_PLAIN))
+		return pc_fail(-EINVAL,
+		               "only a plain session on processes can take their descendants");
 	return attach(args, &session->counters);
 }
 
@@ -104,8 +109,9 @@ static int open_session(struct session *session, const struct session_request *r
 	int r = session_parse_events(session);
 
 	if (r == 0)
-		r = session->role == SESSION_REGIONS ? open_table(session, request->collector_id)
-		                                     : session_attach(session, request->on_exec);
+		r = session->role == SESSION_REGIONS
+		            ? open_table(session, request->collector_id)
+		            : session_attach(session, request->on_exec, request->takes_tree);
 	if (r != 0)
 		return r;
 

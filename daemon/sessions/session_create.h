@@ -15,6 +15,7 @@ struct session_request {
 	uint64_t collector_id; /* for SESSION_REGIONS, or 0 */
 	pid_t owner;           /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
+	bool takes_tree;
 	enum session_role role;
 };
 
@@ -25,4 +26,4 @@ int session_start(const struct session_request *request, struct target *target,
 /* Its steps, which a restart takes too. Even after a failure, *ret has a reference. */
 int session_new(const struct session_request *request, struct target *target, struct session **ret);
 int session_parse_events(struct session *session);
-int session_attach(struct session *session, bool on_exec);
+int session_attach(struct session *session, bool on_exec, bool takes_tree);

@@ -15,7 +15,7 @@ static bool counts_process(const struct session *session, pid_t pid)
 {
 	const struct target *target = session->target;
 
-	return target->kind == TARGET_PROCESS && !session->ended_ns && target->n_tasks == 1 &&
+	return target->kind == TARGET_PROCESS && !session->ended_ns &&
 	       target->tasks[0].process == pid;
 }
 

@@ -90,7 +90,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	uint64_t start_ns = pc_now_ns();
 	bool is_there = !saved->ended_ns &&
 	                restart_usage->reopening_ns < REOPENING_MS * PC_NS_PER_MS &&
-	                session_attach(session, false) == 0;
+	                session_attach(session, false, false) == 0;
 
 	restart_usage->reopening_ns += pc_now_ns() - start_ns;
 

@@ -166,6 +166,7 @@ enum pc_target {
 enum pc_session_flag {
 	PC_SESSION_KEEP = 1 << 0,    /* outlive the handle and this process, until stopped */
 	PC_SESSION_ON_EXEC = 1 << 1, /* begin at the target's next exec */
+	PC_SESSION_TREE = 1 << 2,    /* also count the descendants that are already running */
 };
 
 /* Zero what you do not set. */

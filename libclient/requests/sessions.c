@@ -68,6 +68,7 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 	wire.name = pc_wire_text(options->name);
 	wire.lifetime = lifetime_of(options->flags);
 	wire.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
+	wire.tree = (options->flags & PC_SESSION_TREE) != 0;
 	wire.role = (Pcd__StartRequest__Role)start->role;
 	wire.metrics = pc_wire_text(start->metrics);
 	wire.token = new_token();

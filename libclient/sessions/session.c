@@ -33,7 +33,7 @@ static int check_options(const struct pc_session_options *options)
 	int r = pc_check_size(options, options->size, sizeof(*options), "pc_session_options");
 	if (r < 0)
 		return r;
-	if (options->flags & ~(unsigned)(PC_SESSION_KEEP | PC_SESSION_ON_EXEC))
+	if (options->flags & ~(unsigned)(PC_SESSION_KEEP | PC_SESSION_ON_EXEC | PC_SESSION_TREE))
 		return fail_unknown_options();
 	if (options->n_pids && !options->pids)
 		return pc_fail(-EINVAL, "the options' n_pids is set, but pids is NULL");
