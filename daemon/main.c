@@ -29,6 +29,7 @@
 #include "daemon/sessions/config_files.h"
 #include "daemon/watches/watch_check.h"
 #include "proto/error.h"
+#include "proto/standard_fds.h"
 #include "proto/text.h"
 
 enum {
@@ -343,6 +344,7 @@ int main(int argc, char **argv)
 {
 	struct options options = { .socket = PC_DEFAULT_SOCKET };
 
+	pc_reserve_standard_fds();
 	int status = parse_options(argc, argv, &options);
 	if (status >= 0)
 		return status;
