@@ -95,6 +95,8 @@ int handle_lend(struct call *call, const Pcd__LendRequest *request)
 {
 	Pcd__Loan *loan = call_message(call, &pcd__loan__descriptor);
 
+	if (request->replaces)
+		fd_exports_note_loss(&call->peer->client, request->replaces);
 	call->reply.kind_case = PCD__REPLY__KIND_LOAN;
 	call->reply.loan = loan;
 	loan->declined = !(call->peer->client.grants & GRANT_FAST_READS);

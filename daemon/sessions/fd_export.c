@@ -1,7 +1,9 @@
 #include "daemon/sessions/fd_export.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <utlist.h>
 
 #include "daemon/counting/mux.h"
@@ -50,6 +52,35 @@ void fd_exports_note_pause(const struct client *client, pid_t asked_tid, bool is
 			return;
 		}
 	}
+}
+
+static bool has_last_event(const struct fd_export *fd_export, uint64_t event_id)
+{
+	const struct group *last =
+		fd_export->counters->contexts->counter_refs[fd_export->open_list.n_events - 1]
+			.group;
+
+	return last->n_parts &&
+	       event_id_of(last->members[last->n_members - 1].fds[last->n_parts - 1]) == event_id;
+}
+
+void fd_exports_note_loss(const struct client *client, uint64_t event_id)
+{
+	struct fd_export *fd_export = fd_exports;
+
+	while (fd_export &&
+	       !(fd_export->groups && fd_export->client.uid == client->uid &&
+	         fd_export->client.pid == client->pid && has_last_event(fd_export, event_id)))
+		fd_export = fd_export->next;
+	if (!fd_export)
+		return;
+
+	for (const struct mux_group *mux_group = fd_export->groups; mux_group;
+	     mux_group = mux_group->next)
+		for (size_t part = 0; part < mux_group->group->n_parts; part++)
+			ioctl(mux_group->group->members->fds[part], PERF_EVENT_IOC_DISABLE, 0);
+	set_active(fd_export, false);
+	fd_export->groups = NULL;
 }
 
 static void fd_export_end(void *data)

@@ -33,4 +33,8 @@ int fd_export_make(const struct client *client, const struct target *thread,
 /* The client is about to disable the steady fd exports of its thread, or has enabled them again. */
 void fd_exports_note_pause(const struct client *client, pid_t asked_tid, bool is_paused);
 
+/* The client has lost the fd export whose last event this is. It stays charged, as that may be
+ * untrue. */
+void fd_exports_note_loss(const struct client *client, uint64_t event_id);
+
 void fd_exports_end_all(void);

@@ -204,9 +204,10 @@ static int import_fds(struct pc_self_counters *counters)
 	if (counters->request.scope != PC_SCOPE_THREAD || n_imported >= IMPORTED_FDS_MAX)
 		return 1;
 	int r = pc_request_fd_export(counters->request.events, counters->request.stays_enabled,
-	                             &arena, &export, &fds);
+	                             counters->lost_id, &arena, &export, &fds);
 	if (r != 0)
 		return r;
+	counters->lost_id = 0;
 	n_imported += fds.count;
 	return export.is_declined ? 1 : take_fds(counters, &export, &fds);
 }
@@ -307,6 +308,8 @@ bool pc_self_counters_resume(struct pc_self_counters *counters)
 		return false;
 
 	PC_INSIDE;
+	if (counters->has_hardware)
+		counters->lost_id = counters->fds[counters->n_fds - 1].identity;
 	if (!counters->session || !resume_session(counters)) {
 		close_sources(counters);
 		open_sources(counters);

@@ -40,6 +40,7 @@ struct pc_self_counters {
 	const char *partial_reason; /* why all values are missing something, or NULL */
 	enum pc_gap outage;
 	uint64_t next_try_ns;
+	uint64_t lost_id; /* of a hardware event that the daemon should be told of, or 0 */
 
 	size_t n_groups;
 	struct pc_exported_group groups[PC_EVENTS_MAX];

@@ -15,8 +15,8 @@ static struct pc_exported_fd decode_descriptor(const Pcd__Descriptor *wire)
 	};
 }
 
-int pc_request_fd_export(const char *events, bool stays_enabled, struct pc_arena *arena,
-                         struct pc_fd_export *ret, struct pc_fds *fds)
+int pc_request_fd_export(const char *events, bool stays_enabled, uint64_t replaces,
+                         struct pc_arena *arena, struct pc_fd_export *ret, struct pc_fds *fds)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
@@ -26,6 +26,7 @@ int pc_request_fd_export(const char *events, bool stays_enabled, struct pc_arena
 	lend.events = pc_wire_text(events);
 	lend.tid = gettid();
 	lend.adds_terms = true;
+	lend.replaces = replaces;
 	lend.use =
 		stays_enabled ? PCD__LEND_REQUEST__USE__STEADY : PCD__LEND_REQUEST__USE__SWITCHED;
 	request.kind_case = PCD__REQUEST__KIND_LEND;

@@ -18,8 +18,9 @@ struct pc_fd_export {
 		PC_LIST(struct pc_exported_fd) descriptors; /* one for each of the fds */
 };
 
-int pc_request_fd_export(const char *events, bool stays_enabled, struct pc_arena *arena,
-                         struct pc_fd_export *ret, struct pc_fds *fds);
+/* For replaces, see LendRequest in pcd.proto. */
+int pc_request_fd_export(const char *events, bool stays_enabled, uint64_t replaces,
+                         struct pc_arena *arena, struct pc_fd_export *ret, struct pc_fds *fds);
 
 /* Says that descriptors that otherwise stay enabled are about to be disabled, or are back. */
 int pc_request_pause(bool is_paused);

@@ -63,3 +63,22 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		region_holds $file a '.counts[9].status == "exact"'
 	done
 }
+
+@test "counters that the program has closed make room for their successors" {
+	LAB_SHIFT=1 guest <<-'EOF'
+		start_pcd
+		export PC_EVENTS=r8,r8,r8,r8
+		for access in 0 1; do
+			echo $access >/proc/sys/kernel/perf_user_access
+			PC_OUTPUT=access$access as_user marked begin outer repeat 3 begin a loop 5000000 end a close-all done end outer
+		done
+		as_user marked start-set thread close-all stop-set start-set thread loop 5000000 stop-set >sets
+	EOF
+	for file in access0 access1; do
+		region_holds $file outer/a '.counts | all(.status == "exact" and (.value / 30000000 - 1 | fabs) < 0.001)'
+	done
+	region_holds access0 outer '.counts | all(.status == "partial" and .value > 30000000)'
+	# The pages outlast the descriptors.
+	region_holds access1 outer '.counts | all(.status == "exact")'
+	holds <(tail -n 1 sets) '.counts | all(.status == "exact" and (.value / 10000000 - 1 | fabs) < 0.001)'
+}
