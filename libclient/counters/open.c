@@ -8,6 +8,7 @@
 #include "libclient/requests/fd_export.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
+#include "libclient/support/raw_syscall.h"
 #include "libclient/support/reentry.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -158,6 +159,21 @@ static void map_groups(struct pc_self_counters *counters, uint64_t on_core)
 	pc_self_counters_enable(counters, true);
 }
 
+/* The least of several, since the first are cold, and any may be interrupted. */
+static uint64_t time_shortest_syscall(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < 8; i++) {
+		uint64_t before = pc_time_stamp();
+
+		pc_raw_syscall(SYS_getpid, 0, 0, 0);
+		uint64_t time = pc_time_stamp() - before;
+		least = time < least ? time : least;
+	}
+	return least;
+}
+
 static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export *export,
                     struct pc_fds *fds)
 {
@@ -188,7 +204,8 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 		counters->fds[counters->n_fds++] = pc_own_fd_adopt(pc_move_fd(&fds->fd[i]));
 	}
 	counters->has_hardware = on_core != 0;
-	pc_self_counters_time_read(counters);
+	counters->time_of_syscall = time_shortest_syscall();
+	counters->unchecked = UINT64_MAX;
 	map_groups(counters, counters->has_sums ? 0 : on_core);
 	return counters->n_fds ? check_room(counters->fds[counters->n_fds - 1].number) : 0;
 }

@@ -15,15 +15,15 @@ static void begin_outage(struct pc_self_counters *counters, enum pc_gap why)
 
 /*
  * A read() of a number that has become the program's would take its data, or block. But to check
- * the number costs half as much as the read. So there is no check while the descriptors are used
- * again sooner than one read takes, which is too soon for this thread to have closed one and reused
- * it.
+ * the number costs up to half as much as the read. So there is no check if the descriptors were
+ * used so recently that this thread cannot have made a system call since, as when one region
+ * follows another.
  */
 PC_HOT bool may_use(struct pc_self_counters *counters, const struct pc_exported_group *group)
 {
 	uint64_t bit = UINT64_C(1) << (group - counters->groups);
 
-	if (pc_time_stamp() - counters->last_used >= counters->time_of_read)
+	if (pc_time_stamp() - counters->last_used >= counters->time_of_syscall)
 		counters->unchecked = UINT64_MAX;
 	if (!counters->outage && (counters->unchecked & bit) &&
 	    !pc_own_fd_is_intact(counters->fds[group->first]))
@@ -78,20 +78,6 @@ static void read_group(struct pc_self_counters *counters, const struct pc_export
 			(struct pc_counter_reading){ data.values[i], data.enabled_ns,
 			                             data.enabled_ns - data.running_ns };
 	// NOLINTEND(clang-analyzer-core.*)
-}
-
-/* The least of a few, in case the thread is interrupted. */
-void pc_self_counters_time_read(struct pc_self_counters *counters)
-{
-	uint64_t least = counters->time_of_read = UINT64_MAX;
-
-	for (int i = 0; counters->n_groups && i < 3; i++) {
-		uint64_t before = pc_time_stamp();
-
-		read_group(counters, counters->groups);
-		least = MIN(least, counters->last_used - before);
-	}
-	counters->time_of_read = least;
 }
 
 /* The parts were read last first, so what they show as lost is never too much. */

@@ -49,7 +49,7 @@ struct pc_self_counters {
 	uint8_t event_of_fd[PC_EVENTS_MAX];
 
 	/* See may_use() in read.c. The times are differences of pc_time_stamp(). */
-	uint64_t last_used, time_of_read;
+	uint64_t last_used, time_of_syscall;
 	uint64_t unchecked; /* a bit for each group */
 
 	/* For presets that are sums, and for hybrid CPUs, an event has several descriptors. */
@@ -107,6 +107,3 @@ static inline bool pc_self_counters_is_lone_group(const struct pc_self_counters 
 }
 
 void pc_self_counters_read_lone_group(struct pc_self_counters *counters);
-
-/* Sets time_of_read, for counters whose descriptors have just come. */
-void pc_self_counters_time_read(struct pc_self_counters *counters);
