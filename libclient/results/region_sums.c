@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "libclient/counters/counter_reading.h"
 #include "libclient/results/count.h"
 #include "libclient/results/metric.h"
 
@@ -222,6 +223,8 @@ static const char *find_loss(const struct pc_region_sums *sums, const struct pc_
 		return "the program overwrote some of its regions";
 	if (has_name(&sums->dropped, "too_many") && node->n_shares < sums->n_trees[path->is_phase])
 		return "a thread had no room for more regions, and may have dropped this one";
+	if (node->region.calls.abandoned)
+		return pc_gap_reason(PC_GAP_ABANDONED);
 	if (!path->is_phase && has_name(&sums->skipped, path->name))
 		return "some calls interrupted another call of the library, and were not measured";
 	return NULL;
