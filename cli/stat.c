@@ -131,8 +131,9 @@ static void empty_output_file(const struct stat_job *job)
 static int start_in_child(const void *data, uint64_t *ret_id)
 {
 	const struct options *options = data;
-	struct pc_start start = { options->session, options->metrics,
-		                  options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
+	struct pc_start start = { .options = options->session,
+		                  .metrics = options->metrics,
+		                  .role = options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
 
 	start.options.flags |=

@@ -146,6 +146,7 @@ static int open_table(struct pc_shm_writer *writer)
 		.options.flags = PC_SESSION_KEEP,
 		.metrics = papi_events ? NULL : secure_getenv("PC_METRICS"),
 		.role = PC_ROLE_REGIONS,
+		.must_be_heard = !writer->state,
 	};
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };

@@ -27,30 +27,37 @@ static void forget_ping(void)
 	pinged_ns = 0;
 }
 
+int pc_post(const Pcd__Request *request)
+{
+	struct sockaddr_un address;
+	size_t size = 0;
+	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&request->base, &size);
+	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int length = pc_socket_address(pc_socket_path(), &address);
+
+	if (!frame || fd < 0 || length < 0)
+		return -EAGAIN;
+	if (connect(fd, (struct sockaddr *)&address, (socklen_t)length) < 0)
+		return pc_errno();
+	pc_send(fd, frame, size, NULL);
+	return pc_move_fd(&fd);
+}
+
 /* While the listener's backlog is full, the ping stays under way, and is sent on a later look. */
 static void send_ping(void)
 {
 	Pcd__Ping ping = PCD__PING__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
-	struct sockaddr_un address;
-	size_t size = 0;
 
 	request.kind_case = PCD__REQUEST__KIND_PING;
 	request.ping = &ping;
-	PC_AUTO(free) uint8_t *frame = pc_frame_pack(&request.base, &size);
-	PC_AUTO(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	int length = pc_socket_address(pc_socket_path(), &address);
-
 	pc_own_fd_close(&connection);
-	if (!frame || fd < 0 || length < 0)
-		return;
-	if (connect(fd, (struct sockaddr *)&address, (socklen_t)length) < 0) {
-		if (errno != EAGAIN)
-			forget_ping();
-		return;
-	}
-	pc_send(fd, frame, size, NULL);
-	connection = pc_own_fd_adopt_inheritable(pc_move_fd(&fd));
+
+	int fd = pc_post(&request);
+	if (fd >= 0)
+		connection = pc_own_fd_adopt_inheritable(fd);
+	else if (fd != -EAGAIN)
+		forget_ping();
 }
 
 void pc_liveness_ping(void)

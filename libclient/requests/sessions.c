@@ -1,5 +1,6 @@
 #include "libclient/requests/sessions.h"
 
+#include "libclient/requests/liveness.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/wire.h"
 
@@ -77,6 +78,9 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 
 	request.kind_case = PCD__REQUEST__KIND_START;
 	request.start = &wire;
+	if (start->must_be_heard && pc_daemon_is_silent())
+		close_at_exit(&(int){ pc_post(&request) });
+
 	int r = pc_channel_call(channel, &request, PCD__REPLY__KIND_SESSION, &reply, fds);
 	if (r != 0)
 		return r;

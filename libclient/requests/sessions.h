@@ -37,6 +37,8 @@ struct pc_start {
 	struct pc_session_options options;
 	const char *metrics; /* or NULL */
 	enum pc_session_role role;
+	bool must_be_heard; /* even a silent daemon is sent it, and so later knows what it has
+	                       missed */
 };
 
 /* What a NULL list of events means: PC_EVENTS, or else "" for the daemon's default. */

@@ -29,6 +29,10 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	cp out again && sed -i 's/"session":1/"session":2/' again
 	pcctl report --json out again >merged
 	region_holds merged step/solve '.abandoned == 4000'
+
+	# A thread that has finished no call has no counts that could be partial.
+	stat_marked begin a begin b end b end a child begin a begin b end a
+	region_holds out a/b '.calls == 1 and .abandoned == 1 and .counts[0].status == "partial"'
 }
 
 # The two ways in which the library's numbers become the program's.
@@ -94,7 +98,7 @@ takeovers=("close-all take-numbers free" "take-numbers open")
 	run -1 grep refused pcd.log
 }
 
-# Each connection that the daemon has yet to accept is a wait, or the process's one ping.
+# Those that the daemon has yet to accept.
 waiting_connections() {
 	awk -v path="$PC_SOCKET" '$6 == "02" && $8 == path' /proc/net/unix | wc -l
 }
@@ -113,7 +117,8 @@ waiting_connections() {
 		eventually test -s hung
 		waits=$(waiting_connections)
 		kill -CONT "$daemon"
-		[ "$waits" = 2 ]
+		# The one wait, the ping, and the child's start.
+		[ "$waits" = 3 ]
 		alice pcctl list
 		sleep 0.2 # the library's pause between two tries
 		touch returned

@@ -32,7 +32,8 @@ impatient() {
 @test "a child that a hung daemon left unanswered makes the sums partial" {
 	start_pcd
 	spawn $ALICE pcctl stat -e page-faults --json -o out -- \
-		"$PLAIN/bin/marked" begin a end a ready ready await go child begin a end a 'done' ready gone await returned
+		"$PLAIN/bin/marked" begin a end a ready ready await go child begin a end a 'done' \
+		begin-phase p end-phase p child begin a end a 'done' ready gone await returned
 	eventually test -s ready
 	kill -STOP "$daemon"
 	touch go
@@ -40,7 +41,8 @@ impatient() {
 	kill -CONT "$daemon"
 	touch returned
 	wait "$pid"
-	holds out '.dropped == {lost_tables: 1}'
+	# The second child knows from its parent that the daemon is silent, and does not wait.
+	holds out '.dropped == {lost_tables: 2}'
 	region_holds out a '.calls == 1 and .counts[0].status == "partial" and .threads[0].counts[0].status == "exact"'
 	no_sessions
 }
