@@ -24,8 +24,10 @@ marked_script() {
 	EOF
 }
 
+# The call would come too late for the import.
 hide_library() {
 	unset LD_LIBRARY_PATH
+	export PC_WARN_ON_FAILURE=1
 	! python3 -c 'import ctypes; ctypes.CDLL("libpcclient.so.1")' 2>/dev/null ||
 		skip "libpcclient is installed on this machine"
 }
@@ -91,14 +93,10 @@ runs_on() {
 	region_holds out main '.phase and .calls == 1'
 }
 
-@test "without the library, the call and the variable both let the script run on" {
-	marked_script 'pcclient.warn_on_failure()'
-	hide_library
-	runs_on 90 "pcclient: regions are not counted: cannot load libpcclient"
-
+@test "with the variable, a script runs on even without the library" {
 	marked_script
 	hide_library
-	PC_WARN_ON_FAILURE=1 runs_on 90 "cannot load libpcclient"
+	runs_on 90 "pcclient: regions are not counted: cannot load libpcclient"
 }
 
 @test "the call may come late, in a function, after a module of marked functions was imported" {
@@ -115,14 +113,12 @@ runs_on() {
 		main()
 	EOF
 	runs_on 8 "no pcd at"
-	hide_library
-	runs_on 8 "cannot load libpcclient"
 }
 
-@test "for a script that asks for neither, a missing library still fails the import" {
+@test "without the variable, a missing library still fails the import" {
 	marked_script
 	hide_library
-	run -0 python -c $'try:\n import pcclient\nexcept OSError as error:\n print("caught", error)'
+	PC_WARN_ON_FAILURE='' run -0 python -c $'try:\n import pcclient\nexcept OSError as error:\n print("caught", error)'
 	contains "$output" "caught libpcclient.so.1"
 }
 

@@ -4,11 +4,9 @@ The choice is kept in the environment alone. So it also reaches the workers that
 spawns, which do not run the part of a script that is under "if __name__ == '__main__'".
 """
 import contextlib
-import inspect
 import os
 import sys
 import threading
-from types import CodeType
 
 from ._errors import Error
 
@@ -34,26 +32,6 @@ def _setting() -> str:
 
 def only_warns() -> bool:
     return _setting() in _YES
-
-
-def _names_the_call(code: CodeType) -> bool:
-    return warn_on_failure.__name__ in code.co_names or any(
-        _names_the_call(inner) for inner in code.co_consts if isinstance(inner, CodeType))
-
-
-def importer_will_choose() -> bool:
-    """Whether the code that is importing the package has warn_on_failure() in it.
-
-    A script can make that call only after the import, which fails if the library is missing. The
-    import cannot simply succeed for all, because other scripts catch its OSError to do without us.
-    """
-    frame = inspect.currentframe()
-    while frame:
-        is_ours = os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__)
-        if not is_ours and _names_the_call(frame.f_code):
-            return True
-        frame = frame.f_back
-    return False
 
 
 def with_advice(error: Error) -> Error:

@@ -5,7 +5,7 @@ from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void
 from typing import Any, Callable
 
 from ._errors import BY_ERRNO, Error, UsageError
-from ._failures import importer_will_choose, only_warns
+from ._failures import only_warns
 
 
 class CValue(ctypes.Structure):
@@ -32,7 +32,8 @@ def _load() -> Any:
         # Its calls keep the interpreter's lock. Waiting to get that back would count in the region.
         loaded = ctypes.PyDLL("libpcclient.so.1")
     except OSError as error:
-        if only_warns() or importer_will_choose():
+        # Other scripts catch this error, to do without the package.
+        if only_warns():
             return _Missing(error)
         raise
     loaded.pc_last_error.restype = c_char_p
