@@ -32,7 +32,8 @@ def await_truth(condition: Callable[[], bool]) -> None:
 
 
 def processes(server: int) -> list[int]:
-    return [server, *map(int, output("pgrep", "-P", str(server)).split())]
+    children = Path(f"/proc/{server}/task/{server}/children").read_text().split()
+    return [server, *(pid for child in children for pid in processes(int(child)))]
 
 
 def total(pids: list[int], file: str, key: str) -> int:

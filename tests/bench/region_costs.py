@@ -66,6 +66,11 @@ def pair() -> None:
         show("PAPI against them", f"{papi[0] / bare:.2f}")
     show("libpcclient against them", f"{ours / bare:.2f}", at_most(ours / bare, 1.15))
 
+    with daemon():
+        times = output("bench-regions", "time", "work", "bare-with-work", "ours-with-work")
+    work, bare, ours = map(float, times.split())
+    show(f"the same around {work / 1000:.1f} us of work", f"{(ours - work) / (bare - work):.2f}")
+
 
 def memory() -> None:
     """Growth of memory after the first 1,000 calls of a region"""

@@ -13,8 +13,10 @@
 #include <sys/syscall.h>
 
 #include "proto/base.h"
+#include "tests/workloads/known.h"
 
 enum {
+	WORK = 10000, /* iterations, which take some microseconds */
 	PAIRS = 2000,
 	ROUNDS = 101,
 	KINDS_MAX = 4,
@@ -95,6 +97,32 @@ static void bare_reads(uint64_t pairs)
 	}
 }
 
+/* With as much time between the two reads as makes the library check its descriptor. */
+static void ours_with_work(uint64_t pairs)
+{
+	while (pairs--) {
+		pc_region_begin("work");
+		known_loop(WORK);
+		pc_region_end("work");
+	}
+}
+
+static void bare_reads_with_work(uint64_t pairs)
+{
+	bare_reads(0);
+	while (pairs--) {
+		read_leader(bare_group);
+		known_loop(WORK);
+		read_leader(bare_group);
+	}
+}
+
+static void only_work(uint64_t pairs)
+{
+	while (pairs--)
+		known_loop(WORK);
+}
+
 static void additions(uint64_t count)
 {
 	if (!unmeasured)
@@ -111,7 +139,13 @@ static kind *kind_named(const char *name)
 		const char *name;
 		kind *run;
 	} kinds[] = {
-		{ "ours", ours }, { "papi", papi }, { "bare", bare_reads }, { "add", additions }
+		{ "ours", ours },
+		{ "papi", papi },
+		{ "bare", bare_reads },
+		{ "add", additions },
+		{ "ours-with-work", ours_with_work },
+		{ "bare-with-work", bare_reads_with_work },
+		{ "work", only_work },
 	};
 
 	for (size_t i = 0; i < PC_LENGTH(kinds); i++)

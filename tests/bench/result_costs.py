@@ -4,9 +4,10 @@ import os
 import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from harness import EVENTS, at_most, daemon, show
+from harness import EVENTS, at_most, daemon, show, total
 
 RANKS = 10000
 
@@ -52,3 +53,18 @@ def exit_report() -> None:
                           PC_OUTPUT=f"{folder}/report.json")
         growth = peak - int(Path(folder, "before").read_text()) * 1024 / 1e6
         show("growth of the peak memory at exit", f"{growth:.0f} MB", at_most(growth, 40))
+
+
+def children() -> None:
+    """pcctl stat of a command that forks many children in turn, each with one call of a region"""
+    for count in 10000, 100000:
+        with tempfile.TemporaryDirectory() as folder, daemon() as server:
+            start = time.monotonic()
+            _, peak = measure("pcctl", "stat", "-e", "page-faults", "--json", "-o", f"{folder}/out",
+                              "marked", "repeat", str(count), "child", "begin", "a", "end", "a")
+            seconds = time.monotonic() - start
+            region = json.loads(Path(folder, "out").read_text())["regions"][0]
+            assert (region["calls"], region["counts"][0]["status"]) == (count, "exact")
+            show(f"{count} children: time for each", f"{seconds / count * 1000:.2f} ms")
+            show("  peak memory of pcctl", f"{peak:.1f} MB")
+            show("  of the server", f"{total([server], 'status', 'VmHWM') * 1024 / 1e6:.1f} MB")

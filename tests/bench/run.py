@@ -19,6 +19,7 @@ BENCHMARKS = {
     "memory": region_costs.memory,
     "merge": result_costs.merge,
     "exit-report": result_costs.exit_report,
+    "children": result_costs.children,
     "papi": region_costs.papi,
     "sampling": profile_costs.slowdown,
     "sampling-reader": profile_costs.reader,
