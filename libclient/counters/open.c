@@ -201,9 +201,12 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 		events_seen |= UINT64_C(1) << exported->event;
 		on_core |= (uint64_t)exported->is_on_core << i;
 
-		counters->fds[counters->n_fds++] = pc_own_fd_adopt(pc_move_fd(&fds->fd[i]));
+		counters->fds[counters->n_fds++] = pc_own_fd_adopt(pc_move_fd(&fds->fd[i]), false);
 	}
 	counters->has_hardware = on_core != 0;
+	if (counters->has_hardware)
+		ioctl(counters->fds[fds->count - 1].number, PERF_EVENT_IOC_ID,
+		      &counters->last_event_id);
 	counters->time_of_syscall = time_shortest_syscall();
 	counters->unchecked = UINT64_MAX;
 	map_groups(counters, counters->has_sums ? 0 : on_core);
@@ -221,10 +224,9 @@ static int import_fds(struct pc_self_counters *counters)
 	if (counters->request.scope != PC_SCOPE_THREAD || n_imported >= IMPORTED_FDS_MAX)
 		return 1;
 	int r = pc_request_fd_export(counters->request.events, counters->request.stays_enabled,
-	                             counters->lost_id, &arena, &export, &fds);
+	                             counters->last_event_id, &arena, &export, &fds);
 	if (r != 0)
 		return r;
-	counters->lost_id = 0;
 	n_imported += fds.count;
 	return export.is_declined ? 1 : take_fds(counters, &export, &fds);
 }
@@ -325,8 +327,6 @@ bool pc_self_counters_resume(struct pc_self_counters *counters)
 		return false;
 
 	PC_INSIDE;
-	if (counters->has_hardware)
-		counters->lost_id = counters->fds[counters->n_fds - 1].identity;
 	if (!counters->session || !resume_session(counters)) {
 		close_sources(counters);
 		open_sources(counters);

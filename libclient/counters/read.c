@@ -15,7 +15,7 @@ static void begin_outage(struct pc_self_counters *counters, enum pc_gap why)
 
 /*
  * A read() of a number that has become the program's would take its data, or block. But to check
- * the number costs up to half as much as the read. So there is no check if the descriptors were
+ * the number costs up to a third as much as the read. So there is no check if the descriptors were
  * used so recently that this thread cannot have made a system call since, as when one region
  * follows another.
  */

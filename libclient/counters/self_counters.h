@@ -40,7 +40,8 @@ struct pc_self_counters {
 	const char *partial_reason; /* why all values are missing something, or NULL */
 	enum pc_gap outage;
 	uint64_t next_try_ns;
-	uint64_t lost_id; /* of a hardware event that the daemon should be told of, or 0 */
+	uint64_t last_event_id; /* if it has had hardware events: tells the daemon which to replace
+	                         */
 
 	size_t n_groups;
 	struct pc_exported_group groups[PC_EVENTS_MAX];

@@ -153,7 +153,7 @@ int pc_channel_connect(struct pc_channel *channel)
 	if (r < 0)
 		return r;
 
-	channel->socket = pc_own_fd_adopt(pc_move_fd(&fd));
+	channel->socket = pc_own_fd_adopt(pc_move_fd(&fd), false);
 	channel->connected_by = getpid();
 	return 0;
 }

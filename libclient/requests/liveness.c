@@ -55,7 +55,7 @@ static void send_ping(void)
 
 	int fd = pc_post(&request);
 	if (fd >= 0)
-		connection = pc_own_fd_adopt_inheritable(fd);
+		connection = pc_own_fd_adopt(fd, true);
 	else if (fd != -EAGAIN)
 		forget_ping();
 }
@@ -88,7 +88,7 @@ bool pc_daemon_is_silent(void)
 	if (pinged_ns && !pc_own_fd_is_intact(connection))
 		send_ping();
 	/* The answer is never read, since a parent and its children may all be looking for it. */
-	if (connection.identity && poll(&(struct pollfd){ connection.number, POLLIN, 0 }, 1, 0) > 0)
+	if (connection.serial && poll(&(struct pollfd){ connection.number, POLLIN, 0 }, 1, 0) > 0)
 		forget_ping();
 	bool is_silent =
 		pinged_ns &&

@@ -1,35 +1,26 @@
 #include "libclient/support/own_fd.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "libclient/support/raw_syscall.h"
 #include "libclient/support/reentry.h"
 
-#define SOCKET_BIT (UINT64_C(1) << 63)
+enum {
+	/* For F_SETSIG. libc keeps this signal for itself, and without O_ASYNC it is never sent. */
+	TAG = 33,
+	INHERITABLE = 1, /* a bit of the serial */
+};
 
-/* The identity of each number that a forked child should close. Higher ones last until its exec. */
-static _Atomic uint64_t closed_at_fork[1 << 16];
-static _Atomic int lowest = PC_LENGTH(closed_at_fork), highest;
+/* By number. Higher ones go by their tag alone, and a forked child keeps them until its exec. */
+static _Atomic uint32_t serials[1 << 16];
+static _Atomic int lowest = PC_LENGTH(serials), highest;
 
-/* Each gives 0 for a descriptor of another kind. */
-
-static uint64_t identify_socket(int fd)
+static bool is_listed(struct pc_own_fd fd)
 {
-	struct stat file;
-
-	return fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode) ? SOCKET_BIT | file.st_ino : 0;
-}
-
-static uint64_t identify_event(int fd)
-{
-	uint64_t id = 0;
-
-	return pc_raw_syscall(SYS_ioctl, fd, (long)PERF_EVENT_IOC_ID, (long)&id) == 0 ? id : 0;
+	return (size_t)fd.number < PC_LENGTH(serials);
 }
 
 /* Not to a round number, which a program would choose for dup2(). */
@@ -45,42 +36,41 @@ static int move_up(int fd)
 	return moved;
 }
 
-struct pc_own_fd pc_own_fd_adopt_inheritable(int fd)
+struct pc_own_fd pc_own_fd_adopt(int fd, bool is_inheritable)
 {
-	fd = move_up(fd);
+	static _Atomic uint32_t count;
+	struct pc_own_fd own = { move_up(fd),
+		                 ++count << 2 | 2 | (is_inheritable ? INHERITABLE : 0) };
 
-	uint64_t identity = identify_socket(fd);
-	return (struct pc_own_fd){ fd, identity ? identity : identify_event(fd) };
-}
-
-struct pc_own_fd pc_own_fd_adopt(int fd)
-{
-	struct pc_own_fd own = pc_own_fd_adopt_inheritable(fd);
-
-	if ((size_t)own.number >= PC_LENGTH(closed_at_fork))
-		return own;
-	for (int known = lowest; own.number < known;)
-		atomic_compare_exchange_weak(&lowest, &known, own.number);
-	for (int known = highest; own.number > known;)
-		atomic_compare_exchange_weak(&highest, &known, own.number);
-	closed_at_fork[own.number] = own.identity;
+	if (is_listed(own)) {
+		for (int known = lowest;
+		     own.number < known &&
+		     !atomic_compare_exchange_weak(&lowest, &known, own.number);)
+			continue;
+		for (int known = highest;
+		     own.number > known &&
+		     !atomic_compare_exchange_weak(&highest, &known, own.number);)
+			continue;
+		serials[own.number] = own.serial;
+	}
+	/* Last, so that the number's earlier owner never finds both the tag and its own serial. */
+	fcntl(own.number, F_SETSIG, TAG);
 	return own;
 }
 
 bool pc_own_fd_is_intact(struct pc_own_fd fd)
 {
-	return fd.identity && fd.identity == (fd.identity & SOCKET_BIT ? identify_socket
-	                                                               : identify_event)(fd.number);
+	return fd.serial && pc_raw_syscall(SYS_fcntl, fd.number, F_GETSIG, 0) == TAG &&
+	       (!is_listed(fd) || serials[fd.number] == fd.serial);
 }
 
 void pc_own_fd_close(struct pc_own_fd *fd)
 {
-	/* Another thread of ours may have been given the number since the program closed it. */
-	if (fd->identity && (size_t)fd->number < PC_LENGTH(closed_at_fork))
-		atomic_compare_exchange_strong(&closed_at_fork[fd->number],
-		                               &(uint64_t){ fd->identity }, 0);
-	if (pc_own_fd_is_intact(*fd))
+	if (pc_own_fd_is_intact(*fd)) {
+		if (is_listed(*fd))
+			serials[fd->number] = 0;
 		close(fd->number);
+	}
 	*fd = (struct pc_own_fd){ 0 };
 }
 
@@ -91,7 +81,8 @@ static void close_in_child(void)
 
 	PC_INSIDE;
 	for (int number = lowest; number <= highest; number++)
-		pc_own_fd_close(&(struct pc_own_fd){ number, closed_at_fork[number] });
+		if (!(serials[number] & INHERITABLE))
+			pc_own_fd_close(&(struct pc_own_fd){ number, serials[number] });
 }
 
 /* Not on first use, which may be inside a malloc() that libc calls with its own locks held. */

@@ -1,9 +1,9 @@
 /*
  * A descriptor that the library keeps between calls: a socket, or a perf event.
  *
- * The program may close it, and then get the same number for a file of its own. So each is kept
- * with the identity of what it was opened on, and nothing is done with a number that names
- * something else.
+ * The program may close it, and then get the same number for a file of its own. So the library tags
+ * its open files, and does nothing with a number whose file lacks the tag. Since another of its own
+ * files may get that number too, it also remembers which one was the last to.
  */
 #pragma once
 
@@ -12,19 +12,17 @@
 /* All zero for none. */
 struct pc_own_fd {
 	int number;
-	uint64_t identity; /* of a perf event, its id */
+	uint32_t serial;
 };
 
 /*
  * Takes a descriptor, and moves it far from the low numbers. Those are the program's, which may
- * expect to get them, or may have closed its stdout and still write to it.
+ * expect to get them, or may have closed its stdout and still write to it. A forked child finds it
+ * closed, unless it is inheritable.
  */
-struct pc_own_fd pc_own_fd_adopt(int fd);
+struct pc_own_fd pc_own_fd_adopt(int fd, bool is_inheritable);
 
-/* The same for one that a forked child keeps. It closes the others. */
-struct pc_own_fd pc_own_fd_adopt_inheritable(int fd);
-
-/* Whether its number still names it. This takes one system call. */
+/* Whether its number still names it. This takes one system call, of the cheapest kind. */
 bool pc_own_fd_is_intact(struct pc_own_fd fd);
 
 /* Leaves none. */

@@ -70,12 +70,13 @@ takeovers=("close-all take-numbers free" "take-numbers open")
 	region_holds out t '.counts[0].status == "exact"'
 }
 
-@test "a thread does not take another thread's new descriptors for its own" {
+@test "the library does not take its own new descriptors for those that it has lost" {
 	start_pcd
-	marked=$PLAIN/bin/marked stat_marked begin a end a close-all task 1 begin b task 0 close-all \
-		threads 1 begin other faults 5000 end other 'done' begin a faults 100 end a
+	# The set gets the numbers that the regions had, and is then stopped.
+	marked=$PLAIN/bin/marked stat_marked begin a end a close-all start-set thread faults 5000 stop-set \
+		begin a faults 100 end a
 	region_faults out a 100
-	region_faults out other 5000
+	region_holds out a '.counts[0].status == "exact"'
 }
 
 @test "sets and sessions leave the program's descriptors alone too" {
@@ -169,7 +170,7 @@ waiting_connections() {
 	start_pcd
 	spawn_waiting $ALICE
 	id=$(alice pcctl start -e cs -p "$pid" --name kept)
-	for verb in list info "read kept" "stop kept" "start -e cs"; do
+	for verb in list info "read kept" "stop kept" "start -e cs -p $pid"; do
 		refuses 1 "cannot write the results: Bad file descriptor" alice sh -c "pcctl $verb >&-"
 	done
 	holds <(alice pcctl list --json) "[.sessions[].session] == [$id]"

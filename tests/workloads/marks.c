@@ -1,7 +1,6 @@
 /* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
 #include <err.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
@@ -144,8 +143,8 @@ static char **forbid_calls(char **rest)
 	seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(exit_group), 0);
 	if (strcmp(*rest, "but-read") == 0) {
 		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(read), 0);
-		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
-		                 SCMP_A1(SCMP_CMP_EQ, PERF_EVENT_IOC_ID, 0));
+		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
+		                 SCMP_A1(SCMP_CMP_EQ, F_GETSIG, 0));
 	}
 	if (seccomp_load(filter) < 0)
 		abort();
