@@ -303,7 +303,7 @@ enum followed_tasks counters_followed_tasks(const struct counters *counters)
 
 	for (size_t i = 0; !counters->closed && counters->n_events && i < counters->n_contexts;
 	     i++) {
-		const struct perf_context *context = &counters->contexts[i];
+		struct perf_context *context = &counters->contexts[i];
 		/* Before Linux 6.2, a hardware event cannot share a ring with a software event. */
 		const struct group *group =
 			context->clock ? context->clock : context->counter_refs->group;

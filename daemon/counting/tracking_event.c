@@ -16,8 +16,9 @@ size_t tracking_event_size(void)
 struct tracking_event tracking_event_adopt(int fd, bool is_essential)
 {
 	/* A ring mapped read-only overwrites its oldest records. */
-	return (struct tracking_event){ fd, memlock_map(fd, tracking_event_size(), PROT_READ,
-		                                        is_essential) };
+	return (struct tracking_event){
+		.fd = fd, .ring = memlock_map(fd, tracking_event_size(), PROT_READ, is_essential)
+	};
 }
 
 void tracking_event_close(struct tracking_event *tracking)
@@ -39,13 +40,15 @@ bool tracking_event_has_hung_up(const struct tracking_event *tracking)
  * An event hangs up once its last copy has gone. But one without a ring always seems to have, and
  * an inherited event cannot be mapped. So it borrows this ring, into which it writes nothing.
  */
-int tracking_event_has_inheritors(const struct tracking_event *tracking, int inherited)
+int tracking_event_has_inheritors(struct tracking_event *tracking, int inherited)
 {
 	struct pollfd hang_up = { .fd = inherited };
 
-	if (!tracking->ring || ioctl(inherited, PERF_EVENT_IOC_SET_OUTPUT, tracking->fd) < 0)
-		return -1;
-	return poll(&hang_up, 1, 0) == 0;
+	/* Only once, since the kernel would wait for a grace period at each further time. */
+	if (tracking->ring && !tracking->is_ring_lent)
+		tracking->is_ring_lent =
+			ioctl(inherited, PERF_EVENT_IOC_SET_OUTPUT, tracking->fd) == 0;
+	return tracking->is_ring_lent ? poll(&hang_up, 1, 0) == 0 : -1;
 }
 
 static const struct perf_event_header *record_at(const struct perf_event_mmap_page *page,

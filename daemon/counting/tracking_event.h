@@ -13,6 +13,7 @@
 struct tracking_event {
 	int fd;
 	void *ring; /* NULL if there was no locked memory for it */
+	bool is_ring_lent;
 };
 
 /* The locked memory that one takes. */
@@ -31,7 +32,8 @@ bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking);
 bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position);
 
 /*
- * Takes an inherited event of the same task, which has exited. Returns 1 if a task that inherited
- * that event is still alive, 0 if none is, or -1 if it cannot tell.
+ * Takes an inherited event of the same task, always the same one. The task must have exited.
+ * Returns 1 if a task that inherited that event is still alive, 0 if none is, or -1 if it cannot
+ * tell.
  */
-int tracking_event_has_inheritors(const struct tracking_event *tracking, int inherited);
+int tracking_event_has_inheritors(struct tracking_event *tracking, int inherited);
