@@ -41,8 +41,8 @@ size_t evict_for_shortage(struct account *account)
 		return 0;
 
 	qsort(ended, n_ended, sizeof(*ended), in_order_of_eviction);
-	for (relief = 0; relief < shortage.amount; n_dropped++) {
-		struct session *session = ended[n_dropped];
+	for (relief = 0; n_dropped < n_ended && relief < shortage.amount; n_dropped++) {
+		struct session *session = session_ref(ended[n_dropped]);
 
 		relief += charge_relief(&session->charge, shortage);
 		log_within(account_log_limit(account), LOG_NOTICE,
@@ -55,5 +55,9 @@ size_t evict_for_shortage(struct account *account)
 		session_drop(session);
 	}
 	account_count_evicted(account, n_dropped);
+
+	/* Only now, since freeing one may yield, and the others could go meanwhile. */
+	for (size_t i = 0; i < n_dropped; i++)
+		session_unref(ended[i]);
 	return n_dropped;
 }

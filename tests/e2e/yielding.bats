@@ -286,3 +286,33 @@ restart_pcd() {
 	stop_pcd
 	asked="lend { tid: PID events: 'page-faults' }" answer=loan at_each_yield 2
 }
+
+@test "ended sessions may be stopped while a start is dropping them to make room" {
+	start_pcd '[limits]' 'memory = 100K'
+	spawn $ALICE work threads 5 ready big pause
+	big=$pid
+	eventually sh -c '[ "$(wc -l <big)" = 5 ]'
+	prepare() {
+		for _ in {1..6}; do
+			rm -f ready go
+			spawn $ALICE work threads 1 ready ready await go
+			eventually test -s ready
+			alice "$PLAIN/bin/pcctl" start -e cs -p "$pid" >/dev/null
+			go_and_wait
+		done
+		evicted=$(grep -c "to make room" pcd.log) || true
+	}
+	request() { become $ALICE pcctl start -e cs -p "$big"; }
+	meanwhile() {
+		[ "$(grep -c "to make room" pcd.log)" = "$evicted" ] || was_evicting=true
+		alice pcctl stop --all >/dev/null
+	}
+	check() {
+		[ "$status" = 0 ] || fail "$(cat reply)"
+		alice pcctl stop --all >/dev/null
+		# The later yields are those of any start.
+		[ -z "${was_evicting:-}" ] || point=999
+	}
+	at_each_yield 1
+	[ -n "$was_evicting" ]
+}
