@@ -84,6 +84,9 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 	struct session *session = session_by_token(&call->peer->client, request->token);
 
 	int r = check_role(call, request->role);
+	if (r == 0 && session && session->role != (enum session_role)request->role)
+		r = pc_fail(-EINVAL,
+		            "this token has started a session of another role; choose a new one");
 	if (r == 0 && !session)
 		r = start_session(call, request, &session);
 	if (r != 0)
@@ -95,6 +98,7 @@ int handle_start(struct call *call, const Pcd__StartRequest *request)
 		return r;
 	call->reply.kind_case = PCD__REPLY__KIND_SESSION;
 	call->reply.session = describe_session(call, session);
+	call->reply.session->tree = request->tree;
 	call->reply.session->n_counts = session->evlist->count;
 	call->reply.session->counts = describe_evlist(call, session->evlist);
 	return 0;

@@ -3,6 +3,7 @@
 #include "libclient/requests/liveness.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/wire.h"
+#include "proto/error.h"
 
 const char *pc_default_events(void)
 {
@@ -85,6 +86,11 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 	if (r != 0)
 		return r;
 
+	if (wire.tree && !reply->session->tree) {
+		pc_request_stop(channel, reply->session->id);
+		return pc_fail(-EOPNOTSUPP,
+		               "this pcd cannot count a tree of processes; upgrade it");
+	}
 	*ret = decode_session(arena, reply->session);
 	if (arena->has_failed)
 		pc_request_stop(channel, ret->id);

@@ -178,3 +178,19 @@ adds_up() {
 	go_and_wait
 	holds out '.dropped == null and (.regions[0] | .calls == 100 and .counts[0].status == "exact")'
 }
+
+@test "a token cannot be used again for another role" {
+	start_pcd
+	python3 - "$BATS_TEST_DIRNAME/../../proto" >replies <<-'END'
+		import os, socket, struct, subprocess, sys
+		client = socket.socket(socket.AF_UNIX)
+		client.connect(os.environ["PC_SOCKET"])
+		for role in "REGIONS", "PLAIN":
+		    request = subprocess.check_output(
+		        ["protoc-c", "--encode=pcd.Request", "-I", sys.argv[1], "pcd.proto"],
+		        input=f"start {{ target {{ pids: {os.getpid()} }} token: 7 role: {role} }}".encode())
+		    client.sendall(b"PC" + struct.pack(">HI", 1, len(request)) + request)
+		    print(b"another role" in client.recv(65536))
+	END
+	[ "$(xargs <replies)" = "False True" ]
+}
