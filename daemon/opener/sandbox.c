@@ -39,7 +39,8 @@ int opener_sandbox_enter(int socket)
 		{ .calls = "rt_sigreturn restart_syscall" },
 
 		/* malloc(), which seeds its checks with random bytes or else with the time. */
-		{ .calls = "brk munmap mremap madvise getrandom clock_gettime" },
+		{ .calls = "brk munmap mremap getrandom clock_gettime" },
+		{ .calls = "madvise", ARGUMENT_IS(2, MADV_DONTNEED) },
 		{ .calls = "mmap mprotect", ARGUMENT_BITS_ARE(2, PROT_EXEC, 0) },
 		/* One-time set-up in libc ends with this, and aborts if it fails. */
 		{ .calls = "futex", ARGUMENT_IS(1, FUTEX_WAKE_PRIVATE) },
