@@ -27,7 +27,7 @@ static bool may_count_events(const struct client *client, const struct open_list
 		                          .client = *client,
 		                          .cpu = -1,
 		                          .n_events = (uint32_t)open_list->n_events };
-	struct opener_reply reply = { 0 };
+	struct opener_reply reply = { .refusal = REFUSED_EVENT }; /* unless it answers */
 	struct pc_fds none;
 
 	memcpy(request.events, open_list->events, open_list->n_events * sizeof(*request.events));
@@ -74,7 +74,8 @@ static void review(void *data)
 		is_allowed = may_count_events(&session->client, &session->evlist->open_list);
 
 	if (!is_allowed)
-		revoke_session(session, lost == GRANT_OWNS_JOB);
+		revoke_session(session,
+		               lost == GRANT_OWNS_JOB && *job_of_cgroup(target->cgroup_path).id);
 	else if (before != session->client.grants)
 		session_announce(session, SESSION_CHANGED);
 }
