@@ -117,6 +117,12 @@ static int add_unquoted(const struct ini_reader *reader, struct ini_text item,
 			               "'%s' is a group, and so is each of its words; put it in "
 			               "quotes, or commas between them",
 			               pc_quote(name.text).text);
+		/* While the directory is down, the rest of its name may be some local group's. */
+		if (i + length < words.count && !is_group(name.text))
+			return add_group(reader, name.text,
+			                 ", nor do the words after it; put a name with spaces in "
+			                 "quotes, and commas between names",
+			                 list);
 		r = add_group(reader, name.text,
 		              words.count > 1 ? "; a name with spaces needs quotes" : "", list);
 	}
