@@ -16,7 +16,9 @@
 #include "proto/text.h"
 
 enum {
-	COUNTERS_MAX = 1024,
+	COUNTER_BITS = 10,
+	COUNTERS_MAX = 1 << COUNTER_BITS,
+	THREAD_BITS = 31,
 	NAME_MAX_LENGTH = PC_EVENT_NAME_MAX - (sizeof(PC_APP_PREFIX) - 1),
 };
 
@@ -26,10 +28,8 @@ struct pc_counter {
 	atomic_bool is_taken;
 	atomic_bool was_published;
 
-	/* callback and data are good while has_source is set, and until readers drains. */
+	/* callback and data are good while has_source is set, and until it has no readers. */
 	atomic_bool has_source;
-	atomic_uint readers;
-	_Atomic pid_t readers_pid;
 	int64_t (*callback)(void *data);
 	void *data;
 	int64_t source_offset;
@@ -44,6 +44,12 @@ struct pc_increments {
 };
 
 static struct pc_counter counters[COUNTERS_MAX];
+
+/*
+ * Who is calling a source just now: a process, a thread and a counter in one word, or 0. Unlike a
+ * count of readers, an entry says whose it is, and so can be put right if its call never returns.
+ */
+static _Atomic uint64_t readers[1024];
 
 static PC_THREAD_LOCAL struct pc_increments *own_increments;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -97,6 +103,7 @@ static void on_thread_exit(void *increments)
 {
 	PC_INSIDE;
 
+	pc_app_forget_read();
 	own_increments = NULL;
 	pc_increments_release(increments);
 }
@@ -129,15 +136,66 @@ void pc_counter_add(struct pc_counter *counter, int64_t amount)
 		                          memory_order_relaxed);
 }
 
+/* The bits of a reader above those of its counter. */
+static uint64_t own_reader_id(void)
+{
+	static _Atomic uint32_t last;
+	static PC_THREAD_LOCAL uint32_t own;
+
+	if (!own)
+		own = ++last;
+	return ((uint64_t)pc_process_id() << THREAD_BITS | own % (1U << THREAD_BITS))
+	       << COUNTER_BITS;
+}
+
+/* A fork leaves the other threads' entries behind, and a jump or a cancellation this thread's own.
+ */
+static bool is_other_thread(uint64_t reader, uint64_t own_id)
+{
+	return reader >> (THREAD_BITS + COUNTER_BITS) == own_id >> (THREAD_BITS + COUNTER_BITS) &&
+	       reader >> COUNTER_BITS != own_id >> COUNTER_BITS;
+}
+
+void pc_app_forget_read(void)
+{
+	uint64_t own_id = own_reader_id();
+
+	for (size_t i = 0; i < PC_LENGTH(readers); i++) {
+		uint64_t reader = readers[i];
+
+		if (reader && !is_other_thread(reader, own_id))
+			atomic_compare_exchange_strong(&readers[i], &reader, 0);
+	}
+}
+
 static int64_t source_value(struct pc_counter *counter)
 {
-	counter->readers_pid = pc_process_id();
-	counter->readers++;
+	uint64_t own_id = own_reader_id(), own = own_id | (uint64_t)(counter - counters);
+	/* Each thread begins its search in a cache line of its own. */
+	size_t i = (own_id >> COUNTER_BITS) * 8 % PC_LENGTH(readers);
+
+	for (uint64_t found = readers[i]; is_other_thread(found, own_id) ||
+	                                  !atomic_compare_exchange_strong(&readers[i], &found, own);
+	     found = readers[i])
+		i = (i + 1) % PC_LENGTH(readers);
 	int64_t value = counter->has_source
 	                        ? counter->callback(counter->data) + counter->source_offset
 	                        : counter->value_without_source;
-	counter->readers--;
+	atomic_compare_exchange_strong(&readers[i], &own, 0);
 	return value;
+}
+
+static void await_readers(const struct pc_counter *counter)
+{
+	uint64_t own_id = own_reader_id(), index = (uint64_t)(counter - counters);
+
+	for (size_t i = 0; i < PC_LENGTH(readers); i++) {
+		for (uint64_t reader; is_other_thread(reader = readers[i], own_id) &&
+		                      reader % COUNTERS_MAX == index;) {
+			pc_prepare_to_block();
+			sched_yield();
+		}
+	}
 }
 
 int64_t pc_app_read(struct pc_counter *counter, const struct pc_increments *increments)
@@ -212,13 +270,9 @@ void pc_counter_withdraw(struct pc_counter *counter)
 	if (!counter)
 		return;
 
-	/* Readers that a fork left behind in the parent will never finish here. */
-	if (counter->readers && counter->readers_pid != pc_process_id())
-		counter->readers = 0;
 	if (counter->has_source && counter->is_measured)
 		counter->value_without_source = source_value(counter);
 	counter->has_source = false;
-	while (counter->readers)
-		sched_yield();
+	await_readers(counter);
 	counter->is_taken = false;
 }

@@ -21,3 +21,6 @@ void pc_increments_release(struct pc_increments *increments);
 int64_t pc_app_read(struct pc_counter *counter, const struct pc_increments *increments);
 
 bool pc_app_was_published(const struct pc_counter *counter);
+
+/* For a thread that may have been taken out of pc_app_read(), by a jump or by its cancellation. */
+void pc_app_forget_read(void);
