@@ -132,6 +132,7 @@ static int save(struct pc_profile *profile, bool finish)
 	profile->lost = data.lost + data.dropped;
 	profile->throttled = data.throttled;
 
+	pc_prepare_to_block();
 	r = profile->needs_own_name ? write_under_own_name(profile, &data)
 	                            : pc_write_whole(profile->path, profile->write, &data);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))

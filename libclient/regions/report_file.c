@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,9 +17,21 @@
 #include "libclient/support/whole_file.h"
 #include "proto/text.h"
 
-enum {
-	PATH_SIZE = 2 * PATH_MAX + 256,
-};
+/* Unlike pc_arena_format(), this keeps bytes that are not UTF-8. It is empty on failure. */
+static PC_PRINTF(2) char *format_path(struct pc_arena *arena, const char *format, ...)
+{
+	static char none[1];
+	PC_AUTO(free) char *path = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vasprintf(&path, format, arguments);
+	va_end(arguments);
+
+	char *copy = length < 0 ? NULL : pc_arena_copy(arena, path, (size_t)length + 1);
+	arena->has_failed |= !copy;
+	return copy ? copy : none;
+}
 
 static bool is_folder(const char *output)
 {
@@ -28,42 +41,43 @@ static bool is_folder(const char *output)
 	       (stat(output, &file) == 0 && S_ISDIR(file.st_mode));
 }
 
+/* Not on the stack, which may be a small one of whichever thread calls exit(). */
 struct report_name {
-	char stem[PATH_SIZE];
-	const char *extension;
+	const char *stem, *extension;
 	bool replaces; /* or else it is this process's alone */
 };
 
 /* A file that PC_OUTPUT names is replaced by the next run. Processes of one run each get their own.
  */
-static void choose_name(const struct pc_shm_writer *writer, const char *host,
-                        struct report_name *name)
+static struct report_name choose_name(const struct pc_shm_writer *writer, const char *host,
+                                      struct pc_arena *arena)
 {
 	const char *output = writer->output, *dot = strrchr(strrchr(output, '/'), '.');
+	const char *rank =
+		writer->table->rank >= 0 ? format_path(arena, "-rank%d", writer->table->rank) : "";
+	const char *process = format_path(arena, "-%s-%d", host, getpid());
 	struct stat file = { 0 };
-	bool is_special = stat(output, &file) == 0 && !S_ISREG(file.st_mode);
-	char rank[24] = "", process[96] = "", path[PATH_SIZE];
-
-	if (writer->table->rank >= 0)
-		snprintf(rank, sizeof(rank), "-rank%d", writer->table->rank);
-	snprintf(process, sizeof(process), "-%s-%d", host, getpid());
 
 	if (is_folder(output)) {
 		mkdir(output, 0777);
-		snprintf(name->stem, PATH_SIZE, "%s%spc-report%s%s", output,
-		         output[strlen(output) - 1] == '/' ? "" : "/", rank, process);
-		name->extension = ".json";
-		return;
+		return (struct report_name){
+			format_path(arena, "%s%spc-report%s%s", output,
+			            output[strlen(output) - 1] == '/' ? "" : "/", rank, process),
+			".json", false
+		};
 	}
+	if (stat(output, &file) == 0 && !S_ISREG(file.st_mode))
+		return (struct report_name){ output, "", true };
 
-	name->extension = dot ? dot : "";
-	int length = (int)(strlen(output) - strlen(name->extension));
-	snprintf(path, sizeof(path), "%.*s%s%s", length, output, rank, name->extension);
-	name->replaces = is_special || !(writer->is_in_forked_child ||
-	                                 (stat(path, &file) == 0 &&
-	                                  pc_timespec_ns(file.st_mtim) > writer->started_date_ns));
-	snprintf(name->stem, PATH_SIZE, "%.*s%s%s", length, output, is_special ? "" : rank,
-	         name->replaces ? "" : process);
+	const char *extension = dot ? dot : "";
+	const char *stem = format_path(arena, "%.*s%s", (int)(strlen(output) - strlen(extension)),
+	                               output, rank);
+	if (writer->is_in_forked_child ||
+	    (stat(format_path(arena, "%s%s", stem, extension), &file) == 0 &&
+	     pc_timespec_ns(file.st_mtim) > writer->started_date_ns))
+		return (struct report_name){ format_path(arena, "%s%s", stem, process), extension,
+			                     false };
+	return (struct report_name){ stem, extension, true };
 }
 
 static int write_json(FILE *file, const void *result)
@@ -113,16 +127,19 @@ static void warn_unwritten(const struct pc_shm_writer *writer, const char *what,
 static int write_own(const struct pc_shm_writer *writer, const struct pc_result *result,
                      bool is_kept)
 {
-	struct report_name name = { 0 };
-	char path[PATH_SIZE + NAME_MAX];
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	PC_AUTO(close)
+	int lock = is_folder(writer->output)
+	                   ? -1
+	                   : pc_lock_folder(dirname(format_path(&arena, "%s", writer->output)));
+	struct report_name name = choose_name(writer, result->host, &arena);
+	const char *path = format_path(&arena, "%s%s", name.stem, name.extension);
 
-	snprintf(path, sizeof(path), "%s", writer->output);
-	PC_AUTO(close) int lock = is_folder(writer->output) ? -1 : pc_lock_folder(dirname(path));
-
-	choose_name(writer, result->host, &name);
-	snprintf(path, sizeof(path), "%s%s", name.stem, name.extension);
-	int r = name.replaces ? pc_write_whole(path, write_json, result)
-	                      : pc_write_new(name.stem, name.extension, write_json, result, NULL);
+	int r = pc_arena_check(&arena);
+	if (r == 0)
+		r = name.replaces
+		            ? pc_write_whole(path, write_json, result)
+		            : pc_write_new(name.stem, name.extension, write_json, result, NULL);
 	if (r < 0)
 		warn_unwritten(writer, pc_quote(path).text, r, is_kept);
 	return r;
@@ -152,6 +169,8 @@ void pc_report_file_write(void)
 		return;
 	}
 
+	if (result)
+		pc_prepare_to_block();
 	bool has_failed = wants_own && write_own(writer, result, is_kept) < 0;
 	has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
 	if (found == 0 && !is_collected && !has_failed)

@@ -7,7 +7,7 @@
 
 #include "libclient/requests/liveness.h"
 #include "libclient/requests/wire.h"
-#include "libclient/support/host_process.h"
+#include "libclient/support/reentry.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -79,6 +79,8 @@ static int check_patience(const struct pc_channel *channel, uint64_t deadline_ns
 {
 	if (pc_now_ns() >= deadline_ns)
 		return fail_no_answer(patience_of(channel));
+	if (pc_is_in_slow_path())
+		pc_prepare_to_block();
 	if (heeds_silence(channel))
 		pc_liveness_ping();
 	return check_silence(channel);
@@ -113,8 +115,16 @@ static int await_input(const struct pc_channel *channel, uint64_t deadline_ns)
 	struct pollfd input = { .fd = channel->socket.number, .events = POLLIN };
 	int r = 0;
 
-	while (r == 0 && poll(&input, 1, next_wait_ms(deadline_ns)) <= 0)
-		r = check_patience(channel, deadline_ns);
+	for (int n_ready = 0; r == 0 && n_ready <= 0;) {
+		n_ready = poll(&input, 1, next_wait_ms(deadline_ns));
+		/* A wait gives another thread time to close the socket. The request is then
+		 * repeated. */
+		if (!pc_own_fd_is_intact(channel->socket))
+			r = pc_fail(-ECONNREFUSED,
+			            "the program closed the library's connection to pcd");
+		else if (n_ready <= 0)
+			r = check_patience(channel, deadline_ns);
+	}
 	return r;
 }
 

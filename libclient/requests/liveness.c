@@ -7,6 +7,10 @@
 #include "libclient/requests/wire.h"
 #include "proto/frame.h"
 
+enum {
+	NEW_PING_MS = 100,
+};
+
 static _Atomic uint64_t pinged_ns; /* 0 unless a ping is under way */
 static struct pc_own_fd connection;
 
@@ -85,10 +89,13 @@ bool pc_daemon_is_silent(void)
 		return false;
 
 	take_lock();
-	if (pinged_ns && !pc_own_fd_is_intact(connection))
+	/* The program may have closed the ping, and with it an answer that came long ago. */
+	bool is_new = pinged_ns && !pc_own_fd_is_intact(connection);
+	if (is_new)
 		send_ping();
 	/* The answer is never read, since a parent and its children may all be looking for it. */
-	if (connection.serial && poll(&(struct pollfd){ connection.number, POLLIN, 0 }, 1, 0) > 0)
+	if (connection.serial &&
+	    poll(&(struct pollfd){ connection.number, POLLIN, 0 }, 1, is_new ? NEW_PING_MS : 0) > 0)
 		forget_ping();
 	bool is_silent =
 		pinged_ns &&

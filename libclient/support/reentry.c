@@ -4,6 +4,12 @@
 
 PC_THREAD_LOCAL struct pc_entry pc_entry;
 
+/* While signals are held. */
+static PC_THREAD_LOCAL sigset_t program_mask;
+static PC_THREAD_LOCAL bool is_prepared_to_block, was_pending[2];
+
+static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
+
 #ifdef __x86_64__
 /* A fiber's stack may have been unmapped since. The kernel reads a mask before it looks at "how".
  */
@@ -46,7 +52,7 @@ bool pc_entry_was_abandoned(uintptr_t frame)
 
 /* A fault that is blocked kills the process, and some runtimes handle faults as a matter of course.
  */
-static void hold_signals(sigset_t *ret_mask)
+static void hold_signals(void)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
 	sigset_t held;
@@ -54,7 +60,42 @@ static void hold_signals(sigset_t *ret_mask)
 	sigfillset(&held);
 	for (size_t i = 0; i < PC_LENGTH(faults); i++)
 		sigdelset(&held, faults[i]);
-	pthread_sigmask(SIG_BLOCK, &held, ret_mask);
+	pthread_sigmask(SIG_BLOCK, &held, &program_mask);
+}
+
+void pc_prepare_to_block(void)
+{
+	sigset_t unhandled, pending;
+	struct sigaction action;
+
+	if (pc_host_is_pcctl || is_prepared_to_block)
+		return;
+	is_prepared_to_block = true;
+
+	sigemptyset(&unhandled);
+	for (int signal = 1; signal < NSIG; signal++)
+		if (!sigismember(&program_mask, signal) && sigaction(signal, NULL, &action) == 0 &&
+		    action.sa_handler == SIG_DFL)
+			sigaddset(&unhandled, signal);
+	sigpending(&pending);
+	for (size_t i = 0; i < PC_LENGTH(raised_by_writes); i++) {
+		was_pending[i] = sigismember(&pending, raised_by_writes[i]);
+		sigdelset(&unhandled, raised_by_writes[i]);
+	}
+	pthread_sigmask(SIG_UNBLOCK, &unhandled, NULL);
+}
+
+static void discard_own_signals(void)
+{
+	sigset_t own;
+
+	sigemptyset(&own);
+	for (size_t i = 0; i < PC_LENGTH(raised_by_writes); i++)
+		if (!was_pending[i])
+			sigaddset(&own, raised_by_writes[i]);
+	while (sigtimedwait(&own, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	is_prepared_to_block = false;
 }
 
 struct pc_visit pc_enter(void)
@@ -62,7 +103,7 @@ struct pc_visit pc_enter(void)
 	struct pc_visit visit = { .frame = pc_entry.frame, .saved_errno = errno };
 
 	if (visit.frame != PC_ENTRY_SLOW && !pc_host_is_pcctl)
-		hold_signals(&visit.signal_mask);
+		hold_signals();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
 	pc_entry.frame = PC_ENTRY_SLOW;
 	/* The compiler believes that malloc() cannot look at our variables. A wrapper of it does.
@@ -73,10 +114,14 @@ struct pc_visit pc_enter(void)
 
 void pc_leave_at_exit(const struct pc_visit *visit)
 {
+	bool holds_signals = visit->frame != PC_ENTRY_SLOW && !pc_host_is_pcctl;
+
+	if (holds_signals && is_prepared_to_block)
+		discard_own_signals();
 	__asm__ volatile("" ::: "memory");
 	pc_entry.frame = visit->frame;
 	pthread_setcancelstate(visit->cancel_state, NULL);
-	if (visit->frame != PC_ENTRY_SLOW && !pc_host_is_pcctl)
-		pthread_sigmask(SIG_SETMASK, &visit->signal_mask, NULL);
+	if (holds_signals)
+		pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
 	errno = visit->saved_errno;
 }

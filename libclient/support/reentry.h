@@ -79,7 +79,6 @@ struct pc_visit {
 	uintptr_t frame;
 	int saved_errno;
 	int cancel_state;
-	sigset_t signal_mask;
 };
 
 struct pc_visit pc_enter(void);
@@ -90,3 +89,9 @@ void pc_leave_at_exit(const struct pc_visit *visit);
  * signals. A thread that ended there, or jumped away, could leave a lock held or a reply unread.
  */
 #define PC_INSIDE PC_AUTO(pc_leave) const struct pc_visit visit_ = pc_enter()
+
+/*
+ * Call inside PC_INSIDE, before a wait or a write that may take long. Signals that have no handler
+ * then get through, so the program can be ended as usual. Those that our own write raises do not.
+ */
+void pc_prepare_to_block(void);

@@ -21,6 +21,7 @@ void pc_warn(enum pc_topic topic, const char *format, ...)
 
 	/* Not through stdio, whose lock the program may hold. */
 	int length = snprintf(line, sizeof(line), "libpcclient: %s\n", text);
+	pc_prepare_to_block();
 	if (write(STDERR_FILENO, line, (size_t)length) < 0)
 		return;
 }
