@@ -4,7 +4,8 @@ const char *pc_gap_reason(uint32_t gap)
 {
 	static const char *const reasons[] = {
 		[PC_GAP_ABANDONED] = "some calls were abandoned when a region around them ended",
-		[PC_GAP_JUMP] = "a signal handler jumped out of a call of the library",
+		[PC_GAP_JUMP] =
+			"a signal handler jumped or switched away from a call of the library",
 		[PC_GAP_CLOSED] =
 			"the program closed the library's descriptors while it was counting",
 		[PC_GAP_NO_DAEMON] = "pcd went away, or did not answer, while it was counting",

@@ -57,9 +57,12 @@ int pc_papi_region_mark(const char *name)
 		return pc_fail(-ENOSPC, "only the first %d reads in a call of '%s' are kept",
 		               MARKS_MAX, pc_quote(name).text);
 
-	if (pc_cursor_enter(thread->cursor, mark) == 0)
+	if (pc_cursor_enter(thread->cursor, mark) == 0) {
+		if (region->gap)
+			pc_cursor_note_gap(thread->cursor, thread->cursor->open, region->gap);
 		memcpy(thread->cursor->open->start, region->start,
 		       (1 + thread->cursor->n_events) * sizeof(struct pc_counter_reading));
+	}
 	return pc_cursor_end(thread->cursor, mark, thread->now);
 }
 

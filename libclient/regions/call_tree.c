@@ -52,6 +52,13 @@ void pc_cursor_note_gap(const struct pc_cursor *cursor, struct pc_record *region
 		note_partial_reason(cursor->root, PC_REASON_SOME_GAP);
 }
 
+void pc_cursor_note_gap_in_open(const struct pc_cursor *cursor, struct pc_record *innermost,
+                                enum pc_gap gap)
+{
+	for (struct pc_record *region = innermost; region && region->up; region = region->up)
+		pc_cursor_note_gap(cursor, region, gap);
+}
+
 void pc_cursor_note_counters(const struct pc_cursor *cursor,
                              const struct pc_self_counters *counters)
 {
@@ -99,9 +106,7 @@ static __attribute__((cold, noinline)) void read_after_outage(const struct pc_cu
 	struct pc_record *earlier = running_before(cursor, row, edge);
 	struct pc_counter_reading last[PC_ROW_MAX];
 
-	for (struct pc_record *region = earlier; region && region->up; region = region->up)
-		pc_cursor_note_gap(cursor, region, counters->outage);
-
+	pc_cursor_note_gap_in_open(cursor, earlier, counters->outage);
 	memcpy(last, row, (1 + cursor->n_events) * sizeof(*row));
 	if (!pc_self_counters_resume(counters))
 		return;
@@ -153,14 +158,25 @@ static int check_name(const char *name)
 	return 0;
 }
 
-/* Where the record of this name hangs, or would. The hash is FNV-1a. */
-static struct pc_record **find_link(struct pc_record **link, const char *name)
+/* FNV-1a. */
+static uint64_t hash_of(const char *name)
 {
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
 
 	for (const char *at = name; *at; at++)
 		hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
-	for (hash ^= hash >> 32; *link && strcmp((*link)->name, name) != 0; hash >>= 1)
+	return hash ^ hash >> 32;
+}
+
+static uint32_t bit_of(const char *name)
+{
+	return UINT32_C(1) << hash_of(name) % 32;
+}
+
+/* Where the record of this name hangs, or would. */
+static struct pc_record **find_link(struct pc_record **link, const char *name)
+{
+	for (uint64_t hash = hash_of(name); *link && strcmp((*link)->name, name) != 0; hash >>= 1)
 		link = &(*link)->branches[hash & 1];
 	return link;
 }
@@ -212,6 +228,8 @@ static int drop(struct pc_cursor *cursor, const char *name)
 		parent->dropped_alike++;
 	else
 		parent->dropped_others++;
+	if (parent->up)
+		parent->dropped_names |= bit_of(name);
 	return fail_at_limit(parent, name);
 }
 
@@ -315,7 +333,7 @@ int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
 
 	uint32_t *dropped = open->up && strcmp(open->name, name) == 0 ? &open->dropped_alike
 	                                                              : &open->dropped_others;
-	if (*dropped) {
+	if (*dropped && (!open->up || (open->dropped_names & bit_of(name)))) {
 		--*dropped;
 		return fail_at_limit(open, name);
 	}

@@ -35,6 +35,10 @@ void pc_cursor_note_counters(const struct pc_cursor *cursor,
 /* The region's values are partial from now on. */
 void pc_cursor_note_gap(const struct pc_cursor *cursor, struct pc_record *region, enum pc_gap gap);
 
+/* The same for a region and all those around it. Accepts NULL. */
+void pc_cursor_note_gap_in_open(const struct pc_cursor *cursor, struct pc_record *innermost,
+                                enum pc_gap gap);
+
 /* Counts a begin that could not be measured. It may interrupt any other use of the cursor. */
 void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name);
 

@@ -118,7 +118,10 @@ struct pc_record {
 	struct pc_record *children;
 	struct pc_record *branches[2];
 	uint32_t depth;
-	uint32_t n_paths;
+	union {
+		uint32_t n_paths;       /* of a root */
+		uint32_t dropped_names; /* of a region: a bit of the hash of each */
+	};
 	uint32_t dropped_alike;
 	uint32_t dropped_others;
 

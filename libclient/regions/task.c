@@ -51,8 +51,11 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 
 int pc_task_switch(struct pc_task *task)
 {
-	if (pc_entry.frame)
-		pc_thread_settle_entry(PC_FRAME);
+	/* A switch from a signal handler moves the starts of regions under the call that reads
+	 * them. */
+	if (pc_entry.frame && !pc_thread_settle_entry(PC_FRAME) && !pc_is_in_slow_path())
+		pc_cursor_note_gap_in_open(pc_thread_running(pc_self),
+		                           pc_thread_running(pc_self)->open, PC_GAP_JUMP);
 
 	PC_INSIDE_BRIEFLY;
 

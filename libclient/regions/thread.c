@@ -88,11 +88,11 @@ bool pc_thread_settle_entry(uintptr_t frame)
 
 	pc_entry.frame = 0;
 	PC_INSIDE;
+	pc_app_forget_read();
+
 	/* An end that was cut short has either happened or not, and needs nothing. */
 	if (kind == PC_ENTRY_OTHER) {
-		for (struct pc_record *region = cursor->open; region && region->up;
-		     region = region->up)
-			pc_cursor_note_gap(cursor, region, PC_GAP_JUMP);
+		pc_cursor_note_gap_in_open(cursor, cursor->open, PC_GAP_JUMP);
 	} else if (kind == PC_ENTRY_BEGIN && cursor->root && cursor->open != thread->begun_in) {
 		pc_cursor_note_gap(cursor, cursor->open, PC_GAP_JUMP);
 		pc_cursor_read_slowly(cursor, &thread->counters, cursor->open->start, PC_BEGINNING);

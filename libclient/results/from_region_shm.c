@@ -285,6 +285,10 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 		if (record.kind != PC_RECORD_UNUSED && !read_record(reader, i, &record))
 			add_dropped(reader->sums, "damaged_records", 1);
 	}
+	/* In a table that is full, a thread may not even have got a tree. */
+	bool is_full = reader->header.n_records == pc_table_capacity(size, reader->header.n_events);
+	for (size_t i = 0; is_full && i < PC_LENGTH(reader->sums->n_trees); i++)
+		reader->sums->n_trees[i]++;
 	for (size_t i = 0; i < PC_DROP_KINDS; i++)
 		add_dropped(reader->sums, drop_names[i], reader->header.dropped[i]);
 	add_formulas(&reader->header, reader->sums);

@@ -180,3 +180,52 @@ waiting_connections() {
 	[ ! -s out ]
 	alice sh -c "pcctl stat -o out -- test ! -e /proc/self/fd/1 >&-"
 }
+
+@test "a counter can be withdrawn after a jump out of its callback" {
+	start_pcd
+	PC_EVENTS=page-faults,app::jumps PC_OUTPUT=out alice timeout 30 "$PLAIN/bin/marked" begin a end a jump-from-counter end hot
+	region_holds out hot '.calls == 1 and .counts[0].status == "partial"'
+}
+
+@test "an end finds its enclosing region past calls that were dropped" {
+	start_pcd
+	stat_marked begin outer repeat 600 begin f begin g 'done' end outer begin next end next
+	region_holds out outer '.calls == 1'
+	region_holds out next '.calls == 1'
+}
+
+@test "a read of PAPI's is partial when its region is" {
+	start_pcd
+	cat >mark.c <<-'EOF'
+		#include <papi.h>
+		#include <unistd.h>
+		int main(void) { PAPI_hl_region_begin("r"); closefrom(3); PAPI_hl_read("r"); return PAPI_hl_region_end("r"); }
+	EOF
+	install_here
+	# shellcheck disable=SC2046
+	cc mark.c -o mark $(pkg-config --cflags --libs pcclient-papi)
+	PAPI_EVENTS=perf::PAGE-FAULTS alice pcctl stat -e cs --json -o out -- ./mark
+	holds out '[.regions[].counts[0].status] == ["partial", "partial"]'
+}
+
+@test "the report at exit fits a small stack" {
+	start_pcd
+	PC_OUTPUT=out alice "$PLAIN/bin/marked" begin a end a exit-on-small-stack
+	region_holds out a '.calls == 1'
+}
+
+@test "the library's own writes raise no signal, and a program that waits in one can be ended" {
+	alice python3 -c 'import os, subprocess, sys
+reader, writer = os.pipe()
+os.close(reader)
+sys.exit(subprocess.run([sys.argv[1], "begin", "a"], stderr=writer).returncode)' "$PLAIN/bin/marked"
+
+	start_pcd
+	alice sh -c "ulimit -f 0; exec $PLAIN/bin/marked begin a end a 2>/dev/null"
+
+	mkfifo -m 666 fifo
+	PC_OUTPUT=fifo spawn $ALICE "$PLAIN/bin/marked" begin a end a
+	eventually sh -c "pcctl list | grep 'regions of process $pid'"
+	kill "$pid"
+	eventually sh -c "pcctl list | grep 'regions of process $pid .* ended'"
+}

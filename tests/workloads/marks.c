@@ -236,6 +236,46 @@ static char **interrupt(char **rest)
 	return rest + 1;
 }
 
+static struct pc_counter *counter;
+
+static int64_t jump_from_callback(void *data)
+{
+	if (*(volatile bool *)data)
+		siglongjmp(landing, 1);
+	return 0;
+}
+
+static char **jump_from_counter(char **rest)
+{
+	static volatile bool jumps;
+
+	pc_counter_publish_callback("jumps", jump_from_callback, (void *)&jumps, &counter);
+	jumps = true;
+	if (!sigsetjmp(landing, true))
+		pc_region_begin("hot");
+	jumps = false;
+	pc_counter_withdraw(counter);
+	return rest;
+}
+
+static void *exit_process(void *unused)
+{
+	exit(0);
+	return unused;
+}
+
+static char **exit_on_small_stack(char **rest)
+{
+	pthread_attr_t attributes;
+	pthread_t id;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 24 << 10);
+	if (pthread_create(&id, &attributes, exit_process, NULL) == 0)
+		pthread_join(id, NULL);
+	return rest;
+}
+
 static char **close_all(char **rest)
 {
 	closefrom(STDERR_FILENO + 1);
@@ -305,6 +345,9 @@ const struct step *more_steps(void)
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
 		{ "jump", jump },           /* out of a signal handler, from a loop of regions */
 		{ "interrupt", interrupt }, /* N times: such a loop, with a region in the handler */
+		{ "jump-from-counter",
+		  jump_from_counter }, /* app::jumps, which it then withdraws */
+		{ "exit-on-small-stack", exit_on_small_stack },
 		{ "close-all", close_all },
 		{ "take-numbers", take_numbers },   /* open or free */
 		{ "check-numbers", check_numbers }, /* that those are untouched */
