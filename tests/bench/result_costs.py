@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import EVENTS, at_most, daemon, show, total
+from harness import EVENTS, at_most, daemon, output, show, total
 
 RANKS = 10000
 
@@ -60,11 +60,13 @@ def children() -> None:
     for count in 10000, 100000:
         with tempfile.TemporaryDirectory() as folder, daemon() as server:
             start = time.monotonic()
-            _, peak = measure("pcctl", "stat", "-e", "page-faults", "--json", "-o", f"{folder}/out",
-                              "marked", "repeat", str(count), "child", "begin", "a", "end", "a")
+            # What wait4() reports would include the memory of this process, from before the exec.
+            script = f"marked repeat {count} child begin a end a; grep VmHWM /proc/$PPID/status"
+            peak = int(output("pcctl", "stat", "-e", "page-faults", "--json", "-o", f"{folder}/out",
+                              "sh", "-c", script).split()[1]) * 1024 / 1e6
             seconds = time.monotonic() - start
             region = json.loads(Path(folder, "out").read_text())["regions"][0]
             assert (region["calls"], region["counts"][0]["status"]) == (count, "exact")
             show(f"{count} children: time for each", f"{seconds / count * 1000:.2f} ms")
-            show("  peak memory of pcctl", f"{peak:.1f} MB")
+            show("  peak memory of pcctl, up to the command's end", f"{peak:.1f} MB")
             show("  of the server", f"{total([server], 'status', 'VmHWM') * 1024 / 1e6:.1f} MB")
