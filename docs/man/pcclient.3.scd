@@ -29,6 +29,9 @@ The library needs no set-up call. It starts no thread, installs no signal handle
 and never ends the program. Any thread may call any function, but only one thread
 at a time may use a given handle. The header describes each call in full.
 
+The program may close any descriptor, cancel its threads, and jump out of signal
+handlers. A value that loses counts in that way is marked as partial.
+
 ## Regions
 
 ```
@@ -154,6 +157,8 @@ what to do about it. These are the most common errors:
 :  You are over your quota.
 |  *ECONNREFUSED*
 :  No daemon is running.
+|  *ETIMEDOUT*
+:  The daemon does not answer.
 |  *ESRCH*
 :  There is no such process, cgroup or session.
 |  *EINVAL*
@@ -166,6 +171,10 @@ what to do about it. These are the most common errors:
 
 *PC_OUTPUT*
 	The file or folder in which the program saves the totals of its regions.
+
+*PC_WARN_ON_FAILURE*
+	If it is 1, regions and phases of the Python package print one line when they
+	fail, and raise no exception.
 
 # SEE ALSO
 

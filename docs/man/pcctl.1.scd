@@ -47,6 +47,9 @@ count everything.
 	operand, they take the session that counts the parent of *pcctl*, or else
 	your only session.
 
+*stop --all*
+	Prints and ends each of your own sessions.
+
 *read --job* [_id_]
 	Prints what the watches have counted for your batch job, while it runs or
 	afterwards.
@@ -94,6 +97,9 @@ count everything.
 *-p*, *--pid* _pid_[,_pid_...]
 	Count those processes, with all their threads, and the children that they
 	start from now on.
+
+*--tree*
+	With *-p*, also count the descendants that are already running.
 
 *-t*, *--tid* _tid_
 	Count one thread.

@@ -11,11 +11,13 @@
  *   -EACCES        you may not count it
  *   -EDQUOT        over your quota
  *   -ECONNREFUSED  no daemon
+ *   -ETIMEDOUT     the daemon does not answer
  *   -ESRCH         no such process, cgroup or session
  *   -EINVAL        a malformed argument
  *   -ELIBACC       the part of the library that writes profiles cannot be loaded
  *
- * Any thread may call any function, but only one at a time may use a given handle.
+ * Any thread may call any function, but only one at a time may use a given handle. No function is
+ * a cancellation point.
  */
 #ifndef PCCLIENT_H
 #define PCCLIENT_H
@@ -38,6 +40,8 @@ const char *pc_last_error(void);
  * their calls are summed by call path. A name is 1 to 255 bytes, and is copied. Finished calls
  * outlive the process, however it ends. If nothing can be counted, the first call says why on
  * stderr, and all calls fail quickly.
+ *
+ * An end that names an enclosing region ends it, abandons those inside it, and gives -EINVAL.
  */
 int pc_region_begin(const char *name);
 int pc_region_end(const char *name);
@@ -212,8 +216,9 @@ struct pc_profile;
 
 /* Zero what you do not set. */
 struct pc_profile_options {
-	size_t size;       /* sizeof(struct pc_profile_options) */
-	const char *path;  /* of the file, in pprof's format; NULL for pc-profile-HOST-PID.pb.gz */
+	size_t size; /* sizeof(struct pc_profile_options) */
+	const char *
+		path; /* of the file, in pprof's format; NULL for a new pc-profile-HOST-PID.pb.gz */
 	const char *event; /* NULL for cycles, or the CPU clock where there is no PMU */
 	uint64_t rate;     /* samples in a second of each thread's running; 0 for 1,000 */
 };
