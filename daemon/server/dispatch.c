@@ -33,6 +33,7 @@ bool dispatch_only_reads(const struct call *call)
 	case PCD__REQUEST__KIND_LIST:
 	case PCD__REQUEST__KIND_TABLE:
 	case PCD__REQUEST__KIND_PROFILE:
+	case PCD__REQUEST__KIND_WATCHES:
 	case PCD__REQUEST__KIND_INFO:
 	case PCD__REQUEST__KIND_PING:
 		return true;

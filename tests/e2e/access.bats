@@ -176,7 +176,8 @@ time.sleep(60)'
 	eventually test -e held
 	refuses 1 "quota of connections" alice pcctl events
 	alice pcctl list
-	bob pcctl watches
+	alice pcctl watches
+	bob pcctl events page-faults
 
 	# Those that may only read are few.
 	spawn $ALICE python3 -c 'import os, socket, time
