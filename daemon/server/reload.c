@@ -10,13 +10,10 @@
 #include "daemon/events/presets.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
-#include "daemon/sampling/profile.h"
 #include "daemon/server/config_loader.h"
-#include "daemon/server/connection.h"
 #include "daemon/server/health.h"
 #include "daemon/sessions/counter_overlap.h"
 #include "daemon/sessions/preset_editions.h"
-#include "daemon/sessions/revocation.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -25,6 +22,7 @@
 
 static struct event *hangup, *answered;
 static const char *config_path;
+static void (*after_change)(void);
 
 /* The files may have changed since a load began, so whoever asks during one waits for the next. */
 static bool is_loading, is_wanted;
@@ -50,9 +48,7 @@ static int adopt(const struct config *draft)
 	config_generation += r == 0;
 	mux_set_budget((unsigned)config.shared_counters);
 	overlaps_review();
-	connections_renew_grants();
-	revocation_review_all();
-	profiles_review_grants();
+	after_change();
 	return r;
 }
 
@@ -175,8 +171,9 @@ int reload_request(void)
 	return ends[0];
 }
 
-int reload_start(int config_loader, const char *path)
+int reload_start(int config_loader, const char *path, void (*on_change)(void))
 {
+	after_change = on_change;
 	config_path = path;
 	evutil_make_socket_nonblocking(config_loader);
 	answered = loop_watch(config_loader, on_answer, NULL);

@@ -49,6 +49,13 @@ static void after_hotplug(void)
 	checkpoints_note_hotplug();
 }
 
+static void review_grants(void)
+{
+	connections_renew_grants();
+	revocation_review_all();
+	profiles_review_grants();
+}
+
 static void start_multiplexer(void)
 {
 	for (const struct pmu *pmu = pmus_first(); pmu; pmu = pmu->next)
@@ -83,11 +90,11 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = watch_list_adopt(&config);
 	if (r == 0 && setup->config_loader >= 0)
-		r = reload_start(setup->config_loader, setup->config_path);
+		r = reload_start(setup->config_loader, setup->config_path, review_grants);
 	if (r != 0)
 		return r;
 	checkpoints_restore_watches();
-	revocation_review_all();
+	review_grants();
 	return 0;
 }
 

@@ -23,13 +23,6 @@ const char *pc_last_error(void)
 	return pc_error_message();
 }
 
-const char *pc_socket_path(void)
-{
-	const char *path = secure_getenv("PC_SOCKET");
-
-	return path && *path ? path : PC_DEFAULT_SOCKET;
-}
-
 void pc_channel_close(struct pc_channel *channel)
 {
 	pc_own_fd_close(&channel->socket);

@@ -1,6 +1,7 @@
 /* A blocking connection to the daemon. Private to the library and pcctl. */
 #pragma once
 
+#include "libclient/requests/socket_path.h"
 #include "libclient/support/own_fd.h"
 #include "proto/passing.h"
 
@@ -14,8 +15,6 @@ struct pc_channel {
 	int patience_s; /* for each reply; 0 for the default */
 	uint64_t epoch; /* of the daemon that first answered */
 };
-
-const char *pc_socket_path(void);
 
 enum {
 	PC_RETRY_MS = 100, /* between tries to reach a daemon that is away */

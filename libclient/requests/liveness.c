@@ -4,8 +4,10 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "libclient/requests/wire.h"
+#include "libclient/requests/socket_path.h"
+#include "libclient/support/own_fd.h"
 #include "proto/frame.h"
+#include "proto/passing.h"
 
 enum {
 	NEW_PING_MS = 100,

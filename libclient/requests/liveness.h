@@ -11,12 +11,17 @@
  */
 #pragma once
 
+#include "pcd.pb-c.h"
 #include "proto/base.h"
 
 enum {
 	PC_PING_AFTER_MS = 500,
 	PC_SILENT_AFTER_MS = 3000, /* from the start of the first wait */
 };
+
+/* Sends a request with no waiting at all. Returns its socket, or a negative errno with no message.
+ */
+int pc_post(const Pcd__Request *request);
 
 /* Does nothing if a ping is under way. */
 void pc_liveness_ping(void);

@@ -12,10 +12,6 @@
 int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
                     Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds);
 
-/* Sends a request with no waiting at all. Returns its socket, or a negative errno with no message.
- */
-int pc_post(const Pcd__Request *request);
-
 void pc_reply_free(Pcd__Reply *reply);
 PC_DEFINE_AUTO(Pcd__Reply *, pc_reply_free)
 
