@@ -23,13 +23,20 @@ static struct attrib_watch {
 static int inotify = -1;
 static struct event *readable, *turn;
 
+static void unlist(struct attrib_watch *watch)
+{
+	struct attrib_watch **list = watch->is_due ? &due : &waiting;
+
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): is_due says that it is in this list
+	DL_DELETE(*list, watch);
+}
+
 static void set_due(struct attrib_watch *watch, bool is_due)
 {
-	struct attrib_watch **from = watch->is_due ? &due : &waiting,
-			    **to = is_due ? &due : &waiting;
+	struct attrib_watch **list = is_due ? &due : &waiting;
 
-	DL_DELETE(*from, watch);
-	DL_APPEND(*to, watch);
+	unlist(watch);
+	DL_APPEND(*list, watch);
 	watch->is_due = is_due;
 }
 
@@ -97,8 +104,7 @@ void attrib_watch_free(struct attrib_watch *watch)
 
 	if (!watch)
 		return;
-	set_due(watch, false);
-	DL_DELETE(waiting, watch);
+	unlist(watch);
 	DL_SEARCH_SCALAR(waiting, other, number, watch->number);
 	if (!other)
 		DL_SEARCH_SCALAR(due, other, number, watch->number);

@@ -94,7 +94,7 @@ int pc_write_new(const char *stem, const char *extension, pc_file_writer *write_
 	if (r != 0)
 		return r;
 	r = claim_name(stem, extension, &path);
-	if (r != 0)
+	if (!path)
 		unlink(draft);
 	else if ((r = publish(draft, path)) < 0)
 		unlink(path);

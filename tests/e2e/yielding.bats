@@ -289,20 +289,20 @@ restart_pcd() {
 
 @test "ended sessions may be stopped while a start is dropping them to make room" {
 	start_pcd '[limits]' 'memory = 100K'
-	spawn $ALICE work threads 5 ready big pause
+	spawn "$ALICE" work threads 5 ready big pause
 	big=$pid
 	eventually sh -c '[ "$(wc -l <big)" = 5 ]'
 	prepare() {
 		for _ in {1..6}; do
 			rm -f ready go
-			spawn $ALICE work threads 1 ready ready await go
+			spawn "$ALICE" work threads 1 ready ready await go
 			eventually test -s ready
 			alice "$PLAIN/bin/pcctl" start -e cs -p "$pid" >/dev/null
 			go_and_wait
 		done
 		evicted=$(grep -c "to make room" pcd.log) || true
 	}
-	request() { become $ALICE pcctl start -e cs -p "$big"; }
+	request() { become "$ALICE" pcctl start -e cs -p "$big"; }
 	meanwhile() {
 		[ "$(grep -c "to make room" pcd.log)" = "$evicted" ] || was_evicting=true
 		alice pcctl stop --all >/dev/null
