@@ -19,7 +19,5 @@ int verb_report(const struct options *options)
 	struct pc_result *result = inputs.items[0];
 	if (inputs.size > 1 && (r = pc_results_merge(inputs, &result)) < 0)
 		return r;
-	for (size_t i = 0; !options->format->shows_notes && i < result->warnings.size; i++)
-		say("%s", result->warnings.items[i]);
 	return output_result(&output, result);
 }

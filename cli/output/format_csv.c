@@ -10,7 +10,8 @@
 #define COLUMNS(X) \
 	X(event) X(value) X(unit) X(mode) X(status) X(coverage) X(reason) X(stddev) X(tid) X(cpu) \
 	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
-	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned) X(dropped)
+	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned) X(dropped) \
+	X(session)
 // clang-format on
 
 #define AS_MEMBER(name) struct field name;
@@ -110,16 +111,17 @@ static char *joined(const struct pc_path *path)
 	return names;
 }
 
-static void print_region(FILE *stream, const struct pc_region *region, bool with_threads)
+static void print_region(FILE *stream, struct row row, const struct pc_region *region,
+                         bool with_threads)
 {
 	PC_AUTO(free) char *path = joined(region->path);
-	struct row row = { .region = text(path),
-		           .phase = field_if(region->path->is_phase, field_boolean(NULL, true)) };
 
 	if (!path) {
 		output_lacks_memory();
 		return;
 	}
+	row.region = text(path);
+	row.phase = field_if(region->path->is_phase, field_boolean(NULL, true));
 	print_values(stream, with_calls(row, &region->calls), region->counts, region->metrics);
 	for (size_t i = 0; with_threads && i < region->shares.size; i++) {
 		const struct pc_share *thread = region->shares.items[i];
@@ -131,22 +133,29 @@ static void print_region(FILE *stream, const struct pc_region *region, bool with
 	}
 }
 
-static void print_losses(FILE *stream, const struct pc_result *result)
+static void print_losses(FILE *stream, struct row row, const struct pc_result *result)
 {
-	PC_FOR_EACH (end, result->unmatched_ends)
-		print_cells(stream, (struct row){ .dropped = text("unmatched_end"),
-		                                  .region = text(end->name),
-		                                  .calls = integer(end->count) });
-	PC_FOR_EACH (dropped, result->dropped)
-		print_cells(stream, (struct row){ .dropped = text(dropped->name),
-		                                  .calls = integer(dropped->count) });
+	PC_FOR_EACH (dropped, result->dropped) {
+		row.dropped = text(dropped->name);
+		row.calls = integer(dropped->count);
+		print_cells(stream, row);
+	}
+	PC_FOR_EACH (end, result->unmatched_ends) {
+		row.dropped = text("unmatched_end");
+		row.region = text(end->name);
+		row.calls = integer(end->count);
+		print_cells(stream, row);
+	}
 }
 
 static void write_result(const struct output *output, const struct pc_result *result)
 {
-	struct row row = { .elapsed_ns = integer(result->elapsed_ns),
-		           .time_ns = field_if(result->time_ns, integer(result->time_ns)) };
+	const struct row any_row = { .session = field_if(result->session,
+		                                         integer((int64_t)result->session)) };
+	struct row row = any_row;
 
+	row.elapsed_ns = integer(result->elapsed_ns);
+	row.time_ns = field_if(result->time_ns, integer(result->time_ns));
 	if (!output->n_written)
 		fprintf(output->stream, "%s\n", &(COLUMNS(AS_TITLE))[1]);
 	print_values(output->stream, row, result->counts, result->metrics);
@@ -155,8 +164,8 @@ static void write_result(const struct output *output, const struct pc_result *re
 		print_values(output->stream, row, (*share)->counts, (*share)->metrics);
 	}
 	PC_FOR_EACH (region, result->regions)
-		print_region(output->stream, region, !pc_result_is_merge(result));
-	print_losses(output->stream, result);
+		print_region(output->stream, any_row, region, !pc_result_is_merge(result));
+	print_losses(output->stream, any_row, result);
 }
 
 static void print_fact(FILE *stream, const char *path, struct field value)

@@ -18,6 +18,11 @@ int output_result(struct output *output, const struct pc_result *result)
 
 	if (r < 0)
 		return r;
+	/* A note may be the only sign of what is left out, but must not get between rows of CSV. */
+	if (!output->format->shows_notes && output->stream != stderr &&
+	    !(output->is_series && output->n_written))
+		PC_FOR_EACH (note, result->notes)
+			say("%s", *note);
 	output->format->write_result(output, result);
 	output->n_written++;
 	return output_finish(output->stream);

@@ -29,6 +29,9 @@ are_ready() {
 	eventually test -s ready
 	run -0 alice pcctl start -e cs -p "$pid"
 	contains "$output" "1 child process running before the start; add --tree to count it"
+	run -0 --separate-stderr alice pcctl read --csv
+	contains "$stderr" "add --tree"
+	[ "${#lines[@]}" = 2 ]
 	go_and_wait
 }
 
