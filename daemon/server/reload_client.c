@@ -1,5 +1,7 @@
 #include "daemon/server/reload_client.h"
 
+#include <poll.h>
+
 #include "pcd.pb-c.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -8,6 +10,7 @@
 
 enum {
 	FRAME_MAX = 4096,
+	PATIENCE_S = 60, /* looking up groups may be slow, and systemd gives up after 90 */
 };
 
 static int send_request(const char *path)
@@ -63,6 +66,13 @@ static int take_reply(const struct pc_frame_header *frame, ssize_t size)
 	return r;
 }
 
+static int await_answer(int fd)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_S * 1000) > 0
+	               ? 0
+	               : fail_no_answer();
+}
+
 int reload_and_wait(const char *socket_path)
 {
 	struct pc_frame_header frame[FRAME_MAX / sizeof(struct pc_frame_header)];
@@ -71,9 +81,10 @@ int reload_and_wait(const char *socket_path)
 	PC_AUTO(close) int daemon = send_request(socket_path);
 	if (daemon < 0)
 		return daemon;
-	int r = take_reply(frame, pc_receive(daemon, frame, sizeof(frame), &outcome));
-	if (r < 0)
-		return r;
-	return outcome.count ? take_reply(frame, read(outcome.fd[0], frame, sizeof(frame)))
-	                     : fail_no_answer();
+	int r = await_answer(daemon);
+	if (r == 0)
+		r = take_reply(frame, pc_receive(daemon, frame, sizeof(frame), &outcome));
+	if (r == 0)
+		r = outcome.count ? await_answer(outcome.fd[0]) : fail_no_answer();
+	return r != 0 ? r : take_reply(frame, read(outcome.fd[0], frame, sizeof(frame)));
 }
