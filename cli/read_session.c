@@ -39,8 +39,8 @@ int list_sessions(struct pc_channel *channel, struct pc_arena *arena, struct pc_
 
 	int r = pc_request_list(channel, arena, ret, &n_evicted);
 	if (n_evicted)
-		say("at your quota, pcd has dropped %" PRIu64
-		    " session%s that had ended, the oldest first",
+		say("since it started, pcd has dropped %" PRIu64
+		    " session%s that had ended, to keep you within your quotas",
 		    n_evicted, pc_plural(n_evicted));
 	return r;
 }

@@ -44,7 +44,7 @@ static struct phrase title_of(const struct pc_result *result)
 		return origin_of(result);
 	return phrase("Session %" PRIu64 "%s%s%s, %s%s", result->session, *name ? " (" : "", name,
 	              *name ? ")" : "", human_target(&result->target).text,
-	              result->has_ended ? ", which has gone" : "");
+	              result->has_ended ? " (ended)" : "");
 }
 
 static void print_heading(FILE *stream, const struct pc_result *result)

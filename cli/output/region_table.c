@@ -35,7 +35,9 @@ static void add_rows(const struct printer *printer, const char *label,
 	/* One thread or rank has no spread. */
 	struct pc_shares shares =
 		region->shares.size > 1 ? region->shares : (struct pc_shares){ 0 };
-	struct spread_cells wall = spread_cells(pc_spread_of_wall_time(arena, shares), "ns");
+	struct spread_cells wall = spread_cells(
+		calls->finished ? pc_spread_of_wall_time(arena, shares) : (struct pc_spread){ 0 },
+		"ns");
 
 	TABLE_ADD(printer->table, label, human_integer((uint64_t)calls->finished).text,
 	          shares.size ? human_integer(shares.size).text : "", "wall time",
@@ -123,8 +125,8 @@ void regions_add_remarks(const struct pc_result *result, struct pc_arena *arena,
 		{ "unmatched_end", phrase("further ends that matched no begin") },
 		{ "interrupting", phrase("calls that interrupted another call of the library, as "
 		                         "from a signal handler") },
-		{ "lost_tables",
-		  phrase("all regions of processes that pcd turned away, or no longer has") },
+		{ "lost_tables", phrase("processes whose regions pcd turned away, as for a quota, "
+		                        "or no longer has") },
 		{ "damaged_records", phrase("regions that the program had overwritten") },
 		{ "damaged_tables", phrase("processes whose region table was overwritten, or is "
 		                           "from a newer library") },

@@ -91,7 +91,8 @@ int job_check_access(const struct client *client, const char *id, uid_t owner)
 		               "to set 'own_cgroups = yes' in pcd.conf");
 	if (owner == PC_NO_OWNER)
 		return pc_fail(-EACCES,
-		               "pcd was not told who owns job %s; ask the administrator to run "
+		               "job %s has ended, or pcd was not told who owns it; ask the "
+		               "administrator to run "
 		               "'pcctl job begin' in the Prolog",
 		               id);
 	return owner == client->uid

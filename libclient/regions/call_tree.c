@@ -317,8 +317,7 @@ static int end_enclosing(struct pc_cursor *cursor, const struct pc_record *enclo
 	}
 	cursor->open->dropped_alike = cursor->open->dropped_others = 0;
 	pc_cursor_finish_call(cursor, now);
-	return pc_fail(-EINVAL,
-	               "'%s' has ended while '%s' was open, which is abandoned; end it first",
+	return pc_fail(-EINVAL, "'%s' has ended, so the open region '%s' inside it is abandoned",
 	               pc_quote(enclosing->name).text, pc_quote(innermost->name).text);
 }
 

@@ -15,7 +15,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	VERBOSE=1 marked=$PLAIN/bin/marked run -0 stat_marked begin step begin solve end solve end step \
 		repeat 2000 begin step faults 1 begin solve begin inner end step 'done' begin later faults 100 end later \
 		begin-phase p begin-phase q end-phase p
-	contains "${lines[0]}" "EINVAL: 'step' has ended while 'inner' was open"
+	contains "${lines[0]}" "EINVAL: 'step' has ended, so the open region 'inner' inside it is abandoned"
 	holds out '[.regions[].path | join("/")] == ["p", "p/q", "step", "step/solve", "step/solve/inner", "later"]'
 	holds out '.dropped == null and .unmatched_ends == null and all(.regions[]; .open == 0)'
 	region_holds out step '.calls == 2001 and .abandoned == null and .counts[0].status == "exact"'

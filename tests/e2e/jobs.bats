@@ -83,7 +83,7 @@ new_job() {
 	refuses 1 "only root may say" alice pcctl job begin 7 --user "$ALICE"
 
 	alice sh -c "mkdir jobs; echo $ALICE >jobs/7"
-	refuses 1 "was not told who owns job 7" alice pcctl read --job 7
+	refuses 1 "job 7 has ended, or pcd was not told who owns it" alice pcctl read --job 7
 	refuses 1 "others than root can write" pcctl job begin 7 --user "$BOB"
 
 	rm -r jobs
