@@ -13,7 +13,7 @@ target_compile_options(work PRIVATE -fno-sanitize=all)
 target_link_options(work PRIVATE -fno-sanitize=all)
 
 add_test_program(marked workloads/work.c pcclient PkgConfig::libseccomp)
-target_sources(marked PRIVATE workloads/marks.c)
+target_sources(marked PRIVATE workloads/marks.c workloads/mishaps.c)
 add_test_program(papi-marked workloads/work.c pcclient-papi PkgConfig::libseccomp)
 target_sources(papi-marked PRIVATE workloads/papi_marks.c)
 add_test_program(sampled workloads/sampled.c pcclient pcclient-profiler ${CMAKE_DL_LIBS})

@@ -4,10 +4,7 @@
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
-#include <setjmp.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -192,131 +189,6 @@ static char **stop_session(char **rest)
 	return rest;
 }
 
-static sigjmp_buf landing;
-static volatile sig_atomic_t n_handled;
-
-static void jump_away(int signal)
-{
-	siglongjmp(landing, signal);
-}
-
-static void mark_in_handler(int signal)
-{
-	(void)signal;
-	pc_region_begin("handler");
-	pc_region_end("handler");
-	n_handled++;
-}
-
-/* Most of its time is inside the library. */
-static void mark_until_handled(void (*handler)(int), int times)
-{
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler }, NULL);
-	for (n_handled = 0; n_handled < times;) {
-		int before = n_handled;
-
-		ualarm(300, 0);
-		while (n_handled == before) {
-			pc_region_begin("hot");
-			pc_region_end("hot");
-		}
-	}
-}
-
-static char **jump(char **rest)
-{
-	if (!sigsetjmp(landing, true))
-		mark_until_handled(jump_away, 1);
-	return rest;
-}
-
-static char **interrupt(char **rest)
-{
-	mark_until_handled(mark_in_handler, (int)number(*rest));
-	return rest + 1;
-}
-
-static struct pc_counter *counter;
-
-static int64_t jump_from_callback(void *data)
-{
-	if (*(volatile bool *)data)
-		siglongjmp(landing, 1);
-	return 0;
-}
-
-static char **jump_from_counter(char **rest)
-{
-	static volatile bool jumps;
-
-	pc_counter_publish_callback("jumps", jump_from_callback, (void *)&jumps, &counter);
-	jumps = true;
-	if (!sigsetjmp(landing, true))
-		pc_region_begin("hot");
-	jumps = false;
-	pc_counter_withdraw(counter);
-	return rest;
-}
-
-static void *exit_process(void *unused)
-{
-	exit(0);
-	return unused;
-}
-
-static char **exit_on_small_stack(char **rest)
-{
-	pthread_attr_t attributes;
-	pthread_t id;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, 24 << 10);
-	if (pthread_create(&id, &attributes, exit_process, NULL) == 0)
-		pthread_join(id, NULL);
-	return rest;
-}
-
-static char **close_all(char **rest)
-{
-	closefrom(STDERR_FILENO + 1);
-	return rest;
-}
-
-enum {
-	TAKEN_MAX = 1200,
-};
-
-static const char bait[] =
-	"the program's own data, which is longer than any group's counts........";
-static bool is_taken[TAKEN_MAX];
-
-/* Puts one pipe, which holds the bait, under the numbers that are open, or else under all the free.
- */
-static char **take_numbers(char **rest)
-{
-	bool wants_open = strcmp(*rest, "open") == 0;
-	int ends[2];
-
-	if (pipe(ends) < 0 || write(ends[1], bait, sizeof(bait)) < 0)
-		abort();
-	for (int fd = ends[1] + 1; fd < TAKEN_MAX; fd++)
-		if ((fcntl(fd, F_GETFD) >= 0) == wants_open)
-			is_taken[fd] = dup2(ends[0], fd) == fd;
-	return rest + 1;
-}
-
-static char **check_numbers(char **rest)
-{
-	int n_taken = 0;
-
-	for (int fd = 0, unread = 0; fd < TAKEN_MAX; n_taken += is_taken[fd++])
-		if (is_taken[fd] && (ioctl(fd, FIONREAD, &unread) < 0 || unread != sizeof(bait)))
-			errx(1, "descriptor %d was closed, read or written", fd);
-	printf("%d intact\n", n_taken);
-	fflush(stdout);
-	return rest;
-}
-
 static char **change_folder(char **rest)
 {
 	if (chdir(*rest) < 0)
@@ -343,15 +215,7 @@ const struct step *more_steps(void)
 		{ "stop-session", stop_session }, /* prints its values as JSON */
 		{ "allocate", allocate },
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
-		{ "jump", jump },           /* out of a signal handler, from a loop of regions */
-		{ "interrupt", interrupt }, /* N times: such a loop, with a region in the handler */
-		{ "jump-from-counter",
-		  jump_from_counter }, /* app::jumps, which it then withdraws */
-		{ "exit-on-small-stack", exit_on_small_stack },
-		{ "close-all", close_all },
-		{ "take-numbers", take_numbers },   /* open or free */
-		{ "check-numbers", check_numbers }, /* that those are untouched */
-		{ "cd", change_folder },            /* FOLDER */
+		{ "cd", change_folder },        /* FOLDER */
 		{ 0 },
 	};
 

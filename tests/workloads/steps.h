@@ -1,4 +1,4 @@
-/* The steps of work.c and marks.c. */
+/* The steps of work.c, marks.c and mishaps.c. */
 #pragma once
 
 #include <stdint.h>
@@ -12,6 +12,9 @@ struct step {
 
 /* Ends with an empty one. */
 const struct step *more_steps(void);
+
+/* These are looked up last, since a region counts the instructions of its steps' lookup. */
+const struct step *rare_steps(void);
 
 /* Does the steps in a list of arguments. It has the type of a thread's function. */
 void *run(void *steps);

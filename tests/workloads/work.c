@@ -239,6 +239,11 @@ __attribute__((weak)) const struct step *more_steps(void)
 	return known_steps;
 }
 
+__attribute__((weak)) const struct step *rare_steps(void)
+{
+	return known_steps;
+}
+
 static const struct step *find_step(const struct step *step, const char *name)
 {
 	while (step->name && strcmp(step->name, name) != 0)
@@ -253,6 +258,8 @@ void *run(void *steps)
 
 		if (!step)
 			step = find_step(known_steps, *rest);
+		if (!step)
+			step = find_step(rare_steps(), *rest);
 		errno = EINVAL;
 		check(step, *rest);
 		rest = step->run(rest + 1);
