@@ -296,8 +296,9 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 	const struct pc_reading *reading = measure(set);
 	enum pc_status worst = PC_EXACT;
 
-	if (set->counters.outage || !set->counters.is_open)
-		return pc_fail(-EIO, "the set has stopped counting: %s", partial_reason(set));
+	/* PAPI's values have no status, so only an error can say that a stretch is missing. */
+	if (set->gap || !set->counters.is_open)
+		return pc_fail(-EIO, "the set has missed counts: %s", partial_reason(set));
 	for (size_t i = 0; i < reading->size; i++) {
 		counts[i] = reading->values[i].count;
 		if (reading->values[i].status > worst)

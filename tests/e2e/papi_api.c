@@ -219,14 +219,15 @@ TEST(a_thread_that_left_its_set_running_does_not_block_the_next)
 	}
 }
 
-TEST(a_read_fails_once_the_descriptors_are_gone)
+TEST(a_read_fails_if_the_descriptors_went_since_the_start)
 {
 	int set = set_of("perf::PAGE-FAULTS", NULL), status;
 	long long value;
 
 	if (fork() == 0)
 		_exit(PAPI_start(set) != PAPI_OK || close_range(3, ~0U, 0) < 0 ||
-		      PAPI_stop(set, &value) != PAPI_ESYS);
+		      PAPI_stop(set, &value) != PAPI_ESYS || PAPI_start(set) != PAPI_OK ||
+		      PAPI_stop(set, &value) != PAPI_OK);
 	wait(&status);
 	assert_int_equal(status, 0);
 }
@@ -336,7 +337,7 @@ int main(void)
 		CASE(the_old_counter_calls_need_no_initialisation),
 		CASE(the_old_calls_do_not_take_over_a_set_from_after_a_shutdown),
 		CASE(a_thread_that_left_its_set_running_does_not_block_the_next),
-		CASE(a_read_fails_once_the_descriptors_are_gone),
+		CASE(a_read_fails_if_the_descriptors_went_since_the_start),
 		CASE(a_name_may_have_commas_between_its_slashes),
 		CASE(a_counter_that_nobody_measured_is_not_read_at_its_end),
 		CASE(software_defined_events_of_each_kind),
