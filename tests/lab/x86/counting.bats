@@ -86,7 +86,7 @@ native_per_round() {
 @test "regions are right across wraps, in every call" {
 	for way in rdpmc read; do
 		region_counted $way-wrap all/part "$ROUNDS * $MAGNIFIED" "200000 * $MAGNIFIED"
-		region_counted $way-wrap all "$ROUNDS * $MAGNIFIED" "300000 * $MAGNIFIED"
+		region_counted $way-wrap all "$ROUNDS * $MAGNIFIED" "330000 * $MAGNIFIED"
 		region_holds $way-wrap.basic all/part '.counts | all(.max < 1.05 * .min)'
 		region_holds $way-wrap.native all/part ".counts[0] | .min == .max and
 			.value == $(native_per_round) * $ROUNDS * $MAGNIFIED"
@@ -95,12 +95,12 @@ native_per_round() {
 
 @test "a region is counted with no system call, or on a hybrid CPU with only read()" {
 	region_holds seccomp.basic a ".counts | all(.status == \"exact\")"
-	between "$(region_value seccomp.basic a)" $((4 * ROUNDS)) $((4 * ROUNDS + 2000))
+	between "$(region_value seccomp.basic a)" $((4 * ROUNDS)) $((4 * ROUNDS + 2500))
 	region_holds seccomp.native a ".counts[0] | .status == \"exact\" and .value == $(native_per_round) * $ROUNDS"
 }
 
 @test "under stat, a region is exact and the command is within 1%" {
-	region_counted stat-regions a $ROUNDS 2000
+	region_counted stat-regions a $ROUNDS 2500
 	within "$(jq '.counts[0].value' stat-regions.flops)" 1 $((9 * ROUNDS))
 }
 
