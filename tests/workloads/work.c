@@ -154,6 +154,23 @@ static char **exec(char **rest)
 	return NULL;
 }
 
+/* Prints the flags after a cmpxchg16b that follows an addition, less those that either may set. */
+static char **swap_flags(char **rest)
+{
+#ifdef __x86_64__
+	_Alignas(16) uint64_t pair[2] = { 0 };
+	uint64_t flags, sum = 1, low = 0, high = 0;
+
+	__asm__ volatile("lea -128(%%rsp), %%rsp; pushf; popf; add %5, %1; cmpxchg16b (%6);"
+	                 "pushf; pop %0; lea 128(%%rsp), %%rsp"
+	                 : "=r"(flags), "+&r"(sum), "+a"(low), "+d"(high)
+	                 : "b"(UINT64_C(0)), "r"(UINT64_C(0x4000000)), "r"(pair), "c"(UINT64_C(0))
+	                 : "cc", "memory");
+	printf("%#jx\n", (uintmax_t)(flags & ~UINT64_C(0x8d5)));
+#endif
+	return rest;
+}
+
 static char **undumpable(char **rest)
 {
 	check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0, "prctl");
@@ -231,6 +248,7 @@ static const struct step known_steps[] = {
 	{ "pause", sleep_for_ever },
 	{ "undumpable", undumpable },
 	{ "block-perf", block_perf },
+	{ "swap-flags", swap_flags },
 	{ 0 },
 };
 

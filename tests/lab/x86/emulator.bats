@@ -34,3 +34,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		within "$(perf_value topdown bad)" 0.1 "$(perf_value topdown slots) * 0.4"
 	fi
 }
+
+@test "cmpxchg16b leaves the other flags alone" {
+	[ "$(cat swap-flags)" = 0x202 ]
+}

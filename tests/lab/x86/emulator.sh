@@ -22,3 +22,4 @@ if [ -e "/sys/bus/event_source/devices/$pmu/events/slots" ]; then
 	count topdown "{$pmu/slots,name=slots/u,$pmu/topdown-retiring,name=retiring/u,$pmu/topdown-bad-spec,name=bad/u}" \
 		loop 5000000
 fi
+work swap-flags >swap-flags
