@@ -125,7 +125,7 @@ static int add_cpu(const struct attach_args *args, struct counters *counters, in
 static int reserve(const struct attach_args *args)
 {
 	return args->reserve(args->payer, counters_footprint(pc_cpuset_count(&args->target->cpus),
-	                                                     args->open_list, false));
+	                                                     args->open_list, GROUP_ON_CPU));
 }
 
 int attach_cpus(const struct attach_args *args, struct counters *counters)

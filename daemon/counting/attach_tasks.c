@@ -65,7 +65,8 @@ static int open_part(const struct attach_args *args, const struct open_list *ope
 
 static int reserve(const struct attach_args *args, size_t n_contexts)
 {
-	return args->reserve(args->payer, counters_footprint(n_contexts, args->open_list, true));
+	return args->reserve(args->payer, counters_footprint(n_contexts, args->open_list,
+	                                                     group_scope_of(args->target)));
 }
 
 /* Gives each group its part. Groups with no hardware event need only the first. */
@@ -134,14 +135,17 @@ static int fill_context(const struct attach_args *args, const struct target_task
 	     r == 0 && (pmu_index == 0 || (has_hardware && pmu_index < n_core_pmus)); pmu_index++) {
 		PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 		uint64_t stand_ins;
+		int *next = fds.fd;
 
 		r = open_part(args, open_list, task, tid, pmu_index, &stand_ins, &fds);
-		if (r == 0 && pmu_index == 0)
+		if (r < 0)
+			return r;
+		if (pmu_index == 0)
 			context->tracking =
-				tracking_event_adopt(pc_move_fd(&fds.fd[0]), tid == task->tid);
-		if (r == 0)
-			r = add_parts(args, context, pmu_index, stand_ins,
-			              fds.fd + (pmu_index == 0));
+				tracking_event_adopt(pc_move_fd(next++), tid == task->tid);
+		if (pmu_index == 0 && args->target->kind == TARGET_PROCESS)
+			context->dummy.fd = pc_move_fd(next++);
+		r = add_parts(args, context, pmu_index, stand_ins, next);
 	}
 	return r == 0 && has_hardware ? add_to_mux(args, task, tid, context) : r;
 }

@@ -27,15 +27,21 @@ size_t open_list_group_size(const struct open_list *open_list, size_t first)
 }
 
 struct footprint counters_footprint(size_t n_contexts, const struct open_list *open_list,
-                                    bool on_tasks)
+                                    enum group_scope scope)
 {
+	bool on_tasks = scope != GROUP_ON_CPU;
 	bool has_clock = encodings_on_core(open_list->events, open_list->n_events) > 0;
 	size_t copies = on_tasks && has_clock && n_core_pmus > 1 ? n_core_pmus : 1;
 	size_t n_tracking = on_tasks ? n_contexts : 0;
+	size_t n_dummies = scope == GROUP_INHERITED ? n_contexts : 0;
 	size_t descriptors = n_contexts * (copies * open_list->n_events + has_clock) + n_tracking;
 
-	return (struct footprint){ descriptors, descriptors * BYTES_PER_DESCRIPTOR +
-		                                        n_tracking * tracking_event_size() };
+	return (struct footprint){
+		.descriptors = descriptors,
+		.dummies = n_dummies,
+		.memory = (descriptors + n_dummies) * BYTES_PER_DESCRIPTOR +
+		          n_tracking * tracking_event_size(),
+	};
 }
 
 struct counters *counters_new(size_t n_events, const struct client *client,
@@ -77,8 +83,9 @@ struct perf_context *counters_add_context(struct counters *counters, int id)
 	struct counter_ref *counter_refs = calloc(counters->n_events, sizeof(*counter_refs));
 	if (!counter_refs)
 		return NULL;
-	grown[counters->n_contexts] =
-		(struct perf_context){ .id = id, .tracking.fd = -1, .counter_refs = counter_refs };
+	grown[counters->n_contexts] = (struct perf_context){
+		.id = id, .tracking.fd = -1, .dummy.fd = -1, .counter_refs = counter_refs
+	};
 	return &grown[counters->n_contexts++];
 }
 
@@ -122,6 +129,7 @@ void counters_remove_context(struct counters *counters, size_t index)
 		drop_ref(&context->counter_refs[i]);
 	pool_release(context->clock);
 	tracking_event_close(&context->tracking);
+	inherited_dummy_close(&context->dummy);
 	free(context->counter_refs);
 	memmove(context, context + 1, (--counters->n_contexts - index) * sizeof(*context));
 }
@@ -301,13 +309,8 @@ enum followed_tasks counters_followed_tasks(const struct counters *counters)
 {
 	enum followed_tasks found = FOLLOWED_NONE;
 
-	for (size_t i = 0; !counters->closed && counters->n_events && i < counters->n_contexts;
-	     i++) {
-		struct perf_context *context = &counters->contexts[i];
-		/* Before Linux 6.2, a hardware event cannot share a ring with a software event. */
-		const struct group *group =
-			context->clock ? context->clock : context->counter_refs->group;
-		int r = tracking_event_has_inheritors(&context->tracking, group->members->fds[0]);
+	for (size_t i = 0; !counters->closed && i < counters->n_contexts; i++) {
+		int r = inherited_dummy_has_copies(&counters->contexts[i].dummy);
 
 		if (r > 0)
 			return FOLLOWED_SOME;
@@ -358,6 +361,8 @@ void counters_visit_fds(const struct counters *counters, struct fd_visitor visit
 	     context && context < counters->contexts + counters->n_contexts; context++) {
 		if (context->tracking.fd >= 0)
 			visitor.on_fd(visitor.data, context->tracking.fd);
+		if (context->dummy.fd >= 0)
+			visitor.on_fd(visitor.data, context->dummy.fd);
 		visit_group(context->clock, visitor);
 		for (size_t i = 0; i < counters->n_events; i++)
 			visit_group(group_starting_at(context, i), visitor);

@@ -8,6 +8,7 @@
 
 #include "daemon/counting/constraints.h"
 #include "daemon/counting/group.h"
+#include "daemon/counting/inherited_dummy.h"
 #include "daemon/counting/target.h"
 #include "daemon/counting/tracking_event.h"
 
@@ -28,6 +29,7 @@ size_t open_list_group_size(const struct open_list *open_list, size_t first);
 struct perf_context {
 	int id; /* of the thread or CPU */
 	struct tracking_event tracking;
+	struct inherited_dummy dummy;
 	struct group *clock; /* NULL unless the open list has hardware events */
 	struct counter_ref *counter_refs;
 	const char *last_partial_reason; /* once it is closed; saved as the counters' own */
@@ -70,11 +72,12 @@ struct closed_counter {
 /* What counters hold. Shared groups count in full for each of their users. */
 struct footprint {
 	size_t descriptors;
+	size_t dummies; /* inherited dummy events, which are not among those descriptors */
 	size_t memory;
 };
 
 struct footprint counters_footprint(size_t n_contexts, const struct open_list *open_list,
-                                    bool on_tasks);
+                                    enum group_scope scope);
 
 /* NULL without memory. Both arguments must outlive the counters. */
 struct counters *counters_new(size_t n_events, const struct client *client,

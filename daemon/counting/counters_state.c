@@ -14,6 +14,7 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 
 	saved->id = context->id;
 	saved->sentinel = context->tracking.fd < 0 ? 0 : event_id_of(context->tracking.fd);
+	saved->inherited_dummy = context->dummy.fd < 0 ? 0 : event_id_of(context->dummy.fd);
 	saved->clock = context->clock ? group_save(arena, context->clock) : NULL;
 
 	saved->groups = arena_alloc(arena, open_list->n_events * sizeof(*saved->groups));
@@ -192,6 +193,8 @@ static int restore_context(struct restoring *restoring, const Saved__Place *save
 	if (r == 0 && target_kind_is_task(args->target->kind))
 		context->tracking = tracking_event_adopt(args->fds->claim_event(saved->sentinel),
 		                                         restoring->counters->n_contexts == 1);
+	if (r == 0 && saved->inherited_dummy && args->fds->has_event(saved->inherited_dummy))
+		context->dummy.fd = args->fds->claim_event(saved->inherited_dummy);
 	if (r == 0 && encodings_on_core(open_list->events, open_list->n_events))
 		r = restore_group(restoring, saved->clock, context, &context->clock);
 

@@ -2,7 +2,6 @@
 
 #include <linux/perf_event.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -34,21 +33,6 @@ bool tracking_event_has_hung_up(const struct tracking_event *tracking)
 	struct pollfd hang_up = { .fd = tracking->fd };
 
 	return tracking->ring && poll(&hang_up, 1, 0) > 0;
-}
-
-/*
- * An event hangs up once its last copy has gone. But one without a ring always seems to have, and
- * an inherited event cannot be mapped. So it borrows this ring, into which it writes nothing.
- */
-int tracking_event_has_inheritors(struct tracking_event *tracking, int inherited)
-{
-	struct pollfd hang_up = { .fd = inherited };
-
-	/* Only once, since the kernel would wait for a grace period at each further time. */
-	if (tracking->ring && !tracking->is_ring_lent)
-		tracking->is_ring_lent =
-			ioctl(inherited, PERF_EVENT_IOC_SET_OUTPUT, tracking->fd) == 0;
-	return tracking->is_ring_lent ? poll(&hang_up, 1, 0) == 0 : -1;
 }
 
 static const struct perf_event_header *record_at(const struct perf_event_mmap_page *page,

@@ -13,7 +13,6 @@
 struct tracking_event {
 	int fd;
 	void *ring; /* NULL if there was no locked memory for it */
-	bool is_ring_lent;
 };
 
 /* The locked memory that one takes. */
@@ -30,10 +29,3 @@ bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking);
 
 /* Whether there was any exec since *position, which starts at 0 and is moved up to now. */
 bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position);
-
-/*
- * Takes an inherited event of the same task, always the same one. The task must have exited.
- * Returns 1 if a task that inherited that event is still alive, 0 if none is, or -1 if it cannot
- * tell.
- */
-int tracking_event_has_inheritors(struct tracking_event *tracking, int inherited);

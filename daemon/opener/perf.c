@@ -13,7 +13,7 @@
 #define USER_ACCESS 0
 #endif
 
-_Static_assert(PC_EVENTS_MAX + 1 <= PC_FDS_MAX, "a reply holds every event and a tracking event");
+_Static_assert(PC_EVENTS_MAX + 2 <= PC_FDS_MAX, "a reply holds every event and both dummy events");
 
 static int perf_open(struct perf_event_attr *attr, struct perf_target where, int leader)
 {
@@ -49,8 +49,6 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
 		.inherit_thread = inherit && (request->flags & OPEN_NO_CHILDREN),
-		/* Only so that it can share the ring of its task's tracking event. */
-		.write_backward = inherit,
 		.remove_on_exec = exported,
 		.disabled = leads,
 		.enable_on_exec = leads && waits_for_exec(request),
@@ -78,6 +76,22 @@ static int open_tracking_event(const struct opener_request *request, struct perf
 	};
 
 	return perf_open(&attr, where, -1);
+}
+
+/* Any CPU will do, even an offline one, since it never runs. */
+static int open_inherited_dummy(const struct opener_request *request, pid_t tid)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.disabled = 1,
+		.inherit = 1,
+		.inherit_thread = (request->flags & OPEN_NO_CHILDREN) != 0,
+	};
+
+	return perf_open(&attr, (struct perf_target){ .pid = tid, .cpu = 0 }, -1);
 }
 
 static int keep(int fd, struct pc_fds *fds)
@@ -145,6 +159,9 @@ int perf_open_events(const struct opener_request *request, struct perf_target wh
 	 * events this holds only from Linux 6.2: see counting/attach_tasks.c.
 	 */
 	int r = request->flags & OPEN_TRACKING ? keep(open_tracking_event(request, where), fds) : 0;
+	/* Before the events, so that no task inherits those without it. */
+	if (r >= 0 && opener_n_dummies(request) == 2)
+		r = keep(open_inherited_dummy(request, where.pid), fds);
 	if (r < 0)
 		return r;
 

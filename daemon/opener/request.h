@@ -58,7 +58,7 @@ enum opener_operation {
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
-	OPEN_TRACKING = 1 << 2,    /* one more descriptor, first: see counting/tracking_event.h */
+	OPEN_TRACKING = 1 << 2,    /* see counting/tracking_event.h, and opener_n_dummies() */
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
 	OPEN_FOR_EXPORT = 1 << 4,  /* the client will hold the descriptors */
 	OPEN_PAUSED = 1 << 5,
@@ -79,6 +79,17 @@ struct opener_request {
 };
 
 _Static_assert(PC_EVENTS_MAX <= 64, "members has one bit for each event");
+
+/*
+ * How many descriptors come before those of the events. A tracking event comes first. If the events
+ * are inherited, the event of counting/inherited_dummy.h follows it.
+ */
+static inline size_t opener_n_dummies(const struct opener_request *request)
+{
+	if (!(request->flags & OPEN_TRACKING))
+		return 0;
+	return request->flags & OPEN_INHERIT ? 2 : 1;
+}
 
 /* Why the opener itself said no. With REFUSED_NOT, an error is the kernel's. */
 enum refusal {

@@ -180,7 +180,7 @@ static int fd_export_new(const struct client *client, const struct target *threa
                          const struct open_list *open_list, enum fd_export_use use,
                          struct fd_export **ret)
 {
-	struct footprint footprint = counters_footprint(1, open_list, true);
+	struct footprint footprint = counters_footprint(1, open_list, GROUP_ON_THREAD);
 	struct fd_export *fd_export = *ret = calloc(1, sizeof(*fd_export));
 
 	if (!fd_export)

@@ -138,11 +138,9 @@ static uint64_t held_for(const struct charge *charge, enum resource resource, ui
 	return resource == RESOURCE_CONNECTIONS ? amount : 0;
 }
 
-static int hold(struct charge *charge, enum resource resource, uint64_t amount)
+static int hold(const struct charge *charge, uint64_t before, uint64_t after)
 {
 	struct account *account = charge->account;
-	uint64_t before = held_for(charge, resource, charge->amounts[resource]);
-	uint64_t after = held_for(charge, resource, amount);
 	uint64_t left = less(fair_share(account), account->held - before);
 
 	if (after > before && after > left && !charge->is_exempt) {
@@ -185,7 +183,8 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 			resource_name(resource));
 	}
 
-	int r = hold(charge, resource, amount);
+	int r = hold(charge, held_for(charge, resource, charge->amounts[resource]),
+	             held_for(charge, resource, amount));
 	if (r < 0)
 		return r;
 	account->used[resource] = by_others + after;
@@ -193,6 +192,15 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 	charge->overdrawn[resource] = 0;
 	charge->amounts[resource] = amount;
 	return 0;
+}
+
+int charge_set_overhead(struct charge *charge, uint64_t descriptors)
+{
+	int r = hold(charge, charge->overhead, descriptors);
+
+	if (r == 0)
+		charge->overhead = descriptors;
+	return r;
 }
 
 int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount)
@@ -241,8 +249,10 @@ struct shortage account_take_shortage(struct account *account)
 
 uint64_t charge_relief(const struct charge *charge, struct shortage shortage)
 {
-	return (shortage.is_of_share ? held_for : used_for)(charge, shortage.resource,
-	                                                    charge->amounts[shortage.resource]);
+	uint64_t amount = charge->amounts[shortage.resource];
+
+	return shortage.is_of_share ? held_for(charge, shortage.resource, amount) + charge->overhead
+	                            : used_for(charge, shortage.resource, amount);
 }
 
 uint64_t account_count_evicted(struct account *account, uint64_t more)
@@ -252,6 +262,9 @@ uint64_t account_count_evicted(struct account *account, uint64_t more)
 
 void charge_release(struct charge *charge)
 {
-	for (enum resource resource = 0; charge->account && resource < RESOURCE_COUNT; resource++)
+	if (!charge->account)
+		return;
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
 		charge_set(charge, resource, 0);
+	charge_set_overhead(charge, 0);
 }

@@ -19,6 +19,7 @@ struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
 	uint64_t overdrawn[RESOURCE_COUNT]; /* 0, or the amount: see charge_set_for_reading() */
+	uint64_t overhead;                  /* see charge_set_overhead() */
 	bool is_exported;   /* the client holds its descriptors, and the daemon only one */
 	bool is_for_result; /* of something that has ended, whose descriptors are outside the quota
 	                     */
@@ -66,8 +67,14 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount);
 void charge_release(struct charge *charge);
 
 /*
- * The same for what it takes to read a result. A user who is at a limit must still be able to read
- * and stop their sessions, so this may draw on a small allowance beyond it.
+ * The same for descriptors that the daemon opens for its own ends. They come out of the account's
+ * share of the daemon's, but not out of its quota, so what fits a site's quota stays the same.
+ */
+int charge_set_overhead(struct charge *charge, uint64_t descriptors);
+
+/*
+ * Like charge_set(), for what it takes to read a result. A user who is at a limit must still be
+ * able to read and stop their sessions, so this may draw on a small allowance beyond it.
  */
 int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount);
 

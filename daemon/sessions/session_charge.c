@@ -14,6 +14,8 @@ int session_reserve(struct session *session, struct footprint counters)
 	                    session->groups.count * sizeof(gid_t) + evlist_size(session->evlist);
 
 	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
+	if (r == 0)
+		r = charge_set_overhead(&session->charge, counters.dummies);
 	return r < 0 ? r
 	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
 }
@@ -24,13 +26,15 @@ static struct footprint footprint_of(const struct session *session)
 
 	/* For as long as its process lives, a table's memory is that process's own. */
 	if (session->region_holder)
-		return (struct footprint){ 1, session->ended_ns
-			                              ? region_holder_memory(session->region_holder)
-			                              : 0 };
+		return (struct footprint){
+			.descriptors = 1,
+			.memory = session->ended_ns ? region_holder_memory(session->region_holder)
+			                            : 0,
+		};
 	if (counters->closed)
-		return (struct footprint){ 0, counters_closed_size(counters) };
+		return (struct footprint){ .memory = counters_closed_size(counters) };
 	return counters_footprint(counters->n_contexts, &session->evlist->open_list,
-	                          target_kind_is_task(session->target->kind));
+	                          group_scope_of(session->target));
 }
 
 void session_charge_as_it_is(struct session *session)

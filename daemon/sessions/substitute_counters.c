@@ -106,7 +106,8 @@ static void take(struct substitute *substitute, size_t n_events, struct amount *
 
 static int charge_for(struct substitutes *substitutes, size_t n_own)
 {
-	struct footprint footprint = counters_footprint(n_own, &substitutes->open_list, true);
+	struct footprint footprint =
+		counters_footprint(n_own, &substitutes->open_list, GROUP_ON_THREAD);
 	int r = charge_set(&substitutes->charge, RESOURCE_DESCRIPTORS, footprint.descriptors);
 
 	return r < 0 ? r : charge_set(&substitutes->charge, RESOURCE_MEMORY, footprint.memory);

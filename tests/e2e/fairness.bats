@@ -73,6 +73,17 @@ bob_uses() {
 	pcctl stat -e page-faults -- true
 }
 
+@test "the descriptors that are outside a user's quota are within their share of the daemon's" {
+	pcd_wrapper=(prlimit --nofile=256)
+	start_pcd
+	spawn "$BOB" work threads 45 ready ready pause
+	eventually sh -c '[ "$(wc -l <ready)" = 45 ]'
+
+	# The share is 115. Each of the 46 threads needs two descriptors in the quota, and one outside.
+	refuses 1 "pcd is short of descriptors: this needs 46," bob pcctl start -e cs -p "$pid"
+	bob pcctl stat -e cs -- true
+}
+
 @test "with no descriptor left, the daemon neither spins nor dies" {
 	pcd_wrapper=(prlimit --nofile=128)
 	start_pcd

@@ -375,3 +375,19 @@ finish() {
 	eventually has_stored 1
 	finish
 }
+
+@test "a child that the target left running is noticed after a restart, until it ends" {
+	session_holds() { holds <(alice pcctl read --json) "$1"; }
+	manage 64
+	spawn "$ALICE" sh -c 'work ready ready await go; setsid -f work ready child await two faults 1000'
+	eventually test -s ready
+	alice pcctl start -e page-faults -p "$pid"
+	go_and_wait
+	eventually test -s child
+	restart
+	eventually session_holds '.notes | any(contains("are still running"))'
+	touch two
+	eventually has_stored 1
+	session_holds '.counts[0].value >= 1000 and all(.notes[]; contains("are still running") | not)'
+	finish
+}

@@ -31,7 +31,7 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
                             struct opener_reply *reply, struct pc_fds *fds)
 {
 	(void)where, (void)reply;
-	for (size_t i = 0; i < request->n_events + !!(request->flags & OPEN_TRACKING); i++) {
+	for (size_t i = 0; i < request->n_events + opener_n_dummies(request); i++) {
 		if ((fds->fd[fds->count] = open("/dev/null", O_RDONLY | O_CLOEXEC)) < 0)
 			return -EMFILE;
 		fds->count++;

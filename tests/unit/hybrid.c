@@ -93,6 +93,8 @@ int __wrap_opener_call(const struct opener_request *request, int cgroup, const c
 		                        sizeof(struct perf_event_mmap_page), 0),
 		                 sizeof(struct perf_event_mmap_page));
 	}
+	if (opener_n_dummies(request) == 2)
+		fds->fd[fds->count++] = open("/dev/null", O_RDONLY);
 	for (uint32_t i = 0; request->operation != OPEN_TRIAL && i < request->n_events; i++)
 		fds->fd[fds->count++] = fake_event(request, &request->events[i]);
 	return 0;

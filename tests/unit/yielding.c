@@ -29,7 +29,7 @@ __typeof__(pc_cpuset_online) __wrap_pc_cpuset_online;
 int __wrap_opener_call(const struct opener_request *request, int cgroup, const char *what,
                        struct opener_reply *reply, struct pc_fds *fds)
 {
-	size_t n_fds = request->n_events + !!(request->flags & OPEN_TRACKING);
+	size_t n_fds = request->n_events + opener_n_dummies(request);
 
 	(void)cgroup, (void)what;
 	fds->count = 0;
