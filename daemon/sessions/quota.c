@@ -138,6 +138,11 @@ static uint64_t held_for(const struct charge *charge, enum resource resource, ui
 	return resource == RESOURCE_CONNECTIONS ? amount : 0;
 }
 
+static uint64_t held_now(const struct charge *charge, enum resource resource)
+{
+	return held_for(charge, resource, charge->amounts[resource]) + charge->overhead[resource];
+}
+
 static int hold(const struct charge *charge, uint64_t before, uint64_t after)
 {
 	struct account *account = charge->account;
@@ -160,7 +165,8 @@ static uint64_t used_for(const struct charge *charge, enum resource resource, ui
 	return resource == RESOURCE_DESCRIPTORS && charge->is_for_result ? 0 : amount;
 }
 
-int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
+int charge_set_with_overhead(struct charge *charge, enum resource resource, uint64_t amount,
+                             uint64_t overhead)
 {
 	struct account *account = charge->account;
 	uint64_t before = used_for(charge, resource, charge->amounts[resource]);
@@ -183,24 +189,21 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 			resource_name(resource));
 	}
 
-	int r = hold(charge, held_for(charge, resource, charge->amounts[resource]),
-	             held_for(charge, resource, amount));
+	int r = hold(charge, held_now(charge, resource),
+	             held_for(charge, resource, amount) + overhead);
 	if (r < 0)
 		return r;
 	account->used[resource] = by_others + after;
 	account->overdrawn[resource] -= charge->overdrawn[resource];
 	charge->overdrawn[resource] = 0;
 	charge->amounts[resource] = amount;
+	charge->overhead[resource] = overhead;
 	return 0;
 }
 
-int charge_set_overhead(struct charge *charge, uint64_t descriptors)
+int charge_set(struct charge *charge, enum resource resource, uint64_t amount)
 {
-	int r = hold(charge, charge->overhead, descriptors);
-
-	if (r == 0)
-		charge->overhead = descriptors;
-	return r;
+	return charge_set_with_overhead(charge, resource, amount, 0);
 }
 
 int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount)
@@ -249,10 +252,9 @@ struct shortage account_take_shortage(struct account *account)
 
 uint64_t charge_relief(const struct charge *charge, struct shortage shortage)
 {
-	uint64_t amount = charge->amounts[shortage.resource];
-
-	return shortage.is_of_share ? held_for(charge, shortage.resource, amount) + charge->overhead
-	                            : used_for(charge, shortage.resource, amount);
+	return shortage.is_of_share
+	               ? held_now(charge, shortage.resource)
+	               : used_for(charge, shortage.resource, charge->amounts[shortage.resource]);
 }
 
 uint64_t account_count_evicted(struct account *account, uint64_t more)
@@ -262,9 +264,6 @@ uint64_t account_count_evicted(struct account *account, uint64_t more)
 
 void charge_release(struct charge *charge)
 {
-	if (!charge->account)
-		return;
-	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+	for (enum resource resource = 0; charge->account && resource < RESOURCE_COUNT; resource++)
 		charge_set(charge, resource, 0);
-	charge_set_overhead(charge, 0);
 }

@@ -19,7 +19,7 @@ struct charge {
 	struct account *account;
 	uint64_t amounts[RESOURCE_COUNT];
 	uint64_t overdrawn[RESOURCE_COUNT]; /* 0, or the amount: see charge_set_for_reading() */
-	uint64_t overhead;                  /* see charge_set_overhead() */
+	uint64_t overhead[RESOURCE_COUNT];  /* see charge_set_with_overhead() */
 	bool is_exported;   /* the client holds its descriptors, and the daemon only one */
 	bool is_for_result; /* of something that has ended, whose descriptors are outside the quota
 	                     */
@@ -67,10 +67,11 @@ int charge_set(struct charge *charge, enum resource resource, uint64_t amount);
 void charge_release(struct charge *charge);
 
 /*
- * The same for descriptors that the daemon opens for its own ends. They come out of the account's
- * share of the daemon's, but not out of its quota, so what fits a site's quota stays the same.
+ * The overhead is descriptors that the daemon opens for its own ends. They come out of the
+ * account's share of the daemon's, but not out of its quota.
  */
-int charge_set_overhead(struct charge *charge, uint64_t descriptors);
+int charge_set_with_overhead(struct charge *charge, enum resource resource, uint64_t amount,
+                             uint64_t overhead);
 
 /*
  * Like charge_set(), for what it takes to read a result. A user who is at a limit must still be

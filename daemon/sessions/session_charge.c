@@ -13,9 +13,8 @@ int session_reserve(struct session *session, struct footprint counters)
 	                    n_tasks * sizeof(struct target_task) + strlen(session->events) +
 	                    session->groups.count * sizeof(gid_t) + evlist_size(session->evlist);
 
-	int r = charge_set(&session->charge, RESOURCE_DESCRIPTORS, counters.descriptors + followed);
-	if (r == 0)
-		r = charge_set_overhead(&session->charge, counters.dummies);
+	int r = charge_set_with_overhead(&session->charge, RESOURCE_DESCRIPTORS,
+	                                 counters.descriptors + followed, counters.dummies);
 	return r < 0 ? r
 	             : charge_set(&session->charge, RESOURCE_MEMORY, counters.memory + own_memory);
 }

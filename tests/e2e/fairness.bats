@@ -76,11 +76,21 @@ bob_uses() {
 @test "the descriptors that are outside a user's quota are within their share of the daemon's" {
 	pcd_wrapper=(prlimit --nofile=256)
 	start_pcd
-	spawn "$BOB" work threads 45 ready ready pause
-	eventually sh -c '[ "$(wc -l <ready)" = 45 ]'
+	spawn "$BOB" sh -c 'work ready parent await go; setsid -f work await finish'
+	eventually test -s parent
+	bob pcctl start -e cs -p "$pid"
+	go_and_wait
+	spawn "$BOB" work threads 53 ready ready pause
+	eventually sh -c '[ "$(wc -l <ready)" = 53 ]'
+	# A session can be dropped only once its target's children have been idle for a moment.
+	sleep 1
 
-	# The share is 115. Each of the 46 threads needs two descriptors in the quota, and one outside.
-	refuses 1 "pcd is short of descriptors: this needs 46," bob pcctl start -e cs -p "$pid"
+	# Each of the 54 threads needs two descriptors in the quota, and one outside it. Dropping the
+	# first session would make room for the former alone.
+	run -1 bob pcctl start -e cs -p "$pid"
+	touch finish
+	contains "$output" "pcd is short of descriptors: this needs 164, and 109 are left"
+	bob pcctl read 1
 	bob pcctl stat -e cs -- true
 }
 
