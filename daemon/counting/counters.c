@@ -310,7 +310,8 @@ enum followed_tasks counters_followed_tasks(const struct counters *counters)
 	enum followed_tasks found = FOLLOWED_NONE;
 
 	for (size_t i = 0; !counters->closed && i < counters->n_contexts; i++) {
-		int r = inherited_dummy_has_copies(&counters->contexts[i].dummy);
+		int r = inherited_dummy_has_copies(&counters->contexts[i].dummy,
+		                                   &counters->contexts->dummy);
 
 		if (r > 0)
 			return FOLLOWED_SOME;

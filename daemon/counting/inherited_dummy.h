@@ -9,15 +9,16 @@
 #include "proto/base.h"
 
 struct inherited_dummy {
-	int fd; /* -1 if there is none */
-	void *ring;
-	bool has_hung_up;
+	int fd;     /* -1 if there is none */
+	void *ring; /* one page, with no room for records */
+	bool has_borrowed_ring;
 };
 
 void inherited_dummy_close(struct inherited_dummy *dummy);
 
 /*
  * Its own thread must have exited. Returns 1 if a task still has a copy of it, 0 if none has, or -1
- * if it cannot tell. It keeps a page of locked memory only for as long as the answer is 1.
+ * if it cannot tell. Mapping a ring for each of a thousand threads would hold up the loop, so it
+ * borrows that of the lender. The lender may be the same dummy, and must not be closed before it.
  */
-int inherited_dummy_has_copies(struct inherited_dummy *dummy);
+int inherited_dummy_has_copies(struct inherited_dummy *dummy, struct inherited_dummy *lender);

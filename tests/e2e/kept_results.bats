@@ -140,6 +140,25 @@ impatient() {
 	holds out '.notes == []'
 }
 
+@test "so does an attached process whose second thread left one" {
+	cat >leaver.py <<-'END'
+		import subprocess, threading
+		def leave_child():
+		    subprocess.run("work ready ready await go".split())
+		    subprocess.run("setsid -f work await finish".split())
+		threading.Thread(target=leave_child).start()
+	END
+	start_pcd
+	spawn $ALICE python3 leaver.py
+	eventually test -s ready
+	alice pcctl start -e page-faults -p "$pid"
+	go_and_wait
+	eventually sh -c 'pcctl read 1 | grep "are still running"'
+	touch finish
+	eventually has_perf_descriptors 0
+	holds <(alice pcctl read --json) 'all(.notes[]; contains("are still running") | not)'
+}
+
 # adds_up CHILDREN [OPTION]...: under quotas that hold only a small share of their tables.
 adds_up() {
 	start_pcd '[limits]' 'descriptors = 30' 'sessions = 2' 'memory = 32M'
