@@ -84,6 +84,8 @@ class Expected:
         finished, jumps, unknown = kinds["finished"], kinds["jumped"], kinds["begin"]
 
         self.is_short = calls[0]["path"].endswith("/short")
+        # The jump may come before any work at all.
+        self.least_work = 0 if "jump-" in calls[0]["path"] else SMALLEST_WORK
         self.finished = len(finished) + sum(jump["finished"] for jump in jumps)
         self.begun = len(finished) + sum(jump["begun"] for jump in jumps)
         self.abandoned, self.open = len(kinds["abandoned"]), len(kinds["open"])
@@ -99,7 +101,7 @@ class Expected:
 
     def bounds(self, n_calls):
         extra = n_calls - self.finished
-        low = n_calls if self.is_short else self.low + max(extra, 0) * SMALLEST_WORK
+        low = n_calls if self.is_short else self.low + max(extra, 0) * self.least_work
         return low, math.inf if extra > 0 and self.may_have_more else self.high
 
 
