@@ -37,6 +37,8 @@ struct thread_start {
 
 static unsigned generation;
 static atomic_bool is_exiting;
+/* Its exit() may then run no destructor, since libc believes that they have run already. */
+static bool was_forked_during_exit;
 static pthread_key_t exit_key;
 static _Thread_local unsigned nesting;
 
@@ -132,6 +134,8 @@ static void exit_somehow(void)
 
 	if (atomic_exchange(&is_exiting, true))
 		return;
+	if (way <= 1 && was_forked_during_exit)
+		way = 2;
 	own_files_check();
 	ledger_close(ways[way]);
 	if (way <= 1)
@@ -150,7 +154,7 @@ static void check_status(pid_t child, int status)
 static void start_process(unsigned seed)
 {
 	generation++;
-	is_exiting = false;
+	was_forked_during_exit |= atomic_exchange(&is_exiting, false);
 	choose_from(seed);
 	ledger_start_process();
 	measure_start_process();
