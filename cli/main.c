@@ -11,6 +11,7 @@
 
 #define TARGETS " pid tree tid cgroup job cpu all-cpus "
 #define FORMATS " formats "
+#define REGION_VIEW " flat full regions:sort filter fold "
 
 static const struct verb {
 	const char *name;
@@ -22,14 +23,15 @@ static const struct verb {
 	bool takes_command;
 } verbs[] = {
 	{ "stat", " [--] COMMAND [ARGUMENT]...", "Run a command, and count it and its children",
-	  " event metric interval repeat output per-thread per-cpu" TARGETS FORMATS, verb_stat, 1,
-	  SIZE_MAX, true },
+	  " event metric interval repeat regions output label per-thread per-cpu" REGION_VIEW
+	          TARGETS FORMATS,
+	  verb_stat, 1, SIZE_MAX, true },
 	{ "start", "", "Start a session, by default on this shell, and print its id",
-	  " event metric name" TARGETS, verb_start, 0, 0, false },
+	  " event metric name start:per-thread" TARGETS, verb_start, 0, 0, false },
 	{ "read", " [ID|NAME]", "Print a session's values, or a job's totals",
-	  " job reset interval per-thread per-cpu" FORMATS, verb_read, 0, 1, false },
+	  " job reset interval per-thread per-cpu" REGION_VIEW FORMATS, verb_read, 0, 1, false },
 	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",
-	  " stop:all per-thread per-cpu" FORMATS, verb_stop, 0, 1, false },
+	  " stop:all per-thread per-cpu" REGION_VIEW FORMATS, verb_stop, 0, 1, false },
 	{ "list", "", "List your sessions", FORMATS, verb_list, 0, 0, false },
 	{ "events", " [PATTERN]", "List the events that you can count", " all" FORMATS, verb_events,
 	  0, 1, false },
@@ -42,7 +44,8 @@ static const struct verb {
 	  " record:event frequency output record:pid ", verb_record, 0, SIZE_MAX, true },
 	{ "report", " FILE|FOLDER...",
 	  "Print a saved report or profile, or merge those of many ranks",
-	  " per-thread folded svg" FORMATS, verb_report, 1, SIZE_MAX, false },
+	  " report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1, SIZE_MAX,
+	  false },
 	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
 	  " interval sort batch iterations ", verb_top, 0, 1, false },
 	{ "watches", "", "List the watches, and how they fare", FORMATS, verb_watches, 0, 0,

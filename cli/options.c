@@ -26,6 +26,13 @@ enum {
 	OPTION_LISTEN,
 	OPTION_SORT,
 	OPTION_PEAK,
+	OPTION_REGIONS,
+	OPTION_LABEL,
+	OPTION_FLAT,
+	OPTION_FULL,
+	OPTION_FILTER,
+	OPTION_FOLD,
+	OPTION_FAIL_ABOVE,
 	OPTION_FORMAT, /* and one more for each further format */
 };
 
@@ -52,10 +59,25 @@ static const struct known_option {
 	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread; default: 1000" },
-	{ "output", 'o', "FILE", "write the results to FILE" },
+	{ "regions", OPTION_REGIONS, "LIST", "find regions by itself, in openmp, mpi and kokkos" },
+	{ "analyze:regions", OPTION_REGIONS, "LIST",
+	  "time the regions of openmp, mpi, kokkos or none; default: openmp" },
+	{ "output", 'o', "FILE", "a file or a folder; %r %p %h %j are rank, pid, host and job" },
+	{ "label", OPTION_LABEL, "TEXT", "mark the results, to tell the runs of a sweep apart" },
 	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
 	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
+	{ "start:per-thread", OPTION_PER_THREAD, NULL, "keep the counts of later threads apart" },
+	{ "report:per-thread", OPTION_PER_THREAD, NULL, "also show each thread, or each rank" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
+	{ "flat", OPTION_FLAT, NULL, "sum regions by name, wherever they were called" },
+	{ "full", OPTION_FULL, NULL, "show every value of every region" },
+	{ "regions:sort", OPTION_SORT, "COLUMN",
+	  "order regions by time, self, calls, imbalance, name, or an event or metric" },
+	{ "filter", OPTION_FILTER, "PATTERN", "show only the regions whose names hold PATTERN" },
+	{ "fold", OPTION_FOLD, "PERCENT",
+	  "fold away regions under this share of the run; default: 1" },
+	{ "fail-above", OPTION_FAIL_ABOVE, "PERCENT",
+	  "exit with 1 if B is worse by more than that" },
 	{ "all", OPTION_ALL, NULL, "also show what you cannot count, and why" },
 	{ "stop:all", OPTION_ALL, NULL, "print and end all of your sessions" },
 	{ "user", OPTION_USER, "USER", "who owns the job; default: $SLURM_JOB_UID" },
@@ -80,7 +102,7 @@ static void list_options(const char *accepted, struct known_option list[OPTIONS_
 	}
 	for (int i = 0; formats[i]; i++)
 		if (strstr(accepted,
-		           phrase(" %s ", formats[i]->write_result ? "formats" : formats[i]->name)
+		           phrase(" %s ", formats[i]->write_listing ? "formats" : formats[i]->name)
 		                   .text))
 			*list++ = (struct known_option){ formats[i]->name, OPTION_FORMAT + i, NULL,
 				                         formats[i]->help };
@@ -97,7 +119,7 @@ void options_print_help(const char *accepted)
 		struct phrase letter =
 			option->key <= CHAR_MAX ? phrase("-%c,", option->key) : phrase(" ");
 
-		printf("  %-3s --%-17s %s\n", letter.text,
+		printf("  %-3s --%-18s %s\n", letter.text,
 		       phrase("%s %s", option->name, option->argument ? option->argument : "").text,
 		       option->help);
 	}
@@ -110,6 +132,18 @@ static int parse_number(char *text, int key, uint64_t least, uint64_t most, uint
 	return pc_fail(-EINVAL,
 	               "-%c takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", key,
 	               least, most, pc_quote(text).text);
+}
+
+static int parse_percent(char *text, const char *option, struct pc_amount *ret)
+{
+	char *end;
+	double percent = strtod(text = pc_text_trim(text), &end);
+
+	if (end == text || end[strspn(end, " %")] || !(percent >= 0 && percent <= 1e9))
+		return pc_fail(-EINVAL, "--%s takes a percentage such as 5 or 0.5, not '%s'",
+		               option, pc_quote(text).text);
+	*ret = pc_real(percent);
+	return 0;
 }
 
 static int add_events(struct options *options, char *list)
@@ -245,12 +279,27 @@ static int apply(struct options *options, int key, char *argument)
 	case OPTION_SORT:
 		options->sort = pc_text_trim(argument);
 		return 0;
+	case OPTION_REGIONS:
+		options->regions = pc_text_trim(argument);
+		return 0;
+	case OPTION_LABEL:
+		options->label = pc_text_trim(argument);
+		return 0;
+	case OPTION_FILTER:
+		options->filter = pc_text_trim(argument);
+		return 0;
+	case OPTION_FOLD:
+		return parse_percent(argument, "fold", &options->fold_percent);
+	case OPTION_FAIL_ABOVE:
+		return parse_percent(argument, "fail-above", &options->fail_above_percent);
 	case OPTION_NAME:
 		options->session.name = pc_text_trim(argument);
 		return 0;
 	default:
 		options->reset |= key == OPTION_RESET;
 		options->all |= key == OPTION_ALL;
+		options->flat |= key == OPTION_FLAT;
+		options->full |= key == OPTION_FULL;
 		options->peak |= key == OPTION_PEAK;
 		options->batch |= key == 'b';
 		options->help |= key == 'h';
@@ -335,5 +384,7 @@ struct output options_output(const struct options *options, FILE *stream)
 	return (struct output){ .stream = stream,
 		                .format = options->format,
 		                .is_series = options->interval_ms != 0,
-		                .per_thread = options->breakdown != PC_IN_TOTAL };
+		                .per_thread = options->breakdown != PC_IN_TOTAL,
+		                .regions = { options->flat, options->full, options->sort,
+		                             options->filter, options->fold_percent } };
 }

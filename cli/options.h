@@ -12,7 +12,8 @@ struct options {
 	const struct format *format;
 	enum pc_breakdown breakdown;
 	const char *output_path;
-	const char *user, *listen, *sort;
+	const char *user, *listen, *sort, *filter, *regions, *label;
+	struct pc_amount fold_percent, fail_above_percent;
 	uint64_t interval_ms;
 	uint64_t repeats;
 	uint64_t rate;
@@ -21,6 +22,8 @@ struct options {
 	bool reset;
 	bool all;
 	bool peak;
+	bool flat;
+	bool full;
 	bool help;
 
 	char **operands; /* ends with NULL */

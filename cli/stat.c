@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "cli/auto_regions.h"
 #include "cli/command.h"
 #include "cli/output/human.h"
 #include "cli/private_daemon.h"
@@ -134,6 +135,7 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 	struct pc_start start = { .options = options->session,
 		                  /* Programs that read CSV take each of its rows for an event. */
 		                  .has_usual_metrics = options->format != &format_csv,
+		                  .breakdown = options->breakdown,
 		                  .role = options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
 
@@ -146,6 +148,8 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 	    ((start.options.events && setenv("PC_EVENTS", start.options.events, true) < 0) ||
 	     (start.options.metrics && setenv("PC_METRICS", start.options.metrics, true) < 0)))
 		r = pc_fail_no_memory();
+	if (r == 0 && options->regions)
+		r = auto_regions_enable(options->regions);
 	*ret_id = pc_session_id(session);
 	return r;
 }
@@ -209,6 +213,8 @@ int verb_stat(const struct options *options)
 	PC_AUTO(fclose) FILE *file = NULL;
 
 	int r = check_breakdown(options);
+	if (r == 0 && options->regions)
+		r = auto_regions_check(options->regions);
 	if (r < 0)
 		return r;
 	if (options->output_path && !(job.output.stream = file = fopen(options->output_path, "ae")))

@@ -4,11 +4,19 @@
 #include "cli/output/listing.h"
 #include "cli/output/write_errors.h"
 
+/* Which regions to show, and how. Only is_flat applies to other formats than the table. */
+struct region_view {
+	bool is_flat, is_full;
+	const char *sort, *filter;     /* or NULL */
+	struct pc_amount fold_percent; /* no amount for the default */
+};
+
 struct output {
 	FILE *stream;
 	const struct format *format;
 	bool is_series;  /* more results follow, as with -I */
 	bool per_thread; /* a table also shows each thread's part in the regions */
+	struct region_view regions;
 	size_t n_written;
 };
 

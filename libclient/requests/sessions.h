@@ -38,6 +38,7 @@ struct pc_start {
 	struct pc_session_options options;
 	bool has_usual_metrics; /* as Formulas.usual in pcd.proto */
 	enum pc_session_role role;
+	enum pc_breakdown breakdown; /* in which it will be read */
 	bool must_be_heard; /* even a silent daemon is sent it, and so later knows what it has
 	                       missed */
 };

@@ -55,6 +55,14 @@ static inline int pc_amount_compare(struct pc_amount a, struct pc_amount b)
 	return (x > y) - (x < y);
 }
 
+/* Only a damaged input comes near the limit. */
+static inline int64_t pc_add_up_to_limit(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
 /* Where one of the two is no amount, these three give the other. */
 
 static inline struct pc_amount pc_amount_add(struct pc_amount a, struct pc_amount b)

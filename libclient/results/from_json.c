@@ -1,104 +1,14 @@
-/* Keys that are missing, or of another type, read as empty unless a value would then be wrong. */
 #include "libclient/results/from_json.h"
 
 #include <string.h>
 
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/count.h"
-#include "libclient/results/json_loader.h"
+#include "libclient/results/from_json_fields.h"
 #include "libclient/results/metric.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
 #include "proto/text.h"
-
-struct reader {
-	struct pc_arena *arena;
-	struct pc_result *result;
-	struct pc_counts last_counts;
-	struct pc_formulas formulas; /* of the totals or the regions, whichever are being read */
-	const char *damage;          /* the first that was found */
-};
-
-struct cursor {
-	const json_t *list;
-	size_t next;
-};
-
-// NOLINTBEGIN(bugprone-macro-parentheses): item is a name to declare
-#define FOR_EACH_ITEM(item, array)                                                                \
-	for (struct cursor item##_at = { array, 0 }; item##_at.list; item##_at.list = NULL)       \
-		for (const json_t *item; (item = json_array_get(item##_at.list, item##_at.next)); \
-		     item##_at.next++)
-// NOLINTEND(bugprone-macro-parentheses)
-
-static void require(struct reader *reader, bool is_sound, const char *damage)
-{
-	if (!is_sound && !reader->damage)
-		reader->damage = damage;
-}
-
-static const json_t *list_in(struct reader *reader, const json_t *object, const char *key)
-{
-	const json_t *list = json_object_get(object, key);
-
-	require(reader, !list || json_is_array(list), "a list is not an array");
-	return list;
-}
-
-static const char *raw_text_in(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
-static const char *text_in(const struct reader *reader, const json_t *object, const char *key)
-{
-	return pc_arena_text(reader->arena, raw_text_in(object, key));
-}
-
-/* Other programs write a whole number as 1.0 or 1e+18. */
-static struct pc_amount amount_of(const json_t *number)
-{
-	double real = json_real_value(number);
-
-	if (!json_is_real(number))
-		return json_is_integer(number) ? pc_whole(json_integer_value(number))
-		                               : PC_NO_AMOUNT;
-	return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real
-	               ? pc_whole((int64_t)real)
-	               : pc_real(real);
-}
-
-static struct pc_amount amount_in(const json_t *object, const char *key)
-{
-	return amount_of(json_object_get(object, key));
-}
-
-static double real_in(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
-/* For what is never negative. */
-static int64_t natural_of(const json_t *number, int64_t limit, int64_t otherwise)
-{
-	struct pc_amount amount = amount_of(number);
-
-	return amount.kind == PC_AMOUNT_WHOLE && amount.whole >= 0 && amount.whole <= limit
-	               ? amount.whole
-	               : otherwise;
-}
-
-static int64_t natural_in(const json_t *object, const char *key)
-{
-	return natural_of(json_object_get(object, key), INT64_MAX, 0);
-}
-
-static int32_t index_in(const json_t *object, const char *key)
-{
-	return (int32_t)natural_of(json_object_get(object, key), INT32_MAX, PC_UNKNOWN);
-}
 
 static struct pc_texts texts_in(struct reader *reader, const json_t *object, const char *key)
 {
@@ -243,6 +153,12 @@ static struct pc_amount real_if_any(const json_t *object, const char *key)
 	return json_is_number(value) ? pc_real(json_number_value(value)) : PC_NO_AMOUNT;
 }
 
+static struct pc_spread spread_of_reals(const json_t *spread)
+{
+	return (struct pc_spread){ real_if_any(spread, "min"), real_if_any(spread, "median"),
+		                   real_if_any(spread, "max") };
+}
+
 static struct pc_metrics metrics_in(struct reader *reader, const json_t *object)
 {
 	const json_t *list = list_in(reader, object, "metrics");
@@ -254,6 +170,7 @@ static struct pc_metrics metrics_in(struct reader *reader, const json_t *object)
 			.formula = formula_of(reader, item),
 			.value = real_if_any(item, "value"),
 			.stddev = real_if_any(item, "stddev"),
+			.spread = spread_of_reals(json_object_get(item, "spread")),
 			.accuracy = read_accuracy(reader, item),
 			.margin = real_in(item, "margin"),
 			.sockets = text_in(reader, item, "sockets"),
@@ -281,12 +198,26 @@ static struct pc_calls read_calls(struct reader *reader, const json_t *object)
 		.wall_min_ns = amount_in(object, "wall_min_ns"),
 		.wall_max_ns = amount_in(object, "wall_max_ns"),
 		.longest_ns = amount_in(object, "longest_ns"),
+		.open_ns = natural_in(object, "open_ns"),
 	};
 
 	if (!calls.longest_ns.kind)
 		calls.longest_ns = calls.wall_ns;
 	require(reader, calls.finished != PC_UNKNOWN, "a region's calls are not a whole number");
 	return calls;
+}
+
+static struct pc_balance balance_in(const json_t *object)
+{
+	const json_t *balance = json_object_get(object, "balance");
+	const json_t *slowest = json_object_get(balance, "slowest");
+
+	return (struct pc_balance){ .threads = natural_in(balance, "threads"),
+		                    .work_ns = natural_in(balance, "work_ns"),
+		                    .most_work_ns = natural_in(slowest, "work_ns"),
+		                    .slowest_pid = index_in(slowest, "pid"),
+		                    .slowest_tid = index_in(slowest, "tid"),
+		                    .slowest_rank = index_in(slowest, "rank") };
 }
 
 static struct pc_shares shares_in(struct reader *reader, const json_t *object, const char *key,
@@ -302,7 +233,12 @@ static struct pc_shares shares_in(struct reader *reader, const json_t *object, c
 		if (!share)
 			break;
 		share->id = index_in(item, id_key);
-		share->pid = index_in(item, "pid");
+		share->pid = (int32_t)natural_of(json_object_get(item, "pid"), INT32_MAX, 0);
+		if (*raw_text_in(item, "name"))
+			share->name = text_in(reader, item, "name");
+		share->launch = pc_launch_intern(reader->arena, raw_text_in(item, "job"),
+		                                 index_in(item, "rank"));
+		share->balance = balance_in(item);
 		if (of_region)
 			share->calls = read_calls(reader, item);
 		share->counts = counts_in(reader, item);
@@ -352,6 +288,8 @@ static void read_regions(struct reader *reader, const json_t *document)
 
 		region.calls = read_calls(reader, item);
 		region.wall_spread_ns = spread_in(item, "wall_spread_ns", "ns");
+		region.wall_stddev_ns = amount_in(item, "wall_stddev_ns");
+		region.balance = balance_in(item);
 		region.counts = counts_in(reader, item);
 		region.metrics = metrics_in(reader, item);
 		region.shares = read_region_shares(reader, item);
@@ -392,6 +330,9 @@ static void read_summary(struct reader *reader, const json_t *object, struct pc_
 	result->session = (uint64_t)natural_in(object, "session");
 	result->name = text_in(reader, object, "name");
 	result->command = texts_in(reader, object, "command");
+	result->label = text_in(reader, object, "label");
+	result->exit_status = index_in(object, "exit_status");
+	result->signal = (int32_t)natural_of(json_object_get(object, "signal"), INT32_MAX, 0);
 	read_target(reader, json_object_get(object, "target"), &result->target);
 	result->started_ms = natural_in(object, "started_ms");
 	result->elapsed_ns = natural_in(object, "elapsed_ns");
@@ -399,6 +340,7 @@ static void read_summary(struct reader *reader, const json_t *object, struct pc_
 	result->formulas = formulas_in(reader, object, "formulas");
 	result->region_formulas = formulas_in(reader, object, "region_formulas");
 	result->notes = texts_in(reader, object, "notes");
+	pc_analysis_from_json(reader, object, result);
 
 	FOR_EACH_ITEM (end, json_object_get(object, "unmatched_ends"))
 		PC_APPEND(arena, result->unmatched_ends,
@@ -430,7 +372,8 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 	static const char known[] =
 		" version host session name program job rank command target started_ms elapsed_ns "
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
-		"formulas region_formulas threads "
+		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
+		"timeline analysis "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;
 	const char *key;
@@ -457,7 +400,8 @@ static void read_document(struct reader *reader, json_t *document)
 	read_summary(reader, document, result);
 	read_reports(reader, document);
 	result->has_ended = json_is_true(json_object_get(document, "ended"));
-	result->exit_status = index_in(document, "exit_status");
+	result->elapsed_stddev_ns = amount_in(document, "elapsed_stddev_ns");
+	result->elapsed_spread_ns = spread_in(document, "elapsed_spread_ns", "ns");
 	result->runs = natural_in(document, "runs");
 	result->time_ns = natural_in(document, "time_ns");
 	result->watches = texts_in(reader, document, "watches");

@@ -33,19 +33,12 @@ static struct pc_sum_node *node_of(struct pc_region_sums *sums, const struct pc_
 	return *known = node;
 }
 
-/* Only a damaged input comes near the limit. */
-static int64_t add_up_to_limit(int64_t a, int64_t b)
-{
-	int64_t sum;
-
-	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
-}
-
 static void add_calls(struct pc_calls *sum, const struct pc_calls *calls)
 {
-	sum->finished = add_up_to_limit(sum->finished, calls->finished);
-	sum->open = add_up_to_limit(sum->open, calls->open);
-	sum->abandoned = add_up_to_limit(sum->abandoned, calls->abandoned);
+	sum->finished = pc_add_up_to_limit(sum->finished, calls->finished);
+	sum->open = pc_add_up_to_limit(sum->open, calls->open);
+	sum->abandoned = pc_add_up_to_limit(sum->abandoned, calls->abandoned);
+	sum->open_ns = pc_add_up_to_limit(sum->open_ns, calls->open_ns);
 	sum->wall_ns = pc_amount_add(sum->wall_ns, calls->wall_ns);
 	sum->longest_ns = pc_amount_max(sum->longest_ns, calls->longest_ns);
 	sum->wall_min_ns = pc_amount_min(sum->wall_min_ns, calls->wall_min_ns);
@@ -148,7 +141,7 @@ void pc_name_sums_add(struct pc_arena *arena, struct pc_name_sums *sums, const c
 
 	struct pc_named_count *sum = known ? *known : NULL;
 	if (sum)
-		*sum = (struct pc_named_count){ text, add_up_to_limit(sum->count, count) };
+		*sum = (struct pc_named_count){ text, pc_add_up_to_limit(sum->count, count) };
 }
 
 static void copy_nodes(struct pc_region_sums *sums, struct pc_sum_nodes nodes,

@@ -11,7 +11,7 @@ struct pc_result *pc_result_new(struct pc_arena *arena)
 		return NULL;
 	result->arena = arena;
 	result->host = result->program = result->job = result->name = "";
-	result->user = result->file = "";
+	result->user = result->file = result->label = "";
 	result->target.cgroup = result->target.job = result->target.cpus = "";
 	result->rank = result->exit_status = PC_UNKNOWN;
 	return result;
@@ -64,6 +64,13 @@ const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path
 		                is_phase };
 
 	return pc_arena_intern(arena, &path, sizeof(path));
+}
+
+const struct pc_launch *pc_launch_intern(struct pc_arena *arena, const char *job, int32_t rank)
+{
+	struct pc_launch launch = { pc_arena_text(arena, job), rank };
+
+	return *job || rank != PC_UNKNOWN ? pc_arena_intern(arena, &launch, sizeof(launch)) : NULL;
 }
 
 const char *pc_status_name(enum pc_status status)

@@ -3,7 +3,7 @@
  *
  * Readers fill these structs from the daemon's replies (requests/), from region tables
  * (from_region_shm.c) and from saved files (from_json.c). The other files of this folder compute on
- * them, and writers (to_json.c, cli/formats/) only print them.
+ * them, and writers (to_json.c, cli/output/) only print them.
  *
  * All of a result lives in one arena. Its texts are valid UTF-8, and are empty rather than NULL
  * where there is nothing to say. Texts, events, formulas and paths are interned, so within an arena
@@ -14,6 +14,7 @@
 #include <pcclient.h>
 
 #include "libclient/results/amount.h"
+#include "libclient/results/analysis.h"
 #include "libclient/support/arena.h"
 
 enum {
@@ -74,6 +75,7 @@ struct pc_metric {
 	double margin;
 	const char *sockets;     /* whose counts it rests on, or empty */
 	struct pc_amount stddev; /* over several runs, if it has a value in each */
+	struct pc_spread spread; /* between ranks */
 };
 
 struct pc_counts PC_LIST(struct pc_count);
@@ -86,13 +88,33 @@ struct pc_calls {
 	int64_t abandoned; /* they were open when a region around them ended */
 	struct pc_amount wall_ns, wall_min_ns, wall_max_ns;
 	struct pc_amount longest_ns; /* the wall time of the one thread that has most */
+	int64_t open_ns;             /* how long the open calls had run, where that is known */
+};
+
+/*
+ * How evenly threads shared a region. A thread's work is its time there, less its time in the MPI
+ * calls and OpenMP barriers inside, where the fast ones wait for the slow.
+ */
+struct pc_balance {
+	int64_t threads; /* 0 if it is unknown */
+	int64_t work_ns, most_work_ns;
+	int32_t slowest_pid, slowest_tid, slowest_rank; /* of the one that has the most */
+};
+
+/* What a launcher has told a process. It is interned. */
+struct pc_launch {
+	const char *job;
+	int64_t rank;
 };
 
 /* One thread's, CPU's or rank's part of a result or of a region. */
 struct pc_share {
 	int32_t id;  /* a tid, which is 0 for several threads; a CPU; or an index into reports */
-	int32_t pid; /* of a region's thread */
-	struct pc_calls calls; /* of a region */
+	int32_t pid; /* of a thread, or 0 */
+	const char *name;               /* of a thread, or NULL */
+	const struct pc_launch *launch; /* of a thread's process; NULL if it is the result's */
+	struct pc_calls calls;          /* of a region */
+	struct pc_balance balance;      /* of a rank's region */
 	struct pc_counts counts;
 	struct pc_metrics metrics;
 };
@@ -113,6 +135,8 @@ struct pc_region {
 	struct pc_metrics metrics;
 	struct pc_shares shares;         /* its threads, or in a merge its ranks */
 	struct pc_spread wall_spread_ns; /* between ranks */
+	struct pc_amount wall_stddev_ns; /* between runs */
+	struct pc_balance balance;
 };
 
 /* How often something of this name happened. */
@@ -148,6 +172,8 @@ struct pc_result {
 	struct pc_target_info target;
 	int64_t started_ms; /* since 1970, or 0 */
 	int64_t elapsed_ns;
+	struct pc_amount elapsed_stddev_ns; /* between runs */
+	struct pc_spread elapsed_spread_ns; /* between ranks */
 	bool has_ended;
 
 	struct pc_counts counts;
@@ -163,9 +189,14 @@ struct pc_result {
 
 	/* From "pcctl stat". */
 	struct pc_texts command;
+	const char *label; /* the user's, to tell the runs of a sweep apart */
 	int32_t exit_status;
+	int32_t signal;  /* that the command died of, or 0 */
 	int64_t runs;    /* that it is the mean of, or 0 */
 	int64_t time_ns; /* when its interval ended, or 0 */
+
+	struct pc_timeline timeline;  /* from "pcctl analyze", or from a series of intervals */
+	struct pc_analysis *analysis; /* from "pcctl analyze", or else NULL */
 
 	/* From the watches of a job. */
 	struct pc_texts watches;
@@ -211,6 +242,9 @@ void pc_result_take_common_origin(struct pc_result *result, struct pc_results pa
 /* NULL without memory. */
 const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path *parent,
                                     const char *name, bool is_phase);
+
+/* NULL for a process that has neither a job nor a rank, and without memory. */
+const struct pc_launch *pc_launch_intern(struct pc_arena *arena, const char *job, int32_t rank);
 
 const char *pc_status_name(enum pc_status status);
 const char *pc_target_kind_name(const struct pc_target_info *target);

@@ -1,36 +1,6 @@
 #include "libclient/results/to_json.h"
 
-static void put_integer(struct pc_json_writer *json, const char *key, int64_t number)
-{
-	pc_json_amount(json, key, pc_whole(number));
-}
-
-static void put_text_if_any(struct pc_json_writer *json, const char *key, const char *text)
-{
-	if (*text)
-		pc_json_text(json, key, text);
-}
-
-static void put_amount_if_any(struct pc_json_writer *json, const char *key, struct pc_amount amount)
-{
-	if (amount.kind)
-		pc_json_amount(json, key, amount);
-}
-
-static void put_integer_unless(struct pc_json_writer *json, const char *key, int64_t number,
-                               int64_t absent)
-{
-	if (number != absent)
-		put_integer(json, key, number);
-}
-
-static void put_texts(struct pc_json_writer *json, const char *key, struct pc_texts texts)
-{
-	pc_json_open(json, key, '[');
-	PC_FOR_EACH (text, texts)
-		pc_json_text(json, NULL, *text);
-	pc_json_close(json, ']');
-}
+#include "libclient/results/to_json_fields.h"
 
 static void put_spread(struct pc_json_writer *json, const char *key, const struct pc_spread *spread)
 {
@@ -128,6 +98,7 @@ static void put_metrics(struct pc_json_writer *json, struct pc_metrics metrics)
 		if (metric->margin > 0)
 			pc_json_amount(json, "margin", pc_real(metric->margin));
 		put_amount_if_any(json, "stddev", metric->stddev);
+		put_spread(json, "spread", &metric->spread);
 		put_text_if_any(json, "sockets", metric->sockets);
 		pc_json_close(json, '}');
 	}
@@ -147,11 +118,39 @@ static void put_calls(struct pc_json_writer *json, const struct pc_calls *calls)
 	put_integer(json, "calls", calls->finished);
 	put_integer(json, "open", calls->open);
 	put_integer_unless(json, "abandoned", calls->abandoned, 0);
+	put_integer_unless(json, "open_ns", calls->open_ns, 0);
 	put_amount_if_any(json, "wall_ns", calls->wall_ns);
 	put_amount_if_any(json, "wall_min_ns", calls->wall_min_ns);
 	put_amount_if_any(json, "wall_max_ns", calls->wall_max_ns);
 	if (pc_amount_compare(calls->longest_ns, calls->wall_ns) != 0)
 		put_amount_if_any(json, "longest_ns", calls->longest_ns);
+}
+
+static void put_balance(struct pc_json_writer *json, const struct pc_balance *balance)
+{
+	if (!balance->threads)
+		return;
+	pc_json_open(json, "balance", '{');
+	put_integer(json, "threads", balance->threads);
+	put_integer(json, "work_ns", balance->work_ns);
+	pc_json_open(json, "slowest", '{');
+	put_integer_unless(json, "rank", balance->slowest_rank, PC_UNKNOWN);
+	put_integer_unless(json, "pid", balance->slowest_pid, PC_UNKNOWN);
+	put_integer_unless(json, "tid", balance->slowest_tid, PC_UNKNOWN);
+	put_integer(json, "work_ns", balance->most_work_ns);
+	pc_json_close(json, '}');
+	pc_json_close(json, '}');
+}
+
+static void put_thread(struct pc_json_writer *json, const struct pc_share *thread)
+{
+	put_integer_unless(json, "pid", thread->pid, 0);
+	put_integer(json, "tid", thread->id);
+	put_text_if_any(json, "name", thread->name ? thread->name : "");
+	if (!thread->launch)
+		return;
+	put_text_if_any(json, "job", thread->launch->job);
+	put_integer_unless(json, "rank", thread->launch->rank, PC_UNKNOWN);
 }
 
 static void put_path(struct pc_json_writer *json, const struct pc_path *path)
@@ -179,10 +178,10 @@ static void put_region_shares(struct pc_json_writer *json, const struct pc_resul
 			put_integer_unless(json, "rank", result->reports.items[share->id]->rank,
 			                   PC_UNKNOWN);
 		} else {
-			put_integer(json, "pid", share->pid);
-			put_integer(json, "tid", share->id);
+			put_thread(json, share);
 		}
 		put_calls(json, &share->calls);
+		put_balance(json, &share->balance);
 		put_values(json, share->counts, share->metrics);
 		pc_json_close(json, '}');
 	}
@@ -202,6 +201,8 @@ static void put_regions(struct pc_json_writer *json, const struct pc_result *res
 			pc_json_boolean(json, "phase", true);
 		put_calls(json, &region->calls);
 		put_spread(json, "wall_spread_ns", &region->wall_spread_ns);
+		put_amount_if_any(json, "wall_stddev_ns", region->wall_stddev_ns);
+		put_balance(json, &region->balance);
 		put_values(json, region->counts, region->metrics);
 		put_region_shares(json, result, region->shares);
 		pc_json_close(json, '}');
@@ -218,7 +219,10 @@ static void put_breakdown(struct pc_json_writer *json, const struct pc_result *r
 	pc_json_open(json, of_cpus ? "cpus" : "threads", '[');
 	PC_FOR_EACH (share, result->shares) {
 		pc_json_open(json, NULL, '{');
-		put_integer(json, of_cpus ? "cpu" : "tid", (*share)->id);
+		if (of_cpus)
+			put_integer(json, "cpu", (*share)->id);
+		else
+			put_thread(json, *share);
 		put_values(json, (*share)->counts, (*share)->metrics);
 		pc_json_close(json, '}');
 	}
@@ -254,10 +258,19 @@ static void put_origin(struct pc_json_writer *json, const struct pc_result *resu
 	put_integer_unless(json, "rank", result->rank, PC_UNKNOWN);
 	if (result->command.size)
 		put_texts(json, "command", result->command);
+	put_text_if_any(json, "label", result->label);
 	if (!pc_result_is_merge(result))
 		pc_target_to_json(json, "target", &result->target);
 	put_integer_unless(json, "started_ms", result->started_ms, 0);
 	put_integer(json, "elapsed_ns", result->elapsed_ns);
+	put_amount_if_any(json, "elapsed_stddev_ns", result->elapsed_stddev_ns);
+	put_spread(json, "elapsed_spread_ns", &result->elapsed_spread_ns);
+}
+
+static void put_exit(struct pc_json_writer *json, const struct pc_result *result)
+{
+	put_integer_unless(json, "exit_status", result->exit_status, PC_UNKNOWN);
+	put_integer_unless(json, "signal", result->signal, 0);
 }
 
 static void put_losses(struct pc_json_writer *json, const struct pc_result *result)
@@ -286,12 +299,14 @@ static void put_report(struct pc_json_writer *json, const struct pc_result *repo
 	pc_json_open(json, NULL, '{');
 	pc_json_text(json, "file", report->file);
 	put_origin(json, report);
+	put_exit(json, report);
 	if (!report->is_only_named)
 		put_counts(json, report->counts);
 	if (report->formulas.size)
 		put_formulas(json, "formulas", report->formulas);
 	put_unless_ratios(json, "region_formulas", report->region_formulas);
 	put_losses(json, report);
+	pc_analysis_to_json(json, report);
 	if (report->notes.size)
 		put_texts(json, "notes", report->notes);
 	pc_json_close(json, '}');
@@ -310,7 +325,7 @@ void pc_result_to_json(struct pc_json_writer *json, const struct pc_result *resu
 	} else {
 		pc_json_boolean(json, "ended", result->has_ended);
 	}
-	put_integer_unless(json, "exit_status", result->exit_status, PC_UNKNOWN);
+	put_exit(json, result);
 	put_integer_unless(json, "runs", result->runs, 0);
 	put_integer_unless(json, "time_ns", result->time_ns, 0);
 	if (result->watches.size) {
@@ -326,6 +341,7 @@ void pc_result_to_json(struct pc_json_writer *json, const struct pc_result *resu
 	put_regions(json, result);
 	put_unless_ratios(json, "region_formulas", result->region_formulas);
 	put_losses(json, result);
+	pc_analysis_to_json(json, result);
 	put_texts(json, "notes", result->notes);
 	for (size_t i = 0; i + 1 < result->other_keys.size; i += 2)
 		pc_json_verbatim(json, result->other_keys.items[i],

@@ -15,5 +15,5 @@ files_with() {
 @test "only the JSON reader and writer see jansson" {
 	run -0 files_with '\bjson_t\b|jansson\.h'
 	contains "$output" libclient/results/json_writer.c
-	run ! grep -vE '^libclient/results/(from_json|json_loader|json_writer)\.[ch]$' <<<"$output"
+	run ! grep -vE '^libclient/results/((analysis_)?from_json(_fields)?|json_loader|json_writer)\.[ch]$' <<<"$output"
 }

@@ -83,7 +83,8 @@ static struct pc_region random_region(struct pc_arena *arena)
 		                          pc_whole(below(1000)),
 		                          pc_whole(below(10)),
 		                          pc_whole(below(100)),
-		                          PC_NO_AMOUNT };
+		                          PC_NO_AMOUNT,
+		                          0 };
 	region.calls.longest_ns = region.calls.wall_ns;
 	region.metrics = random_metrics(arena, region.counts);
 	return region;

@@ -1,0 +1,15 @@
+/* Between the stacks of a profile and the call graph that a result keeps of them. */
+#pragma once
+
+#include "cli/profile/stacks.h"
+#include "libclient/results/result.h"
+
+/* Adds the stacks of all threads to the graph. */
+void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
+                           const struct stacks *stacks);
+
+/* The sum of the graphs of a merge's reports, or a single result's own. It may have no calls. */
+struct pc_call_graph call_graph_of_result(const struct pc_result *result);
+
+/* Adds a graph to the stacks, as those of one thread with no name. */
+int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stacks);
