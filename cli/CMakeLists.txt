@@ -1,11 +1,14 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/(main|helpers).c$")
 
+add_subdirectory(html)
+
 # A library, so that tests can link to the parts.
 add_library(cli STATIC ${sources})
 target_include_directories(cli SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/libclient/profile/writer)
-target_link_libraries(cli PUBLIC arena machine pcclient_static proto_headers PkgConfig::smartcols
-                      PkgConfig::libevent_core PkgConfig::libevent_extra PkgConfig::ncursesw m)
+target_link_libraries(cli PUBLIC arena html_assets machine pcclient_static proto_headers
+                      PkgConfig::smartcols PkgConfig::libevent_core PkgConfig::libevent_extra
+                      PkgConfig::ncursesw m)
 
 add_executable(pcctl main.c helpers.c)
 target_compile_definitions(pcctl PRIVATE THIS_HELPER="")

@@ -9,8 +9,8 @@ const struct format format_folded = { .name = "folded",
 	                              .help = "print a profile's stacks, for flame-graph tools" };
 const struct format format_svg = { .name = "svg", .help = "draw a profile as a flame graph" };
 
-const struct format *const formats[] = { &format_json, &format_csv, &format_folded, &format_svg,
-	                                 NULL };
+const struct format *const formats[] = { &format_json, &format_csv,  &format_folded,
+	                                 &format_svg,  &format_html, NULL };
 
 int output_result(struct output *output, const struct pc_result *result)
 {

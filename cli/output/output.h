@@ -31,7 +31,8 @@ struct format {
 	bool shows_notes;
 };
 
-extern const struct format format_table, format_json, format_csv, format_folded, format_svg;
+extern const struct format format_table, format_json, format_csv, format_folded, format_svg,
+	format_html;
 
 /* Those that an option chooses, up to a NULL. */
 extern const struct format *const formats[];
