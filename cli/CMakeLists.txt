@@ -15,10 +15,10 @@ target_compile_definitions(pcctl PRIVATE THIS_HELPER="")
 target_link_libraries(pcctl PRIVATE cli)
 install(TARGETS pcctl)
 
-# add_helper(NAME SOURCE): see helpers.h. The source defines the function that runs in the helper.
+# add_helper(NAME SOURCE...): see helpers.h. The sources define the functions that run in the helper.
 # Helpers are in ../lib/pcd from pcctl's folder, in the build tree too.
-function(add_helper name source)
-  add_executable(pcctl-${name} main.c helpers.c ${source})
+function(add_helper name)
+  add_executable(pcctl-${name} main.c helpers.c ${ARGN})
   target_compile_definitions(pcctl-${name} PRIVATE THIS_HELPER="${name}")
   target_link_libraries(pcctl-${name} PRIVATE cli)
   set_target_properties(pcctl-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pcd)
@@ -29,5 +29,5 @@ endfunction()
 
 add_helper(export export.c)         # libevent
 add_helper(record record.c)         # libdw and zlib
-add_helper(report profile/report.c) # zlib
+add_helper(report profile/report.c diff.c) # zlib
 add_helper(top top.c)               # ncurses

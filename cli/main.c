@@ -46,6 +46,8 @@ static const struct verb {
 	  "Print a saved report or profile, or merge those of many ranks",
 	  " report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1, SIZE_MAX,
 	  false },
+	{ "diff", " A B", "Compare two results or two profiles, and say which changes are real",
+	  " fail-above flat full filter" FORMATS, verb_diff, 2, 2, false },
 	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
 	  " interval sort batch iterations ", verb_top, 0, 1, false },
 	{ "watches", "", "List the watches, and how they fare", FORMATS, verb_watches, 0, 0,
@@ -85,6 +87,8 @@ static int parse(const struct verb *verb, int argc, char **argv, struct options 
 static int fail(const struct verb *verb)
 {
 	say("%s", pc_last_error());
+	if (verb->run == verb_diff)
+		return EXIT_CANNOT_COMPARE;
 	return verb->takes_command ? EXIT_OWN_FAILURE : EXIT_FAILURE;
 }
 

@@ -5,6 +5,7 @@
 
 enum {
 	EXIT_USAGE = 2,
+	EXIT_CANNOT_COMPARE = 2, /* since 1 from "pcctl diff" means that B is worse */
 };
 
 #define usage_error(...) (say(__VA_ARGS__), EXIT_USAGE)
@@ -19,6 +20,7 @@ int verb_info(const struct options *options);
 int verb_validate(const struct options *options);
 int verb_record(const struct options *options);
 int verb_report(const struct options *options);
+int verb_diff(const struct options *options);
 int verb_top(const struct options *options);
 int verb_watches(const struct options *options);
 int verb_export(const struct options *options);
