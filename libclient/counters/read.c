@@ -172,6 +172,11 @@ PC_HOT bool read_pages(struct pc_self_counters *counters, struct pc_counter_read
 void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
                                   enum pc_edge edge, bool is_own_thread)
 {
+	if (!counters->n_events) {
+		row[0].value = (int64_t)pc_now_ns();
+		return;
+	}
+
 	bool pages_were_read =
 		edge == PC_ENDING && read_pages(counters, row, PC_ENDING, is_own_thread);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "libclient/requests/no_events.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
 #include "libclient/results/metric.h"
@@ -143,12 +144,22 @@ static void note_output(struct pc_shm_writer *writer)
 	         *output == '/' ? "" : "/", output);
 }
 
+/* The daemon takes an empty list for the default one, and opens nothing for a program's counter. */
+static struct pc_session_options choose_events(bool counts_nothing)
+{
+	if (papi_events)
+		return (struct pc_session_options){ .events = papi_events };
+	if (counts_nothing)
+		return (struct pc_session_options){ .events = PC_APP_PREFIX "none", .metrics = "" };
+	return (struct pc_session_options){ .events = pc_default_events(),
+		                            .metrics = secure_getenv("PC_METRICS") };
+}
+
 static int open_table(struct pc_shm_writer *writer)
 {
+	bool counts_nothing = !papi_events && pc_events_are_none();
 	struct pc_start start = {
-		.options.events = papi_events ? papi_events : pc_default_events(),
-		.options.flags = PC_SESSION_KEEP,
-		.options.metrics = papi_events ? NULL : secure_getenv("PC_METRICS"),
+		.options = choose_events(counts_nothing),
 		.role = PC_ROLE_REGIONS,
 		.must_be_heard = !writer->state,
 	};
@@ -157,9 +168,12 @@ static int open_table(struct pc_shm_writer *writer)
 	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
 	struct pc_session_info session;
 
+	start.options.flags = PC_SESSION_KEEP;
 	int r = pc_request_start(&channel, &start, &arena, &session, &fds);
 	if (r != 0)
 		return r;
+	if (counts_nothing)
+		session.rows.size = 0;
 	pc_formulas_add_all(&writer->arena, &writer->formulas, session.formulas);
 	r = pc_arena_check(&writer->arena);
 	if (r < 0 || (r = map_table(writer, &session, &fds)) < 0) {
@@ -247,8 +261,10 @@ struct pc_shm_writer *pc_shm_writer_if_any(void)
 void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
                                  struct pc_self_counters *counters, enum pc_scope scope)
 {
-	pc_self_counters_open(counters, (struct pc_counters_request){ writer->events, scope, true,
-	                                                              writer->n_events });
+	if (writer->n_events)
+		pc_self_counters_open(counters,
+		                      (struct pc_counters_request){ writer->events, scope, true,
+		                                                    writer->n_events });
 }
 
 struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer)

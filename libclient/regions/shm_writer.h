@@ -43,7 +43,7 @@ int pc_shm_writer_get(struct pc_shm_writer **ret);
 /* NULL unless this process has a table. */
 struct pc_shm_writer *pc_shm_writer_if_any(void);
 
-/* Opens the table's events. On failure they read only the clock. */
+/* Opens the table's events. If it has none, or on failure, they read only the clock. */
 void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
                                  struct pc_self_counters *counters, enum pc_scope scope);
 
