@@ -1,18 +1,168 @@
 #include "cli/auto_regions.h"
 
-#include <strings.h>
+#include <libgen.h>
+#include <string.h>
 
+#include "cli/own_programs.h"
+#include "libclient/support/trusted_path.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
+#define SEPARATORS ", \t\r\n"
+
+static int preload(char *adapter);
+
+static const struct runtime {
+	const char *name;
+	int (*enable)(char *adapter);
+} runtimes[] = {
+	{ "openmp", preload },
+};
+
+enum {
+	ALL_RUNTIMES = (1 << PC_LENGTH(runtimes)) - 1,
+};
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+	return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
+/* Gives a bit for each runtime. */
+static int parse_word(const char *text, size_t length)
+{
+	if (is_word(text, length, "none"))
+		return 0;
+	if (is_word(text, length, "all"))
+		return ALL_RUNTIMES;
+	if (is_word(text, length, "omp"))
+		return 1;
+	for (size_t i = 0; i < PC_LENGTH(runtimes); i++)
+		if (is_word(text, length, runtimes[i].name))
+			return 1 << i;
+	if (is_word(text, length, "likwid"))
+		return pc_fail(-EINVAL,
+		               "LIKWID's markers need no --regions; build the program with "
+		               "'pkg-config --cflags --libs pcclient-likwid'");
+	return pc_fail(-EINVAL,
+	               "--regions does not know '%s'; it takes openmp, mpi, kokkos, all or none",
+	               pc_quote(phrase("%.*s", (int)length, text).text).text);
+}
+
+static int parse(const char *list)
+{
+	int chosen = 0;
+
+	if (!list[strspn(list, SEPARATORS)])
+		return pc_fail(
+			-EINVAL,
+			"the list for --regions is empty; give openmp, mpi, kokkos, all or none");
+	for (size_t length; *(list += strspn(list, SEPARATORS)); list += length) {
+		int bits = parse_word(list, length = strcspn(list, SEPARATORS));
+
+		if (bits < 0)
+			return bits;
+		chosen |= bits;
+	}
+	return chosen;
+}
+
+static int find_in(const char *folder_from_bin, const struct runtime *runtime, char **ret)
+{
+	const char *pcctl = own_programs_pcctl();
+	char *path;
+
+	if (!pcctl)
+		return pc_fail(-ENOENT, "cannot find where pcctl is installed; mount /proc");
+	if (asprintf(&path, "%.*s%s/pcclient/regions-%s.so", (int)(strrchr(pcctl, '/') + 1 - pcctl),
+	             pcctl, folder_from_bin, runtime->name) < 0)
+		return pc_fail_no_memory();
+	PC_AUTO(free) char *relative = path;
+	PC_AUTO(free) char *adapter = realpath(relative, NULL);
+
+	int r = !adapter || access(adapter, R_OK) < 0 ? pc_errno()
+	                                              : pc_check_trusted_path(adapter, pcctl);
+	if (r == -ENOMEM)
+		return pc_fail_no_memory();
+	if (r == -EPERM)
+		return r;
+	if (r < 0)
+		return pc_fail(r, "--regions %s needs %s: %s; install libpcclient beside pcctl",
+		               runtime->name, pc_quote(relative).text, strerror(-r));
+	if (strchr(adapter, ':'))
+		return pc_fail(
+			-EINVAL,
+			"the loader cannot take %s, which has a colon; install pcd elsewhere",
+			pc_quote(adapter).text);
+	*ret = PC_MOVE(adapter);
+	return 0;
+}
+
+/* A build tree has its libraries in ../lib, wherever they are to be installed. */
+static int find_adapter(const struct runtime *runtime, char **ret)
+{
+	int r = find_in("../lib", runtime, ret);
+
+	return r == -ENOENT ? find_in(PC_LIB_FROM_BIN, runtime, ret) : r;
+}
+
+/* Of a variable that is a list between colons. If one pcctl runs another, a repeat is harmless. */
+static int put_first(const char *variable, const char *item)
+{
+	const char *old = getenv(variable);
+	char *text;
+
+	if (asprintf(&text, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
+		return pc_fail_no_memory();
+	PC_AUTO(free) char *list = text;
+	return setenv(variable, list, true) < 0 ? pc_fail_no_memory() : 0;
+}
+
+/*
+ * Before the user's own libraries, which then get each call from the adapter. AddressSanitizer
+ * wants to be first only because of malloc() and the like, which no adapter defines.
+ */
+static int preload(char *adapter)
+{
+	int r = put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+
+	if (r != 0 || !strchr(adapter, ' '))
+		return r != 0 ? r : put_first("LD_PRELOAD", adapter);
+
+	/* A space would split LD_PRELOAD. */
+	r = put_first("LD_PRELOAD", basename(adapter));
+	return r != 0 ? r : put_first("LD_LIBRARY_PATH", dirname(adapter));
+}
+
+static int for_each_adapter(const char *list, bool enables)
+{
+	int chosen = parse(list), r = chosen < 0 ? chosen : 0;
+
+	for (size_t i = 0; r == 0 && i < PC_LENGTH(runtimes); i++) {
+		PC_AUTO(free) char *adapter = NULL;
+
+		if (chosen >> i & 1)
+			r = find_adapter(&runtimes[i], &adapter);
+		if (adapter && enables)
+			r = runtimes[i].enable(adapter);
+	}
+	return r;
+}
+
 int auto_regions_check(const char *list)
 {
-	if (strcasecmp(list, "none") == 0)
-		return 0;
-	return pc_fail(-EINVAL, "--regions has no adapter for '%s'", pc_quote(list).text);
+	return for_each_adapter(list, false);
 }
 
 int auto_regions_enable(const char *list)
 {
-	return auto_regions_check(list);
+	return for_each_adapter(list, true);
+}
+
+const char *auto_regions_explain_absence(const char *list)
+{
+	return list && parse(list) > 0
+	               ? "--regions found none; it cannot see into a program or a runtime that is "
+	                 "linked statically, is setuid, or runs on another node"
+	               : NULL;
 }

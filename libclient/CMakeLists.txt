@@ -66,6 +66,13 @@ install_pkg_config(pcclient)
 add_library(machine STATIC machine/machine.c)
 add_subdirectory(papi)
 add_subdirectory(gperftools)
+add_subdirectory(interpose)
+add_subdirectory(openmp)
+
+# For pcctl, which gives the adapters to the commands that it runs.
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(pcclient_static INTERFACE $<BUILD_INTERFACE:PC_LIB_FROM_BIN="${lib_from_bin}">)
+add_dependencies(pcclient_static adapters)
 
 install(FILES fortran/pcclient.f90 TYPE INCLUDE)
 install(DIRECTORY python/pcclient DESTINATION ${PCD_PYTHON_FOLDER} PATTERN __pycache__ EXCLUDE)

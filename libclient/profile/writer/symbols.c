@@ -88,7 +88,7 @@ static int sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
 
 static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, uint64_t mapped_ns)
 {
-	static const Dwfl_Callbacks search = { .find_debuginfo = dwfl_standard_find_debuginfo };
+	static const Dwfl_Callbacks standard = { .find_debuginfo = dwfl_standard_find_debuginfo };
 	PC_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct stat file;
 
@@ -96,7 +96,7 @@ static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, ui
 		return errno == ENOMEM ? -ENOMEM : -ESTALE;
 	if (!is_same_file(&file, inode, mapped_ns))
 		return -ESTALE;
-	if (!(symbols->session = dwfl_begin(&search)))
+	if (!(symbols->session = dwfl_begin(symbols->search ? symbols->search : &standard)))
 		return -ENOMEM;
 
 	/* libdwfl's error codes are private. Only errno tells a lack of memory from a lack of
@@ -107,6 +107,7 @@ static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, ui
 	if (!module)
 		return errno == ENOMEM ? -ENOMEM : 0;
 	pc_move_fd(&fd);
+	symbols->module = module;
 	return sort_functions(symbols, module);
 }
 
@@ -126,7 +127,7 @@ void pc_symbols_clear(struct pc_symbols *symbols)
 {
 	dwfl_end(symbols->session);
 	free(symbols->sorted);
-	*symbols = (struct pc_symbols){ 0 };
+	*symbols = (struct pc_symbols){ .search = symbols->search };
 }
 
 const struct pc_symbol *pc_symbols_find(const struct pc_symbols *symbols, uint64_t offset)

@@ -11,14 +11,18 @@ struct pc_symbol {
 };
 
 struct pc_symbols {
-	Dwfl *session; /* holds the names */
+	const Dwfl_Callbacks
+		*search;     /* for debug files; NULL for libdwfl's, which may use debuginfod */
+	Dwfl *session;       /* holds the names */
+	Dwfl_Module *module; /* NULL if the file is no ELF file */
 	size_t count;
 	struct pc_symbol *sorted;
 };
 
 /*
- * Start from zero. Returns 0, -ENOMEM, or -ESTALE for a file that has gone, or has been changed
- * since it was mapped. That has no symbols: its names would be those of other code.
+ * Start from zero, but for the search. Returns 0, -ENOMEM, or -ESTALE for a file that has gone, or
+ * has been changed since it was mapped. That has no symbols: its names would be those of other
+ * code.
  */
 int pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode,
                     uint64_t mapped_ns);

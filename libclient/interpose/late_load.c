@@ -1,0 +1,89 @@
+#include "libclient/interpose/late_load.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <string.h>
+
+#include "libclient/support/trusted_path.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+#define LIBRARY "libpcclient.so.1"
+
+static int do_nothing(const char *name)
+{
+	(void)name;
+	return 0;
+}
+
+struct pc_region_calls pc_regions = { do_nothing, do_nothing };
+
+/* The name is from the library folder, which is above the adapter's own. */
+static void *open_part(const char *name)
+{
+	Dl_info adapter;
+	char *path;
+
+	PC_AUTO(free)
+	char *self = dladdr((void *)open_part, &adapter) ? realpath(adapter.dli_fname, NULL) : NULL;
+	PC_AUTO(free) char *copy = self ? strdup(self) : NULL;
+	if (!copy || asprintf(&path, "%s/%s", dirname(dirname(copy)), name) < 0) {
+		pc_error_set("cannot find the folder of the adapter for --regions: %m");
+		return NULL;
+	}
+	PC_AUTO(free) char *part = path;
+
+	int r = pc_check_trusted_path(part, self);
+	if (r < 0 && r != -EPERM)
+		pc_error_set("cannot load %s: %s; install all of libpcclient's files",
+		             pc_quote(part).text, strerror(-r));
+	if (r < 0)
+		return NULL;
+
+	void *handle = dlopen(part, RTLD_NOW | RTLD_LOCAL);
+	if (!handle)
+		pc_error_set("%s", dlerror());
+	return handle;
+}
+
+/* Not through stderr, whose lock the program may hold. */
+static void warn_once(atomic_bool *has_failed, const char *consequence)
+{
+	if (!atomic_exchange(has_failed, true))
+		dprintf(STDERR_FILENO, "libpcclient: %s: %s\n", consequence, pc_error_message());
+}
+
+void pc_load_regions(void)
+{
+	static atomic_bool has_failed;
+
+	if (has_failed || pc_regions.begin != do_nothing)
+		return;
+
+	/* A program that has the library already keeps one table, where both kinds of region nest.
+	 */
+	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+	if (!library && !(library = open_part(LIBRARY))) {
+		warn_once(&has_failed, "regions are not counted");
+		return;
+	}
+	pc_regions.end = (int (*)(const char *))dlsym(library, "pc_region_end");
+	pc_regions.begin = (int (*)(const char *))dlsym(library, "pc_region_begin");
+}
+
+pc_namer *pc_load_namer(void)
+{
+	static atomic_bool has_failed;
+	static pc_namer *_Atomic namer;
+
+	if (has_failed || namer)
+		return namer;
+
+	void *module = open_part(PC_NAMER_MODULE);
+	pc_namer *const *entry = module ? dlsym(module, "pc_module_namer") : NULL;
+	if (entry)
+		namer = *entry;
+	else
+		warn_once(&has_failed, "regions are named by address");
+	return namer;
+}

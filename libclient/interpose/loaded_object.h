@@ -1,0 +1,69 @@
+/*
+ * A preloaded adapter defines functions of a runtime, and passes each call on to the definition
+ * that its caller would have had without it. That depends on the caller. A library from dlopen()
+ * may have a runtime that is in no global scope, and Python packages each bring their own copy.
+ *
+ * So the definitions are kept for each calling object. Objects are only ever added, with no lock.
+ * One that dlclose() has unloaded is marked, since other code may come to have its addresses.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "proto/base.h"
+
+/*
+ * The wrapped functions take only integers and pointers. On x86-64 and arm64 each of those has a
+ * register or a stack word to itself, and a function ignores words beyond its own. So one signature
+ * passes on any call, whatever types the runtime's headers have.
+ */
+#define PC_WORDS                                                                                   \
+	intptr_t w0, intptr_t w1, intptr_t w2, intptr_t w3, intptr_t w4, intptr_t w5, intptr_t w6, \
+		intptr_t w7, intptr_t w8, intptr_t w9, intptr_t w10, intptr_t w11, intptr_t w12,   \
+		intptr_t w13
+#define PC_PASS_WORDS w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13
+typedef intptr_t pc_function(PC_WORDS);
+
+#define PC_EXPORT __attribute__((visibility("default")))
+#define PC_RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
+
+struct pc_object {
+	struct pc_object *older;
+	uintptr_t start, size;
+	uintptr_t bias; /* from the file's addresses to ours */
+	atomic_bool is_unloaded;
+	const char *path;            /* "" for the program, and for code that is in no file */
+	struct pc_object_file *file; /* the namer's */
+	pc_function *_Atomic next[]; /* by slot, once looked up */
+};
+
+/* Each adapter numbers the functions that it wraps from 0, and defines how many there are. */
+extern const unsigned pc_n_slots;
+
+extern __attribute__((visibility("hidden"))) struct pc_object *_Atomic pc_objects;
+
+/* NULL without memory. */
+struct pc_object *pc_object_add(uintptr_t address);
+
+PC_HOT bool pc_object_holds(const struct pc_object *object, uintptr_t address)
+{
+	return address - object->start < object->size;
+}
+
+/* The same, once it is known. */
+PC_HOT struct pc_object *pc_object_at(uintptr_t address)
+{
+	for (struct pc_object *object = pc_objects; object; object = object->older)
+		if (pc_object_holds(object, address) && !object->is_unloaded)
+			return object;
+	return pc_object_add(address);
+}
+
+/* Marks the objects that have been unloaded. */
+void pc_objects_check(void);
+
+/* The place of the object that holds the address, in the order of loading. -1 if none does. */
+int pc_object_position(uintptr_t address);
+
+/* A copy of the path of the object at that position. NULL past the last one. */
+char *pc_object_path(int position);
