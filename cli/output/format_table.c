@@ -140,7 +140,7 @@ static void write_result(const struct output *output, const struct pc_result *re
 	print_counts(stream, result, &footnotes);
 	if (result->counts.size && result->regions.size)
 		fputc('\n', stream);
-	regions_print_table(stream, result, output->per_thread, &footnotes);
+	regions_print_table(output, result, &footnotes);
 
 	if (footnotes.reasons.size || notes.size)
 		fputc('\n', stream);

@@ -102,7 +102,7 @@ static void add_region(const struct printer *printer, const struct pc_region *re
 	}
 }
 
-void regions_print_table(FILE *stream, const struct pc_result *result, bool per_thread,
+void regions_print_table(const struct output *output, const struct pc_result *result,
                          struct footnotes *footnotes)
 {
 	AUTO_TABLE *table =
@@ -112,8 +112,8 @@ void regions_print_table(FILE *stream, const struct pc_result *result, bool per_
 	struct printer printer = { table, footnotes, result };
 
 	PC_FOR_EACH (region, result->regions)
-		add_region(&printer, region, per_thread);
-	table_print(table, stream);
+		add_region(&printer, region, output->per_thread);
+	table_print(table, output->stream);
 }
 
 void regions_add_remarks(const struct pc_result *result, struct pc_arena *arena,

@@ -38,8 +38,10 @@ void pc_cursor_close(struct pc_cursor *cursor)
 {
 	for (struct pc_record *record = cursor->open; record; record = record->up)
 		record->dropped_alike = record->dropped_others = 0;
-	if (cursor->root)
+	if (cursor->root) {
+		pc_root_clock(cursor->root, cursor->n_events)->table_started_ns = 0;
 		pc_shm_writer_return_tree(cursor->writer, cursor->root);
+	}
 	*cursor = (struct pc_cursor){ 0 };
 }
 
@@ -63,7 +65,11 @@ void pc_cursor_note_counters(const struct pc_cursor *cursor,
                              const struct pc_self_counters *counters)
 {
 	uint64_t *published = &cursor->writer->table->published;
+	struct pc_tree_clock *clock = pc_root_clock(cursor->root, cursor->n_events);
 
+	clock->table_started_ns = cursor->writer->started_ns;
+	clock->ns_per_stamp =
+		counters->mapped.end > counters->mapped.events ? counters->mapped.ns_per_stamp : 0;
 	if (counters->is_open)
 		__atomic_store_n(&cursor->root->has_counted, true, __ATOMIC_RELAXED);
 	if (counters->partial_reason)

@@ -167,3 +167,18 @@ static inline struct pc_total *pc_record_totals(const struct pc_record *record, 
 {
 	return (struct pc_total *)(record->start + 1 + n_events) + calls % 2 * (1 + n_events);
 }
+
+/*
+ * A root has no totals, and has this in their place. Earlier libraries leave it zero. It lets a
+ * reader tell how long an open call has run, and how much of a call is the library's own time.
+ */
+struct pc_tree_clock {
+	uint64_t table_started_ns; /* on the monotonic clock; 0 once the tree's writer has gone */
+	uint64_t ns_per_stamp;     /* as in struct pc_mapped; 0 if the rows have that clock too */
+	uint64_t pair_ns;          /* what a begin and an end take, or 0 */
+};
+
+static inline struct pc_tree_clock *pc_root_clock(const struct pc_record *root, size_t n_events)
+{
+	return (struct pc_tree_clock *)pc_record_totals(root, n_events, 0);
+}

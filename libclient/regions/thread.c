@@ -4,6 +4,10 @@
 
 #include "libclient/regions/report_file.h"
 
+enum {
+	PAIRS_TIMED = 3,
+};
+
 static struct pc_thread not_yet, no_longer;
 
 PC_THREAD_LOCAL struct pc_thread *pc_self = &not_yet;
@@ -112,6 +116,25 @@ void pc_thread_note_skipped(const char *name)
 		pc_cursor_note_skipped(cursor, name);
 }
 
+/* Timed once in a process. An application counter's function is not called just for this. */
+static uint64_t time_of_pair(struct pc_thread *thread, const struct pc_cursor *cursor)
+{
+	static _Atomic uint64_t known_ns;
+	uint64_t least_ns = UINT64_MAX;
+
+	if (known_ns || thread->counters.has_app_counters || thread->counters.outage)
+		return known_ns;
+	for (int round = 0; round < PAIRS_TIMED; round++) {
+		uint64_t start_ns = pc_now_ns();
+
+		pc_cursor_read(cursor, &thread->counters, thread->now, PC_BEGINNING);
+		pc_cursor_read(cursor, &thread->counters, thread->now, PC_ENDING);
+		uint64_t ns = pc_now_ns() - start_ns;
+		least_ns = ns < least_ns ? ns : least_ns;
+	}
+	return known_ns = least_ns;
+}
+
 static int open_what_is_missing(struct pc_shm_writer *writer)
 {
 	PC_INSIDE;
@@ -131,6 +154,7 @@ static int open_what_is_missing(struct pc_shm_writer *writer)
 	if (!thread->tried_counters)
 		pc_shm_writer_open_counters(writer, &thread->counters, PC_SCOPE_THREAD);
 	thread->tried_counters = true;
+	pc_root_clock(cursor->root, cursor->n_events)->pair_ns = time_of_pair(thread, cursor);
 	return 0;
 }
 

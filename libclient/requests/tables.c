@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "libclient/requests/read.h"
+#include "libclient/requests/sessions.h"
 #include "libclient/requests/wire.h"
 #include "libclient/results/metric.h"
 #include "proto/error.h"
@@ -19,7 +20,7 @@ struct table_answer {
 	uint64_t n_lost;
 };
 
-static int add_table(struct pc_region_sums *sums, int fd)
+static int add_table(struct pc_region_sums *sums, int fd, int64_t lifetime_ns)
 {
 	struct stat file;
 
@@ -28,7 +29,7 @@ static int add_table(struct pc_region_sums *sums, int fd)
 	void *table = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_SHARED, fd, 0);
 	if (table == MAP_FAILED)
 		return pc_fail(pc_errno(), "cannot map a region table: %m");
-	pc_region_sums_add_table(sums, table, (size_t)file.st_size);
+	pc_region_sums_add_ended_table(sums, table, (size_t)file.st_size, lifetime_ns);
 	munmap(table, (size_t)file.st_size);
 	return 0;
 }
@@ -63,8 +64,15 @@ static int add_next_table(struct pc_channel *channel, struct table_query query,
 	pc_formulas_add_all(
 		sums->arena, &sums->formulas,
 		pc_formulas_from_wire(&scratch, reply->table->metrics, reply->table->n_metrics));
+
+	/* It is only for the calls that are open, so a failure takes nothing from the rest. */
+	struct pc_session_info holder = { 0 };
+	int64_t lifetime_ns = pc_request_find(channel, ret->session, NULL, &scratch, &holder) != 0
+	                              ? -1
+	                      : holder.has_ended ? (int64_t)holder.elapsed_ns
+	                                         : INT64_MAX;
 	sums->arena->has_failed |= scratch.has_failed;
-	return add_table(sums, fds.fd[0]);
+	return add_table(sums, fds.fd[0], lifetime_ns);
 }
 
 void pc_taken_tables_clear(struct pc_taken_tables *taken)

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "libclient/counters/mmap_page.h"
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/count.h"
 #include "libclient/results/metric.h"
@@ -13,6 +14,7 @@
 
 enum {
 	COPY_TRIES = 10000,
+	MANY_CALLS = 100, /* fewer cost too little to be worth a remark */
 };
 
 /* What is known of a record that has been read. */
@@ -26,6 +28,8 @@ struct reader {
 	const struct pc_table_header *table;
 	struct pc_table_header header;
 	struct pc_region_sums *sums;
+	int64_t lifetime_ns; /* INT64_MAX for a process that is still running */
+	const struct pc_launch *launch;
 	struct seen *seen;
 	struct pc_count counts[PC_EVENTS_MAX]; /* of the record that is being read */
 };
@@ -37,6 +41,8 @@ struct copy {
 	uint32_t abandoned, gap;
 	bool has_counted, is_torn;
 	uint64_t begun, calls;
+	int64_t start_ns;           /* of its last call */
+	struct pc_tree_clock clock; /* of a root */
 	char name[PC_REGION_NAME_MAX + 1];
 	struct pc_total totals[PC_ROW_MAX];
 };
@@ -68,10 +74,12 @@ static void copy_record(const struct reader *reader, size_t index, struct copy *
 	copy->has_counted = __atomic_load_n(&record->has_counted, __ATOMIC_RELAXED);
 	copy_live(copy->name, record->name, sizeof(copy->name));
 	TERMINATE(copy->name);
+	copy_live(&copy->clock, pc_root_clock(record, n_events), sizeof(copy->clock));
 
 	do {
 		copy->calls = __atomic_load_n(&record->calls, __ATOMIC_ACQUIRE);
 		copy->begun = __atomic_load_n(&record->begun, __ATOMIC_RELAXED);
+		copy_live(&copy->start_ns, &record->start->value, sizeof(copy->start_ns));
 		copy_live(copy->totals, pc_record_totals(record, n_events, copy->calls),
 		          (1 + n_events) * sizeof(struct pc_total));
 		pc_fence(__ATOMIC_ACQUIRE);
@@ -135,6 +143,32 @@ static struct pc_count count_of(const struct reader *reader, size_t index, const
 	return count;
 }
 
+/* How long the last call has run, or had when its process ended. 0 if that is unknown. */
+static int64_t time_since_start(const struct reader *reader, const struct copy *root,
+                                const struct copy *region)
+{
+	const struct pc_tree_clock *clock = &root->clock;
+	struct pc_mapped stamps = { .ns_per_stamp = clock->ns_per_stamp };
+	double now = (double)pc_now_ns(), age = now - (double)clock->table_started_ns;
+	double lifetime = MIN(age, (double)reader->lifetime_ns);
+
+	if (clock->ns_per_stamp)
+		now = (double)pc_mapped_now(&stamps);
+	double ns = now - (age - lifetime) - (double)region->start_ns;
+
+	/* A task's regions stand still while it does not run. */
+	bool is_known = clock->table_started_ns && (root->tid || root->kind == PC_RECORD_PHASES);
+	return is_known && ns > 0 && ns <= lifetime ? (int64_t)ns : 0;
+}
+
+static bool is_too_short(const struct copy *root, const struct copy *region)
+{
+	/* About half of a pair lies between its two readings of the clock. */
+	return region->calls >= MANY_CALLS &&
+	       (double)region->totals[0].sum.value / (double)region->calls <
+	               1.5 * (double)root->clock.pair_ns;
+}
+
 static void add_share(struct reader *reader, const struct pc_path *path, const struct copy *root,
                       const struct copy *region)
 {
@@ -142,6 +176,7 @@ static void add_share(struct reader *reader, const struct pc_path *path, const s
 	struct pc_share share = {
 		.id = root->tid,
 		.pid = reader->header.pid,
+		.launch = reader->launch,
 		.counts.items = reader->counts,
 		.calls = {
 			.finished = (int64_t)region->calls,
@@ -154,6 +189,11 @@ static void add_share(struct reader *reader, const struct pc_path *path, const s
 		},
 	};
 
+	if (share.calls.open)
+		share.calls.open_ns = time_since_start(reader, root, region);
+	if (is_too_short(root, region))
+		pc_name_sums_add(reader->sums->arena, &reader->sums->too_short, path->name,
+		                 share.calls.finished);
 	for (size_t i = 0; i < reader->header.n_events; i++)
 		if (!reader->header.events[i].term_of)
 			share.counts.items[share.counts.size++] = count_of(reader, i, root, region);
@@ -282,6 +322,8 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 		return;
 	}
 	reader->sums->n_tables++;
+	reader->launch = pc_launch_intern(reader->sums->arena, reader->header.job,
+	                                  MAX(reader->header.rank, PC_UNKNOWN));
 	reader->seen = pc_arena_alloc(scratch, reader->header.n_records * sizeof(struct seen));
 	for (size_t i = 0; reader->seen && i < reader->header.n_records; i++) {
 		copy_record(reader, i, &record);
@@ -298,7 +340,8 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 	add_origin(&reader->header, reader->sums);
 }
 
-void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, size_t size)
+void pc_region_sums_add_ended_table(struct pc_region_sums *sums, const void *table, size_t size,
+                                    int64_t lifetime_ns)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 
@@ -310,7 +353,13 @@ void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, si
 	if (reader) {
 		reader->table = table;
 		reader->sums = sums;
+		reader->lifetime_ns = lifetime_ns;
 		read_table(reader, &scratch, size);
 	}
 	sums->arena->has_failed |= scratch.has_failed;
+}
+
+void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, size_t size)
+{
+	pc_region_sums_add_ended_table(sums, table, size, INT64_MAX);
 }

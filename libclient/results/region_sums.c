@@ -6,6 +6,8 @@
 #include "libclient/counters/counter_reading.h"
 #include "libclient/results/count.h"
 #include "libclient/results/metric.h"
+#include "libclient/results/region_balance.h"
+#include "libclient/results/region_regroup.h"
 
 struct pc_sum_node {
 	struct pc_region region;
@@ -33,7 +35,7 @@ static struct pc_sum_node *node_of(struct pc_region_sums *sums, const struct pc_
 	return *known = node;
 }
 
-static void add_calls(struct pc_calls *sum, const struct pc_calls *calls)
+void pc_calls_add(struct pc_calls *sum, const struct pc_calls *calls)
 {
 	sum->finished = pc_add_up_to_limit(sum->finished, calls->finished);
 	sum->open = pc_add_up_to_limit(sum->open, calls->open);
@@ -50,6 +52,9 @@ static struct pc_share *copy_share(struct pc_arena *arena, const struct pc_share
 {
 	struct pc_share copy = { .id = share->id, .pid = share->pid, .calls = share->calls };
 
+	if (share->launch)
+		copy.launch =
+			pc_launch_intern(arena, share->launch->job, (int32_t)share->launch->rank);
 	PC_RESERVE(arena, copy.counts, share->counts.size);
 	PC_FOR_EACH (original, share->counts) {
 		struct pc_count count = *original;
@@ -77,7 +82,7 @@ static void add_share(struct pc_region_sums *sums, struct pc_sum_node *node, str
 {
 	if (!share)
 		return;
-	add_calls(&node->region.calls, &share->calls);
+	pc_calls_add(&node->region.calls, &share->calls);
 	PC_APPEND(sums->arena, *(is_listed ? &node->region.shares : &node->unlisted), share);
 }
 
@@ -105,8 +110,8 @@ void pc_region_sums_add_copy(struct pc_region_sums *sums, const struct pc_path *
 
 		if (!are_alike(sum, share))
 			continue;
-		add_calls(&node->region.calls, &share->calls);
-		add_calls(&sum->calls, &share->calls);
+		pc_calls_add(&node->region.calls, &share->calls);
+		pc_calls_add(&sum->calls, &share->calls);
 		for (size_t row = 0; row < sum->counts.size; row++)
 			pc_count_add(&sum->counts.items[row], &share->counts.items[row]);
 		return;
@@ -178,6 +183,7 @@ void pc_region_sums_add_sums(struct pc_region_sums *sums, const struct pc_region
 	copy_names(sums->arena, &sums->unmatched_ends, &other->unmatched_ends);
 	copy_names(sums->arena, &sums->dropped, &other->dropped);
 	copy_names(sums->arena, &sums->skipped, &other->skipped);
+	copy_names(sums->arena, &sums->too_short, &other->too_short);
 	pc_formulas_add_all(sums->arena, &sums->formulas, other->formulas);
 	if (other->origin)
 		pc_region_sums_add_origin(sums, other->origin);
@@ -243,6 +249,15 @@ static void list_parts(struct pc_arena *arena, const struct pc_sum_node *node,
 				PC_APPEND(arena, *parts, *share);
 }
 
+struct pc_counts pc_counts_sum(struct pc_arena *arena, struct pc_shares shares)
+{
+	struct pc_counts counts = pc_counts_of_any(arena, shares);
+
+	for (size_t row = 0; row < counts.size; row++)
+		counts.items[row] = pc_count_sum(shares, counts.items[row].event, row);
+	return counts;
+}
+
 static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
                          struct pc_shares *parts, struct pc_regions *regions)
 {
@@ -251,10 +266,7 @@ static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
 		struct pc_region region = node->region;
 
 		list_parts(sums->arena, node, parts);
-		region.counts = pc_counts_of_any(sums->arena, *parts);
-		for (size_t row = 0; row < region.counts.size; row++)
-			region.counts.items[row] =
-				pc_count_sum(*parts, region.counts.items[row].event, row);
+		region.counts = pc_counts_sum(sums->arena, *parts);
 		const char *loss = find_loss(sums, node);
 		if (loss)
 			make_partial(region.counts, pc_arena_text(sums->arena, loss));
@@ -270,6 +282,24 @@ static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
 	}
 }
 
+/* It holds no numbers, so that a merge has it once for all ranks. */
+static void note_short_regions(const struct pc_region_sums *sums, struct pc_result *result)
+{
+	const struct pc_named_count *most = NULL;
+
+	PC_FOR_EACH (region, sums->too_short.list)
+		if (!most || (*region)->count > most->count)
+			most = *region;
+	if (most)
+		PC_APPEND(sums->arena, result->notes,
+		          pc_arena_format(
+				  sums->arena,
+				  "the calls of '%s'%s are so short that measuring them "
+				  "dominates their time and counts; mark a longer stretch of code",
+				  most->name,
+				  sums->too_short.list.size > 1 ? " and other regions" : ""));
+}
+
 int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)
 {
 	struct pc_shares parts = { 0 }; /* of one region after another */
@@ -281,6 +311,9 @@ int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)
 	result->dropped = list_names(sums->arena, &sums->dropped);
 	if (sums->origin)
 		pc_result_take_common_origin(result, (struct pc_results){ &sums->origin, 1, 1 });
+	pc_regions_set_balance(result);
+	pc_regions_join_teams(result, false);
+	note_short_regions(sums, result);
 	if (sums->n_tables > PC_LISTED_TABLES_MAX)
 		PC_APPEND(sums->arena, result->notes,
 		          pc_arena_format(sums->arena,

@@ -20,13 +20,20 @@ struct pc_region_sums {
 	struct pc_map *nodes;                                              /* by path */
 	struct pc_sum_nodes PC_LIST(struct pc_sum_node *) phases, regions; /* the outermost */
 	struct pc_name_sums unmatched_ends, dropped;
-	struct pc_name_sums skipped; /* regions of which some calls were not measured */
-	uint64_t n_trees[2];         /* or reports; of regions, and of phases */
-	struct pc_formulas formulas; /* every region gets these metrics */
+	struct pc_name_sums skipped;   /* regions of which some calls were not measured */
+	struct pc_name_sums too_short; /* calls that took little longer than measuring them */
+	uint64_t n_trees[2];           /* or reports; of regions, and of phases */
+	struct pc_formulas formulas;   /* every region gets these metrics */
 	struct pc_result
 		*origin; /* what all parts agree on of host, program, job and rank, or NULL */
 	uint64_t n_tables;
 };
+
+/* For calls of different threads. */
+void pc_calls_add(struct pc_calls *sum, const struct pc_calls *calls);
+
+/* The sum of each event that any of the shares has. */
+struct pc_counts pc_counts_sum(struct pc_arena *arena, struct pc_shares shares);
 
 /* The share is kept, and appears among its region's shares. */
 void pc_region_sums_add(struct pc_region_sums *sums, const struct pc_path *path,
@@ -49,3 +56,8 @@ int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)
 
 /* Adds a region table, even one that is being written. What is damaged is left out, and counted. */
 void pc_region_sums_add_table(struct pc_region_sums *sums, const void *table, size_t size);
+
+/* The same for a process that lived that long after it had made the table; -1 if that is unknown.
+ */
+void pc_region_sums_add_ended_table(struct pc_region_sums *sums, const void *table, size_t size,
+                                    int64_t lifetime_ns);

@@ -37,7 +37,7 @@ static struct pc_region_time time_of(const struct pc_result *result, const struc
 		                       .time_ns = longest_ns(region),
 		                       .threads = threads_of(result, region) };
 
-	time.self_ns = time.time_ns;
+	time.self_ns = region->self_ns.kind ? pc_amount_to_double(region->self_ns) : time.time_ns;
 	time.share = result->elapsed_ns ? time.time_ns / (double)result->elapsed_ns : 0;
 	if (balance->threads > 1 && balance->most_work_ns > 0) {
 		time.imbalance_ns =

@@ -137,6 +137,8 @@ struct pc_region {
 	struct pc_spread wall_spread_ns; /* between ranks */
 	struct pc_amount wall_stddev_ns; /* between runs */
 	struct pc_balance balance;
+	struct pc_amount
+		self_ns; /* of a sum by name, where the regions inside are no longer known */
 };
 
 /* How often something of this name happened. */

@@ -181,7 +181,8 @@ static void put_region_shares(struct pc_json_writer *json, const struct pc_resul
 			put_thread(json, share);
 		}
 		put_calls(json, &share->calls);
-		put_balance(json, &share->balance);
+		if (of_ranks)
+			put_balance(json, &share->balance);
 		put_values(json, share->counts, share->metrics);
 		pc_json_close(json, '}');
 	}
