@@ -5,12 +5,14 @@
 
 #include "cli/command.h"
 #include "cli/output/human.h"
+#include "cli/output_path.h"
 #include "cli/private_daemon.h"
 #include "cli/verbs.h"
 #include "libclient/profile/profile.h"
 #include "proto/error.h"
 
-#define DEFAULT_PATH "pc-profile.pb.gz"
+#define PREFIX "pc-profile"
+#define EXTENSION ".pb.gz"
 
 struct recording {
 	const struct options *options;
@@ -42,19 +44,22 @@ static void await_exit_or_signal(int process)
 	TEMP_FAILURE_RETRY(poll(either, PC_LENGTH(either), -1));
 }
 
-static int save(struct pc_profile *profile, const char *path)
+static int save(struct pc_profile *profile, struct output_path *file)
 {
 	int r = pc_profile_stop(profile);
 
-	if (r == 0)
-		say("%s sample%s in %s, %s lost, throttled %s time%s; see 'pcctl report %s'",
-		    human_integer(profile->samples).text, pc_plural(profile->samples), path,
-		    human_integer(profile->lost).text, human_integer(profile->throttled).text,
-		    pc_plural(profile->throttled), path);
-	return r;
+	if (r < 0)
+		return r;
+	output_path_settle(file);
+	say("%s sample%s in %s, %s lost, throttled %s time%s; see 'pcctl report %s'",
+	    human_integer(profile->samples).text, pc_plural(profile->samples), file->path,
+	    human_integer(profile->lost).text, human_integer(profile->throttled).text,
+	    pc_plural(profile->throttled), file->path);
+	return 0;
 }
 
-static int record(const struct options *options, struct pc_profile *profile, const char *path)
+static int record(const struct options *options, struct pc_profile *profile,
+                  struct output_path *file)
 {
 	struct recording recording = { options, profile };
 	struct command command = { 0 };
@@ -77,13 +82,14 @@ static int record(const struct options *options, struct pc_profile *profile, con
 		say("sampling process %d until it exits, or until Ctrl-C", pid);
 		await_exit_or_signal(process);
 	}
-	r = save(profile, path);
+	r = save(profile, file);
 	return r < 0 ? r : command.status;
 }
 
 int verb_record(const struct options *options)
 {
-	const char *path = options->output_path ? options->output_path : DEFAULT_PATH;
+	const char *name = options->output_path ? options->output_path : PREFIX EXTENSION;
+	PC_AUTO(output_path_clear) struct output_path file = { 0 };
 	struct pc_profile *profile = NULL;
 
 	if (!options->has_target && !options->n_operands)
@@ -91,12 +97,14 @@ int verb_record(const struct options *options)
 	if (options->session.n_pids > 1)
 		return pc_fail(-EINVAL, "a profile is of one process; record each, and give "
 		                        "'pcctl report' all the files");
-	int r = pc_profile_new(path, &profile);
+	int r = output_path_choose(name, PREFIX, EXTENSION, &file);
+	if (r == 0)
+		r = pc_profile_new(file.path, &profile);
 	if (r != 0)
 		return r;
 
 	pid_t private_daemon = private_daemon_start_if_none();
-	r = private_daemon < 0 ? private_daemon : record(options, profile, path);
+	r = private_daemon < 0 ? private_daemon : record(options, profile, &file);
 	if (r < 0)
 		say("%s", pc_last_error());
 	pc_profile_free(profile);

@@ -4,6 +4,7 @@
 #include "cli/auto_regions.h"
 #include "cli/command.h"
 #include "cli/output/human.h"
+#include "cli/output_path.h"
 #include "cli/private_daemon.h"
 #include "cli/read_session.h"
 #include "cli/verbs.h"
@@ -21,6 +22,7 @@ enum {
 struct stat_job {
 	const struct options *options;
 	struct output output;
+	struct output_path file; /* with -o */
 	struct command command;
 	struct pc_taken_tables taken; /* in this run */
 	uint64_t pause_ms;
@@ -124,17 +126,18 @@ static int follow_command(struct stat_job *job)
 /* Only now that there will be results do they replace the file's. A pipe just declines. */
 static void empty_output_file(const struct stat_job *job)
 {
-	if (job->options->output_path && !job->runs.size &&
-	    ftruncate(fileno(job->output.stream), 0) < 0 && errno != EINVAL)
-		say("cannot empty %s: %m", job->options->output_path);
+	if (job->file.path && !job->runs.size && ftruncate(fileno(job->output.stream), 0) < 0 &&
+	    errno != EINVAL)
+		say("cannot empty %s: %m", job->file.path);
 }
 
 static int start_in_child(const void *data, uint64_t *ret_id)
 {
-	const struct options *options = data;
+	const struct stat_job *job = data;
+	const struct options *options = job->options;
 	struct pc_start start = { .options = options->session,
 		                  /* Programs that read CSV take each of its rows for an event. */
-		                  .has_usual_metrics = options->format != &format_csv,
+		                  .has_usual_metrics = job->output.format != &format_csv,
 		                  .breakdown = options->breakdown,
 		                  .role = options->has_target ? PC_ROLE_PLAIN : PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
@@ -156,7 +159,7 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 
 static int run_once(struct stat_job *job)
 {
-	int r = command_start(job->options->operands, start_in_child, job->options, &job->command);
+	int r = command_start(job->options->operands, start_in_child, job, &job->command);
 	if (r < 0)
 		return r;
 
@@ -207,6 +210,29 @@ static int check_breakdown(const struct options *options)
 	return 0;
 }
 
+static int open_output(struct stat_job *job, FILE **ret)
+{
+	const struct format *format = job->output.format = output_path_format(job->options);
+
+	int r = output_path_choose(job->options->output_path, "pc-report",
+	                           phrase(".%s", format->name).text, &job->file);
+	if (r == 0 && !(job->output.stream = *ret = fopen(job->file.path, "ae")))
+		return pc_fail(-EIO, "cannot write %s: %m", pc_quote(job->file.path).text);
+	return r;
+}
+
+static int run_with_daemon(struct stat_job *job)
+{
+	pid_t private_daemon = private_daemon_start_if_none();
+
+	if (private_daemon < 0)
+		return private_daemon;
+	int r = run_all(job);
+	if (private_daemon)
+		private_daemon_stop(private_daemon);
+	return r;
+}
+
 int verb_stat(const struct options *options)
 {
 	struct stat_job job = { .options = options, .output = options_output(options, stderr) };
@@ -215,17 +241,13 @@ int verb_stat(const struct options *options)
 	int r = check_breakdown(options);
 	if (r == 0 && options->regions)
 		r = auto_regions_check(options->regions);
-	if (r < 0)
-		return r;
-	if (options->output_path && !(job.output.stream = file = fopen(options->output_path, "ae")))
-		return pc_fail(-EIO, "cannot write %s: %m", pc_quote(options->output_path).text);
-
-	pid_t private_daemon = private_daemon_start_if_none();
-	if (private_daemon < 0)
-		return private_daemon;
-	r = run_all(&job);
+	if (r == 0 && options->output_path)
+		r = open_output(&job, &file);
+	if (r == 0)
+		r = run_with_daemon(&job);
+	if (job.output.n_written)
+		output_path_settle(&job.file);
+	output_path_clear(&job.file);
 	pc_arena_clear(&job.arena);
-	if (private_daemon)
-		private_daemon_stop(private_daemon);
 	return r;
 }

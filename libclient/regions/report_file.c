@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,34 +12,11 @@
 #include "libclient/results/metric.h"
 #include "libclient/results/region_sums.h"
 #include "libclient/results/to_json.h"
+#include "libclient/support/file_names.h"
 #include "libclient/support/folder_lock.h"
 #include "libclient/support/reentry.h"
 #include "libclient/support/whole_file.h"
 #include "proto/text.h"
-
-/* Unlike pc_arena_format(), this keeps bytes that are not UTF-8. It is empty on failure. */
-static PC_PRINTF(2) char *format_path(struct pc_arena *arena, const char *format, ...)
-{
-	static char none[1];
-	PC_AUTO(free) char *path = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	int length = vasprintf(&path, format, arguments);
-	va_end(arguments);
-
-	char *copy = length < 0 ? NULL : pc_arena_copy(arena, path, (size_t)length + 1);
-	arena->has_failed |= !copy;
-	return copy ? copy : none;
-}
-
-static bool is_folder(const char *output)
-{
-	struct stat file;
-
-	return output[strlen(output) - 1] == '/' ||
-	       (stat(output, &file) == 0 && S_ISDIR(file.st_mode));
-}
 
 /* Not on the stack, which may be a small one of whichever thread calls exit(). */
 struct report_name {
@@ -53,31 +29,26 @@ struct report_name {
 static struct report_name choose_name(const struct pc_shm_writer *writer, const char *host,
                                       struct pc_arena *arena)
 {
-	const char *output = writer->output, *dot = strrchr(strrchr(output, '/'), '.');
-	const char *rank =
-		writer->table->rank >= 0 ? format_path(arena, "-rank%d", writer->table->rank) : "";
-	const char *process = format_path(arena, "-%s-%d", host, getpid());
+	const char *output = writer->output, *extension = pc_path_extension(output);
+	int32_t rank = writer->table->rank;
 	struct stat file = { 0 };
 
-	if (is_folder(output)) {
+	if (pc_names_folder(output)) {
 		mkdir(output, 0777);
 		return (struct report_name){
-			format_path(arena, "%s%spc-report%s%s", output,
-			            output[strlen(output) - 1] == '/' ? "" : "/", rank, process),
-			".json", false
+			pc_stem_in_folder(arena, output, "pc-report", rank, host), ".json", false
 		};
 	}
-	if (stat(output, &file) == 0 && !S_ISREG(file.st_mode))
+	if (pc_names_special_file(output))
 		return (struct report_name){ output, "", true };
 
-	const char *extension = dot ? dot : "";
-	const char *stem = format_path(arena, "%.*s%s", (int)(strlen(output) - strlen(extension)),
-	                               output, rank);
+	const char *stem = pc_rank_stem(arena, output, rank);
 	if (writer->is_in_forked_child ||
-	    (stat(format_path(arena, "%s%s", stem, extension), &file) == 0 &&
+	    (stat(pc_format_path(arena, "%s%s", stem, extension), &file) == 0 &&
 	     pc_timespec_ns(file.st_mtim) > writer->started_date_ns))
-		return (struct report_name){ format_path(arena, "%s%s", stem, process), extension,
-			                     false };
+		return (struct report_name){
+			pc_format_path(arena, "%s-%s-%d", stem, host, getpid()), extension, false
+		};
 	return (struct report_name){ stem, extension, true };
 }
 
@@ -131,11 +102,11 @@ static int write_own(const struct pc_shm_writer *writer, const struct pc_result 
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	PC_AUTO(close)
-	int lock = is_folder(writer->output)
+	int lock = pc_names_folder(writer->output)
 	                   ? -1
-	                   : pc_lock_folder(dirname(format_path(&arena, "%s", writer->output)));
+	                   : pc_lock_folder(dirname(pc_format_path(&arena, "%s", writer->output)));
 	struct report_name name = choose_name(writer, result->host, &arena);
-	const char *path = format_path(&arena, "%s%s", name.stem, name.extension);
+	const char *path = pc_format_path(&arena, "%s%s", name.stem, name.extension);
 
 	int r = pc_arena_check(&arena);
 	if (r == 0)

@@ -1,30 +1,109 @@
 #include "libclient/support/job_environment.h"
 
+#include <string.h>
+
 #include "proto/text.h"
 
-static const char *first_variable(const char *const *names)
-{
-	const char *value = NULL;
+/* The innermost launcher comes first: mpirun's ranks inherit the variables of a Slurm job. */
+static const struct launcher {
+	const char *rank, *size;
+} launchers[] = {
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "ALPS_APP_PE", NULL },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "PMIX_RANK", NULL },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+};
 
-	while (*names && !(value = getenv(*names)))
-		names++;
-	return value ? value : "";
+/* Entries that each end with a NUL, as /proc has them. NULL stands for this process's own. */
+struct environment {
+	char *entries;
+	size_t size;
+};
+
+static const char *variable(const struct environment *environment, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (!environment)
+		return getenv(name);
+	for (size_t at = 0; at < environment->size; at += strlen(environment->entries + at) + 1) {
+		const char *entry = environment->entries + at;
+
+		if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+			return entry + length + 1;
+	}
+	return NULL;
+}
+
+static int32_t number_in(const struct environment *environment, const char *name, int32_t otherwise)
+{
+	const char *text = name ? variable(environment, name) : NULL;
+	uint64_t number;
+
+	return text && pc_text_to_number(text, INT32_MAX, &number) ? (int32_t)number : otherwise;
+}
+
+static struct launcher find_launcher(const struct environment *environment)
+{
+	for (size_t i = 0; i < PC_LENGTH(launchers); i++)
+		if (variable(environment, launchers[i].rank))
+			return launchers[i];
+	return (struct launcher){ 0 };
+}
+
+static int32_t launched_rank(const struct environment *environment)
+{
+	const char *name = find_launcher(environment).rank;
+	int32_t rank = number_in(environment, name, -1);
+	bool is_batch_script = name && rank == 0 && strcmp(name, "SLURM_PROCID") == 0 &&
+	                       variable(environment, "SLURM_JOB_NODELIST") &&
+	                       !variable(environment, "SLURM_STEP_ID");
+
+	return is_batch_script ? -1 : rank;
 }
 
 const char *pc_own_job(void)
 {
 	static const char *const names[] = { "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
-		                             "FLUX_JOB_ID", NULL };
+		                             "FLUX_JOB_ID" };
+	const char *job = NULL;
 
-	return first_variable(names);
+	for (size_t i = 0; !job && i < PC_LENGTH(names); i++)
+		job = getenv(names[i]);
+	return job ? job : "";
 }
 
 int32_t pc_own_rank(void)
 {
-	static const char *const names[] = {
-		"OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID", NULL
-	};
-	uint64_t rank;
+	return number_in(NULL, find_launcher(NULL).rank, -1);
+}
 
-	return pc_text_to_number(first_variable(names), INT32_MAX, &rank) ? (int32_t)rank : -1;
+int32_t pc_launched_rank(void)
+{
+	return launched_rank(NULL);
+}
+
+int32_t pc_launch_size(void)
+{
+	return number_in(NULL, find_launcher(NULL).size, 0);
+}
+
+int32_t pc_rank_of_process(pid_t pid)
+{
+	PC_AUTO(fclose) FILE *file = fopen(phrase("/proc/%d/environ", pid).text, "re");
+	struct environment environment = { 0 };
+	FILE *copy = file ? open_memstream(&environment.entries, &environment.size) : NULL;
+	char block[4096];
+
+	if (!copy)
+		return -1;
+	bool is_whole = true;
+	for (size_t size; is_whole && (size = fread(block, 1, sizeof(block), file)) > 0;)
+		is_whole = fwrite(block, 1, size, copy) == size;
+	is_whole &= fclose(copy) == 0 && environment.entries;
+
+	int32_t rank = is_whole ? launched_rank(&environment) : -1;
+	free(environment.entries);
+	return rank;
 }

@@ -1,10 +1,21 @@
 /* What batch schedulers and MPI launchers tell a process through its environment. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "proto/base.h"
 
 /* Empty outside a job. */
 const char *pc_own_job(void);
 
-/* -1 if it has none. */
+/* -1 if it has none. Slurm gives a batch script the rank 0. */
 int32_t pc_own_rank(void);
+
+/* The same, but -1 for a batch script, which is not one of the ranks that it launches. */
+int32_t pc_launched_rank(void);
+
+/* How many ranks were launched with this one, itself included. 0 if that is unknown. */
+int32_t pc_launch_size(void);
+
+/* As pc_launched_rank(), for another process, as of its last exec. -1 once it has exited. */
+int32_t pc_rank_of_process(pid_t pid);

@@ -67,7 +67,7 @@ int pc_write_whole(const char *path, pc_file_writer *write_content, const void *
 
 /* With an empty file, since NFS cannot rename without replacing, and other file systems cannot
  * link. */
-static int claim_name(const char *stem, const char *extension, char **ret)
+int pc_claim_name(const char *stem, const char *extension, char **ret)
 {
 	for (unsigned number = 1;; number++) {
 		PC_AUTO(free) char *path = NULL;
@@ -93,7 +93,7 @@ int pc_write_new(const char *stem, const char *extension, pc_file_writer *write_
 	int r = write_draft(stem, write_content, content, &draft);
 	if (r != 0)
 		return r;
-	r = claim_name(stem, extension, &path);
+	r = pc_claim_name(stem, extension, &path);
 	if (!path)
 		unlink(draft);
 	else if ((r = publish(draft, path)) < 0)

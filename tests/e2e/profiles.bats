@@ -203,7 +203,6 @@ plugin() {
 	refuses 125 "unknown event" record -e nonsense true
 	refuses 125 "needs a command" record
 	refuses 125 "one process" record -p "$pid,$$"
-	refuses 125 "is a folder" record -o . true
 	refuses 125 "cannot write" record -o missing/file true
 	refuses 127 "cannot run" record nonsense
 
