@@ -51,6 +51,13 @@ int pc_phase_begin(const char *name);
 int pc_phase_end(const char *name);
 
 /*
+ * The totals so far of this process's regions and phases, as the JSON of a report file. Calls that
+ * are still open add nothing to the counts. Release *ret with free(). It gives -ENODATA until a
+ * region has begun.
+ */
+int pc_regions_report(char **ret);
+
+/*
  * Tasks are for runtimes that switch between user-level threads. Each task has regions of its
  * own, which count only while it runs, on whichever thread.
  */
