@@ -2,6 +2,9 @@
 
 #include <stdarg.h>
 
+#include "cli/output/region_rows.h"
+#include "libclient/results/region_balance.h"
+#include "libclient/results/region_regroup.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -12,10 +15,26 @@ const struct format format_svg = { .name = "svg", .help = "draw a profile as a f
 const struct format *const formats[] = { &format_json, &format_csv,  &format_folded,
 	                                 &format_svg,  &format_html, NULL };
 
-int output_result(struct output *output, const struct pc_result *result)
+/* Scripts get every call path as it was recorded, and people get each team in one piece. */
+static struct pc_result view_of(const struct output *output, const struct pc_result *result)
 {
-	int r = pc_arena_check(result->arena);
+	struct pc_result view = *result;
+	bool is_for_people = output->format == &format_table || output->format == &format_html;
 
+	if (is_for_people)
+		pc_regions_set_balance(&view);
+	if (is_for_people && !output->regions.is_full)
+		pc_regions_join_teams(&view, true);
+	if (output->regions.is_flat)
+		pc_regions_flatten(&view);
+	return view;
+}
+
+int output_result(struct output *output, const struct pc_result *recorded)
+{
+	const struct pc_result view = view_of(output, recorded), *result = &view;
+
+	int r = pc_arena_check(result->arena);
 	if (r < 0)
 		return r;
 	/* A note may be the only sign of what is left out, but must not get between rows of CSV. */
@@ -25,7 +44,8 @@ int output_result(struct output *output, const struct pc_result *result)
 			say("%s", *note);
 	output->format->write_result(output, result);
 	output->n_written++;
-	return output_finish(output->stream);
+	r = output_finish(output->stream);
+	return r < 0 ? r : region_rows_check_sort(result, output->regions.sort);
 }
 
 int output_listing(const struct format *format, const struct listing *listing)

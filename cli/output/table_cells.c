@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static size_t footnote_number(struct footnotes *footnotes, const char *reason)
+size_t footnote_number(struct footnotes *footnotes, const char *reason)
 {
 	size_t i = 0;
 

@@ -9,6 +9,7 @@ struct footnotes {
 	struct pc_texts reasons;
 };
 
+size_t footnote_number(struct footnotes *footnotes, const char *reason);
 void footnotes_print(FILE *stream, const struct footnotes *footnotes);
 
 /* "exact", "estimated ±1.5%, 42.0% counted" or "partial [1]". */

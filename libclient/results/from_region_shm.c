@@ -163,7 +163,7 @@ static int64_t time_since_start(const struct reader *reader, const struct copy *
 
 static bool is_too_short(const struct copy *root, const struct copy *region)
 {
-	/* About half of a pair lies between its two readings of the clock. */
+	/* Up to half of a pair lies between its two readings of the clock. */
 	return region->calls >= MANY_CALLS &&
 	       (double)region->totals[0].sum.value / (double)region->calls <
 	               1.5 * (double)root->clock.pair_ns;

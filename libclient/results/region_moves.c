@@ -1,5 +1,7 @@
 #include "libclient/results/region_moves.h"
 
+#include <string.h>
+
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/region_balance.h"
 
@@ -149,6 +151,25 @@ static void add_move(struct pc_arena *arena, struct pc_map **moves, const struct
 		*place = (void *)to;
 }
 
+/* It replaces what an earlier pass has said. */
+static void note_split(struct pc_result *result, const char *name, bool has_moved)
+{
+	struct pc_arena *arena = result->arena;
+	const char *cause = pc_arena_format(
+		arena, "a team ran '%s' in several places, and only its first thread knows which",
+		name);
+	struct pc_texts notes = { 0 };
+
+	PC_FOR_EACH (note, result->notes)
+		if (strncmp(*note, cause, strlen(cause)) != 0)
+			PC_APPEND(arena, notes, *note);
+	PC_APPEND(arena, notes,
+	          pc_arena_format(arena, "%s; %s", cause,
+	                          has_moved ? "so it is shown once, for all of its threads"
+	                                    : "--flat adds up all of its threads"));
+	result->notes = notes;
+}
+
 struct pc_map *pc_team_moves(struct pc_result *result, bool moves_all)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
@@ -169,10 +190,10 @@ struct pc_map *pc_team_moves(struct pc_result *result, bool moves_all)
 		struct team team = find_team(&index, region);
 		if (!team.inner.size)
 			continue;
-		if (!moves_all && (team.inner.size > 1 || !team.parent)) {
-			split = split ? split : path->name;
+		bool is_split = team.inner.size > 1 || !team.parent;
+		split = is_split && !split ? path->name : split;
+		if (is_split && !moves_all)
 			continue;
-		}
 
 		const struct pc_path *joined = pc_path_child(arena, team.parent, path->name, false);
 		add_move(arena, &moves, path, joined);
@@ -180,12 +201,7 @@ struct pc_map *pc_team_moves(struct pc_result *result, bool moves_all)
 			add_move(arena, &moves, (*inner)->path, joined);
 	}
 	if (split)
-		PC_APPEND(arena, result->notes,
-		          pc_arena_format(
-				  arena,
-				  "a team ran '%s' inside several regions, and only its first "
-				  "thread knows which; --flat shows all of its threads together",
-				  split));
+		note_split(result, split, moves_all);
 	arena->has_failed |= scratch.has_failed;
 	return moves;
 }

@@ -13,7 +13,7 @@ struct group {
 	struct parts PC_LIST(const struct pc_region *) parts;
 	struct groups PC_LIST(struct group *) children;
 	int64_t recursive_calls;
-	double self_ns;
+	struct pc_amount self_ns; /* where the regions inside no longer tell */
 };
 
 struct regrouping {
@@ -21,7 +21,6 @@ struct regrouping {
 	struct pc_arena *arena;
 	struct pc_map *by_path;
 	struct groups outermost;
-	bool keeps_self;
 };
 
 /* Makes the group on first use, after its parents. NULL without memory. */
@@ -156,7 +155,7 @@ static void list_groups(const struct regrouping *all, struct groups groups, stru
 			region.path = group->path;
 			region.calls.finished =
 				pc_add_up_to_limit(region.calls.finished, group->recursive_calls);
-			region.self_ns = all->keeps_self ? pc_real(group->self_ns) : PC_NO_AMOUNT;
+			region.self_ns = group->self_ns;
 			PC_APPEND(all->arena, *list, region);
 		}
 		list_groups(all, group->children, list);
@@ -181,7 +180,7 @@ static bool is_recursive(const struct pc_path *path)
 
 void pc_regions_flatten(struct pc_result *result)
 {
-	struct regrouping all = { .result = result, .arena = result->arena, .keeps_self = true };
+	struct regrouping all = { .result = result, .arena = result->arena };
 
 	pc_regions_set_balance(result);
 	pc_regions_join_teams(result, true);
@@ -194,7 +193,7 @@ void pc_regions_flatten(struct pc_result *result)
 
 		if (!group)
 			return;
-		group->self_ns += time->self_ns;
+		group->self_ns = pc_amount_add(group->self_ns, pc_real(time->self_ns));
 		if (is_recursive(path))
 			group->recursive_calls = pc_add_up_to_limit(group->recursive_calls,
 			                                            time->region->calls.finished);
@@ -204,26 +203,40 @@ void pc_regions_flatten(struct pc_result *result)
 	finish(&all);
 }
 
-void pc_regions_join_teams(struct pc_result *result, bool moves_all)
+static void join(struct pc_result *result, bool moves_all)
 {
 	struct regrouping all = { .result = result, .arena = result->arena };
-	struct pc_map *moves = pc_result_is_merge(result) ? NULL : pc_team_moves(result, moves_all);
+	struct pc_map *moves = pc_team_moves(result, moves_all);
 
 	if (!moves)
 		return;
 	pc_regions_set_balance(result);
 
 	/* What stays comes first, so that the regions keep their order. */
+	struct pc_region_times times = pc_region_times_of(all.arena, result);
 	for (int is_for_moved = 0; is_for_moved <= 1; is_for_moved++) {
-		PC_FOR_EACH (region, result->regions) {
-			const struct pc_path *path = pc_path_moved(all.arena, &moves, region->path);
-			struct group *group = (path != region->path) == is_for_moved
-			                              ? group_of(&all, path)
-			                              : NULL;
+		PC_FOR_EACH (time, times) {
+			const struct pc_path *from = time->region->path;
+			const struct pc_path *to = pc_path_moved(all.arena, &moves, from);
+			struct group *group =
+				(to != from) == is_for_moved ? group_of(&all, to) : NULL;
 
-			if (group)
-				PC_APPEND(all.arena, group->parts, region);
+			if (!group)
+				continue;
+			PC_APPEND(all.arena, group->parts, time->region);
+			group->self_ns = moves_all && group->parts.size == 1
+			                         ? pc_real(time->self_ns)
+			                         : PC_NO_AMOUNT;
 		}
 	}
 	finish(&all);
+}
+
+void pc_regions_join_teams(struct pc_result *result, bool moves_all)
+{
+	if (pc_result_is_merge(result))
+		return;
+	join(result, false);
+	if (moves_all)
+		join(result, true);
 }

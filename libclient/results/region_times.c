@@ -79,7 +79,7 @@ struct pc_region_times pc_region_times_of(struct pc_arena *arena, const struct p
 		*time = time_of(result, region);
 		time->parent = parent;
 		*own = time;
-		if (parent)
+		if (parent && !parent->region->self_ns.kind)
 			parent->self_ns = MAX(0, parent->self_ns - time_within(parent, time));
 	}
 	return times;
