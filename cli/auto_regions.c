@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "cli/output/output.h"
 #include "cli/own_programs.h"
 #include "libclient/support/trusted_path.h"
 #include "proto/error.h"
@@ -11,12 +12,15 @@
 #define SEPARATORS ", \t\r\n"
 
 static int preload(char *adapter);
+static int give_to_kokkos(char *adapter);
 
 static const struct runtime {
 	const char *name;
 	int (*enable)(char *adapter);
 } runtimes[] = {
 	{ "openmp", preload },
+	{ "mpi", preload },
+	{ "kokkos", give_to_kokkos },
 };
 
 enum {
@@ -132,6 +136,29 @@ static int preload(char *adapter)
 	/* A space would split LD_PRELOAD. */
 	r = put_first("LD_PRELOAD", basename(adapter));
 	return r != 0 ? r : put_first("LD_LIBRARY_PATH", dirname(adapter));
+}
+
+/* Kokkos 3.7 renamed the variable. It still reads the old one, and wants the two to agree. */
+static const char *const kokkos_variables[] = { "KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY" };
+
+/* Kokkos loads only one tool, and the user's own comes first. */
+static int give_to_kokkos(char *adapter)
+{
+	for (size_t i = 0; i < PC_LENGTH(kokkos_variables); i++) {
+		const char *tool = getenv(kokkos_variables[i]);
+
+		if (tool && *tool && strcmp(tool, adapter) != 0) {
+			say("Kokkos kernels are not counted, since Kokkos takes one tool and %s "
+			    "names "
+			    "'%s'; unset it",
+			    kokkos_variables[i], pc_quote(tool).text);
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < PC_LENGTH(kokkos_variables); i++)
+		if (setenv(kokkos_variables[i], adapter, true) < 0)
+			return pc_fail_no_memory();
+	return 0;
 }
 
 static int for_each_adapter(const char *list, bool enables)

@@ -66,8 +66,13 @@ install_pkg_config(pcclient)
 add_library(machine STATIC machine/machine.c)
 add_subdirectory(papi)
 add_subdirectory(gperftools)
+add_subdirectory(likwid)
+
+# The adapters for --regions.
 add_subdirectory(interpose)
 add_subdirectory(openmp)
+add_subdirectory(mpi)
+add_subdirectory(kokkos)
 
 # For pcctl, which gives the adapters to the commands that it runs.
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

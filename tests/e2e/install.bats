@@ -123,6 +123,26 @@ checkout=$BATS_TEST_DIRNAME/../..
 	pcctl report out | grep -q ' 0 lost'
 }
 
+@test "a program for LIKWID builds through pkg-config, in C99 and Fortran, beside real LIKWID" {
+	install_here
+	[ ! -e prefix/include/likwid.h ]
+	read -ra flags < <(pkg-config --cflags --libs pcclient-likwid)
+	echo '#include <likwid.h>
+		int main(void) { LIKWID_MARKER_START("a b"); return LIKWID_MARKER_STOP("a b"); }' >user.c
+	cc -std=c99 -Wall -Wextra -Wstrict-prototypes -Wpedantic -Werror -DLIKWID_PERFMON user.c "${flags[@]}"
+	start_pcd
+	marked=./a.out stat_marked
+	region_holds out 'a b' '.calls == 1'
+
+	printf '%s\n' 'use likwid' 'character(8) :: tag = "a b"' 'double precision :: events(4), time' \
+		'integer :: n = 4, calls' 'call likwid_markerInit()' 'call likwid_markerStartRegion(tag)' \
+		'call likwid_markerStopRegion("a b")' 'call likwid_markerGetRegion(tag, n, events, time, calls)' \
+		'call likwid_markerClose()' 'if (n /= 1 .or. calls /= 1) stop 1' end >user.f90
+	gfortran -Wall -Werror "$(pkg-config --variable=fortran_module pcclient-likwid)" user.f90 "${flags[@]}"
+	marked=./a.out stat_marked
+	region_holds out 'a b' '.calls == 1'
+}
+
 @test "the C++ guard ends its region when an exception passes" {
 	install_here
 	read -ra flags < <(pkg-config --cflags --libs pcclient)

@@ -26,10 +26,11 @@ USE_PARTS='export PC_SOCKET=/tmp/pcd-test.$$.sock; pcd --socket $PC_SOCKET 2>/de
 	pcctl record -o $PC_SOCKET.profile true && pcctl report $PC_SOCKET.profile >/dev/null && echo profile
 	pcctl export >/dev/null && echo export
 	pcctl top -n 1 -I 10 >/dev/null && echo top
+	pcctl stat --regions all -o /dev/null -- grep -q regions-mpi /proc/self/maps && echo regions
 	kill $!; wait; rm $PC_SOCKET $PC_SOCKET.profile'
 
 has_used_parts() {
-	[ "$(xargs <"$1")" = "profile export top" ]
+	[ "$(xargs <"$1")" = "profile export top regions" ]
 }
 
 has_counted() {
@@ -69,6 +70,8 @@ is_hardened() {
 	rpm -qp --list "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '/pcclient/profile-writer-.*\.so$'
 	rpm -qp --requires "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '^libdw\.so'
 	rpm -qp --requires "$PACKAGES"/pcd-[0-9]*.rpm >needs
+	grep -q ^pcd-libs needs
+	dpkg-deb -f "$PACKAGES"/pcd_*.deb Depends | grep -q libpcclient1
 	for library in libdw libz libncursesw libevent_extra; do
 		grep -q "^${library}[-.]" needs
 	done

@@ -1,0 +1,125 @@
+#include "libclient/regions/by_name.h"
+
+#include <math.h>
+
+#include "libclient/regions/overlap.h"
+#include "libclient/regions/thread.h"
+
+int pc_likwid_prepare(void)
+{
+	return pc_self->cursor || pc_entry.frame ? 0 : pc_thread_prepare();
+}
+
+/* NULL if no region of that name is open, or if it is the innermost. */
+static struct pc_record *find_overlapped(const struct pc_cursor *cursor, const char *name)
+{
+	struct pc_record *region = cursor->open;
+
+	while (region->up && strcmp(region->name, name) != 0)
+		region = region->up;
+	return region->up && region != cursor->open ? region : NULL;
+}
+
+int pc_likwid_end(const char *name)
+{
+	struct pc_thread *thread = pc_self;
+	struct pc_record *region = thread->cursor && name && !pc_entry.frame
+	                                   ? find_overlapped(thread->cursor, name)
+	                                   : NULL;
+
+	if (!region)
+		return pc_region_end(name);
+
+	PC_INSIDE_BRIEFLY;
+	pc_cursor_read(thread->cursor, &thread->counters, thread->now, PC_ENDING);
+	return pc_cursor_end_overlapped(thread->cursor, region, thread->now);
+}
+
+typedef void visitor(struct pc_record *region, void *data);
+
+static void for_each_named(struct pc_record *region, const char *name, visitor *visit, void *data)
+{
+	for (; region; region = region->branches[1]) {
+		if (strcmp(region->name, name) == 0)
+			visit(region, data);
+		for_each_named(region->children, name, visit, data);
+		for_each_named(region->branches[0], name, visit, data);
+	}
+}
+
+struct sums {
+	uint64_t calls;
+	bool has_gap;
+	struct pc_counter_reading row[PC_ROW_MAX];
+};
+
+static void add_region(struct pc_record *region, void *data)
+{
+	size_t n_events = pc_self->cursor->n_events;
+	const struct pc_total *totals = pc_record_totals(region, n_events, region->calls);
+	struct sums *sums = data;
+
+	sums->calls += region->calls;
+	sums->has_gap |= region->gap != PC_GAP_NONE;
+	for (size_t i = 0; i <= n_events; i++)
+		pc_counter_reading_add_difference(&sums->row[i], &(struct pc_counter_reading){ 0 },
+		                                  &totals[i].sum);
+}
+
+/* A bare number has no status, so one that is known to miss something is no number. */
+static double value_of(const struct pc_self_counters *counters, const struct sums *sums,
+                       size_t index)
+{
+	struct pc_value value = counters->events[index];
+
+	if (sums->has_gap || counters->partial_reason || (counters->incomplete >> index & 1))
+		return NAN;
+	pc_value_measure(&value, &sums->row[1 + index], sums->row[0].value, NULL);
+	return value.status >= PC_PARTIAL ? NAN : (double)value.count * value.scale;
+}
+
+void pc_likwid_read(const char *name, struct pc_name_totals *totals)
+{
+	PC_INSIDE_BRIEFLY;
+	const struct pc_self_counters *counters = &pc_self->counters;
+	struct sums sums = { 0 };
+
+	if (!pc_self->cursor)
+		return;
+	for_each_named(pc_self->cursor->root->children, name, add_region, &sums);
+	totals->calls = sums.calls;
+	totals->wall_ns = sums.row[0].value;
+	totals->n_events = counters->n_events ? counters->n_listed : 0;
+	for (size_t i = 0; sums.calls && i < counters->n_events; i++)
+		totals->values[counters->term_of[i] ? counters->term_of[i] - 1U : i] +=
+			value_of(counters, &sums, i);
+}
+
+/* A row is cleared while it is not the current one, so a reader never sees half of it. */
+static void clear_region(struct pc_record *region, void *data)
+{
+	size_t n_events = pc_self->cursor->n_events;
+	uint64_t unfinished = region->begun - region->calls;
+
+	(void)data;
+	while (region->calls) {
+		uint64_t calls = (region->calls + 1) % 2;
+		struct pc_total *totals = pc_record_totals(region, n_events, calls);
+
+		pc_fence(__ATOMIC_RELEASE);
+		for (size_t i = 0; i <= n_events; i++)
+			totals[i] = (struct pc_total){ .min = INT64_MAX, .max = INT64_MIN };
+		__atomic_store_n(&region->begun, calls + unfinished, __ATOMIC_RELAXED);
+		__atomic_store_n(&region->calls, calls, __ATOMIC_RELEASE);
+	}
+}
+
+int pc_likwid_reset(const char *name)
+{
+	int r = pc_likwid_prepare();
+
+	PC_INSIDE_BRIEFLY;
+	if (pc_self->cursor)
+		for_each_named(pc_self->cursor->root->children, name, clear_region, NULL);
+	return r;
+}
