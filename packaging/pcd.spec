@@ -5,7 +5,7 @@
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 %{!?python3_sitelib:%global python3_sitelib /usr/lib/python3/dist-packages}
 
-# The profile writer is private. Its needs count, but nothing else may depend on it.
+# The modules and adapters are private. Their needs count, but nothing else may depend on them.
 %global __provides_exclude_from ^%{_libdir}/pcclient/
 
 Name: pcd
@@ -20,6 +20,8 @@ BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent
 BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
 BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) libstdc++-static python3-devel
 Requires(post): systemd
+# For the adapters that "pcctl stat --regions" loads.
+Recommends: pcd-libs%{?_isa} = %{version}-%{release}
 
 %description
 A root daemon opens counters for users, after checking that the work is their

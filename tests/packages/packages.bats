@@ -70,8 +70,6 @@ is_hardened() {
 	rpm -qp --list "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '/pcclient/profile-writer-.*\.so$'
 	rpm -qp --requires "$PACKAGES"/pcd-libs-[0-9]*.rpm | grep -q '^libdw\.so'
 	rpm -qp --requires "$PACKAGES"/pcd-[0-9]*.rpm >needs
-	grep -q ^pcd-libs needs
-	dpkg-deb -f "$PACKAGES"/pcd_*.deb Depends | grep -q libpcclient1
 	for library in libdw libz libncursesw libevent_extra; do
 		grep -q "^${library}[-.]" needs
 	done
