@@ -90,7 +90,7 @@ static int find_in(const char *folder_from_bin, const struct runtime *runtime, c
 		return pc_fail_no_memory();
 	if (r == -EPERM)
 		return r;
-	if (r < 0)
+	if (r < 0 || !adapter)
 		return pc_fail(r, "--regions %s needs %s: %s; install libpcclient beside pcctl",
 		               runtime->name, pc_quote(relative).text, strerror(-r));
 	if (strchr(adapter, ':'))

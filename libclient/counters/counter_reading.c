@@ -10,6 +10,7 @@ const char *pc_gap_reason(uint32_t gap)
 			"the program closed the library's descriptors while it was counting",
 		[PC_GAP_NO_DAEMON] = "pcd went away, or did not answer, while it was counting",
 		[PC_GAP_NO_MEMORY] = "the program ran out of memory while it was counting",
+		[PC_GAP_POLLED] = "it polls so often that only its first calls read the counters",
 	};
 
 	return gap < PC_LENGTH(reasons) ? reasons[gap] : "some counts are missing; upgrade pcctl";

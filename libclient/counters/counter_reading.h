@@ -40,6 +40,7 @@ enum pc_gap {
 	PC_GAP_CLOSED,
 	PC_GAP_NO_DAEMON,
 	PC_GAP_NO_MEMORY,
+	PC_GAP_POLLED,
 };
 
 /* NULL for none. Takes any number. */

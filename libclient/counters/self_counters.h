@@ -100,6 +100,13 @@ void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused);
 void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
                                   enum pc_edge edge, bool is_own_thread);
 
+/* The clock that a row of these counters has. */
+static inline int64_t pc_self_counters_now(const struct pc_self_counters *counters)
+{
+	return counters->mapped.end > counters->mapped.events ? pc_mapped_now(&counters->mapped)
+	                                                      : (int64_t)pc_now_ns();
+}
+
 /* Such counters need one system call and no clock to bring latest up to date. */
 static inline bool pc_self_counters_is_lone_group(const struct pc_self_counters *counters)
 {

@@ -17,6 +17,7 @@ static int do_nothing(const char *name)
 }
 
 struct pc_region_calls pc_regions = { do_nothing, do_nothing };
+struct pc_region_calls pc_polls = { do_nothing, do_nothing };
 
 /* The name is from the library folder, which is above the adapter's own. */
 static void *open_part(const char *name)
@@ -53,6 +54,18 @@ static void warn_once(atomic_bool *has_failed, const char *consequence)
 		dprintf(STDERR_FILENO, "libpcclient: %s: %s\n", consequence, pc_error_message());
 }
 
+static bool look_up(void *library, const char *begin, const char *end,
+                    struct pc_region_calls *calls)
+{
+	void *first = dlsym(library, begin), *last = dlsym(library, end);
+
+	if (first && last) {
+		calls->end = (int (*)(const char *))last;
+		calls->begin = (int (*)(const char *))first;
+	}
+	return first && last;
+}
+
 void pc_load_regions(void)
 {
 	static atomic_bool has_failed;
@@ -67,8 +80,10 @@ void pc_load_regions(void)
 		warn_once(&has_failed, "regions are not counted");
 		return;
 	}
-	pc_regions.end = (int (*)(const char *))dlsym(library, "pc_region_end");
-	pc_regions.begin = (int (*)(const char *))dlsym(library, "pc_region_begin");
+	/* The program's own library may be an earlier one. */
+	if (!look_up(library, "pc_poll_begin", "pc_poll_end", &pc_polls))
+		look_up(library, "pc_region_begin", "pc_region_end", &pc_polls);
+	look_up(library, "pc_region_begin", "pc_region_end", &pc_regions);
 }
 
 pc_namer *pc_load_namer(void)

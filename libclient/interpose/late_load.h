@@ -10,13 +10,13 @@
 
 #include "libclient/interpose/namer/namer.h"
 
-/* They do nothing until pc_load_regions() has succeeded. */
+/* They do nothing until pc_load_regions() has succeeded. For polls, see regions/poll.h. */
 struct pc_region_calls {
 	int (*_Atomic begin)(const char *name);
 	int (*_Atomic end)(const char *name);
 };
 
-extern __attribute__((visibility("hidden"))) struct pc_region_calls pc_regions;
+extern __attribute__((visibility("hidden"))) struct pc_region_calls pc_regions, pc_polls;
 
 void pc_load_regions(void);
 

@@ -37,6 +37,13 @@ struct wrapper {
 	uintptr_t return_address;
 };
 
+static bool is_poll(enum call call)
+{
+	return call == CALL_Test || call == CALL_Testall || call == CALL_Testany ||
+	       call == CALL_Testsome || call == CALL_Request_get_status || call == CALL_Iprobe ||
+	       call == CALL_Improbe || call == CALL_Win_test || call == CALL_Win_sync;
+}
+
 static __attribute__((noinline)) intptr_t measure(PC_WORDS, const struct wrapper *wrapper)
 {
 	uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = wrapper->return_address;
@@ -54,11 +61,13 @@ static __attribute__((noinline)) intptr_t measure(PC_WORDS, const struct wrapper
 	                                  (struct pc_place){ address, PC_CALL })))
 		return next(PC_PASS_WORDS);
 
+	const struct pc_region_calls *calls =
+		is_poll(wrapper->slot / N_BINDINGS) ? &pc_polls : &pc_regions;
 	under_way.frame = frame;
 	under_way.site = site;
-	pc_regions.begin(site->name);
+	calls->begin(site->name);
 	intptr_t result = next(PC_PASS_WORDS);
-	pc_regions.end(site->name);
+	calls->end(site->name);
 	under_way.site = NULL;
 	return result;
 }

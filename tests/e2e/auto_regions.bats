@@ -270,7 +270,9 @@ check_mpi() {
 	region_holds out "MPI_Init in run $(at mpi.cpp init)" '.calls == 2'
 	region_holds out "MPI_Allreduce in total $(at mpi.cpp sum)" '.calls == 10'
 	region_holds out "MPI_Sendrecv in exchange $(at mpi.cpp swap)" '.calls == 2'
-	region_holds out "MPI_Iprobe in run $(at mpi.cpp poll)" '.calls == 2000'
+	region_holds out "MPI_Iprobe in run $(at mpi.cpp poll)" '.calls == 3000 and
+		(.counts[0] | .status == "partial" and (.reason | test("only its first calls")))'
+	region_holds out "MPI_Init in run $(at mpi.cpp init)" '.counts[0] | .status == "exact" and .value > 0'
 	region_holds out "MPI_File_write_at_all in run $(at mpi.cpp write)" '.calls == 2'
 	region_holds out "MPI_Finalize in run $(at mpi.cpp finalize)" '.calls == 2'
 	holds out '[.regions[].path | length] == [range(9) | 1]'

@@ -39,7 +39,7 @@ extern "C" int run()
 	for (int i = 0; i < 5; i++)
 		wrong += solver::total(rank + 1) != 3;
 	wrong += exchange(rank) != 1 - rank;
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; i < 1500; i++)
 		MPI_Iprobe(1 - rank, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE); /* poll */
 
 	MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
