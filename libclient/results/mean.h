@@ -3,5 +3,8 @@
 
 #include "libclient/results/result.h"
 
-/* Turns the last run into the mean of all, with each count's standard deviation, and gives it. */
+/*
+ * The mean of the runs, which share an arena, with standard deviations. It lists no threads, since
+ * those of one run are not those of the next. Check the arena before using it.
+ */
 struct pc_result *pc_results_mean(struct pc_results runs);
