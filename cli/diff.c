@@ -1,47 +1,61 @@
-#include "cli/output/human.h"
-#include "cli/output/table.h"
-#include "cli/result_files.h"
+#include "cli/diff/gate.h"
+#include "cli/diff/views.h"
+#include "cli/diff/wording.h"
 #include "cli/verbs.h"
-#include "libclient/results/count.h"
-#include "libclient/results/merge.h"
-#include "proto/error.h"
 
-static int load(char *path, struct pc_arena *arena, struct pc_result **ret)
+enum {
+	EXIT_WORSE = 1,
+	NAMED_FAILURES_MAX = 5,
+};
+
+static int compare(const struct options *options, struct comparison *comparison)
 {
-	struct pc_results inputs;
+	int r = side_load(&comparison->a, "A", options->operands[0], comparison->arena);
 
-	int r = result_files_load((char *[]){ path, NULL }, arena, &inputs);
+	if (r == 0)
+		r = side_load(&comparison->b, "B", options->operands[1], comparison->arena);
+	if (r == 0)
+		r = comparison_make(comparison, options->flat, options->filter);
 	if (r != 0)
 		return r;
-	*ret = inputs.items[0];
-	return inputs.size > 1 ? pc_results_merge(inputs, ret) : 0;
+	comparison_add_notes(comparison);
+	return options->fail_above_percent.kind
+	               ? gate_apply(comparison, options->fail_above_percent.real)
+	               : pc_arena_check(comparison->arena);
+}
+
+static int print(const struct options *options, const struct comparison *comparison)
+{
+	if (options->format != &format_table)
+		return diff_print_fields(comparison, options->format);
+	diff_print_table(comparison, options->full);
+
+	int r = pc_arena_check(comparison->arena);
+	return r < 0 ? r : output_finish(stdout);
+}
+
+static void name_failures(const struct comparison *comparison, bool names_all)
+{
+	struct pc_texts failures = comparison->failures;
+	size_t n_named = 0;
+
+	for (; n_named < failures.size && (names_all || n_named < NAMED_FAILURES_MAX); n_named++)
+		say("B fails the gate of %g%%: %s", comparison->limit_percent.real,
+		    failures.items[n_named]);
+	if (n_named < failures.size)
+		say("--full names %zu more", failures.size - n_named);
 }
 
 int verb_diff(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct pc_result *a = NULL, *b = NULL;
+	struct comparison comparison = { .arena = &arena };
 
-	if (options->fail_above_percent.kind || options->format != &format_table)
-		return pc_fail(-EOPNOTSUPP, "'pcctl diff' prints only a table of totals");
-
-	int r = load(options->operands[0], &arena, &a);
+	int r = compare(options, &comparison);
 	if (r == 0)
-		r = load(options->operands[1], &arena, &b);
+		r = print(options, &comparison);
 	if (r != 0)
 		return r;
-
-	AUTO_TABLE *table = table_new("TOTAL,>A,>B");
-	TABLE_ADD(table, "elapsed", human_duration((double)a->elapsed_ns).text,
-	          human_duration((double)b->elapsed_ns).text);
-	PC_FOR_EACH (count, a->counts) {
-		const struct pc_count *other = pc_counts_find(b->counts, count->event, 0);
-
-		TABLE_ADD(
-			table, count->event->name,
-			human_amount(count->value, count->event->unit).text,
-			human_amount(other ? other->value : PC_NO_AMOUNT, count->event->unit).text);
-	}
-	table_print(table, stdout);
-	return 0;
+	name_failures(&comparison, options->full);
+	return comparison.failures.size ? EXIT_WORSE : EXIT_SUCCESS;
 }
