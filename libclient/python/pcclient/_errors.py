@@ -26,6 +26,10 @@ class NoDaemonError(Error):
     """pcd is not running, or does not answer."""
 
 
+class ReportError(Error):
+    """A saved report cannot be read."""
+
+
 class UsageError(Error, ValueError):
     """A bad argument, or a call out of turn."""
 
