@@ -17,7 +17,9 @@ macro(embed name)
                             "const unsigned char ${name}_sha256[32] = { ${hash} };\n")
 endmacro()
 
-embed(html_style page.css)
+embed(html_style page.css charts.css)
+embed(html_script page.js heat_layout.js heat_map.js timeline.js roofline.js region_tree.js
+      flame_graph.js)
 
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/assets.c CONTENT "${definitions}")
 add_library(html_assets STATIC ${CMAKE_CURRENT_BINARY_DIR}/assets.c)
