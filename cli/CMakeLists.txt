@@ -27,7 +27,7 @@ function(add_helper name)
   install(TARGETS pcctl-${name} DESTINATION ${folder})
 endfunction()
 
-add_helper(export export.c)         # libevent
-add_helper(record record.c)         # libdw and zlib
+add_helper(export export.c)                # libevent
+add_helper(record record.c analyze.c)      # libdw and zlib
 add_helper(report profile/report.c diff.c) # zlib
-add_helper(top top.c)               # ncurses
+add_helper(top top.c)                      # ncurses

@@ -52,6 +52,7 @@ static int exec_helper(const char *name)
 	}
 
 RUNS_IN_HELPER(verb_export, "export")
+RUNS_IN_HELPER(verb_analyze, "record")
 RUNS_IN_HELPER(verb_record, "record")
 RUNS_IN_HELPER(report_profiles, "report")
 RUNS_IN_HELPER(verb_diff, "report")

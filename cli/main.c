@@ -26,6 +26,9 @@ static const struct verb {
 	  " event metric interval repeat regions output label per-thread per-cpu" REGION_VIEW
 	          TARGETS FORMATS,
 	  verb_stat, 1, SIZE_MAX, true },
+	{ "analyze", " [--] COMMAND [ARGUMENT]...",
+	  "Run a command, and say on one page what makes it slow",
+	  " analyze:regions output label" FORMATS, verb_analyze, 1, SIZE_MAX, true },
 	{ "start", "", "Start a session, by default on this shell, and print its id",
 	  " event metric name start:per-thread" TARGETS, verb_start, 0, 0, false },
 	{ "read", " [ID|NAME]", "Print a session's values, or a job's totals",

@@ -1,6 +1,7 @@
 #include "cli/peak_file.h"
 
 #include <ctype.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -52,20 +53,53 @@ static int write_json(FILE *file, const void *listing)
 	return output_finish(file);
 }
 
-int peak_file_keep(const struct listing *listing, const char *host, unsigned n_cpus,
-                   char **ret_path)
+/* The file's path, up to the number of CPUs. The caller frees *ret. */
+static int path_start(const char *host, char **ret)
 {
 	const char *state = full_path_in("XDG_STATE_HOME"), *home = full_path_in("HOME");
-	PC_AUTO(free) char *path = NULL;
 
-	int r = pc_arena_check(listing->arena);
-	if (r < 0)
-		return r;
 	if (!state && !home)
 		return pc_fail(-ENOENT,
 		               "cannot keep the figures, since HOME names no folder; " REMEDY);
-	if (asprintf(&path, "%s%s/pcd/peak-%s-%ucpu.json", state ? state : home,
-	             state ? "" : "/.local/state", escape_host(host).text, n_cpus) < 0)
+	if (asprintf(ret, "%s%s/pcd/peak-%s-", state ? state : home, state ? "" : "/.local/state",
+	             escape_host(host).text) >= 0)
+		return 0;
+	*ret = NULL;
+	return pc_fail_no_memory();
+}
+
+struct pc_peak peak_file_find(const char *host, unsigned n_cpus)
+{
+	PC_AUTO(free) char *start = NULL, *pattern = NULL;
+	struct pc_peak nearest = { 0 };
+	glob_t files;
+
+	if (path_start(host, &start) < 0 || asprintf(&pattern, "%s[0-9]*cpu.json", start) < 0 ||
+	    glob(pattern, 0, NULL, &files) != 0)
+		return nearest;
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		struct pc_peak peak = { 0 };
+
+		pc_peak_from_json(files.gl_pathv[i], &peak);
+		if (peak.cpus &&
+		    (!nearest.cpus || llabs(peak.cpus - n_cpus) < llabs(nearest.cpus - n_cpus)))
+			nearest = peak;
+	}
+	globfree(&files);
+	return nearest;
+}
+
+int peak_file_keep(const struct listing *listing, const char *host, unsigned n_cpus,
+                   char **ret_path)
+{
+	PC_AUTO(free) char *start = NULL, *path = NULL;
+
+	int r = pc_arena_check(listing->arena);
+	if (r == 0)
+		r = path_start(host, &start);
+	if (r < 0)
+		return r;
+	if (asprintf(&path, "%s%ucpu.json", start, n_cpus) < 0)
 		return pc_fail_no_memory();
 
 	r = make_parents(path);

@@ -11,6 +11,7 @@ enum {
 #define usage_error(...) (say(__VA_ARGS__), EXIT_USAGE)
 
 int verb_stat(const struct options *options);
+int verb_analyze(const struct options *options);
 int verb_start(const struct options *options);
 int verb_read(const struct options *options);
 int verb_stop(const struct options *options);

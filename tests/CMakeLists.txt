@@ -8,9 +8,14 @@ function(add_test_program name source)
 endfunction()
 
 # Sanitizers would add faults and instructions of their own to work of known size.
-add_test_program(work workloads/work.c PkgConfig::libseccomp)
-target_compile_options(work PRIVATE -fno-sanitize=all)
-target_link_options(work PRIVATE -fno-sanitize=all)
+function(add_unsanitized_program name)
+  add_test_program(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+endfunction()
+
+add_unsanitized_program(work workloads/work.c PkgConfig::libseccomp)
+add_unsanitized_program(planted workloads/planted.c OpenMP::OpenMP_C)
 
 add_test_program(marked workloads/work.c pcclient PkgConfig::libseccomp)
 target_sources(marked PRIVATE workloads/marks.c workloads/mishaps.c)
@@ -57,6 +62,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_test_program(test-papi-api e2e/papi_api.c pcclient-papi PkgConfig::cmocka)
   pkg_check_modules(mpi REQUIRED IMPORTED_TARGET ompi-c)
   add_test_program(ranks workloads/ranks.c pcclient PkgConfig::mpi)
+  add_unsanitized_program(planted-mpi workloads/planted.c OpenMP::OpenMP_C PkgConfig::mpi)
+  target_compile_definitions(planted-mpi PRIVATE WITH_MPI)
 
   file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
   foreach(source ${unit_tests})

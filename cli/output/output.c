@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "cli/analysis/findings.h"
+#include "cli/analysis/page.h"
 #include "cli/output/region_rows.h"
 #include "libclient/results/region_balance.h"
 #include "libclient/results/region_regroup.h"
@@ -25,9 +27,20 @@ static struct pc_result view_of(const struct output *output, const struct pc_res
 		pc_regions_set_balance(&view);
 	if (is_for_people && !output->regions.is_full)
 		pc_regions_join_teams(&view, true);
+	analysis_conclude(&view);
 	if (output->regions.is_flat)
 		pc_regions_flatten(&view);
 	return view;
+}
+
+/* Any option for the table of regions asks for that table. */
+static bool wants_page(const struct output *output, const struct pc_result *result)
+{
+	const struct region_view *view = &output->regions;
+
+	return output->format == &format_table && result->analysis &&
+	       result->analysis->figures.size && !output->per_thread && !view->is_flat &&
+	       !view->is_full && !view->sort && !view->filter && !view->fold_percent.kind;
 }
 
 int output_result(struct output *output, const struct pc_result *recorded)
@@ -42,7 +55,10 @@ int output_result(struct output *output, const struct pc_result *recorded)
 	    !(output->is_series && output->n_written))
 		PC_FOR_EACH (note, result->notes)
 			say("%s", *note);
-	output->format->write_result(output, result);
+	if (wants_page(output, result))
+		analysis_print_page(output->stream, result);
+	else
+		output->format->write_result(output, result);
 	output->n_written++;
 	r = output_finish(output->stream);
 	return r < 0 ? r : region_rows_check_sort(result, output->regions.sort);

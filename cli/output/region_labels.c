@@ -21,17 +21,25 @@ static size_t character_at(const char *text, size_t at)
 	return at;
 }
 
-struct region_label region_label(const struct pc_path *path, size_t longest)
+struct long_name shortened(const char *name, size_t longest)
 {
-	const char *name = path->name;
 	size_t length = strlen(name);
 	size_t head = length > longest ? character_at(name, longest / 2) : length;
 	size_t tail = length > longest ? character_at(name, length - longest / 2 + 1) : length;
-	struct region_label label;
+	struct long_name text;
 
-	snprintf(label.text, sizeof(label.text), "%*s%s%.*s%s%s%s", indent_of(path), "",
+	snprintf(text.text, sizeof(text.text), "%.*s%s%s", (int)head, name, head < tail ? "…" : "",
+	         name + tail);
+	return text;
+}
+
+struct long_name region_label(const struct pc_path *path, size_t longest)
+{
+	struct long_name label;
+
+	snprintf(label.text, sizeof(label.text), "%*s%s%.*s%s", indent_of(path), "",
 	         path->depth - 1 > INDENT_LEVELS ? phrase("(%u) ", path->depth).text : "",
-	         (int)head, name, head < tail ? "…" : "", name + tail,
+	         4 * PC_REGION_NAME_MAX, shortened(path->name, longest).text,
 	         path->is_phase ? " (phase)" : "");
 	return label;
 }

@@ -18,12 +18,21 @@ struct region_rows region_rows_choose(struct pc_arena *arena, const struct pc_re
 /* Fails if the result has regions, but nothing of that name to sort them by. */
 int region_rows_check_sort(const struct pc_result *result, const char *column);
 
-struct region_label {
+/* What stands before a value, where there is no room for its status. */
+static inline const char *status_mark(enum pc_status status)
+{
+	return status == PC_ESTIMATED ? "~" : status == PC_PARTIAL ? "*" : "";
+}
+
+struct long_name {
 	char text[4 * PC_REGION_NAME_MAX + 128];
 };
 
-/* The name, indented by its depth. One of more than that many bytes loses its middle. */
-struct region_label region_label(const struct pc_path *path, size_t longest);
+/* A name of more than that many bytes loses its middle. */
+struct long_name shortened(const char *name, size_t longest);
+
+/* The same for a region's name, which is indented by its depth. */
+struct long_name region_label(const struct pc_path *path, size_t longest);
 
 /* The same for the row of one of its threads or ranks. */
 struct phrase region_share_label(const struct pc_result *result, const struct pc_path *path,

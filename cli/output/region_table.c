@@ -88,12 +88,11 @@ static void put(struct printer *printer, const char *cell)
 static void put_value(struct printer *printer, struct phrase value,
                       const struct pc_accuracy *accuracy)
 {
-	static const char *const marks[] = { "", "~", "*", "" };
 	bool is_explained = accuracy->status >= PC_PARTIAL && *accuracy->reason;
 
 	printer->has_estimates |= accuracy->status == PC_ESTIMATED;
 	printer->has_partials |= accuracy->status == PC_PARTIAL;
-	put(printer, phrase("%s%s%s", marks[accuracy->status], value.text,
+	put(printer, phrase("%s%s%s", status_mark(accuracy->status), value.text,
 	                    is_explained ? phrase(" [%zu]", footnote_number(printer->footnotes,
 	                                                                    accuracy->reason))
 	                                           .text
@@ -143,16 +142,16 @@ static void add_line(struct printer *printer, const char *label, const struct pc
 	const struct pc_region *region = time->region;
 	int64_t threads = pc_result_is_merge(printer->result) ? region->shares.size : time->threads;
 	bool is_timed = region->calls.finished || region->calls.open_ns;
-	double wall_ns = pc_amount_to_double(region->calls.wall_ns);
 
 	printer->cells.size = 0;
 	put(printer, label);
 	put(printer, human_integer((uint64_t)region->calls.finished).text);
 	put(printer, threads > 1 ? human_integer((uint64_t)threads).text : "");
 	put(printer, is_timed ? human_duration(time->time_ns).text : "-");
-	put(printer, region->wall_stddev_ns.kind && wall_ns > 0
-	                     ? percent(pc_amount_to_double(region->wall_stddev_ns) / wall_ns).text
-	                     : "");
+	put(printer,
+	    region->longest_stddev_ns.kind && time->time_ns > 0
+	            ? percent(pc_amount_to_double(region->longest_stddev_ns) / time->time_ns).text
+	            : "");
 	put(printer, is_timed && printer->result->elapsed_ns ? percent(time->share).text : "");
 	put(printer, is_timed && time->self_ns >= 0 ? human_duration(time->self_ns).text : "");
 	put(printer, region->balance.threads > 1 ? percent(time->imbalance).text : "");

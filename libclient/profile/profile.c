@@ -15,7 +15,7 @@
 
 #define EXTENSION ".pb.gz"
 
-static int check_writable(const char *path)
+int pc_check_writable(const char *path)
 {
 	PC_AUTO(free) char *copy = strdup(path);
 	struct stat file = { 0 };
@@ -42,7 +42,7 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 		return pc_fail_no_memory();
 	if (!*path)
 		return pc_fail(-EINVAL, "the profile's path is empty; name a file");
-	int r = check_writable(path);
+	int r = pc_check_writable(path);
 	if (r < 0)
 		return r;
 	if (!profile ||

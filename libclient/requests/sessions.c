@@ -2,6 +2,7 @@
 
 #include "libclient/requests/liveness.h"
 #include "libclient/requests/metric_list.h"
+#include "libclient/requests/no_events.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/wire.h"
 #include "proto/error.h"
@@ -10,7 +11,7 @@ const char *pc_default_events(void)
 {
 	const char *events = secure_getenv("PC_EVENTS");
 
-	return events ? events : "";
+	return events && !pc_events_are_none() ? events : "";
 }
 
 static struct pc_session_info decode_session(struct pc_arena *arena, const Pcd__Session *session)

@@ -37,15 +37,23 @@ struct pc_thread_time {
 	int32_t pid, tid;
 	int32_t rank; /* or -1 */
 	const char *name;
-	int64_t born_ns; /* the end of the last interval before it was first seen */
 
 	/* From the scheduler, up to the last look at the thread. */
 	int64_t cpu_ns, queued_ns; /* on a CPU, and ready to run but waiting for one */
 
-	/* From samples, which cover user mode. */
+	/* From samples, which cover user mode. Regions of MPI calls take the samples' place. */
 	int64_t work_ns; /* in all but the next two */
 	int64_t mpi_ns, openmp_ns;
+
+	/* CPU time, if its process has a team: before or between the team's work, and within it. */
+	int64_t serial_ns, team_ns;
 };
+
+/* The wall time that the thread took for each second on a CPU, for having to wait for one. */
+static inline double pc_thread_slowdown(const struct pc_thread_time *thread)
+{
+	return thread->cpu_ns ? 1 + (double)thread->queued_ns / (double)thread->cpu_ns : 1;
+}
 
 /* As "pcctl validate --peak" has measured it. All are 0 if it has not. */
 struct pc_peak {
@@ -70,7 +78,8 @@ struct pc_figure {
 struct pc_analysis {
 	/* What was measured. In a merge, all of this stays in its reports. */
 	const char *cpu_name, *allowed_cpus;
-	double cpu_quota; /* how many CPUs' time its cgroups may use, or 0 for no limit */
+	double cpu_quota;  /* how many CPUs' time its cgroups may use, or 0 for no limit */
+	int64_t kernel_ns; /* of its CPU time */
 	struct pc_peak peak;
 	struct pc_thread_times PC_LIST(struct pc_thread_time) threads;
 	struct pc_call_graph graph;
@@ -82,6 +91,9 @@ struct pc_analysis {
 
 /* An empty one, or NULL without memory. */
 struct pc_analysis *pc_analysis_new(struct pc_arena *arena);
+
+/* Leaves it alone unless the file is one that "pcctl validate --peak" has kept. */
+void pc_peak_from_json(const char *path, struct pc_peak *peak);
 
 /* The index of that call, which is added if it is new. -1 without memory. */
 int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph, int32_t caller,

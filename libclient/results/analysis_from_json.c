@@ -39,12 +39,13 @@ static struct pc_thread_time read_thread(const struct reader *reader, const json
 		.tid = index_in(object, "tid"),
 		.rank = index_in(object, "rank"),
 		.name = text_in(reader, object, "name"),
-		.born_ns = natural_in(object, "born_ns"),
 		.cpu_ns = natural_in(object, "cpu_ns"),
 		.queued_ns = natural_in(object, "queued_ns"),
 		.work_ns = natural_in(object, "work_ns"),
 		.mpi_ns = natural_in(object, "mpi_ns"),
 		.openmp_ns = natural_in(object, "openmp_ns"),
+		.serial_ns = natural_in(object, "serial_ns"),
+		.team_ns = natural_in(object, "team_ns"),
 	};
 }
 
@@ -94,10 +95,23 @@ void pc_analysis_from_json(struct reader *reader, const json_t *object, struct p
 	analysis->cpu_name = text_in(reader, saved, "cpu");
 	analysis->allowed_cpus = text_in(reader, saved, "allowed_cpus");
 	analysis->cpu_quota = real_in(saved, "cpu_quota");
+	analysis->kernel_ns = natural_in(saved, "kernel_ns");
 	analysis->peak =
 		(struct pc_peak){ natural_in(peak, "cpus"), real_in(peak, "vector_gflops"),
 		                  real_in(peak, "scalar_gflops"), real_in(peak, "gb_per_s") };
 	FOR_EACH_ITEM (thread, list_in(reader, saved, "thread_times"))
 		PC_APPEND(reader->arena, analysis->threads, read_thread(reader, thread));
 	read_graph(reader, json_object_get(saved, "profile"), &analysis->graph);
+}
+
+void pc_peak_from_json(const char *path, struct pc_peak *peak)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+	json_t *kept = NULL;
+
+	if (pc_json_load(path, NULL, &scratch, &kept) == 0 && natural_in(kept, "version") == 1)
+		*peak = (struct pc_peak){ natural_in(kept, "threads"),
+			                  real_in(json_object_get(kept, "vector"), "gflops"),
+			                  real_in(json_object_get(kept, "scalar"), "gflops"),
+			                  real_in(json_object_get(kept, "memory"), "gb_per_s") };
 }

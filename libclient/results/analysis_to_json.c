@@ -60,12 +60,13 @@ static void put_threads(struct pc_json_writer *json, struct pc_thread_times thre
 		put_integer(json, "tid", thread->tid);
 		put_integer_unless(json, "rank", thread->rank, PC_UNKNOWN);
 		pc_json_text(json, "name", thread->name);
-		put_integer(json, "born_ns", thread->born_ns);
 		put_integer(json, "cpu_ns", thread->cpu_ns);
 		put_integer(json, "queued_ns", thread->queued_ns);
 		put_integer(json, "work_ns", thread->work_ns);
 		put_integer(json, "mpi_ns", thread->mpi_ns);
 		put_integer(json, "openmp_ns", thread->openmp_ns);
+		put_integer(json, "serial_ns", thread->serial_ns);
+		put_integer(json, "team_ns", thread->team_ns);
 		pc_json_close(json, '}');
 	}
 	pc_json_close(json, ']');
@@ -121,6 +122,7 @@ void pc_analysis_to_json(struct pc_json_writer *json, const struct pc_result *re
 		pc_json_text(json, "allowed_cpus", analysis->allowed_cpus);
 		if (analysis->cpu_quota > 0)
 			pc_json_amount(json, "cpu_quota", pc_real(analysis->cpu_quota));
+		put_integer(json, "kernel_ns", analysis->kernel_ns);
 		if (analysis->peak.cpus)
 			put_peak(json, &analysis->peak);
 		put_threads(json, analysis->threads);

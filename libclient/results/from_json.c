@@ -289,6 +289,7 @@ static void read_regions(struct reader *reader, const json_t *document)
 		region.calls = read_calls(reader, item);
 		region.wall_spread_ns = spread_in(item, "wall_spread_ns", "ns");
 		region.wall_stddev_ns = amount_in(item, "wall_stddev_ns");
+		region.longest_stddev_ns = amount_in(item, "longest_stddev_ns");
 		region.balance = balance_in(item);
 		region.counts = counts_in(reader, item);
 		region.metrics = metrics_in(reader, item);

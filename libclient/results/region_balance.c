@@ -13,6 +13,11 @@ bool pc_region_is_mpi(const struct pc_path *path)
 	return starts_with(path->name, "MPI_");
 }
 
+bool pc_region_is_mpi_start(const struct pc_path *path)
+{
+	return starts_with(path->name, "MPI_Init");
+}
+
 bool pc_region_is_openmp(const struct pc_path *path)
 {
 	return starts_with(path->name, "omp parallel ");
@@ -41,6 +46,14 @@ struct pc_balance pc_balance_of_shares(struct pc_shares shares)
 		sum.work_ns = work_ns;
 	}
 	return sum;
+}
+
+double pc_balance_excess_ns(const struct pc_balance *balance)
+{
+	if (balance->threads < 2)
+		return 0;
+	return MAX(0, (double)balance->most_work_ns -
+	                      (double)balance->work_ns / (double)balance->threads);
 }
 
 void pc_balance_add_work(struct pc_balance *sum, const struct pc_balance *part)

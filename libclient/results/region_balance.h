@@ -5,6 +5,7 @@
 
 /* What "--regions" has found goes by these names. */
 bool pc_region_is_mpi(const struct pc_path *path);
+bool pc_region_is_mpi_start(const struct pc_path *path);
 bool pc_region_is_openmp(const struct pc_path *path);
 
 /* Whether a thread that is in it is waiting for others, or talking to them. */
@@ -15,6 +16,9 @@ void pc_regions_set_balance(struct pc_result *result);
 
 /* That of different threads together. */
 struct pc_balance pc_balance_of_shares(struct pc_shares shares);
+
+/* The slowest thread's work beyond the mean. */
+double pc_balance_excess_ns(const struct pc_balance *balance);
 
 /* Adds more work of the same threads. The slowest of each part delays the run in turn. */
 void pc_balance_add_work(struct pc_balance *sum, const struct pc_balance *part);

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "libclient/results/region_balance.h"
+
 static double total_ns(const struct pc_region *region)
 {
 	return pc_amount_to_double(region->calls.wall_ns) + (double)region->calls.open_ns;
@@ -39,12 +41,9 @@ static struct pc_region_time time_of(const struct pc_result *result, const struc
 
 	time.self_ns = region->self_ns.kind ? pc_amount_to_double(region->self_ns) : time.time_ns;
 	time.share = result->elapsed_ns ? time.time_ns / (double)result->elapsed_ns : 0;
-	if (balance->threads > 1 && balance->most_work_ns > 0) {
-		time.imbalance_ns =
-			MAX(0, (double)balance->most_work_ns -
-		                       (double)balance->work_ns / (double)balance->threads);
-		time.imbalance = time.imbalance_ns / (double)balance->most_work_ns;
-	}
+	time.imbalance_ns = pc_balance_excess_ns(balance);
+	time.imbalance =
+		time.imbalance_ns > 0 ? time.imbalance_ns / (double)balance->most_work_ns : 0;
 	return time;
 }
 

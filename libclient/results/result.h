@@ -135,7 +135,7 @@ struct pc_region {
 	struct pc_metrics metrics;
 	struct pc_shares shares;         /* its threads, or in a merge its ranks */
 	struct pc_spread wall_spread_ns; /* between ranks */
-	struct pc_amount wall_stddev_ns; /* between runs */
+	struct pc_amount wall_stddev_ns, longest_stddev_ns; /* between runs */
 	struct pc_balance balance;
 	struct pc_amount
 		self_ns; /* of a sum by name, where the regions inside are no longer known */

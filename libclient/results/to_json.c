@@ -203,6 +203,7 @@ static void put_regions(struct pc_json_writer *json, const struct pc_result *res
 		put_calls(json, &region->calls);
 		put_spread(json, "wall_spread_ns", &region->wall_spread_ns);
 		put_amount_if_any(json, "wall_stddev_ns", region->wall_stddev_ns);
+		put_amount_if_any(json, "longest_stddev_ns", region->longest_stddev_ns);
 		put_balance(json, &region->balance);
 		put_values(json, region->counts, region->metrics);
 		put_region_shares(json, result, region->shares);

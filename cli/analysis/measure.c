@@ -1,0 +1,266 @@
+#include "cli/analysis/measure.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "cli/analysis/thread_work.h"
+#include "cli/analysis/timeline.h"
+#include "cli/auto_regions.h"
+#include "cli/command.h"
+#include "cli/peak_file.h"
+#include "cli/profile/call_graph.h"
+#include "cli/profile/pprof_reader.h"
+#include "cli/read_session.h"
+#include "libclient/machine/machine.h"
+#include "libclient/profile/profile.h"
+#include "libclient/requests/events.h"
+#include "libclient/results/region_regroup.h"
+#include "libclient/support/job_environment.h"
+#include "proto/error.h"
+
+#define SOFTWARE_EVENTS "task-clock,context-switches,page-faults"
+
+enum {
+	SAMPLE_RATE = 499, /* a prime, so that it keeps in step with no timer of the program's */
+	SHORTEST_PAUSE_MS = 20,
+	LONGEST_PAUSE_MS = 250,
+	PAUSES_IN_RUN = 64,
+	PAUSE_PER_LOOK = 400, /* so that looking takes a quarter of a percent of one CPU */
+};
+
+/* What the child leaves for its parent, in shared memory. */
+struct handover {
+	uint64_t profile_id;
+	char failure[PC_MESSAGE_SIZE]; /* why there is no profile */
+};
+
+struct run {
+	const struct options *options;
+	struct pc_arena *arena;
+	struct handover *handover;
+	struct pc_profile *profile;
+	struct command command;
+	struct pc_session *session;
+	uint64_t start_ns;
+
+	struct pc_taken_tables taken;
+	struct thread_scan scan;
+	struct pc_timeline timeline;
+};
+
+/* The daemon leaves out what the CPU lacks, but for a metric that is asked for by its own name. */
+static const char *choose_metrics(void)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	static const char *const lists[] = { "cpu,ipc,topdown2,flops,memory",
+		                             "cpu,ipc,branch,flops,memory" };
+	struct pc_formulas formulas;
+	const char *events;
+
+	if (pc_request_metrics("", "ipc", &arena, &events, &formulas) < 0)
+		return "cpu,topdown,flops,memory";
+	return lists[pc_request_metrics("", "retiring", &arena, &events, &formulas) < 0];
+}
+
+static int start_in_child(const void *data, uint64_t *ret_id)
+{
+	const struct run *run = data;
+	const char *regions = run->options->regions ? run->options->regions : "openmp";
+	struct pc_start start = { .options = run->options->session, .role = PC_ROLE_COLLECTOR };
+	struct pc_session *session = NULL;
+
+	start.options.events = SOFTWARE_EVENTS;
+	start.options.metrics = choose_metrics();
+	start.options.flags |= PC_SESSION_FOR_PARENT | PC_SESSION_ON_EXEC;
+	int r = pc_session_start_privately(&start, &session);
+	if (r < 0)
+		return r;
+	*ret_id = pc_session_id(session);
+
+	if (pc_profile_begin(run->profile, getpid(), "cpu-clock", SAMPLE_RATE, true) < 0)
+		snprintf(run->handover->failure, sizeof(run->handover->failure), "%s",
+		         pc_last_error());
+	run->handover->profile_id = run->profile->id;
+
+	/* Counters of their own would make regions dear, and take turns with the command's. */
+	if (setenv("PC_EVENTS", "none", false) < 0)
+		return pc_fail_no_memory();
+	return auto_regions_enable(regions);
+}
+
+/* A failure only leaves a gap in the timeline. The last read reports whatever is still wrong. */
+static void look(struct run *run)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_session *session = run->session;
+	struct pc_read read = { .is_interval = true,
+		                .follows_interval = run->timeline.ends_ns.size };
+	struct pc_result *interval = &(struct pc_result){ 0 };
+	int64_t now_ns = (int64_t)(pc_now_ns() - run->start_ns);
+
+	/* Signals wait meanwhile. */
+	session->channel.patience_s = 1;
+	pc_request_result(&session->channel, pc_session_id(session), read, &arena, &interval);
+	timeline_add(run->arena, &run->timeline, now_ns, interval,
+	             thread_scan_update(&run->scan, now_ns));
+	while (pc_request_surplus_table(&session->channel, pc_session_id(session), &run->taken) > 0)
+		continue;
+	session->channel.patience_s = 0;
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return pc_timespec_ns(time);
+}
+
+/* The last look comes before the command is reaped, while /proc still has its main thread. */
+static void follow(struct run *run)
+{
+	PC_AUTO(close) int process = (int)syscall(SYS_pidfd_open, run->command.pid, 0);
+	PC_AUTO(close) int signals = command_signal_fd();
+	struct pollfd either[] = { { .fd = process, .events = POLLIN },
+		                   { .fd = signals, .events = POLLIN } };
+	uint64_t look_ns = 0;
+
+	while (!either[0].revents && !command_wait(&run->command, &(struct timespec){ 0 })) {
+		uint64_t usual_ns = MIN(LONGEST_PAUSE_MS * PC_NS_PER_MS,
+		                        (pc_now_ns() - run->start_ns) / PAUSES_IN_RUN);
+		struct timespec pause = pc_ns_timespec(MAX(
+			MAX(usual_ns, SHORTEST_PAUSE_MS * PC_NS_PER_MS), PAUSE_PER_LOOK * look_ns));
+
+		ppoll(either, PC_LENGTH(either), &pause, NULL);
+		uint64_t before_ns = own_cpu_ns();
+		look(run);
+		look_ns = own_cpu_ns() - before_ns;
+	}
+	command_wait(&run->command, NULL);
+}
+
+static void describe_machine(const struct run *run, struct pc_result *result)
+{
+	struct pc_analysis *analysis = result->analysis;
+	struct pc_cpuset allowed = run->scan.allowed;
+	char list[PC_CPU_LIST_SIZE];
+	struct cpuinfo cpuinfo;
+	struct rusage usage = { 0 };
+
+	if (!pc_cpuset_count(&allowed))
+		sched_getaffinity(0, sizeof(allowed.words), (cpu_set_t *)allowed.words);
+	pc_cpuset_format(&allowed, list, sizeof(list));
+	cpuinfo_read(&cpuinfo);
+	getrusage(RUSAGE_CHILDREN, &usage);
+
+	analysis->allowed_cpus = pc_arena_text(run->arena, list);
+	analysis->cpu_quota = own_cpu_quota();
+	analysis->cpu_name = pc_arena_text(run->arena, machine_cpu(&cpuinfo).name.text);
+	analysis->kernel_ns =
+		usage.ru_stime.tv_sec * (int64_t)PC_NS_PER_S + usage.ru_stime.tv_usec * 1000;
+	analysis->peak = peak_file_find(result->host, pc_cpuset_count(&allowed) *
+	                                                      (unsigned)MAX(1, pc_launch_size()));
+}
+
+/* The profile goes through its usual file, in memory, since that is where functions get names. */
+static void add_samples(struct run *run, struct pc_result *result)
+{
+	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
+	const char *failure = run->handover->failure;
+
+	if (!*failure &&
+	    (pc_profile_stop(run->profile) < 0 || pprof_read(&stacks, run->profile->path) < 0))
+		failure = pc_last_error();
+	if (*failure)
+		PC_APPEND(run->arena, result->notes,
+		          pc_arena_format(run->arena, "there are no samples: %s", failure));
+	else
+		call_graph_add_stacks(run->arena, &result->analysis->graph, &stacks);
+	for (size_t i = 0; i < stacks.notes.count; i++)
+		PC_APPEND(run->arena, result->notes,
+		          pc_arena_text(run->arena, stacks_note(&stacks, i)));
+	thread_work_divide(result, &run->scan, &stacks);
+}
+
+static void command_describe(const struct command *command, const struct options *options,
+                             struct pc_result *result)
+{
+	struct pc_arena *arena = result->arena;
+	for (char **word = options->operands; *word; word++)
+		PC_APPEND(arena, result->command, pc_arena_text(arena, *word));
+	result->job = pc_arena_text(arena, pc_own_job());
+	result->rank = pc_launched_rank();
+	pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
+	result->exit_status = command->status;
+	result->has_ended = true;
+}
+
+static int collect(struct run *run, struct pc_result **ret)
+{
+	struct pc_result *result = NULL;
+
+	int r = read_session(run->session, run->options, PC_THEN_CONTINUE, &run->taken, run->arena,
+	                     &result);
+	if (r != 0)
+		return r;
+	command_describe(&run->command, run->options, result);
+	pc_session_stop(run->session, NULL);
+	pc_regions_join_teams(result, true);
+
+	result->timeline = run->timeline;
+	if (!(result->analysis = pc_analysis_new(run->arena)))
+		return pc_fail_no_memory();
+	describe_machine(run, result);
+	add_samples(run, result);
+	*ret = result;
+	return pc_arena_check(run->arena);
+}
+
+static int run_command(struct run *run, struct pc_result **ret)
+{
+	command_hold_signals();
+	int r = command_start(run->options->operands, start_in_child, run, &run->command);
+	if (r < 0)
+		return r;
+
+	run->start_ns = pc_now_ns();
+	run->scan = (struct thread_scan){ .arena = run->arena, .command = run->command.pid };
+	run->profile->id = run->handover->profile_id;
+	if (run->command.id)
+		r = pc_session_find(phrase("%" PRIu64, run->command.id).text, &run->session);
+	if (run->session) {
+		follow(run);
+		r = collect(run, ret);
+	}
+	command_wait(&run->command, NULL);
+	return r < 0 ? r : run->command.status;
+}
+
+int analysis_measure(const struct options *options, struct pc_arena *arena, struct pc_result **ret)
+{
+	PC_AUTO(close) int file = memfd_create("profile", MFD_CLOEXEC);
+	struct run run = { .options = options,
+		           .arena = arena,
+		           .handover = mmap(NULL, sizeof(struct handover), PROT_READ | PROT_WRITE,
+		                            MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+
+	if (file < 0 || run.handover == MAP_FAILED)
+		return pc_fail(pc_errno(), "cannot make room for the samples: %m");
+	int r = pc_profile_new(phrase("/proc/self/fd/%d", file).text, &run.profile);
+	if (r == 0)
+		r = run_command(&run, ret);
+
+	/* Freeing the profile makes a request, which would replace the message of a failure. */
+	if (r < 0)
+		say("%s", pc_last_error());
+	pc_taken_tables_clear(&run.taken);
+	pc_session_free(run.session);
+	pc_profile_free(run.profile);
+	munmap(run.handover, sizeof(struct handover));
+	return r < 0 ? EXIT_OWN_FAILURE : r;
+}

@@ -1,0 +1,59 @@
+/* The numbers that the figures and the findings of an analysis both rest on. */
+#pragma once
+
+#include <math.h>
+
+#include "libclient/results/region_times.h"
+
+struct imbalance {
+	double share; /* of the elapsed time, that the slowest takes beyond the mean */
+	double slowest_ns, mean_ns; /* of what was compared */
+	enum {
+		BY_WORK,
+		BY_MPI_TIME,
+		BY_ELAPSED_TIME
+	} basis;      /* with MPI time, the least is slowest */
+	size_t count; /* of threads in its team, or of ranks */
+	int32_t rank;
+	const char *host;
+	const struct pc_thread_time *thread;
+};
+
+/* What is not known is NAN, which fails every comparison. Shares are from 0 to 1. */
+struct summary {
+	const struct pc_result *result;
+	struct pc_results reports; /* those that have an analysis */
+	double elapsed_ns;
+	size_t n_hosts, n_ranks, team_size;
+	bool has_samples; /* enough of them, in every report, for shares of time to mean something
+	                   */
+
+	double cpus_used, cpus_allowed;
+	double asleep; /* share of the elapsed time in which no thread was ready to run */
+	double queued; /* share of the threads' runnable time that they waited for a CPU */
+	double kernel; /* share of the CPU time */
+	double work;   /* share of the samples that are not in MPI or the OpenMP runtime */
+
+	/* Of the host where they are furthest apart. */
+	double runnable_threads, cpus_for_them;
+
+	double serial, mpi; /* shares of the elapsed time, as the mean over the ranks */
+	bool has_mpi_regions;
+	struct imbalance of_threads, of_ranks;
+
+	struct pc_region_times regions;
+};
+
+struct summary summary_of(const struct pc_result *result);
+
+/* In a shorter run, starting the program is most of what there is to see. */
+static inline bool summary_is_telling(const struct summary *summary)
+{
+	return summary->elapsed_ns >= 0.1 * PC_NS_PER_S;
+}
+
+/* NULL unless the result has it, with a value. */
+const struct pc_metric *summary_metric(const struct summary *summary, const char *name);
+
+/* NAN unless it was counted, whole or as an estimate. */
+double summary_count(const struct summary *summary, const char *event);

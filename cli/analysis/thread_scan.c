@@ -1,0 +1,167 @@
+#include "cli/analysis/thread_scan.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "libclient/support/job_environment.h"
+#include "proto/text.h"
+
+enum {
+	THREADS_MAX = 4096, /* as in a profile */
+	/* A launcher's child gets its name and its rank only at its exec. */
+	SCANS_WITH_NAMES = 3,
+	BUSY_FRACTION = 20, /* a thread that ran for less of an interval was only keeping house */
+};
+
+PC_DEFINE_AUTO(DIR *, closedir)
+
+struct pass {
+	struct thread_scan *scan;
+	int64_t now_ns, queued_ns;
+};
+
+struct scanned_thread *thread_scan_get(struct thread_scan *scan, pid_t pid, pid_t tid)
+{
+	pid_t key[] = { pid, tid };
+	void **known = pc_map_value(scan->arena, &scan->by_id, key, sizeof(key));
+
+	if (!known || *known)
+		return known ? *known : NULL;
+
+	struct scanned_thread *thread = PC_NEW(scan->arena, struct scanned_thread);
+	const struct scanned_thread *leader = tid == pid ? NULL : thread_scan_get(scan, pid, pid);
+	if (!thread)
+		return NULL;
+	thread->time = (struct pc_thread_time){
+		.pid = pid, .tid = tid, .rank = leader ? leader->time.rank : PC_UNKNOWN, .name = ""
+	};
+	PC_APPEND(scan->arena, scan->threads, thread);
+	return *known = thread;
+}
+
+static void note_allowed_cpus(struct thread_scan *scan, pid_t tid)
+{
+	struct pc_cpuset own = { 0 };
+
+	sched_getaffinity(tid, sizeof(own.words), (cpu_set_t *)own.words);
+	for (size_t i = 0; i < PC_LENGTH(own.words); i++)
+		scan->allowed.words[i] |= own.words[i];
+}
+
+static void note_children(struct pass *pass, pid_t pid, pid_t tid)
+{
+	PC_AUTO(fclose)
+	FILE *file = fopen(phrase("/proc/%d/task/%d/children", pid, tid).text, "re");
+	PC_AUTO(free) char *word = NULL;
+	uint64_t child;
+
+	for (size_t size = 0; file && getdelim(&word, &size, ' ', file) > 0;)
+		if (pc_text_to_number(pc_text_trim(word), INT32_MAX, &child))
+			PC_APPEND(pass->scan->arena, pass->scan->pending, (pid_t)child);
+}
+
+static void identify(struct thread_scan *scan, struct pc_thread_time *time)
+{
+	int32_t rank = time->tid == time->pid ? pc_rank_of_process(time->pid) : PC_UNKNOWN;
+	char name[64];
+
+	if (pc_read_line(name, sizeof(name), "/proc/%d/task/%d/comm", time->pid, time->tid) == 0)
+		time->name = pc_arena_text(scan->arena, name);
+	if (rank != PC_UNKNOWN)
+		time->rank = rank;
+}
+
+/* Returns the thread if it was busy, with the CPU time that it has used since the last scan. */
+static struct scanned_thread *scan_thread(struct pass *pass, pid_t pid, pid_t tid, int64_t *ret_ns)
+{
+	struct thread_scan *scan = pass->scan;
+	char line[96], *rest;
+
+	if (pc_read_line(line, sizeof(line), "/proc/%d/task/%d/schedstat", pid, tid) < 0)
+		return NULL;
+	struct scanned_thread *thread = thread_scan_get(scan, pid, tid);
+	if (!thread)
+		return NULL;
+	if (!thread->n_scans)
+		thread->born_ns = scan->last_ns;
+	if (thread->n_scans++ < SCANS_WITH_NAMES)
+		identify(scan, &thread->time);
+
+	/* Both go backwards if another thread has exec'd, and so has taken over the leader's id. */
+	int64_t cpu_ns = strtoll(line, &rest, 10), queued_ns = strtoll(rest, NULL, 10);
+	int64_t ran_ns = MAX(0, cpu_ns - thread->time.cpu_ns);
+	int64_t waited_ns = MAX(0, queued_ns - thread->time.queued_ns);
+	thread->time.cpu_ns += ran_ns;
+	thread->time.queued_ns += waited_ns;
+	thread->seen_ns = pass->now_ns;
+	pass->queued_ns += waited_ns;
+	scan->has_times |= cpu_ns > 0;
+
+	*ret_ns = ran_ns;
+	if (ran_ns + waited_ns < (pass->now_ns - scan->last_ns) / BUSY_FRACTION)
+		return NULL;
+	note_allowed_cpus(scan, tid);
+	return thread;
+}
+
+static void scan_process(struct pass *pass, pid_t pid)
+{
+	PC_AUTO(closedir) DIR *tasks = opendir(phrase("/proc/%d/task", pid).text);
+	struct scanned_thread *busy = NULL;
+	int64_t busy_ns = 0;
+	size_t n_busy = 0;
+	uint64_t tid;
+
+	for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
+		if (!pc_text_to_number(entry->d_name, INT32_MAX, &tid))
+			continue;
+
+		int64_t ran_ns = 0;
+		struct scanned_thread *thread = scan_thread(pass, pid, (pid_t)tid, &ran_ns);
+		if (thread) {
+			busy = thread;
+			busy_ns = ran_ns;
+			n_busy++;
+		}
+		note_children(pass, pid, (pid_t)tid);
+	}
+	if (n_busy == 1)
+		busy->alone_ns += busy_ns;
+}
+
+int64_t thread_scan_update(struct thread_scan *scan, int64_t now_ns)
+{
+	struct pass pass = { .scan = scan, .now_ns = now_ns };
+
+	scan->pending.size = 0;
+	PC_APPEND(scan->arena, scan->pending, scan->command);
+	for (size_t i = 0; i < scan->pending.size && scan->threads.size < THREADS_MAX; i++)
+		scan_process(&pass, scan->pending.items[i]);
+	scan->last_ns = now_ns;
+	return scan->threads.size < THREADS_MAX && scan->has_times ? pass.queued_ns : PC_UNKNOWN;
+}
+
+double own_cpu_quota(void)
+{
+	static const char root[] = "/sys/fs/cgroup";
+	PC_AUTO(fclose) FILE *file = fopen("/proc/self/cgroup", "re");
+	PC_AUTO(free) char *line = NULL;
+	char folder[PATH_MAX] = "", limit[64], *rest;
+	double least = 0;
+
+	for (size_t size = 0; file && getline(&line, &size, file) > 0;)
+		if (strncmp(line, "0::", 3) == 0)
+			snprintf(folder, sizeof(folder), "%s%s", root, pc_text_trim(line + 3));
+	for (; strlen(folder) >= strlen(root); *strrchr(folder, '/') = '\0') {
+		if (pc_read_line(limit, sizeof(limit), "%s/cpu.max", folder) < 0)
+			continue;
+
+		double quota = strtod(limit, &rest), period = strtod(rest, NULL);
+		if (quota > 0 && period > 0 && (least == 0 || quota / period < least))
+			least = quota / period;
+	}
+	return least;
+}

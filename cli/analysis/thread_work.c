@@ -1,0 +1,274 @@
+/*
+ * With OpenMP regions, a team's work is what lies in them, and the rest of the main thread's work
+ * is serial. Other threads are judged by their samples: they are a team if they run the same
+ * functions at the same time. So a thread that only logs or reads input is never taken for an idle
+ * worker.
+ */
+#include "cli/analysis/thread_work.h"
+
+#include <sys/param.h>
+
+#include "cli/analysis/runtimes.h"
+#include "libclient/results/region_balance.h"
+
+#define LEAST_SHARE_OF_OTHERS 0.02 /* in a function's samples, for it to be shared */
+#define LEAST_SHARED_WORK 0.2      /* of a thread's own, for it to be in the team */
+#define LEAST_WORK 0.02            /* of the busiest thread's, for the same */
+#define SMALL_WAIT 0.05            /* of a thread's work */
+
+struct thread {
+	struct scanned_thread *scanned;
+	struct pc_thread_time *time;
+	struct process *process;
+	double sampled_ns[CODE_KINDS];
+	double shared_ns;           /* work in functions that other threads run too */
+	double parallel_ns, mpi_ns; /* wall time, from regions */
+};
+
+struct process {
+	struct threads PC_LIST(struct thread *) threads;
+	struct thread *main;
+};
+
+struct division {
+	struct pc_arena scratch;
+	struct thread_scan *scan;
+	struct pc_map *threads, *processes, *function_sums;
+	struct process_list PC_LIST(struct process *) list;
+};
+
+/* It is zeroed on first use. NULL without memory. */
+static void *item_at(struct division *all, struct pc_map **map, intptr_t a, intptr_t b, size_t size)
+{
+	intptr_t key[] = { a, b };
+	void **item = pc_map_value(&all->scratch, map, key, sizeof(key));
+
+	if (item && !*item)
+		*item = pc_arena_alloc(&all->scratch, size);
+	return item ? *item : NULL;
+}
+
+static struct thread *thread_of(struct division *all, pid_t pid, pid_t tid)
+{
+	struct thread *thread = item_at(all, &all->threads, pid, tid, sizeof(*thread));
+	struct process *process = item_at(all, &all->processes, pid, 0, sizeof(*process));
+
+	if (!thread || !process || thread->time)
+		return thread && thread->time ? thread : NULL;
+	if (!(thread->scanned = thread_scan_get(all->scan, pid, tid)))
+		return NULL;
+	thread->time = &thread->scanned->time;
+	thread->process = process;
+	if (!process->threads.size)
+		PC_APPEND(&all->scratch, all->list, process);
+	PC_APPEND(&all->scratch, process->threads, thread);
+	process->main = tid == pid ? thread : process->main;
+	return thread;
+}
+
+/* owner is a thread, or a process for all of its threads. */
+static double *sum_in(struct division *all, const void *owner, const struct stack *stack)
+{
+	return item_at(all, &all->function_sums, (intptr_t)owner,
+	               (intptr_t)stack->functions[stack->depth - 1], sizeof(double));
+}
+
+static struct thread *thread_of_stack(struct division *all, const struct stacks *stacks,
+                                      const struct stack *stack)
+{
+	const struct sampled_thread *sampled = stacks_thread(stacks, stack->thread);
+	struct thread *thread =
+		thread_of(all, (pid_t)MAX(sampled->pid, 0), (pid_t)MAX(sampled->tid, 0));
+
+	if (thread && *sampled->name)
+		thread->time->name = pc_arena_text(all->scan->arena, sampled->name);
+	return thread;
+}
+
+static void add_samples(struct division *all, const struct stacks *stacks)
+{
+	for (int is_second_pass = 0; is_second_pass <= 1; is_second_pass++) {
+		for (const struct stack *stack = stacks->items;
+		     stack < stacks->items + stacks->count; stack++) {
+			enum code_kind kind = code_kind_of_stack(stacks, stack);
+			struct thread *thread = thread_of_stack(all, stacks, stack);
+			double *own = thread ? sum_in(all, thread, stack) : NULL;
+			double *of_all = own ? sum_in(all, thread->process, stack) : NULL;
+			double ns = (double)stack->weight;
+
+			if (!of_all)
+				return;
+			if (!is_second_pass) {
+				thread->sampled_ns[kind] += ns;
+				*own += ns;
+				*of_all += ns;
+			} else if (kind == CODE_WORK &&
+			           *of_all - *own >= LEAST_SHARE_OF_OTHERS * *of_all) {
+				thread->shared_ns += ns;
+			}
+		}
+	}
+}
+
+static bool is_outermost(const struct pc_path *path, bool (*is_of_kind)(const struct pc_path *))
+{
+	bool is_inside = false;
+
+	for (const struct pc_path *around = path->parent; around; around = around->parent)
+		is_inside |= is_of_kind(around);
+	return is_of_kind(path) && !is_inside;
+}
+
+static void add_regions(struct division *all, const struct pc_result *result)
+{
+	PC_FOR_EACH (region, result->regions) {
+		bool is_parallel = is_outermost(region->path, pc_region_is_openmp);
+		bool is_mpi = is_outermost(region->path, pc_region_is_mpi) &&
+		              !pc_region_is_mpi_start(region->path);
+
+		for (size_t i = 0; (is_parallel || is_mpi) && i < region->shares.size; i++) {
+			const struct pc_share *share = region->shares.items[i];
+			struct thread *thread = thread_of(all, share->pid, share->id);
+
+			if (thread)
+				*(is_mpi ? &thread->mpi_ns : &thread->parallel_ns) +=
+					(double)share->balance.work_ns;
+		}
+	}
+}
+
+static void set_sampled_times(struct thread *thread)
+{
+	double *ns = thread->sampled_ns;
+	enum code_kind poller = ns[CODE_MPI] > ns[CODE_OPENMP] ? CODE_MPI : CODE_OPENMP;
+
+	ns[ns[poller] > 0 ? poller : CODE_WORK] += ns[CODE_POLLING];
+	thread->time->work_ns = (int64_t)ns[CODE_WORK];
+	thread->time->openmp_ns = (int64_t)ns[CODE_OPENMP];
+	thread->time->mpi_ns = (int64_t)(thread->mpi_ns > 0 ? thread->mpi_ns : ns[CODE_MPI]);
+}
+
+/* Its time in the kernel is work too, unless that may be a runtime's polling. */
+static double busy_ns(const struct thread *thread)
+{
+	double work = thread->sampled_ns[CODE_WORK];
+	double waiting = thread->sampled_ns[CODE_MPI] + thread->sampled_ns[CODE_OPENMP];
+
+	return waiting <= SMALL_WAIT * work ? MAX(work, (double)thread->time->cpu_ns - waiting)
+	                                    : work;
+}
+
+/*
+ * Regions have wall time, of which some may have been spent queued for a CPU. The main thread was
+ * queued there at least as much as on average, and probably as much as the workers were.
+ */
+static void divide_main_of_openmp(struct thread *main, double workers_slowdown)
+{
+	double wall_ns = main->parallel_ns;
+	double queued_ns =
+		MAX(wall_ns - wall_ns / pc_thread_slowdown(main->time),
+	            MIN(wall_ns - wall_ns / workers_slowdown, (double)main->time->queued_ns));
+
+	main->time->team_ns = (int64_t)(wall_ns - queued_ns);
+	main->time->serial_ns = MAX(0, (int64_t)busy_ns(main) - main->time->team_ns);
+}
+
+static bool divide_openmp(const struct process *process)
+{
+	double n_workers = 0, slowdowns = 0;
+
+	PC_FOR_EACH (item, process->threads) {
+		struct thread *thread = *item;
+
+		if (thread->parallel_ns <= 0 || thread == process->main)
+			continue;
+		thread->time->team_ns =
+			(int64_t)(thread->parallel_ns / pc_thread_slowdown(thread->time));
+		slowdowns += pc_thread_slowdown(thread->time);
+		n_workers++;
+	}
+	if (n_workers > 0 && process->main && process->main->parallel_ns > 0)
+		divide_main_of_openmp(process->main, slowdowns / n_workers);
+	return n_workers > 0;
+}
+
+static bool is_worker(const struct thread *thread, double most_work_ns)
+{
+	double work = thread->sampled_ns[CODE_WORK];
+
+	return thread != thread->process->main && thread->scanned->n_scans &&
+	       work >= LEAST_WORK * most_work_ns && thread->shared_ns >= LEAST_SHARED_WORK * work &&
+	       work > 0;
+}
+
+/* The main thread either works along with the others, or waits for them. */
+static void divide_main(struct thread *main, double born_ns, double mean_work_ns)
+{
+	double work = main->sampled_ns[CODE_WORK], busy = busy_ns(main);
+	double beside_others = (double)(main->time->cpu_ns - main->scanned->alone_ns);
+
+	if (beside_others < mean_work_ns / 2 || main->shared_ns <= 0) {
+		main->time->serial_ns = (int64_t)MIN(busy, (double)main->scanned->alone_ns);
+		return;
+	}
+
+	double before = MIN(work, born_ns / pc_thread_slowdown(main->time));
+	double serial = MAX(before, MIN(work - main->shared_ns, (double)main->scanned->alone_ns));
+	main->time->serial_ns = (int64_t)MIN(serial, (double)main->scanned->alone_ns);
+	main->time->team_ns = (int64_t)work - main->time->serial_ns;
+}
+
+static void divide_by_samples(const struct process *process)
+{
+	double most = 0, sum = 0, n_workers = 0;
+	int64_t first_born_ns = INT64_MAX, last_born_ns = 0, first_gone_ns = INT64_MAX;
+
+	PC_FOR_EACH (thread, process->threads)
+		most = MAX(most, (*thread)->sampled_ns[CODE_WORK]);
+	PC_FOR_EACH (thread, process->threads) {
+		if (!is_worker(*thread, most))
+			continue;
+		n_workers++;
+		sum += (*thread)->sampled_ns[CODE_WORK];
+		first_born_ns = MIN(first_born_ns, (*thread)->scanned->born_ns);
+		last_born_ns = MAX(last_born_ns, (*thread)->scanned->born_ns);
+		first_gone_ns = MIN(first_gone_ns, (*thread)->scanned->seen_ns);
+	}
+	if (n_workers == 0)
+		return;
+	if (process->main)
+		divide_main(process->main, (double)first_born_ns, sum / n_workers);
+
+	/* Threads that came and went in turn cannot be compared. */
+	bool is_one_team = last_born_ns <= first_gone_ns;
+	PC_FOR_EACH (thread, process->threads) {
+		if (!is_one_team)
+			(*thread)->time->team_ns = 0;
+		else if (is_worker(*thread, most))
+			(*thread)->time->team_ns = (*thread)->time->work_ns;
+	}
+}
+
+void thread_work_divide(struct pc_result *result, struct thread_scan *scan,
+                        const struct stacks *stacks)
+{
+	struct division all = { .scan = scan };
+
+	for (size_t i = 0; i < scan->threads.size; i++)
+		thread_of(&all, scan->threads.items[i]->time.pid, scan->threads.items[i]->time.tid);
+	add_samples(&all, stacks);
+	add_regions(&all, result);
+	PC_FOR_EACH (process, all.list) {
+		PC_FOR_EACH (thread, (*process)->threads)
+			set_sampled_times(*thread);
+		if (!divide_openmp(*process))
+			divide_by_samples(*process);
+		PC_FOR_EACH (thread, (*process)->threads) {
+			if ((*process)->main)
+				(*thread)->time->rank = (*process)->main->time->rank;
+			PC_APPEND(result->arena, result->analysis->threads, *(*thread)->time);
+		}
+	}
+	result->arena->has_failed |= all.scratch.has_failed;
+	pc_arena_clear(&all.scratch);
+}
