@@ -8,7 +8,7 @@
 int verb_start(const struct options *options)
 {
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
-	struct pc_start start = { .options = options->session };
+	struct pc_start start = { .options = options->session, .breakdown = options->breakdown };
 	pid_t parent = getppid();
 	char name[32] = "?";
 

@@ -18,6 +18,7 @@ enum {
 	PC_EVENT_NAME_MAX = 255,
 	PC_EVENT_LIST_MAX = 16384,
 	PC_PIDS_MAX = 1024,
+	PC_LATER_THREADS_MAX = 4096, /* that get a row of their own */
 	PC_SESSION_NAME_MAX = 64,
 	PC_TABLE_SIZE = 256 << 20, /* of a region table, which takes memory only as it fills */
 };

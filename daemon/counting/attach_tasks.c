@@ -158,6 +158,9 @@ static int attach_thread(const struct attach_args *args, const struct target_tas
 
 	if (!context)
 		return pc_fail_no_memory();
+	/* A thread that was asked for has its client's id, which may be of another namespace. */
+	context->process = context->id == tid ? task->process : 0;
+
 	int r = fill_context(args, task, tid, context);
 	if (r < 0)
 		counters_truncate(counters, counters->n_contexts - 1);

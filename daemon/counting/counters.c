@@ -7,14 +7,6 @@
 #include "daemon/counting/pool.h"
 #include "daemon/fiber.h"
 
-enum {
-	/*
-	 * Roughly the kernel's struct perf_event and struct file, with our counter ref and
-	 * readings.
-	 */
-	BYTES_PER_DESCRIPTOR = 2048,
-};
-
 static struct counters *on_cpus;
 
 size_t open_list_group_size(const struct open_list *open_list, size_t first)
@@ -303,6 +295,13 @@ const char *counters_any_partial_reason(const struct counters *counters)
 	for (size_t i = 0; !reason && i < counters->n_contexts; i++)
 		reason = counters_partial_reason(counters, i);
 	return reason;
+}
+
+bool counters_may_be_inherited(const struct counters *counters, size_t context)
+{
+	return counters->contexts[context].may_have_forked ||
+	       (!counters->closed &&
+	        tracking_event_may_have_seen_fork(&counters->contexts[context].tracking));
 }
 
 enum followed_tasks counters_followed_tasks(const struct counters *counters)

@@ -15,6 +15,11 @@
 #define REASON_SETUID_EXEC \
 	"the kernel stopped counting at the exec of a setuid or unreadable program"
 
+enum {
+	/* Roughly the kernel's struct perf_event and struct file, with our ref and readings. */
+	BYTES_PER_DESCRIPTOR = 2048,
+};
+
 struct open_list {
 	size_t n_events;
 	struct encoding events[PC_EVENTS_MAX];
@@ -27,7 +32,10 @@ size_t open_list_group_size(const struct open_list *open_list, size_t first);
 
 /* Every field is saved, by counters_state.c. */
 struct perf_context {
-	int id; /* of the thread or CPU */
+	int id;               /* of the thread or CPU */
+	pid_t process;        /* of the thread, or 0 */
+	bool may_have_forked; /* before its tracking event's present ring, or before it was closed
+	                       */
 	struct tracking_event tracking;
 	struct inherited_dummy dummy;
 	struct group *clock; /* NULL unless the open list has hardware events */
@@ -140,6 +148,9 @@ const char *counters_partial_reason(const struct counters *counters, size_t cont
 
 /* The same for the first context that has a reason. */
 const char *counters_any_partial_reason(const struct counters *counters);
+
+/* For counters on processes: whether other tasks may have inherited this context's events. */
+bool counters_may_be_inherited(const struct counters *counters, size_t context);
 
 enum followed_tasks {
 	FOLLOWED_UNKNOWN,

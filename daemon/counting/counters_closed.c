@@ -33,6 +33,9 @@ struct counters *counters_new_closed(struct counters *open)
 		const char *reason = counters_partial_reason(open, context);
 
 		counters->contexts[context].id = open->contexts[context].id;
+		counters->contexts[context].process = open->contexts[context].process;
+		counters->contexts[context].may_have_forked =
+			counters_may_be_inherited(open, context);
 		/* Every other reason is a constant. */
 		if (reason != open->partial_reason)
 			counters->contexts[context].last_partial_reason = reason;

@@ -13,6 +13,7 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 	Saved__Place *saved = arena_message(arena, &saved__place__descriptor);
 
 	saved->id = context->id;
+	saved->process = context->process;
 	saved->sentinel = context->tracking.fd < 0 ? 0 : event_id_of(context->tracking.fd);
 	saved->inherited_dummy = context->dummy.fd < 0 ? 0 : event_id_of(context->dummy.fd);
 	saved->clock = context->clock ? group_save(arena, context->clock) : NULL;
@@ -64,8 +65,10 @@ Saved__Counters *counters_save(struct obstack *arena, const struct counters *cou
 		saved->places[i] = save_context(arena, open_list, &counters->contexts[i],
 		                                &baseline->accums[i * counters->n_events]);
 	saved->closed = counters->closed != NULL;
-	for (size_t i = 0; saved->closed && i < counters->n_contexts; i++)
+	for (size_t i = 0; saved->closed && i < counters->n_contexts; i++) {
 		save_closed(arena, &counters->closed[i * counters->n_events], saved->places[i]);
+		saved->places[i]->never_forked = !counters->contexts[i].may_have_forked;
+	}
 	saved->flaw = text_save(counters_any_partial_reason(counters));
 	return saved;
 }
@@ -284,6 +287,8 @@ int counters_restore(struct obstack *arena, const Saved__Counters *saved,
 			r = restore_context(&restoring, saved->places[i], accums);
 		if (r != 0)
 			return r;
+		counters->contexts[i].process = saved->places[i]->process;
+		counters->contexts[i].may_have_forked = !saved->places[i]->never_forked;
 	}
 
 	counters->earlier_children = saved->earlier_children;

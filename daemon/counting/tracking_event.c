@@ -62,6 +62,25 @@ bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking)
 	return is_exec(record_at(page, head + last->size));
 }
 
+static bool is_fork(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_FORK;
+}
+
+/* Looks through the latest length bytes, as far as the ring still has them. */
+static bool has_record(const struct perf_event_mmap_page *page, uint64_t head, uint64_t length,
+                       bool (*is_wanted)(const struct perf_event_header *record))
+{
+	for (uint64_t done = 0; done < length && done < page->data_size;) {
+		const struct perf_event_header *record = record_at(page, head + done);
+
+		if (is_wanted(record))
+			return true;
+		done += MAX(record->size, sizeof(*record));
+	}
+	return false;
+}
+
 bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position)
 {
 	const struct perf_event_mmap_page *page = tracking->ring;
@@ -69,12 +88,16 @@ bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *po
 	uint64_t length = *position - head;
 
 	*position = head;
-	for (uint64_t done = 0; done < length && done < page->data_size;) {
-		const struct perf_event_header *record = record_at(page, head + done);
+	return has_record(page, head, length, is_exec);
+}
 
-		if (is_exec(record))
-			return true;
-		done += MAX(record->size, sizeof(*record));
-	}
-	return false;
+bool tracking_event_may_have_seen_fork(const struct tracking_event *tracking)
+{
+	const struct perf_event_mmap_page *page = tracking->ring;
+
+	if (!page)
+		return true;
+
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	return -head > page->data_size || has_record(page, head, -head, is_fork);
 }

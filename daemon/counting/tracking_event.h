@@ -29,3 +29,6 @@ bool tracking_event_saw_setuid_exec(const struct tracking_event *tracking);
 
 /* Whether there was any exec since *position, which starts at 0 and is moved up to now. */
 bool tracking_event_saw_exec(const struct tracking_event *tracking, uint64_t *position);
+
+/* False only if the task has surely started no thread and no child since the ring was mapped. */
+bool tracking_event_may_have_seen_fork(const struct tracking_event *tracking);

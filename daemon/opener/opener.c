@@ -56,7 +56,9 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 	int r = ownership_check_task(&request->client, task, reply);
 	if (r < 0)
 		return r;
-	r = perf_open_events(request, (struct perf_target){ request->tid, -1, 0 }, reply, fds);
+
+	int cpu = request->flags & OPEN_RECORDING ? request->cpu : -1;
+	r = perf_open_events(request, (struct perf_target){ request->tid, cpu, 0 }, reply, fds);
 	if (r < 0)
 		return r;
 	return ownership_check_task(&request->client, task, reply);
@@ -89,7 +91,7 @@ static int test_run(const struct opener_request *request, struct opener_reply *r
 static bool may_export(const struct opener_request *request)
 {
 	return (request->client.grants & GRANT_FAST_READS) && request->pid == request->client.pid &&
-	       !(request->flags & (OPEN_INHERIT | OPEN_ON_EXEC));
+	       !(request->flags & (OPEN_INHERIT | OPEN_ON_EXEC | OPEN_RECORDING));
 }
 
 static bool flags_are_sound(const struct opener_request *request)

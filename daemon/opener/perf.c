@@ -58,6 +58,21 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	};
 }
 
+/* The first event records what tasks do. Each other records a task's count as that exits. */
+static void make_recording(struct perf_event_attr *attr, bool is_first)
+{
+	attr->task = attr->comm = attr->comm_exec = attr->mmap = is_first;
+	attr->watermark = is_first;
+	attr->wakeup_watermark = is_first;
+	attr->inherit_stat = !is_first;
+	/* None ever samples. PERF_SAMPLE_READ keeps the kernel from swapping tasks' contexts. */
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+	                    (is_first ? 0 : PERF_SAMPLE_READ);
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
 static int open_tracking_event(const struct opener_request *request, struct perf_target where)
 {
 	struct perf_event_attr attr = {
@@ -168,8 +183,10 @@ int perf_open_events(const struct opener_request *request, struct perf_target wh
 	for (uint32_t i = 0; i < request->n_events; i++) {
 		bool leads = i == 0 || !(request->members >> i & 1);
 		struct perf_event_attr attr = counting_attr(request, &request->events[i], leads);
-		int fd = keep(perf_open(&attr, where, leads ? -1 : leader), fds);
 
+		if (request->flags & OPEN_RECORDING)
+			make_recording(&attr, i == 0);
+		int fd = keep(perf_open(&attr, where, leads ? -1 : leader), fds);
 		if (fd < 0) {
 			reply->event = (int32_t)i;
 			return fd;

@@ -76,7 +76,8 @@ enum opener_flag {
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
 	OPEN_FOR_EXPORT = 1 << 4,  /* the client will hold the descriptors */
 	OPEN_PAUSED = 1 << 5,
-	OPEN_WAKING = 1 << 6, /* each record of the tracking event makes it readable */
+	OPEN_WAKING = 1 << 6,    /* each record of the tracking event makes it readable */
+	OPEN_RECORDING = 1 << 7, /* on cpu alone, for counting/thread_records.h */
 };
 
 struct opener_request {

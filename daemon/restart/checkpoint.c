@@ -100,6 +100,7 @@ static bool needs_checkpoints(const struct session *session)
 
 	return state &&
 	       (state->storing < 0 || session->overlap.substitutes ||
+	        (session->threads && session->threads->following) ||
 	        session_counts_sockets(session) || counters_have_estimates(session->counters) ||
 	        (!state->is_partial && counters_any_partial_reason(session->counters)));
 }

@@ -1,7 +1,7 @@
 /* What each of the kernel's records means for a profile. They must come in the order of time. */
 #pragma once
 
-#include "daemon/sampling/ring.h"
+#include "daemon/counting/ring.h"
 #include "daemon/sampling/thread_maps.h"
 
 uint64_t record_event_id(const struct perf_event_header *record);

@@ -12,7 +12,30 @@
 
 enum {
 	KERNEL_EVENT_SIZE = 2048,
+	SAMPLE_SIZE_MAX = sizeof(struct sample_record) + 8 * (PERF_MAX_STACK_DEPTH + 1),
 };
+
+/* The locked memory that a ring takes, to hold 100 ms of the deepest samples at this rate. */
+static size_t ring_size(unsigned rate)
+{
+	size_t data = MAX(128 << 10, getpagesize());
+
+	while (data < (size_t)rate * SAMPLE_SIZE_MAX / 10)
+		data *= 2;
+	return data + (size_t)getpagesize();
+}
+
+static int join_ring(const struct samplers *samplers, struct ring *ring, int fd)
+{
+	int r = ring_join(ring, fd, samplers->ring_size, samplers->on_filling, NULL);
+
+	if (r == -EDQUOT)
+		return pc_fail(r,
+		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
+		               "rate, or raise its RLIMIT_MEMLOCK",
+		               samplers->ring_size);
+	return r;
+}
 
 static void close_events(void *data)
 {
@@ -129,7 +152,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	for (size_t i = 0; i < fds.count; i++) {
 		samplers->fds[samplers->n_fds++] = fds.fd[i];
 		if (r == 0)
-			r = ring_join(&rings[i], fds.fd[i], sampling->rate, samplers->on_filling);
+			r = join_ring(samplers, &rings[i], fds.fd[i]);
 	}
 	return r < 0 ? r : (int)request.n_events;
 }

@@ -10,9 +10,9 @@
 #pragma once
 
 #include "daemon/counting/pmu_demand.h"
+#include "daemon/counting/ring.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
-#include "daemon/sampling/ring.h"
 #include "daemon/sampling/thread_maps.h"
 
 enum {
@@ -25,7 +25,7 @@ struct samplers {
 	size_t ring_size;
 	struct ring *rings;
 	int *fds;
-	event_callback_fn on_filling; /* see ring_join() */
+	event_callback_fn on_filling; /* each time that half a ring has been written */
 	struct pmu_demand *demand;
 
 	unsigned n_passes;

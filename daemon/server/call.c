@@ -80,6 +80,7 @@ void peer_forget_interval(struct peer *peer)
 {
 	peer->interval_session = 0;
 	free(PC_MOVE(peer->interval_start));
+	free(PC_MOVE(peer->interval_threads));
 	for (size_t i = 0; i < SOCKET_KINDS; i++)
 		closed_totals_free(PC_MOVE(peer->interval_sockets[i]));
 }

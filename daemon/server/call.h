@@ -19,6 +19,7 @@ struct peer {
 	/* Where its last interval reading ended. */
 	uint64_t interval_session;
 	struct snapshot *interval_start;
+	struct thread_mark *interval_threads; /* NULL unless that session follows its threads */
 	struct closed_totals *interval_sockets[SOCKET_KINDS];
 };
 

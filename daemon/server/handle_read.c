@@ -1,5 +1,6 @@
 /* Reads a session, and then resets or stops it if asked to. */
 #include "daemon/server/describe.h"
+#include "daemon/server/describe_shares.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/notes.h"
 #include "daemon/sessions/region_collector.h"
@@ -28,31 +29,8 @@ static int check_request(const Pcd__ReadRequest *request, const struct session *
 	return 0;
 }
 
-static Pcd__Share **describe_shares(struct call *call, const struct session *session,
-                                    struct interval interval)
-{
-	const struct counters *counters = session->counters;
-	Pcd__Share **shares = call_alloc(call, counters->n_contexts * sizeof(*shares));
-
-	/* What was carried over belongs to no one context. */
-	interval.partial_reason = interval.carried ? interval.carried->partial_reason : NULL;
-	interval.carried = NULL;
-	interval.n_contexts = 1;
-	for (interval.first_context = 0; interval.first_context < counters->n_contexts;
-	     interval.first_context++) {
-		Pcd__Share *share = call_message(call, &pcd__share__descriptor);
-
-		share->id = counters->contexts[interval.first_context].id;
-		share->n_counts = session->evlist->count;
-		share->counts = describe_counts(call, session->evlist, &interval);
-		shares[interval.first_context] = share;
-	}
-	return shares;
-}
-
 static Pcd__Reading *describe_reading(struct call *call, const struct session *session,
-                                      const struct interval *interval,
-                                      Pcd__ReadRequest__Breakdown breakdown)
+                                      const struct interval *interval)
 {
 	Pcd__Reading *reading = call_message(call, &pcd__reading__descriptor);
 
@@ -61,14 +39,6 @@ static Pcd__Reading *describe_reading(struct call *call, const struct session *s
 		session_elapsed_ns(session, interval->from->time_ns, interval->to->time_ns);
 	reading->n_counts = session->role == SESSION_REGIONS ? 0 : session->evlist->count;
 	reading->counts = describe_counts(call, session->evlist, interval);
-
-	if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD) {
-		reading->n_threads = interval->n_contexts;
-		reading->threads = describe_shares(call, session, *interval);
-	} else if (breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU) {
-		reading->n_cpus = interval->n_contexts;
-		reading->cpus = describe_shares(call, session, *interval);
-	}
 	return reading;
 }
 
@@ -97,12 +67,14 @@ static void add_socket_counts(struct call *call, const struct session *session,
 	}
 }
 
-/* The peer keeps the snapshot. Without memory, the next interval is as if pcd had restarted. */
-static void begin_interval(struct peer *peer, const struct session *session, struct snapshot *now)
+/* The peer keeps the last two. Without memory, the next interval is as if pcd had restarted. */
+static void begin_interval(struct peer *peer, const struct session *session, struct snapshot *now,
+                           struct thread_mark *mark)
 {
 	peer_forget_interval(peer);
 	peer->interval_session = session->id;
 	peer->interval_start = now;
+	peer->interval_threads = mark;
 	for (size_t i = 0; i < SOCKET_KINDS; i++)
 		if (session->sockets[i] &&
 		    !(peer->interval_sockets[i] = socket_counters_mark(session->sockets[i])))
@@ -129,6 +101,43 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 	return reading;
 }
 
+static Pcd__Reading *describe(struct call *call, const Pcd__ReadRequest *request,
+                              const struct session *session, const struct snapshot *now,
+                              const struct thread_mark *mark)
+{
+	const struct peer *peer = call->peer;
+	bool continues = request->interval && peer->interval_session == session->id;
+	struct interval interval = session_interval(session, now);
+	const struct thread_mark *from = session->threads ? session->threads->baseline : NULL;
+
+	if (continues) {
+		interval.from = peer->interval_start;
+		interval.carried = NULL;
+		from = peer->interval_threads;
+	}
+
+	Pcd__Reading *reading = request->bare ? describe_bare(call, session, &interval)
+	                                      : describe_reading(call, session, &interval);
+	if (!request->bare && request->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_THREAD)
+		describe_thread_shares(call, session, &interval, from, mark, reading);
+	if (!request->bare && request->breakdown == PCD__READ_REQUEST__BREAKDOWN__PER_CPU)
+		describe_cpu_shares(call, session, &interval, reading);
+	add_socket_counts(call, session, continues, reading);
+	if (!request->bare && !request->interval)
+		notes_on_reading(call, session->evlist, reading);
+	reading->continues = continues;
+	return reading;
+}
+
+static int charge_interval(struct peer *peer, const struct session *session,
+                           const struct thread_mark *mark)
+{
+	return charge_set_for_reading(
+		&peer->charge, RESOURCE_MEMORY,
+		counters_snapshot_size(session->counters) +
+			(mark ? thread_mark_size(session->threads->table, mark->n_threads) : 0));
+}
+
 int handle_read(struct call *call, const Pcd__ReadRequest *request)
 {
 	struct peer *peer = call->peer;
@@ -137,33 +146,21 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	int r = select_session(call, request->session, &session);
 	if (r == 0)
 		r = check_request(request, session);
-	if (r == 0 && request->interval)
-		r = charge_set_for_reading(&peer->charge, RESOURCE_MEMORY,
-		                           counters_snapshot_size(session->counters));
 	if (r < 0)
 		return r;
 
 	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
-	if (!now)
+	PC_AUTO(free) struct thread_mark *mark = NULL;
+	if (!now || (session->threads &&
+	             !(mark = thread_follower_mark(session->threads, session->counters, now))))
 		return pc_fail_no_memory();
+	if (request->interval && (r = charge_interval(peer, session, mark)) < 0)
+		return r;
 	session_update_sockets(session);
 	session_extend_for_orphans(session, now);
 
-	bool continues_interval = request->interval && peer->interval_session == session->id;
-	struct interval interval = session_interval(session, now);
-	if (continues_interval) {
-		interval.from = peer->interval_start;
-		interval.carried = NULL;
-	}
 	call->reply.kind_case = PCD__REPLY__KIND_READING;
-	call->reply.reading =
-		request->bare ? describe_bare(call, session, &interval)
-			      : describe_reading(call, session, &interval, request->breakdown);
-
-	add_socket_counts(call, session, continues_interval, call->reply.reading);
-	if (!request->bare && !request->interval)
-		notes_on_reading(call, session->evlist, call->reply.reading);
-	call->reply.reading->continues = continues_interval;
+	call->reply.reading = describe(call, request, session, now, mark);
 	r = call_check_reply(call);
 	if (r < 0)
 		return r;
@@ -172,13 +169,13 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	if (request->interval && request->then)
 		peer_forget_interval(peer);
 	else if (request->interval)
-		begin_interval(peer, session, PC_MOVE(now));
+		begin_interval(peer, session, PC_MOVE(now), PC_MOVE(mark));
 
 	if (request->then == PCD__READ_REQUEST__THEN__STOP) {
 		session_drop(session);
 		region_collector_drop_ended(session);
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
-		session_reset(session, PC_MOVE(now));
+		session_reset(session, PC_MOVE(now), PC_MOVE(mark));
 	} else {
 		session_announce(session, SESSION_READ);
 	}

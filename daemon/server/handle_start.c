@@ -60,6 +60,7 @@ static int start_session(struct call *call, const Pcd__StartRequest *request, st
 		.token = request->token,
 		.on_exec = request->on_exec,
 		.takes_tree = request->tree,
+		.is_per_thread = request->per_thread,
 		.role = (enum session_role)request->role,
 	};
 	struct target *target = NULL;

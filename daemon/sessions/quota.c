@@ -226,6 +226,19 @@ int charge_set_for_reading(struct charge *charge, enum resource resource, uint64
 	return 0;
 }
 
+int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount)
+{
+	uint64_t limit = account_limit(charge->account, resource), held = charge->amounts[resource];
+
+	if (limit && amount > held &&
+	    account_used(charge->account, resource) + amount - held > limit - limit / 4)
+		return -EDQUOT;
+
+	int r = charge_set(charge, resource, amount);
+	charge->account->shortage.amount = 0;
+	return r;
+}
+
 int charge_settle(struct charge *charge, enum resource resource)
 {
 	uint64_t amount = charge->overdrawn[resource];

@@ -79,6 +79,12 @@ int charge_set_with_overhead(struct charge *charge, enum resource resource, uint
  */
 int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount);
 
+/*
+ * Like charge_set(), for what a session can do without. It leaves a quarter of the quota, so that
+ * the user's next session can still start.
+ */
+int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount);
+
 /* Moves an amount from that allowance into the quota, or fails. */
 int charge_settle(struct charge *charge, enum resource resource);
 

@@ -94,6 +94,7 @@ void session_unref(struct session *session)
 		return;
 
 	stop_following(session);
+	thread_follower_free(PC_MOVE(session->threads));
 	if (session->counters && session->counters->n_contexts > SESSION_FEW_CONTEXTS) {
 		fiber_start(close_counters, free_rest, session);
 		return;
@@ -195,10 +196,14 @@ bool session_counts_sockets(const struct session *session)
 	return false;
 }
 
-void session_reset(struct session *session, struct snapshot *baseline)
+void session_reset(struct session *session, struct snapshot *baseline, struct thread_mark *mark)
 {
 	free(session->baseline);
 	session->baseline = baseline;
+	if (session->threads) {
+		free(session->threads->baseline);
+		session->threads->baseline = mark;
+	}
 	closed_totals_free(PC_MOVE(session->carried));
 	for (size_t i = 0; i < SOCKET_KINDS; i++)
 		socket_counters_reset(session->sockets[i]);
@@ -208,11 +213,14 @@ void session_reset(struct session *session, struct snapshot *baseline)
 
 struct interval session_interval(const struct session *session, const struct snapshot *now)
 {
+	bool ran_setuid = session->threads && session->threads->table->any_ran_setuid;
+
 	return (struct interval){ .counters = session->counters,
 		                  .from = session->baseline,
 		                  .to = now,
 		                  .n_contexts = session->counters->n_contexts,
-		                  .carried = session->carried };
+		                  .carried = session->carried,
+		                  .partial_reason = ran_setuid ? REASON_SETUID_EXEC : NULL };
 }
 
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns)

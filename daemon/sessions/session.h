@@ -13,6 +13,7 @@
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/region_holder.h"
 #include "daemon/sessions/socket_counters.h"
+#include "daemon/sessions/thread_follower.h"
 
 enum {
 	SESSION_FEW_CONTEXTS = 8, /* that can be closed while others wait */
@@ -35,7 +36,7 @@ struct session {
 	char name[PC_SESSION_NAME_MAX + 1];
 	enum session_role role;
 	char *events, *metrics;
-	bool shares_rows, adds_terms, takes_formulas, only_listed;
+	bool shares_rows, adds_terms, takes_formulas, only_listed, is_per_thread;
 	uint64_t token;
 	pid_t owner;
 	struct target *target;
@@ -43,6 +44,7 @@ struct session {
 	/* Saved too: what has come of it. */
 	struct counters *counters;
 	struct snapshot *baseline;
+	struct thread_follower *threads; /* NULL unless it is per thread, and there was room */
 	struct socket_counters *sockets[SOCKET_KINDS]; /* each may be NULL */
 	struct closed_totals *carried;                 /* from before a restart, or NULL */
 	struct region_holder *region_holder;           /* NULL unless the role is SESSION_REGIONS */
@@ -108,8 +110,8 @@ void session_charge_as_it_is(struct session *session);
 /* Charges it for itself, and for these counters. */
 int session_reserve(struct session *session, struct footprint counters);
 
-/* Takes the snapshot, which must be the latest. */
-void session_reset(struct session *session, struct snapshot *baseline);
+/* Takes the snapshot and the mark of its threads, which must be the latest. */
+void session_reset(struct session *session, struct snapshot *baseline, struct thread_mark *mark);
 
 /* The part of the time from from_ns to to_ns in which the target lived. */
 uint64_t session_elapsed_ns(const struct session *session, uint64_t from_ns, uint64_t to_ns);

@@ -64,6 +64,13 @@ int session_parse_events(struct session *session, const struct session_request *
 	return 0;
 }
 
+/* One that finds no room still counts, and its rows say what they include. */
+static void follow_threads(struct session *session, bool on_exec)
+{
+	session->threads = thread_follower_new(&(struct counted_tasks){
+		&session->client, &session->evlist->open_list, session->counters, on_exec });
+}
+
 int session_attach(struct session *session, bool on_exec, bool takes_tree)
 {
 	struct attach_args args = {
@@ -81,7 +88,29 @@ int session_attach(struct session *session, bool on_exec, bool takes_tree)
 	    (session->target->kind != TARGET_PROCESS || session->role != SESSION_PLAIN))
 		return pc_fail(-EINVAL,
 		               "only a plain session on processes can take their descendants");
-	return attach(args, &session->counters);
+	if (session->is_per_thread && !target_kind_is_task(session->target->kind))
+		return pc_fail(-EINVAL, "%s is counted per CPU, not per thread; drop --per-thread",
+		               target_name(session->target).text);
+	if (session->is_per_thread && session->role == SESSION_INTERNAL)
+		return pc_fail(-EINVAL, "a library's own session cannot be per thread");
+
+	int r = attach(args, &session->counters);
+	if (r == 0 && session->is_per_thread && session->target->kind == TARGET_PROCESS &&
+	    session->counters->n_contexts)
+		follow_threads(session, on_exec);
+	return r;
+}
+
+int session_take_baseline(struct session *session)
+{
+	struct thread_follower *threads = session->threads;
+
+	if (!(session->baseline = counters_snapshot(session->counters)) ||
+	    (threads && !(threads->baseline = thread_follower_mark(threads, session->counters,
+	                                                           session->baseline))))
+		return pc_fail_no_memory();
+	counters_forget_history(session->counters);
+	return 0;
 }
 
 /* The process's threads will count for themselves, so the session has counters in no context. */
@@ -134,14 +163,11 @@ static int open_session(struct session *session, const struct session_request *r
 		            : session_attach(session, request->on_exec, request->takes_tree);
 	for (size_t i = 0; r == 0 && i < SOCKET_KINDS; i++)
 		r = session->sockets[i] ? socket_counters_begin(session->sockets[i]) : 0;
-	if (r != 0)
-		return r;
-
-	if (!(session->baseline = counters_snapshot(session->counters)))
-		return pc_fail_no_memory();
-	counters_forget_history(session->counters);
-	session->started_ns = session->baseline->time_ns;
-	return 0;
+	if (r == 0)
+		r = session_take_baseline(session);
+	if (r == 0)
+		session->started_ns = session->baseline->time_ns;
+	return r;
 }
 
 int session_new(const struct session_request *request, struct target *target, struct session **ret)
@@ -166,6 +192,7 @@ int session_new(const struct session_request *request, struct target *target, st
 		.takes_formulas = request->metrics.takes_formulas,
 		.only_listed = request->metrics.only_listed,
 		.adds_terms = request->adds_terms,
+		.is_per_thread = request->is_per_thread,
 		.target = target,
 	};
 	snprintf(session->name, sizeof(session->name), "%s", request->name);

@@ -17,6 +17,7 @@ struct session_request {
 	pid_t owner;           /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
 	bool takes_tree;
+	bool is_per_thread;
 	enum session_role role;
 };
 
@@ -28,3 +29,4 @@ int session_start(const struct session_request *request, struct target *target,
 int session_new(const struct session_request *request, struct target *target, struct session **ret);
 int session_parse_events(struct session *session, const struct session_request *request);
 int session_attach(struct session *session, bool on_exec, bool takes_tree);
+int session_take_baseline(struct session *session);

@@ -82,6 +82,7 @@ int session_close(struct session *session)
 	session_announce(session, SESSION_CLOSED);
 
 	session_ref(session);
+	thread_follower_stop(session->threads);
 	if (session->closing->n_contexts > SESSION_FEW_CONTEXTS) {
 		fiber_start(free_closing, finish_closing, session);
 	} else {

@@ -32,6 +32,7 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->takes_formulas = session->takes_formulas;
 	saved->only_listed = session->only_listed;
 	saved->adds_terms = session->adds_terms;
+	saved->per_thread = session->is_per_thread;
 	saved->token = session->token;
 	saved->owner = session->owner;
 	saved->target = target_save(arena, session->target);
@@ -42,6 +43,8 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->lost_tables = session->n_lost_tables;
 	saved->counters = counters_save(arena, session->counters, &session->evlist->open_list,
 	                                session->baseline);
+	if (session->threads)
+		saved->threads = thread_follower_save(arena, session->threads);
 	if (session->region_holder)
 		region_holder_save(session->region_holder, saved);
 
@@ -79,6 +82,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved,
 		return r;
 	session->counters = restored.counters;
 	session->baseline = restored.baseline;
+	session->threads =
+		thread_follower_restore(saved->threads, session->counters, session->charge.account);
 	if (session->counters->closed)
 		target_close_cgroup(session->target);
 	if (!saved->carried && !restored.was_rotating)
@@ -108,9 +113,8 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 		                                 &session->client, session->target);
 		session->ended_ns = saved->ended_ns ? saved->ended_ns : pc_now_ns();
 	}
-	if (!session->counters || !(session->baseline = counters_snapshot(session->counters)))
+	if (!session->counters || session_take_baseline(session) < 0)
 		return pc_fail_no_memory();
-	counters_forget_history(session->counters);
 
 	/* One that had ended was saved as it did. But a process may have left children. */
 	return carry(session, closed_totals_restore(arena, saved->checkpoint, session->evlist),
@@ -189,6 +193,7 @@ int session_restore(uint64_t id, const uint8_t *message, size_t size,
 		             .takes_formulas = saved->takes_formulas,
 		             .only_listed = saved->only_listed },
 		.adds_terms = saved->adds_terms,
+		.is_per_thread = saved->per_thread,
 		.name = saved->name,
 		.token = saved->token,
 		.owner = saved->owner,

@@ -54,6 +54,8 @@ static void decode_values(struct pc_result *result, const Pcd__Reading *reading,
 		if (!share)
 			return;
 		share->id = shares[i]->id;
+		share->pid = shares[i]->pid;
+		share->name = *shares[i]->name ? pc_arena_text(arena, shares[i]->name) : NULL;
 		share->counts =
 			decode_counts(arena, shares[i]->counts, shares[i]->n_counts, is_lost);
 		PC_APPEND(arena, result->shares, share);
@@ -88,6 +90,11 @@ int pc_request_result(struct pc_channel *channel, uint64_t id, struct pc_read re
 	result->target = pc_target_from_wire(arena, session->target);
 	result->has_ended = session->ended;
 	result->notes = pc_notes_from_wire(arena, session);
+	if (reply->reading->n_threads && !reply->reading->marks_later_threads &&
+	    result->target.kind == PC_TARGET_PROCESS)
+		PC_APPEND(arena, result->notes,
+		          "this pcd adds later threads and children to the row of the thread that "
+		          "started them; upgrade it");
 	decode_values(result, reply->reading, read.follows_interval && !reply->reading->continues);
 
 	r = pc_arena_check(arena);

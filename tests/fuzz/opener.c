@@ -42,7 +42,8 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
 	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
 	REQUIRE(!(request->flags & OPEN_FOR_EXPORT) ||
-	        (request->pid == request->client.pid && !(request->flags & OPEN_INHERIT)));
+	        (request->pid == request->client.pid &&
+	         !(request->flags & (OPEN_INHERIT | OPEN_RECORDING))));
 
 	for (const struct encoding *event = request->events;
 	     event < request->events + request->n_events; event++) {

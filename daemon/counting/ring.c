@@ -1,30 +1,19 @@
-#include "daemon/sampling/ring.h"
+#include "daemon/counting/ring.h"
 
 #include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "daemon/counting/memlock.h"
 #include "daemon/counting/opener_client.h"
 #include "proto/error.h"
 
 enum {
-	SAMPLE_SIZE_MAX = sizeof(struct sample_record) + 8 * (PERF_MAX_STACK_DEPTH + 1),
 	RECORD_SIZE_MAX = PATH_MAX + 128, /* of a mapping */
 };
 
-size_t ring_size(unsigned rate)
-{
-	size_t data = MAX(128 << 10, getpagesize());
-
-	while (data < (size_t)rate * SAMPLE_SIZE_MAX / 10)
-		data *= 2;
-	return data + (size_t)getpagesize();
-}
-
-int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_filling)
+int ring_join(struct ring *ring, int fd, size_t size, event_callback_fn on_wakeup, void *data)
 {
 	if (ring->page)
 		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0
@@ -33,17 +22,16 @@ int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_fil
 
 	/* A writable ring loses new records when it is full, and never overwrites unread ones. */
 	bool has_one_user = !opener_is_privileged();
-	void *page = memlock_map(fd, ring_size(rate), PROT_READ | PROT_WRITE, has_one_user);
+	void *page = memlock_map(fd, size, PROT_READ | PROT_WRITE, has_one_user);
 	if (!page)
-		return pc_fail(-EDQUOT,
-		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
-		               "rate, or raise its RLIMIT_MEMLOCK",
-		               ring_size(rate));
+		return -EDQUOT;
 	ring->page = page;
 	ring->fd = fd;
+	if (!on_wakeup)
+		return 0;
 
 	/* By edge: once its own thread is gone the event is always ready, yet others write on. */
-	ring->wakeup = event_new(loop, fd, EV_READ | EV_ET | EV_PERSIST, on_filling, NULL);
+	ring->wakeup = event_new(loop, fd, EV_READ | EV_ET | EV_PERSIST, on_wakeup, data);
 	return ring->wakeup && event_add(ring->wakeup, NULL) == 0 ? 0 : pc_fail_no_memory();
 }
 
@@ -70,6 +58,14 @@ static void peek(struct ring *ring)
 		return;
 
 	const struct perf_event_header *header = word_at(ring, ring->tail);
+	/* Only writers on two CPUs at once can leave this. What follows it cannot be found. */
+	if (header->size < sizeof(*header) + sizeof(struct record_trailer) || header->size % 8 ||
+	    header->size > ring->head - ring->tail) {
+		ring->tail = ring->full_at = ring->head;
+		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+		return;
+	}
+
 	size_t offset = header->type == PERF_RECORD_SAMPLE
 	                        ? offsetof(struct sample_record, time_ns)
 	                        : header->size - sizeof(struct record_trailer) +

@@ -1,4 +1,5 @@
-/* The buffer into which the kernel writes one CPU's records for one profile. */
+/* A buffer into which the kernel writes records, each with its time. It has one writer at a time.
+ */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -32,14 +33,12 @@ struct ring {
 	uint64_t full_at;
 };
 
-/* The locked memory that one takes, to hold 100 ms of the deepest samples at this rate. */
-size_t ring_size(unsigned rate);
-
 /*
- * Sends an event's records to the ring. The first one brings the ring into being, which from then
- * on calls back each time that half its size has been written, and at times for no reason.
+ * Sends an event's records to the ring. The first one brings the ring into being, in size bytes of
+ * locked memory, or gives -EDQUOT and errno. From then on, unless the callback is NULL, the ring
+ * calls back at that event's watermark, and at times for no reason.
  */
-int ring_join(struct ring *ring, int fd, unsigned rate, event_callback_fn on_filling);
+int ring_join(struct ring *ring, int fd, size_t size, event_callback_fn on_wakeup, void *data);
 void ring_close(struct ring *ring);
 
 /* Looks at what has been written. */

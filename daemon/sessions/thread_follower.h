@@ -1,0 +1,33 @@
+/*
+ * What a session that was started per thread has besides its counters. It keeps a thread table up
+ * to date, from the kernel's records and from counters on each thread. It only looks on: the totals
+ * are those of the inherited events, whatever it misses. thread_split.h makes rows of the two.
+ */
+#pragma once
+
+#include "daemon/sessions/thread_copies.h"
+
+struct thread_follower {
+	struct thread_table *table;
+	struct thread_mark *baseline; /* goes with the session's */
+	struct charge charge;         /* for those two */
+	struct following *following;  /* NULL once it has stopped */
+};
+
+/* For counters that have just been attached. Yields. NULL if a quota or the kernel has no room. */
+struct thread_follower *thread_follower_new(const struct counted_tasks *tasks);
+void thread_follower_free(struct thread_follower *follower);
+
+/* Keeps what it knows, and closes the kernel's events. Accepts NULL. In a fiber, it yields. */
+void thread_follower_stop(struct thread_follower *follower);
+
+/* Call just after taking the snapshot. For free(). NULL without memory. */
+struct thread_mark *thread_follower_mark(struct thread_follower *follower,
+                                         struct counters *counters, const struct snapshot *now);
+
+Saved__ThreadTable *thread_follower_save(struct obstack *arena, struct thread_follower *follower);
+
+/* It comes back stopped. NULL if nothing was saved of these counters, or without memory. */
+struct thread_follower *thread_follower_restore(const Saved__ThreadTable *saved,
+                                                const struct counters *counters,
+                                                struct account *account);
