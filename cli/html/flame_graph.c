@@ -136,7 +136,7 @@ const char *write_flame_graph(struct page *page)
 		*(call->caller < 0 ? &total : &totals[call->caller]) += totals[i];
 		samples = pc_add_up_to_limit(samples, call->samples);
 	}
-	if (total <= 0)
+	if (!totals || total <= 0)
 		return "A flame graph needs samples, which <code>pcctl analyze</code> and "
 		       "<code>pcctl record</code> take while a program is on a CPU.";
 

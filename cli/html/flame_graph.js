@@ -34,7 +34,8 @@ chart("flame-graph", (container, data) => {
     click: (event) => zoom(frameAt(event)),
     keydown: keys({
       ArrowLeft: sibling(-1), ArrowRight: sibling(1), ArrowUp: () => point(cursor.parent),
-      ArrowDown: () => point(cursor.children[0]), Enter: () => zoom(cursor), Escape: () => zoom(root),
+      ArrowDown: () => point(cursor.children[0]),
+      Enter: () => zoom(cursor), Escape: () => zoom(root),
     }),
   });
   const outline = element("div", { class: "cursor" });
@@ -43,8 +44,8 @@ chart("flame-graph", (container, data) => {
   container.append(
     element("div", { class: "controls" }, search, reset, found, hint),
     element("div", { class: "plot" }, canvas, outline),
-    element("p", { class: "legend" }, ...files.map((file) =>
-      element("span", {}, element("i", { style: `background: ${colourOf(file)}` }), isolated(file)))),
+    element("p", { class: "legend" }, ...files.map((file) => element("span", {},
+      element("i", { style: `background: ${colourOf(file)}` }), isolated(file)))),
     readout);
 
   function frameAt(event) {
@@ -59,12 +60,12 @@ chart("flame-graph", (container, data) => {
     if (!boxes.has(frame)) return zoom(frame);
 
     const { x, w, level } = boxes.get(cursor = frame);
-    const amount = (weight) => `${formatShare(weight / root.total)} (${formatValue(weight, data.unit)})`;
-    Object.assign(outline.style,
-      { left: `${x}px`, top: `${level * ROW}px`, width: `${Math.max(1, w - 1)}px`, height: `${ROW - 1}px` });
+    const amount = (weight) =>
+      `${formatShare(weight / root.total)} (${formatValue(weight, data.unit)})`;
+    placeAt(outline, [x, level * ROW, Math.max(1, w - 1), ROW - 1]);
     readout.replaceChildren(element("b", {}, isolated(frame.name)), " ",
-      element("small", {}, isolated(frame.file)),
-      ` ${amount(frame.total)}${frame === root ? "" : ` with its callees, ${amount(frame.self)} itself`}`);
+      element("small", {}, isolated(frame.file)), ` ${amount(frame.total)}`,
+      frame === root ? "" : ` with its callees, ${amount(frame.self)} itself`);
   }
 
   function zoom(frame) {
@@ -125,7 +126,7 @@ chart("flame-graph", (container, data) => {
       if (w > 24) context.fillText(fitted(context, frame.name, w - 8), x + 4, (level + 0.5) * ROW);
     }
     reset.disabled = zoomed === root;
-    hint.textContent = `Click a frame to zoom${isCut ? ", and to see the levels below these" : ""}.`;
+    hint.textContent = `Click a frame to zoom${isCut ? ", and to see deeper levels" : ""}.`;
     point(boxes.has(cursor) ? cursor : zoomed);
   }
 

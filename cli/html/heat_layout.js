@@ -61,7 +61,8 @@ function heatLayout(table, rows, width) {
   rows.forEach((row, index) => {
     for (const cell of row.cells) {
       [cell.x, cell.y] = rowsGoAcross ? [index, cell.column] : [cell.column, index];
-      const key = Math.floor(cell.y / down.group) * across.boxes + Math.floor(cell.x / across.group);
+      const key =
+        Math.floor(cell.y / down.group) * across.boxes + Math.floor(cell.x / across.group);
       if (!boxes.has(key) || (cell.value ?? -Infinity) > (boxes.get(key).value ?? -Infinity))
         boxes.set(key, cell);
     }
@@ -142,7 +143,8 @@ function paintHeatMap(canvas, table, layout) {
   const ramp = colourRamp(), hatched = hatching(context), track = styleValue("--track");
 
   context.fillStyle = hatched;
-  context.fillRect(across.start, down.start, across.end - across.start - 1, down.end - down.start - 1);
+  context.fillRect(across.start, down.start,
+    across.end - across.start - 1, down.end - down.start - 1);
   context.textAlign = "center";
   for (const cell of layout.boxes.values()) {
     if (cell.value === null) continue;

@@ -48,11 +48,9 @@ chart("heat-map", (container, data) => {
   function point(cell) {
     if (!cell) return;
     cursor = cell;
-    const [left, top, w, h] = layout.rectangleOf(cell);
-    Object.assign(frame.style,
-      { left: `${left}px`, top: `${top}px`, width: `${w}px`, height: `${h}px` });
-    readout.replaceChildren(
-      isolated(nameOf(cell)), ": ", element("b", {}, formatValue(cell.value, table.layer.unit)), " ",
+    placeAt(frame, layout.rectangleOf(cell));
+    readout.replaceChildren(isolated(nameOf(cell)), ": ",
+      element("b", {}, formatValue(cell.value, table.layer.unit)), " ",
       cell.status ? statusBadge(data.statuses[cell.status]) : "",
       element("small", {}, ...detailsOf(cell).flatMap((text) => [" ", isolated(text)])));
   }
@@ -97,7 +95,7 @@ chart("heat-map", (container, data) => {
 
   function draw(newWidth) {
     width = newWidth;
-    const rows = sorted.checked ? [...table.rows].sort((a, b) => b.highest - a.highest) : table.rows;
+    const rows = [...table.rows].sort((a, b) => sorted.checked ? b.highest - a.highest : 0);
     const ramp = `linear-gradient(to right, ${styleValue("--ramp").replaceAll(" ", ",")})`;
 
     layout = heatLayout(table, rows, width);

@@ -70,6 +70,11 @@ function fitted(context, text, width) {
   return count > 1 ? cut() : "";
 }
 
+function placeAt(node, rectangle) {
+  const [left, top, width, height] = rectangle.map((pixels) => `${pixels}px`);
+  Object.assign(node.style, { left, top, width, height });
+}
+
 function pointerIn(node, event) {
   const box = node.getBoundingClientRect();
   return [event.clientX - box.left, event.clientY - box.top];
@@ -78,7 +83,7 @@ function pointerIn(node, event) {
 // A listener for keydown, from an action for each key's name.
 function keys(actions) {
   return (event) => {
-    if (!Object.hasOwn(actions, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!actions[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     actions[event.key](event);
   };

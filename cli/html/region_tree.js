@@ -27,7 +27,8 @@ function setUpRegionTree(table) {
     const visit = (node, isReached) => {
       const inner = node.children.map((child) => visit(child, isReached && node.isOpen));
       const hasInner = inner.includes(true);
-      node.row.hidden = wanted ? !hasInner && !node.name.toLowerCase().includes(wanted) : !isReached;
+      node.row.hidden =
+        wanted ? !hasInner && !node.name.toLowerCase().includes(wanted) : !isReached;
       if (node.children.length) {
         node.fold.setAttribute("aria-expanded", wanted ? hasInner : node.isOpen);
         node.fold.disabled = Boolean(wanted);
@@ -51,7 +52,8 @@ function setUpRegionTree(table) {
       const [x, y] = [keyOf(a, column), keyOf(b, column)];
       return isNaN(x) - isNaN(y) || sign * (x - y) || 0;
     };
-    const rowsOf = (node) => node.children.sort(compare).flatMap((child) => [child.row, ...rowsOf(child)]);
+    const rowsOf = (node) =>
+      node.children.sort(compare).flatMap((child) => [child.row, ...rowsOf(child)]);
 
     for (const other of headers) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", isAscending ? "ascending" : "descending");

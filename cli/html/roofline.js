@@ -16,8 +16,8 @@ chart("roofline", (container, { roofs, points }) => {
 
   // An axis of whole powers of ten, with some room around the values.
   function logAxis(values, from, to) {
-    const low = Math.floor(Math.log10(Math.min(...values) / 1.5));
-    const high = Math.ceil(Math.log10(Math.max(...values) * 1.5));
+    const low = clamp(Math.floor(Math.log10(Math.min(...values) / 1.5)), -30, 29);
+    const high = clamp(Math.ceil(Math.log10(Math.max(...values) * 1.5)), low + 1, 30);
     const every = Math.ceil((high - low) / 7), ticks = [];
     for (let power = low; power <= high; power += every) ticks.push(10 ** power);
     return { ticks, min: 10 ** low, max: 10 ** high,
@@ -28,13 +28,16 @@ chart("roofline", (container, { roofs, points }) => {
     const [left, right, top, bottom] = [x.at(x.min), x.at(x.max), y.at(y.max), y.at(y.min)];
     const middle = { "text-anchor": "middle" };
     for (const tick of x.ticks)
-      svg.append(shape("line", { class: "grid", x1: x.at(tick), x2: x.at(tick), y1: top, y2: bottom }),
+      svg.append(
+        shape("line", { class: "grid", x1: x.at(tick), x2: x.at(tick), y1: top, y2: bottom }),
         shape("text", { x: x.at(tick), y: bottom + 15, ...middle }, formatValue(tick)));
     for (const tick of y.ticks)
-      svg.append(shape("line", { class: "grid", x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
+      svg.append(
+        shape("line", { class: "grid", x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
         shape("text", { x: left - 6, y: y.at(tick) + 4, "text-anchor": "end" }, formatValue(tick)));
     svg.append(
-      shape("text", { x: (left + right) / 2, y: HEIGHT - 4, ...middle }, "Arithmetic intensity, FLOP/B"),
+      shape("text", { x: (left + right) / 2, y: HEIGHT - 4, ...middle },
+        "Arithmetic intensity, FLOP/B"),
       shape("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, ...middle },
         "GFLOP/s"));
   }

@@ -7,7 +7,8 @@ chart("timeline", (container, data) => {
   let xOf, cursor = null;
 
   const panels = data.series.map((series) => {
-    const value = element("span", { class: "value" }), svg = shape("svg", { height: TOP + HEIGHT + 8 });
+    const value = element("span", { class: "value" });
+    const svg = shape("svg", { height: TOP + HEIGHT + 8 });
     const heading = element("h3", {}, isolated(series.name),
       element("small", {}, isolated(series.unit)),
       series.status === "exact" ? "" : statusBadge(series.status), value);
@@ -83,7 +84,8 @@ chart("timeline", (container, data) => {
     for (const stretch of stretchesOf(steps)) {
       const floor = outline(stretch, (step) => isBand ? step[1] : 0).reverse();
       svg.append(
-        shape("polygon", { class: "band", points: [...outline(stretch, (step) => step[2]), ...floor] }),
+        shape("polygon",
+          { class: "band", points: [...outline(stretch, (step) => step[2]), ...floor] }),
         shape("polyline", { class: "mean", points: outline(stretch, (step) => step[0]) }));
     }
     if (allowedCpus) svg.append(level(allowedCpus, "limit"));

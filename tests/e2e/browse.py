@@ -143,7 +143,8 @@ class Browser:
             option.closest("select").dispatchEvent(new Event("change")) }}""")
 
     def screenshot(self, path):
-        pathlib.Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+        picture = self.call("Page.captureScreenshot")
+        pathlib.Path(path).write_bytes(base64.b64decode(picture["data"]))
 
     def step(self, line):
         verb, _, rest = line.partition(" ")
