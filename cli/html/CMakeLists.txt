@@ -18,7 +18,7 @@ macro(embed name)
 endmacro()
 
 embed(html_style page.css charts.css)
-embed(html_script page.js heat_layout.js heat_map.js timeline.js roofline.js region_tree.js
+embed(html_script page.js region_tree.js heat_layout.js heat_map.js timeline.js roofline.js
       flame_graph.js)
 
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/assets.c CONTENT "${definitions}")

@@ -75,7 +75,7 @@ static void write_count(struct page *page, const struct pc_count *count, struct 
 	html(page, "</td></tr>\n");
 }
 
-const char *write_counts(struct page *page)
+const char *html_counts(struct page *page)
 {
 	const struct pc_result *result = page->result;
 	struct columns columns = columns_of(result);
@@ -100,7 +100,7 @@ const char *write_counts(struct page *page)
 	return NULL;
 }
 
-const char *write_notes(struct page *page)
+const char *html_notes(struct page *page)
 {
 	struct pc_texts notes = { 0 };
 

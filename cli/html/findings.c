@@ -13,7 +13,7 @@ static void write_finding(struct page *page, const struct pc_finding *finding)
 	     finding->evidence, finding->advice);
 }
 
-const char *write_findings(struct page *page)
+const char *html_findings(struct page *page)
 {
 	const struct pc_analysis *analysis = page->result->analysis;
 
@@ -62,7 +62,7 @@ static void write_time_split(struct page *page)
 	html(page, "</p>\n</div>\n");
 }
 
-const char *write_summary(struct page *page)
+const char *html_summary(struct page *page)
 {
 	const struct pc_analysis *analysis = page->result->analysis;
 

@@ -57,7 +57,7 @@ static void write_hottest(struct page *page, const struct pc_call_graph *graph, 
 		     "<tr><th scope=\"row\"><bdi>%s</bdi></th><td class=\"text\"><bdi>%s</bdi></td>"
 		     "<td>%s</td><td>%s<span class=\"stack\"><i class=\"c0\" style=\"width:%g%%\">"
 		     "</i></span></td></tr>\n",
-		     shortened(page, function->name, NAME_MAX_SHOWN), file_name(function->file),
+		     cut_text(page, function->name, NAME_MAX_SHOWN), file_name(function->file),
 		     human_metric(pc_real(function->weight), graph->is_clock ? "ns" : "").text,
 		     percentage(function->weight / total).text, 100 * function->weight / total);
 	}
@@ -122,7 +122,7 @@ static uint32_t write_data(struct page *page, const struct pc_call_graph *graph,
 	return left_out;
 }
 
-const char *write_flame_graph(struct page *page)
+const char *html_flame_graph(struct page *page)
 {
 	struct pc_call_graph graph = call_graph_of_result(page->result);
 	double *totals = pc_arena_alloc(page->arena, (graph.calls.size + 1UL) * sizeof(*totals));

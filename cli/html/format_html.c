@@ -7,16 +7,16 @@ static const struct section {
 	const char *id, *title;
 	const char *(*write)(struct page *page);
 } sections[] = {
-	{ "findings", "Findings", write_findings },
-	{ "summary", "Summary", write_summary },
-	{ "heat-map", "Ranks and threads", write_heat_map },
-	{ "timeline", "Timeline", write_timeline },
-	{ "topdown", "Top-down", write_topdown },
-	{ "roofline", "Roofline", write_roofline },
-	{ "regions", "Regions", write_region_tree },
-	{ "flame-graph", "Functions", write_flame_graph },
-	{ "counts", "Counts", write_counts },
-	{ "notes", "Notes", write_notes },
+	{ "findings", "Findings", html_findings },
+	{ "summary", "Summary", html_summary },
+	{ "heat-map", "Ranks and threads", html_heat_map },
+	{ "timeline", "Timeline", html_timeline },
+	{ "topdown", "Top-down", html_topdown },
+	{ "roofline", "Roofline", html_roofline },
+	{ "regions", "Regions", html_region_tree },
+	{ "flame-graph", "Functions", html_flame_graph },
+	{ "counts", "Counts", html_counts },
+	{ "notes", "Notes", html_notes },
 };
 
 struct written_section {
@@ -77,7 +77,7 @@ static struct markup write_head(struct page *page)
 static struct markup write_top(struct page *page, const struct written_section *written)
 {
 	html(page, "</head>\n<body>\n<header>\n");
-	write_heading(page);
+	html_heading(page);
 	html(page, "<nav aria-label=\"Sections\">\n");
 	for (size_t i = 0; i < PC_LENGTH(sections); i++)
 		if (!written[i].how_to_get)

@@ -38,7 +38,7 @@ const char *page_title(struct page *page)
 
 	for (size_t i = 0; i < PC_LENGTH(names); i++)
 		if (*names[i])
-			return shortened(page, names[i], TITLE_MAX);
+			return cut_text(page, names[i], TITLE_MAX);
 	if (result->watches.size)
 		return pc_arena_format(page->arena, "Job %s", result->job);
 	if (result->target.is_known)
@@ -156,7 +156,7 @@ static void write_failure(struct page *page)
 	html(page, ".</p>\n");
 }
 
-void write_heading(struct page *page)
+void html_heading(struct page *page)
 {
 	const struct pc_result *result = page->result;
 	const char *command = command_of(page);

@@ -87,7 +87,7 @@ static const char *path_text(struct page *page, const struct pc_path *path)
 	if (!path->parent)
 		return path->name;
 	return pc_arena_format(page->arena, "%s%s / %s", path->parent->parent ? "… / " : "",
-	                       shortened(page, path->parent->name, 40), path->name);
+	                       cut_text(page, path->parent->name, 40), path->name);
 }
 
 static void set_region_work(struct heat_map *map, struct heat_layer *layer,
@@ -247,7 +247,7 @@ static unsigned add_totals(struct heat_map *map)
 	return (unsigned)(count - room);
 }
 
-const char *write_heat_map(struct page *page)
+const char *html_heat_map(struct page *page)
 {
 	struct heat_map map = { .page = page };
 

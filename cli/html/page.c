@@ -123,7 +123,7 @@ void chart_end(struct page *page)
 
 void data_text(struct page *page, const char *key, const char *text)
 {
-	PC_AUTO(free) char *safe = safe_copy(shortened(page, text, DATA_TEXT_MAX));
+	PC_AUTO(free) char *safe = safe_copy(cut_text(page, text, DATA_TEXT_MAX));
 
 	pc_json_text(&page->json, key, safe ? safe : "");
 }
@@ -148,7 +148,7 @@ void data_integer(struct page *page, const char *key, int64_t number)
 	pc_json_amount(&page->json, key, pc_whole(number));
 }
 
-const char *shortened(struct page *page, const char *text, size_t bytes)
+const char *cut_text(struct page *page, const char *text, size_t bytes)
 {
 	if (strnlen(text, bytes + 1) <= bytes)
 		return text;

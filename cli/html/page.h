@@ -42,7 +42,7 @@ void data_number(struct page *page, const char *key, struct pc_amount amount);
 void data_integer(struct page *page, const char *key, int64_t number);
 
 /* The text, or its first bytes and an ellipsis. */
-const char *shortened(struct page *page, const char *text, size_t bytes);
+const char *cut_text(struct page *page, const char *text, size_t bytes);
 
 /* Such as "42.0%" for 0.42. */
 struct phrase percentage(double share);

@@ -168,7 +168,7 @@ static void write_rows(const struct tree *tree, const struct pc_region_time *par
 	}
 }
 
-const char *write_region_tree(struct page *page)
+const char *html_region_tree(struct page *page)
 {
 	struct tree tree = { .page = page, .times = pc_region_times_of(page->arena, page->result) };
 

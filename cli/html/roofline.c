@@ -208,7 +208,7 @@ static void write_table(struct page *page, struct points points, const struct ro
 	html(page, "</tbody></table></div>\n");
 }
 
-const char *write_roofline(struct page *page)
+const char *html_roofline(struct page *page)
 {
 	struct pc_region_times times = pc_region_times_of(page->arena, page->result);
 	struct points points = { 0 };

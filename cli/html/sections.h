@@ -4,19 +4,19 @@
 #include "cli/html/page.h"
 
 const char *page_title(struct page *page);
-void write_heading(struct page *page);
+void html_heading(struct page *page);
 
 /*
  * Each returns NULL once it has written its section. If the result has nothing for it, it returns a
  * sentence of markup on how to get that, or "" if the section is not worth missing.
  */
-const char *write_findings(struct page *page);
-const char *write_summary(struct page *page);
-const char *write_heat_map(struct page *page);
-const char *write_timeline(struct page *page);
-const char *write_topdown(struct page *page);
-const char *write_roofline(struct page *page);
-const char *write_region_tree(struct page *page);
-const char *write_flame_graph(struct page *page);
-const char *write_counts(struct page *page);
-const char *write_notes(struct page *page);
+const char *html_findings(struct page *page);
+const char *html_summary(struct page *page);
+const char *html_heat_map(struct page *page);
+const char *html_timeline(struct page *page);
+const char *html_topdown(struct page *page);
+const char *html_roofline(struct page *page);
+const char *html_region_tree(struct page *page);
+const char *html_flame_graph(struct page *page);
+const char *html_counts(struct page *page);
+const char *html_notes(struct page *page);

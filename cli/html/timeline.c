@@ -176,7 +176,7 @@ static void write_data(struct page *page, struct timelines timelines, struct pc_
 	chart_end(page);
 }
 
-const char *write_timeline(struct page *page)
+const char *html_timeline(struct page *page)
 {
 	struct timelines timelines = timelines_of(page);
 	struct pc_times ends = timelines.size ? longest_of(timelines) : (struct pc_times){ 0 };

@@ -110,7 +110,7 @@ static void write_parts(struct page *page, const char *parent, struct branch bra
 	}
 }
 
-const char *write_topdown(struct page *page)
+const char *html_topdown(struct page *page)
 {
 	struct pc_metrics metrics = page->result->metrics;
 	bool *is_listed = pc_arena_alloc(page->arena, metrics.size + 1UL), has_tree = false;
