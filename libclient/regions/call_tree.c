@@ -1,5 +1,6 @@
 #include "libclient/regions/call_tree.h"
 
+#include "libclient/regions/overlap.h"
 #include "proto/text.h"
 
 /* The first reason stands. */
@@ -296,9 +297,9 @@ void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name)
 }
 
 /* The innermost open region of this name, or NULL. */
-static const struct pc_record *find_open(const struct pc_cursor *cursor, const char *name)
+static struct pc_record *find_open(const struct pc_cursor *cursor, const char *name)
 {
-	const struct pc_record *region = cursor->open;
+	struct pc_record *region = cursor->open;
 
 	while (region->up && strcmp(region->name, name) != 0)
 		region = region->up;
@@ -343,7 +344,9 @@ int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
 		return fail_at_limit(open, name);
 	}
 
-	const struct pc_record *enclosing = find_open(cursor, name);
+	struct pc_record *enclosing = find_open(cursor, name);
+	if (enclosing && pc_cursor_may_overlap(cursor, enclosing))
+		return pc_cursor_end_overlapped(cursor, enclosing, now);
 	if (enclosing)
 		return end_enclosing(cursor, enclosing, now);
 

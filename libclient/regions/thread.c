@@ -132,7 +132,8 @@ static uint64_t time_of_pair(struct pc_thread *thread, const struct pc_cursor *c
 		uint64_t ns = pc_now_ns() - start_ns;
 		least_ns = ns < least_ns ? ns : least_ns;
 	}
-	return known_ns = least_ns;
+	known_ns = least_ns;
+	return least_ns;
 }
 
 static int open_what_is_missing(struct pc_shm_writer *writer)

@@ -234,6 +234,30 @@ for name in "one", "two", "one", "two":
 	region_holds out "step/omp parallel in main (own.c:4)/cell" '.calls == 1'
 }
 
+@test "a program's own region may begin in one parallel region and end in another" {
+	cat >own.c <<-'EOF'
+		#include <pcclient.h>
+		#include "faults.h"
+		int main(void) {
+			int r = 0;
+		#pragma omp parallel num_threads(2) reduction(| : r)
+			r |= pc_region_begin("team");
+		#pragma omp parallel num_threads(2)
+			take_faults(300);
+		#pragma omp parallel num_threads(2) reduction(| : r)
+			r |= pc_region_end("team");
+			return r;
+		}
+	EOF
+	cc -g -fopenmp -I"$SOURCES" -I"$LIBCLIENT/include" own.c -L"$PLAIN/lib" -Wl,-rpath,"$PLAIN/lib" -lpcclient
+	start_pcd
+	stat_regions openmp ./a.out
+	region_holds out team '.calls == 2'
+	region_faults out team 600
+	region_faults out "team/omp parallel in main (own.c:7)" 600
+	has_no_loose_ends
+}
+
 @test "with no daemon, a program runs on after one warning" {
 	run -0 alice env LD_PRELOAD="$PLAIN/lib/pcclient/regions-openmp.so" "$BUILT/gcc" constructs
 	[ "${#lines[@]}" = 1 ]
