@@ -87,7 +87,7 @@ int verb_analyze(const struct options *options)
 	struct saving saving = { name ? format_of_file(options, name) : NULL, NULL };
 	struct pc_result *result = NULL;
 
-	int r = auto_regions_check(options->regions ? options->regions : "openmp");
+	int r = options->regions ? auto_regions_check(options->regions) : 0;
 	if (r == 0 && name)
 		r = output_path_choose(name, PREFIX, phrase(".%s", saving.format->name).text,
 		                       &file);

@@ -9,7 +9,7 @@
 #define LEAST_SERIAL 0.2
 #define LEAST_MPI 0.25
 #define LEAST_EXCESS_THREADS 0.2
-#define LEAST_QUEUED 0.25
+#define LEAST_QUEUED 0.3
 #define LEAST_KERNEL 0.4
 #define LEAST_ASLEEP 0.5
 
@@ -39,8 +39,7 @@ static void find_queueing(const struct summary *summary, struct pc_analysis *ana
 				"for more CPUs. Check that the launcher does not bind a threaded "
 				"rank to one core.",
 				excess });
-	else if (summary->queued >= LEAST_QUEUED &&
-	         summary->queued * (1 - summary->asleep) >= LEAST_QUEUED / 2)
+	else if (summary->delay >= LEAST_QUEUED && summary->queued >= LEAST_QUEUED)
 		finding_add(summary, analysis,
 		            (struct pc_finding){
 				    "queued", "Threads had to wait for a CPU",
@@ -50,7 +49,7 @@ static void find_queueing(const struct summary *summary, struct pc_analysis *ana
 				    "Look for other programs on these CPUs, for threads that are "
 				    "bound to the same CPU, "
 				    "and for stretches with more threads than CPUs.",
-				    summary->queued * (1 - summary->asleep) });
+				    summary->delay });
 }
 
 static void find_sleeping(const struct summary *summary, struct pc_analysis *analysis)
@@ -114,7 +113,8 @@ static void find_slow_thread(const struct summary *summary, struct pc_analysis *
 	                     imbalance->share * summary->elapsed_ns / 4;
 	struct phrase evidence =
 		is_one_thread ? compared(imbalance, slowest_thread_text(summary), "threads")
-			      : phrase("Each region waits for another thread.");
+			      : phrase("No one thread is slow throughout, but in each parallel "
+	                               "region the others wait for the slowest.");
 	finding_add(summary, analysis,
 	            (struct pc_finding){
 			    "thread-imbalance",

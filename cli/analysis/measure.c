@@ -27,10 +27,17 @@
 
 enum {
 	SAMPLE_RATE = 499, /* a prime, so that it keeps in step with no timer of the program's */
-	SHORTEST_PAUSE_MS = 20,
+	SHORTEST_PAUSE_MS = 10,
 	LONGEST_PAUSE_MS = 250,
 	PAUSES_IN_RUN = 64,
-	PAUSE_PER_LOOK = 400, /* so that looking takes a quarter of a percent of one CPU */
+
+	/*
+	 * Pauses are so many times as long as the CPU time of a look. Looking then takes a quarter
+	 * of a percent of one CPU, but more at first, or else a short run would hardly be seen.
+	 */
+	PAUSE_PER_LOOK = 400,
+	FIRST_PAUSE_PER_LOOK = 60,
+	MS_PER_STEP = 3, /* from the second to the first */
 };
 
 /* What the child leaves for its parent, in shared memory. */
@@ -47,6 +54,7 @@ struct run {
 	struct command command;
 	struct pc_session *session;
 	uint64_t start_ns;
+	int64_t tables_taken_ns;
 
 	struct pc_taken_tables taken;
 	struct thread_scan scan;
@@ -70,7 +78,6 @@ static const char *choose_metrics(void)
 static int start_in_child(const void *data, uint64_t *ret_id)
 {
 	const struct run *run = data;
-	const char *regions = run->options->regions ? run->options->regions : "openmp";
 	struct pc_start start = { .options = run->options->session, .role = PC_ROLE_COLLECTOR };
 	struct pc_session *session = NULL;
 
@@ -90,7 +97,11 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 	/* Counters of their own would make regions dear, and take turns with the command's. */
 	if (setenv("PC_EVENTS", "none", false) < 0)
 		return pc_fail_no_memory();
-	return auto_regions_enable(regions);
+	if (run->options->regions)
+		return auto_regions_enable(run->options->regions);
+
+	/* The adapters are a package of their own, and the samples do nearly as well. */
+	return auto_regions_check("openmp") < 0 ? 0 : auto_regions_enable("openmp");
 }
 
 /* A failure only leaves a gap in the timeline. The last read reports whatever is still wrong. */
@@ -102,14 +113,18 @@ static void look(struct run *run)
 		                .follows_interval = run->timeline.ends_ns.size };
 	struct pc_result *interval = &(struct pc_result){ 0 };
 	int64_t now_ns = (int64_t)(pc_now_ns() - run->start_ns);
+	int64_t queued_ns = thread_scan_update(&run->scan, now_ns);
 
 	/* Signals wait meanwhile. */
 	session->channel.patience_s = 1;
 	pc_request_result(&session->channel, pc_session_id(session), read, &arena, &interval);
-	timeline_add(run->arena, &run->timeline, now_ns, interval,
-	             thread_scan_update(&run->scan, now_ns));
-	while (pc_request_surplus_table(&session->channel, pc_session_id(session), &run->taken) > 0)
-		continue;
+	timeline_add(run->arena, &run->timeline, now_ns, interval, queued_ns);
+	if (now_ns - run->tables_taken_ns >= LONGEST_PAUSE_MS * (int64_t)PC_NS_PER_MS) {
+		run->tables_taken_ns = now_ns;
+		while (pc_request_surplus_table(&session->channel, pc_session_id(session),
+		                                &run->taken) > 0)
+			continue;
+	}
 	session->channel.patience_s = 0;
 }
 
@@ -119,6 +134,16 @@ static uint64_t own_cpu_ns(void)
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
 	return pc_timespec_ns(time);
+}
+
+static struct timespec pause_after(uint64_t elapsed_ns, uint64_t look_ns)
+{
+	uint64_t usual_ns = MIN(LONGEST_PAUSE_MS * PC_NS_PER_MS, elapsed_ns / PAUSES_IN_RUN);
+	uint64_t per_look =
+		MIN(PAUSE_PER_LOOK, FIRST_PAUSE_PER_LOOK + elapsed_ns / PC_NS_PER_MS / MS_PER_STEP);
+
+	usual_ns = MAX(usual_ns, SHORTEST_PAUSE_MS * PC_NS_PER_MS);
+	return pc_ns_timespec(MAX(usual_ns, per_look * look_ns));
 }
 
 /* The last look comes before the command is reaped, while /proc still has its main thread. */
@@ -131,10 +156,7 @@ static void follow(struct run *run)
 	uint64_t look_ns = 0;
 
 	while (!either[0].revents && !command_wait(&run->command, &(struct timespec){ 0 })) {
-		uint64_t usual_ns = MIN(LONGEST_PAUSE_MS * PC_NS_PER_MS,
-		                        (pc_now_ns() - run->start_ns) / PAUSES_IN_RUN);
-		struct timespec pause = pc_ns_timespec(MAX(
-			MAX(usual_ns, SHORTEST_PAUSE_MS * PC_NS_PER_MS), PAUSE_PER_LOOK * look_ns));
+		struct timespec pause = pause_after(pc_now_ns() - run->start_ns, look_ns);
 
 		ppoll(either, PC_LENGTH(either), &pause, NULL);
 		uint64_t before_ns = own_cpu_ns();

@@ -57,7 +57,7 @@ static void print_heading(FILE *stream, const struct page *page)
 	PC_FOR_EACH (word, first->command)
 		words = phrase("%s%s%s", words.text, *words.text ? " " : "", *word);
 	put_wrapped(stream, "",
-	            phrase("'%s': %s", shortened(words.text, 80).text,
+	            phrase("'%s': %s", shorten_name(words.text, 80).text,
 	                   human_duration(summary->elapsed_ns).text)
 	                    .text,
 	            1);
@@ -119,8 +119,8 @@ static void print_functions(FILE *stream, const struct page *page, size_t n_rows
 		if (function->share < LEAST_SHOWN || count++ == n_rows)
 			break;
 		TABLE_ADD(table, phrase("%.1f%%", 100 * function->share).text,
-		          shortened(basename(function->file), 26).text,
-		          shortened(function->name, LONGEST_NAME).text);
+		          shorten_name(basename(function->file), 26).text,
+		          shorten_name(function->name, LONGEST_NAME).text);
 	}
 	if (count && n_rows)
 		fputc('\n', stream);

@@ -26,7 +26,8 @@ static void add_thread(struct process *process, const struct pc_thread_time *thr
 	process->serial_cpu_ns += (double)thread->serial_ns;
 	process->team_ns += (double)thread->team_ns;
 	process->team_size += thread->team_ns > 0;
-	if (!process->busiest || thread->work_ns > process->busiest->work_ns)
+	if (!process->busiest || thread->work_ns > process->busiest->work_ns ||
+	    (process->work_ns == 0 && thread->cpu_ns > process->busiest->cpu_ns))
 		process->busiest = thread;
 	if (!process->slowest || thread->team_ns > process->slowest->team_ns)
 		process->slowest = thread;
@@ -189,6 +190,8 @@ void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch)
 	summary->n_ranks = ranks.size;
 	PC_FOR_EACH (rank, ranks) {
 		summary->team_size = MAX(summary->team_size, rank->team_size);
+		summary->delay = MAX(summary->delay, MIN(1, pc_thread_queued_ns(rank->busiest) /
+		                                                    summary->elapsed_ns));
 		serial_ns += rank->serial_ns;
 		mpi_ns += rank->mpi_ns *
 		          (summary->has_mpi_regions ? 1 : pc_thread_slowdown(rank->busiest));

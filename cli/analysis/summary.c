@@ -101,7 +101,7 @@ static void sum_cpu_use(struct summary *summary, struct pc_arena *scratch)
 			PC_APPEND(scratch, hosts, *host);
 		PC_FOR_EACH (thread, report->analysis->threads) {
 			all_scanned_ns += (double)thread->cpu_ns;
-			queued_ns += (double)thread->queued_ns;
+			queued_ns += pc_thread_queued_ns(thread);
 		}
 		if (host && *host)
 			add_to_host(*host, report, queued_ns);
@@ -116,7 +116,7 @@ static void sum_cpu_use(struct summary *summary, struct pc_arena *scratch)
 	PC_FOR_EACH (host, hosts)
 		add_host(summary, *host);
 	summary->cpus_used = cpu_ns / summary->elapsed_ns;
-	summary->queued = all_queued_ns / (all_scanned_ns + all_queued_ns);
+	summary->queued = all_scanned_ns > 0 ? all_queued_ns / (cpu_ns + all_queued_ns) : NAN;
 	summary->kernel = kernel_ns > cpu_ns ? 1 : kernel_ns / cpu_ns;
 }
 

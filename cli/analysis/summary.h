@@ -31,6 +31,7 @@ struct summary {
 	double cpus_used, cpus_allowed;
 	double asleep; /* share of the elapsed time in which no thread was ready to run */
 	double queued; /* share of the threads' runnable time that they waited for a CPU */
+	double delay;  /* share of the elapsed time that a rank's busiest thread did, at most */
 	double kernel; /* share of the CPU time */
 	double work;   /* share of the samples that are not in MPI or the OpenMP runtime */
 

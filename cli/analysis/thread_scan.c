@@ -74,17 +74,17 @@ static void identify(struct thread_scan *scan, struct pc_thread_time *time)
 		time->rank = rank;
 }
 
-/* Returns the thread if it was busy, with the CPU time that it has used since the last scan. */
-static struct scanned_thread *scan_thread(struct pass *pass, pid_t pid, pid_t tid, int64_t *ret_ns)
+/* Returns for how long the thread has been runnable since the last scan. */
+static int64_t scan_thread(struct pass *pass, pid_t pid, pid_t tid)
 {
 	struct thread_scan *scan = pass->scan;
 	char line[96], *rest;
 
 	if (pc_read_line(line, sizeof(line), "/proc/%d/task/%d/schedstat", pid, tid) < 0)
-		return NULL;
+		return 0;
 	struct scanned_thread *thread = thread_scan_get(scan, pid, tid);
 	if (!thread)
-		return NULL;
+		return 0;
 	if (!thread->n_scans)
 		thread->born_ns = scan->last_ns;
 	if (thread->n_scans++ < SCANS_WITH_NAMES)
@@ -100,36 +100,40 @@ static struct scanned_thread *scan_thread(struct pass *pass, pid_t pid, pid_t ti
 	pass->queued_ns += waited_ns;
 	scan->has_times |= cpu_ns > 0;
 
-	*ret_ns = ran_ns;
-	if (ran_ns + waited_ns < (pass->now_ns - scan->last_ns) / BUSY_FRACTION)
-		return NULL;
-	note_allowed_cpus(scan, tid);
-	return thread;
+	if (ran_ns + waited_ns >= (pass->now_ns - scan->last_ns) / BUSY_FRACTION)
+		note_allowed_cpus(scan, tid);
+	return ran_ns + waited_ns;
 }
 
 static void scan_process(struct pass *pass, pid_t pid)
 {
 	PC_AUTO(closedir) DIR *tasks = opendir(phrase("/proc/%d/task", pid).text);
-	struct scanned_thread *busy = NULL;
-	int64_t busy_ns = 0;
-	size_t n_busy = 0;
+	int64_t main_ns = 0, others_ns = 0, longest_other_ns = 0;
 	uint64_t tid;
 
 	for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
 		if (!pc_text_to_number(entry->d_name, INT32_MAX, &tid))
 			continue;
 
-		int64_t ran_ns = 0;
-		struct scanned_thread *thread = scan_thread(pass, pid, (pid_t)tid, &ran_ns);
-		if (thread) {
-			busy = thread;
-			busy_ns = ran_ns;
-			n_busy++;
+		int64_t runnable_ns = scan_thread(pass, pid, (pid_t)tid);
+		if (tid == (uint64_t)pid) {
+			main_ns = runnable_ns;
+		} else {
+			others_ns += runnable_ns;
+			longest_other_ns = MAX(longest_other_ns, runnable_ns);
 		}
 		note_children(pass, pid, (pid_t)tid);
 	}
-	if (n_busy == 1)
-		busy->alone_ns += busy_ns;
+
+	struct scanned_thread *main = main_ns ? thread_scan_get(pass->scan, pid, pid) : NULL;
+	int64_t interval_ns = pass->now_ns - pass->scan->last_ns;
+	if (!main)
+		return;
+	main->alone_ns += MAX(0, main_ns - others_ns);
+	if (!main->together_ns)
+		main->alone_at_first_ns = main->alone_ns;
+	main->together_ns += MAX(0, MIN(main_ns, interval_ns) + MIN(longest_other_ns, interval_ns) -
+	                                    interval_ns);
 }
 
 int64_t thread_scan_update(struct thread_scan *scan, int64_t now_ns)

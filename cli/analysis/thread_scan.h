@@ -10,9 +10,13 @@
 
 struct scanned_thread {
 	struct pc_thread_time time;
-	int64_t born_ns;  /* the scan before the one that first saw it */
-	int64_t seen_ns;  /* the last scan that saw it */
-	int64_t alone_ns; /* its CPU time while no other thread of its process ran */
+	int64_t born_ns; /* the scan before the one that first saw it */
+	int64_t seen_ns; /* the last scan that saw it */
+
+	/* Of a main thread: the least time that it was runnable with no other thread, and with one.
+	 */
+	int64_t alone_ns, together_ns;
+	int64_t alone_at_first_ns; /* the part of the former that came before any of the latter */
 	unsigned n_scans;
 };
 

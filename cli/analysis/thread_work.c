@@ -8,12 +8,15 @@
 
 #include <sys/param.h>
 
+#include "cli/analysis/parallelism.h"
 #include "cli/analysis/runtimes.h"
 #include "libclient/results/region_balance.h"
 
 #define LEAST_SHARE_OF_OTHERS 0.02 /* in a function's samples, for it to be shared */
 #define LEAST_SHARED_WORK 0.2      /* of a thread's own, for it to be in the team */
 #define LEAST_WORK 0.02            /* of the busiest thread's, for the same */
+#define LEAST_TOGETHER 0.05        /* of a worker's time, for the main thread to be one too */
+#define MOST_UNSEEN 0.1            /* of the workers' work */
 #define SMALL_WAIT 0.05            /* of a thread's work */
 
 struct thread {
@@ -162,89 +165,108 @@ static double busy_ns(const struct thread *thread)
  * Regions have wall time, of which some may have been spent queued for a CPU. The main thread was
  * queued there at least as much as on average, and probably as much as the workers were.
  */
-static void divide_main_of_openmp(struct thread *main, double workers_slowdown)
+static double main_time_in_team(const struct thread *main, double workers_slowdown)
 {
 	double wall_ns = main->parallel_ns;
-	double queued_ns =
-		MAX(wall_ns - wall_ns / pc_thread_slowdown(main->time),
-	            MIN(wall_ns - wall_ns / workers_slowdown, (double)main->time->queued_ns));
 
-	main->time->team_ns = (int64_t)(wall_ns - queued_ns);
-	main->time->serial_ns = MAX(0, (int64_t)busy_ns(main) - main->time->team_ns);
+	return wall_ns -
+	       MAX(wall_ns - wall_ns / pc_thread_slowdown(main->time),
+	           MIN(wall_ns - wall_ns / workers_slowdown, (double)main->time->queued_ns));
 }
 
+/* Wall time also shows a thread that is slow for sleeping, but only samples are safe from queueing.
+ */
 static bool divide_openmp(const struct process *process)
 {
-	double n_workers = 0, slowdowns = 0;
+	double wall_ns = 0, work_ns = 0, queued_ns = 0;
+	struct thread *main = process->main;
 
-	PC_FOR_EACH (item, process->threads) {
-		struct thread *thread = *item;
+	PC_FOR_EACH (thread, process->threads) {
+		bool is_worker = (*thread)->parallel_ns > 0 && *thread != main;
 
-		if (thread->parallel_ns <= 0 || thread == process->main)
-			continue;
-		thread->time->team_ns =
-			(int64_t)(thread->parallel_ns / pc_thread_slowdown(thread->time));
-		slowdowns += pc_thread_slowdown(thread->time);
-		n_workers++;
+		wall_ns += is_worker ? (*thread)->parallel_ns : 0;
+		work_ns += is_worker ? busy_ns(*thread) : 0;
+		if ((*thread)->parallel_ns > 0)
+			queued_ns += pc_thread_queued_ns((*thread)->time);
 	}
-	if (n_workers > 0 && process->main && process->main->parallel_ns > 0)
-		divide_main_of_openmp(process->main, slowdowns / n_workers);
-	return n_workers > 0;
+	if (wall_ns <= 0)
+		return false;
+
+	bool was_queued = queued_ns > LITTLE_QUEUEING * (wall_ns + (main ? main->parallel_ns : 0));
+	PC_FOR_EACH (thread, process->threads)
+		if ((*thread)->parallel_ns > 0)
+			(*thread)->time->team_ns =
+				MAX(1, was_queued ? (*thread)->time->work_ns
+			                          : (int64_t)(*thread)->parallel_ns);
+	if (!main || main->parallel_ns <= 0)
+		return true;
+
+	double in_team_ns = main_time_in_team(main, MAX(1, wall_ns / work_ns));
+	main->time->serial_ns = (int64_t)MAX(0, busy_ns(main) - in_team_ns);
+	if (was_queued)
+		main->time->team_ns = MIN(main->time->team_ns, (int64_t)in_team_ns);
+	return true;
 }
 
 static bool is_worker(const struct thread *thread, double most_work_ns)
 {
 	double work = thread->sampled_ns[CODE_WORK];
 
-	return thread != thread->process->main && thread->scanned->n_scans &&
-	       work >= LEAST_WORK * most_work_ns && thread->shared_ns >= LEAST_SHARED_WORK * work &&
-	       work > 0;
+	return thread != thread->process->main && work > 0 && work >= LEAST_WORK * most_work_ns &&
+	       thread->shared_ns >= LEAST_SHARED_WORK * work;
 }
 
 /* The main thread either works along with the others, or waits for them. */
-static void divide_main(struct thread *main, double born_ns, double mean_work_ns)
+static void divide_main(struct thread *main, double mean_work_ns)
 {
-	double work = main->sampled_ns[CODE_WORK], busy = busy_ns(main);
-	double beside_others = (double)(main->time->cpu_ns - main->scanned->alone_ns);
+	double slowdown = pc_thread_slowdown(main->time), work = main->sampled_ns[CODE_WORK];
+	double alone = MIN(busy_ns(main), (double)main->scanned->alone_ns / slowdown);
 
-	if (beside_others < mean_work_ns / 2 || main->shared_ns <= 0) {
-		main->time->serial_ns = (int64_t)MIN(busy, (double)main->scanned->alone_ns);
+	if ((double)main->scanned->together_ns / slowdown < LEAST_TOGETHER * mean_work_ns ||
+	    main->shared_ns <= 0) {
+		main->time->serial_ns = (int64_t)alone;
 		return;
 	}
 
-	double before = MIN(work, born_ns / pc_thread_slowdown(main->time));
-	double serial = MAX(before, MIN(work - main->shared_ns, (double)main->scanned->alone_ns));
-	main->time->serial_ns = (int64_t)MIN(serial, (double)main->scanned->alone_ns);
-	main->time->team_ns = (int64_t)work - main->time->serial_ns;
+	/* Later on, working alone on the team's code is what a slow member does. */
+	double serial = MIN(alone, MAX((double)main->scanned->alone_at_first_ns / slowdown,
+	                               work - main->shared_ns));
+	main->time->serial_ns = (int64_t)serial;
+	main->time->team_ns = (int64_t)MAX(0, work - serial);
 }
 
 static void divide_by_samples(const struct process *process)
 {
-	double most = 0, sum = 0, n_workers = 0;
-	int64_t first_born_ns = INT64_MAX, last_born_ns = 0, first_gone_ns = INT64_MAX;
+	double most = 0, sum = 0, unseen = 0, n_workers = 0;
+	int64_t last_born_ns = 0, first_gone_ns = INT64_MAX;
 
 	PC_FOR_EACH (thread, process->threads)
 		most = MAX(most, (*thread)->sampled_ns[CODE_WORK]);
 	PC_FOR_EACH (thread, process->threads) {
-		if (!is_worker(*thread, most))
+		const struct scanned_thread *scanned = (*thread)->scanned;
+
+		if (!scanned->n_scans)
+			unseen += (*thread)->sampled_ns[CODE_WORK];
+		if (!scanned->n_scans || !is_worker(*thread, most))
 			continue;
 		n_workers++;
 		sum += (*thread)->sampled_ns[CODE_WORK];
-		first_born_ns = MIN(first_born_ns, (*thread)->scanned->born_ns);
-		last_born_ns = MAX(last_born_ns, (*thread)->scanned->born_ns);
-		first_gone_ns = MIN(first_gone_ns, (*thread)->scanned->seen_ns);
+		last_born_ns = MAX(last_born_ns, scanned->born_ns);
+		first_gone_ns = MIN(first_gone_ns, scanned->seen_ns);
 	}
-	if (n_workers == 0)
+
+	/* Where threads come and go between the scans, the main thread only seems to be alone. */
+	if (n_workers == 0 || unseen > MOST_UNSEEN * sum)
 		return;
 	if (process->main)
-		divide_main(process->main, (double)first_born_ns, sum / n_workers);
+		divide_main(process->main, sum / n_workers);
 
 	/* Threads that came and went in turn cannot be compared. */
-	bool is_one_team = last_born_ns <= first_gone_ns;
+	bool is_one_team = last_born_ns < first_gone_ns;
 	PC_FOR_EACH (thread, process->threads) {
 		if (!is_one_team)
 			(*thread)->time->team_ns = 0;
-		else if (is_worker(*thread, most))
+		else if ((*thread)->scanned->n_scans && is_worker(*thread, most))
 			(*thread)->time->team_ns = (*thread)->time->work_ns;
 	}
 }

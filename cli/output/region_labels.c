@@ -21,7 +21,7 @@ static size_t character_at(const char *text, size_t at)
 	return at;
 }
 
-struct long_name shortened(const char *name, size_t longest)
+struct long_name shorten_name(const char *name, size_t longest)
 {
 	size_t length = strlen(name);
 	size_t head = length > longest ? character_at(name, longest / 2) : length;
@@ -39,7 +39,7 @@ struct long_name region_label(const struct pc_path *path, size_t longest)
 
 	snprintf(label.text, sizeof(label.text), "%*s%s%.*s%s", indent_of(path), "",
 	         path->depth - 1 > INDENT_LEVELS ? phrase("(%u) ", path->depth).text : "",
-	         4 * PC_REGION_NAME_MAX, shortened(path->name, longest).text,
+	         4 * PC_REGION_NAME_MAX, shorten_name(path->name, longest).text,
 	         path->is_phase ? " (phase)" : "");
 	return label;
 }

@@ -29,7 +29,7 @@ struct long_name {
 };
 
 /* A name of more than that many bytes loses its middle. */
-struct long_name shortened(const char *name, size_t longest);
+struct long_name shorten_name(const char *name, size_t longest);
 
 /* The same for a region's name, which is indented by its depth. */
 struct long_name region_label(const struct pc_path *path, size_t longest);

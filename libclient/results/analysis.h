@@ -55,6 +55,15 @@ static inline double pc_thread_slowdown(const struct pc_thread_time *thread)
 	return thread->cpu_ns ? 1 + (double)thread->queued_ns / (double)thread->cpu_ns : 1;
 }
 
+/* After the last look at it, the thread is taken to have been queued as much as before. */
+static inline double pc_thread_queued_ns(const struct pc_thread_time *thread)
+{
+	double sampled_ns = (double)thread->work_ns + (double)thread->openmp_ns;
+	double cpu_ns = sampled_ns > (double)thread->cpu_ns ? sampled_ns : (double)thread->cpu_ns;
+
+	return cpu_ns * (pc_thread_slowdown(thread) - 1);
+}
+
 /* As "pcctl validate --peak" has measured it. All are 0 if it has not. */
 struct pc_peak {
 	int64_t cpus;
