@@ -100,7 +100,21 @@ bool command_wait(struct command *command, const struct timespec *timeout)
 			command->has_exited = true;
 			command->status =
 				WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+			command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+			command->dumped_core = WIFSIGNALED(status) && WCOREDUMP(status);
 		}
 	}
 	return command->has_exited;
+}
+
+void command_add_to_result(const struct command *command, char *const *argv,
+                           struct pc_result *result)
+{
+	for (; *argv; argv++)
+		PC_APPEND(result->arena, result->command, pc_arena_text(result->arena, *argv));
+	if (!command->has_exited)
+		return;
+	result->exit_status = command->status;
+	result->signal = command->signal;
+	result->dumped_core = command->dumped_core;
 }

@@ -1,6 +1,7 @@
 /* A command that runs under a session or a profile. */
 #pragma once
 
+#include "libclient/results/result.h"
 #include "libclient/sessions/session.h"
 
 /* As env(1) has them. */
@@ -16,6 +17,8 @@ struct command {
 	bool has_exited;
 	bool was_interrupted;
 	int status; /* as a shell gives it */
+	int signal; /* that it died of, or 0 */
+	bool dumped_core;
 };
 
 /* From here on, pcctl takes the signals that would end it only inside command_wait(). */
@@ -31,3 +34,7 @@ int command_start(char **argv, command_prelude *prelude, const void *data, struc
 
 /* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
 bool command_wait(struct command *command, const struct timespec *timeout);
+
+/* Gives the result the command's words, and how it ended if it has. */
+void command_add_to_result(const struct command *command, char *const *argv,
+                           struct pc_result *result);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cli/process_origin.h"
+
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
                  struct pc_taken_tables *taken, struct pc_arena *arena, struct pc_result **ret)
 {
@@ -13,6 +15,25 @@ int read_session(struct pc_session *session, const struct options *options, enum
 		return r;
 	session->has_interval = read.is_interval;
 	return pc_request_regions(&session->channel, taken, *ret);
+}
+
+/* Once the target has gone, its pid may be another's. */
+void read_session_add_origin(struct pc_result *result)
+{
+	struct rank_finder finder = { 0 };
+
+	if (result->has_ended)
+		return;
+	if (result->target.pids.size == 1) {
+		struct process_origin origin = process_origin_of(result->target.pids.items[0]);
+
+		process_origin_apply(&origin, result);
+	}
+	if (result->breakdown == PC_PER_THREAD) {
+		rank_finder_look(&finder, result->target.pids.items, result->target.pids.size);
+		rank_finder_apply(&finder, result);
+		pc_arena_clear(&finder.arena);
+	}
 }
 
 /* A session is stopped only once its values are safely written. */
@@ -28,8 +49,10 @@ int read_session_and_print(const char *id_or_name, const struct options *options
 	if (r == 0)
 		r = read_session(session, options, stops ? PC_THEN_CONTINUE : then, NULL, &arena,
 		                 &result);
-	if (r == 0)
-		r = output_result(output, result);
+	if (r != 0)
+		return r;
+	read_session_add_origin(result);
+	r = output_result(output, result);
 	return r == 0 && stops ? pc_session_stop(session, NULL) : r;
 }
 

@@ -12,6 +12,10 @@
 int read_session(struct pc_session *session, const struct options *options, enum pc_after_read then,
                  struct pc_taken_tables *taken, struct pc_arena *arena, struct pc_result **ret);
 
+/* Gives the result and its threads the job and rank that their processes have, if those still run.
+ */
+void read_session_add_origin(struct pc_result *result);
+
 /* Finds a session as pc_session_find() does, reads it once, and prints that. */
 int read_session_and_print(const char *id_or_name, const struct options *options,
                            enum pc_after_read then, struct output *output);

@@ -7,8 +7,10 @@
 #include "cli/output/human.h"
 #include "cli/output_path.h"
 #include "cli/private_daemon.h"
+#include "cli/process_origin.h"
 #include "cli/verbs.h"
 #include "libclient/profile/profile.h"
+#include "libclient/results/ending.h"
 #include "proto/error.h"
 
 #define PREFIX "pc-profile"
@@ -58,6 +60,26 @@ static int save(struct pc_profile *profile, struct output_path *file)
 	return 0;
 }
 
+static void take_origin(struct pc_profile *profile, pid_t pid)
+{
+	struct process_origin origin = process_origin_of(pid);
+
+	if (*origin.job.text)
+		profile->job = origin.job;
+	if (origin.rank != PC_UNKNOWN)
+		profile->rank = origin.rank;
+}
+
+/* Empty unless the command failed. */
+static struct phrase failure_of(const struct command *command, int32_t rank)
+{
+	struct phrase how = pc_failure_of(command->status, command->signal, command->dumped_core);
+
+	if (!*how.text)
+		return how;
+	return rank < 0 ? phrase("the command %s", how.text) : phrase("rank %d %s", rank, how.text);
+}
+
 static int record(const struct options *options, struct pc_profile *profile,
                   struct output_path *file)
 {
@@ -66,6 +88,8 @@ static int record(const struct options *options, struct pc_profile *profile,
 	pid_t pid = options->has_target ? options->pids[0] : 0;
 	PC_AUTO(close) int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 
+	if (pid)
+		take_origin(profile, pid);
 	command_hold_signals();
 	int r = pid ? begin(&recording, pid, false) : 0;
 	if (r == 0 && options->n_operands)
@@ -82,7 +106,13 @@ static int record(const struct options *options, struct pc_profile *profile,
 		say("sampling process %d until it exits, or until Ctrl-C", pid);
 		await_exit_or_signal(process);
 	}
+
+	struct phrase failure = failure_of(&command, profile->rank);
+	if (*failure.text)
+		say("%s", failure.text);
+	profile->note = *failure.text && !pid ? failure.text : NULL;
 	r = save(profile, file);
+	profile->note = NULL;
 	return r < 0 ? r : command.status;
 }
 

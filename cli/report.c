@@ -1,23 +1,91 @@
 #include "cli/profile/report.h"
+#include "cli/output/series.h"
 #include "cli/result_files.h"
 #include "cli/verbs.h"
+#include "libclient/results/intervals.h"
 #include "libclient/results/merge.h"
+#include "libclient/results/merge_checks.h"
+#include "libclient/results/region_regroup.h"
 
-int verb_report(const struct options *options)
+static int print_merged(const struct options *options, struct pc_arena *arena,
+                        struct pc_results inputs)
 {
 	struct output output = options_output(options, stdout);
-	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct pc_results inputs;
 
-	if (!options->format->write_result || file_is_profile(options->operands[0]))
-		return report_profiles(options);
-
-	int r = result_files_load(options->operands, &arena, &inputs);
+	int r = result_files_sum_intervals(arena, &inputs);
 	if (r != 0)
 		return r;
 
 	struct pc_result *result = inputs.items[0];
-	if (inputs.size > 1 && (r = pc_results_merge(inputs, &result)) < 0)
+	if (inputs.size > 1) {
+		/* Now, while each rank still has its threads. */
+		for (size_t i = 0; options->flat && i < inputs.size; i++)
+			pc_regions_flatten(inputs.items[i]);
+		r = pc_results_merge(inputs, &result);
+	}
+	return r < 0 ? r : output_result(&output, result);
+}
+
+static int print_series(struct output *output, struct pc_results intervals)
+{
+	PC_AUTO(series_clear) struct series series = { .output = output };
+	int r = 0;
+
+	output->is_series = intervals.items[0]->time_ns != 0;
+	if (!output->is_series)
+		return output_result(output, intervals.items[0]);
+	for (size_t i = 0; r == 0 && i < intervals.size; i++)
+		r = series_print(&series, intervals.items[i], i + 1 == intervals.size);
+	return r;
+}
+
+/* As they were printed when they were saved. */
+static int print_in_turn(const struct options *options, struct pc_arena *arena,
+                         struct pc_series_of_results all)
+{
+	struct output output = options_output(options, stdout);
+	struct pc_results firsts = { 0 };
+
+	PC_FOR_EACH (series, all)
+		PC_APPEND(arena, firsts, series->items[0]);
+	int r = pc_reports_check_distinct(arena, firsts);
+	for (size_t i = 0; r == 0 && i < all.size; i++)
+		r = print_series(&output, all.items[i]);
+	return r;
+}
+
+/* One file may hold the output of many ranks. Other sessions in one file have no sum. */
+static bool belong_together(struct pc_series_of_results all)
+{
+	bool are_of_one_file = true, are_ranks = true;
+
+	PC_FOR_EACH (series, all) {
+		const struct pc_result *first = series->items[0];
+
+		are_of_one_file &=
+			first->is_among_others && first->file == all.items[0].items[0]->file;
+		are_ranks &= first->rank != PC_UNKNOWN;
+	}
+	return all.size > 1 && (are_ranks || !are_of_one_file);
+}
+
+int verb_report(const struct options *options)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_results inputs = { 0 };
+
+	if (!options->format->write_result || file_is_profile(options->operands[0]))
+		return report_profiles(options);
+
+	int r = result_files_read(options->operands, options->flat, &arena, &inputs);
+	if (r != 0)
 		return r;
-	return output_result(&output, result);
+
+	struct pc_series_of_results all = pc_intervals_gather(&arena, inputs);
+	r = pc_arena_check(&arena);
+	if (r != 0)
+		return r;
+	return options->format == &format_html || belong_together(all)
+	               ? print_merged(options, &arena, inputs)
+	               : print_in_turn(options, &arena, all);
 }

@@ -4,10 +4,13 @@
 #include "cli/auto_regions.h"
 #include "cli/command.h"
 #include "cli/output/human.h"
+#include "cli/output/series.h"
 #include "cli/output_path.h"
 #include "cli/private_daemon.h"
+#include "cli/process_origin.h"
 #include "cli/read_session.h"
 #include "cli/verbs.h"
+#include "libclient/results/ending.h"
 #include "libclient/results/mean.h"
 #include "libclient/support/job_environment.h"
 #include "proto/error.h"
@@ -25,31 +28,50 @@ struct stat_job {
 	struct output_path file; /* with -o */
 	struct command command;
 	struct pc_taken_tables taken; /* in this run */
+	struct process_origin origin; /* of the one process that -p names, or else of pcctl */
+	struct rank_finder ranks;
 	uint64_t pause_ms;
 	struct pc_arena arena; /* of the runs */
 	struct pc_results runs;
 };
 
+static void describe(struct stat_job *job, struct pc_result *result)
+{
+	const struct options *options = job->options;
+
+	command_add_to_result(&job->command, options->operands, result);
+	result->is_command_a_timer =
+		options->has_target && result->target.kind == PC_TARGET_PROCESS;
+	result->label = pc_arena_text(result->arena, options->label ? options->label : "");
+	if (!*result->program)
+		result->program = pc_arena_text(result->arena, job->origin.name.text);
+	process_origin_apply(&job->origin, result);
+	rank_finder_apply(&job->ranks, result);
+}
+
+static void explain_absent_regions(const struct stat_job *job, struct pc_result *result)
+{
+	const char *why = auto_regions_explain_absence(job->options->regions);
+
+	if (why && !result->regions.size)
+		PC_APPEND(result->arena, result->notes, pc_arena_text(result->arena, why));
+}
+
 static int fetch(struct stat_job *job, struct pc_session *session, struct pc_arena *arena,
                  struct pc_result **ret)
 {
-	const struct command *command = &job->command;
-
 	int r = read_session(session, job->options, PC_THEN_CONTINUE, &job->taken, arena, ret);
 	if (r != 0)
 		return r;
 
 	struct pc_result *result = *ret;
-	for (char **word = job->options->operands; *word; word++)
-		PC_APPEND(arena, result->command, pc_arena_text(arena, *word));
-	if (!*result->job)
-		result->job = pc_arena_text(arena, pc_own_job());
-	if (command->has_exited) {
+	describe(job, result);
+	if (job->command.has_exited) {
 		/* Whether or not the daemon has seen it go, that was only just now. */
 		pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
 		pc_session_stop(session, NULL);
-		result->exit_status = command->status;
 		result->has_ended |= !job->options->has_target;
+		explain_absent_regions(job, result);
 	}
 	return pc_arena_check(arena);
 }
@@ -64,6 +86,20 @@ static bool take_table(struct stat_job *job, struct pc_session *session)
 	return r > 0;
 }
 
+/* Gives the time of the next look. */
+static uint64_t look_for_ranks(struct stat_job *job)
+{
+	const struct options *options = job->options;
+
+	if (options->breakdown != PC_PER_THREAD)
+		return UINT64_MAX;
+	if (options->has_target)
+		rank_finder_look(&job->ranks, options->pids, options->session.n_pids);
+	else
+		rank_finder_look(&job->ranks, &job->command.pid, 1);
+	return job->ranks.next_look_ns;
+}
+
 /* Until the command exits, or the deadline comes. */
 static void await_command(struct stat_job *job, struct pc_session *session, uint64_t deadline_ns)
 {
@@ -71,8 +107,9 @@ static void await_command(struct stat_job *job, struct pc_session *session, uint
 
 	for (uint64_t now; (now = pc_now_ns()) < deadline_ns;) {
 		uint64_t pause_ns = collects ? job->pause_ms * PC_NS_PER_MS : 86400 * PC_NS_PER_S;
-		struct timespec timeout =
-			pc_ns_timespec(has_taken ? 0 : MIN(pause_ns, deadline_ns - now));
+		uint64_t next_look_ns = look_for_ranks(job);
+		struct timespec timeout = pc_ns_timespec(
+			has_taken ? 0 : MIN(pause_ns, MIN(deadline_ns, next_look_ns) - now));
 
 		if (command_wait(&job->command, &timeout))
 			return;
@@ -85,6 +122,7 @@ static void await_command(struct stat_job *job, struct pc_session *session, uint
 static int print_intervals(struct stat_job *job, struct pc_session *session)
 {
 	struct ticker ticker = ticker_start(job->options->interval_ms);
+	PC_AUTO(series_clear) struct series series = { .output = &job->output };
 	int r = 0;
 
 	while (r == 0 && !job->command.has_exited) {
@@ -96,7 +134,7 @@ static int print_intervals(struct stat_job *job, struct pc_session *session)
 		r = fetch(job, session, &arena, &result);
 		if (r == 0) {
 			ticker_stamp(&ticker, result);
-			r = output_result(&job->output, result);
+			r = series_print(&series, result, job->command.has_exited);
 		}
 	}
 	return r;
@@ -173,6 +211,20 @@ static int run_once(struct stat_job *job)
 	return r;
 }
 
+static void tell_of_failure(struct stat_job *job)
+{
+	const struct command *command = &job->command;
+	struct phrase how = pc_failure_of(command->status, command->signal, command->dumped_core);
+
+	if (job->runs.size > 1)
+		say("run %u %s, and is left out of the mean", job->runs.size--,
+		    command->signal ? how.text
+		                    : phrase("ended with status %d", command->status).text);
+	/* A shell would have said this much, and the results that do are in a file. */
+	else if (command->signal && job->file.path)
+		say("the command %s", how.text);
+}
+
 static int run_all(struct stat_job *job)
 {
 	int r;
@@ -183,11 +235,8 @@ static int run_all(struct stat_job *job)
 	while (r == 0 && job->command.status == 0 && !job->command.was_interrupted &&
 	       job->runs.size < job->options->repeats);
 
-	if (job->runs.size > 1 && job->command.status != 0 && job->command.id && r == 0) {
-		say("run %u ended with status %d, and is left out of the mean", job->runs.size,
-		    job->command.status);
-		job->runs.size--;
-	}
+	if (job->command.status != 0 && job->command.id && r == 0)
+		tell_of_failure(job);
 	if (job->runs.size) {
 		int printed = output_result(&job->output, pc_results_mean(job->runs));
 
@@ -208,6 +257,19 @@ static int check_breakdown(const struct options *options)
 	if (options->breakdown == PC_PER_THREAD && !on_tasks)
 		return pc_fail(-EINVAL, "--per-thread is for processes; use --per-cpu");
 	return 0;
+}
+
+static struct process_origin origin_of_target(const struct options *options)
+{
+	struct process_origin origin = { .rank = PC_UNKNOWN };
+
+	if (options->session.n_pids == 1)
+		origin = process_origin_of(options->pids[0]);
+	if (!*origin.job.text)
+		origin.job = phrase("%s", pc_own_job());
+	if (origin.rank == PC_UNKNOWN)
+		origin.rank = pc_launched_rank();
+	return origin;
 }
 
 static int open_output(struct stat_job *job, FILE **ret)
@@ -235,7 +297,9 @@ static int run_with_daemon(struct stat_job *job)
 
 int verb_stat(const struct options *options)
 {
-	struct stat_job job = { .options = options, .output = options_output(options, stderr) };
+	struct stat_job job = { .options = options,
+		                .output = options_output(options, stderr),
+		                .origin = origin_of_target(options) };
 	PC_AUTO(fclose) FILE *file = NULL;
 
 	int r = check_breakdown(options);
@@ -248,6 +312,7 @@ int verb_stat(const struct options *options)
 	if (job.output.n_written)
 		output_path_settle(&job.file);
 	output_path_clear(&job.file);
+	pc_arena_clear(&job.ranks.arena);
 	pc_arena_clear(&job.arena);
 	return r;
 }

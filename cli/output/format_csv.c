@@ -3,6 +3,7 @@
 
 #include "cli/output/csv.h"
 #include "cli/output/output.h"
+#include "cli/output/shell_words.h"
 #include "proto/text.h"
 
 /* Columns are only ever added at the end. */
@@ -11,7 +12,8 @@
 	X(event) X(value) X(unit) X(mode) X(status) X(coverage) X(reason) X(stddev) X(tid) X(cpu) \
 	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
 	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned) X(dropped) \
-	X(session) X(sockets)
+	X(session) X(sockets) X(host) X(job) X(rank) X(label) X(command) X(exit_status) X(signal) \
+	X(open_ns) X(thread) X(report)
 // clang-format on
 
 #define AS_MEMBER(name) struct field name;
@@ -53,6 +55,13 @@ static void print_row(FILE *stream, struct row row, const struct pc_accuracy *ac
 	print_cells(stream, row);
 }
 
+static void set_spread(struct row *row, struct pc_spread spread)
+{
+	row->rank_min = amount(spread.min);
+	row->rank_median = amount(spread.median);
+	row->rank_max = amount(spread.max);
+}
+
 static void print_count(FILE *stream, struct row row, const struct pc_count *count)
 {
 	const struct pc_count_details *details = count->details;
@@ -64,9 +73,7 @@ static void print_count(FILE *stream, struct row row, const struct pc_count *cou
 	row.min = amount(count->min);
 	row.max = amount(count->max);
 	row.stddev = amount(details->stddev);
-	row.rank_min = amount(details->spread.min);
-	row.rank_median = amount(details->spread.median);
-	row.rank_max = amount(details->spread.max);
+	set_spread(&row, details->spread);
 	row.margin = field_if(details->margin > 0, amount(pc_real(details->margin)));
 	row.sockets = field_if(details->sockets, text(details->sockets));
 	print_row(stream, row, &count->accuracy);
@@ -84,6 +91,7 @@ static void print_values(FILE *stream, struct row row, struct pc_counts counts,
 		row.margin = field_if(metric->margin > 0, amount(pc_real(metric->margin)));
 		row.stddev = amount(metric->stddev);
 		row.sockets = text(metric->sockets);
+		set_spread(&row, metric->spread);
 		print_row(stream, row, &metric->accuracy);
 	}
 }
@@ -94,8 +102,46 @@ static struct row with_calls(struct row row, const struct pc_calls *calls)
 	row.open = integer(calls->open);
 	row.abandoned = integer(calls->abandoned);
 	row.wall_ns = amount(calls->wall_ns);
+	row.open_ns = field_if(calls->open_ns, integer(calls->open_ns));
 	return row;
 }
+
+static struct field known(int64_t value)
+{
+	return field_if(value != PC_UNKNOWN, integer(value));
+}
+
+static struct row with_thread(struct row row, const struct pc_share *thread)
+{
+	row.pid = field_if(thread->pid, integer(thread->pid));
+	row.tid = integer(thread->id);
+	row.thread = field_if(thread->name, text(thread->name));
+	if (thread->launch) {
+		row.job = text(thread->launch->job);
+		row.rank = known(thread->launch->rank);
+	}
+	return row;
+}
+
+/* The cells that all rows of a result or of a report share. */
+static struct row row_of(struct pc_arena *arena, const struct pc_result *result)
+{
+	PC_AUTO(free) char *command = shell_words_join(result->command);
+
+	arena->has_failed |= !command;
+	return (struct row){
+		.session = field_if(result->session, integer((int64_t)result->session)),
+		.host = text(result->host),
+		.job = text(result->job),
+		.rank = known(result->rank),
+		.label = text(result->label),
+		.command = text(pc_arena_text(arena, command ? command : "")),
+		.exit_status = known(result->exit_status),
+		.signal = field_if(result->signal, integer(result->signal)),
+	};
+}
+
+struct rows PC_LIST(struct row);
 
 /* The names of the path, with a slash between them. The caller frees it. NULL without memory. */
 static char *joined(const struct pc_path *path)
@@ -115,8 +161,9 @@ static char *joined(const struct pc_path *path)
 	return names;
 }
 
+/* Of a merge, the shares are printed if their reports have rows. */
 static void print_region(FILE *stream, struct row row, const struct pc_region *region,
-                         bool with_threads)
+                         bool is_of_merge, struct rows reports)
 {
 	PC_AUTO(free) char *path = joined(region->path);
 
@@ -127,13 +174,15 @@ static void print_region(FILE *stream, struct row row, const struct pc_region *r
 	row.region = text(path);
 	row.phase = field_if(region->path->is_phase, field_boolean(NULL, true));
 	print_values(stream, with_calls(row, &region->calls), region->counts, region->metrics);
-	for (size_t i = 0; with_threads && i < region->shares.size; i++) {
-		const struct pc_share *thread = region->shares.items[i];
+	PC_FOR_EACH (item, region->shares) {
+		const struct pc_share *share = *item;
 
-		row.pid = integer(thread->pid);
-		row.tid = integer(thread->id);
-		print_values(stream, with_calls(row, &thread->calls), thread->counts,
-		             thread->metrics);
+		if (is_of_merge && (uint32_t)share->id >= reports.size)
+			continue;
+		struct row own = is_of_merge ? reports.items[share->id] : with_thread(row, share);
+		own.region = row.region;
+		own.phase = row.phase;
+		print_values(stream, with_calls(own, &share->calls), share->counts, share->metrics);
 	}
 }
 
@@ -152,24 +201,45 @@ static void print_losses(FILE *stream, struct row row, const struct pc_result *r
 	}
 }
 
-static void write_result(const struct output *output, const struct pc_result *result)
+static void print_totals(FILE *stream, struct row row, const struct pc_result *result)
 {
-	const struct row any_row = { .session = field_if(result->session,
-		                                         integer((int64_t)result->session)) };
-	struct row row = any_row;
-
 	row.elapsed_ns = integer(result->elapsed_ns);
 	row.time_ns = field_if(result->time_ns, integer(result->time_ns));
+	print_values(stream, row, result->counts, result->metrics);
+	PC_FOR_EACH (item, result->shares) {
+		const struct pc_share *share = *item;
+
+		row.cpu = field_if(result->breakdown == PC_PER_CPU, integer(share->id));
+		print_values(stream,
+		             result->breakdown == PC_PER_CPU ? row : with_thread(row, share),
+		             share->counts, share->metrics);
+	}
+}
+
+static void write_result(const struct output *output, const struct pc_result *result)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+	const struct row row = row_of(&scratch, result);
+	struct rows reports = { 0 };
+
 	if (!output->n_written)
 		fprintf(output->stream, "%s\n", &(COLUMNS(AS_TITLE))[1]);
-	print_values(output->stream, row, result->counts, result->metrics);
-	PC_FOR_EACH (share, result->shares) {
-		*(result->breakdown == PC_PER_CPU ? &row.cpu : &row.tid) = integer((*share)->id);
-		print_values(output->stream, row, (*share)->counts, (*share)->metrics);
+	print_totals(output->stream, row, result);
+	/* Only on request, since scripts add up the rows of a merge. */
+	for (size_t i = 0; output->per_thread && i < result->reports.size; i++) {
+		struct pc_result report = *result->reports.items[i];
+		struct row own = row_of(&scratch, &report);
+
+		own.report = text(report.file);
+		report.shares.size = 0;
+		print_totals(output->stream, own, &report);
+		PC_APPEND(&scratch, reports, own);
 	}
 	PC_FOR_EACH (region, result->regions)
-		print_region(output->stream, any_row, region, !pc_result_is_merge(result));
-	print_losses(output->stream, any_row, result);
+		print_region(output->stream, row, region, pc_result_is_merge(result), reports);
+	print_losses(output->stream, row, result);
+	if (scratch.has_failed)
+		output_lacks_memory();
 }
 
 static void print_fact(FILE *stream, const char *path, struct field value)

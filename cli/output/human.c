@@ -115,3 +115,11 @@ void put_safe(const char *text, FILE *stream)
 	if (safe)
 		fputs(safe, stream);
 }
+
+void put_line(const char *text, FILE *stream)
+{
+	if (!*text)
+		return;
+	put_safe(text, stream);
+	fputc('\n', stream);
+}

@@ -21,3 +21,6 @@ struct phrase human_metric(struct pc_amount amount, const char *unit);
 /* These escape whatever a terminal would act on. The caller frees the copy, which may be NULL. */
 char *safe_copy(const char *text);
 void put_safe(const char *text, FILE *stream);
+
+/* As put_safe(), and ends the line. An empty text gives no line. */
+void put_line(const char *text, FILE *stream);

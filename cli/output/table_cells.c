@@ -71,3 +71,29 @@ struct spread_cells spread_cells(struct pc_spread spread, const char *unit)
 		                      human_amount(spread.median, unit),
 		                      human_amount(spread.max, unit) };
 }
+
+struct spread_cells metric_spread_cells(const struct pc_metric *metric)
+{
+	const char *unit = metric->formula->unit;
+
+	if (!metric->spread.min.kind)
+		return (struct spread_cells){ 0 };
+	return (struct spread_cells){ human_metric(metric->spread.min, unit),
+		                      human_metric(metric->spread.median, unit),
+		                      human_metric(metric->spread.max, unit) };
+}
+
+struct phrase deviation_cell(struct pc_amount mean, struct pc_amount stddev)
+{
+	double size = fabs(pc_amount_to_double(mean));
+
+	if (!stddev.kind)
+		return (struct phrase){ "" };
+	return phrase("%.2f%%", size > 0 ? 100 * pc_amount_to_double(stddev) / size : 0);
+}
+
+struct phrase share_id_cell(const struct pc_result *result, const struct pc_share *share)
+{
+	return share->id || result->breakdown == PC_PER_CPU ? phrase("%d", share->id)
+	                                                    : phrase("others");
+}

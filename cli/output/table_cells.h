@@ -22,4 +22,11 @@ struct spread_cells {
 };
 
 struct spread_cells spread_cells(struct pc_spread spread, const char *unit);
+struct spread_cells metric_spread_cells(const struct pc_metric *metric);
 #define SPREAD_CELLS(cells) (cells).min.text, (cells).median.text, (cells).max.text
+
+/* As a percentage of the mean. It is empty where there is no deviation. */
+struct phrase deviation_cell(struct pc_amount mean, struct pc_amount stddev);
+
+/* A thread's id, or a CPU's number. */
+struct phrase share_id_cell(const struct pc_result *result, const struct pc_share *share);

@@ -77,8 +77,8 @@ int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stack
 	stacks->is_clock = graph->is_clock;
 	stacks->lost += (uint64_t)graph->lost;
 
-	int r = stacks_add_thread(stacks, (struct sampled_thread){ "", NO_THREAD_ID, NO_THREAD_ID },
-	                          &thread);
+	int r = stacks_add_thread(
+		stacks, (struct sampled_thread){ "", NO_THREAD_ID, NO_THREAD_ID, NULL }, &thread);
 	for (size_t i = 0; r == 0 && i < graph->calls.size; i++) {
 		const struct pc_call *call = &graph->calls.items[i];
 

@@ -33,8 +33,13 @@ static int by_self_then_total(const void *left, const void *right)
 	return (a->function > b->function) - (a->function < b->function);
 }
 
+/* A thread's stacks are all from one file, and so are a short stretch of many files' stacks. */
+struct stretch {
+	size_t begin, end;
+};
+
 static int compute_overheads(struct overheads *overheads, const struct stacks *stacks,
-                             size_t thread)
+                             size_t thread, struct stretch stretch)
 {
 	PC_AUTO(free)
 	struct function_sum *sums = calloc(stacks->functions.count + 1, sizeof(*sums));
@@ -42,7 +47,7 @@ static int compute_overheads(struct overheads *overheads, const struct stacks *s
 
 	if (!sums)
 		return pc_fail_no_memory();
-	for (size_t i = 0; i < stacks->count; i++) {
+	for (size_t i = stretch.begin; i < stretch.end; i++) {
 		const struct stack *stack = &stacks->items[i];
 
 		if (thread != ALL_THREADS && stack->thread != thread)
@@ -73,16 +78,24 @@ static int compute_overheads(struct overheads *overheads, const struct stacks *s
 int flat_profile_compute(struct flat_profile *flat, const struct stacks *stacks, bool per_thread)
 {
 	size_t n_threads = per_thread ? stacks->threads.count : 0;
+	PC_AUTO(free) struct stretch *stretches = calloc(n_threads + 1, sizeof(*stretches));
 
-	if (!(flat->threads = calloc(n_threads + 1, sizeof(*flat->threads))))
+	if (!stretches || !(flat->threads = calloc(n_threads + 1, sizeof(*flat->threads))))
 		return pc_fail_no_memory();
 	flat->stacks = stacks;
 	flat->per_thread = per_thread;
 	flat->n_threads = n_threads;
 
-	int r = compute_overheads(&flat->all, stacks, ALL_THREADS);
+	for (size_t i = 0; n_threads && i < stacks->count; i++) {
+		struct stretch *stretch = &stretches[stacks->items[i].thread];
+
+		*stretch = (struct stretch){ stretch->end ? stretch->begin : i, i + 1 };
+	}
+
+	int r = compute_overheads(&flat->all, stacks, ALL_THREADS,
+	                          (struct stretch){ 0, stacks->count });
 	for (size_t i = 0; r == 0 && i < n_threads; i++)
-		r = compute_overheads(&flat->threads[i], stacks, i);
+		r = compute_overheads(&flat->threads[i], stacks, i, stretches[i]);
 	return r;
 }
 

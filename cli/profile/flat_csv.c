@@ -3,6 +3,8 @@
 
 static void print_rows(const struct overheads *overheads, const struct sampled_thread *thread)
 {
+	struct profile_origin origin = stacks_thread_origin(thread);
+
 	for (size_t i = 0; i < overheads->count; i++) {
 		const struct overhead *row = &overheads->items[i];
 		const struct field cells[] = {
@@ -15,6 +17,9 @@ static void print_rows(const struct overheads *overheads, const struct sampled_t
 			field_integer(NULL, (int64_t)row->total),
 			field_amount(NULL, pc_real(row->self_share)),
 			field_amount(NULL, pc_real(row->total_share)),
+			field_text(NULL, origin.host),
+			field_text(NULL, origin.job),
+			field_if(origin.rank >= 0, field_integer(NULL, origin.rank)),
 		};
 
 		csv_row(stdout, cells, PC_LENGTH(cells));
@@ -23,9 +28,10 @@ static void print_rows(const struct overheads *overheads, const struct sampled_t
 
 int view_flat_csv(const struct flat_profile *flat)
 {
-	static const struct sampled_thread all_threads = { "", NO_THREAD_ID, NO_THREAD_ID };
+	const struct profile_origin common = stacks_common_origin(flat->stacks);
+	const struct sampled_thread all_threads = { "", NO_THREAD_ID, NO_THREAD_ID, &common };
 
-	puts("thread,pid,tid,name,file,self,total,self_share,total_share");
+	puts("thread,pid,tid,name,file,self,total,self_share,total_share,host,job,rank");
 	print_rows(&flat->all, &all_threads);
 	for (size_t i = 0; i < flat->n_threads; i++)
 		print_rows(&flat->threads[i], stacks_thread(flat->stacks, i));

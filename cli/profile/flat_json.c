@@ -1,6 +1,11 @@
 #include "cli/output/output.h"
 #include "cli/profile/views.h"
 
+#define ORIGIN_FIELDS(origin)                                             \
+	field_if(*(origin).host, field_text("host", (origin).host)),      \
+		field_if(*(origin).job, field_text("job", (origin).job)), \
+		field_if((origin).rank >= 0, field_integer("rank", (origin).rank))
+
 static struct field describe_functions(struct pc_arena *arena, const struct overheads *overheads)
 {
 	struct field list = field_list("functions");
@@ -27,11 +32,13 @@ static struct field describe_threads(struct pc_arena *arena, const struct flat_p
 	for (size_t i = 0; i < flat->n_threads; i++) {
 		const struct sampled_thread *thread = stacks_thread(flat->stacks, i);
 		const struct overheads *overheads = &flat->threads[i];
+		struct profile_origin origin = stacks_thread_origin(thread);
 
 		PC_APPEND(arena, list.fields,
 		          RECORD_OF(arena, NULL, field_text("name", thread->name),
 		                    field_amount("pid", view_thread_id(thread->pid)),
 		                    field_amount("tid", view_thread_id(thread->tid)),
+		                    ORIGIN_FIELDS(origin),
 		                    field_integer("samples", (int64_t)overheads->samples),
 		                    field_integer("total", (int64_t)overheads->weight),
 		                    describe_functions(arena, overheads)));
@@ -45,11 +52,12 @@ int view_flat_json(const struct flat_profile *flat)
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct listing listing = { .arena = &arena };
 	struct field notes = field_list("notes");
+	struct profile_origin common = stacks_common_origin(stacks);
 
 	for (size_t i = 0; i < stacks->notes.count; i++)
 		PC_APPEND(&arena, notes.fields, field_text(NULL, stacks_note(stacks, i)));
 	listing.root =
-		RECORD_OF(&arena, NULL, field_text("event", stacks->event),
+		RECORD_OF(&arena, NULL, ORIGIN_FIELDS(common), field_text("event", stacks->event),
 	                  field_text("unit", stacks->is_clock ? "ns" : ""),
 	                  field_integer("samples", (int64_t)stacks->samples),
 	                  field_integer("total", (int64_t)stacks->weight),

@@ -48,6 +48,7 @@ static void print_overheads(const struct overheads *overheads)
 int view_flat_table(const struct flat_profile *flat)
 {
 	const struct stacks *stacks = flat->stacks;
+	struct profile_origin common = stacks_common_origin(stacks);
 
 	puts(view_heading(stacks).text);
 	print_overheads(&flat->all);
@@ -55,7 +56,7 @@ int view_flat_table(const struct flat_profile *flat)
 		const struct overheads *thread = &flat->threads[i];
 
 		fputs("\nThread ", stdout);
-		put_safe(stacks_thread_title(stacks_thread(stacks, i)).text, stdout);
+		put_safe(stacks_thread_title(stacks_thread(stacks, i), &common).text, stdout);
 		printf(": %s\n", amount_of(stacks, thread->samples, thread->weight).text);
 		print_overheads(thread);
 	}

@@ -84,9 +84,10 @@ static struct function function_at(const pprof_t *profile, const Pc__Pprof__Loca
 	};
 }
 
-static struct sampled_thread thread_of(const pprof_t *profile, const Pc__Pprof__Sample *sample)
+static struct sampled_thread thread_of(const pprof_t *profile, const Pc__Pprof__Sample *sample,
+                                       const struct profile_origin *origin)
 {
-	struct sampled_thread thread = { "", NO_THREAD_ID, NO_THREAD_ID };
+	struct sampled_thread thread = { "", NO_THREAD_ID, NO_THREAD_ID, origin };
 
 	for (size_t i = 0; i < sample->n_labels; i++) {
 		const Pc__Pprof__Label *label = sample->labels[i];
@@ -122,13 +123,13 @@ static bool is_sound(const struct stacks *stacks, const pprof_t *profile,
 
 /* by_location has the function of each location, after that of none. */
 static int add_stack(struct stacks *stacks, const pprof_t *profile, const Pc__Pprof__Sample *sample,
-                     const size_t *by_location)
+                     const size_t *by_location, const struct profile_origin *origin)
 {
 	struct stack stack = { .samples = (uint64_t)sample->values[0],
 		               .weight = (uint64_t)sample->values[sample->n_values - 1],
 		               .depth = MAX(sample->n_locations, 1) };
 
-	int r = stacks_add_thread(stacks, thread_of(profile, sample), &stack.thread);
+	int r = stacks_add_thread(stacks, thread_of(profile, sample, origin), &stack.thread);
 	if (r < 0)
 		return r;
 	if (!(stack.functions = calloc(stack.depth, sizeof(*stack.functions))))
@@ -155,6 +156,44 @@ static bool add_number(uint64_t *sum, const char *comment, const char *prefix)
 	return true;
 }
 
+/* What follows the prefix in a comment. It is empty unless all agree, as after pprof's own merge.
+ */
+static const char *value_in_comments(const pprof_t *profile, const char *prefix)
+{
+	const char *value = NULL;
+
+	for (size_t i = 0; i < profile->n_comments; i++) {
+		const char *comment = string_at(profile, profile->comments[i]);
+
+		if (strncmp(comment, prefix, strlen(prefix)) != 0)
+			continue;
+		if (value && strcmp(value, comment + strlen(prefix)) != 0)
+			return "";
+		value = comment + strlen(prefix);
+	}
+	return value ? value : "";
+}
+
+static struct profile_origin origin_of(const pprof_t *profile)
+{
+	uint64_t rank;
+
+	return (struct profile_origin){
+		value_in_comments(profile, PC_COMMENT_HOST),
+		value_in_comments(profile, PC_COMMENT_JOB),
+		pc_text_to_number(value_in_comments(profile, PC_COMMENT_RANK), INT32_MAX, &rank)
+			? (int64_t)rank
+			: -1,
+	};
+}
+
+static bool is_of_origin(const char *comment)
+{
+	static const char *const prefixes[] = { PC_COMMENT_HOST, PC_COMMENT_JOB, PC_COMMENT_RANK };
+
+	return pc_text_starts_with_any(comment, prefixes, PC_LENGTH(prefixes));
+}
+
 static int add_header(struct stacks *stacks, const pprof_t *profile, const char *path)
 {
 	const Pc__Pprof__ValueType *type = profile->sample_types[profile->n_sample_types - 1];
@@ -176,7 +215,7 @@ static int add_header(struct stacks *stacks, const pprof_t *profile, const char 
 
 		if (!add_number(&stacks->lost, comment, PC_COMMENT_LOST) &&
 		    !add_number(&stacks->throttled, comment, PC_COMMENT_THROTTLED) &&
-		    !add_number(&unused_rate, comment, PC_COMMENT_RATE))
+		    !add_number(&unused_rate, comment, PC_COMMENT_RATE) && !is_of_origin(comment))
 			r = stacks_add_note(stacks, comment);
 	}
 	return r;
@@ -187,13 +226,14 @@ static int add_stacks(struct stacks *stacks, const pprof_t *profile, const char 
 	PC_AUTO(free) size_t *by_location = calloc(profile->n_locations + 1, sizeof(*by_location));
 	struct stack *grown =
 		reallocarray(stacks->items, stacks->count + profile->n_samples + 1, sizeof(*grown));
-	int r = 0;
+	const struct profile_origin *origin = NULL;
 
 	if (grown)
 		stacks->items = grown;
 	if (!grown || !by_location)
 		return pc_fail_no_memory();
 
+	int r = stacks_add_origin(stacks, origin_of(profile), &origin);
 	for (size_t id = 0; r == 0 && id <= profile->n_locations; id++)
 		r = stacks_add_function(
 			stacks, function_at(profile, id ? profile->locations[id - 1] : NULL),
@@ -202,7 +242,7 @@ static int add_stacks(struct stacks *stacks, const pprof_t *profile, const char 
 		if (!is_sound(stacks, profile, profile->samples[i]))
 			return pc_fail(-EINVAL, "%s is damaged at its sample %zu; record again",
 			               pc_quote(path).text, i + 1);
-		r = add_stack(stacks, profile, profile->samples[i], by_location);
+		r = add_stack(stacks, profile, profile->samples[i], by_location, origin);
 	}
 	return r;
 }

@@ -1,6 +1,7 @@
 #include "cli/profile/report.h"
 
-#include "cli/profile/pprof_reader.h"
+#include "cli/profile/call_graph.h"
+#include "cli/profile/load.h"
 #include "cli/profile/views.h"
 #include "proto/error.h"
 
@@ -35,22 +36,39 @@ static int print_stacks(const struct profile_view *view, struct stacks *stacks, 
 	return view->print_stacks(stacks);
 }
 
+/* A result that holds nothing but the call graph. */
+static int print_as_result(const struct options *options, const struct stacks *stacks)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct output output = options_output(options, stdout);
+	struct profile_origin common = stacks_common_origin(stacks);
+	struct pc_result *result = pc_result_new(&arena);
+
+	if (!result || !(result->analysis = pc_analysis_new(&arena)))
+		return pc_fail_no_memory();
+	result->file = pc_arena_text(&arena, options->operands[0]);
+	result->host = pc_arena_text(&arena, common.host);
+	result->job = pc_arena_text(&arena, common.job);
+	result->rank = (int32_t)common.rank;
+	for (size_t i = 0; i < stacks->notes.count; i++)
+		PC_APPEND(&arena, result->notes, pc_arena_text(&arena, stacks_note(stacks, i)));
+	call_graph_add_stacks(&arena, &result->analysis->graph, stacks);
+	return output_result(&output, result);
+}
+
 int report_profiles(const struct options *options)
 {
 	const struct profile_view *view = views;
 	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
-	int r = 0;
 
+	int r = profiles_load(options->operands, &stacks);
+	if (r < 0)
+		return r;
 	while (view->format != options->format)
 		if (++view == views + PC_LENGTH(views))
-			return pc_fail(-EINVAL,
-			               "a profile cannot be shown with --%s; leave that out",
-			               options->format->name);
-	for (char **path = options->operands; r == 0 && *path; path++)
-		r = pprof_read(&stacks, *path);
-	if (r == 0)
-		r = view->print_flat ? print_flat(view, &stacks, options->breakdown)
-		                     : print_stacks(view, &stacks, options->breakdown);
+			return print_as_result(options, &stacks);
+	r = view->print_flat ? print_flat(view, &stacks, options->breakdown)
+	                     : print_stacks(view, &stacks, options->breakdown);
 	if (r < 0 || options->format->shows_notes)
 		return r;
 

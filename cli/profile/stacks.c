@@ -13,6 +13,7 @@ void stacks_clear(struct stacks *stacks)
 	pc_id_table_clear(&stacks->texts);
 	pc_id_table_clear(&stacks->functions);
 	pc_id_table_clear(&stacks->threads);
+	pc_id_table_clear(&stacks->origins);
 	pc_id_table_clear(&stacks->notes);
 }
 
@@ -57,6 +58,34 @@ int stacks_add_note(struct stacks *stacks, const char *note)
 	return 0;
 }
 
+int stacks_add_origin(struct stacks *stacks, struct profile_origin origin,
+                      const struct profile_origin **ret)
+{
+	size_t id;
+
+	origin.host = stacks_intern(stacks, origin.host);
+	origin.job = stacks_intern(stacks, origin.job);
+	if (!origin.host || !origin.job ||
+	    pc_id_table_add(&stacks->origins, &origin, sizeof(origin), &id) < 0)
+		return pc_fail_no_memory();
+	*ret = pc_id_table_key(&stacks->origins, id);
+	return 0;
+}
+
+struct profile_origin stacks_common_origin(const struct stacks *stacks)
+{
+	struct profile_origin common = { "", "", -1 };
+
+	for (size_t i = 0; i < stacks->origins.count; i++) {
+		const struct profile_origin *origin = pc_id_table_key(&stacks->origins, i);
+
+		common.host = !i || common.host == origin->host ? origin->host : "";
+		common.job = !i || common.job == origin->job ? origin->job : "";
+		common.rank = !i || common.rank == origin->rank ? origin->rank : -1;
+	}
+	return common;
+}
+
 const struct function *stacks_function(const struct stacks *stacks, size_t id)
 {
 	return pc_id_table_key(&stacks->functions, id);
@@ -77,18 +106,33 @@ const char *stacks_name_at(const struct stacks *stacks, const struct stack *stac
 	return stacks_function(stacks, stack->functions[level])->name;
 }
 
-struct phrase stacks_thread_title(const struct sampled_thread *thread)
+struct profile_origin stacks_thread_origin(const struct sampled_thread *thread)
 {
-	return thread->tid && thread->tid != NO_THREAD_ID
-	               ? phrase("%s (%" PRId64 ")", thread->name, thread->tid)
-	               : phrase("%s", thread->name);
+	return thread->origin ? *thread->origin : (struct profile_origin){ "", "", -1 };
+}
+
+struct phrase stacks_thread_title(const struct sampled_thread *thread,
+                                  const struct profile_origin *common)
+{
+	struct profile_origin origin = stacks_thread_origin(thread);
+	struct phrase title =
+		thread->tid && thread->tid != NO_THREAD_ID
+			? phrase("%s (%" PRId64 ")", thread->name, thread->tid)
+			: phrase("%s", *thread->name ? thread->name : "[all threads]");
+
+	if (origin.rank >= 0 && origin.rank != common->rank)
+		title = phrase("%s of rank %" PRId64, title.text, origin.rank);
+	return *origin.host && !*common->host ? phrase("%s on %s", title.text, origin.host) : title;
 }
 
 int stacks_add_thread_frames(struct stacks *stacks)
 {
+	struct profile_origin common = stacks_common_origin(stacks);
+
 	for (size_t i = 0; i < stacks->count; i++) {
 		struct stack *stack = &stacks->items[i];
-		struct phrase title = stacks_thread_title(stacks_thread(stacks, stack->thread));
+		struct phrase title =
+			stacks_thread_title(stacks_thread(stacks, stack->thread), &common);
 		size_t frame = 0;
 
 		int r = stacks_add_function(stacks, (struct function){ title.text, "" }, &frame);

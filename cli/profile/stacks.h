@@ -12,9 +12,16 @@ struct function {
 	const char *name, *file;
 };
 
+/* What a profile says of where it was taken. */
+struct profile_origin {
+	const char *host, *job;
+	int64_t rank; /* or -1 */
+};
+
 struct sampled_thread {
 	const char *name;
-	int64_t pid, tid; /* or NO_THREAD_ID */
+	int64_t pid, tid;                    /* or NO_THREAD_ID */
+	const struct profile_origin *origin; /* from stacks_add_origin(), or NULL */
 };
 
 #define NO_THREAD_ID INT64_MIN
@@ -35,6 +42,7 @@ struct stacks {
 	struct pc_id_table texts;
 	struct pc_id_table functions; /* of struct function */
 	struct pc_id_table threads;   /* of struct sampled_thread */
+	struct pc_id_table origins;   /* of struct profile_origin */
 	struct pc_id_table notes;     /* of pointers into texts */
 
 	size_t count;
@@ -55,14 +63,23 @@ const char *stacks_intern(struct stacks *stacks, const char *text);
 int stacks_add_function(struct stacks *stacks, struct function function, size_t *ret_id);
 int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_t *ret_id);
 int stacks_add_note(struct stacks *stacks, const char *note);
+int stacks_add_origin(struct stacks *stacks, struct profile_origin origin,
+                      const struct profile_origin **ret);
+
+/* What all of the profiles agree on. */
+struct profile_origin stacks_common_origin(const struct stacks *stacks);
 
 const struct function *stacks_function(const struct stacks *stacks, size_t id);
 const struct sampled_thread *stacks_thread(const struct stacks *stacks, size_t id);
 const char *stacks_note(const struct stacks *stacks, size_t id);
 const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level);
 
-/* "name (tid)". */
-struct phrase stacks_thread_title(const struct sampled_thread *thread);
+/* Its texts are empty where nothing is known. */
+struct profile_origin stacks_thread_origin(const struct sampled_thread *thread);
+
+/* "name (tid)", and then its rank and host if those are not common to all. */
+struct phrase stacks_thread_title(const struct sampled_thread *thread,
+                                  const struct profile_origin *common);
 
 /* Makes each stack's thread its outermost function. */
 int stacks_add_thread_frames(struct stacks *stacks);

@@ -9,6 +9,7 @@
 #include "libclient/profile/load_writer.h"
 #include "libclient/requests/profile.h"
 #include "libclient/sessions/session.h"
+#include "libclient/support/job_environment.h"
 #include "libclient/support/reentry.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -55,6 +56,8 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 		return r;
 
 	profile->owner_pid = getpid();
+	profile->job = phrase("%s", pc_own_job());
+	profile->rank = pc_launched_rank();
 	*ret = PC_MOVE(profile);
 	return 0;
 }
@@ -118,6 +121,7 @@ static int save(struct pc_profile *profile, bool finish)
 {
 	PC_INSIDE;
 	PC_AUTO(pc_profile_data_clear) struct pc_profile_data data = { 0 };
+	struct utsname system = { 0 };
 
 	if (!profile || profile->owner_pid != getpid())
 		return pc_fail(-EINVAL, "the profile is NULL, or the parent process's");
@@ -131,6 +135,10 @@ static int save(struct pc_profile *profile, bool finish)
 		profile->samples += data.stacks[i].samples;
 	profile->lost = data.lost + data.dropped;
 	profile->throttled = data.throttled;
+
+	uname(&system);
+	data.origin = (struct pc_profile_origin){ system.nodename, profile->job.text, profile->rank,
+		                                  profile->note };
 
 	pc_prepare_to_block();
 	r = profile->needs_own_name ? write_under_own_name(profile, &data)

@@ -6,6 +6,7 @@
 #include "libclient/profile/initial_maps.h"
 #include "libclient/requests/channel.h"
 #include "libclient/support/whole_file.h"
+#include "proto/text.h"
 
 struct pc_profile {
 	struct pc_channel channel;
@@ -15,6 +16,9 @@ struct pc_profile {
 	char *path;
 	pc_file_writer *write;
 	struct pc_initial_maps initial_maps;
+	struct phrase job;
+	int32_t rank;
+	const char *note; /* for the reader, or NULL */
 
 	/* As of the last time that the file was written. */
 	uint64_t samples, lost, throttled;

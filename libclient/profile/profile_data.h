@@ -32,8 +32,16 @@ struct pc_stack {
 	struct pc_frame *frames; /* innermost first */
 };
 
+/* Where the profile is from. The texts are borrowed. Without a host, nothing is known. */
+struct pc_profile_origin {
+	const char *host, *job;
+	int32_t rank;     /* or -1 */
+	const char *note; /* or NULL */
+};
+
 /* The message Profile in pcd.proto explains the numbers and flags. */
 struct pc_profile_data {
+	struct pc_profile_origin origin;
 	char *event;
 	bool is_clock;
 	uint32_t rate;

@@ -6,11 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "libclient/regions/shm_writer.h"
+#include "libclient/regions/own_result.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
-#include "libclient/results/metric.h"
-#include "libclient/results/region_sums.h"
 #include "libclient/results/to_json.h"
 #include "libclient/support/file_names.h"
 #include "libclient/support/folder_lock.h"
@@ -58,30 +56,6 @@ static int write_json(FILE *file, const void *result)
 
 	pc_result_to_json(&json, result);
 	return pc_json_finish(&json);
-}
-
-/* The table is in this process's memory, so the report needs nothing from the daemon. */
-static int make_result(const struct pc_shm_writer *writer, struct pc_arena *arena,
-                       struct pc_result **ret)
-{
-	struct pc_result *result = pc_result_new_here(arena);
-	struct pc_region_sums sums = { .arena = arena };
-
-	if (!result)
-		return -ENOMEM;
-	pc_result_set_elapsed(result, pc_now_ns() - writer->started_ns);
-	result->session = writer->session;
-	result->has_ended = true;
-	result->target.kind = PC_TARGET_PROCESS;
-	result->target.is_known = true;
-	PC_APPEND(arena, result->target.pids, getpid());
-	if (*writer->note)
-		PC_APPEND(arena, result->notes, pc_arena_text(arena, writer->note));
-
-	pc_formulas_add_all(arena, &sums.formulas, writer->formulas);
-	pc_region_sums_add_table(&sums, writer->table, PC_TABLE_SIZE);
-	*ret = result;
-	return pc_region_sums_finish(&sums, result);
 }
 
 static void warn_unwritten(const struct pc_shm_writer *writer, const char *what, int error,
@@ -136,14 +110,16 @@ void pc_report_file_write(void)
 	     is_collected = session.is_collected;
 	bool wants_own = writer->was_asked_for_file || (!is_collected && !writer->is_for_papi);
 
-	int r = wants_own || pc_papi_writer ? make_result(writer, &arena, &result) : 0;
+	int r = wants_own || pc_papi_writer ? pc_own_result(writer, &arena, &result) : 0;
 	if (r < 0) {
 		warn_unwritten(writer, "the report of the regions", r, is_kept);
 		return;
 	}
 
-	if (result)
+	if (result) {
+		result->has_ended = true;
 		pc_prepare_to_block();
+	}
 	bool has_failed = wants_own && write_own(writer, result, is_kept) < 0;
 	has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
 	if (found == 0 && !is_collected && !has_failed)

@@ -109,7 +109,7 @@ void pc_peak_from_json(const char *path, struct pc_peak *peak)
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 	json_t *kept = NULL;
 
-	if (pc_json_load(path, NULL, &scratch, &kept) == 0 && natural_in(kept, "version") == 1)
+	if (pc_json_load(path, &scratch, &kept) == 0 && natural_in(kept, "version") == 1)
 		*peak = (struct pc_peak){ natural_in(kept, "threads"),
 			                  real_in(json_object_get(kept, "vector"), "gflops"),
 			                  real_in(json_object_get(kept, "scalar"), "gflops"),

@@ -124,3 +124,22 @@ struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *eve
 		sum.accuracy.status = PC_PARTIAL;
 	return sum;
 }
+
+/* Ranks run the same code in step, so their errors may all point one way. */
+double pc_margin_of_sum(const struct pc_count *sum, struct pc_shares shares, size_t row)
+{
+	double margin = 0;
+
+	if (sum->accuracy.status != PC_ESTIMATED)
+		return 0;
+	PC_FOR_EACH (share, shares) {
+		const struct pc_count *part = pc_counts_find((*share)->counts, sum->event, row);
+
+		if (!part || part->accuracy.status != PC_ESTIMATED)
+			continue;
+		if (part->details->margin <= 0 && pc_amount_to_double(part->value) != 0)
+			return 0;
+		margin += part->details->margin;
+	}
+	return __builtin_isfinite(margin) ? margin : 0;
+}

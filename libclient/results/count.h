@@ -31,3 +31,7 @@ struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *eve
 
 /* One step of such a sum. Its status is the worst of the parts', until pc_count_sum() takes it. */
 void pc_count_add(struct pc_count *sum, const struct pc_count *part);
+
+/* The margin of an estimate that is the sum of these shares. 0 unless each estimate in it has one.
+ */
+double pc_margin_of_sum(const struct pc_count *sum, struct pc_shares shares, size_t row);

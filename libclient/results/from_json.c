@@ -220,6 +220,28 @@ static struct pc_balance balance_in(const json_t *object)
 		                    .slowest_rank = index_in(slowest, "rank") };
 }
 
+/* NULL without memory. */
+static struct pc_share *read_share(struct reader *reader, const json_t *object, const char *id_key,
+                                   bool of_region)
+{
+	struct pc_share *share = PC_NEW(reader->arena, struct pc_share);
+
+	if (!share)
+		return NULL;
+	share->id = index_in(object, id_key);
+	share->pid = (int32_t)natural_of(json_object_get(object, "pid"), INT32_MAX, 0);
+	if (*raw_text_in(object, "name"))
+		share->name = text_in(reader, object, "name");
+	share->launch = pc_launch_intern(reader->arena, raw_text_in(object, "job"),
+	                                 index_in(object, "rank"));
+	share->balance = balance_in(object);
+	if (of_region)
+		share->calls = read_calls(reader, object);
+	share->counts = counts_in(reader, object);
+	share->metrics = metrics_in(reader, object);
+	return share;
+}
+
 static struct pc_shares shares_in(struct reader *reader, const json_t *object, const char *key,
                                   const char *id_key, bool of_region)
 {
@@ -228,21 +250,10 @@ static struct pc_shares shares_in(struct reader *reader, const json_t *object, c
 
 	PC_RESERVE(reader->arena, shares, json_array_size(list));
 	FOR_EACH_ITEM (item, list) {
-		struct pc_share *share = PC_NEW(reader->arena, struct pc_share);
+		struct pc_share *share = read_share(reader, item, id_key, of_region);
 
 		if (!share)
 			break;
-		share->id = index_in(item, id_key);
-		share->pid = (int32_t)natural_of(json_object_get(item, "pid"), INT32_MAX, 0);
-		if (*raw_text_in(item, "name"))
-			share->name = text_in(reader, item, "name");
-		share->launch = pc_launch_intern(reader->arena, raw_text_in(item, "job"),
-		                                 index_in(item, "rank"));
-		share->balance = balance_in(item);
-		if (of_region)
-			share->calls = read_calls(reader, item);
-		share->counts = counts_in(reader, item);
-		share->metrics = metrics_in(reader, item);
 		PC_APPEND(reader->arena, shares, share);
 	}
 	return shares;
@@ -331,14 +342,18 @@ static void read_summary(struct reader *reader, const json_t *object, struct pc_
 	result->session = (uint64_t)natural_in(object, "session");
 	result->name = text_in(reader, object, "name");
 	result->command = texts_in(reader, object, "command");
+	result->is_command_a_timer = json_is_true(json_object_get(object, "command_is_timer"));
 	result->label = text_in(reader, object, "label");
 	result->exit_status = index_in(object, "exit_status");
 	result->signal = (int32_t)natural_of(json_object_get(object, "signal"), INT32_MAX, 0);
+	result->dumped_core = json_is_true(json_object_get(object, "dumped_core"));
 	read_target(reader, json_object_get(object, "target"), &result->target);
 	result->started_ms = natural_in(object, "started_ms");
 	result->elapsed_ns = natural_in(object, "elapsed_ns");
+	result->elapsed_stddev_ns = amount_in(object, "elapsed_stddev_ns");
 	result->counts = counts_in(reader, object);
-	result->formulas = formulas_in(reader, object, "formulas");
+	reader->formulas = result->formulas = formulas_in(reader, object, "formulas");
+	result->metrics = metrics_in(reader, object);
 	result->region_formulas = formulas_in(reader, object, "region_formulas");
 	result->notes = texts_in(reader, object, "notes");
 	pc_analysis_from_json(reader, object, result);
@@ -363,6 +378,10 @@ static void read_reports(struct reader *reader, const json_t *document)
 		read_summary(reader, item, report);
 		report->file = text_in(reader, item, "file");
 		report->is_only_named = !json_object_get(item, "counts");
+		report->is_lost = json_is_true(json_object_get(item, "lost"));
+		if (json_is_object(json_object_get(item, "busiest_thread")))
+			report->busiest_thread = read_share(
+				reader, json_object_get(item, "busiest_thread"), "tid", false);
 		PC_APPEND(reader->arena, reader->result->reports, report);
 	}
 }
@@ -374,7 +393,8 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 		" version host session name program job rank command target started_ms elapsed_ns "
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
 		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
-		"timeline analysis "
+		"timeline analysis command_is_timer signal_name dumped_core slowest_rank "
+		"slowest_thread busiest_thread "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;
 	const char *key;
@@ -401,7 +421,6 @@ static void read_document(struct reader *reader, json_t *document)
 	read_summary(reader, document, result);
 	read_reports(reader, document);
 	result->has_ended = json_is_true(json_object_get(document, "ended"));
-	result->elapsed_stddev_ns = amount_in(document, "elapsed_stddev_ns");
 	result->elapsed_spread_ns = spread_in(document, "elapsed_spread_ns", "ns");
 	result->runs = natural_in(document, "runs");
 	result->time_ns = natural_in(document, "time_ns");
@@ -410,7 +429,6 @@ static void read_document(struct reader *reader, json_t *document)
 	result->missed_ns = natural_in(document, "missed_ns");
 
 	reader->formulas = result->formulas;
-	result->metrics = metrics_in(reader, document);
 	note_formulas(reader, result->metrics);
 	result->shares = shares_in(reader, document, has_cpus ? "cpus" : "threads",
 	                           has_cpus ? "cpu" : "tid", false);
@@ -437,28 +455,51 @@ static int check_version(const char *path, const json_t *document)
 	return 0;
 }
 
-int pc_result_from_json(struct pc_arena *arena, const char *path, bool keeps_threads,
-                        struct pc_result **ret)
+static int read_next(struct pc_arena *arena, struct pc_json_file *file, struct pc_results *results)
 {
 	struct reader reader = { .arena = arena, .result = pc_result_new(arena) };
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 	json_t *document = NULL;
 
-	int r = reader.result
-	                ? pc_json_load(path, keeps_threads ? NULL : "threads", &scratch, &document)
-	                : pc_fail_no_memory();
+	int r = reader.result ? pc_json_next(file, &scratch, &document) : pc_fail_no_memory();
 	if (r == 0)
-		r = check_version(path, document);
+		r = check_version(file->path, document);
 	if (r != 0)
 		return r;
 
-	reader.result->file = pc_arena_text(arena, path);
+	reader.result->file = pc_arena_text(arena, file->path);
+	reader.result->is_among_others = results->size || *file->rest;
 	read_document(&reader, document);
+	PC_APPEND(arena, *results, reader.result);
 	r = pc_arena_check(arena);
 	if (r == 0 && reader.damage)
-		r = pc_fail(-EINVAL, "%s is damaged: %s; leave it out", pc_quote(path).text,
+		r = pc_fail(-EINVAL, "%s is damaged: %s; leave it out", pc_quote(file->path).text,
 		            reader.damage);
+	return r;
+}
+
+int pc_results_from_json(struct pc_arena *arena, const char *path, bool keeps_threads,
+                         struct pc_results *ret)
+{
+	PC_AUTO(pc_json_file_clear) struct pc_json_file file = { 0 };
+	struct pc_results results = { 0 };
+
+	int r = pc_json_file_load(&file, path, keeps_threads ? NULL : "threads");
+	while (r == 0 && (!results.size || *file.rest))
+		r = read_next(arena, &file, &results);
+
+	/* A job that is killed at its time limit may leave half an interval. */
+	struct pc_result *last = results.size ? results.items[results.size - 1] : NULL;
+	if (file.is_cut_short && last && last->time_ns) {
+		PC_APPEND(
+			arena, last->notes,
+			pc_arena_format(
+				arena,
+				"warning: %s ends in the middle of an interval, which is left out",
+				last->file));
+		r = pc_arena_check(arena);
+	}
 	if (r == 0)
-		*ret = reader.result;
+		*ret = results;
 	return r;
 }

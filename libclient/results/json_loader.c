@@ -52,9 +52,13 @@ static size_t empty_arrays_under(const char *key, char *text)
 	char *kept_end = text, *uncopied = text, *next = text;
 	size_t length = strlen(key);
 
-	for (char *quote; (quote = strchr(next, '"'));) {
-		next = past_string(quote);
-		if ((size_t)(next - quote) != length + 2 || strncmp(quote + 1, key, length) != 0)
+	for (ptrdiff_t depth = 0; *(next += strcspn(next, "\"{}"));) {
+		char *quote = next;
+
+		depth += (*next == '{') - (*next == '}');
+		next = *next == '"' ? past_string(quote) : next + 1;
+		if (depth < 2 || (size_t)(next - quote) != length + 2 ||
+		    strncmp(quote + 1, key, length) != 0)
 			continue;
 
 		char *colon = next + strspn(next, SPACES);
@@ -94,42 +98,69 @@ static json_t *parse(const char *text, size_t length, struct pc_arena *arena, js
 {
 	jansson_arena = arena;
 	json_set_alloc_funcs(jansson_alloc, jansson_free);
-	json_t *document = json_loadb(text, length, 0, error);
+	json_t *document = json_loadb(text, length, JSON_DISABLE_EOF_CHECK, error);
 	json_set_alloc_funcs(malloc, free);
 	jansson_arena = NULL;
 	return document;
 }
 
-int pc_json_load(const char *path, const char *skipped_key, struct pc_arena *arena, json_t **ret)
+int pc_json_file_load(struct pc_json_file *file, const char *path, const char *skipped_key)
 {
-	PC_AUTO(fclose) FILE *file = fopen(path, "re");
-	PC_AUTO(free) char *content = NULL;
-	json_error_t error;
+	PC_AUTO(fclose) FILE *stream = fopen(path, "re");
 
 	/* JSON has no null byte, so this reads a whole report, and little of anything else. */
-	ssize_t size = file ? getdelim(&content, &(size_t){ 0 }, '\0', file) : -1;
-	if (size < 0 && !(file && feof(file)))
+	ssize_t size = stream ? getdelim(&file->content, &(size_t){ 0 }, '\0', stream) : -1;
+	if (size < 0 && !(stream && feof(stream)))
 		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(path).text);
 	if (size < 0)
 		return pc_fail(-EINVAL, "%s is empty; leave it out", pc_quote(path).text);
-	if (!content[size - 1])
+	if (!file->content[size - 1])
 		return pc_fail(
 			-EINVAL,
 			"%s is damaged, or is not UTF-8 text: it has a null byte; leave it out",
 			pc_quote(path).text);
 
 	/* Some editors put this in front. */
-	char *text = content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+	char *text = file->content + (strncmp(file->content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
 	make_spaces_plain(text);
-	*ret = parse(text, skipped_key ? empty_arrays_under(skipped_key, text) : strlen(text),
-	             arena, &error);
-	if (*ret || arena->has_failed)
+	file->path = path;
+	file->rest = text;
+	file->end = text + (skipped_key ? empty_arrays_under(skipped_key, text) : strlen(text));
+	return 0;
+}
+
+static int lines_parsed(const struct pc_json_file *file)
+{
+	int count = 0;
+
+	for (const char *next = file->content; next < file->rest; next++)
+		count += *next == '\n';
+	return count;
+}
+
+int pc_json_next(struct pc_json_file *file, struct pc_arena *arena, json_t **ret)
+{
+	json_error_t error;
+
+	*ret = parse(file->rest, (size_t)(file->end - file->rest), arena, &error);
+	if (arena->has_failed)
 		return pc_arena_check(arena);
-	if (json_error_code(&error) == json_error_end_of_input_expected)
-		return pc_fail(
-			-EINVAL,
-			"%s goes on after its report, at line %d; keep one report in each file",
-			pc_quote(path).text, error.line);
-	return pc_fail(-EINVAL, "%s is damaged: line %d: %s; leave it out", pc_quote(path).text,
-	               error.line, error.text);
+
+	/* The position is an int, which a document of over 2 GiB makes negative. */
+	const char *reached = file->rest + (unsigned)error.position;
+	if (*ret) {
+		file->rest = reached + strspn(reached, SPACES);
+		return 0;
+	}
+	file->is_cut_short = reached == file->end;
+	return pc_fail(-EINVAL, "%s is damaged: line %d: %s; leave it out",
+	               pc_quote(file->path).text, lines_parsed(file) + error.line, error.text);
+}
+
+int pc_json_load(const char *path, struct pc_arena *arena, json_t **ret)
+{
+	PC_AUTO(pc_json_file_clear) struct pc_json_file file = { 0 };
+
+	int r = pc_json_file_load(&file, path, NULL);
+	return r != 0 ? r : pc_json_next(&file, arena, ret);
 }

@@ -4,9 +4,11 @@
 #include <sys/param.h>
 
 #include "libclient/results/count.h"
+#include "libclient/results/ending.h"
 #include "libclient/results/merge_checks.h"
 #include "libclient/results/metric.h"
 #include "libclient/results/region_sums.h"
+#include "libclient/results/slowest.h"
 #include "libclient/results/spread.h"
 #include "libclient/results/target_overlap.h"
 #include "proto/cpuset.h"
@@ -30,6 +32,7 @@ static int take_apart(struct pc_result *merge, struct pc_results *reports)
 			PC_APPEND(merge->arena, merge->reports.items[(*rank)->id]->regions,
 			          (struct pc_region){ .path = region->path,
 			                              .calls = (*rank)->calls,
+			                              .balance = (*rank)->balance,
 			                              .counts = (*rank)->counts });
 	return 0;
 }
@@ -87,7 +90,8 @@ static const char *sockets_of(struct pc_arena *arena, struct pc_shares ranks,
 static void set_spread(struct pc_arena *arena, struct pc_count *sum, struct pc_shares ranks,
                        size_t row)
 {
-	struct pc_count_details details = { .spread = pc_spread_of_count(arena, ranks, sum->event,
+	struct pc_count_details details = { .margin = pc_margin_of_sum(sum, ranks, row),
+		                            .spread = pc_spread_of_count(arena, ranks, sum->event,
 		                                                         row),
 		                            .sockets = sockets_of(arena, ranks, sum->event, row) };
 
@@ -101,11 +105,14 @@ static void add_regions(struct pc_region_sums *sums, const struct pc_result *rep
 	PC_FOR_EACH (region, report->regions) {
 		struct pc_share rank = { .id = (int32_t)index,
 			                 .calls = region->calls,
+			                 .balance = region->balance,
+			                 .self_ns = region->self_ns,
 			                 .counts = region->counts };
 
 		pc_region_sums_add(sums, region->path, pc_arena_copy(arena, &rank, sizeof(rank)));
 	}
-	pc_region_sums_add_origin(sums, report);
+	if (!report->is_lost)
+		pc_region_sums_add_origin(sums, report);
 	PC_FOR_EACH (end, report->unmatched_ends)
 		pc_name_sums_add(arena, &sums->unmatched_ends, end->name, end->count);
 	PC_FOR_EACH (dropped, report->dropped)
@@ -123,12 +130,19 @@ static void merge_regions(struct pc_result *merge)
 	sums.n_trees[0] = sums.n_trees[1] = merge->reports.size;
 	for (size_t i = 0; i < merge->reports.size; i++)
 		add_regions(&sums, merge->reports.items[i], i);
+	/* Where the other ranks have regions, one that is lost will have had them too. */
+	PC_FOR_EACH (report, merge->reports)
+		pc_name_sums_add(merge->arena, &sums.dropped, "lost_tables",
+		                 (*report)->is_lost && sums.nodes);
 	pc_region_sums_finish(&sums, merge);
 
 	PC_FOR_EACH (region, merge->regions) {
 		region->wall_spread_ns = pc_spread_of_wall_time(merge->arena, region->shares);
 		for (size_t row = 0; row < region->counts.size; row++)
 			set_spread(merge->arena, &region->counts.items[row], region->shares, row);
+		pc_metrics_set_spreads(merge->arena, region->metrics, region->shares);
+		PC_FOR_EACH (rank, region->shares)
+			region->self_ns = pc_amount_max(region->self_ns, (*rank)->self_ns);
 	}
 }
 
@@ -151,20 +165,70 @@ static void merge_counts(struct pc_result *merge)
 	pc_overlaps_add_notes(&overlaps, &merge->warnings);
 }
 
-static void merge_notes(struct pc_result *merge)
+/* What a merge keeps of each report, where the report's file has not said it. */
+static void complete_report(struct pc_result *report)
 {
-	struct pc_map *seen = NULL;
+	if (!report->busiest_thread)
+		report->busiest_thread = pc_busiest_thread(report);
+	if (!report->metrics.size && report->counts.size)
+		pc_result_set_metrics(report);
+}
+
+static void compare_ranks(struct pc_result *merge)
+{
+	struct pc_arena *arena = merge->arena;
+	struct pc_shares ranks = { 0 };
 
 	PC_FOR_EACH (report, merge->reports) {
-		PC_FOR_EACH (note, (*report)->notes) {
-			void **was_seen = pc_map_value(merge->arena, &seen, note, sizeof(*note));
+		struct pc_share rank = { .calls.wall_ns = pc_whole((*report)->elapsed_ns),
+			                 .metrics = (*report)->metrics };
 
-			if (was_seen && !*was_seen) {
-				*was_seen = merge;
-				PC_APPEND(merge->arena, merge->notes, *note);
-			}
-		}
+		if (!(*report)->is_lost)
+			PC_APPEND(arena, ranks, pc_arena_copy(arena, &rank, sizeof(rank)));
 	}
+	if (arena->has_failed)
+		return;
+	merge->elapsed_spread_ns = pc_spread_of_wall_time(arena, ranks);
+	pc_metrics_set_spreads(arena, merge->metrics, ranks);
+}
+
+static bool have_same_command(const struct pc_result *a, const struct pc_result *b)
+{
+	return a->command.size == b->command.size &&
+	       (!a->command.size || memcmp(a->command.items, b->command.items,
+	                                   a->command.size * sizeof(*a->command.items)) == 0);
+}
+
+static void take_common_command(struct pc_result *merge, struct pc_results reports)
+{
+	merge->command = reports.items[0]->command;
+	merge->label = reports.items[0]->label;
+	PC_FOR_EACH (report, reports) {
+		if (!have_same_command(merge, *report) || (*report)->is_command_a_timer)
+			merge->command = (struct pc_texts){ 0 };
+		if (merge->label != (*report)->label)
+			merge->label = "";
+	}
+}
+
+/* A lost report has nothing to compare with the others. */
+static void compare_origins(struct pc_result *merge)
+{
+	struct pc_results whole = { 0 };
+
+	PC_FOR_EACH (report, merge->reports)
+		if (!(*report)->is_lost)
+			PC_APPEND(merge->arena, whole, *report);
+	if (!whole.size)
+		return;
+	take_common_command(merge, whole);
+	pc_reports_warn_of_mixed_runs(merge->arena, whole, &merge->warnings);
+}
+
+static void merge_notes(struct pc_result *merge)
+{
+	pc_reports_warn_of_failures(merge->arena, merge->reports, &merge->warnings);
+	merge->notes = pc_notes_of_all(merge->arena, merge->reports);
 	PC_FOR_EACH (warning, merge->warnings)
 		PC_APPEND(merge->arena, merge->notes, *warning);
 }
@@ -177,11 +241,14 @@ int pc_results_merge(struct pc_results inputs, struct pc_result **ret)
 	if (r != 0)
 		return r;
 
-	PC_FOR_EACH (report, merge->reports)
+	PC_FOR_EACH (report, merge->reports) {
+		complete_report(*report);
 		merge->elapsed_ns = MAX(merge->elapsed_ns, (*report)->elapsed_ns);
+	}
 	merge_regions(merge);
 	merge_counts(merge);
-	pc_reports_warn_of_mixed_runs(merge->arena, merge->reports, &merge->warnings);
+	compare_ranks(merge);
+	compare_origins(merge);
 	merge_notes(merge);
 	merge->rank = PC_UNKNOWN;
 

@@ -78,6 +78,10 @@ static const struct pc_result *seen_before(struct pc_arena *arena, struct pc_map
 
 static int fail_repeated(const struct pc_result *a, const struct pc_result *b)
 {
+	if (a->is_among_others && a->file == b->file)
+		return pc_fail(-EINVAL,
+		               "%s has the same report twice; keep one report in each file",
+		               pc_quote(a->file).text);
 	if (a->merged_in || b->merged_in)
 		return pc_fail(-EINVAL,
 		               "the merge %s already includes the same report as %s; leave one out",

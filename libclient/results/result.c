@@ -57,6 +57,24 @@ void pc_result_take_common_origin(struct pc_result *result, struct pc_results pa
 	}
 }
 
+struct pc_texts pc_notes_of_all(struct pc_arena *arena, struct pc_results parts)
+{
+	struct pc_texts notes = { 0 };
+	struct pc_map *seen = NULL;
+
+	PC_FOR_EACH (part, parts) {
+		PC_FOR_EACH (note, (*part)->notes) {
+			void **was_seen = pc_map_value(arena, &seen, note, sizeof(*note));
+
+			if (was_seen && !*was_seen) {
+				*was_seen = *part;
+				PC_APPEND(arena, notes, *note);
+			}
+		}
+	}
+	return notes;
+}
+
 const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path *parent,
                                     const char *name, bool is_phase)
 {

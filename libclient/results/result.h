@@ -115,6 +115,7 @@ struct pc_share {
 	const struct pc_launch *launch; /* of a thread's process; NULL if it is the result's */
 	struct pc_calls calls;          /* of a region */
 	struct pc_balance balance;      /* of a rank's region */
+	struct pc_amount self_ns;       /* likewise */
 	struct pc_counts counts;
 	struct pc_metrics metrics;
 };
@@ -193,9 +194,11 @@ struct pc_result {
 	struct pc_texts command;
 	const char *label; /* the user's, to tell the runs of a sweep apart */
 	int32_t exit_status;
-	int32_t signal;  /* that the command died of, or 0 */
-	int64_t runs;    /* that it is the mean of, or 0 */
-	int64_t time_ns; /* when its interval ended, or 0 */
+	int32_t signal; /* that the command died of, or 0 */
+	bool dumped_core;
+	bool is_command_a_timer; /* other processes were counted, for as long as it ran */
+	int64_t runs;            /* that it is the mean of, or 0 */
+	int64_t time_ns;         /* when its interval ended, or 0 */
 
 	struct pc_timeline timeline;  /* from "pcctl analyze", or from a series of intervals */
 	struct pc_analysis *analysis; /* from "pcctl analyze", or else NULL */
@@ -207,6 +210,7 @@ struct pc_result {
 
 	/* From a file. */
 	const char *file;
+	bool is_among_others;       /* the file has several documents */
 	const char *merged_in;      /* the saved merge that it was taken from, or NULL */
 	struct pc_texts other_keys; /* each unknown key, and then its value as JSON */
 
@@ -214,6 +218,8 @@ struct pc_result {
 	struct pc_results PC_LIST(struct pc_result *) reports;
 	struct pc_texts warnings; /* those of its notes that merging has just added */
 	bool is_only_named;       /* a report in a merge that did not keep its reports' counts */
+	bool is_lost;             /* a report whose file is empty, so that only its rank is known */
+	const struct pc_share *busiest_thread; /* all that a report keeps of its shares, or NULL */
 };
 
 /* An empty one, or NULL without memory. */
@@ -235,11 +241,19 @@ static inline double pc_result_ended_ms(const struct pc_result *result)
 	return (double)result->started_ms + (double)result->elapsed_ns / PC_NS_PER_MS;
 }
 
+static inline int32_t pc_thread_rank(const struct pc_result *result, const struct pc_share *thread)
+{
+	return thread->launch ? (int32_t)thread->launch->rank : result->rank;
+}
+
 /* How long both were counting. If a start is unknown, it is as long as it can have been. */
 double pc_results_common_ms(const struct pc_result *a, const struct pc_result *b);
 
 /* Gives the result those of the host, program, job and rank that all of the parts agree on. */
 void pc_result_take_common_origin(struct pc_result *result, struct pc_results parts);
+
+/* Each distinct note of the parts, in their order. */
+struct pc_texts pc_notes_of_all(struct pc_arena *arena, struct pc_results parts);
 
 /* NULL without memory. */
 const struct pc_path *pc_path_child(struct pc_arena *arena, const struct pc_path *parent,

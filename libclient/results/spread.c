@@ -15,22 +15,38 @@ static struct pc_amount midpoint(struct pc_amount low, struct pc_amount high)
 	return pc_real(pc_amount_to_double(low) / 2 + pc_amount_to_double(high) / 2);
 }
 
-/* With no event, it is that of the wall time. */
+/* With neither an event nor a formula, it is the wall time. */
+struct quantity {
+	const struct pc_event *event;
+	const struct pc_formula *formula;
+	size_t row;
+};
+
+static struct pc_amount amount_in(const struct pc_share *share, struct quantity quantity)
+{
+	if (quantity.event) {
+		const struct pc_count *count =
+			pc_counts_find(share->counts, quantity.event, quantity.row);
+
+		return count ? count->value : PC_NO_AMOUNT;
+	}
+	if (!quantity.formula)
+		return share->calls.wall_ns;
+	PC_FOR_EACH (metric, share->metrics)
+		if (metric->formula->name == quantity.formula->name)
+			return metric->value;
+	return PC_NO_AMOUNT;
+}
+
 static struct pc_spread spread_of(struct pc_arena *arena, struct pc_shares shares,
-                                  const struct pc_event *event, size_t row)
+                                  struct quantity quantity)
 {
 	PC_AUTO(free) struct pc_amount *sorted = calloc(shares.size + 1UL, sizeof(*sorted));
 	size_t size = 0;
 
 	arena->has_failed |= !sorted;
 	for (size_t i = 0; sorted && i < shares.size; i++) {
-		const struct pc_share *share = shares.items[i];
-		const struct pc_count *count =
-			event ? pc_counts_find(share->counts, event, row) : NULL;
-
-		if (event && !count)
-			continue;
-		sorted[size] = count ? count->value : share->calls.wall_ns;
+		sorted[size] = amount_in(shares.items[i], quantity);
 		size += sorted[size].kind != PC_AMOUNT_NONE;
 	}
 	if (!size)
@@ -43,11 +59,20 @@ static struct pc_spread spread_of(struct pc_arena *arena, struct pc_shares share
 
 struct pc_spread pc_spread_of_wall_time(struct pc_arena *arena, struct pc_shares shares)
 {
-	return spread_of(arena, shares, NULL, 0);
+	return spread_of(arena, shares, (struct quantity){ 0 });
 }
 
 struct pc_spread pc_spread_of_count(struct pc_arena *arena, struct pc_shares shares,
                                     const struct pc_event *event, size_t row)
 {
-	return spread_of(arena, shares, event, row);
+	return spread_of(arena, shares, (struct quantity){ .event = event, .row = row });
+}
+
+void pc_metrics_set_spreads(struct pc_arena *arena, struct pc_metrics metrics,
+                            struct pc_shares shares)
+{
+	PC_FOR_EACH (metric, metrics)
+		if (metric->value.kind)
+			metric->spread = spread_of(arena, shares,
+			                           (struct quantity){ .formula = metric->formula });
 }

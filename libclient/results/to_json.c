@@ -1,5 +1,7 @@
 #include "libclient/results/to_json.h"
 
+#include "libclient/results/ending.h"
+#include "libclient/results/slowest.h"
 #include "libclient/results/to_json_fields.h"
 
 static void put_spread(struct pc_json_writer *json, const char *key, const struct pc_spread *spread)
@@ -126,6 +128,14 @@ static void put_calls(struct pc_json_writer *json, const struct pc_calls *calls)
 		put_amount_if_any(json, "longest_ns", calls->longest_ns);
 }
 
+static void put_slowest_of(struct pc_json_writer *json, const struct pc_balance *balance)
+{
+	put_integer_unless(json, "rank", balance->slowest_rank, PC_UNKNOWN);
+	put_integer_unless(json, "pid", balance->slowest_pid, PC_UNKNOWN);
+	put_integer_unless(json, "tid", balance->slowest_tid, PC_UNKNOWN);
+	put_integer(json, "work_ns", balance->most_work_ns);
+}
+
 static void put_balance(struct pc_json_writer *json, const struct pc_balance *balance)
 {
 	if (!balance->threads)
@@ -134,10 +144,7 @@ static void put_balance(struct pc_json_writer *json, const struct pc_balance *ba
 	put_integer(json, "threads", balance->threads);
 	put_integer(json, "work_ns", balance->work_ns);
 	pc_json_open(json, "slowest", '{');
-	put_integer_unless(json, "rank", balance->slowest_rank, PC_UNKNOWN);
-	put_integer_unless(json, "pid", balance->slowest_pid, PC_UNKNOWN);
-	put_integer_unless(json, "tid", balance->slowest_tid, PC_UNKNOWN);
-	put_integer(json, "work_ns", balance->most_work_ns);
+	put_slowest_of(json, balance);
 	pc_json_close(json, '}');
 	pc_json_close(json, '}');
 }
@@ -260,6 +267,8 @@ static void put_origin(struct pc_json_writer *json, const struct pc_result *resu
 	put_integer_unless(json, "rank", result->rank, PC_UNKNOWN);
 	if (result->command.size)
 		put_texts(json, "command", result->command);
+	if (result->is_command_a_timer)
+		pc_json_boolean(json, "command_is_timer", true);
 	put_text_if_any(json, "label", result->label);
 	if (!pc_result_is_merge(result))
 		pc_target_to_json(json, "target", &result->target);
@@ -273,6 +282,68 @@ static void put_exit(struct pc_json_writer *json, const struct pc_result *result
 {
 	put_integer_unless(json, "exit_status", result->exit_status, PC_UNKNOWN);
 	put_integer_unless(json, "signal", result->signal, 0);
+	if (result->signal)
+		pc_json_text(json, "signal_name", pc_signal_name(result->signal).text);
+	if (result->dumped_core)
+		pc_json_boolean(json, "dumped_core", true);
+}
+
+static void put_busiest_thread(struct pc_json_writer *json, const struct pc_share *thread)
+{
+	if (!thread)
+		return;
+	pc_json_open(json, "busiest_thread", '{');
+	put_thread(json, thread);
+	put_counts(json, thread->counts);
+	pc_json_close(json, '}');
+}
+
+/* Leaves the object open. */
+static void open_report(struct pc_json_writer *json, const char *key, const struct pc_result *merge,
+                        const struct pc_result *report, int64_t rank)
+{
+	int64_t index = 0;
+
+	while (merge->reports.items[index] != report)
+		index++;
+	pc_json_open(json, key, '{');
+	put_integer(json, "report", index);
+	put_integer_unless(json, "rank", rank, PC_UNKNOWN);
+	put_text_if_any(json, "host", report->host);
+}
+
+/* All of this follows from other keys, so it is never read back. */
+static void put_slowest(struct pc_json_writer *json, const struct pc_result *merge)
+{
+	struct pc_slowest_rank slowest = pc_slowest_rank_of(merge);
+	const struct pc_result *report = slowest.report;
+	const struct pc_region *region = pc_least_balanced_region(merge);
+
+	if (report) {
+		open_report(json, "slowest_rank", merge, report, report->rank);
+		put_integer(json, "elapsed_ns", report->elapsed_ns);
+		if (slowest.is_outside_mpi)
+			pc_json_amount(json, "outside_mpi_ns", pc_real(slowest.time_ns));
+		pc_json_close(json, '}');
+	}
+	json->has_failed |= merge->arena->has_failed;
+	if (region) {
+		pc_json_open(json, "slowest_thread", '{');
+		put_slowest_of(json, &region->balance);
+		pc_json_open(json, "path", '[');
+		put_path(json, region->path);
+		pc_json_close(json, ']');
+		pc_json_close(json, '}');
+	}
+	if ((report = pc_report_of_busiest_thread(merge))) {
+		struct pc_share thread = *report->busiest_thread;
+
+		open_report(json, "busiest_thread", merge, report, pc_thread_rank(report, &thread));
+		thread.launch = NULL;
+		put_thread(json, &thread);
+		put_counts(json, thread.counts);
+		pc_json_close(json, '}');
+	}
 }
 
 static void put_losses(struct pc_json_writer *json, const struct pc_result *result)
@@ -302,8 +373,11 @@ static void put_report(struct pc_json_writer *json, const struct pc_result *repo
 	pc_json_text(json, "file", report->file);
 	put_origin(json, report);
 	put_exit(json, report);
+	if (report->is_lost)
+		pc_json_boolean(json, "lost", true);
 	if (!report->is_only_named)
-		put_counts(json, report->counts);
+		put_values(json, report->counts, report->metrics);
+	put_busiest_thread(json, report->busiest_thread);
 	if (report->formulas.size)
 		put_formulas(json, "formulas", report->formulas);
 	put_unless_ratios(json, "region_formulas", report->region_formulas);
@@ -324,6 +398,7 @@ void pc_result_to_json(struct pc_json_writer *json, const struct pc_result *resu
 		PC_FOR_EACH (report, result->reports)
 			put_report(json, *report);
 		pc_json_close(json, ']');
+		put_slowest(json, result);
 	} else {
 		pc_json_boolean(json, "ended", result->has_ended);
 	}

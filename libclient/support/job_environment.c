@@ -1,8 +1,11 @@
 #include "libclient/support/job_environment.h"
 
+#include <fcntl.h>
 #include <string.h>
 
-#include "proto/text.h"
+enum {
+	READ_SIZE = 16384,
+};
 
 /* The innermost launcher comes first: mpirun's ranks inherit the variables of a Slurm job. */
 static const struct launcher {
@@ -63,15 +66,20 @@ static int32_t launched_rank(const struct environment *environment)
 	return is_batch_script ? -1 : rank;
 }
 
-const char *pc_own_job(void)
+static const char *job_in(const struct environment *environment)
 {
 	static const char *const names[] = { "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
 		                             "FLUX_JOB_ID" };
 	const char *job = NULL;
 
 	for (size_t i = 0; !job && i < PC_LENGTH(names); i++)
-		job = getenv(names[i]);
+		job = variable(environment, names[i]);
 	return job ? job : "";
+}
+
+const char *pc_own_job(void)
+{
+	return job_in(NULL);
 }
 
 int32_t pc_own_rank(void)
@@ -89,21 +97,43 @@ int32_t pc_launch_size(void)
 	return number_in(NULL, find_launcher(NULL).size, 0);
 }
 
+static void environment_clear_at_exit(struct environment *environment)
+{
+	free(environment->entries);
+}
+
+/* It is empty unless all of it could be read. */
+static struct environment environment_of(pid_t pid)
+{
+	PC_AUTO(close) int fd = open(phrase("/proc/%d/environ", pid).text, O_RDONLY | O_CLOEXEC);
+	PC_AUTO(free) char *entries = NULL;
+	size_t size = 0;
+
+	for (ssize_t length = 1; fd >= 0 && length > 0; size += (size_t)length) {
+		char *grown = realloc(entries, size + READ_SIZE + 1);
+
+		if (!grown)
+			break;
+		entries = grown;
+		length = read(fd, entries + size, READ_SIZE);
+		if (length == 0) {
+			entries[size] = '\0';
+			return (struct environment){ PC_MOVE(entries), size };
+		}
+	}
+	return (struct environment){ 0 };
+}
+
 int32_t pc_rank_of_process(pid_t pid)
 {
-	PC_AUTO(fclose) FILE *file = fopen(phrase("/proc/%d/environ", pid).text, "re");
-	struct environment environment = { 0 };
-	FILE *copy = file ? open_memstream(&environment.entries, &environment.size) : NULL;
-	char block[4096];
+	PC_AUTO(environment_clear) struct environment environment = environment_of(pid);
 
-	if (!copy)
-		return -1;
-	bool is_whole = true;
-	for (size_t size; is_whole && (size = fread(block, 1, sizeof(block), file)) > 0;)
-		is_whole = fwrite(block, 1, size, copy) == size;
-	is_whole &= fclose(copy) == 0 && environment.entries;
+	return launched_rank(&environment);
+}
 
-	int32_t rank = is_whole ? launched_rank(&environment) : -1;
-	free(environment.entries);
-	return rank;
+struct phrase pc_job_of_process(pid_t pid)
+{
+	PC_AUTO(environment_clear) struct environment environment = environment_of(pid);
+
+	return phrase("%s", job_in(&environment));
 }

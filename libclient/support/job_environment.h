@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "proto/base.h"
+#include "proto/text.h"
 
 /* Empty outside a job. */
 const char *pc_own_job(void);
@@ -19,3 +19,6 @@ int32_t pc_launch_size(void);
 
 /* As pc_launched_rank(), for another process, as of its last exec. -1 once it has exited. */
 int32_t pc_rank_of_process(pid_t pid);
+
+/* Likewise for pc_own_job(). */
+struct phrase pc_job_of_process(pid_t pid);

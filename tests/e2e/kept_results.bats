@@ -125,7 +125,7 @@ impatient() {
 	refuses 2 "takes only" alice pcctl stop --all 1
 	run -1 alice sh -c 'pcctl stop --all >/dev/full'
 
-	alice pcctl read 2 --csv | grep -E '^page-faults,.*,2,$'
+	alice pcctl read 2 --csv | grep -E '^page-faults(,[^,]*){26},2,'
 	alice pcctl stop --all --json | jq -s . >out
 	holds out 'length == 3 and all(.[]; .regions[0].counts[0].value | . >= 100 and . < 110)'
 	holds <(pcctl list --json) "[.sessions[].uid] == [$BOB]"

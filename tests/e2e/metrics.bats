@@ -18,7 +18,7 @@ with_presets() {
 	region_holds one.json idle '.metrics[0] | .value == null and .reason == "its divisor is 0"'
 	pcctl report --json one.json two.json >merged
 	region_holds merged a '.metrics[0].value == 25 and .counts[0].value >= 4000'
-	pcctl report --csv one.json | grep -E '^,25.0,%,.*,a,.*,branch-miss-rate,0,,1,$'
+	pcctl report --csv one.json | grep -E '^,25.0,%,.*,a,.*,branch-miss-rate,0,,1,,'
 }
 
 @test "metrics that share an event share its row, except for a client from before that" {

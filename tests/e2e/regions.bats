@@ -141,7 +141,7 @@ check_nested() {
 		.regions[0].counts[0].value - .regions[1].counts[0].value >= 5000'
 	run -0 pcctl report out
 	contains "$output" "dropped: calls nested more than 1024 deep: 7"
-	pcctl report --csv out | grep -Ex ',+7,+too_deep,1,'
+	pcctl report --csv out | grep -E '^,+7,+too_deep,1,,'
 }
 
 @test "too many names are dropped, and the others go on" {

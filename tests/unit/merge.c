@@ -36,6 +36,8 @@ static struct pc_count random_count(struct pc_arena *arena, const char *event)
 		.status = status,
 		.count = below(20) ? below(1000) : INT64_MAX - below(1000),
 		.coverage = status == PC_EXACT ? 1 : below(100) / 100.0,
+		.margin = status == PC_ESTIMATED ? 0.1 * below(4) : 0,
+		.sockets = "",
 		.reason = status < PC_PARTIAL ? "" : ONE_OF("one reason", "another"),
 		.unit = is_real ? "Joules" : "",
 		.scale = is_real ? 0.1 * (below(2) ? 1e-9 : 1e9) : 1,
@@ -86,6 +88,10 @@ static struct pc_region random_region(struct pc_arena *arena)
 		                          PC_NO_AMOUNT,
 		                          0 };
 	region.calls.longest_ns = region.calls.wall_ns;
+	if (below(2))
+		region.balance = (struct pc_balance){
+			2, 10, 5 + below(5), 1, (int32_t)(1 + below(9)), PC_UNKNOWN
+		};
 	region.metrics = random_metrics(arena, region.counts);
 	return region;
 }
@@ -115,6 +121,14 @@ static struct pc_result *random_report(struct pc_arena *arena, unsigned number)
 	report->metrics = random_metrics(arena, report->counts);
 	for (unsigned left = below(5); left; left--)
 		PC_APPEND(arena, report->regions, random_region(arena));
+	for (unsigned left = below(3); left; left--) {
+		struct pc_share thread = { .id = (int32_t)left, .counts = random_counts(arena) };
+
+		PC_APPEND(arena, report->shares, pc_arena_copy(arena, &thread, sizeof(thread)));
+	}
+	report->label = ONE_OF("small", "small", "");
+	report->exit_status = (int32_t)below(3) - 1;
+	report->signal = below(4) ? 0 : (int32_t)(9 + below(3));
 	if (below(2))
 		PC_APPEND(arena, report->notes, ONE_OF("a note", "another"));
 	if (below(2))
@@ -143,9 +157,12 @@ static struct pc_result *merge_files(struct pc_arena *arena, const struct phrase
 	struct pc_result *result = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		if (pc_result_from_json(arena, files[i].text, false, &result) < 0)
+		struct pc_results documents = { 0 };
+
+		if (pc_results_from_json(arena, files[i].text, false, &documents) < 0)
 			fail_msg("%s", pc_error_message());
-		PC_APPEND(arena, inputs, result);
+		PC_FOR_EACH (document, documents)
+			PC_APPEND(arena, inputs, *document);
 	}
 	if (pc_results_merge(inputs, &result) < 0)
 		fail_msg("%s", pc_error_message());

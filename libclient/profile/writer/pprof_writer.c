@@ -215,6 +215,19 @@ static void put_sample(struct writer *writer, const struct pc_stack *stack)
 	put(writer, FRAGMENT(.n_samples = 1, .samples = (Pc__Pprof__Sample *[]){ &sample }));
 }
 
+static void put_origin(struct writer *writer, const struct pc_profile_origin *origin)
+{
+	if (!origin->host)
+		return;
+	put_comment(writer, phrase(PC_COMMENT_HOST "%s", origin->host));
+	if (*origin->job)
+		put_comment(writer, phrase(PC_COMMENT_JOB "%s", origin->job));
+	if (origin->rank >= 0)
+		put_comment(writer, phrase(PC_COMMENT_RANK "%d", origin->rank));
+	if (origin->note)
+		put_comment(writer, phrase("%s", origin->note));
+}
+
 static void put_header(struct writer *writer)
 {
 	const struct pc_profile_data *data = writer->data;
@@ -287,6 +300,7 @@ int pc_pprof_write(FILE *file, const void *data)
 	pc_move_fd(&fd);
 
 	put_header(&writer);
+	put_origin(&writer, &writer.data->origin);
 	for (size_t i = 0; !writer.is_out_of_memory && i < writer.data->n_stacks; i++)
 		put_sample(&writer, &writer.data->stacks[i]);
 

@@ -4,10 +4,13 @@
 
 #include "libclient/profile/profile_data.h"
 
-/* These begin comments that hold a number. Any other comment is a note for the reader. */
+/* These begin comments that hold a value. Any other comment is a note for the reader. */
 #define PC_COMMENT_RATE "rate="
 #define PC_COMMENT_LOST "lost="
 #define PC_COMMENT_THROTTLED "throttled="
+#define PC_COMMENT_HOST "host="
+#define PC_COMMENT_JOB "job="
+#define PC_COMMENT_RANK "rank="
 
 /* Takes a struct pc_profile_data. Returns 0 or -errno, with no message. */
 int pc_pprof_write(FILE *file, const void *data);
