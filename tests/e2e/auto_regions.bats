@@ -157,6 +157,29 @@ check_harmless() {
 	has_relaxed
 }
 
+@test "naming leaves the program no descriptor, and spares a small stack" {
+	cat >small.c <<-'EOF'
+		#include <omp.h>
+		#include <stdlib.h>
+		int main(void) {
+		#pragma omp parallel num_threads(2)
+			if (omp_get_thread_num()) {
+		#pragma omp parallel
+				__asm__("");
+			}
+			return system("ls -l /proc/$PPID/fd");
+		}
+	EOF
+	cc -g -fopenmp small.c
+	objcopy --only-keep-debug a.out a.out.debug
+	objcopy --strip-debug --add-gnu-debuglink=a.out.debug a.out
+	start_pcd
+	OMP_STACKSIZE=64K run -0 stat_regions openmp ./a.out
+	[[ $output == *perf_event* && $output != *a.out* ]]
+	holds out '.regions[1].path | join("/") |
+		test("^omp parallel in main \\(small.c:4\\)/omp parallel in a.out\\+0x")'
+}
+
 @test "a long name loses the end of its function, and keeps its line" {
 	name=$(printf 'f%.0s' {1..300})
 	printf 'void %s(void) {\n#pragma omp parallel\n__asm__("");\n}\nint main(void) { %s(); }\n' "$name" "$name" >long.c

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "libclient/interpose/namer/lent_fds.h"
 #include "proto/base.h"
 
 static bool has_build_id_of(Dwfl_Module *module, int fd)
@@ -43,5 +44,6 @@ int pc_find_local_debuginfo(Dwfl_Module *module, void **data, const char *name, 
 			*ret_path = PC_MOVE(candidate);
 		}
 	}
+	pc_lent_fds_add(found);
 	return found;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libclient/interpose/namer/function_name.h"
+#include "libclient/interpose/namer/lent_fds.h"
 #include "libclient/interpose/namer/local_debuginfo.h"
 #include "libclient/interpose/namer/source_frames.h"
 #include "libclient/profile/initial_maps.h"
@@ -17,18 +18,6 @@ struct pc_object_file {
 	Dwarf_Addr dwarf_bias;
 };
 
-/* libdwfl closes its descriptors only if it finds DWARF, and the program must not be left one. */
-static void keep_only_names(struct pc_symbols *symbols)
-{
-	for (size_t i = 0; i < symbols->count; i++) {
-		const char *copy = strdup(symbols->sorted[i].name);
-
-		symbols->sorted[i].name = copy ? copy : "";
-	}
-	dwfl_end(PC_MOVE(symbols->session));
-	symbols->module = NULL;
-}
-
 /* The kernel's map gives a path that is absolute, and tells a file that has been replaced. */
 static void load(struct pc_object_file *file, uintptr_t address)
 {
@@ -39,13 +28,15 @@ static void load(struct pc_object_file *file, uintptr_t address)
 	pc_initial_maps_read(&maps, getpid());
 	const struct pc_mapping *code = pc_initial_maps_find(&maps, address);
 	symbols->search = &search;
-	if (!code || pc_symbols_load(symbols, code->path, code->inode, maps.read_ns) < 0) {
+	if (code && pc_symbols_load(symbols, code->path, code->inode, maps.read_ns) == 0 &&
+	    symbols->module) {
+		pc_lent_fds_add(symbols->fd);
+		file->offset_bias = code->start - code->offset;
+		file->dwarf = dwfl_module_getdwarf(symbols->module, &file->dwarf_bias);
+	} else {
 		pc_symbols_clear(symbols);
-		return;
 	}
-	file->offset_bias = code->start - code->offset;
-	if (!(file->dwarf = dwfl_module_getdwarf(symbols->module, &file->dwarf_bias)))
-		keep_only_names(symbols);
+	pc_lent_fds_close();
 }
 
 static bool is_library_file(const char *file)

@@ -106,7 +106,7 @@ static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, ui
 	dwfl_report_end(symbols->session, NULL, NULL);
 	if (!module)
 		return errno == ENOMEM ? -ENOMEM : 0;
-	pc_move_fd(&fd);
+	symbols->fd = pc_move_fd(&fd);
 	symbols->module = module;
 	return sort_functions(symbols, module);
 }

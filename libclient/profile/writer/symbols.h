@@ -11,10 +11,11 @@ struct pc_symbol {
 };
 
 struct pc_symbols {
-	const Dwfl_Callbacks
-		*search;     /* for debug files; NULL for libdwfl's, which may use debuginfod */
+	/* For debug files. With NULL it is libdwfl's standard one, which may ask debuginfod. */
+	const Dwfl_Callbacks *search;
 	Dwfl *session;       /* holds the names */
 	Dwfl_Module *module; /* NULL if the file is no ELF file */
+	int fd;              /* the module's, which owns it */
 	size_t count;
 	struct pc_symbol *sorted;
 };
