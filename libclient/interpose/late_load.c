@@ -73,8 +73,7 @@ void pc_load_regions(void)
 	if (has_failed || pc_regions.begin != do_nothing)
 		return;
 
-	/* A program that has the library already keeps one table, where both kinds of region nest.
-	 */
+	/* With the program's own copy of the library, its regions and ours nest. */
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
 	if (!library && !(library = open_part(LIBRARY))) {
 		warn_once(&has_failed, "regions are not counted");

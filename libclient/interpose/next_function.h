@@ -8,8 +8,7 @@ pc_function *pc_next_look_up(struct pc_object *caller, unsigned slot, const char
 
 pc_function *pc_next_find_slowly(struct pc_object *caller, unsigned slot, const char *symbol);
 
-/* Accepts a NULL caller. If no object has the symbol, the process ends as the loader would end it.
- */
+/* Accepts a NULL caller. If nothing has the symbol, the process ends as the loader would end it. */
 PC_HOT pc_function *pc_next(struct pc_object *caller, unsigned slot, const char *symbol)
 {
 	pc_function *next = caller ? caller->next[slot] : NULL;

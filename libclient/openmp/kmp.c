@@ -17,8 +17,7 @@ struct location {
 };
 
 enum {
-	/* An array of arguments starts with three for the fork, or two for the region's function.
-	 */
+	/* Shared variables follow three arguments of a fork, or two of a region's function. */
 	FORK_WORDS = 3,
 	THREAD_WORDS = 2,
 	SPARE_WORDS = 8,

@@ -13,19 +13,20 @@ static bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Of "operator<<" and the like, whose signs are no brackets. 0 for any other text. */
-static size_t operator_length(const char *at)
+/* Of the identifier that begins here, with the signs of an operator, since those are no brackets.
+ */
+static size_t word_length(const char *at)
 {
-	size_t length = strlen("operator");
+	size_t length = strcspn(at, " :,*&()<>{}[]=!+-/%^|~");
 
-	if (!starts_with(at, "operator"))
-		return 0;
+	if (length != strlen("operator") || !starts_with(at, "operator"))
+		return length;
 	if (starts_with(at + length, "()"))
 		return length + 2;
 	if (at[length] == ' ')
 		return length + strcspn(at + length, "(");
-	size_t signs = strspn(at + length, "<>=!+-*/%^&|~,[]");
-	return length + signs + (signs && at[length + signs] == ' ');
+	length += strspn(at + length, at[length] == '<' ? "<=>" : ">=!+-*/%^&|~,[]");
+	return length + (at[length] == ' ');
 }
 
 /* Up to and with the bracket that closes the first. */
@@ -35,7 +36,7 @@ static size_t group_length(const char *group)
 	int depth = 0;
 
 	do {
-		at += operator_length(at);
+		at += word_length(at);
 		if (!*at)
 			break;
 		depth += (strchr("(<{[", *at) != NULL) - (strchr(")>}]", *at) != NULL);
@@ -62,7 +63,7 @@ static void shorten(char *name)
 	char *out = name;
 
 	for (const char *at = name; *at;) {
-		size_t length = operator_length(at);
+		size_t length = word_length(at);
 		const char *instead = NULL;
 
 		if (!length)
@@ -109,8 +110,7 @@ static void write_fortran(const char *name, char *out, size_t size)
 
 void pc_function_name(const char *symbol, bool is_fortran, char *out, size_t size)
 {
-	/* A dot begins a suffix, such as "._omp_fn.0", but clang's own names also start with one.
-	 */
+	/* A dot begins a suffix such as "._omp_fn.0", unless it comes first, as clang has it. */
 	PC_AUTO(free) char *bare = strndup(symbol, *symbol ? 1 + strcspn(symbol + 1, ".@") : 0);
 	PC_AUTO(free) char *name = bare ? pc_demangle(bare) : NULL;
 

@@ -12,8 +12,7 @@
 
 struct pc_object_file {
 	struct pc_symbols symbols;
-	uint64_t offset_bias; /* from the offset of code in the file to its address in this process
-	                       */
+	uint64_t offset_bias; /* from an offset in the file to an address here */
 	Dwarf *dwarf;
 	Dwarf_Addr dwarf_bias;
 };
