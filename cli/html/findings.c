@@ -1,7 +1,13 @@
 /* The first screen: what limits the program, and the figures that say so. */
 #include <math.h>
+#include <string.h>
 
+#include "cli/analysis/summary.h"
 #include "cli/html/sections.h"
+
+enum {
+	HOTTEST_MAX = 3,
+};
 
 static void write_finding(struct page *page, const struct pc_finding *finding)
 {
@@ -11,6 +17,18 @@ static void write_finding(struct page *page, const struct pc_finding *finding)
 		     round(100 * finding->cost));
 	html(page, "<p>%s</p>\n<p class=\"advice\"><b>What to try:</b> %s</p>\n</article>\n",
 	     finding->evidence, finding->advice);
+}
+
+static void write_no_finding(struct page *page)
+{
+	struct summary summary = summary_of(page->result);
+
+	if (summary_is_telling(&summary))
+		html(page, "<article class=\"finding none\">\n<h3>Nothing stands out</h3>\n"
+		           "<p>None of what was measured points to a limit.</p>\n</article>\n");
+	else
+		html(page, "<article class=\"finding unsure\">\n<h3>The run was too short to judge"
+		           "</h3>\n<p>Let it run for a second or more.</p>\n</article>\n");
 }
 
 const char *html_findings(struct page *page)
@@ -24,57 +42,55 @@ const char *html_findings(struct page *page)
 	PC_FOR_EACH (finding, analysis->findings)
 		write_finding(page, finding);
 	if (!analysis->findings.size)
-		html(page, "<article class=\"finding none\">\n<h3>Nothing stands out</h3>\n"
-		           "<p>None of what was measured points to a limit.</p>\n</article>\n");
+		write_no_finding(page);
+	html_hottest_functions(page, HOTTEST_MAX);
 	return NULL;
 }
 
-/* It says little about a program that uses neither runtime. */
-static void write_time_split(struct page *page)
+/* NAN if there is none. */
+static double figure_value(const struct pc_analysis *analysis, const char *name)
 {
-	static const char *const names[] = { "The program's work", "MPI", "OpenMP runtime" };
-	double parts[PC_LENGTH(names)] = { 0 };
+	PC_FOR_EACH (figure, analysis->figures)
+		if (figure->value.kind && strcmp(figure->name, name) == 0)
+			return pc_amount_to_double(figure->value);
+	return NAN;
+}
 
-	PC_FOR_EACH (report, page->reports) {
-		if (!(*report)->analysis)
-			continue;
-		PC_FOR_EACH (thread, (*report)->analysis->threads) {
-			parts[0] += (double)thread->work_ns;
-			parts[1] += (double)thread->mpi_ns;
-			parts[2] += (double)thread->openmp_ns;
-		}
-	}
-	double total = parts[0] + parts[1] + parts[2];
-	if (total <= parts[0])
-		return;
+/* How long the bar beside a figure is, or NAN for none. */
+static double share_of(const struct pc_analysis *analysis, const char *name)
+{
+	double value = figure_value(analysis, name);
 
-	html(page, "<div id=\"time-split\">\n<h3>Sampled CPU time of all threads</h3>\n"
-	           "<div class=\"stack\">");
-	for (unsigned i = 0; i < PC_LENGTH(parts); i++)
-		if (parts[i] > 0)
-			html(page, "<i class=\"c%u\" style=\"width:%g%%\"></i>", i,
-			     100 * parts[i] / total);
-	html(page, "</div>\n<p class=\"legend\">");
-	for (unsigned i = 0; i < PC_LENGTH(parts); i++)
-		if (parts[i] > 0)
-			html(page, "<span><i class=\"c%u\"></i>%s <b>%s</b></span> ", i, names[i],
-			     percentage(parts[i] / total).text);
-	html(page, "</p>\n</div>\n");
+	if (strcmp(name, "cpus_used") == 0)
+		return value / figure_value(analysis, "cpus_allowed");
+	if (strcmp(name, "thread_imbalance") == 0)
+		return fmax(value, figure_value(analysis, "rank_imbalance"));
+	return strcmp(name, "serial") == 0 || strcmp(name, "mpi") == 0 ? value : NAN;
 }
 
 const char *html_summary(struct page *page)
 {
 	const struct pc_analysis *analysis = page->result->analysis;
+	bool has_marks = false;
 
 	if (!analysis || !analysis->figures.size)
 		return "";
 
 	html(page, "<table class=\"figures\">\n");
-	PC_FOR_EACH (figure, analysis->figures)
-		if (*figure->title)
-			html(page, "<tr><th scope=\"row\">%s</th><td>%s</td></tr>\n", figure->title,
-			     figure->text);
+	PC_FOR_EACH (figure, analysis->figures) {
+		double share = share_of(analysis, figure->name);
+
+		if (!*figure->title)
+			continue;
+		html(page, "<tr><th scope=\"row\">%s</th><td>%s</td><td>", figure->title,
+		     figure->text);
+		if (share >= 0)
+			html_bar(page, share);
+		html(page, "</td></tr>\n");
+		has_marks |= strpbrk(figure->text, "~*") != NULL;
+	}
 	html(page, "</table>\n");
-	write_time_split(page);
+	if (has_marks)
+		html(page, "<p class=\"note\">~ marks an estimate, and * a partial value.</p>\n");
 	return NULL;
 }

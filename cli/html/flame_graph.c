@@ -1,65 +1,35 @@
 /* The hottest functions, and the call graph for flame_graph.js. */
 #include <string.h>
 
+#include "cli/analysis/hot_functions.h"
 #include "cli/html/sections.h"
 #include "cli/profile/call_graph.h"
 
 enum {
 	FRAMES_MAX = 10000,
 	HOTTEST_MAX = 10,
-	NAME_MAX_SHOWN = 200,
+	NAME_MAX_SHOWN = 120,
 };
 
-struct hot_function {
-	const char *name, *file;
-	double weight;
-};
-
-static const char *file_name(const char *path)
+void html_hottest_functions(struct page *page, size_t count)
 {
-	const char *slash = strrchr(path, '/');
+	struct hot_functions functions = hot_functions_of(page->result);
 
-	return slash ? slash + 1 : path;
-}
-
-static int hottest_first(const void *left, const void *right)
-{
-	const struct hot_function *a = left, *b = right;
-
-	return a->weight == b->weight ? strcmp(a->name, b->name) : (a->weight < b->weight ? 1 : -1);
-}
-
-static void write_hottest(struct page *page, const struct pc_call_graph *graph, double total)
-{
-	struct functions PC_LIST(struct hot_function) functions = { 0 };
-	struct pc_map *numbers = NULL;
-
-	PC_FOR_EACH (call, graph->calls) {
-		const char *key[] = { call->function, call->file };
-		uint32_t index = number_of_key(page, &numbers, key, sizeof(key), functions.size);
-
-		if (index == functions.size)
-			PC_APPEND(page->arena, functions,
-			          (struct hot_function){ key[0], key[1], 0 });
-		if (index < functions.size)
-			functions.items[index].weight += (double)call->weight;
-	}
-	if (functions.size)
-		qsort(functions.items, functions.size, sizeof(*functions.items), hottest_first);
-
-	html(page, "<div class=\"scroll\" tabindex=\"0\"><table class=\"numbers\">\n"
+	if (!functions.size)
+		return;
+	html(page, "<div class=\"scroll hottest\" tabindex=\"0\"><table class=\"numbers\">\n"
 	           "<thead><tr><th>Hottest functions</th><th class=\"text\">File</th><th>Self</th>"
-	           "<th>Share</th></tr></thead>\n<tbody>\n");
-	PC_FOR_EACH (function, functions) {
-		if (function == functions.items + HOTTEST_MAX || function->weight <= 0)
-			break;
+	           "</tr></thead>\n<tbody>\n");
+	for (size_t i = 0; i < count && i < functions.size; i++) {
+		const struct hot_function *function = &functions.items[i];
+
 		html(page,
 		     "<tr><th scope=\"row\"><bdi>%s</bdi></th><td class=\"text\"><bdi>%s</bdi></td>"
-		     "<td>%s</td><td>%s<span class=\"stack\"><i class=\"c0\" style=\"width:%g%%\">"
-		     "</i></span></td></tr>\n",
-		     cut_text(page, function->name, NAME_MAX_SHOWN), file_name(function->file),
-		     human_metric(pc_real(function->weight), graph->is_clock ? "ns" : "").text,
-		     percentage(function->weight / total).text, 100 * function->weight / total);
+		     "<td>%s",
+		     cut_text(page, function->name, NAME_MAX_SHOWN), basename(function->file),
+		     percentage(function->share).text);
+		html_bar(page, function->share);
+		html(page, "</td></tr>\n");
 	}
 	html(page, "</tbody></table></div>\n");
 }
@@ -110,7 +80,7 @@ static uint32_t write_data(struct page *page, const struct pc_call_graph *graph,
 		pc_json_open(json, NULL, '[');
 		data_integer(page, NULL, call->caller < 0 ? -1 : frames[call->caller]);
 		data_integer(page, NULL, text_table_add(page, &functions, call->function));
-		data_integer(page, NULL, text_table_add(page, &files, file_name(call->file)));
+		data_integer(page, NULL, text_table_add(page, &files, basename(call->file)));
 		pc_json_amount(json, NULL, pc_real(totals[i]));
 		data_number(page, NULL, pc_whole(call->weight));
 		pc_json_close(json, ']');
@@ -143,7 +113,7 @@ const char *html_flame_graph(struct page *page)
 	double threshold = threshold_of(page, totals, graph.calls.size);
 	uint32_t left_out = write_data(page, &graph, totals, total, threshold);
 
-	write_hottest(page, &graph, total);
+	html_hottest_functions(page, HOTTEST_MAX);
 	html(page, "<p class=\"note\">These are estimates from %s sample%s of <bdi>%s</bdi>.",
 	     human_integer((uint64_t)samples).text, pc_plural((uint64_t)samples), graph.event);
 	if (graph.lost)

@@ -24,7 +24,8 @@ static const struct thread_time_kind {
 } thread_time_kinds[] = {
 	{ "Work", "CPU time outside MPI and the OpenMP runtime, estimated from samples.",
 	  offsetof(struct pc_thread_time, work_ns), true },
-	{ "MPI time", "CPU time in MPI, estimated from samples. The slowest rank waits least.",
+	{ "MPI time",
+	  "Time in MPI, from its regions or else from samples. The slowest rank waits least.",
 	  offsetof(struct pc_thread_time, mpi_ns), true },
 	{ "OpenMP runtime time", "CPU time in the OpenMP runtime, estimated from samples.",
 	  offsetof(struct pc_thread_time, openmp_ns), true },

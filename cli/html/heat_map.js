@@ -69,7 +69,8 @@ chart("heat-map", (container, data) => {
     const { ranked, rows, layer } = table, seen = new Set();
     const middle = (ranked.length - 1) / 2;
     const median = (ranked[Math.floor(middle)].value + ranked[Math.ceil(middle)].value) / 2;
-    const highest = ranked.filter((cell, i) => (i === 0 || cell.value > median) &&
+    const floor = Math.max(median, table.high / 10);
+    const highest = ranked.filter((cell, i) => (i === 0 || cell.value > floor) &&
       (rows.length <= EXTREMES || (!seen.has(cell.row) && seen.add(cell.row)))).slice(0, EXTREMES);
     const link = (cell) => element("span", {},
       element("button", { class: "plain link", click: () => point(cell) }, isolated(nameOf(cell))),
@@ -109,7 +110,7 @@ chart("heat-map", (container, data) => {
   function choose() {
     table = heatTable(data, data.layers[menu.value]);
     cursor = table.ranked[0];
-    sortLabel.hidden = table.rows.length < 3;
+    sortLabel.hidden = table.rows.length < 5;
     listExtremes();
     if (width) draw(width);
   }

@@ -79,6 +79,12 @@ void html_metric_status(struct page *page, const struct pc_metric *metric, bool 
 	html_status(page, shown.accuracy.status, metric_status(&shown, &page->footnotes), is_brief);
 }
 
+void html_bar(struct page *page, double share)
+{
+	html(page, "<span class=\"stack bar\"><i class=\"c0\" style=\"width:%g%%\"></i></span>",
+	     fmax(0, fmin(100, round(1000 * share) / 10)));
+}
+
 void html_footnotes(struct page *page)
 {
 	struct pc_texts reasons = page->footnotes.reasons;

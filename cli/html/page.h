@@ -29,6 +29,9 @@ void html_verbatim(struct page *page, const char *markup);
 void html_count_status(struct page *page, const struct pc_count *count, bool is_brief);
 void html_metric_status(struct page *page, const struct pc_metric *metric, bool is_brief);
 
+/* A small bar for a share between 0 and 1. */
+void html_bar(struct page *page, double share);
+
 /* The reasons of the section's statuses. */
 void html_footnotes(struct page *page);
 

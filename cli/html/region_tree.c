@@ -1,6 +1,4 @@
 /* The regions as a table, longest first. region_tree.js sorts, folds and filters it. */
-#include <math.h>
-
 #include "cli/html/sections.h"
 #include "libclient/results/count.h"
 #include "libclient/results/region_times.h"
@@ -85,8 +83,7 @@ static void write_times(struct page *page, const struct pc_region_time *time)
 	write_cell(page, is_timed, time->time_ns, human_duration(time->time_ns));
 	open_cell(page, has_share ? pc_real(time->share) : PC_NO_AMOUNT, percentage(time->share));
 	if (has_share)
-		html(page, "<span class=\"stack\"><i class=\"c0\" style=\"width:%g%%\"></i></span>",
-		     fmin(100, round(1000 * time->share) / 10));
+		html_bar(page, time->share);
 	html(page, "</td>");
 	write_cell(page, is_timed, time->self_ns, human_duration(time->self_ns));
 

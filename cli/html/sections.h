@@ -5,6 +5,7 @@
 
 const char *page_title(struct page *page);
 void html_heading(struct page *page);
+void html_hottest_functions(struct page *page, size_t count);
 
 /*
  * Each returns NULL once it has written its section. If the result has nothing for it, it returns a

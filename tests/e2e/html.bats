@@ -30,6 +30,9 @@ page_of() {
 		texts("h1") => ./ocean -n 512
 		texts(".facts div") =~ ^Elapsed 10.000 s\|.*Ranks 8\|Threads 32\|Hosts 2\|
 
+		texts("nav a") => Findings|Summary|Ranks and threads|Timeline|Top-down|Roofline|Regions|Functions|Counts
+		texts("#findings .hottest tbody tr")[0] => stencil ocean 50.0%
+
 		texts("#heat-map .readout") => rank 6, thread 2: 9 s tid 7002 ocean on node1
 		texts("#heat-map .extremes > span") =~ ^Highest rank 6, thread 2: 9 s\|Median 6 s\|
 		click #heat-map canvas @ 0.2 20
@@ -57,7 +60,7 @@ page_of() {
 		all("#roofline .point").length, all("#roofline .unsure").length => 5|4
 
 		texts("#regions tbody tr")[1] =~ ^stencil 8.000 s 80.0% 8.000 s 32 32 36.3% rank 6, tid 7002
-		texts("#flame-graph tbody tr")[0] => stencil ocean 40.000 s 50.0%
+		texts("#flame-graph tbody tr")[0] => stencil ocean 50.0%
 		texts("#counts tbody tr")[0] =~ ^flops 160,000,000,000 20,000,000,000 .* user exact$
 	EOF
 }
