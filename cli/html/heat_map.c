@@ -6,7 +6,6 @@
 #include "cli/html/heat_layers.h"
 #include "cli/html/sections.h"
 #include "libclient/results/count.h"
-#include "libclient/results/metric.h"
 #include "libclient/results/region_times.h"
 
 /* A value takes about seven bytes of the page. */
@@ -166,13 +165,11 @@ static struct pc_shares shares_of(struct page *page)
 	shares = (struct pc_shares){ 0 };
 	for (int32_t i = 0; i < (int32_t)page->reports.size; i++) {
 		const struct pc_result *report = page->reports.items[i];
-		struct pc_share share = { .id = i, .counts = report->counts };
-
-		share.metrics = pc_metrics_of(
-			page->arena, page->result->formulas,
-			(struct pc_metric_inputs){ .counts = report->counts,
-		                                   .elapsed_ns = (double)report->elapsed_ns });
+		struct pc_share share = { .id = i,
+			                  .counts = report->counts,
+			                  .metrics = report->metrics };
 		struct pc_share *copy = pc_arena_copy(page->arena, &share, sizeof(share));
+
 		if (copy)
 			PC_APPEND(page->arena, shares, copy);
 	}

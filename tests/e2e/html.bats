@@ -141,6 +141,8 @@ page_of() {
 		(.metrics[1], .metrics[3], .counts[0]) += { value: null, status: "not-counted", reason: "no room" } |
 		.regions[1].threads[1] += { calls: 0, open: 1, wall_ns: 0 }'
 	page_of unsampled '.analysis.profile.calls = [] | .analysis.thread_times[] += { work_ns: 0 }'
+	page_of short '.elapsed_ns = 1000000'
+	page_of healthy '{ version, elapsed_ns, counts, analysis } | .analysis.thread_times = []'
 	page_of quota '.analysis.cpu_quota = 2'
 	browse <<-'EOF'
 		load unsure.html
@@ -161,6 +163,10 @@ page_of() {
 		load unsampled.html
 		texts("#heat-map .readout"), all("#heat-map option")[0].text =~ 9 s.*\|CPU time$
 		texts("#no-flame-graph") =~ pcctl record
+		load short.html
+		texts("#findings h3") => The run was too short to judge
+		load healthy.html
+		texts("#findings h3") => Nothing stands out
 		load quota.html
 		texts("#roofline svg > text").slice(-3) => memory 50 GB/s|vector 50 GFLOP/s|scalar 6.25 GFLOP/s
 	EOF
@@ -189,11 +195,53 @@ page_of() {
 	)
 }
 
+@test "a plain user's analysis, threads, intervals and profile each have a page" {
+	start_pcd
+	alice pcctl analyze -o analysis.json -- marked threads 2 begin sum loop 400000000 end sum
+	alice pcctl stat --per-thread -e page-faults -o threads.json -- work threads 2 faults 3000
+	alice pcctl stat -I 20 -e page-faults -o intervals.json -- sleep 0.2
+	alice pcctl record -o profile.pb.gz -- work loop 400000000
+	for file in *.json profile.pb.gz; do
+		pcctl report --html "$file" >"${file%%.*}.html"
+	done
+	browse <<-'EOF'
+		load analysis.html
+		texts("nav a") =~ ^Findings\|Summary\|Ranks and threads\|Timeline\|.*Regions\|Functions
+		texts("#regions tbody tr") =~ ^sum .* 2 2 [0-9.]+%
+		load threads.html
+		texts("#heat-map .extremes") =~ ^Highest thread [12]: 3[0-2][0-9][0-9] .*Lowest thread 0
+		load intervals.html
+		texts("#timeline h3") =~ ^page-faults
+		load profile.html
+		texts("nav a")[0] => Functions
+		texts("#flame-graph tbody bdi")[0] =~ loop
+	EOF
+}
+
+@test "a page is whole, or pcctl fails for lack of memory" {
+	local number=0 stride=23 status
+
+	[ -z "${PCD_FULL:-}" ] || stride=1
+	make_run 2 3
+	touch allocation-failed
+	# Every text takes an allocation, so only some of them are tried.
+	while rm allocation-failed 2>/dev/null; do
+		number=$((number + stride))
+		FAIL_ALLOCATION=$number LD_PRELOAD=$PLAIN/lib/libfail-allocation.so \
+			"$PLAIN/bin/pcctl" report --html run >page 2>said && status=0 || status=$?
+		if [ "$status" = 0 ]; then cmp page run.html; else [[ $status -lt 128 && -s said ]]; fi
+	done
+	[ $number -gt 500 ]
+}
+
 @test "the page can be read without JavaScript, and fits a narrow, dark window" {
 	make_run 8 4
 	browse --no-script --dark --width 360 <<-'EOF'
 		load run.html
 		texts("h1") => ./ocean -n 512
+		texts("#findings h3") =~ memory-bound.*slow rank
+		texts("#findings .finding")[1] =~ % of the run .*rank 6 on node1.* What to try:
+		texts("#summary tr") =~ Imbalance [^|]*rank 6
 		texts("#regions tbody bdi") => solve|stencil|halo|setup
 		texts("#heat-map .chart") =~ needs JavaScript
 		getComputedStyle(document.body).backgroundColor => rgb(16, 20, 27)
