@@ -68,6 +68,13 @@ static struct phrase why_unknown(const struct summary *summary, const char *othe
 	return phrase("%s", summary->has_samples ? otherwise : "unknown, with so few samples");
 }
 
+static struct phrase imbalance_text(double share, const char *kind, struct phrase slowest)
+{
+	return phrase("%s between %s%s", share_text(share).text, kind,
+	              share < LEAST_NAMED_IMBALANCE ? ""
+	                                            : phrase(" (slowest: %s)", slowest.text).text);
+}
+
 static void add_parallelism(const struct lister *lister)
 {
 	const struct summary *summary = lister->summary;
@@ -84,18 +91,12 @@ static void add_parallelism(const struct lister *lister)
 	            : why_unknown(summary, "no MPI was seen"));
 
 	if (summary->of_ranks.share >= 0)
-		imbalance = phrase(
-			"%s between ranks%s%s", share_text(summary->of_ranks.share).text,
-			summary->of_ranks.share < 0.02 ? "" : ", slowest ",
-			summary->of_ranks.share < 0.02 ? "" : slowest_rank_text(summary).text);
+		imbalance = imbalance_text(summary->of_ranks.share, "ranks",
+		                           slowest_rank_text(summary));
 	if (summary->of_threads.share >= 0)
 		imbalance = joined(imbalance, "; ",
-		                   phrase("%s between threads%s%s",
-		                          share_text(summary->of_threads.share).text,
-		                          summary->of_threads.share < 0.02 ? "" : ", slowest ",
-		                          summary->of_threads.share < 0.02
-		                                  ? ""
-		                                  : slowest_thread_text(summary).text));
+		                   imbalance_text(summary->of_threads.share, "threads",
+		                                  slowest_thread_text(summary)));
 	add(lister, "thread_imbalance", summary->of_threads.share, "Imbalance",
 	    *imbalance.text ? imbalance
 	                    : why_unknown(summary, "there are no threads or ranks to compare"));

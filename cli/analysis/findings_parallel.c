@@ -108,13 +108,10 @@ static void find_slow_thread(const struct summary *summary, struct pc_analysis *
 	if (!(imbalance->share >= LEAST_IMBALANCE))
 		return;
 
-	/* Otherwise it is not the same thread that is slow in every region. */
-	bool is_one_thread = imbalance->slowest_ns - imbalance->mean_ns >=
-	                     imbalance->share * summary->elapsed_ns / 4;
 	struct phrase evidence =
-		is_one_thread ? compared(imbalance, slowest_thread_text(summary), "threads")
-			      : phrase("No one thread is slow throughout, but in each parallel "
-	                               "region the others wait for the slowest.");
+		imbalance->varies ? phrase("No one thread is slow throughout, but each parallel "
+	                                   "region waits for its slowest.")
+				  : compared(imbalance, slowest_thread_text(summary), "threads");
 	finding_add(summary, analysis,
 	            (struct pc_finding){
 			    "thread-imbalance",

@@ -13,6 +13,7 @@
 #include "cli/auto_regions.h"
 #include "cli/command.h"
 #include "cli/peak_file.h"
+#include "cli/process_origin.h"
 #include "cli/profile/call_graph.h"
 #include "cli/profile/pprof_reader.h"
 #include "cli/read_session.h"
@@ -200,7 +201,7 @@ static void add_samples(struct run *run, struct pc_result *result)
 		failure = pc_last_error();
 	if (*failure)
 		PC_APPEND(run->arena, result->notes,
-		          pc_arena_format(run->arena, "there are no samples: %s", failure));
+		          pc_arena_format(run->arena, "a command was not sampled: %s", failure));
 	else
 		call_graph_add_stacks(run->arena, &result->analysis->graph, &stacks);
 	for (size_t i = 0; i < stacks.notes.count; i++)
@@ -209,30 +210,26 @@ static void add_samples(struct run *run, struct pc_result *result)
 	thread_work_divide(result, &run->scan, &stacks);
 }
 
-static void command_describe(const struct command *command, const struct options *options,
-                             struct pc_result *result)
-{
-	struct pc_arena *arena = result->arena;
-	for (char **word = options->operands; *word; word++)
-		PC_APPEND(arena, result->command, pc_arena_text(arena, *word));
-	result->job = pc_arena_text(arena, pc_own_job());
-	result->rank = pc_launched_rank();
-	pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
-	result->exit_status = command->status;
-	result->has_ended = true;
-}
-
 static int collect(struct run *run, struct pc_result **ret)
 {
+	struct process_origin origin = process_origin_of(getpid());
 	struct pc_result *result = NULL;
 
 	int r = read_session(run->session, run->options, PC_THEN_CONTINUE, &run->taken, run->arena,
 	                     &result);
 	if (r != 0)
 		return r;
-	command_describe(&run->command, run->options, result);
+	command_add_to_result(&run->command, run->options->operands, result);
+	process_origin_apply(&origin, result);
+	result->label = pc_arena_text(run->arena, run->options->label ? run->options->label : "");
+	result->has_ended = true;
+	pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
 	pc_session_stop(run->session, NULL);
 	pc_regions_join_teams(result, true);
+	if (!result->regions.size && auto_regions_explain_absence(run->options->regions))
+		PC_APPEND(run->arena, result->notes,
+		          pc_arena_text(run->arena,
+		                        auto_regions_explain_absence(run->options->regions)));
 
 	result->timeline = run->timeline;
 	if (!(result->analysis = pc_analysis_new(run->arena)))

@@ -5,6 +5,7 @@
 
 #include "cli/analysis/findings.h"
 #include "cli/analysis/hot_functions.h"
+#include "cli/output/heading.h"
 #include "cli/output/region_rows.h"
 #include "cli/output/region_table.h"
 #include "cli/output/table.h"
@@ -52,20 +53,14 @@ static void print_heading(FILE *stream, const struct page *page)
 {
 	const struct summary *summary = &page->summary;
 	const struct pc_result *first = summary->reports.items[0];
-	struct phrase words = { "" }, facts = { "" };
+	struct phrase title = heading_title(page->result), facts = { "" };
 
-	PC_FOR_EACH (word, first->command)
-		words = phrase("%s%s%s", words.text, *words.text ? " " : "", *word);
-	put_wrapped(stream, "",
-	            phrase("'%s': %s", shorten_name(words.text, 80).text,
-	                   human_duration(summary->elapsed_ns).text)
-	                    .text,
-	            1);
+	put_safe(shorten_name(title.text, WIDTH - 14).text, stream);
+	fprintf(stream, ": %s\n", human_duration(summary->elapsed_ns).text);
+	put_wrapped(stream, "", heading_failure(page->result).text, 1);
 
 	if (summary->n_ranks > 1)
 		facts = phrase("%zu ranks", summary->n_ranks);
-	else if (page->result->rank != PC_UNKNOWN)
-		facts = phrase("Rank %d", page->result->rank);
 	if (summary->team_size > 1)
 		facts = phrase("%s%s%zu threads", facts.text, *facts.text ? " of " : "",
 		               summary->team_size);
@@ -74,8 +69,6 @@ static void print_heading(FILE *stream, const struct page *page)
 	                                    : first->host);
 	if (*first->analysis->cpu_name)
 		facts = phrase("%s (%s)", facts.text, first->analysis->cpu_name);
-	if (*page->result->job)
-		facts = phrase("%s, in job %s", facts.text, page->result->job);
 	put_wrapped(stream, "", facts.text, 1);
 }
 

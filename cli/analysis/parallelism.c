@@ -61,6 +61,9 @@ static struct processes list_ranks(const struct summary *summary, struct pc_aren
 		struct process process = { .report = *report };
 		bool has_ranks = false;
 
+		/* A rank that was past the quota of profiles would look idle. */
+		if (summary->has_samples && !*(*report)->analysis->graph.event)
+			continue;
 		PC_FOR_EACH (thread, threads)
 			has_ranks |= thread->rank != PC_UNKNOWN;
 		PC_FOR_EACH (thread, threads) {
@@ -90,14 +93,12 @@ static struct imbalance imbalance_of_teams(const struct summary *summary, struct
 		double ns = (slowest_ns - mean_ns) * pc_thread_slowdown(rank->slowest);
 		sum_ns += ns;
 		if (ns > most_ns)
-			worst = (struct imbalance){ 0,
-				                    slowest_ns,
-				                    mean_ns,
-				                    BY_WORK,
-				                    rank->team_size,
-				                    rank->rank,
-				                    rank->report->host,
-				                    rank->slowest };
+			worst = (struct imbalance){ .slowest_ns = slowest_ns,
+				                    .mean_ns = mean_ns,
+				                    .count = rank->team_size,
+				                    .rank = rank->rank,
+				                    .host = rank->report->host,
+				                    .thread = rank->slowest };
 		most_ns = MAX(most_ns, ns);
 	}
 
@@ -153,14 +154,14 @@ static struct imbalance compare_ranks(const struct summary *summary, struct proc
 
 	double most = measure_of(slowest, basis), mean = sum / ranks.size;
 	double slowdown = basis == BY_WORK ? pc_thread_slowdown(slowest->busiest) : 1;
-	return (struct imbalance){ (most - mean) * slowdown / summary->elapsed_ns,
-		                   fabs(most),
-		                   fabs(mean),
-		                   basis,
-		                   ranks.size,
-		                   slowest->rank,
-		                   slowest->report->host,
-		                   slowest->busiest };
+	return (struct imbalance){ .share = (most - mean) * slowdown / summary->elapsed_ns,
+		                   .slowest_ns = fabs(most),
+		                   .mean_ns = fabs(mean),
+		                   .basis = basis,
+		                   .count = ranks.size,
+		                   .rank = slowest->rank,
+		                   .host = slowest->report->host,
+		                   .thread = slowest->busiest };
 }
 
 /* A rank can also be slow for sleeping or for reading files, which only the others' waiting shows.
@@ -187,7 +188,7 @@ void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch)
 	struct processes ranks = list_ranks(summary, scratch);
 	double serial_ns = 0, mpi_ns = 0, all_ns = summary->elapsed_ns * ranks.size;
 
-	summary->n_ranks = ranks.size;
+	summary->n_ranks = MAX(ranks.size, summary->reports.size);
 	PC_FOR_EACH (rank, ranks) {
 		summary->team_size = MAX(summary->team_size, rank->team_size);
 		summary->delay = MAX(summary->delay, MIN(1, pc_thread_queued_ns(rank->busiest) /
@@ -204,7 +205,10 @@ void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch)
 	                       : NAN;
 	summary->of_ranks = imbalance_of_ranks(summary, ranks);
 	summary->of_threads = imbalance_of_teams(summary, ranks);
-	if (summary->queued < LITTLE_QUEUEING && summary->of_threads.thread)
-		summary->of_threads.share =
-			MAX(summary->of_threads.share, imbalance_of_parallel_regions(summary));
+
+	double by_region = imbalance_of_parallel_regions(summary);
+	if (summary->queued < LITTLE_QUEUEING && by_region > summary->of_threads.share) {
+		summary->of_threads.varies = by_region > 2 * summary->of_threads.share;
+		summary->of_threads.share = by_region;
+	}
 }

@@ -123,7 +123,6 @@ static void sum_cpu_use(struct summary *summary, struct pc_arena *scratch)
 static void sum_samples(struct summary *summary)
 {
 	double samples = 0, lost = 0, work_ns = 0, sampled_ns = 0;
-	bool all_were_sampled = true;
 
 	PC_FOR_EACH (report, summary->reports) {
 		const struct pc_analysis *analysis = (*report)->analysis;
@@ -135,10 +134,8 @@ static void sum_samples(struct summary *summary)
 		PC_FOR_EACH (thread, analysis->threads)
 			work_ns += (double)thread->work_ns;
 		lost += (double)analysis->graph.lost;
-		all_were_sampled &= *analysis->graph.event != '\0';
 	}
-	summary->has_samples =
-		all_were_sampled && samples >= FEWEST_SAMPLES && lost <= MOST_LOST * samples;
+	summary->has_samples = samples >= FEWEST_SAMPLES && lost <= MOST_LOST * samples;
 	summary->work = summary->has_samples ? work_ns / sampled_ns : NAN;
 }
 

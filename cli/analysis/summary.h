@@ -14,6 +14,7 @@ struct imbalance {
 		BY_ELAPSED_TIME
 	} basis;      /* with MPI time, the least is slowest */
 	size_t count; /* of threads in its team, or of ranks */
+	bool varies;  /* it is another thread that is slowest from one region to the next */
 	int32_t rank;
 	const char *host;
 	const struct pc_thread_time *thread;

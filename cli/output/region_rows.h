@@ -6,6 +6,8 @@
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/region_times.h"
 
+#define LEAST_NAMED_IMBALANCE 0.05 /* below it, being the slowest means nothing */
+
 struct region_rows {
 	struct region_row_list PC_LIST(const struct pc_region_time *) shown; /* parents first */
 	size_t n_folded;

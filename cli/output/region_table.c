@@ -13,7 +13,6 @@ enum {
 	LONGEST_NAME = 56,
 	ROOM_FOR_VALUES = 64, /* characters */
 	NARROWEST_VALUE = 9,
-	LEAST_NAMED_IMBALANCE = 5, /* percent; below it, being the slowest means nothing */
 };
 
 /* An event's or a metric's. */
@@ -155,7 +154,7 @@ static void add_line(struct printer *printer, const char *label, const struct pc
 	put(printer, is_timed && printer->result->elapsed_ns ? percent(time->share).text : "");
 	put(printer, is_timed && time->self_ns >= 0 ? human_duration(time->self_ns).text : "");
 	put(printer, region->balance.threads > 1 ? percent(time->imbalance).text : "");
-	put(printer, 100 * time->imbalance >= LEAST_NAMED_IMBALANCE
+	put(printer, time->imbalance >= LEAST_NAMED_IMBALANCE
 	                     ? region_slowest(printer->result, region).text
 	                     : "");
 	PC_FOR_EACH (column, printer->columns) {
