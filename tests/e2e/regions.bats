@@ -104,9 +104,9 @@ check_nested() {
 	region_holds out a '.calls == 1'
 }
 
-@test "stat prints a tree, with the spread across threads" {
+@test "stat --full prints a tree, with the spread across threads" {
 	start_pcd
-	run -0 alice pcctl stat -e page-faults -- "$PLAIN/bin/marked" \
+	run -0 alice pcctl stat --full -e page-faults -- "$PLAIN/bin/marked" \
 		threads 3 begin step begin solve faults 1000 end solve end step 'done' begin hung
 	grep -E '^REGION +CALLS +THREADS +EVENT +TOTAL +MIN +MEDIAN +MAX' <<<"$output"
 	grep -E '^  solve +3 +3 +wall time' <<<"$output"

@@ -68,7 +68,7 @@ report_of() {
 	region_faults out step/work 10000
 	region_holds out step/work '.calls == 4 and (.counts[0].spread | map_values(. / 100 | floor)) ==
 		{min: 10, median: 25, max: 40}'
-	run -0 pcctl report .
+	run -0 pcctl report --full .
 	grep -E 'page-faults +10,0.. +1,00. +2,50. +4,00. +exact' <<<"$output"
 	pcctl report --csv ranks-rank*.json | grep -E 'step/work,.*,100.,250.(\.5)?,400.,'
 }
