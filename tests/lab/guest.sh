@@ -61,6 +61,14 @@ set_rate() {
 	write-msr 0x4c414201 "$1" 0x4c414202 "$2"
 }
 
+# stage CONFIG=RATE...: occurrences in 1,000 instructions, which take 2,000 cycles.
+stage() {
+	local pair
+	for pair; do
+		set_rate "0x${pair%=*}" "${pair#*=}000"
+	done
+}
+
 # set_topdown RETIRING BAD_SPECULATION FRONTEND BACKEND [HEAVY MISPREDICTS FETCH_LATENCY MEMORY]:
 # shares of 255, for Intel's top-down register.
 set_topdown() {

@@ -9,14 +9,6 @@ pmu=cpu_core
 [ -d "/sys/bus/event_source/devices/$pmu" ] || pmu=cpu
 events=/sys/bus/event_source/devices/$pmu/events
 
-# stage CONFIG=RATE...: occurrences in 1,000 instructions, which take 2,000 cycles.
-stage() {
-	local pair
-	for pair; do
-		set_rate "0x${pair%=*}" "${pair#*=}000"
-	done
-}
-
 # count FILE OPTION... -- COMMAND...
 count() {
 	local file="$1"
