@@ -83,6 +83,7 @@ static void set_calls(struct pc_region *region, struct pc_shares runs, size_t n_
 	calls->wall_ns = pc_whole(llround(wall.mean));
 	calls->longest_ns = pc_whole(llround(longest.mean));
 	region->wall_stddev_ns = pc_moments_stddev(wall);
+	region->longest_stddev_ns = pc_moments_stddev(longest);
 }
 
 /* Ids of threads change from run to run, but one rank may be the slowest in all. */
@@ -196,21 +197,17 @@ static struct pc_named_counts list_means(const struct pc_result *mean, struct pc
 /* What went wrong in any run is part of the mean, and must show there. */
 static void keep_losses_and_notes(struct pc_result *mean, struct pc_results runs)
 {
-	struct pc_name_sums ends = { 0 }, dropped = { 0 }, notes = { 0 };
+	struct pc_name_sums ends = { 0 }, dropped = { 0 };
 
 	PC_FOR_EACH (run, runs) {
 		PC_FOR_EACH (end, (*run)->unmatched_ends)
 			pc_name_sums_add(mean->arena, &ends, end->name, end->count);
 		PC_FOR_EACH (loss, (*run)->dropped)
 			pc_name_sums_add(mean->arena, &dropped, loss->name, loss->count);
-		PC_FOR_EACH (note, (*run)->notes)
-			pc_name_sums_add(mean->arena, &notes, *note, 1);
 	}
 	mean->unmatched_ends = list_means(mean, ends);
 	mean->dropped = list_means(mean, dropped);
-	mean->notes = (struct pc_texts){ 0 };
-	PC_FOR_EACH (note, notes.list)
-		PC_APPEND(mean->arena, mean->notes, (*note)->name);
+	mean->notes = pc_notes_of_all(mean->arena, runs);
 }
 
 struct pc_result *pc_results_mean(struct pc_results runs)

@@ -83,6 +83,7 @@ TEST(times_counts_and_metrics_of_regions_are_averaged)
 	assert_near(region->calls.wall_ns, 1210);
 	assert_near(region->wall_stddev_ns, 600);
 	assert_near(region->calls.longest_ns, 600);
+	assert_near(region->longest_stddev_ns, 300);
 	assert_near(region->calls.wall_max_ns, 900);
 	assert_near(region->counts.items->value, 20);
 	assert_near(region->counts.items->details->stddev, 10);
