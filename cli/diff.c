@@ -10,10 +10,12 @@ enum {
 
 static int compare(const struct options *options, struct comparison *comparison)
 {
-	int r = side_load(&comparison->a, "A", options->operands[0], comparison->arena);
+	int r = side_load(&comparison->a, "A", options->operands[0], options->flat,
+	                  comparison->arena);
 
 	if (r == 0)
-		r = side_load(&comparison->b, "B", options->operands[1], comparison->arena);
+		r = side_load(&comparison->b, "B", options->operands[1], options->flat,
+		              comparison->arena);
 	if (r == 0)
 		r = comparison_make(comparison, options->flat, options->filter);
 	if (r != 0)

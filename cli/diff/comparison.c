@@ -9,18 +9,24 @@
 #include "cli/diff/meaning.h"
 #include "cli/diff/noise.h"
 #include "cli/diff/site_names.h"
-#include "libclient/results/region_regroup.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 /* Even a count of work differs a little between runs, with addresses and the environment. */
 #define LEAST_PERCENT_OF_ONE_RUN 1
 
-const char *path_text(struct pc_arena *arena, const struct pc_path *path)
+/* The names, with a slash between them. They are kept, since a path may be a thousand deep. */
+static const char *path_text(struct comparison *comparison, const struct pc_path *path)
 {
-	return path->parent
-	               ? pc_arena_format(arena, "%s/%s", path_text(arena, path->parent), path->name)
-	               : path->name;
+	if (!path->parent)
+		return path->name;
+
+	void **known =
+		pc_map_value(comparison->arena, &comparison->path_texts, &path, sizeof(path));
+	if (known && !*known)
+		*known = (void *)pc_arena_format(comparison->arena, "%s/%s",
+		                                 path_text(comparison, path->parent), path->name);
+	return known ? *known : "";
 }
 
 static const char *flaw_of(struct pc_arena *arena, const char *letter, const struct value *value)
@@ -88,7 +94,7 @@ static void judge(const struct comparison *comparison, struct change *change)
 		change->verdict = VERDICT_NOISE_UNKNOWN;
 }
 
-static struct change change_of(const struct comparison *comparison, const struct value *a,
+static struct change change_of(struct comparison *comparison, const struct value *a,
                                const struct value *b)
 {
 	const struct value *value = b ? b : a, *other = a ? a : b;
@@ -96,6 +102,7 @@ static struct change change_of(const struct comparison *comparison, const struct
 		                 b,
 		                 value,
 		                 .place = "",
+		                 .a_place = "",
 		                 .verdict = a ? VERDICT_ONLY_IN_A : VERDICT_ONLY_IN_B,
 		                 .reason = "",
 		                 .is_trivial = is_minor(value) && is_minor(other),
@@ -104,7 +111,9 @@ static struct change change_of(const struct comparison *comparison, const struct
 
 	if (value->region) {
 		change.section = SECTION_REGIONS;
-		change.place = path_text(comparison->arena, value->region);
+		change.place = path_text(comparison, value->region);
+		if (other->region != value->region)
+			change.a_place = path_text(comparison, other->region);
 	} else if (value->key.function) {
 		change.section = SECTION_FUNCTIONS;
 		change.place = value->key.function;
@@ -196,10 +205,6 @@ static void list_values(const struct side *a, const struct side *b, struct value
 
 	if (a->result && b->result) {
 		of_b->site_names = site_names_match(a->result, b->result);
-		if (of_a->is_flat) {
-			pc_regions_flatten(a->result);
-			pc_regions_flatten(b->result);
-		}
 		values_add_result(of_a, a);
 		values_add_result(of_b, b);
 	}

@@ -23,7 +23,8 @@ struct change {
 	const struct value *a, *b; /* one may be NULL */
 	const struct value *value; /* B's, or else A's */
 	enum section section;
-	const char *place; /* a region's path or a function's name, or else empty */
+	const char *place;   /* a region's path or a function's name, or else empty */
+	const char *a_place; /* the path in A if that is another, or else empty */
 	enum verdict verdict;
 	const char *reason;       /* why it is not comparable, or else empty */
 	struct pc_amount percent; /* of A's; no amount from 0 */
@@ -42,6 +43,7 @@ struct comparison {
 	struct side a, b;
 	struct changes PC_LIST(struct change) changes; /* by section, and the largest first */
 	struct pc_texts notes;
+	struct pc_map *path_texts;
 
 	/* From the gate. */
 	struct pc_amount limit_percent;
@@ -53,6 +55,3 @@ int comparison_make(struct comparison *comparison, bool is_flat, const char *fil
 
 /* Whether a reader would want to see it: it is neither trivial nor explained by noise. */
 bool change_is_notable(const struct change *change);
-
-/* The names of the path, with a slash between them. */
-const char *path_text(struct pc_arena *arena, const struct pc_path *path);

@@ -39,7 +39,6 @@ static struct field stddev_of(const char *key, const struct value *value)
 static struct field change_record(const struct comparison *comparison, const struct change *change)
 {
 	const struct value *a = change->a, *b = change->b, *value = change->value;
-	bool has_moved = a && b && a->region != b->region;
 
 	return RECORD_OF(
 		comparison->arena, NULL, field_text("kind", kinds[value->key.kind]),
@@ -57,7 +56,7 @@ static struct field change_record(const struct comparison *comparison, const str
 		field_if(comparison->limit_percent.kind, field_boolean("fails", change->fails)),
 		text_if_any("reason", change->reason), status_of("a_status", a),
 		status_of("b_status", b), stddev_of("a_stddev", a), stddev_of("b_stddev", b),
-		text_if_any("a_region", has_moved ? path_text(comparison->arena, a->region) : ""),
+		text_if_any("a_region", change->a_place),
 		field_if(value->region && value->region->is_phase, field_boolean("phase", true)));
 }
 
@@ -72,13 +71,10 @@ static struct field text_list(struct pc_arena *arena, const char *key, struct pc
 
 static struct field side_record(struct pc_arena *arena, const char *key, const struct side *side)
 {
-	const struct pc_result *first = side->result ? side->reports.items[0] : NULL;
-
 	return RECORD_OF(arena, key, field_text("file", side->path),
-	                 text_if_any("host", first ? side->result->host : ""),
-	                 text_if_any("label", first ? first->label : ""),
-	                 text_if_any("command", side_command(side)),
-	                 field_if(first, field_integer("reports", side->reports.size)),
+	                 text_if_any("host", side->host), text_if_any("label", side->label),
+	                 text_if_any("command", side->command),
+	                 field_integer("reports", (int64_t)side->n_reports),
 	                 field_integer("runs", side->runs));
 }
 

@@ -162,14 +162,12 @@ static void print_regions(struct page *page)
 
 static void print_heading(const struct side *side)
 {
-	const char *label = side->result ? side->reports.items[0]->label : "";
-
 	printf("%s: ", side->letter);
 	put_safe(side->path, stdout);
-	if (*label)
-		printf(" (%s)", pc_quote(label).text);
-	if (side->reports.size > 1)
-		printf(", %u reports", side->reports.size);
+	if (*side->label)
+		printf(" (%s)", pc_quote(side->label).text);
+	if (side->n_reports > 1)
+		printf(", %zu reports", side->n_reports);
 	if (side->runs > 1)
 		printf(", mean of %" PRId64 " runs", side->runs);
 	putchar('\n');

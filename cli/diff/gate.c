@@ -68,12 +68,12 @@ static void check_exit(struct comparison *comparison)
 /* A missing rank makes every sum look better. */
 static void check_reports(struct comparison *comparison)
 {
-	uint32_t a = comparison->a.reports.size, b = comparison->b.reports.size;
+	size_t a = comparison->a.n_reports, b = comparison->b.n_reports;
 
-	if (b && b < a)
+	if (b < a)
 		PC_APPEND(comparison->arena, comparison->failures,
 		          pc_arena_format(comparison->arena,
-		                          "B has %u of the %u reports that A has", b, a));
+		                          "B has %zu of the %zu reports that A has", b, a));
 }
 
 static void note_count(struct comparison *comparison, size_t count, const char *text)

@@ -129,7 +129,7 @@ static void walk_region(const struct walk *walk, const struct pc_region_time *ti
 		               .mode = "",
 		               .amount = pc_real(round(time->time_ns)),
 		               .accuracy = EXACT,
-		               .stddev = region->wall_stddev_ns,
+		               .stddev = region->longest_stddev_ns,
 		               .margin = pc_real(0),
 		               .time_ns = time->time_ns,
 		               .share = walk->result->elapsed_ns ? time->share : 1 };

@@ -46,7 +46,7 @@ struct values {
 	struct value_list PC_LIST(struct value *) list;
 };
 
-/* With is_flat, the side's result must have been flattened. */
+/* With is_flat, the side must have been loaded that way too. */
 void values_add_result(struct values *values, const struct side *side);
 
 /* Adds a copy. Of two with one key, as of an event that is in two groups, the better one stays. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/output/human.h"
+#include "libclient/results/ending.h"
 
 struct phrase value_text(const struct value *value)
 {
@@ -35,53 +36,45 @@ struct phrase failure_text(const struct side *side, const struct pc_result *repo
 	                            ? phrase("rank %d of %s", report->rank, side->letter)
 	                            : phrase("%s's command", side->letter);
 
-	return report->signal ? phrase("%s died of signal %d", who.text, report->signal)
-	                      : phrase("%s exited with status %d", who.text, report->exit_status);
+	return phrase("%s %s", who.text,
+	              pc_failure_of(report->exit_status, report->signal, false).text);
 }
 
-static const char *command_head(struct pc_arena *arena, const struct side *side)
+static void note_if_different(struct comparison *comparison, const char *what, const char *a,
+                              const char *b)
 {
-	return pc_arena_text(arena, pc_quote(side_command(side)).text);
+	if (*a && *b && strcmp(a, b) != 0)
+		PC_APPEND(comparison->arena, comparison->notes,
+		          pc_arena_format(comparison->arena,
+		                          "the %s differ: A has '%s', and B '%s'", what,
+		                          pc_quote(a).text, pc_quote(b).text));
 }
 
-static void note_origins(struct comparison *comparison)
+/* The warnings of a merge already name the ranks that failed. */
+static void note_trouble(struct comparison *comparison, const struct side *side)
 {
-	const struct side *a = &comparison->a, *b = &comparison->b;
-	const char *hosts[] = { a->reports.items[0]->host, b->reports.items[0]->host };
-	const char *commands[] = { side_command(a), side_command(b) };
+	const struct pc_result *failed = side_failed_report(side);
 	struct pc_arena *arena = comparison->arena;
 
-	if (*hosts[0] && *hosts[1] && strcmp(hosts[0], hosts[1]) != 0)
+	if (failed && !side->warnings.size)
 		PC_APPEND(arena, comparison->notes,
-		          pc_arena_format(arena, "the hosts differ: A ran on %s, and B on %s",
-		                          hosts[0], hosts[1]));
-	if (*commands[0] && *commands[1] && strcmp(commands[0], commands[1]) != 0)
+		          pc_arena_text(arena, failure_text(side, failed).text));
+	PC_FOR_EACH (warning, side->warnings)
 		PC_APPEND(arena, comparison->notes,
-		          pc_arena_format(arena, "the commands differ: A ran '%s', and B '%s'",
-		                          command_head(arena, a), command_head(arena, b)));
-	if (a->reports.size != b->reports.size)
-		PC_APPEND(arena, comparison->notes,
-		          pc_arena_format(arena,
-		                          "the numbers of reports differ: A has %u, and B %u",
-		                          a->reports.size, b->reports.size));
+		          pc_arena_format(arena, "in %s, %s", side->letter, *warning));
 }
 
 void comparison_add_notes(struct comparison *comparison)
 {
-	const struct side *sides[] = { &comparison->a, &comparison->b };
-	struct pc_arena *arena = comparison->arena;
+	const struct side *a = &comparison->a, *b = &comparison->b;
 
-	if (sides[0]->result && sides[1]->result)
-		note_origins(comparison);
-	for (size_t i = 0; i < PC_LENGTH(sides); i++) {
-		const struct pc_result *failed = side_failed_report(sides[i]);
-
-		if (failed)
-			PC_APPEND(arena, comparison->notes,
-			          pc_arena_text(arena, failure_text(sides[i], failed).text));
-		for (size_t n = 0; sides[i]->result && n < sides[i]->result->warnings.size; n++)
-			PC_APPEND(arena, comparison->notes,
-			          pc_arena_format(arena, "in %s, %s", sides[i]->letter,
-			                          sides[i]->result->warnings.items[n]));
-	}
+	note_if_different(comparison, "hosts", a->host, b->host);
+	note_if_different(comparison, "commands", a->command, b->command);
+	if (a->n_reports != b->n_reports)
+		PC_APPEND(comparison->arena, comparison->notes,
+		          pc_arena_format(comparison->arena,
+		                          "the numbers of reports differ: A has %zu, and B %zu",
+		                          a->n_reports, b->n_reports));
+	note_trouble(comparison, a);
+	note_trouble(comparison, b);
 }

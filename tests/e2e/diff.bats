@@ -145,6 +145,8 @@ fails() {
 	passes
 	rm b/1.json
 	fails "B has 1 of the 2 reports that A has"
+	touch b/rank1.json
+	fails "B has 1 of the 2 reports that A has"
 }
 
 @test "a metric fails only in the direction that is known to be worse" {
@@ -212,7 +214,7 @@ fails() {
 	change new '.verdict == "only-in-b" and .a == null'
 	change dot '.a == 400e6 and .b == 420e6' --flat
 	for side in a b; do
-		jq '.runs = 5 | .regions[].wall_stddev_ns = 20e6' $side >mean && mv mean $side
+		jq '.runs = 5 | .regions[].longest_stddev_ns = 20e6' $side >mean && mv mean $side
 	done
 	change dot '.a_stddev == 40e6 and .verdict == "within-noise"' --flat
 }
@@ -263,6 +265,10 @@ fails() {
 	fails "sampled cpu-clock of function"
 	pcctl diff --fail-above 5 --json b a >out
 	holds out '.gate.passed and .changes[0].effect == "better"'
+
+	mkdir both && cp a both/a.pb.gz && cp b both/b.pb.gz
+	pcctl diff --json both a >sum
+	holds sum ".changes[0].a == $(jq '.changes[0] | .a + .b' out)"
 }
 
 @test "the table fits a screen, with the largest change first, and --full has all" {
@@ -273,8 +279,8 @@ fails() {
 	between "${#lines[@]}" 20 40
 	contains "$(grep -A 1 ^REGION <<<"$output")" r321
 	contains "$(grep -A 2 ^TOTAL <<<"$output")" e33
-	contains "$output" "the hosts differ: A ran on n01, and B on n02"
-	contains "$output" "the commands differ: A ran 'solver', and B 'other'"
+	contains "$output" "the hosts differ: A has 'n01', and B 'n02'"
+	contains "$output" "the commands differ: A has 'solver', and B 'other'"
 	[ "$(pcctl diff --full a b | grep -c '^r[0-9]')" = 500 ]
 }
 
@@ -293,12 +299,19 @@ fails() {
 		assert row["region"][1:7] == "=1+1,\"" and row["b"] == "200000000", row' <out.csv
 }
 
+@test "the intervals of -I are summed" {
+	start_pcd
+	alice pcctl stat -e page-faults -I 10 --json -o b -- sh -c 'work faults 2000; sleep 0.05; work faults 2000'
+	cp b a
+	change page-faults ".b == $(jq -s 'map(.counts[0].value) | add' b) and .b >= 4000"
+}
+
 @test "errors exit with 2" {
 	result a
-	echo '{"version": 1, "cou' >cut
+	echo '{"version": 1, "cou' >short
 	mkdir empty
 	refuses 2 "missing" pcctl diff a missing
-	refuses 2 "cut is damaged" pcctl diff --fail-above 5 a cut
+	refuses 2 "short is damaged" pcctl diff --fail-above 5 a short
 	refuses 2 "empty" pcctl diff empty a
 	refuses 2 "needs A B" pcctl diff a
 	refuses 2 "takes a percentage" pcctl diff --fail-above five a a
