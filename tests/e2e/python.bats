@@ -229,3 +229,45 @@ runs_on() {
 		[ "$output" = 90 ]
 	done
 }
+
+@test "a script reads its own totals as it runs, with or without pcctl stat" {
+	start_pcd
+	script <<-'EOF'
+		import mmap, threading
+
+		@pcclient.region("touch")
+		def touch(pages):
+		    with mmap.mmap(-1, pages * mmap.PAGESIZE) as memory:
+		        for page in range(pages):
+		            memory[page * mmap.PAGESIZE] = 1
+
+		assert pcclient.regions() == []
+		with pcclient.region("größe"):
+		    for calls in 1, 2:
+		        touch(1000)
+		        outer, inner = (row for row in pcclient.regions() if row["event"])
+		        assert (outer["region"], outer["calls"], outer["open"]) == ("größe", 0, 1), outer
+		        assert (inner["region"], inner["calls"]) == ("größe/touch", calls), inner
+		        assert 0 <= inner["value"] - 1000 * calls < 100 and inner["status"] == "exact", inner
+		rows = [row for row in pcclient.regions(per_thread=True) if row["event"]]
+		assert [row["tid"] for row in rows] == [None, threading.get_native_id()] * 2, rows
+		print(rows[2]["value"])
+	EOF
+	python script.py
+	marked=python3 run -0 stat_marked script.py
+	[ "$output" = "$(region_value out größe/touch)" ]
+}
+
+@test "without a daemon there are no totals, and no exception" {
+	marked_script 'pcclient.warn_on_failure()'
+	echo 'print(pcclient.regions())' >>script.py
+	runs_on $'90\n[]' "no pcd at"
+}
+
+@test "load() gives any report as plain rows" {
+	start_pcd
+	script </dev/null
+	cp -r "$checkout/tests/samples" "$BATS_TEST_DIRNAME/load_check.py" .
+	chmod -R a+rX samples load_check.py
+	PATH=$PLAIN/bin:$PATH python load_check.py
+}

@@ -86,8 +86,8 @@ def load(*places: Union[Place, Iterable[Place]], merge: bool = False, flat: bool
          per_thread: bool = False) -> list[Row]:
     """The rows that "pcctl report --csv" prints, as dicts of numbers, texts and None.
 
-    Each place is a file, a folder, or a list of them. Unless one file is named alone, each row also
-    has the key "report", which is the file that it came from. With merge, the files are added up
+    Each place is a file, a folder, or a list of them. Unless one file is named alone, each row's
+    "report" is the file that it came from. With merge, the files are added up
     instead. flat and per_thread are pcctl's --flat and --per-thread.
     """
     from concurrent.futures import ThreadPoolExecutor
@@ -110,7 +110,7 @@ def load(*places: Union[Place, Iterable[Place]], merge: bool = False, flat: bool
         files = [file for path in paths for file in _files_in(path)]
         with ThreadPoolExecutor() as pool:
             parts = pool.map(lambda file: _rows_of(file, options, notes), files)
-            rows = [{**row, "report": str(file)} for file, part in zip(files, parts)
+            rows = [{**row, "report": row.get("report") or str(file)} for file, part in zip(files, parts)
                     for row in part]
     for note in sorted(notes):
         _failures.warn(note)
