@@ -110,8 +110,8 @@ def load(*places: Union[Place, Iterable[Place]], merge: bool = False, flat: bool
         files = [file for path in paths for file in _files_in(path)]
         with ThreadPoolExecutor() as pool:
             parts = pool.map(lambda file: _rows_of(file, options, notes), files)
-            rows = [{**row, "report": row.get("report") or str(file)} for file, part in zip(files, parts)
-                    for row in part]
+            rows = [{**row, "report": row.get("report") or str(file)}
+                    for file, part in zip(files, parts) for row in part]
     for note in sorted(notes):
         _failures.warn(note)
     return rows
