@@ -43,7 +43,7 @@ static int write_result(FILE *stream, const void *data)
 	                     saving->result);
 }
 
-static int save(const struct saving *saving, struct output_path *file)
+static int save(const struct saving *saving, const char *name, struct output_path *file)
 {
 	int r = pc_write_whole(file->path, write_result, saving);
 
@@ -52,7 +52,9 @@ static int save(const struct saving *saving, struct output_path *file)
 	output_path_settle(file);
 	if (saving->format != &format_json || pc_launched_rank() > 0)
 		return 0;
-	if (is_one_of_many())
+	if (is_one_of_many() && pc_names_folder(name))
+		say("each rank saves a file in %s; see 'pcctl report %s'", name, name);
+	else if (is_one_of_many())
 		say("each rank saves a file such as %s; give all of them to 'pcctl report'",
 		    file->path);
 	else
@@ -66,7 +68,9 @@ static int show_and_save(const struct options *options, const struct saving *sav
 {
 	struct output terminal = options_output(options, stderr);
 
-	int r = file->path ? save(saving, file) : 0;
+	int r = file->path ? save(saving, options->output_path ? options->output_path : file->path,
+	                          file)
+	                   : 0;
 	if (r == 0 && is_one_of_many())
 		return 0;
 	if (r < 0)

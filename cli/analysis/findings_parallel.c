@@ -2,12 +2,11 @@
 #include "cli/analysis/findings.h"
 #include "cli/analysis/parallelism.h"
 #include "cli/output/human.h"
-#include "libclient/results/region_balance.h"
 
 /* The least share at which each is worth the reader's time. */
 #define LEAST_IMBALANCE 0.15
 #define LEAST_SERIAL 0.2
-#define LEAST_MPI 0.25
+#define LEAST_MPI 0.15
 #define LEAST_EXCESS_THREADS 0.2
 #define LEAST_QUEUED 0.3
 #define LEAST_KERNEL 0.4
@@ -82,9 +81,8 @@ static struct phrase most_uneven_region(const struct summary *summary)
 
 	/* A region inside another says more, if it has nearly all of that one's imbalance. */
 	PC_FOR_EACH (time, summary->regions)
-		if (!pc_region_is_waiting(time->region->path) &&
-		    (!worst ||
-		     time->imbalance_ns > worst->imbalance_ns * (time->parent == worst ? 0.9 : 1)))
+		if (!worst ||
+		    time->imbalance_ns > worst->imbalance_ns * (time->parent == worst ? 0.9 : 1))
 			worst = time;
 	if (!worst || worst->imbalance_ns < LEAST_IMBALANCE / 3 * summary->elapsed_ns)
 		return (struct phrase){ "" };

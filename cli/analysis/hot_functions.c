@@ -20,7 +20,7 @@ static const char *name_of(const struct pc_call *call)
 
 	return strncmp(call->function, file, strlen(file)) == 0 &&
 	                       strncmp(call->function + strlen(file), "+0x", strlen("+0x")) == 0
-	               ? "[code with no symbol]"
+	               ? NO_SYMBOL
 	               : call->function;
 }
 

@@ -20,6 +20,7 @@ enum {
 };
 
 #define LEAST_SHOWN 0.01 /* of a share */
+#define MUCH_UNNAMED 0.25
 
 struct page {
 	const struct pc_result *result;
@@ -93,9 +94,7 @@ static void print_regions(FILE *stream, const struct page *page, size_t n_rows)
 			break;
 		TABLE_ADD(table, phrase("%.1f%%", 100 * share).text,
 		          human_integer((uint64_t)time->region->calls.finished).text,
-		          time->region->balance.threads > 1
-		                  ? phrase("%.1f%%", 100 * time->imbalance).text
-		                  : "",
+		          time->has_imbalance ? phrase("%.1f%%", 100 * time->imbalance).text : "",
 		          region_label(time->region->path, LONGEST_NAME).text);
 	}
 	if (count && n_rows)
@@ -169,6 +168,14 @@ static void list_notes(struct page *page)
 				arena, page->notes,
 				pc_arena_format(arena, "some metrics were not counted%s", reason));
 	}
+	PC_FOR_EACH (function, page->functions)
+		if (function->is_work && function->share >= MUCH_UNNAMED &&
+		    strcmp(function->name, NO_SYMBOL) == 0)
+			PC_APPEND(arena, page->notes,
+			          pc_arena_format(arena,
+			                          "%s is stripped; to see its functions, install "
+			                          "its debug symbols or rebuild it",
+			                          basename(function->file)));
 	regions_add_remarks(page->result, arena, &page->notes);
 	PC_FOR_EACH (metric, page->result->metrics)
 		has_marks[metric->accuracy.status] |= metric->value.kind != PC_AMOUNT_NONE;

@@ -153,7 +153,7 @@ static void add_line(struct printer *printer, const char *label, const struct pc
 	            : "");
 	put(printer, is_timed && printer->result->elapsed_ns ? percent(time->share).text : "");
 	put(printer, is_timed && time->self_ns >= 0 ? human_duration(time->self_ns).text : "");
-	put(printer, region->balance.threads > 1 ? percent(time->imbalance).text : "");
+	put(printer, time->has_imbalance ? percent(time->imbalance).text : "");
 	put(printer, time->imbalance >= LEAST_NAMED_IMBALANCE
 	                     ? region_slowest(printer->result, region).text
 	                     : "");

@@ -282,22 +282,24 @@ static void list_regions(struct pc_region_sums *sums, struct pc_sum_nodes nodes,
 	}
 }
 
-/* It holds no numbers, so that a merge has it once for all ranks. */
+/* It has no numbers, and the first name of those with most calls, so that ranks say the same. */
 static void note_short_regions(const struct pc_region_sums *sums, struct pc_result *result)
 {
-	const struct pc_named_count *most = NULL;
+	const char *name = NULL;
+	int64_t most = 0;
 
 	PC_FOR_EACH (region, sums->too_short.list)
-		if (!most || (*region)->count > most->count)
-			most = *region;
-	if (most)
+		most = (*region)->count > most ? (*region)->count : most;
+	PC_FOR_EACH (region, sums->too_short.list)
+		if ((*region)->count >= most / 10 && (!name || strcmp((*region)->name, name) < 0))
+			name = (*region)->name;
+	if (name)
 		PC_APPEND(sums->arena, result->notes,
 		          pc_arena_format(
 				  sums->arena,
 				  "the calls of '%s'%s are so short that measuring them "
-				  "dominates their time and counts; mark a longer stretch of code",
-				  most->name,
-				  sums->too_short.list.size > 1 ? " and other regions" : ""));
+				  "dominates their time and counts, and slows the program",
+				  name, sums->too_short.list.size > 1 ? " and other regions" : ""));
 }
 
 int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)

@@ -41,7 +41,8 @@ static struct pc_region_time time_of(const struct pc_result *result, const struc
 
 	time.self_ns = region->self_ns.kind ? pc_amount_to_double(region->self_ns) : time.time_ns;
 	time.share = result->elapsed_ns ? time.time_ns / (double)result->elapsed_ns : 0;
-	time.imbalance_ns = pc_balance_excess_ns(balance);
+	time.has_imbalance = balance->threads > 1 && !pc_region_is_waiting(region->path);
+	time.imbalance_ns = time.has_imbalance ? pc_balance_excess_ns(balance) : 0;
 	time.imbalance =
 		time.imbalance_ns > 0 ? time.imbalance_ns / (double)balance->most_work_ns : 0;
 	return time;

@@ -11,7 +11,11 @@ struct pc_region_time {
 	double share;                        /* of the elapsed time */
 	int64_t threads;                     /* in all ranks, or 0 if that is unknown */
 
-	/* The slowest thread's work beyond the mean, as a share of its own. Both are 0 for one. */
+	/*
+	 * The slowest thread's work beyond the mean, as a share of its own. Both are 0 for one
+	 * thread, and for a region of waiting, whose longest thread is a fast one.
+	 */
+	bool has_imbalance;
 	double imbalance, imbalance_ns;
 };
 
