@@ -65,6 +65,26 @@ def slowdown() -> None:
     show("and than under perf record", median_and_interval(gap), at_most(statistics.median(gap), 0))
 
 
+def analyze() -> None:
+    """Programs that time themselves, under analyze and under record: medians over 201 rounds"""
+    programs = {"one thread for 0.5 s": ["1", "1", "500000"],
+                "two threads, regions of 1 ms": ["2", "500", "1000"],
+                "two threads, regions of 20 us": ["2", "25000", "20"],
+                "two threads, regions of 2 us": ["2", "200000", "2"]}
+    with daemon(), tempfile.NamedTemporaryFile() as file:
+        tools = {"record": ["pcctl", "record", "-o", file.name, "--"],
+                 "analyze": ["pcctl", "analyze", "--"]}
+        for name, arguments in programs.items():
+            def seconds(tool: str) -> float:
+                return float(subprocess.run([*tools[tool], "bench-parallel", *arguments],
+                                            check=True, capture_output=True).stdout)
+
+            rounds = [{tool: seconds(tool) for tool in random.sample(list(tools), len(tools))}
+                      for _ in range(201)]
+            gap = [100 * (times["analyze"] / times["record"] - 1) for times in rounds]
+            show(name, median_and_interval(gap), at_most(statistics.median(gap), 1))
+
+
 def memory() -> None:
     """The daemon's anonymous memory, while four threads are sampled at 4 kHz for 20 s"""
     with daemon() as server, tempfile.NamedTemporaryFile() as file:

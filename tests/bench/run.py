@@ -24,6 +24,7 @@ BENCHMARKS = {
     "sampling": profile_costs.slowdown,
     "sampling-reader": profile_costs.reader,
     "sampling-memory": profile_costs.memory,
+    "analyze": profile_costs.analyze,
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,
