@@ -10,6 +10,7 @@ add_example(session)
 add_example(matrix)
 add_example(fibers)
 add_example(solver OpenMP::OpenMP_C)
+add_example(particles OpenMP::OpenMP_C m)
 
 add_library(example-epoll-wrapper MODULE epoll_wrapper.c)
 target_link_libraries(example-epoll-wrapper PRIVATE pcclient)

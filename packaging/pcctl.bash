@@ -43,6 +43,7 @@ _pcctl() {
 	1,*) words=$("$program" --help | awk '/^  [a-z]/ { print $1 }') ;;
 	*,*,-e,* | *,*,--event,*) _pcctl_names '^[^m]' ;;
 	*,*,-M,* | *,*,--metric,*) _pcctl_names '^metric' ;;
+	*,*,--regions,*) words=$'openmp\nmpi\nkokkos\nall\nnone' ;;
 	*,*,*,-*) words=$("$program" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*') ;;
 	*,read,* | *,stop,*)
 		words=$("$program" list --csv 2>/dev/null | awk -F, 'NR > 1 { print $1; print $2 }')

@@ -37,6 +37,13 @@ count everything.
 	_target_, it counts that instead, for as long as the command runs. The
 	report goes to stderr.
 
+*analyze* *--* _command_...
+	Runs the command once, and prints one page on stderr: the CPUs that it used,
+	its serial time, MPI time and imbalance, what limits it inside the CPU, its
+	hottest regions and functions, and up to two findings with what to try. *-o*
+	also saves the analysis for *report* and *diff*. Under *mpirun* or *srun*,
+	each rank saves a file in place of the page.
+
 *start* [_target_]
 	Starts a session, and prints its id. With no target, it counts the parent
 	of *pcctl*, and all that the parent runs from then on. In a script, name the
@@ -80,6 +87,10 @@ count everything.
 *report* _file_|_folder_...
 	Prints a saved report or profile. Given several, such as those of MPI ranks,
 	it merges them.
+
+*diff* _a_ _b_
+	Compares two reports or two profiles, each of which may be a folder of
+	ranks. It says which changes are real, and which are within the noise.
 
 *top* [*jobs*|*cgroups*|*cpus*]
 	Shows the current rates of the watches' events. The last line of the screen
@@ -138,9 +149,8 @@ count everything.
 	_a_ *if* _condition_ *else* _b_. Put spaces around a minus.
 
 *-I*, *--interval* _ms_
-	Print what was counted in each interval of that many milliseconds. Each
-	heading gives the interval's length, and then, after "up to", the time at
-	which the interval ended.
+	Print a line with what was counted in each interval of that many
+	milliseconds.
 
 *-r*, *--repeat* _n_
 	Run the command _n_ times, and print the mean and the standard deviation.
@@ -150,7 +160,18 @@ count everything.
 	1000.
 
 *-o*, *--output* _file_
-	Write the results to this file.
+	Write the results to this file, or to a new file in this folder. *%r*, *%p*,
+	*%h* and *%j* stand for the rank, the pid, the host and the job. A name that
+	ends in _.json_ or _.csv_ sets the format. Ranks that are given one name each
+	add _-rankN_ to it.
+
+*--label* _text_
+	Mark the results with this text, to tell the runs of a sweep apart.
+
+*--regions* _list_
+	Find the OpenMP parallel regions, MPI calls or Kokkos kernels of a program
+	that marks no regions. The list has *openmp*, *mpi*, *kokkos*, *all* or
+	*none*. For *analyze*, the default is *openmp*.
 
 *--name* _name_
 	Give the session a name, which you can use in place of its id.
@@ -159,10 +180,31 @@ count everything.
 	After this read, count from zero again.
 
 *--per-thread*, *--per-cpu*
-	Also show the values of each thread, or of each CPU.
+	Also show the values of each thread, or of each CPU. In a merge,
+	*--per-thread* shows each rank. With *start*, it has the session keep the
+	counts of later threads apart.
+
+*--flat*
+	Sum regions by name, wherever they were called.
+
+*--full*
+	Show every value of every region, interval or comparison.
+
+*--filter* _pattern_
+	Show only the regions whose names hold that text or match that glob.
+
+*--fold* _percent_
+	Leave out the regions under that share of the run. The default is 1.
+
+*--fail-above* _percent_
+	With *diff*, exit with 1 if _b_ is worse than _a_ by more than that.
 
 *--json*, *--csv*
 	Print JSON or CSV in place of a table.
+
+*--html*
+	With *report*, print one page for a browser, which needs no other file and
+	no network.
 
 *--folded*, *--svg*
 	Print a profile's call stacks for flame-graph tools, or draw the flame graph.
@@ -171,7 +213,8 @@ count everything.
 	With *events*, also list the events that you cannot count, and say why.
 
 *--sort* _column_
-	With *top*, sort the rows by this column.
+	Sort regions by *time*, *self*, *calls*, *imbalance*, *name*, an event or a
+	metric, or give *none*. With *top*, sort the rows by this column.
 
 *-b*, *--batch*
 	With *top*, print one plain table after another.
@@ -208,7 +251,8 @@ Every value has a status, which says how far you can trust it.
 	The daemon's socket. The default is _/run/pcd/pcd.sock_.
 
 *PC_EVENTS*, *PC_METRICS*
-	The events and the metrics to count when you give no *-e* or *-M*.
+	The events and the metrics to count when you give no *-e* or *-M*. With
+	*PC_EVENTS=none*, regions keep only their calls and wall time.
 
 # FILES
 
@@ -217,16 +261,18 @@ _~/.config/pcd/metrics.conf_
 	takes the place of _~/.config_ if it is set.
 
 _/usr/lib/pcd/_
-	Has the helper programs that run *top*, *export*, *record*, and *report* of a
-	profile. *pcctl* finds this folder relative to its own.
+	Has the helper programs that run *top*, *export*, *record*, *analyze*, *diff*,
+	and *report* of a profile. *pcctl* finds this folder relative to its own.
 
 # EXIT STATUS
 
-*pcctl* exits with 0 for success, 1 for a failure and 2 for bad usage.
+*pcctl* exits with 0 for success, 1 for a failure and 2 for bad usage. *diff* exits
+with 1 only for *--fail-above*, and with 2 for any failure.
 
-*stat* and *record* pass on the command's status instead, or 128 plus the number
-of the signal that killed it. Like *env*(1), they exit with 125 if they fail
-themselves, 126 if the command cannot be run, and 127 if it is not found.
+*stat*, *analyze* and *record* pass on the command's status instead, or 128 plus
+the number of the signal that killed it. Like *env*(1), they exit with 125 if
+they fail themselves, 126 if the command cannot be run, and 127 if it is not
+found.
 
 # EXAMPLES
 
@@ -234,6 +280,12 @@ Show a program's instructions per cycle:
 
 ```
 pcctl stat -M ipc -- ./solver
+```
+
+Find what slows an MPI program:
+
+```
+mpirun pcctl analyze -o run/ -- ./solver; pcctl report run/
 ```
 
 Count everything that the shell runs between two moments:

@@ -43,8 +43,7 @@ printed_by() {
 
 # faults_in REGION FILE
 faults_in() {
-	awk -v region="$1" '$1 == region { found = 1 } found && $1 == "page-faults" { print $2; exit }' "$2" |
-		tr -d ,
+	awk -v region="$1" '$1 == region { print $NF }' "$2" | tr -d ,
 }
 
 @test "the tutorial's commands work, and print what it says" {
