@@ -5,31 +5,21 @@
 #include "cli/read_session.h"
 #include "cli/verbs.h"
 
-/* One that the user has had ignored, as nohup does, stays so. */
-static sigset_t hold_endings(void)
-{
-	static const int signals[] = { SIGINT, SIGTERM };
-	struct sigaction action;
-	sigset_t held;
+static volatile sig_atomic_t ending_signal;
 
-	sigemptyset(&held);
-	for (size_t i = 0; i < PC_LENGTH(signals); i++)
-		if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-			sigaddset(&held, signals[i]);
-	sigprocmask(SIG_BLOCK, &held, NULL);
-	return held;
+static void note_ending(int signal)
+{
+	ending_signal = signal;
 }
 
-/* Gives the signal that cut the wait short, or 0. At any other time, a signal ends pcctl at once.
- */
-static int await_interval(const struct ticker *ticker)
+/* The first such signal ends the series with its regions. One that was ignored stays so. */
+static void catch_once(int signal)
 {
-	struct timespec pause = ticker_until_next(ticker);
-	sigset_t held = hold_endings();
-	int signal = sigtimedwait(&held, NULL, &pause);
+	struct sigaction old,
+		action = { .sa_handler = note_ending, .sa_flags = SA_RESETHAND | SA_RESTART };
 
-	sigprocmask(SIG_UNBLOCK, &held, NULL);
-	return signal > 0 ? signal : 0;
+	if (sigaction(signal, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+		sigaction(signal, &action, NULL);
 }
 
 static int print_intervals(const struct options *options)
@@ -38,14 +28,17 @@ static int print_intervals(const struct options *options)
 	PC_AUTO(series_clear) struct series series = { .output = &output };
 	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	struct ticker ticker = ticker_start(options->interval_ms);
-	int signal = 0;
 
+	catch_once(SIGINT);
+	catch_once(SIGTERM);
 	int r = pc_session_find(options->operands[0], &session);
 	for (bool is_first = true, is_last = false; r == 0 && !is_last; is_first = false) {
+		struct timespec pause = ticker_until_next(&ticker);
 		PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 		struct pc_result *result = NULL;
 
-		signal = is_first ? 0 : await_interval(&ticker);
+		if (!is_first && !ending_signal)
+			nanosleep(&pause, NULL);
 		r = read_session(session, options, PC_THEN_CONTINUE, NULL, &arena, &result);
 		if (r != 0)
 			break;
@@ -55,13 +48,13 @@ static int print_intervals(const struct options *options)
 			series.elapsed_ns = result->elapsed_ns;
 			continue;
 		}
-		is_last = result->has_ended || signal;
+		is_last = result->has_ended || ending_signal;
 		read_session_add_origin(result);
 		ticker_stamp(&ticker, result);
 		r = series_print(&series, result, is_last);
 	}
-	if (signal)
-		raise(signal);
+	if (ending_signal)
+		raise(ending_signal);
 	return r;
 }
 

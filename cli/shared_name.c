@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "cli/output/output.h"
 #include "libclient/support/file_names.h"
 #include "libclient/support/job_environment.h"
 #include "proto/error.h"
@@ -149,8 +150,14 @@ const char *shared_name_settle(const struct shared_name *name, const char *path)
 	struct stat old;
 
 	if (path == name->with_rank) {
-		if (meets_other_ranks(name) || !may_replace(name, has_marks))
+		if (meets_other_ranks(name))
 			return path;
+		if (!may_replace(name, has_marks)) {
+			say("%s may be another rank's, so this rank's file is %s; put %%r in the "
+			    "name",
+			    pc_quote(name->wanted).text, pc_quote(path).text);
+			return path;
+		}
 		/* As mktemp(1) has made it. */
 		if (stat(name->wanted, &old) == 0)
 			chmod(path, old.st_mode & ACCESSPERMS);

@@ -57,22 +57,45 @@ static void add_elapsed(const struct rows *rows, const struct pc_result *result)
 	        SPREAD_CELLS(spread));
 }
 
+/* Each rank's threads together, each process's together, and thread 0 last. */
+static int by_process(const void *left, const void *right, void *result)
+{
+	const struct pc_share *a = *(struct pc_share *const *)left,
+			      *b = *(struct pc_share *const *)right;
+	const int32_t keys[][2] = { { !a->id, !b->id },
+		                    { pc_thread_rank(result, a), pc_thread_rank(result, b) },
+		                    { a->pid, b->pid },
+		                    { a->id, b->id } };
+
+	for (size_t i = 0; i < PC_LENGTH(keys); i++)
+		if (keys[i][0] != keys[i][1])
+			return keys[i][0] < keys[i][1] ? -1 : 1;
+	return 0;
+}
+
 static void add_shares(struct rows rows, const struct pc_result *result)
 {
+	struct pc_shares shares = { 0 };
 	bool has_several_processes = false;
 
 	PC_FOR_EACH (share, result->shares)
-		has_several_processes |= (*share)->pid != result->shares.items[0]->pid;
-	PC_FOR_EACH (item, result->shares) {
+		PC_APPEND(rows.footnotes->arena, shares, *share);
+	if (shares.size && result->breakdown == PC_PER_THREAD)
+		qsort_r(shares.items, shares.size, sizeof(*shares.items), by_process,
+		        (void *)result);
+	PC_FOR_EACH (share, shares)
+		has_several_processes |= (*share)->pid && (*share)->pid != shares.items[0]->pid;
+
+	PC_FOR_EACH (item, shares) {
 		const struct pc_share *share = *item;
 		int32_t own_rank = pc_thread_rank(result, share);
 		struct phrase rank = phrase("%d", own_rank), pid = phrase("%d", share->pid),
-			      id = share_id_cell(result, share);
+			      id = phrase("%d", share->id);
 
 		rows.rank = own_rank != result->rank && own_rank != PC_UNKNOWN ? rank.text : "";
 		rows.pid = has_several_processes && share->pid ? pid.text : "";
 		rows.id = id.text;
-		rows.name = share->name ? share->name : "";
+		rows.name = share_name_cell(result, share);
 		add_values(&rows, share->counts, share->metrics);
 	}
 }

@@ -133,12 +133,15 @@ static void print_busiest_thread(FILE *stream, const struct pc_result *merge)
 	if (!load)
 		return;
 	int32_t rank = pc_thread_rank(report, thread);
-	put_line(phrase("busiest thread: %d%s%s%s, with %s %s", thread->id,
+	put_line(phrase("busiest thread: %d%s%s%s, with %s %s%s", thread->id,
 	                thread->name ? phrase(" (%s)", thread->name).text : "",
 	                rank == PC_UNKNOWN ? phrase(" of %s", report->file).text
 	                                   : of_rank(rank).text,
 	                on_host(merge, report).text,
-	                human_amount(load->value, load->event->unit).text, load->event->name)
+	                human_amount(load->value, load->event->unit).text, load->event->name,
+	                load->accuracy.status == PC_EXACT
+	                        ? ""
+	                        : phrase(" (%s)", pc_status_name(load->accuracy.status)).text)
 	                 .text,
 	         stream);
 }

@@ -128,7 +128,7 @@ static void put_values(struct series *series, struct line *line, const struct pc
 }
 
 static void print_line(struct series *series, const struct pc_result *interval, const char *id,
-                       const struct pc_share *values)
+                       const char *name, const struct pc_share *values)
 {
 	struct line line = { series->output->stream, 0 };
 	int32_t rank = pc_thread_rank(interval, values);
@@ -138,8 +138,8 @@ static void print_line(struct series *series, const struct pc_result *interval, 
 	if (id)
 		put_cell(&line, id, ID_WIDTH, 0);
 	put_values(series, &line, values);
-	if (values->name)
-		put_cell(&line, values->name, 0, 0);
+	if (*name)
+		put_cell(&line, name, 0, 0);
 	if (rank != interval->rank && rank != PC_UNKNOWN)
 		put_cell(&line, phrase("rank %d", rank).text, 0, 0);
 	fputc('\n', line.stream);
@@ -162,8 +162,9 @@ static void print_interval(struct series *series, const struct pc_result *interv
 	}
 	PC_FOR_EACH (share, interval->shares)
 		if (series->has_shares && !is_idle_thread(interval, *share))
-			print_line(series, interval, share_id_cell(interval, *share).text, *share);
-	print_line(series, interval, series->has_shares ? "all" : NULL,
+			print_line(series, interval, phrase("%d", (*share)->id).text,
+			           share_name_cell(interval, *share), *share);
+	print_line(series, interval, series->has_shares ? "all" : NULL, "",
 	           &(struct pc_share){ .counts = interval->counts, .metrics = interval->metrics });
 
 	PC_FOR_EACH (note, interval->notes)

@@ -92,8 +92,9 @@ struct phrase deviation_cell(struct pc_amount mean, struct pc_amount stddev)
 	return phrase("%.2f%%", size > 0 ? 100 * pc_amount_to_double(stddev) / size : 0);
 }
 
-struct phrase share_id_cell(const struct pc_result *result, const struct pc_share *share)
+const char *share_name_cell(const struct pc_result *result, const struct pc_share *share)
 {
-	return share->id || result->breakdown == PC_PER_CPU ? phrase("%d", share->id)
-	                                                    : phrase("others");
+	if (share->name)
+		return share->name;
+	return share->id || result->breakdown == PC_PER_CPU ? "" : "(others)";
 }

@@ -28,5 +28,5 @@ struct spread_cells metric_spread_cells(const struct pc_metric *metric);
 /* As a percentage of the mean. It is empty where there is no deviation. */
 struct phrase deviation_cell(struct pc_amount mean, struct pc_amount stddev);
 
-/* A thread's id, or a CPU's number. */
-struct phrase share_id_cell(const struct pc_result *result, const struct pc_share *share);
+/* A thread's name. Thread 0 stands for all that have no row of their own. */
+const char *share_name_cell(const struct pc_result *result, const struct pc_share *share);

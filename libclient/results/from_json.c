@@ -492,7 +492,7 @@ int pc_results_from_json(struct pc_arena *arena, const char *path, bool keeps_th
 	struct pc_result *last = results.size ? results.items[results.size - 1] : NULL;
 	if (file.is_cut_short && last && last->time_ns) {
 		PC_APPEND(
-			arena, last->notes,
+			arena, results.items[0]->notes,
 			pc_arena_format(
 				arena,
 				"warning: %s ends in the middle of an interval, which is left out",

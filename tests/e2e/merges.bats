@@ -175,3 +175,96 @@ merges_to() {
 	pcctl report --json a.json >out
 	holds out '."my \"key\" é" == {compiler: ["gcc", 12]}'
 }
+
+@test "a merge gives the spread of elapsed time, and names the slowest rank" {
+	for rank in 0 1 2; do
+		report $rank.json 1$rank ".rank = $rank | .host = \"n$rank\" | .elapsed_ns = [2e9, 3e9, 1e9][$rank]"
+	done
+	merges_to 33 exact '^$'
+	holds out '.elapsed_spread_ns == {min: 1e9, median: 2e9, max: 3e9} and
+		.slowest_rank == {report: 1, rank: 1, host: "n1", elapsed_ns: 3e9}'
+	contains "$(pcctl report out)" "slowest: rank 1 on n1, with 3.000 s, 50.0% over the median"
+}
+
+@test "of ranks that end together, the slowest is the one that waited least in MPI" {
+	for rank in 0 1 2; do
+		report $rank.json 1$rank ".rank = $rank | .elapsed_ns = 4e9 - $rank | .regions = [
+			{path: [\"MPI_Barrier\"], calls: 1, wall_ns: [3e9, 3e9, 1e9][$rank]},
+			{path: [\"solve\"], calls: 2, wall_ns: 1e9, balance: {threads: 2, work_ns: 1e9,
+				slowest: {pid: 5, tid: (6 + $rank), work_ns: [5e8, 9e8, 6e8][$rank]}}}]"
+	done
+	merges_to 33 exact '^$'
+	holds out '.slowest_rank | .rank == 2 and (.outside_mpi_ns / 1e9 | round) == 3'
+	holds out '.slowest_thread | .rank == 1 and .tid == 7 and .path == ["solve"]'
+	contains "$(pcctl report .)" "slowest thread: 7 of rank 1, with 900.000 ms of work in 'solve'"
+}
+
+@test "a sum has a margin only if each of its estimates has one" {
+	local estimate='.counts[0] += {status: "estimated", coverage: 0.5'
+
+	report a.json 100 "$estimate, margin: 4}"
+	report b.json 200 "$estimate, margin: 6}"
+	report c.json 300
+	merges_to 600 estimated '^$'
+	holds out '.counts[0].margin == 10'
+	report c.json 300 "$estimate}"
+	merges_to 600 estimated '^$'
+	holds out '.counts[0] | has("margin") | not'
+}
+
+@test "ranks that failed alike share one warning" {
+	for rank in 0 1 2 3 4 5; do
+		report $rank.json 1$rank ".rank = $rank | .exit_status = 143 | .signal = 15"
+	done
+	report 6.json 16 '.rank = 6 | .exit_status = 3'
+	merges_to 91 exact 'rank 3 and 2 more died of SIGTERM.*warning: rank 6 exited with status 3$'
+}
+
+# intervals FILE FILTER VALUE...: half a second each.
+intervals() {
+	local value end=0
+
+	for value in "${@:3}"; do
+		end=$((end + 500000000))
+		report /dev/stdout "$value" ".target.pids = [1] | .elapsed_ns = 5e8 | .time_ns = $end | $2 |
+			if $value == 0 then .counts[0] += {value: null, status: \"not-counted\", reason: \"a gap\"} else . end" | cat
+	done >"$1"
+}
+
+@test "ranks' intervals are summed before they are merged" {
+	intervals a.json '.rank = 0' 10 20 30
+	intervals b.json '.rank = 1 | .session = 2' 100 200
+	merges_to 360 exact '^$'
+	holds out '.reports[0] | .elapsed_ns == 1.5e9 and .timeline.ends_ns == [5e8, 1e9, 1.5e9] and
+		.timeline.series == [{name: "page-faults", unit: "/s", values: [20, 40, 60]}]'
+	cat a.json b.json >both
+	pcctl report --json both >out
+	holds out '.counts[0].value == 360'
+
+	intervals b.json '.rank = 1 | .session = 2' 100 0 200
+	merges_to 360 partial '^$'
+	holds out '.reports[1].timeline.series[0].values == [200, null, 400]'
+	run -0 pcctl report b.json
+	grep -Ex ' +1.000 s +-' <<<"$output"
+	contains "$output" "- not-counted: a gap"
+}
+
+@test "a series that was cut short keeps its whole intervals, and damage is given by line" {
+	intervals whole . 10 20 30
+	jq -c . whole | head -c -30 >cut.json
+	run -0 pcctl report cut.json
+	[ "$(grep -cE '^ +[0-9.]+ s ' <<<"$output")" = 2 ]
+	contains "$output" "ends in the middle of an interval"
+	jq -c . whole | sed '2s/:/;/' >bad.json
+	refuses 1 "bad.json is damaged: line 2" pcctl report bad.json
+}
+
+@test "report prints each session that stop --all has saved" {
+	start_pcd
+	spawn_waiting $ALICE
+	alice pcctl start -p "$pid" -e cs --name first
+	alice pcctl start -p "$pid" -e page-faults --name second
+	alice pcctl stop --all --json >all
+	pcctl report --json all | cmp - all
+	[ "$(pcctl report all | grep -cE '^Session [12] \((first|second)\)')" = 2 ]
+}

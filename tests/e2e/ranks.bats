@@ -1,6 +1,4 @@
 #!/usr/bin/env bats
-# The single quotes keep a rank's variables for the rank's own shell.
-# shellcheck disable=SC2016
 source "$BATS_TEST_DIRNAME/helpers.bash"
 
 # rank N COMMAND...: as one of four ranks.
@@ -113,4 +111,124 @@ needs_marks() {
 	[ -s "p$(cat pid)" ]
 	refuses 125 "cannot make the folder pid" alice pcctl stat -o pid/ true
 	refuses 125 "empty name" alice pcctl stat -o '' true
+}
+
+@test "with no extended attributes, ranks that follow one another still lose nothing" {
+	start_pcd
+	mkdir d
+	unshare --mount mount -t ramfs none d || skip "cannot mount a ramfs"
+	unshare --mount sh -ec 'mount -t ramfs none d
+		for rank in 0 1 2; do for name in s.json run1.json own-$rank.json; do
+			PMI_RANK=$rank PMI_SIZE=3 pcctl stat -e cs -o d/$name true
+		done; done
+		cp -r d kept'
+	for name in s run1 own; do
+		[ "$(jq -sc 'map(.rank) | sort' kept/$name*)" = '[0,1,2]' ]
+	done
+	ls kept/own-{0,1,2}.json
+}
+
+# csv_rows FILE: as JSON, in the file "rows".
+csv_rows() {
+	python3 -c 'import csv, json, sys; json.dump(list(csv.DictReader(sys.stdin)), sys.stdout)' <"$1" >rows
+}
+
+@test "a result and each of its rows say their host, job, rank, label and command" {
+	local words=(true 'a b' "it's" '' '"x",$y' $'two\nlines\\') read_back
+
+	start_pcd
+	SLURM_JOB_ID=7 rank 2 pcctl stat -e cs,page-faults --label 'n=1,"a"' -o out.json -- "${words[@]}"
+	holds out.json '.rank == 2 and .job == "7" and .label == "n=1,\"a\""'
+	contains "$(pcctl report out.json)" ", job 7, rank 2 on $(uname -n) [n=1,\"a\"]: "
+	pcctl report --csv out.json >out.csv
+	csv_rows out.csv
+	holds rows "length == 2 and all(.host == \"$(uname -n)\" and .job == \"7\" and .rank == \"2\")"
+	holds rows 'all(.label == "n=1,\"a\"" and .exit_status == "0")'
+	eval "read_back=($(jq -r '.[0].command' rows))"
+	[ "${read_back[*]@Q}" = "${words[*]@Q}" ]
+
+	SLURM_PROCID=0 SLURM_JOB_NODELIST=n1 alice pcctl stat -e cs -o script.json true
+	holds script.json 'has("rank") | not'
+}
+
+@test "a session's rows have the job and rank of its process" {
+	start_pcd
+	SLURM_JOB_ID=7 PMI_RANK=5 spawn_waiting $ALICE
+	alice pcctl start -e cs -p "$pid"
+	alice pcctl stop --json >out
+	holds out '.job == "7" and .rank == 5'
+}
+
+@test "under stat, the threads of a launcher's ranks get their rank" {
+	start_pcd
+	# Each rank lives until it has been seen with its rank.
+	spawn $ALICE pcctl stat -I 20 --per-thread -e page-faults -o out.json -- \
+		sh -c 'for rank in 0 1; do PMI_RANK=$rank work await go faults $((rank + 1))000 & done; wait'
+	eventually jq -se 'any([.threads[].rank | numbers] | sort == [0, 1])' out.json
+	go_and_wait
+	pcctl report --csv out.json >out.csv
+	csv_rows out.csv
+	for number in 0 1; do
+		between "$(jq "map(select(.rank == \"$number\" and .thread == \"work\").value | tonumber) | add" rows)" \
+			$((number + 1))000 $((number * 1000 + 1000 + SLACK))
+	done
+	holds rows 'map(select(.tid == "").rank) | unique == [""]'
+	pcctl report --full out.json | grep -E '^ +1 +[0-9]+ +[0-9]+ +work +page-faults'
+}
+
+@test "a merge keeps each rank's values, and names the busiest thread and the rank that died" {
+	start_pcd
+	for number in 0 1 2; do
+		rank $number pcctl stat --per-thread -e page-faults -M 'kib = 4 * page-faults' -o d/ -- \
+			work faults $((number + 1))000
+	done
+	run -139 rank 3 pcctl stat -e page-faults -M 'kib = 4 * page-faults' -o d/ -- sh -c 'kill -SEGV $$'
+	pcctl report --json d >out
+	holds out '[.reports[:3][].metrics[0].value / 4000 | floor] == [1, 2, 3]'
+	holds out '.metrics[0].spread.max == .reports[2].metrics[0].value'
+	holds out '.busiest_thread | .rank == 2 and .counts[0].value >= 3000'
+	holds out '.reports[3].signal == 11 and any(.notes[]; test("^warning: rank 3 died of SIGSEGV"))'
+
+	run -0 pcctl report --per-thread d
+	grep -E '^ +1 +page-faults +2,[0-9]{3} ' <<<"$output"
+	grep -E '^busiest thread: [0-9]+ .*of rank 2, with 3,[0-9]{3} page-faults' <<<"$output"
+	pcctl report --csv d >out.csv
+	csv_rows out.csv
+	holds rows 'all(.rank == "" and .report == "")'
+	pcctl report --csv --per-thread d >out.csv
+	csv_rows out.csv
+	holds rows '[.[] | select(.metric == "kib") | .rank] == ["", "0", "1", "2", "3"]'
+}
+
+@test "a rank whose pcctl was killed shows in the merge, which is partial" {
+	start_pcd
+	rank 0 pcctl stat -e page-faults -o d/ -- marked begin a faults 1000 end a
+	PMI_RANK=1 spawn $ALICE pcctl stat -e page-faults -o d/ -- work ready ready await go
+	eventually test -s ready
+	kill -KILL "$pid"
+	touch go
+	pcctl report --json d >out
+	holds out '.counts[0].status == "partial" and .regions[0].counts[0].status == "partial"'
+	holds out '(.notes | join("|") | test("^warning: rank 1 left an empty file[^|]*$")) and
+		.elapsed_spread_ns.min > 0'
+	rank 2 pcctl stat -e page-faults -o third.json true
+	[ "$(pcctl report --json out third.json)" = "$(pcctl report --json third.json d)" ]
+}
+
+@test "a folder of profiles is added up, and its ranks' threads stay apart" {
+	start_pcd
+	for number in 0 1; do
+		PMI_RANK=$number SLURM_JOB_ID=7 alice \
+			pcctl record -e page-faults -o d/ -- work faults 20000
+	done
+	pcctl report --json --per-thread d >out
+	holds out "[.threads[].rank] == [0, 1] and .job == \"7\" and .host == \"$(uname -n)\""
+	holds out '.notes == [] and .total == ([.threads[].total] | add) and .total > 0'
+	pcctl report --folded --per-thread d | grep -E '^work \([0-9]+\) of rank 1;'
+	contains "$(pcctl report --html d)" faults
+	: >d/pc-profile-rank2.pb.gz
+	contains "$(pcctl report d)" "rank 2 left an empty file"
+	alice pcctl stat -o s.json true
+	refuses 1 "is a profile; give profiles and reports apart" pcctl report s.json d/*rank0*
+	refuses 1 "s.json is not a profile" pcctl report --folded s.json
 }

@@ -168,3 +168,64 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	holds out '.runs == 2'
 	within "$(value out page-faults)" 3 20000
 }
+
+@test "stat and record say how the command died or failed" {
+	local crash=(sh -c 'kill -SEGV $$') died="the command died of SIGSEGV (Segmentation fault)"
+
+	start_pcd
+	run -139 alice pcctl stat -e cs -- "${crash[@]}"
+	contains "$output" "$died"
+	run -139 alice pcctl stat -e cs -I 1000 -- "${crash[@]}"
+	contains "$output" "$died"
+	run -139 alice pcctl stat -e cs -o out.json -- "${crash[@]}"
+	contains "$output" "$died"
+	holds out.json '.exit_status == 139 and .signal == 11 and .signal_name == "SIGSEGV"'
+	pcctl report --csv out.json | grep ',139,11,'
+	run -139 alice pcctl record -- "${crash[@]}"
+	contains "$output" "$died"
+	contains "$(pcctl report pc-profile.pb.gz)" "$died"
+
+	run -139 alice pcctl stat -e cs -- sh -c 'exit 139'
+	contains "$output" "the command exited with status 139"
+	[[ $output != *SIGSEGV* ]]
+}
+
+@test "stat -p is headed by the process that was counted" {
+	start_pcd
+	spawn_waiting $ALICE
+	alice pcctl stat -e cs -p "$pid" -o out.json -- sh -c "touch go; while [ -s /proc/$pid/exe ]; do sleep 0.01; done"
+	contains "$(pcctl report out.json | head -n 1)" "process $pid (work) during 'sh -c touch go"
+}
+
+@test "-I prints a line for each interval under one header, and the regions once" {
+	start_pcd
+	spawn $ALICE pcctl stat -e page-faults,cs -I 20 -o table -- marked begin a faults 2000 await go end a
+	eventually sh -c '[ "$(wc -l <table)" -gt 6 ]'
+	go_and_wait
+	[ "$(grep -cE '^ +TIME +page-faults +cs$' table)" = 1 ]
+	[ "$(grep -c '^REGION' table)" = 1 ]
+	grep -E '^ +(TIME|[0-9.]+ s) ' table >lines
+	[ "$(awk '{ print length }' lines | uniq | wc -l)" = 1 ]
+	between "$(tr -d , <lines | awk 'NR > 1 { sum += $3 } END { print sum }')" 2000 $((2000 + 4 * SLACK))
+}
+
+@test "-I marks values that are not exact, and --full prints whole tables" {
+	start_pcd
+	setuid_work
+	alice pcctl stat -e page-faults -I 10000 -o out.json -- work faults 1000 exec ./setuid-work
+	run -0 pcctl report out.json
+	grep -E ' s +1,[0-9]{3}\*$' <<<"$output"
+	grep -E '^\* partial: .*setuid' <<<"$output"
+	contains "$(pcctl report --full out.json)" ", up to "
+}
+
+@test "read -I ends with the regions when it is stopped" {
+	start_pcd
+	spawn $ALICE marked begin a faults 100 end a ready ready await go
+	eventually test -s ready
+	spawn $ALICE sh -c 'exec pcctl read -I 20 >table'
+	eventually grep -q TIME table
+	kill "$pid"
+	wait "$pid" || [ $? = 143 ]
+	[ "$(grep -c '^REGION' table)" = 1 ]
+}
