@@ -5,7 +5,7 @@ case $LAB_MODEL in
 skylake | icelake | zen5 | zen3) ;;
 *) exit 0 ;;
 esac
-[ -n "$PCD_FULL" ] || [ "$LAB_MODEL" != icelake ] || exit 0
+[ -n "$PCD_FULL" ] || [ "$LAB_MODEL" = zen5 ] || exit 0
 
 work_in_memory
 cp "$(command -v write-msr)" /tmp/bin
