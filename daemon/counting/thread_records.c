@@ -19,7 +19,7 @@ enum {
 	REPORT_SIZE = 64,
 
 	/* The kernel copies a context's reporters at each birth, which takes the program's time. */
-	REPORTERS_PER_CONTEXT_MAX = 1024,
+	REPORTERS_PER_CONTEXT_MAX = 256,
 	REPORTERS_MAX = 2048,
 };
 

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define REASON_FOUND_LATE "what it counted before pcd found it is in the row of thread 0"
-#define REASON_NOT_APART "pcd could not count it apart, so it is in the row of thread 0"
-#define REASON_CUT_OFF \
-	"a restart or your quota stopped pcd following it; the rest is in the row of thread 0"
+#define IN_THE_REST "is in the row of others (thread 0)"
+#define REASON_FOUND_LATE "what it counted before pcd found it " IN_THE_REST
+#define REASON_NOT_APART "pcd could not count it apart, so it " IN_THE_REST
+#define REASON_CUT_OFF "a restart or your quota stopped pcd following it; the rest " IN_THE_REST
 #define REASON_CUT_OFF_HEIR \
 	"a restart or your quota stopped pcd following it; it includes any threads started since"
 #define REASON_REST "it sums all that pcd could not tell apart by thread"
@@ -26,10 +26,6 @@ struct split {
 };
 
 static const struct accum zero;
-
-#define FOR_EACH_THREAD(thread, split)                                \
-	for (const struct thread *thread = (split)->attached; thread; \
-	     thread = thread->next_in_context)
 
 static struct thread_part *part_of(const struct split *split, const struct thread *thread)
 {
@@ -109,8 +105,9 @@ static struct accum find_rest(const struct split *split)
 	const struct accum *total = &split->total;
 	struct accum taken = { 0 };
 
-	FOR_EACH_THREAD(thread, split)
-	accum_add(&taken, &zero, &part_of(split, thread)->accum);
+	for (const struct thread *thread = split->attached; thread;
+	     thread = thread->next_in_context)
+		accum_add(&taken, &zero, &part_of(split, thread)->accum);
 	if (!taken.reading.enabled_ns)
 		return *total;
 
@@ -168,8 +165,8 @@ static void share_estimate(const struct split *split, struct accum *rest)
 	struct handout handout = { 0 };
 	uint64_t counted = rest->reading.value;
 
-	FOR_EACH_THREAD(thread, split)
-	{
+	for (const struct thread *thread = split->attached; thread;
+	     thread = thread->next_in_context) {
 		const struct accum *own = &part_of(split, thread)->accum;
 
 		counted += own->reading.value;
@@ -183,8 +180,8 @@ static void share_estimate(const struct split *split, struct accum *rest)
 	                         ? handout.weights
 	                         : (double)growth(counted, (uint64_t)accum_value(total));
 
-	FOR_EACH_THREAD(thread, split)
-	{
+	for (const struct thread *thread = split->attached; thread;
+	     thread = thread->next_in_context) {
 		struct accum *own = &part_of(split, thread)->accum;
 
 		fill_in(own, guess(own, own), &handout);
@@ -284,10 +281,7 @@ struct thread_share *thread_split(struct obstack *arena, const struct thread_tab
 		struct thread_part *part = &rest->parts[common.event];
 
 		*part = split_event(common, interval);
-		if (part->accum.reading.value || part->accum.reading.enabled_ns)
-			rest->is_in_interval = true;
-		else
-			part->reason = NULL;
+		rest->is_in_interval |= part->accum.reading.value || part->accum.reading.enabled_ns;
 	}
 	for (size_t i = 0; i < table->count; i++) {
 		shares[i].is_in_interval =

@@ -50,20 +50,18 @@ static struct thread *find(const struct thread_table *table, pid_t tid)
 	return thread;
 }
 
-static void release_id(struct thread_table *table, struct thread *thread)
+static void release_id(struct thread_table *table, pid_t tid)
 {
-	if (!thread || !thread->has_its_id)
-		return;
-	HASH_DEL(table->by_id, thread);
-	thread->has_its_id = false;
+	struct thread *holder = find(table, tid);
+
+	if (holder)
+		HASH_DEL(table->by_id, holder);
 }
 
 static void give_id(struct thread_table *table, struct thread *thread, pid_t tid)
 {
-	release_id(table, thread);
-	release_id(table, find(table, tid));
+	release_id(table, tid);
 	thread->current_tid = tid;
-	thread->has_its_id = true;
 	HASH_ADD(hh, table->by_id, current_tid, sizeof(tid), thread);
 }
 
@@ -103,7 +101,7 @@ static void on_birth(struct thread_table *table, const struct thread_record *rec
 	/* The record of its exit was lost. */
 	if (earlier && !earlier->exit_ns)
 		earlier->exit_ns = record->time_ns;
-	release_id(table, earlier);
+	release_id(table, record->tid);
 	if (!creator)
 		return;
 
@@ -124,11 +122,12 @@ static struct thread *find_after_exec(struct thread_table *table, pid_t pid)
 
 	if (leader && !leader->exit_ns)
 		return leader;
-	release_id(table, leader);
+	release_id(table, pid);
 	for (size_t i = table->count; i--;) {
 		struct thread *thread = table->threads[i];
 
 		if (thread->pid == pid && !thread->exit_ns) {
+			release_id(table, thread->current_tid);
 			give_id(table, thread, pid);
 			return thread;
 		}

@@ -29,7 +29,6 @@ struct thread {
 	struct thread *next_in_context; /* from the attached one, in no order */
 	pid_t current_tid;              /* an exec gives it its leader's */
 	bool is_in_exec;
-	bool has_its_id; /* no newer thread has taken that */
 	UT_hash_handle hh;
 	struct accum accums[];
 };
