@@ -127,9 +127,11 @@ has_copies() {
 live_threads_are_split() {
 	spawn_waiting "$ALICE" threads 3 ready born await more faults 2000 ready touched await end
 	alice pcctl start --per-thread -e page-faults,task-clock -p "$pid"
+	kill -STOP "$daemon"
 	touch go
-	eventually has_copies 4
 	eventually has_lines born 3
+	kill -CONT "$daemon"
+	eventually has_copies 4
 	alice pcctl read --per-thread --reset --json >out
 	rows_hold out '[.threads[].counts[0].status] == ["exact", "partial", "partial", "partial", "partial"] and
 		.threads[-1].tid == 0 and (.threads[1].counts[0].reason | test("before pcd found it"))'
@@ -172,8 +174,8 @@ live_threads_are_split() {
 	spawn "$ALICE" pcctl stat --per-thread -I 20 -e page-faults --json -o out -- \
 		work threads 2 await go faults 3000 'done' ready joined await end
 	eventually has_copies 3
-	lines=$(wc -l <out)
-	eventually sh -c "[ \$(wc -l <out) -gt $((lines + 2)) ]"
+	printed=$(wc -l <out)
+	eventually sh -c "[ \$(wc -l <out) -gt $((printed + 2)) ]"
 	touch go
 	eventually sh -c "[ -s joined ] && tail -n 1 out | jq -e '.threads | length == 1'"
 	touch end

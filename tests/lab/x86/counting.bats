@@ -43,6 +43,12 @@ native_per_round() {
 	counted family . $((5 * ROUNDS)) 200000
 }
 
+@test "later threads have their own instructions, though they take turns on one CPU" {
+	holds per-thread '.counts[0] | .status == "exact"'
+	holds per-thread '([.threads[].counts[0].value] | add) == .counts[0].value'
+	holds per-thread "[.threads[] | select(.tid > 0) | .counts[0].value / $ROUNDS | floor] == [4, 8, 8]"
+}
+
 @test "a session on one thread leaves out its sibling" {
 	counted thread . $ROUNDS 5000
 }

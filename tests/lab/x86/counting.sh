@@ -90,6 +90,10 @@ for_both start-up by_stat work flops 1
 for_both command by_stat work flops $((1 + rounds))
 for_both family by_stat work flops $rounds threads 3 flops $rounds 'done' child flops $rounds
 for_both thread by_thread
+
+# The threads sleep first, so that pcd has found them before they do their work.
+attempt user pcctl stat --per-thread -e instructions --json -o per-thread -- \
+	work flops $rounds threads 2 switches 400 flops $rounds switches 5 flops $rounds
 for_both stat-regions by_stat marked begin a flops $rounds end a
 
 nested="repeat 10 begin outer flops 40000 begin inner flops 60000 end inner end outer
