@@ -112,7 +112,7 @@ static struct change change_of(struct comparison *comparison, const struct value
 	if (value->region) {
 		change.section = SECTION_REGIONS;
 		change.place = path_text(comparison, value->region);
-		if (other->region != value->region)
+		if (other->region && other->region != value->region)
 			change.a_place = path_text(comparison, other->region);
 	} else if (value->key.function) {
 		change.section = SECTION_FUNCTIONS;
