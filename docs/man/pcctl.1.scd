@@ -181,8 +181,9 @@ count everything.
 
 *--per-thread*, *--per-cpu*
 	Also show the values of each thread, or of each CPU. In a merge,
-	*--per-thread* shows each rank. With *start*, it has the session keep the
-	counts of later threads apart.
+	*--per-thread* shows each rank. With *stat*, every thread and child process
+	has a row, including those that start later or have exited. For *read* and
+	*stop*, that holds only if *start* was given the option too.
 
 *--flat*
 	Sum regions by name, wherever they were called.
