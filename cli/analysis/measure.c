@@ -79,7 +79,9 @@ static const char *choose_metrics(void)
 static int start_in_child(const void *data, uint64_t *ret_id)
 {
 	const struct run *run = data;
-	struct pc_start start = { .options = run->options->session, .role = PC_ROLE_COLLECTOR };
+	struct pc_start start = { .options = run->options->session,
+		                  .role = PC_ROLE_COLLECTOR,
+		                  .has_long_turns = true };
 	struct pc_session *session = NULL;
 
 	start.options.events = SOFTWARE_EVENTS;

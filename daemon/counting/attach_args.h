@@ -8,8 +8,9 @@ struct attach_args {
 	const struct target *target;
 	struct target *tree; /* NULL, or the target again, to which its descendants are added */
 	const struct open_list *open_list;
-	uint32_t flags;     /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
-	const char *cgroup; /* where a task runs; attach() fills it in */
+	uint32_t flags;      /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
+	const char *cgroup;  /* where a task runs; attach() fills it in */
+	bool has_long_turns; /* as in pcd.proto */
 
 	/* Called before anything is opened, with the total so far. An error stops the attach. */
 	int (*reserve)(void *payer, struct footprint total);

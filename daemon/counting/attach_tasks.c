@@ -118,8 +118,10 @@ static int add_to_mux(const struct attach_args *args, const struct target_task *
 		group->clock->refcount++;
 		group->awaits_exec = args->flags & OPEN_ON_EXEC;
 		r = mux_group_create(group, args->cgroup);
-		if (r == 0)
-			r = mux_add_group(group, false, tid);
+		if (r != 0)
+			return r;
+		group->mux_group->has_long_turns = args->has_long_turns;
+		r = mux_add_group(group, false, tid);
 	}
 	return r;
 }

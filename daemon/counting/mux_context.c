@@ -9,6 +9,8 @@ enum {
 	IDLE_SLICE_MS = 50,
 	FIRST_COST_NS = 20000,
 	WAKE_UP_NS = 100000, /* the most of the daemon's other work that a turn is charged for */
+	LONG_TURN_FACTOR = 5,
+	SHORT_TURNS_AT_FIRST = 64, /* so that even a brief command gets a margin */
 };
 
 static uint64_t turn; /* counts turns and plans, so that each reads a clock once */
@@ -22,8 +24,12 @@ static void read_clock(struct group *group)
 /* Over which a turn stays within the mux context's share of the daemon's time. */
 static uint64_t slice_ns(struct mux_context *mux)
 {
+	bool is_long = mux->n_switches > SHORT_TURNS_AT_FIRST;
+
+	for (const struct mux_group *each = mux->groups; is_long && each; each = each->next)
+		is_long = each->has_long_turns;
 	return schedule_slice_ns(&mux->input.schedule, MAX(mux->cost_ns, mux->idle_cost_ns),
-	                         mux->share);
+	                         mux->share / (is_long ? LONG_TURN_FACTOR : 1));
 }
 
 static void update_timeshare(struct mux_context *mux)
@@ -111,6 +117,7 @@ void mux_context_take_turn(struct mux_context *mux)
 		(double)(spent_ns - start_ns + MIN(start_ns - spent_before_ns, WAKE_UP_NS));
 	spent_before_ns = spent_ns;
 
+	mux->n_switches += switches;
 	mux->idle_cost_ns = switches ? 0 : cost_ns;
 	if (switches)
 		mux->cost_ns += (cost_ns - mux->cost_ns) / 8;

@@ -26,7 +26,7 @@ struct mux_context {
 	double cost_ns;      /* of one turn, lately */
 	double idle_cost_ns; /* of the last, if it only found the thread idle */
 	double share;        /* of a CPU, that it may spend */
-	uint64_t last_clock_ns, idle_turns;
+	uint64_t last_clock_ns, idle_turns, n_switches;
 
 	UT_hash_handle hh;
 };

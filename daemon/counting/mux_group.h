@@ -11,6 +11,7 @@ struct mux_group {
 	struct group *group;
 	char *cgroup; /* that it counts, or that its task runs in; NULL for a whole CPU */
 	struct pmu_load *load;
+	bool has_long_turns; /* its session would rather be cheap than accurate */
 
 	struct mux_context *mux; /* NULL while it takes no turns, as an exported one never does */
 	struct mux_group *prev, *next; /* on the same CPU or thread */

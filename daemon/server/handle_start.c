@@ -61,6 +61,7 @@ static int start_session(struct call *call, const Pcd__StartRequest *request, st
 		.on_exec = request->on_exec,
 		.takes_tree = request->tree,
 		.is_per_thread = request->per_thread,
+		.has_long_turns = request->long_turns,
 		.role = (enum session_role)request->role,
 	};
 	struct target *target = NULL;

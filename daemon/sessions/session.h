@@ -55,6 +55,7 @@ struct session {
 	bool ended_with_job;
 
 	/* Not saved, since a restored session makes them anew. */
+	bool has_long_turns; /* as in pcd.proto */
 	unsigned refcount;
 	struct evlist *evlist;
 	struct charge charge;

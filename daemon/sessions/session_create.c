@@ -80,6 +80,7 @@ int session_attach(struct session *session, bool on_exec, bool takes_tree)
 		.open_list = &session->evlist->open_list,
 		.flags = (on_exec ? OPEN_ON_EXEC : 0) |
 		         (session->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
+		.has_long_turns = session->has_long_turns,
 		.reserve = reserve,
 		.payer = session,
 	};
@@ -193,6 +194,7 @@ int session_new(const struct session_request *request, struct target *target, st
 		.only_listed = request->metrics.only_listed,
 		.adds_terms = request->adds_terms,
 		.is_per_thread = request->is_per_thread,
+		.has_long_turns = request->has_long_turns,
 		.target = target,
 	};
 	snprintf(session->name, sizeof(session->name), "%s", request->name);

@@ -17,7 +17,7 @@ struct session_request {
 	pid_t owner;           /* the session is dropped when this process exits; 0 for never */
 	bool on_exec;
 	bool takes_tree;
-	bool is_per_thread;
+	bool is_per_thread, has_long_turns;
 	enum session_role role;
 };
 

@@ -75,6 +75,7 @@ int pc_request_start(struct pc_channel *channel, const struct pc_start *start,
 	wire.on_exec = (options->flags & PC_SESSION_ON_EXEC) != 0;
 	wire.tree = (options->flags & PC_SESSION_TREE) != 0;
 	wire.per_thread = start->breakdown == PC_PER_THREAD;
+	wire.long_turns = start->has_long_turns;
 	wire.role = (Pcd__StartRequest__Role)start->role;
 	wire.token = new_token();
 	wire.shares_rows = true;

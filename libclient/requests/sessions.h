@@ -39,6 +39,7 @@ struct pc_start {
 	bool has_usual_metrics; /* as Formulas.usual in pcd.proto */
 	enum pc_session_role role;
 	enum pc_breakdown breakdown; /* in which it will be read */
+	bool has_long_turns;         /* as in pcd.proto */
 	bool must_be_heard; /* even a silent daemon is sent it, and so later knows what it has
 	                       missed */
 };

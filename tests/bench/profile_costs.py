@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import at_most, daemon, output, show, total
+from harness import at_most, daemon, lab, output, show, total
 
 RECORDERS = {"ours": ["pcctl", "record"], "perf": ["perf", "record", "-qgNB"]}
 
@@ -83,6 +83,21 @@ def analyze() -> None:
                       for _ in range(201)]
             gap = [100 * (times["analyze"] / times["record"] - 1) for times in rounds]
             show(name, median_and_interval(gap), at_most(statistics.median(gap), 1))
+
+
+def analyze_in_lab() -> None:
+    """A loop of 4 s on one emulated CPU that it shares with pcd and pcctl, with hardware events"""
+    script = """. /opt/source/tests/lab/guest.sh
+        work_in_memory
+        start_pcd
+        as_user pcctl record -o out -- pcctl stat -e cs -o record.json -- work loop 2000000000
+        as_user pcctl analyze -o out -- pcctl stat -e cs -o analyze.json -- work loop 2000000000
+        """
+    with lab(f"exec 2>/dev/null\n{script}", LAB_MODEL="zen5") as folder:
+        record_ns, analyze_ns = (json.loads((folder / f"{tool}.json").read_text())["elapsed_ns"]
+                                 for tool in ("record", "analyze"))
+    gap = 100 * (analyze_ns / record_ns - 1)
+    show("slower than under record", f"{gap:.2f}%", at_most(gap, 1))
 
 
 def memory() -> None:

@@ -25,6 +25,7 @@ BENCHMARKS = {
     "sampling-reader": profile_costs.reader,
     "sampling-memory": profile_costs.memory,
     "analyze": profile_costs.analyze,
+    "analyze-lab": profile_costs.analyze_in_lab,
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,
