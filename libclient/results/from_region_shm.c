@@ -236,7 +236,10 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 	const struct pc_path *path = pc_path_child(sums->arena, parent->path, record->name,
 	                                           root.kind == PC_RECORD_PHASES);
 	reader->seen[index] = (struct seen){ path, parent->root, true };
-	add_share(reader, path, &root, record);
+
+	/* Its only call has moved to another path: see overlap.h. */
+	if (record->begun || record->calls)
+		add_share(reader, path, &root, record);
 	return true;
 }
 
