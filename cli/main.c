@@ -50,7 +50,7 @@ static const struct verb {
 	  " report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1, SIZE_MAX,
 	  false },
 	{ "diff", " A B", "Compare two results or two profiles, and say which changes are real",
-	  " fail-above flat full filter" FORMATS, verb_diff, 2, 2, false },
+	  " fail-above flat diff:full diff:filter" FORMATS, verb_diff, 2, 2, false },
 	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
 	  " interval sort batch iterations ", verb_top, 0, 1, false },
 	{ "watches", "", "List the watches, and how they fare", FORMATS, verb_watches, 0, 0,

@@ -39,6 +39,7 @@ int pc_region_begin(const char *name);
 int pc_region_end(const char *name);
 int pc_phase_begin(const char *name);
 int pc_phase_end(const char *name);
+int pc_regions_report(char **ret);
 ```
 
 A _region_ counts the calling thread between a begin and the end of the same name.
@@ -47,6 +48,8 @@ of a region that are nested in the same regions are added together.
 
 *pcctl stat* prints the totals. A program that runs by itself saves them in a file
 as it exits. If the program is killed, *pcctl read* can still print them.
+*pc_regions_report*() gives the totals so far, as the JSON of such a file. Release
+it with *free*(3). It fails with *-ENODATA* until a region has begun.
 
 ```
 int pc_task_new(struct pc_task **ret);
