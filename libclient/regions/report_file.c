@@ -116,12 +116,13 @@ void pc_report_file_write(void)
 		return;
 	}
 
+	bool has_failed = false;
 	if (result) {
 		result->has_ended = true;
 		pc_prepare_to_block();
+		has_failed = wants_own && write_own(writer, result, is_kept) < 0;
+		has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
 	}
-	bool has_failed = wants_own && write_own(writer, result, is_kept) < 0;
-	has_failed |= pc_papi_writer && pc_papi_writer(result) < 0;
 	if (found == 0 && !is_collected && !has_failed)
 		pc_request_stop(&channel, writer->session);
 }

@@ -42,7 +42,7 @@ static struct pc_counts sum_counts(struct pc_arena *arena, struct pc_shares part
 
 		*sum = pc_count_sum(parts, sum->event, row);
 		const struct pc_count *first =
-			pc_counts_find(parts.items[0]->counts, sum->event, row);
+			parts.size ? pc_counts_find(parts.items[0]->counts, sum->event, row) : NULL;
 		sum->details = pc_details_keep(
 			arena, (struct pc_count_details){
 				       .margin = pc_margin_of_sum(sum, parts, row),
