@@ -232,3 +232,16 @@ csv_rows() {
 	refuses 1 "is a profile; give profiles and reports apart" pcctl report s.json d/*rank0*
 	refuses 1 "s.json is not a profile" pcctl report --folded s.json
 }
+
+@test "Open MPI's and MPICH's own launchers give each rank its file" {
+	local openmpi=(mpirun.openmpi --oversubscribe --mca plm isolated --mca oob_tcp_if_include lo)
+
+	command -v mpirun.openmpi mpirun.mpich | [ "$(wc -l)" = 2 ] || skip "needs both launchers"
+	start_pcd
+	new_folder d
+	HOME=$PWD alice "${openmpi[@]}" -n 2 pcctl stat -e page-faults -o d/a1.json -- work faults 1000
+	alice mpirun.mpich -n 2 pcctl stat -e page-faults -o d/b1.json -- work faults 1000
+	has_files d {a,b}1-rank{0,1}.json
+	pcctl report --json d/b* >out
+	holds out '[.reports[].rank] == [0, 1] and .counts[0].value >= 2000'
+}
