@@ -236,7 +236,7 @@ csv_rows() {
 @test "Open MPI's and MPICH's own launchers give each rank its file" {
 	local openmpi=(mpirun.openmpi --oversubscribe --mca plm isolated --mca oob_tcp_if_include lo)
 
-	command -v mpirun.openmpi mpirun.mpich | [ "$(wc -l)" = 2 ] || skip "needs both launchers"
+	hash mpirun.openmpi mpirun.mpich || skip "needs both launchers"
 	start_pcd
 	new_folder d
 	HOME=$PWD alice "${openmpi[@]}" -n 2 pcctl stat -e page-faults -o d/a1.json -- work faults 1000
