@@ -8,7 +8,7 @@
 enum {
 	FRAMES_MAX = 10000,
 	HOTTEST_MAX = 10,
-	NAME_MAX_SHOWN = 120,
+	NAME_MAX_SHOWN = 200,
 };
 
 void html_hottest_functions(struct page *page, size_t count)

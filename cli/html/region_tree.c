@@ -100,12 +100,11 @@ static void write_times(struct page *page, const struct pc_region_time *time)
 static void write_balance(struct page *page, const struct pc_region_time *time)
 {
 	const struct pc_balance *balance = &time->region->balance;
-	bool is_known = balance->threads > 1;
 	bool is_named = 100 * time->imbalance >= LEAST_NAMED_IMBALANCE;
 
 	write_cell(page, time->threads > 0, (double)time->threads,
 	           human_integer((uint64_t)time->threads));
-	write_cell(page, is_known, time->imbalance, percentage(time->imbalance));
+	write_cell(page, time->has_imbalance, time->imbalance, percentage(time->imbalance));
 	html(page, "<td class=\"text slowest\">");
 	if (is_named && balance->slowest_rank != PC_UNKNOWN)
 		html(page, "rank %u%s", (unsigned)balance->slowest_rank,

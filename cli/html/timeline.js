@@ -1,7 +1,7 @@
 
 // One panel for each series, over the same times. A step is [mean, min, max, ranks], or is empty.
 chart("timeline", (container, data) => {
-  const LEFT = 46, RIGHT = 4, TOP = 6, HEIGHT = 64;
+  const LEFT = 46, RIGHT = 4, TOP = 6, HEIGHT = data.series.length > 2 ? 64 : 130;
   const { ends } = data, last = ends.length - 1, isBand = data.reports > 1;
   const startOf = (step) => ends[step - 1] ?? 0;
   let xOf, cursor = null;

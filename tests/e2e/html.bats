@@ -139,7 +139,7 @@ page_of() {
 		del(.analysis.peak) | .analysis.profile.lost = 7 | .signal = 9 |
 		.metrics[2] += { status: "estimated", coverage: 0.5, margin: 2.5 } |
 		(.metrics[1], .metrics[3], .counts[0]) += { value: null, status: "not-counted", reason: "no room" } |
-		.regions[1].threads[1] += { calls: 0, open: 1, wall_ns: 0 }'
+		.regions[2].path[1] = "MPI_Send" | .regions[1].threads[1] += { calls: 0, open: 1, wall_ns: 0 }'
 	page_of unsampled '.analysis.profile.calls = [] | .analysis.thread_times[] += { work_ns: 0 }'
 	page_of short '.elapsed_ns = 1000000'
 	page_of healthy '{ version, elapsed_ns, counts, analysis } | .analysis.thread_times = []'
@@ -153,6 +153,7 @@ page_of() {
 		texts("#roofline tbody tr")[0] => 1 The whole run not-counted [1] - 2.000
 		all("#roofline .point").length, all("#roofline .roof").length => 4|0
 		texts("#roofline .note") =~ not drawn.*pcctl validate --peak
+		texts("#regions tbody tr") =~ \|MPI_Send 500.000 ms 5.0% 500.000 ms 4 4 - compare
 		texts("#flame-graph .status") => partial: 7 more were lost
 		texts("#heat-map .readout .status") => partial: samples were lost
 		choose solve
