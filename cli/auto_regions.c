@@ -5,6 +5,7 @@
 
 #include "cli/output/output.h"
 #include "cli/own_programs.h"
+#include "libclient/interpose/default_adapter.h"
 #include "libclient/support/trusted_path.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -183,7 +184,18 @@ int auto_regions_check(const char *list)
 
 int auto_regions_enable(const char *list)
 {
+	unsetenv(PC_DEFAULT_ADAPTER_VARIABLE);
 	return for_each_adapter(list, true);
+}
+
+/* The adapters are a package of their own, and the samples do nearly as well. */
+int auto_regions_enable_default(void)
+{
+	if (auto_regions_check("openmp") < 0)
+		return 0;
+	if (setenv(PC_DEFAULT_ADAPTER_VARIABLE, "1", true) < 0)
+		return pc_fail_no_memory();
+	return for_each_adapter("openmp", true);
 }
 
 const char *auto_regions_explain_absence(const char *list)

@@ -10,5 +10,11 @@ int auto_regions_check(const char *list);
 /* Sets the environment, in the child that is about to exec the command. */
 int auto_regions_enable(const char *list);
 
+/*
+ * The same for a user who gave no list: OpenMP's adapter, if it is installed. It counts nothing in
+ * a process that has the PAPI library, whose output it would change.
+ */
+int auto_regions_enable_default(void);
+
 /* For a command that ended with no regions: why that may be. NULL if the list asked for none. */
 const char *auto_regions_explain_absence(const char *list);

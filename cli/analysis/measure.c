@@ -102,9 +102,7 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 		return pc_fail_no_memory();
 	if (run->options->regions)
 		return auto_regions_enable(run->options->regions);
-
-	/* The adapters are a package of their own, and the samples do nearly as well. */
-	return auto_regions_check("openmp") < 0 ? 0 : auto_regions_enable("openmp");
+	return auto_regions_enable_default();
 }
 
 /* A failure only leaves a gap in the timeline. The last read reports whatever is still wrong. */

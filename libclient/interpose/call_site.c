@@ -66,7 +66,7 @@ static bool has_stack_for_namer(void)
 static void describe(struct pc_object *object, struct pc_place place, struct pc_source *source)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pc_namer *namer = has_stack_for_namer() ? pc_load_namer() : NULL;
+	pc_namer *namer = has_stack_for_namer() ? pc_loaded_namer : NULL;
 
 	snprintf(source->place, sizeof(source->place), "%s+0x%zx",
 	         *object->path ? basename(object->path) : program_invocation_short_name,
@@ -89,6 +89,7 @@ const struct pc_site *pc_site_add(uintptr_t address, unsigned slot, const char *
 
 	if (!object)
 		return NULL;
+	pc_load_parts();
 	describe(object, place, &source);
 	if (*source.place)
 		pc_site_name(name, what, source.function, source.place);
@@ -105,7 +106,7 @@ const struct pc_site *pc_site_add_named(uintptr_t address, unsigned slot, const 
 
 	if (!site)
 		return NULL;
-	pc_load_regions();
+	pc_load_parts();
 	*site = (struct pc_site){ *bucket, address, slot, object };
 	memcpy(site->name, name, strlen(name) + 1);
 	while (!atomic_compare_exchange_weak(bucket, &site->older, site))

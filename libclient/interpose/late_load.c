@@ -4,11 +4,14 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "libclient/interpose/default_adapter.h"
+#include "libclient/interpose/dynamic_section.h"
 #include "libclient/support/trusted_path.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 #define LIBRARY "libpcclient.so.1"
+#define PAPI_LIBRARY "libpcclient-papi.so.1"
 
 static int do_nothing(const char *name)
 {
@@ -18,6 +21,7 @@ static int do_nothing(const char *name)
 
 struct pc_region_calls pc_regions = { do_nothing, do_nothing };
 struct pc_region_calls pc_polls = { do_nothing, do_nothing };
+pc_namer *_Atomic pc_loaded_namer;
 
 /* The name is from the library folder, which is above the adapter's own. */
 static void *open_part(const char *name)
@@ -66,12 +70,9 @@ static bool look_up(void *library, const char *begin, const char *end,
 	return first && last;
 }
 
-void pc_load_regions(void)
+static void load_regions(void)
 {
 	static atomic_bool has_failed;
-
-	if (has_failed || pc_regions.begin != do_nothing)
-		return;
 
 	/* With the program's own copy of the library, its regions and ours nest. */
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
@@ -85,19 +86,43 @@ void pc_load_regions(void)
 	look_up(library, "pc_region_begin", "pc_region_end", &pc_regions);
 }
 
-pc_namer *pc_load_namer(void)
+static void load_namer(void)
 {
 	static atomic_bool has_failed;
-	static pc_namer *_Atomic namer;
-
-	if (has_failed || namer)
-		return namer;
-
 	void *module = open_part(PC_NAMER_MODULE);
 	pc_namer *const *entry = module ? dlsym(module, "pc_module_namer") : NULL;
+
 	if (entry)
-		namer = *entry;
+		pc_loaded_namer = *entry;
 	else
 		warn_once(&has_failed, "regions are named by address");
-	return namer;
+}
+
+static void find_papi(const struct link_map *first, void *is_loaded)
+{
+	*(bool *)is_loaded = pc_link_map_named(first, PAPI_LIBRARY);
+}
+
+/* A process has one table of regions, with one list of events, and PAPI writes out all of it. */
+static bool leaves_regions_to_papi(void)
+{
+	bool has_papi = false;
+
+	if (getenv(PC_DEFAULT_ADAPTER_VARIABLE))
+		pc_with_link_maps(find_papi, &has_papi);
+	return has_papi;
+}
+
+/* Threads that race each load the parts, since the one to wait might hold the loader's lock. */
+void pc_load_parts(void)
+{
+	static atomic_bool is_done;
+
+	if (is_done)
+		return;
+	if (!leaves_regions_to_papi()) {
+		load_regions();
+		load_namer();
+	}
+	is_done = true;
 }

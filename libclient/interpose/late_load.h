@@ -2,7 +2,8 @@
  * An adapter is in every process that a command starts, shells included. So it needs libc alone,
  * and loads the rest when it meets its first region. What it cannot load, it warns of once.
  *
- * None of this takes a lock: a thread that runs a library's constructor holds the loader's.
+ * Loading waits for the loader's lock, which a thread holds while it runs a library's constructor.
+ * So the first call loads everything, and leaves nothing for the workers of that thread to load.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 #include "libclient/interpose/namer/namer.h"
 
-/* They do nothing until pc_load_regions() has succeeded. For polls, see regions/poll.h. */
+/* They do nothing until pc_load_parts() has succeeded. For polls, see regions/poll.h. */
 struct pc_region_calls {
 	int (*_Atomic begin)(const char *name);
 	int (*_Atomic end)(const char *name);
@@ -18,7 +19,8 @@ struct pc_region_calls {
 
 extern __attribute__((visibility("hidden"))) struct pc_region_calls pc_regions, pc_polls;
 
-void pc_load_regions(void);
+/* Loads libpcclient and the namer. Only a call that begins before any has ended uses the loader. */
+void pc_load_parts(void);
 
-/* NULL if it cannot be loaded. */
-pc_namer *pc_load_namer(void);
+/* NULL until it is loaded. */
+extern __attribute__((visibility("hidden"))) pc_namer *_Atomic pc_loaded_namer;

@@ -6,12 +6,10 @@
 
 struct pc_object *_Atomic pc_objects;
 
-/* For the object that holds an address, or else for the one at a position. */
+/* For the object that holds an address. */
 struct search {
 	uintptr_t address;
-	int wanted_position;
 
-	int position;
 	uintptr_t start, end, bias;
 	const char *path;
 };
@@ -30,11 +28,8 @@ static int visit(struct dl_phdr_info *object, size_t size, void *data)
 			end = MAX(end, object->dlpi_addr + segment->p_vaddr + segment->p_memsz);
 		}
 	}
-	if (search->address ? search->address < start || search->address >= end
-	                    : search->position != search->wanted_position) {
-		search->position++;
+	if (search->address < start || search->address >= end)
 		return 0;
-	}
 	search->start = start;
 	search->end = end;
 	search->bias = object->dlpi_addr;
@@ -46,20 +41,6 @@ static int visit(struct dl_phdr_info *object, size_t size, void *data)
 static bool find(struct search *search)
 {
 	return dl_iterate_phdr(visit, search);
-}
-
-int pc_object_position(uintptr_t address)
-{
-	struct search search = { .address = address };
-
-	return address && find(&search) ? search.position : -1;
-}
-
-char *pc_object_path(int position)
-{
-	struct search search = { .wanted_position = position };
-
-	return find(&search) ? strdup(search.path) : NULL;
 }
 
 struct pc_object *pc_object_add(uintptr_t address)

@@ -12,17 +12,8 @@
 
 #include "proto/base.h"
 
-/*
- * The wrapped functions take only integers and pointers. On x86-64 and arm64 each of those has a
- * register or a stack word to itself, and a function ignores words beyond its own. So one signature
- * passes on any call, whatever types the runtime's headers have.
- */
-#define PC_WORDS                                                                                   \
-	intptr_t w0, intptr_t w1, intptr_t w2, intptr_t w3, intptr_t w4, intptr_t w5, intptr_t w6, \
-		intptr_t w7, intptr_t w8, intptr_t w9, intptr_t w10, intptr_t w11, intptr_t w12,   \
-		intptr_t w13
-#define PC_PASS_WORDS w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13
-typedef intptr_t pc_function(PC_WORDS);
+/* Of any type. See words.h for how to call one. */
+typedef void pc_function(void);
 
 #define PC_EXPORT __attribute__((visibility("default")))
 #define PC_RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
@@ -61,9 +52,3 @@ PC_HOT struct pc_object *pc_object_at(uintptr_t address)
 
 /* Marks the objects that have been unloaded. */
 void pc_objects_check(void);
-
-/* The place of the object that holds the address, in the order of loading. -1 if none does. */
-int pc_object_position(uintptr_t address);
-
-/* A copy of the path of the object at that position. NULL past the last one. */
-char *pc_object_path(int position);

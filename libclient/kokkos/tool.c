@@ -32,6 +32,12 @@ struct search {
 	const char *site; /* "FUNCTION (FILE:LINE)" */
 };
 
+/* Now, while this thread has the loader's lock, so that no later one waits for it. */
+static __attribute__((constructor)) void load_parts(void)
+{
+	pc_load_parts();
+}
+
 /* Kokkos's own library may be stripped of the names that would tell. */
 static bool is_in_library(uintptr_t address)
 {
@@ -138,7 +144,6 @@ void kokkosp_push_profile_region(const char *label)
 	struct open_region *region = open_region(&pushed);
 
 	if (region) {
-		pc_load_regions();
 		pc_name_append(region->name, *label ? label : "kokkos region", 0);
 		pc_regions.begin(region->name);
 	}

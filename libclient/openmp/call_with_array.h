@@ -3,6 +3,10 @@
 
 #include "proto/base.h"
 
-/* Passes each word as one argument. The array must have at least 8, whatever the count. */
+enum {
+	PC_ARRAY_WORDS_MIN = 8, /* whatever the count */
+};
+
+/* Passes each word as one argument. */
 __attribute__((visibility("hidden"))) void pc_call_with_array(uintptr_t function,
                                                               const intptr_t *words, size_t count);

@@ -8,6 +8,7 @@ struct team {
 	const struct pc_site *region;
 	void (*function)(void *data);
 	void *data;
+	struct pc_omp_thread outer; /* of the thread that forks */
 };
 
 static void run_share(const struct team *team)
@@ -22,36 +23,40 @@ static const struct pc_site *find_region(uintptr_t function)
 {
 	const struct pc_site *region = pc_site_find(function, 0);
 
-	return region ? region
-	              : pc_omp_prepare(
-				pc_site_add(function, 0, PC_OMP_PARALLEL,
-	                                    (struct pc_place){ function, PC_FUNCTION_ENTRY }));
+	if (region)
+		return region;
+	pc_omp_prepare();
+	return pc_site_add(function, 0, PC_OMP_PARALLEL,
+	                   (struct pc_place){ function, PC_FUNCTION_ENTRY });
 }
 
-static intptr_t run_parallel(PC_WORDS, enum pc_omp_slot slot)
+/* Puts run_share() and the team in place of the first two arguments. Gives the function to call. */
+static pc_function *begin_fork(struct team *team, intptr_t *function, intptr_t *data,
+                               enum pc_omp_slot slot)
 {
-	struct team team = { .region = find_region((uintptr_t)w0),
-		             .function = (void (*)(void *))w0,
-		             .data = (void *)w1 };
-	pc_function *next = pc_next(team.region ? team.region->object : pc_object_at((uintptr_t)w0),
-	                            slot, pc_omp_symbols[slot]);
+	const struct pc_site *region = find_region((uintptr_t)*function);
+	pc_function *next =
+		pc_omp_next_of(region ? region->object : pc_object_at((uintptr_t)*function), slot);
 
+	*team = (struct team){ 0, region, (void (*)(void *)) * function, (void *)*data,
+		               pc_omp_begin_fork() };
 	if (slot == SLOT_GOMP_parallel_reductions)
-		memcpy(&team.reductions, team.data, sizeof(team.reductions));
-	if (team.region) {
-		w0 = (intptr_t)run_share;
-		w1 = (intptr_t)&team;
+		memcpy(&team->reductions, team->data, sizeof(team->reductions));
+	if (region) {
+		*function = (intptr_t)run_share;
+		*data = (intptr_t)team;
 	}
-	struct pc_omp_thread outer = pc_omp_begin_fork();
-	intptr_t result = next(PC_PASS_WORDS);
-	pc_omp_self = outer;
-	return result;
+	return next;
 }
 
-#define WRAP(symbol)                                               \
-	PC_EXPORT pc_function symbol;                              \
-	intptr_t symbol(PC_WORDS)                                  \
-	{                                                          \
-		return run_parallel(PC_PASS_WORDS, SLOT_##symbol); \
+#define WRAP(symbol, count)                                                     \
+	PC_WRAPPER(symbol, count)                                               \
+	{                                                                       \
+		struct team team;                                               \
+		pc_function *next = begin_fork(&team, &w0, &w1, SLOT_##symbol); \
+		intptr_t result = PC_PASS_ON(next, count);                      \
+                                                                                \
+		pc_omp_self = team.outer;                                       \
+		return result;                                                  \
 	}
 PC_GOMP_PARALLELS(WRAP)

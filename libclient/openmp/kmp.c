@@ -20,7 +20,6 @@ enum {
 	/* Shared variables follow three arguments of a fork, or two of a region's function. */
 	FORK_WORDS = 3,
 	THREAD_WORDS = 2,
-	SPARE_WORDS = 8,
 
 	SERIAL_DEPTH_MAX = 16,
 };
@@ -57,14 +56,15 @@ add_region(uintptr_t key, const struct location *location, uintptr_t return_addr
 {
 	char name[PC_SITE_NAME_SIZE];
 
+	pc_omp_prepare();
 	if (name_from_location(location, name))
-		return pc_omp_prepare(pc_site_add_named(key, 0, name));
+		return pc_site_add_named(key, 0, name);
 
 	const struct pc_object *object = pc_object_at(key);
 	struct pc_place place = { return_address, PC_CALL };
 	if (!object || !pc_object_holds(object, return_address))
 		place = (struct pc_place){ key, PC_FUNCTION_ENTRY };
-	return pc_omp_prepare(pc_site_add(key, 0, PC_OMP_PARALLEL, place));
+	return pc_site_add(key, 0, PC_OMP_PARALLEL, place);
 }
 
 /* NULL if the runtime has called itself, as for its helper threads or for a team of one. */
@@ -83,7 +83,7 @@ static const struct pc_site *find_region(uintptr_t key, const struct location *l
 
 static void run_share(int32_t *thread, int32_t *member, const struct team *team)
 {
-	intptr_t *words = alloca((team->n_shared + SPARE_WORDS) * sizeof(*words));
+	intptr_t *words = alloca((team->n_shared + PC_ARRAY_WORDS_MIN) * sizeof(*words));
 
 	words[0] = (intptr_t)thread;
 	words[1] = (intptr_t)member;
@@ -97,7 +97,7 @@ PC_EXPORT void __kmpc_fork_call(struct location *location, int32_t n_shared, uin
                                 ...);
 void __kmpc_fork_call(struct location *location, int32_t n_shared, uintptr_t function, ...)
 {
-	intptr_t *words = alloca(((size_t)n_shared + SPARE_WORDS) * sizeof(*words));
+	intptr_t *words = alloca(((size_t)n_shared + PC_ARRAY_WORDS_MIN) * sizeof(*words));
 	pc_function *next = pc_omp_next(function, SLOT___kmpc_fork_call);
 	struct team team = { find_region(function, location, PC_RETURN_ADDRESS, next), function,
 		             (size_t)n_shared, words + FORK_WORDS };
@@ -111,8 +111,8 @@ void __kmpc_fork_call(struct location *location, int32_t n_shared, uintptr_t fun
 		words[FORK_WORDS + i] = va_arg(shared, intptr_t);
 	va_end(shared);
 
-	const intptr_t wrapped[SPARE_WORDS] = { (intptr_t)location, 1, (intptr_t)run_share,
-		                                (intptr_t)&team };
+	const intptr_t wrapped[PC_ARRAY_WORDS_MIN] = { (intptr_t)location, 1, (intptr_t)run_share,
+		                                       (intptr_t)&team };
 	struct pc_omp_thread outer = pc_omp_begin_fork();
 	pc_call_with_array((uintptr_t)next, team.region ? wrapped : words,
 	                   FORK_WORDS + (team.region ? 1 : team.n_shared));
@@ -130,12 +130,10 @@ static bool is_in_program(void)
 	return pc_omp_self.activity == PC_OMP_SERIAL || pc_omp_self.activity == PC_OMP_WORKING;
 }
 
-PC_EXPORT pc_function __kmpc_serialized_parallel, __kmpc_end_serialized_parallel;
-
-intptr_t __kmpc_serialized_parallel(PC_WORDS)
+PC_WRAPPER(__kmpc_serialized_parallel, 2)
 {
 	pc_function *next = pc_omp_next(PC_RETURN_ADDRESS, SLOT___kmpc_serialized_parallel);
-	intptr_t result = next(PC_PASS_WORDS);
+	intptr_t result = PC_PASS_ON(next, 2);
 
 	if (!is_in_program())
 		return result;
@@ -148,17 +146,17 @@ intptr_t __kmpc_serialized_parallel(PC_WORDS)
 	return result;
 }
 
-intptr_t __kmpc_end_serialized_parallel(PC_WORDS)
+PC_WRAPPER(__kmpc_end_serialized_parallel, 2)
 {
 	pc_function *next = pc_omp_next(PC_RETURN_ADDRESS, SLOT___kmpc_end_serialized_parallel);
 	const struct pc_object *caller = pc_object_at(PC_RETURN_ADDRESS);
 
 	if (pc_omp_self.activity != PC_OMP_WORKING || !serialized.depth || !caller ||
 	    pc_object_holds(caller, (uintptr_t)next) || --serialized.depth >= SERIAL_DEPTH_MAX)
-		return next(PC_PASS_WORDS);
+		return PC_PASS_ON(next, 2);
 
 	pc_omp_end_work(pc_omp_self.region);
-	intptr_t result = next(PC_PASS_WORDS);
+	intptr_t result = PC_PASS_ON(next, 2);
 	pc_omp_self = serialized.outer[serialized.depth];
 	return result;
 }

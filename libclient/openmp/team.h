@@ -10,6 +10,7 @@
 
 #include "libclient/interpose/call_site.h"
 #include "libclient/interpose/next_function.h"
+#include "libclient/interpose/words.h"
 #include "libclient/openmp/entry_points.h"
 
 #define PC_OMP_PARALLEL "omp parallel"
@@ -51,13 +52,11 @@ PC_HOT struct pc_omp_thread pc_omp_begin_fork(void)
 	return outer;
 }
 
-/*
- * For a new region: looks up all that its team may call. The workers could not, if the region is in
- * a library's constructor, where the first thread holds the loader's lock. Accepts NULL.
- */
-const struct pc_site *pc_omp_prepare(const struct pc_site *region);
+/* For a new region: does what its workers could not do without the loader's lock. */
+void pc_omp_prepare(void);
 
-/* The runtime's definition, for a call that returns to this address. */
+/* The runtime's definition, or else a serial one, for a call from the object. Accepts NULL. */
+pc_function *pc_omp_next_of(struct pc_object *caller, enum pc_omp_slot slot);
+
+/* The same for a call that returns to this address. */
 pc_function *pc_omp_next(uintptr_t return_address, enum pc_omp_slot slot);
-
-extern const char *const pc_omp_symbols[];

@@ -3,29 +3,35 @@
  * there are. That is work, so it leaves the barrier's region meanwhile, and at the closing barrier
  * it begins the parallel region again.
  */
+#include <stdarg.h>
+
 #include "libclient/openmp/team.h"
 
 static const char barrier[] = "omp barrier";
 
-static intptr_t wait_for_team(PC_WORDS, pc_function *next)
+static void begin_wait(void)
 {
-	if (pc_omp_self.activity != PC_OMP_WORKING)
-		return next(PC_PASS_WORDS);
-
 	pc_omp_self.activity = PC_OMP_WAITING;
 	pc_regions.begin(barrier);
-	intptr_t result = next(PC_PASS_WORDS);
-	pc_regions.end(barrier);
-	pc_omp_self.activity = PC_OMP_WORKING;
-	return result;
 }
 
-#define WRAP_BARRIER(symbol)                                                         \
-	PC_EXPORT pc_function symbol;                                                \
-	intptr_t symbol(PC_WORDS)                                                    \
-	{                                                                            \
-		return wait_for_team(PC_PASS_WORDS,                                  \
-		                     pc_omp_next(PC_RETURN_ADDRESS, SLOT_##symbol)); \
+static void end_wait(void)
+{
+	pc_regions.end(barrier);
+	pc_omp_self.activity = PC_OMP_WORKING;
+}
+
+#define WRAP_BARRIER(symbol, count)                                                \
+	PC_WRAPPER(symbol, count)                                                  \
+	{                                                                          \
+		pc_function *next = pc_omp_next(PC_RETURN_ADDRESS, SLOT_##symbol); \
+                                                                                   \
+		if (pc_omp_self.activity != PC_OMP_WORKING)                        \
+			return PC_PASS_ON(next, count);                            \
+		begin_wait();                                                      \
+		intptr_t result = PC_PASS_ON(next, count);                         \
+		end_wait();                                                        \
+		return result;                                                     \
 	}
 PC_OMP_BARRIERS(WRAP_BARRIER)
 
@@ -53,11 +59,9 @@ static __attribute__((noinline)) intptr_t run_task(intptr_t first, intptr_t seco
 		result = function(first, second);
 		pc_omp_end_work(before.region);
 	} else if (before.activity == PC_OMP_WAITING) {
-		pc_regions.end(barrier);
-		pc_omp_self.activity = PC_OMP_WORKING;
+		end_wait();
 		result = function(first, second);
-		pc_omp_self.activity = PC_OMP_WAITING;
-		pc_regions.begin(barrier);
+		begin_wait();
 	} else {
 		result = function(first, second);
 	}
@@ -100,16 +104,45 @@ static intptr_t stand_in_for(intptr_t function)
 	return function;
 }
 
-#define WRAP_TASK(symbol, function)                                                    \
-	PC_EXPORT pc_function symbol;                                                  \
-	intptr_t symbol(PC_WORDS)                                                      \
-	{                                                                              \
-		pc_function *next = pc_omp_next((uintptr_t)(function), SLOT_##symbol); \
-                                                                                       \
-		if (pc_omp_self.activity == PC_OMP_WORKING)                            \
-			(function) = stand_in_for(function);                           \
-		return next(PC_PASS_WORDS);                                            \
+/* Puts a stand-in in place of the task's function. Gives the function to call. */
+static pc_function *prepare_task(intptr_t *function, enum pc_omp_slot slot)
+{
+	pc_function *next = pc_omp_next((uintptr_t)*function, slot);
+
+	if (pc_omp_self.activity == PC_OMP_WORKING)
+		*function = stand_in_for(*function);
+	return next;
+}
+
+#define WRAP_TASK(symbol, count, function)                                    \
+	PC_WRAPPER(symbol, count)                                             \
+	{                                                                     \
+		pc_function *next = prepare_task(&(function), SLOT_##symbol); \
+                                                                              \
+		return PC_PASS_ON(next, count);                               \
 	}
-#define WRAP_GOMP_TASK(symbol) WRAP_TASK(symbol, w0)
-PC_GOMP_TASKS(WRAP_GOMP_TASK)
-WRAP_TASK(__kmpc_omp_task_alloc, w5)
+WRAP_TASK(GOMP_taskloop, 11, w0)
+WRAP_TASK(GOMP_taskloop_ull, 11, w0)
+WRAP_TASK(__kmpc_omp_task_alloc, 6, w5)
+
+/* gcc has added three arguments over the years. Flags in the seventh tell which are there. */
+enum {
+	TASK_DEPEND = 1 << 3,
+	TASK_PRIORITY = 1 << 4,
+	TASK_DETACH = 1 << 13,
+};
+
+PC_EXPORT intptr_t GOMP_task(PC_WORDS(7), ...);
+intptr_t GOMP_task(PC_WORDS(7), ...)
+{
+	pc_function *next = prepare_task(&w0, SLOT_GOMP_task);
+	va_list later;
+
+	va_start(later, w6);
+	intptr_t w7 =
+		w6 & (TASK_DEPEND | TASK_PRIORITY | TASK_DETACH) ? va_arg(later, intptr_t) : 0;
+	intptr_t w8 = w6 & (TASK_PRIORITY | TASK_DETACH) ? va_arg(later, intptr_t) : 0;
+	intptr_t w9 = w6 & TASK_DETACH ? va_arg(later, intptr_t) : 0;
+	va_end(later);
+	return PC_PASS_ON(next, 10);
+}

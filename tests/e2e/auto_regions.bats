@@ -101,6 +101,7 @@ check_harmless() {
 	[ -z "$output" ]
 	holds out '[.regions[] | select(.name | startswith("omp parallel in constructs"))] | length == 7'
 	has_no_loose_ends
+	stat_regions openmp "$1" clauses
 	stat_regions openmp "$1" forks
 	region_faults out "$(parallel forks forked)" 200 80
 }
@@ -202,6 +203,121 @@ second = ctypes.CDLL("./second.so", os.RTLD_GLOBAL)
 exit(first.run(b"relax") or first.run(b"constructs") or second.run(b"constructs"))'
 	has_relaxed
 	region_holds out "$(parallel nests outer)/omp barrier" '.calls == 2'
+
+	# A runtime in the global scope serves a later library, in place of its own.
+	for scope in GLOBAL LOCAL; do
+		stat_regions openmp env LD_LIBRARY_PATH=. timeout 30 python3 -c "import ctypes, os
+ctypes.CDLL('./first.so', os.RTLD_$scope)
+exit(ctypes.CDLL('./second.so').run(b'relax'))"
+		has_relaxed
+	done
+}
+
+@test "a wrapper touches no word after its caller's arguments" {
+	for name in MPI_Barrier mpi_send_ __kmpc_omp_task_alloc __kmpc_reduce; do
+		echo "void $name(void (*function)(void)) { function(); }"
+	done | cc -shared -fPIC -Wl,--hash-style=sysv -x c - -o stubs.so
+	cc -D_GNU_SOURCE "$SOURCES/stack_end.c" -Wl,--no-as-needed -lgomp ./stubs.so
+	start_pcd
+	stat_regions all ./a.out openmp
+	holds out '[.regions[].calls] == [1]'
+	stat_regions all ./a.out stubs
+	holds out '[.regions[].calls] == [1, 1]'
+}
+
+@test "each MPI wrapper has as many arguments as mpi.h gives its call" {
+	needs mpicc.mpich
+	mpicc.mpich -fsyntax-only -I"$LIBCLIENT/.." -D_GNU_SOURCE -w -x c - <<-'EOF'
+		#include <mpi.h>
+		#include "libclient/interpose/words.h"
+		void check(PC_WORDS(14)) {
+		#define CALL(name, lower_name, count, fortran_count) MPI_##name(PC_PASS_WORDS(count));
+		#include "libclient/mpi/calls.h"
+		}
+	EOF
+}
+
+@test "a constructor's worker calls into other libraries while the loader is locked" {
+	cat >inner.c <<-'EOF'
+		int MPI_Barrier(int);
+		void inner(void) {
+		#pragma omp parallel
+			MPI_Barrier(0);
+		#pragma omp task
+			__asm__("");
+		}
+	EOF
+	cat >plugin.c <<-'EOF'
+		#include <omp.h>
+		void inner(void), MPI_Init(int *, char ***);
+		__attribute__((constructor)) static void start(void) {
+			MPI_Init(0, 0);
+		#pragma omp parallel num_threads(2)
+			if (omp_get_thread_num())
+				inner();
+		}
+	EOF
+	echo 'void MPI_Init(void) {} void MPI_Barrier(void) {}' | cc -shared -fPIC -x c - -o mpi.so
+	cp mpi.so other-mpi.so
+	cc -g -fopenmp -shared -fPIC inner.c ./mpi.so -o inner.so
+	cc -g -fopenmp -shared -fPIC plugin.c ./inner.so ./mpi.so -o plugin.so
+	start_pcd
+	# Only the worker has the stack for naming. The second MPI makes it choose between two.
+	OMP_STACKSIZE=4M stat_regions all timeout 30 prlimit --stack=400000 python3 -c 'import ctypes
+ctypes.CDLL("./other-mpi.so")
+ctypes.CDLL("./plugin.so")'
+	holds out '[.regions[] | select(.name | test("^(omp parallel|MPI_Barrier) in inner \\(inner.c")).calls] == [1, 1]'
+}
+
+@test "a program that probes for a runtime and has none runs serially, or is told the remedy" {
+	cat >probe.c <<-'EOF'
+		#include <stdio.h>
+		#include <stdlib.h>
+		__attribute__((weak)) void GOMP_parallel(), GOMP_barrier(), GOMP_task(), __kmpc_fork_call(), MPI_Init();
+		static void work(char *text) { if (GOMP_barrier) GOMP_barrier(); puts(text); }
+		static void share(int *thread, int *member, char *text) { work(text + *thread + *member); }
+		int main(int argc, char **argv) {
+			GOMP_parallel ? GOMP_parallel(work, "a", 2, 0) : work("a");
+			GOMP_task ? GOMP_task(work, "b", NULL, 2L, 1L, 1, 0) : work("b");
+			__kmpc_fork_call ? __kmpc_fork_call(NULL, 1, share, "c") : work("c");
+			if (MPI_Init)
+				MPI_Init(&argc, &argv);
+		}
+	EOF
+	cc -fPIC probe.c
+	start_pcd
+	run -0 stat_regions openmp ./a.out
+	[ "$output" = "$(./a.out)" ]
+	run -127 stat_regions mpi ./a.out
+	contains "$output" "a.out calls MPI_Init, which only pcctl's adapter for regions defines; give pcctl --regions none"
+}
+
+@test "analyze leaves PAPI's regions as they are alone, whichever comes first" {
+	cat >papi.c <<-'EOF'
+		#include "faults.h"
+		int PAPI_hl_region_begin(const char *), PAPI_hl_region_end(const char *);
+		static void work(void) {
+		#pragma omp parallel num_threads(1)
+			take_faults(300);
+		}
+		int main(int argc, char **argv) {
+			if (argc > 1)
+				work();
+			PAPI_hl_region_begin("step");
+			work();
+			return PAPI_hl_region_end("step");
+		}
+	EOF
+	cc -g -fopenmp -I"$SOURCES" papi.c -L"$PLAIN/lib" -Wl,-rpath,"$PLAIN/lib" -lpcclient-papi
+	start_pcd
+	for order in "" openmp-first; do
+		PAPI_OUTPUT_DIRECTORY=papi$order PAPI_EVENTS=perf::PAGE-FAULTS HOME=$PWD \
+			alice "$PLAIN/bin/pcctl" analyze -- ./a.out ${order:+"$order"}
+		holds "papi$order"/papi_hl_output/*.json '[.threads[].regions[] |
+			[.name, (."perf::PAGE-FAULTS" | tonumber / 100 | floor)]] == [["step", 3]]'
+	done
+	HOME=$PWD alice "$PLAIN/bin/pcctl" analyze --regions openmp -o out.json -- ./a.out
+	holds out.json 'any(.regions[]; .name == "omp parallel in work (papi.c:4)")'
 }
 
 @test "a library that takes the place of an unloaded one gets its own names" {

@@ -131,6 +131,25 @@ static bool constructs(int n)
 	return a == EDOM && errno == EDOM;
 }
 
+/* Each clause is a later argument of GOMP_task(). */
+static bool clauses()
+{
+	omp_event_handle_t event{};
+	int value = 0;
+
+#pragma omp parallel num_threads(2)
+#pragma omp single
+	{
+#pragma omp task depend(out : value)
+		usleep(20000), value = 1;
+#pragma omp task depend(inout : value) priority(1)
+		value *= 10;
+#pragma omp task depend(inout : value) detach(event)
+		value += 2, omp_fulfill_event(event);
+	}
+	return value == 12;
+}
+
 /* With one thread, since libgomp's others do not survive a fork. */
 static bool forks()
 {
@@ -157,6 +176,8 @@ extern "C" int run(const char *name)
 		return !nests(!*name);
 	if (strcmp(name, "constructs") == 0)
 		return !constructs(100);
+	if (strcmp(name, "clauses") == 0)
+		return !clauses();
 	return strcmp(name, "forks") != 0 || !forks();
 }
 
