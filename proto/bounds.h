@@ -19,6 +19,7 @@ enum {
 	PC_EVENT_LIST_MAX = 16384,
 	PC_PIDS_MAX = 1024,
 	PC_LATER_THREADS_MAX = 4096, /* that get a row of their own */
+	PC_LATER_COUNTS_MAX = 32768, /* in all of those rows */
 	PC_SESSION_NAME_MAX = 64,
 	PC_TABLE_SIZE = 256 << 20, /* of a region table, which takes memory only as it fills */
 };

@@ -11,6 +11,7 @@ struct attach_args {
 	uint32_t flags;      /* OPEN_ON_EXEC, OPEN_NO_CHILDREN */
 	const char *cgroup;  /* where a task runs; attach() fills it in */
 	bool has_long_turns; /* as in pcd.proto */
+	bool is_untracked;   /* one thread needs no tracking event, since others tell of its fate */
 
 	/* Called before anything is opened, with the total so far. An error stops the attach. */
 	int (*reserve)(void *payer, struct footprint total);

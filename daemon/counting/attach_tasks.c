@@ -43,7 +43,7 @@ static int open_part(const struct attach_args *args, const struct open_list *ope
 
 	if (args->target->kind == TARGET_PROCESS)
 		request.flags |= OPEN_INHERIT;
-	if (open_list == args->open_list && pmu_index == 0)
+	if (open_list == args->open_list && pmu_index == 0 && !args->is_untracked)
 		request.flags |= OPEN_TRACKING;
 
 	*ret_stand_ins = core_pmu_encode(&core_pmus[pmu_index], open_list->events,
@@ -142,7 +142,7 @@ static int fill_context(const struct attach_args *args, const struct target_task
 		r = open_part(args, open_list, task, tid, pmu_index, &stand_ins, &fds);
 		if (r < 0)
 			return r;
-		if (pmu_index == 0)
+		if (pmu_index == 0 && !args->is_untracked)
 			context->tracking =
 				tracking_event_adopt(pc_move_fd(next++), tid == task->tid);
 		if (pmu_index == 0 && args->target->kind == TARGET_PROCESS)

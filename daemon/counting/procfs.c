@@ -63,6 +63,8 @@ static void parse_status_line(char *line, struct task_status *status)
 		return;
 	if (strcmp(key, "Name") == 0)
 		snprintf(status->name, sizeof(status->name), "%s", pc_text_trim(line));
+	else if (strcmp(key, "State") == 0)
+		status->is_at_rest = strspn(pc_text_trim(line), "STtZ") > 0;
 	else if (strcmp(key, "Tgid") == 0)
 		status->process = (pid_t)strtol(line, NULL, 10);
 	else if (strcmp(key, "PPid") == 0)

@@ -13,8 +13,9 @@ struct task_status {
 	char name[16];
 	pid_t process;
 	pid_t parent;
-	bool has_memory;           /* false once it has exited */
-	size_t levels;             /* 1 in the daemon's own PID namespace */
+	bool has_memory; /* false once it has exited */
+	bool is_at_rest; /* asleep or stopped, which it cannot be in the middle of a fork */
+	size_t levels;   /* 1 in the daemon's own PID namespace */
 	pid_t ids[PID_LEVELS_MAX]; /* the task's id in each namespace, from the daemon's inwards */
 };
 

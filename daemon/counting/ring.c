@@ -77,6 +77,12 @@ static void peek(struct ring *ring)
 		ring->next_ns = 0;
 }
 
+static void note_if_full(struct ring *ring, uint64_t tail, uint64_t head)
+{
+	if (head - tail + RECORD_SIZE_MAX >= ring->page->data_size)
+		ring->full_at = head;
+}
+
 void ring_refresh(struct ring *ring)
 {
 	ring->next_ns = UINT64_MAX;
@@ -84,8 +90,7 @@ void ring_refresh(struct ring *ring)
 		return;
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	ring->seen_ns = pc_now_ns();
-	if (ring->head - ring->tail + RECORD_SIZE_MAX >= ring->page->data_size)
-		ring->full_at = ring->head;
+	note_if_full(ring, ring->tail, ring->head);
 	peek(ring);
 }
 
@@ -97,7 +102,11 @@ const struct perf_event_header *ring_take(struct ring *ring)
 	for (size_t i = 0; i < size / 8; i++)
 		memcpy(&copy[i], word_at(ring, ring->tail + 8 * i), 8);
 	ring->tail += size;
-	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+
+	/* It may have filled up since the refresh, and until the kernel has seen the new tail. */
+	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	note_if_full(ring, ring->tail - size,
+	             __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST));
 	peek(ring);
 	return (const void *)copy;
 }

@@ -60,7 +60,8 @@ struct thread_records {
 
 /*
  * From Linux 5.13 to 6.18, an exiting task has lost its context by the time that its count would be
- * recorded, and the record is left out.
+ * recorded, and the record is left out. Commit c418d8b4d7a4 mends that. The version only saves the
+ * cost of asking in vain: a thread counts as reported only once all of its reports have come.
  */
 static bool kernel_reports_exits(void)
 {
@@ -262,20 +263,22 @@ static bool take_record(struct source *source, struct thread_record *record)
 		record->event = source->event;
 		record->reading = raw->own.reading;
 		return true;
+	case PERF_RECORD_LOST:
+		source->ring.full_at = source->ring.tail;
+		return false;
 	default:
 		return false;
 	}
 }
 
 /* What led to a record was written before it, so it is in sight if the record is older than now. */
-bool thread_records_take(struct thread_records *records,
+bool thread_records_take(struct thread_records *records, uint64_t deadline_ns,
                          void (*on_record)(void *data, const struct thread_record *record),
                          void *data)
 {
 	uint64_t horizon_ns = pc_now_ns();
 	struct source **busy = records->busy;
 	size_t n_busy = 0;
-	bool is_whole = true;
 
 	for (size_t i = 0; i < records->n_sources; i++) {
 		ring_refresh(&records->sources[i].ring);
@@ -293,10 +296,17 @@ bool thread_records_take(struct thread_records *records,
 			on_record(data, &record);
 		if (busy[oldest]->ring.next_ns > horizon_ns)
 			busy[oldest] = busy[--n_busy];
+		if (pc_now_ns() > deadline_ns)
+			break;
 	}
+	return !n_busy;
+}
 
-	/* A report that is lost shows by itself, since its thread then has too few. */
+/* A report that is lost shows by itself, since its thread then has too few. */
+bool thread_records_may_be_lost(const struct thread_records *records)
+{
 	for (size_t i = 0; i < records->n_cpus; i++)
-		is_whole &= !records->sources[i].ring.full_at;
-	return is_whole;
+		if (records->sources[i].ring.full_at)
+			return true;
+	return false;
 }

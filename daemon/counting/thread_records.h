@@ -64,7 +64,10 @@ unsigned thread_records_n_reporters(const struct thread_records *records);
 int thread_records_attach(struct thread_records *records, const struct counted_tasks *tasks,
                           size_t context);
 
-/* Hands over all so far, oldest first. Returns false once a birth may have been lost. */
-bool thread_records_take(struct thread_records *records,
+/* Whether the record of a birth or an exit may have been lost, up to the latest take. */
+bool thread_records_may_be_lost(const struct thread_records *records);
+
+/* Hands over all so far, oldest first. False if it ran out of time. */
+bool thread_records_take(struct thread_records *records, uint64_t deadline_ns,
                          void (*on_record)(void *data, const struct thread_record *record),
                          void *data);

@@ -93,21 +93,32 @@ static void put_watch_target(struct watch_target *watched, const struct interval
 		state_log_put(ENTRY_WATCH_TARGET, watched->id, &saved->base);
 }
 
-/* Whether its stored descriptors would not tell the next daemon all that this one knows. */
+static bool has_partial_totals(const struct session *session)
+{
+	return counters_any_partial_reason(session->counters) ||
+	       (session->threads && session->threads->table->any_ran_setuid);
+}
+
+/* Whether its stored descriptors would not tell the next daemon all about its totals. */
+static bool has_unsaved_totals(const struct session *session, const struct checkpoint_state *state)
+{
+	return state->storing < 0 || session->overlap.substitutes ||
+	       session_counts_sockets(session) || counters_have_estimates(session->counters) ||
+	       (!state->is_partial && has_partial_totals(session));
+}
+
+/* They never tell it of the threads. */
 static bool needs_checkpoints(const struct session *session)
 {
 	const struct checkpoint_state *state = find_state(session->id);
 
-	return state &&
-	       (state->storing < 0 || session->overlap.substitutes ||
-	        (session->threads && session->threads->following) ||
-	        session_counts_sockets(session) || counters_have_estimates(session->counters) ||
-	        (!state->is_partial && counters_any_partial_reason(session->counters)));
+	return state && (has_unsaved_totals(session, state) ||
+	                 (session->threads && !session->counters->closed));
 }
 
 static void save(struct session *session, struct checkpoint_state *state)
 {
-	state->is_partial = counters_any_partial_reason(session->counters);
+	state->is_partial = has_partial_totals(session);
 	put_session(session);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->region_holder))
 		expect_checkpoint();
@@ -162,7 +173,8 @@ static void on_session(struct session *session, enum session_news news)
 		on_dropped(session, state);
 	else if (state && news == SESSION_CLOSED)
 		on_closed(session, state);
-	else if (state && (news == SESSION_CHANGED || needs_checkpoints(session)))
+	else if (state && (news == SESSION_CHANGED || has_unsaved_totals(session, state) ||
+	                   (news == SESSION_THREADS_READ && needs_checkpoints(session))))
 		save(session, state);
 }
 

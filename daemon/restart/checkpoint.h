@@ -5,7 +5,7 @@
  *
  * A session whose descriptors are stored, and whose values are exact, needs saving only when it
  * starts, is reset or ends. The rest are also saved at each read, once a minute, and at a clean
- * exit.
+ * exit. So is one that follows threads, but only at those reads that show them.
  */
 #pragma once
 

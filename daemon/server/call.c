@@ -42,10 +42,14 @@ void *call_alloc(struct call *call, size_t size)
 /* The protocol's strings are UTF-8, which a cgroup's name need not be. */
 char *call_text(struct call *call, const char *text)
 {
-	size_t size = text ? 4 * strlen(text) + 1 : 1;
-	char *copy = call_alloc(call, size);
+	size_t length = text ? strlen(text) : 0;
+	char *copy = call_alloc(call, length + 1);
 
-	pc_text_escape(text ? text : "", PC_ESCAPE_INVALID, copy, size);
+	/* Nearly all need no more room, and a reading can hold a hundred thousand. */
+	if (!pc_text_escape(text ? text : "", PC_ESCAPE_INVALID, copy, length + 1)) {
+		copy = call_alloc(call, 4 * length + 1);
+		pc_text_escape(text ? text : "", PC_ESCAPE_INVALID, copy, 4 * length + 1);
+	}
 	return copy;
 }
 

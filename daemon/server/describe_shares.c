@@ -104,7 +104,7 @@ static Pcd__Count *describe_parts(struct call *call, const struct evsel *event,
 		if (!parts[index].is_counted || !reason)
 			reason = parts[index].reason;
 	}
-	scratch->partial_reason = reason ? call_text(call, reason) : NULL;
+	scratch->partial_reason = (char *)reason;
 	return describe_count(call, event,
 	                      value_of(event, &(struct interval){ .carried = scratch }));
 }
@@ -142,19 +142,27 @@ static void describe_split(struct call *call, const struct session *session,
 
 /*
  * The threads' own counters are read a moment after the inherited ones, and their clocks start and
- * stop a few nanoseconds apart. Either sum is as true as the other, and this one adds up.
+ * stop a few nanoseconds apart. Either sum is as true as the other, and this one adds up. But a row
+ * with no value may hide a part of the total, such as the one term of a sum that was counted.
  */
 static void sum_up_threads(Pcd__Reading *reading)
 {
 	for (size_t i = 0; i < reading->n_counts; i++) {
+		Pcd__Count *total = reading->counts[i];
+		bool has_all = true;
 		uint64_t sum = 0;
 
-		for (size_t row = 0; row < reading->n_threads; row++)
-			if (reading->threads[row]->counts[i]->status !=
-			    PCD__COUNT__STATUS__NOT_COUNTED)
-				sum += reading->threads[row]->counts[i]->value;
-		if (reading->counts[i]->status != PCD__COUNT__STATUS__NOT_COUNTED)
-			reading->counts[i]->value = sum;
+		for (size_t row = 0; row < reading->n_threads; row++) {
+			const Pcd__Count *count = reading->threads[row]->counts[i];
+
+			if (count->status == PCD__COUNT__STATUS__NOT_COUNTED)
+				has_all = false;
+			else
+				sum += count->value;
+		}
+		if (total->status != PCD__COUNT__STATUS__NOT_COUNTED &&
+		    (has_all || sum >= total->value - total->value / 100))
+			total->value = sum;
 	}
 }
 

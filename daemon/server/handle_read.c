@@ -177,7 +177,8 @@ int handle_read(struct call *call, const Pcd__ReadRequest *request)
 	} else if (request->then == PCD__READ_REQUEST__THEN__RESET) {
 		session_reset(session, PC_MOVE(now), PC_MOVE(mark));
 	} else {
-		session_announce(session, SESSION_READ);
+		session_announce(session, call->reply.reading->n_threads ? SESSION_THREADS_READ
+		                                                         : SESSION_READ);
 	}
 	return 0;
 }

@@ -19,6 +19,26 @@ static int in_order_of_eviction(const void *left, const void *right)
 	return (a->ended_ns > b->ended_ns) - (a->ended_ns < b->ended_ns);
 }
 
+static uint64_t relief_from(const struct session *session, struct shortage shortage)
+{
+	struct charge *charges[THREAD_FOLLOWER_CHARGES];
+	uint64_t relief = charge_relief(&session->charge, shortage);
+
+	for (size_t i = thread_follower_charges(session->threads, charges); i--;)
+		relief += charge_relief(charges[i], shortage);
+	return relief;
+}
+
+/* Its counters may take a while to close, and the new work should not wait for that. */
+static void release_charges(struct session *session)
+{
+	struct charge *charges[THREAD_FOLLOWER_CHARGES];
+
+	charge_release(&session->charge);
+	for (size_t i = thread_follower_charges(session->threads, charges); i--;)
+		charge_release(charges[i]);
+}
+
 size_t evict_for_shortage(struct account *account)
 {
 	struct shortage shortage = account_take_shortage(account);
@@ -32,9 +52,9 @@ size_t evict_for_shortage(struct account *account)
 	for (struct session *session = sessions_first(); ended && session;
 	     session = session_next(session)) {
 		if (session->charge.account == account && session->is_idle && !session->owner &&
-		    charge_relief(&session->charge, shortage)) {
+		    relief_from(session, shortage)) {
 			ended[n_ended++] = session;
-			relief += charge_relief(&session->charge, shortage);
+			relief += relief_from(session, shortage);
 		}
 	}
 	if (!ended || relief < shortage.amount)
@@ -44,14 +64,12 @@ size_t evict_for_shortage(struct account *account)
 	for (relief = 0; n_dropped < n_ended && relief < shortage.amount; n_dropped++) {
 		struct session *session = session_ref(ended[n_dropped]);
 
-		relief += charge_relief(&session->charge, shortage);
+		relief += relief_from(session, shortage);
 		log_within(account_log_limit(account), LOG_NOTICE,
 		           "uid %u: session %" PRIu64
 		           " had ended, and is dropped to make room in the quota of %s",
 		           session->uid, session->id, resource_name(shortage.resource));
-		/* Its counters may take a while to close, and the new work should not wait for
-		 * that. */
-		charge_release(&session->charge);
+		release_charges(session);
 		session_drop(session);
 	}
 	account_count_evicted(account, n_dropped);

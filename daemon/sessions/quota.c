@@ -14,6 +14,7 @@ static struct account {
 	uint64_t n_evicted;
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
+	uint64_t following_rest_ns;
 	struct account_restart_usage restart_usage;
 	struct log_limit log_limit;
 	UT_hash_handle hh;
@@ -102,6 +103,11 @@ uint64_t account_pace_request(struct account *account)
 	account->paid_until_ns =
 		MAX(account->paid_until_ns, now) + PC_NS_PER_S / config.requests_per_second;
 	return account->paid_until_ns > burst_ends ? account->paid_until_ns - burst_ends : 0;
+}
+
+uint64_t *account_following_rest(struct account *account)
+{
+	return &account->following_rest_ns;
 }
 
 void account_spend(struct account *account, uint64_t ns)
@@ -226,16 +232,24 @@ int charge_set_for_reading(struct charge *charge, enum resource resource, uint64
 	return 0;
 }
 
-int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount)
+int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount,
+                        struct evictor evictor)
 {
-	uint64_t limit = account_limit(charge->account, resource), held = charge->amounts[resource];
+	struct account *account = charge->account;
+	uint64_t limit = account_limit(account, resource), held = charge->amounts[resource];
+	int r;
 
-	if (limit && amount > held &&
-	    account_used(charge->account, resource) + amount - held > limit - limit / 4)
-		return -EDQUOT;
+	do {
+		uint64_t excess = less(account->used[resource] - held + amount, limit - limit / 4);
 
-	int r = charge_set(charge, resource, amount);
-	charge->account->shortage.amount = 0;
+		if (limit && amount > held && excess) {
+			account->shortage = (struct shortage){ resource, excess, false };
+			r = -EDQUOT;
+		} else {
+			r = charge_set(charge, resource, amount);
+		}
+	} while (r < 0 && evictor.evict(evictor.data));
+	account->shortage.amount = 0;
 	return r;
 }
 

@@ -56,6 +56,9 @@ struct account_restart_usage *account_restart_usage(struct account *account);
 /* Counts one request, and returns how long it must wait to keep within the rate. */
 uint64_t account_pace_request(struct account *account);
 
+/* Until when its threads' records must wait, so that those of others get their turn. */
+uint64_t *account_following_rest(struct account *account);
+
 /* A request kept everyone waiting this long. Slow ones get a quarter of the daemon's time. */
 void account_spend(struct account *account, uint64_t ns);
 
@@ -79,11 +82,18 @@ int charge_set_with_overhead(struct charge *charge, enum resource resource, uint
  */
 int charge_set_for_reading(struct charge *charge, enum resource resource, uint64_t amount);
 
+/* Makes up for the account's latest shortage, and returns whether it has. It may yield. */
+struct evictor {
+	bool (*evict)(void *data);
+	void *data;
+};
+
 /*
  * Like charge_set(), for what a session can do without. It leaves a quarter of the quota, so that
  * the user's next session can still start.
  */
-int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount);
+int charge_set_if_spare(struct charge *charge, enum resource resource, uint64_t amount,
+                        struct evictor evictor);
 
 /* Moves an amount from that allowance into the quota, or fails. */
 int charge_settle(struct charge *charge, enum resource resource);

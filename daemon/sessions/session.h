@@ -130,6 +130,7 @@ enum session_news {
 	SESSION_ADMITTED,
 	SESSION_CHANGED,
 	SESSION_READ,
+	SESSION_THREADS_READ, /* in place of that, if the reading has rows for threads */
 	SESSION_CLOSED,
 	SESSION_DROPPED,
 };

@@ -6,6 +6,7 @@
 #include "daemon/counting/attach.h"
 #include "daemon/counting/cgroup.h"
 #include "daemon/sessions/admission.h"
+#include "daemon/sessions/eviction.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/job.h"
 #include "daemon/sessions/revocation.h"
@@ -64,11 +65,24 @@ int session_parse_events(struct session *session, const struct session_request *
 	return 0;
 }
 
+/* One that is idle could be dropped itself. */
+static bool evict_for_threads(void *data)
+{
+	struct session *session = data;
+	size_t n_dropped = session->is_idle ? 0 : evict_for_shortage(session->charge.account);
+
+	session->n_evicted += n_dropped;
+	return n_dropped;
+}
+
 /* One that finds no room still counts, and its rows say what they include. */
 static void follow_threads(struct session *session, bool on_exec)
 {
-	session->threads = thread_follower_new(&(struct counted_tasks){
-		&session->client, &session->evlist->open_list, session->counters, on_exec });
+	struct counted_tasks tasks = { &session->client, &session->evlist->open_list,
+		                       session->counters, on_exec };
+
+	session->threads = thread_follower_new(&tasks, session->evlist->count,
+	                                       (struct evictor){ evict_for_threads, session });
 }
 
 int session_attach(struct session *session, bool on_exec, bool takes_tree)

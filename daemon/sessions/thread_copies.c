@@ -10,6 +10,7 @@ struct thread_copies {
 	bool is_sparing; /* a context gets none until it has a later thread */
 	uint32_t flags;  /* of the attach */
 	struct charge charge;
+	struct evictor evictor;
 	size_t n_open, n_threads;
 	struct copy {
 		struct counters *counters; /* NULL unless it is open */
@@ -30,12 +31,17 @@ static bool fit_twice(const struct counters *counters)
 static int charge_for(struct thread_copies *copies, size_t n_open)
 {
 	struct footprint footprint = counters_footprint(n_open, copies->open_list, GROUP_ON_THREAD);
-	int r = charge_set_if_spare(&copies->charge, RESOURCE_DESCRIPTORS, footprint.descriptors);
 
+	/* They have no tracking events. */
+	footprint.descriptors -= n_open;
+	footprint.memory -= n_open * (BYTES_PER_DESCRIPTOR + tracking_event_size());
+	footprint.memory += copies->n_threads * sizeof(struct copy);
+
+	int r = charge_set_if_spare(&copies->charge, RESOURCE_DESCRIPTORS, footprint.descriptors,
+	                            copies->evictor);
 	return r < 0 ? r
-	             : charge_set_if_spare(&copies->charge, RESOURCE_MEMORY,
-	                                   footprint.memory +
-	                                           copies->n_threads * sizeof(struct copy));
+	             : charge_set_if_spare(&copies->charge, RESOURCE_MEMORY, footprint.memory,
+	                                   copies->evictor);
 }
 
 static int reserve_one_more(void *payer, struct footprint unused)
@@ -58,6 +64,7 @@ static void open_copy(struct thread_copies *copies, struct thread *thread)
 	                                 .target = &target,
 	                                 .open_list = copies->open_list,
 	                                 .flags = copies->flags,
+	                                 .is_untracked = true,
 	                                 .reserve = reserve_one_more,
 	                                 .payer = copies },
 	           &copy->counters) == 0) {
@@ -105,7 +112,7 @@ bool thread_copies_update(struct thread_copies *copies, struct thread_table *tab
 }
 
 struct thread_copies *thread_copies_new(const struct counted_tasks *tasks,
-                                        struct thread_table *table)
+                                        struct thread_table *table, struct evictor evictor)
 {
 	struct thread_copies *copies =
 		calloc(1, sizeof(*copies) + table->limit * sizeof(struct copy));
@@ -116,6 +123,7 @@ struct thread_copies *thread_copies_new(const struct counted_tasks *tasks,
 	copies->open_list = tasks->open_list;
 	copies->is_sparing = !tasks->awaits_exec && !fit_twice(tasks->counters);
 	copies->charge.account = account_of(tasks->client->uid);
+	copies->evictor = evictor;
 	copies->n_threads = table->limit;
 
 	copies->flags = tasks->awaits_exec ? OPEN_ON_EXEC : 0;
@@ -137,6 +145,11 @@ void thread_copies_free(struct thread_copies *copies)
 	}
 	charge_release(&copies->charge);
 	free(copies);
+}
+
+struct charge *thread_copies_charge(struct thread_copies *copies)
+{
+	return &copies->charge;
 }
 
 bool thread_copies_read(const struct thread_copies *copies, struct thread_table *table)

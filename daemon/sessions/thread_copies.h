@@ -15,7 +15,7 @@ struct thread_copies;
 
 /* Opens those of the attached threads, if they need any yet. Yields. NULL without memory. */
 struct thread_copies *thread_copies_new(const struct counted_tasks *tasks,
-                                        struct thread_table *table);
+                                        struct thread_table *table, struct evictor evictor);
 
 /* In a fiber, this yields. */
 void thread_copies_free(struct thread_copies *copies);
@@ -23,6 +23,8 @@ void thread_copies_free(struct thread_copies *copies);
 /* Opens those of new threads, and closes those of exited ones. False if it ran out of time. */
 bool thread_copies_update(struct thread_copies *copies, struct thread_table *table,
                           uint64_t deadline_ns);
+
+struct charge *thread_copies_charge(struct thread_copies *copies);
 
 /* Reads them into the table. Returns whether any is open. */
 bool thread_copies_read(const struct thread_copies *copies, struct thread_table *table);

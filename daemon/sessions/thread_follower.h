@@ -7,6 +7,10 @@
 
 #include "daemon/sessions/thread_copies.h"
 
+enum {
+	THREAD_FOLLOWER_CHARGES = 3,
+};
+
 struct thread_follower {
 	struct thread_table *table;
 	struct thread_mark *baseline; /* goes with the session's */
@@ -14,12 +18,20 @@ struct thread_follower {
 	struct following *following;  /* NULL once it has stopped */
 };
 
-/* For counters that have just been attached. Yields. NULL if a quota or the kernel has no room. */
-struct thread_follower *thread_follower_new(const struct counted_tasks *tasks);
+/*
+ * For counters that have just been attached, and rows of that many counts. Yields. NULL if a quota
+ * or the kernel has no room. The evictor is called from here, and later straight from the loop.
+ */
+struct thread_follower *thread_follower_new(const struct counted_tasks *tasks, size_t n_counts,
+                                            struct evictor evictor);
 void thread_follower_free(struct thread_follower *follower);
 
 /* Keeps what it knows, and closes the kernel's events. Accepts NULL. In a fiber, it yields. */
 void thread_follower_stop(struct thread_follower *follower);
+
+/* Lists those that it has, and returns how many. Accepts NULL. */
+size_t thread_follower_charges(struct thread_follower *follower,
+                               struct charge *charges[THREAD_FOLLOWER_CHARGES]);
 
 /* Call just after taking the snapshot. For free(). NULL without memory. */
 struct thread_mark *thread_follower_mark(struct thread_follower *follower,

@@ -6,9 +6,9 @@
 #define IN_THE_REST "is in the row of others (thread 0)"
 #define REASON_FOUND_LATE "what it counted before pcd found it " IN_THE_REST
 #define REASON_NOT_APART "pcd could not count it apart, so it " IN_THE_REST
-#define REASON_CUT_OFF "a restart or your quota stopped pcd following it; the rest " IN_THE_REST
-#define REASON_CUT_OFF_HEIR \
-	"a restart or your quota stopped pcd following it; it includes any threads started since"
+#define CUT_OFF "a restart, your quota or lost records stopped pcd following it"
+#define REASON_CUT_OFF CUT_OFF "; the rest " IN_THE_REST
+#define REASON_CUT_OFF_HEIR CUT_OFF "; it includes any threads started since"
 #define REASON_REST "it sums all that pcd could not tell apart by thread"
 #define REASON_FULL "it sums the threads beyond the limit, and all that pcd could not tell apart"
 
@@ -95,8 +95,7 @@ static const struct thread *find_heir(const struct split *split)
 
 	/* While threads run, their own counters and the total are read at different moments. */
 	bool others_are_copied = split->n_copied > part_of(split, thread)->is_counted;
-	return others_are_copied && !(split->from->was_still && split->to->was_still) ? NULL
-	                                                                              : thread;
+	return others_are_copied && (split->from->lag_ns || split->to->lag_ns) ? NULL : thread;
 }
 
 /* What no thread has taken. Counters that took different turns can only tell how long that was. */
@@ -192,6 +191,16 @@ static void share_estimate(const struct split *split, struct accum *rest)
 	fill_in(rest, rest_weight, &handout);
 }
 
+/*
+ * Two sets of counters start and stop a little apart, and the threads' own began the interval later
+ * than the total did. Whatever is more than that must be the work of a task that nothing told of.
+ */
+static bool is_mere_difference(const struct split *split, const struct accum *rest)
+{
+	return rest->reading.value <= split->total.reading.value / 100 ||
+	       growth(split->from->lag_ns, rest->reading.enabled_ns) <= PC_NS_PER_MS;
+}
+
 /* Returns what belongs to no thread. */
 static struct accum split_total(struct split *split)
 {
@@ -212,8 +221,8 @@ static struct accum split_total(struct split *split)
 		part->is_counted = true;
 		part->reason = is_cut_off(split, heir) ? REASON_CUT_OFF_HEIR : NULL;
 	}
-	/* Where all is known, what is left is only the difference between two sets of counters. */
-	if (heir || (!split->n_unsure && !attached->has_unlisted))
+	if (heir ||
+	    (!split->n_unsure && !attached->has_unlisted && is_mere_difference(split, &rest)))
 		rest = zero;
 	share_estimate(split, &rest);
 	return rest;

@@ -25,6 +25,13 @@ void thread_table_free(struct thread_table *table)
 	free(table);
 }
 
+void thread_table_limit_counts(struct thread_table *table, size_t counts_per_row)
+{
+	size_t width = MAX(MAX(counts_per_row, table->n_events), 1);
+
+	table->limit = MIN(table->limit, table->n_attached + PC_LATER_COUNTS_MAX / width);
+}
+
 static size_t thread_size(const struct thread_table *table)
 {
 	return sizeof(struct thread) + 2 * table->n_events * sizeof(struct accum);
@@ -104,6 +111,9 @@ static void on_birth(struct thread_table *table, const struct thread_record *rec
 	release_id(table, record->tid);
 	if (!creator)
 		return;
+	/* Nothing would tell of the tasks that this one starts. */
+	if (record->time_ns < creator->may_fork_until_ns)
+		creator->has_unlisted = true;
 
 	if (table->count < table->limit)
 		thread = thread_table_add(table, creator->context, record->pid, record->tid);

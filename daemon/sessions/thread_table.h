@@ -29,6 +29,8 @@ struct thread {
 	struct thread *next_in_context; /* from the attached one, in no order */
 	pid_t current_tid;              /* an exec gives it its leader's */
 	bool is_in_exec;
+	uint64_t
+		may_fork_until_ns; /* a task that it starts by then may lack the recording events */
 	UT_hash_handle hh;
 	struct accum accums[];
 };
@@ -50,7 +52,7 @@ struct thread_table {
 struct thread_mark {
 	uint64_t time_ns; /* of that snapshot */
 	size_t n_threads;
-	bool was_still;        /* no thread ran between that snapshot and this */
+	uint64_t lag_ns;       /* how long threads ran between that snapshot and this, in sum */
 	struct accum copied[]; /* thread by thread, then event by event */
 };
 
@@ -58,6 +60,9 @@ struct thread_mark {
 struct thread_table *thread_table_new(size_t n_events, size_t n_attached);
 void thread_table_free(struct thread_table *table);
 PC_DEFINE_AUTO(struct thread_table *, thread_table_free)
+
+/* Lowers the limit for rows of many counts, since all others wait while they are read. */
+void thread_table_limit_counts(struct thread_table *table, size_t counts_per_row);
 
 /* The memory that it takes with that many threads, and with one mark. */
 size_t thread_table_size(const struct thread_table *table, size_t n_threads);

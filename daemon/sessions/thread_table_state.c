@@ -56,7 +56,7 @@ Saved__ThreadTable *thread_table_save(struct obstack *arena, const struct thread
 	saved->is_cut_off = table->is_cut_off;
 	saved->threads_at_baseline = (uint32_t)baseline->n_threads;
 	saved->baseline_ns = baseline->time_ns;
-	saved->baseline_was_still = baseline->was_still;
+	saved->baseline_lag_ns = baseline->lag_ns;
 	return saved;
 }
 
@@ -115,7 +115,7 @@ struct thread_table *thread_table_restore(const Saved__ThreadTable *saved,
 		return NULL;
 	baseline->n_threads = saved->threads_at_baseline;
 	baseline->time_ns = saved->baseline_ns;
-	baseline->was_still = saved->baseline_was_still;
+	baseline->lag_ns = saved->baseline_lag_ns;
 	for (size_t i = 0; i < saved->n_threads; i++)
 		if (!restore_thread(table, saved->threads[i], baseline))
 			return NULL;

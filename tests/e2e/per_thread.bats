@@ -37,11 +37,26 @@ has_lines() {
 	[ "$(wc -l <"$1")" = "$2" ]
 }
 
-# Whether that many threads have counters of their own. Each set comes with a ring of two pages.
-has_copies() {
-	local size=$((2 * $(getconf PAGESIZE) / 1024))
+rings() {
+	grep -c perf_event "/proc/$daemon/maps"
+}
 
-	[ "$(grep -A1 perf_event "/proc/$daemon/smaps" | grep -c "^Size: *$size kB")" = $(($1 + 1)) ]
+# has_copies THREADS EVENTS: whether that many have counters of their own. All other descriptors
+# have a ring each, except the session's own events and one dummy.
+has_copies() {
+	[ $(($(perf_descriptors) - $(rings))) = $((($1 + 1) * $2 + 1)) ]
+}
+
+# start_following OPTION...: on $pid, which is stopped meanwhile, so that it is surely in no fork.
+start_following() {
+	kill -STOP "$pid"
+	eventually grep -q '^State:.T' "/proc/$pid/status"
+	alice pcctl start --per-thread -p "$pid" "$@"
+	kill -CONT "$pid"
+}
+
+many_events() {
+	seq 64 | sed 's/.*/page-faults/' | paste -sd,
 }
 
 @test "threads that have come and gone have a row each, with their process and name" {
@@ -90,7 +105,7 @@ has_copies() {
 	needs_exit_counts
 	start_pcd
 	spawn_waiting "$ALICE" threads 400 faults 100 ready touched pause
-	alice pcctl start --per-thread -e page-faults,minor-faults,task-clock -p "$pid"
+	start_following -e page-faults,minor-faults,task-clock
 	kill -STOP "$daemon"
 	touch go
 	eventually has_lines touched 400
@@ -112,6 +127,61 @@ has_copies() {
 		(.reason | test("beyond the limit")) and .value >= 1040 and .value < 1300)'
 }
 
+@test "with many events, fewer threads have rows" {
+	start_pcd
+	alice pcctl stat --per-thread -e "$(many_events)" --json -o out -- \
+		work repeat 520 threads 1 faults 10
+	holds out '(.threads | length) == 514 and .counts[0].value >= 5200 and
+		(.threads[-1] | .tid == 0 and (.counts[0].reason | test("beyond the limit")))'
+}
+
+@test "lost records end the following, and take nothing from the total" {
+	start_pcd
+	spawn_waiting "$ALICE" exec sh -c 'work repeat 5000 threads 1
+		exec work threads 1 faults 5000 done ready touched pause'
+	taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" "$pid"
+	start_following -e page-faults
+	kill -STOP "$daemon"
+	touch go
+	eventually test -s touched || true
+	kill -CONT "$daemon"
+	eventually has_perf_descriptors 3
+	alice pcctl read --json >total
+	alice pcctl read --per-thread --json >out
+	rows_hold out ".counts[0].value == $(value total page-faults)"' and
+		(.threads[0].counts[0] | .status == "partial" and (.reason | test("lost records"))) and
+		(.threads[-1] | .tid == 0 and .counts[0].value >= 5000)'
+}
+
+@test "the counters of later threads take no locked memory" {
+	start_pcd
+	spawn_waiting "$ALICE" threads 20 pause
+	start_following -e page-faults
+	before=$(rings)
+	touch go
+	eventually has_copies 21 1
+	[ "$(rings)" = "$before" ]
+}
+
+@test "an ended session is dropped when the rows of another need the room" {
+	start_pcd '[limits]' 'memory = 20M'
+	for name in first second; do
+		rm -f go touched end
+		spawn_waiting "$ALICE" exec sh -c 'work repeat 499 threads 1
+			exec work ready touched await end'
+		start_following --name $name -e "$(many_events)"
+		touch go
+		eventually test -s touched
+		[ $name = first ] || eventually grep -q 'dropped to make room' pcd.log
+		touch end
+		wait "$pid"
+		eventually has_perf_descriptors 0
+		holds <(alice pcctl read --per-thread --json $name) \
+			'[.threads[] | select(.tid > 0)] | length == 501'
+	done
+	holds <(alice pcctl list --json) '[.sessions[].name] == ["second"]'
+}
+
 @test "a child that outlives the command has a row" {
 	start_pcd
 	mkfifo touched
@@ -126,12 +196,12 @@ has_copies() {
 
 live_threads_are_split() {
 	spawn_waiting "$ALICE" threads 3 ready born await more faults 2000 ready touched await end
-	alice pcctl start --per-thread -e page-faults,task-clock -p "$pid"
+	start_following -e page-faults,task-clock
 	kill -STOP "$daemon"
 	touch go
 	eventually has_lines born 3
 	kill -CONT "$daemon"
-	eventually has_copies 4
+	eventually has_copies 4 2
 	alice pcctl read --per-thread --reset --json >out
 	rows_hold out '[.threads[].counts[0].status] == ["exact", "partial", "partial", "partial", "partial"] and
 		.threads[-1].tid == 0 and (.threads[1].counts[0].reason | test("before pcd found it"))'
@@ -160,7 +230,7 @@ live_threads_are_split() {
 @test "on such a kernel, what short threads counted unseen is in the row of thread 0" {
 	start_pcd_on_old_kernel
 	spawn_waiting "$ALICE" faults 1000 threads 2 faults 2000
-	alice pcctl start --per-thread -e page-faults -p "$pid"
+	start_following -e page-faults
 	kill -STOP "$daemon"
 	go_and_wait
 	kill -CONT "$daemon"
@@ -173,7 +243,7 @@ live_threads_are_split() {
 	start_pcd
 	spawn "$ALICE" pcctl stat --per-thread -I 20 -e page-faults --json -o out -- \
 		work threads 2 await go faults 3000 'done' ready joined await end
-	eventually has_copies 3
+	eventually has_copies 3 1
 	printed=$(wc -l <out)
 	eventually sh -c "[ \$(wc -l <out) -gt $((printed + 2)) ]"
 	touch go
@@ -235,10 +305,10 @@ restart() {
 	needs_exit_counts
 	manage 64
 	spawn_waiting "$ALICE" threads 2 faults 1000 'done' ready touched await more threads 1 faults 5000
-	alice pcctl start --per-thread -e page-faults -p "$pid"
+	start_following -e page-faults
 	touch go
 	eventually test -s touched
-	alice pcctl read
+	alice pcctl read --per-thread
 	restart
 	touch more
 	wait "$pid"
@@ -249,7 +319,7 @@ restart() {
 
 	rm go
 	spawn_waiting "$ALICE" threads 2 faults 1000
-	alice pcctl start --per-thread -e page-faults -p "$pid"
+	start_following -e page-faults
 	go_and_wait
 	eventually grep -qx 1 stored
 	alice pcctl read --per-thread --json >before
@@ -264,7 +334,7 @@ restart() {
 @test "what a restart carries over without its descriptors is in the row of thread 0" {
 	manage 1
 	spawn_waiting "$ALICE" faults 2000 ready touched await more faults 1000
-	alice pcctl start --per-thread -e page-faults -p "$pid"
+	start_following -e page-faults
 	touch go
 	eventually test -s touched
 	alice pcctl read

@@ -54,7 +54,6 @@ static int begin(void **state)
 	thread_table_add(table, 0, MAIN, MAIN);
 	from = thread_table_mark(table);
 	from->time_ns = START_NS;
-	from->was_still = true;
 	return 0;
 }
 
@@ -76,7 +75,7 @@ static const struct thread_share *split(struct accum total, bool is_still)
 
 	after->accums[0] = total;
 	to->time_ns = END_NS;
-	to->was_still = is_still;
+	to->lag_ns = !is_still;
 	return thread_split(&arena, table,
 	                    &(struct interval){ counters, before, after, 0, 1, NULL, NULL }, from,
 	                    to);
@@ -132,6 +131,51 @@ TEST(after_lost_records_no_thread_is_given_the_rest)
 	assert_false(shares[0].parts->is_counted);
 	assert_whole(&shares[1], 10);
 	assert_int_equal(value_in(&shares[2]), 25);
+}
+
+TEST(a_kernel_that_sends_no_reports_gives_no_thread_a_whole_part)
+{
+	copy(START_NS - 1, (struct counter_reading){ 5, 100, 100 });
+	for (pid_t tid = 101; tid <= 102; tid++) {
+		apply(THREAD_BORN, tid);
+		copy(START_NS + 100, (struct counter_reading){ 10, 100, 100 });
+		apply(THREAD_EXITED, tid);
+	}
+
+	const struct thread_share *shares = split(exactly(35, 500), true);
+	assert_whole(&shares[0], 5);
+	assert_contains(shares[1].parts->reason, "before pcd found it");
+	assert_contains(shares[2].parts->reason, "before pcd found it");
+	assert_int_equal(value_in(&shares[3]), 10);
+}
+
+TEST(a_birth_that_may_have_begun_during_the_attach_leaves_no_thread_the_rest)
+{
+	table->threads[0]->may_fork_until_ns = START_NS + 500;
+	live_and_report(101, 10);
+	assert_whole(&split(exactly(35, 500), true)[0], 25);
+
+	table->threads[0]->may_fork_until_ns++;
+	live_and_report(102, 5);
+
+	const struct thread_share *shares = split(exactly(35, 500), true);
+	assert_false(shares[0].parts->is_counted);
+	assert_int_equal(value_in(&shares[3]), 20);
+}
+
+TEST(what_no_known_thread_can_have_counted_is_kept_in_the_rest)
+{
+	const struct accum total = exactly(5003, 9 * PC_NS_PER_MS);
+
+	copy(START_NS - 1, (struct counter_reading){ 1, 100, 100 });
+	apply(THREAD_BORN, 101);
+	copy(START_NS - 1, (struct counter_reading){ 2, 100, 100 });
+	assert_int_equal(value_in(&split(total, true)[2]), 5000);
+	assert_false(split(exactly(4, 300), true)[2].is_in_interval);
+
+	/* The interval before has that, since the threads' own counters were read so much later. */
+	from->lag_ns = 9 * PC_NS_PER_MS;
+	assert_false(split(total, true)[2].is_in_interval);
 }
 
 TEST(one_late_thread_gets_its_first_moment_only_if_nothing_ran_during_the_read)
@@ -198,6 +242,9 @@ int main(void)
 		CASE(a_report_goes_to_the_latest_thread_with_its_id),
 		CASE(a_thread_that_lacks_a_report_is_not_taken_for_reported),
 		CASE(after_lost_records_no_thread_is_given_the_rest),
+		CASE(a_kernel_that_sends_no_reports_gives_no_thread_a_whole_part),
+		CASE(a_birth_that_may_have_begun_during_the_attach_leaves_no_thread_the_rest),
+		CASE(what_no_known_thread_can_have_counted_is_kept_in_the_rest),
 		CASE(one_late_thread_gets_its_first_moment_only_if_nothing_ran_during_the_read),
 		CASE(counters_that_were_opened_after_an_exit_are_not_believed),
 		CASE(estimates_follow_each_threads_rate_and_add_up_to_the_total),
