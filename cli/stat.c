@@ -211,15 +211,29 @@ static int run_once(struct stat_job *job)
 	return r;
 }
 
+/* The mean is made from the last run that it includes, and so says how the next one ended. */
+static void leave_out_last_run(struct stat_job *job, struct phrase how)
+{
+	const struct pc_result *failed = job->runs.items[--job->runs.size];
+	struct pc_result *kept = job->runs.items[job->runs.size - 1];
+
+	say("run %u %s, and is left out of the mean", job->runs.size + 1, how.text);
+	if (pc_launched_rank() != PC_UNKNOWN)
+		say("a rank can start MPI only once; give -r to a pcctl that runs the launcher");
+	kept->exit_status = failed->exit_status;
+	kept->signal = failed->signal;
+	kept->dumped_core = failed->dumped_core;
+}
+
 static void tell_of_failure(struct stat_job *job)
 {
 	const struct command *command = &job->command;
 	struct phrase how = pc_failure_of(command->status, command->signal, command->dumped_core);
 
 	if (job->runs.size > 1)
-		say("run %u %s, and is left out of the mean", job->runs.size--,
-		    command->signal ? how.text
-		                    : phrase("ended with status %d", command->status).text);
+		leave_out_last_run(job, command->signal
+		                                ? how
+		                                : phrase("ended with status %d", command->status));
 	/* A shell would have said this much, and the results that do are in a file. */
 	else if (command->signal && job->file.path)
 		say("the command %s", how.text);

@@ -1,6 +1,9 @@
 #include "cli/diff/functions.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "cli/profile/call_graph.h"
 
 struct samples {
 	double count, weight;
@@ -44,6 +47,15 @@ static struct value sampled_value(const struct side *side, const char *function,
 	return value;
 }
 
+static const char *name_of(struct pc_arena *arena, const struct pc_call *call)
+{
+	const char *name = call_function_name(call);
+
+	return name == call->function
+	               ? pc_arena_text(arena, name)
+	               : pc_arena_format(arena, "%s in %s", name, basename(call->file));
+}
+
 /* Functions go by name alone, since two builds of a program seldom have one path. */
 void functions_add(struct values *values, const struct side *side, bool with_functions)
 {
@@ -55,7 +67,7 @@ void functions_add(struct values *values, const struct side *side, bool with_fun
 	values_keep(values, &total);
 	for (size_t i = 0; with_functions && i < side->graph.calls.size; i++) {
 		const struct pc_call *call = &side->graph.calls.items[i];
-		const char *name = pc_arena_text(values->arena, call->function);
+		const char *name = name_of(values->arena, call);
 		void **known = call->samples
 		                       ? pc_map_value(values->arena, &sums, &name, sizeof(name))
 		                       : NULL;

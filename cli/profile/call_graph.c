@@ -1,5 +1,7 @@
 #include "cli/profile/call_graph.h"
 
+#include <string.h>
+
 #include "proto/error.h"
 
 void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
@@ -88,4 +90,13 @@ int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stack
 			r = add_stack(graph, call, functions, thread, stacks);
 	}
 	return r;
+}
+
+const char *call_function_name(const struct pc_call *call)
+{
+	const char *file = basename(call->file);
+	bool is_unnamed = strncmp(call->function, file, strlen(file)) == 0 &&
+	                  strncmp(call->function + strlen(file), "+0x", strlen("+0x")) == 0;
+
+	return is_unnamed ? NO_SYMBOL : call->function;
 }

@@ -13,3 +13,9 @@ struct pc_call_graph call_graph_of_result(const struct pc_result *result);
 
 /* Adds a graph to the stacks, as those of one thread with no name. */
 int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stacks);
+
+#define NO_SYMBOL "[code with no symbol]"
+
+/* A profile names such code by its file and offset, but each of those places is too small to judge.
+ */
+const char *call_function_name(const struct pc_call *call);

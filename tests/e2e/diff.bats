@@ -328,3 +328,20 @@ fails() {
 			all(.verdict == "same" or .verdict == "not-comparable")'
 	done
 }
+
+@test "code that has no symbol is one function, however its samples move" {
+	for side in a:1000 b:2000; do
+		jq --arg offset "${side#*:}" '.analysis.profile |= (.files = ["/lib/libmpi.so"] |
+			.calls = [[-1, "libmpi.so+0x\($offset)", 0, 400, 8e8]])' \
+			"$BATS_TEST_DIRNAME/../samples/reports/analysis-1.json" >"${side%:*}"
+	done
+	pcctl diff --fail-above 5 --json a b >out
+	holds out '[.changes[].function | values] == ["[code with no symbol] in libmpi.so"]'
+}
+
+@test "a later run of -r that crashes fails the gate" {
+	start_pcd
+	alice pcctl stat -e page-faults -r 2 --json -o a -- sh -c 'echo >>first'
+	run -139 alice pcctl stat -e page-faults -r 3 --json -o b -- sh -c '[ ! -e ran ] || kill -SEGV $$; echo >ran'
+	fails SIGSEGV
+}
