@@ -13,7 +13,7 @@
 	X(elapsed_ns) X(time_ns) X(region) X(pid) X(calls) X(open) X(wall_ns) X(min) X(max) \
 	X(rank_min) X(rank_median) X(rank_max) X(phase) X(margin) X(metric) X(abandoned) X(dropped) \
 	X(session) X(sockets) X(host) X(job) X(rank) X(label) X(command) X(exit_status) X(signal) \
-	X(open_ns) X(thread) X(report)
+	X(open_ns) X(thread) X(report) X(longest_ns) X(elapsed_stddev_ns) X(wall_stddev_ns)
 // clang-format on
 
 #define AS_MEMBER(name) struct field name;
@@ -102,6 +102,7 @@ static struct row with_calls(struct row row, const struct pc_calls *calls)
 	row.open = integer(calls->open);
 	row.abandoned = integer(calls->abandoned);
 	row.wall_ns = amount(calls->wall_ns);
+	row.longest_ns = amount(calls->longest_ns);
 	row.open_ns = field_if(calls->open_ns, integer(calls->open_ns));
 	return row;
 }
@@ -161,6 +162,16 @@ static char *joined(const struct pc_path *path)
 	return names;
 }
 
+/* A region that counts no event still has its calls and its time. */
+static void print_calls(FILE *stream, struct row row, struct pc_counts counts,
+                        struct pc_metrics metrics)
+{
+	if (counts.size || metrics.size)
+		print_values(stream, row, counts, metrics);
+	else
+		print_cells(stream, row);
+}
+
 /* Of a merge, the shares are printed if their reports have rows. */
 static void print_region(FILE *stream, struct row row, const struct pc_region *region,
                          bool is_of_merge, struct rows reports)
@@ -173,7 +184,8 @@ static void print_region(FILE *stream, struct row row, const struct pc_region *r
 	}
 	row.region = text(path);
 	row.phase = field_if(region->path->is_phase, field_boolean(NULL, true));
-	print_values(stream, with_calls(row, &region->calls), region->counts, region->metrics);
+	row.wall_stddev_ns = amount(region->wall_stddev_ns);
+	print_calls(stream, with_calls(row, &region->calls), region->counts, region->metrics);
 	PC_FOR_EACH (item, region->shares) {
 		const struct pc_share *share = *item;
 
@@ -182,7 +194,7 @@ static void print_region(FILE *stream, struct row row, const struct pc_region *r
 		struct row own = is_of_merge ? reports.items[share->id] : with_thread(row, share);
 		own.region = row.region;
 		own.phase = row.phase;
-		print_values(stream, with_calls(own, &share->calls), share->counts, share->metrics);
+		print_calls(stream, with_calls(own, &share->calls), share->counts, share->metrics);
 	}
 }
 
@@ -204,6 +216,7 @@ static void print_losses(FILE *stream, struct row row, const struct pc_result *r
 static void print_totals(FILE *stream, struct row row, const struct pc_result *result)
 {
 	row.elapsed_ns = integer(result->elapsed_ns);
+	row.elapsed_stddev_ns = amount(result->elapsed_stddev_ns);
 	row.time_ns = field_if(result->time_ns, integer(result->time_ns));
 	print_values(stream, row, result->counts, result->metrics);
 	PC_FOR_EACH (item, result->shares) {
