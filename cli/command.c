@@ -11,11 +11,13 @@
 #include <sys/wait.h>
 
 #include "cli/output/output.h"
+#include "libclient/support/job_environment.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 static sigset_t held, original_mask;
 static sighandler_t original_sigchld;
+static bool was_told_to_end;
 
 void command_hold_signals(void)
 {
@@ -95,16 +97,24 @@ bool command_wait(struct command *command, const struct timespec *timeout)
 			/* A signal from the terminal has reached the command already. */
 			if (signal.si_code != SI_KERNEL)
 				kill(command->pid, signal.si_signo);
-			command->was_interrupted = true;
+			command->was_interrupted = was_told_to_end = true;
 		} else if (waitpid(command->pid, &status, WNOHANG) == command->pid) {
 			command->has_exited = true;
 			command->status =
 				WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 			command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+			was_told_to_end |= command->signal == SIGTERM || command->signal == SIGINT;
 			command->dumped_core = WIFSIGNALED(status) && WCOREDUMP(status);
 		}
 	}
 	return command->has_exited;
+}
+
+/* Open MPI sends SIGTERM to all ranks, and SIGKILL after a second, or as soon as one has exited. */
+void command_await_other_ranks(void)
+{
+	if (was_told_to_end && pc_launched_rank() != PC_UNKNOWN && pc_launch_size() != 1)
+		usleep(900000);
 }
 
 void command_add_to_result(const struct command *command, char *const *argv,

@@ -32,6 +32,9 @@ typedef int command_prelude(const void *data, uint64_t *ret_id);
 
 int command_start(char **argv, command_prelude *prelude, const void *data, struct command *ret);
 
+/* Call last. If the job is being ended, it gives the other ranks time to save their results. */
+void command_await_other_ranks(void);
+
 /* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
 bool command_wait(struct command *command, const struct timespec *timeout);
 

@@ -113,6 +113,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	}
 
 	int status = verb->run(&options);
+	command_await_other_ranks();
 	if (status == EXIT_SUCCESS)
 		status = output_finish(stdout);
 	return status < 0 ? fail(verb) : status;
@@ -141,8 +142,9 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 
+	const char *name = strcasecmp(argv[1], "analyse") == 0 ? "analyze" : argv[1];
 	for (const struct verb *verb = verbs; verb < verbs + PC_LENGTH(verbs); verb++)
-		if (strcasecmp(argv[1], verb->name) == 0)
+		if (strcasecmp(name, verb->name) == 0)
 			return run(verb, argc, argv);
 	say("unknown verb '%s'; see 'pcctl --help'", pc_quote(argv[1]).text);
 	return EXIT_USAGE;

@@ -1,5 +1,6 @@
 #include "cli/output_path.h"
 
+#include <elf.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -106,6 +107,15 @@ static bool names_stream(const char *path)
 	       pc_text_starts_with_any(path, descriptors, PC_LENGTH(descriptors));
 }
 
+/* The habit of "cc -o PROGRAM" must not cost anyone their program. */
+static bool holds_program(const char *path)
+{
+	char start[sizeof(ELFMAG)];
+
+	return !names_stream(path) && pc_read_line(start, sizeof(start), "%s", path) == 0 &&
+	       strcmp(start, ELFMAG) == 0;
+}
+
 int output_path_choose(const char *name, const char *prefix, const char *extension,
                        struct output_path *file)
 {
@@ -125,6 +135,9 @@ int output_path_choose(const char *name, const char *prefix, const char *extensi
 		r = make_folders(expansion.path);
 	if (r < 0)
 		return r;
+	if (holds_program(file->path))
+		return pc_fail(-EINVAL, "%s is a program; give -o another name for the results",
+		               pc_quote(file->path).text);
 	if (is_folder)
 		return reserve_in_folder(
 			file, pc_stem_in_folder(arena, file->path, prefix, rank, system.nodename),

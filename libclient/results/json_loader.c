@@ -153,6 +153,11 @@ int pc_json_next(struct pc_json_file *file, struct pc_arena *arena, json_t **ret
 		return 0;
 	}
 	file->is_cut_short = reached == file->end;
+	if (!lines_parsed(file) && !strchr("{[", file->rest[strspn(file->rest, SPACES)]))
+		return pc_fail(-EINVAL,
+		               "%s is damaged, or is a table or CSV; save results with --json, or "
+		               "as NAME.json",
+		               pc_quote(file->path).text);
 	return pc_fail(-EINVAL, "%s is damaged: line %d: %s; leave it out",
 	               pc_quote(file->path).text, lines_parsed(file) + error.line, error.text);
 }
