@@ -20,7 +20,7 @@ static int print_merged(const struct options *options, struct pc_arena *arena,
 	if (inputs.size > 1) {
 		/* Now, while each rank still has its threads. */
 		for (size_t i = 0; options->flat && i < inputs.size; i++)
-			pc_regions_flatten(inputs.items[i]);
+			pc_regions_join_teams(inputs.items[i], true);
 		r = pc_results_merge(inputs, &result);
 	}
 	return r < 0 ? r : output_result(&output, result);

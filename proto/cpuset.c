@@ -75,6 +75,12 @@ void pc_cpuset_add(struct pc_cpuset *set, int cpu)
 	set->words[cpu / 64] |= UINT64_C(1) << cpu % 64;
 }
 
+void pc_cpuset_add_all(struct pc_cpuset *set, const struct pc_cpuset *others)
+{
+	for (size_t i = 0; i < PC_LENGTH(set->words); i++)
+		set->words[i] |= others->words[i];
+}
+
 bool pc_cpuset_has(const struct pc_cpuset *set, int cpu)
 {
 	return cpu >= 0 && cpu < PC_CPUS_MAX && (set->words[cpu / 64] >> cpu % 64 & 1);

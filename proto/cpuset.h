@@ -18,6 +18,7 @@ int pc_cpuset_present(struct pc_cpuset *ret); /* online or not */
 void pc_cpuset_format(const struct pc_cpuset *set, char *list, size_t size);
 
 void pc_cpuset_add(struct pc_cpuset *set, int cpu);
+void pc_cpuset_add_all(struct pc_cpuset *set, const struct pc_cpuset *others);
 bool pc_cpuset_has(const struct pc_cpuset *set, int cpu);
 unsigned pc_cpuset_count(const struct pc_cpuset *set);
 

@@ -84,11 +84,11 @@ static void add_parallelism(const struct lister *lister)
 	    summary->serial >= 0 ? share_of_run(summary, summary->serial)
 	                         : why_unknown(summary, "no team of threads was seen"));
 	add(lister, "mpi", summary->mpi, "MPI time",
-	    summary->mpi >= 0
-	            ? phrase("%s%s", share_of_run(summary, summary->mpi).text,
-	                     summary->has_mpi_regions ? ""
-	                                              : " or more; --regions mpi times each call")
-	            : why_unknown(summary, "no MPI was seen"));
+	    summary->mpi >= 0 ? phrase("%s%s", share_of_run(summary, summary->mpi).text,
+	                               summary->has_mpi_regions
+	                                       ? ""
+	                                       : " or more; --regions openmp,mpi times each call")
+	                      : why_unknown(summary, "no MPI was seen"));
 
 	if (summary->of_ranks.share >= 0)
 		imbalance = imbalance_text(summary->of_ranks.share, "ranks",
@@ -96,10 +96,13 @@ static void add_parallelism(const struct lister *lister)
 	if (summary->of_threads.share >= 0)
 		imbalance = joined(imbalance, "; ",
 		                   imbalance_text(summary->of_threads.share, "threads",
-		                                  slowest_thread_text(summary)));
+		                                  summary->of_threads.varies
+		                                          ? phrase("each in turn")
+		                                          : slowest_thread_text(summary)));
 	add(lister, "thread_imbalance", summary->of_threads.share, "Imbalance",
 	    *imbalance.text ? imbalance
 	                    : why_unknown(summary, "there are no threads or ranks to compare"));
+	add_value(lister, "waiting", summary->waiting);
 	add_value(lister, "rank_imbalance", summary->of_ranks.share);
 }
 

@@ -91,7 +91,8 @@ void analysis_conclude(struct pc_result *result)
 
 	struct summary summary = summary_of(result);
 	figures_add(&summary, analysis);
-	if (!summary_is_telling(&summary))
+	analysis->why_no_findings = summary_why_not_telling(&summary);
+	if (analysis->why_no_findings)
 		return;
 	findings_add_parallel(&summary, analysis);
 	findings_add_hardware(&summary, analysis);

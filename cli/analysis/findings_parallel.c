@@ -2,14 +2,18 @@
 #include "cli/analysis/findings.h"
 #include "cli/analysis/parallelism.h"
 #include "cli/output/human.h"
+#include "libclient/results/region_balance.h"
 
 /* The least share at which each is worth the reader's time. */
 #define LEAST_IMBALANCE 0.15
+#define LEAST_SPARE 0.1
 #define LEAST_SERIAL 0.2
 #define LEAST_MPI 0.15
 #define LEAST_EXCESS_THREADS 0.2
 #define LEAST_QUEUED 0.3
 #define LEAST_KERNEL 0.4
+#define LEAST_WAITING 0.25
+#define SHORT_REGION_NS 20000
 #define LEAST_ASLEEP 0.5
 
 static struct phrase time_of(const struct summary *summary, double share)
@@ -51,28 +55,35 @@ static void find_queueing(const struct summary *summary, struct pc_analysis *ana
 				    summary->delay });
 }
 
+/* A team that works and sleeps in short turns seems to be half as much asleep as it is. */
+static double share_asleep(const struct summary *summary)
+{
+	return summary->asleep +
+	       (summary->asleep >= LEAST_ASLEEP / 2 ? fmax(summary->waiting, 0) : 0);
+}
+
 static void find_sleeping(const struct summary *summary, struct pc_analysis *analysis)
 {
 	double switches = summary_count(summary, "context-switches");
 
-	if (!(summary->asleep >= LEAST_ASLEEP))
+	if (!(share_asleep(summary) >= LEAST_ASLEEP))
 		return;
-	finding_add(
-		summary, analysis,
-		(struct pc_finding){
-			"sleeping", "The program mostly sleeps",
-			phrase("No thread was running or ready to run for %s of the time (%s).%s",
-	                       share_text(summary->asleep).text,
-	                       time_of(summary, summary->asleep).text,
-	                       switches >= 0 ? phrase(" Threads left their CPU %s times.",
-	                                              human_integer((uint64_t)switches).text)
-	                                               .text
-	                                     : "")
-				.text,
-			"Faster code will not help. Find what it waits for, such as files, the "
-			"network, a lock or "
-			"a GPU; 'strace -f -c -w' shows the slow system calls.",
-			summary->asleep });
+	finding_add(summary, analysis,
+	            (struct pc_finding){
+			    "sleeping", "The program mostly sleeps",
+			    phrase("No thread was running or ready to run for at least %s of the "
+	                           "time (%s).%s",
+	                           share_text(summary->asleep).text,
+	                           time_of(summary, summary->asleep).text,
+	                           switches >= 0 ? phrase(" Threads left their CPU %s times.",
+	                                                  human_integer((uint64_t)switches).text)
+	                                                   .text
+	                                         : "")
+				    .text,
+			    "Faster code will not help. Find what it waits for, such as files, the "
+			    "network, a lock or "
+			    "a GPU; 'strace -f -c -w' shows the slow system calls.",
+			    share_asleep(summary) });
 }
 
 static struct phrase most_uneven_region(const struct summary *summary)
@@ -99,11 +110,17 @@ static struct phrase compared(const struct imbalance *imbalance, struct phrase w
 	              human_duration(imbalance->mean_ns).text);
 }
 
+/* Where the CPUs have work all the time, another division of it saves nothing. */
+static bool is_worth_balancing(const struct summary *summary, const struct imbalance *imbalance)
+{
+	return imbalance->share >= LEAST_IMBALANCE && !(summary->spare < LEAST_SPARE);
+}
+
 static void find_slow_thread(const struct summary *summary, struct pc_analysis *analysis)
 {
 	const struct imbalance *imbalance = &summary->of_threads;
 
-	if (!(imbalance->share >= LEAST_IMBALANCE))
+	if (!is_worth_balancing(summary, imbalance))
 		return;
 
 	struct phrase evidence =
@@ -126,7 +143,7 @@ static void find_slow_rank(const struct summary *summary, struct pc_analysis *an
 {
 	const struct imbalance *imbalance = &summary->of_ranks;
 
-	if (!(imbalance->share >= LEAST_IMBALANCE))
+	if (!is_worth_balancing(summary, imbalance))
 		return;
 	finding_add(summary, analysis,
 	            (struct pc_finding){
@@ -142,6 +159,47 @@ static void find_slow_rank(const struct summary *summary, struct pc_analysis *an
 			    "or writes files. "
 			    "If its share is no larger, suspect its node or its binding.",
 			    imbalance->share });
+}
+
+/* Of one thread's call. NAN if the program has no parallel regions. */
+static double mean_region_ns(const struct summary *summary)
+{
+	double ns = 0, calls = 0;
+
+	PC_FOR_EACH (region, summary->result->regions) {
+		ns += pc_region_is_openmp(region->path) ? pc_amount_to_double(region->calls.wall_ns)
+		                                        : 0;
+		calls += pc_region_is_openmp(region->path) ? (double)region->calls.finished : 0;
+	}
+	return ns / calls;
+}
+
+static void find_waiting(const struct summary *summary, struct pc_analysis *analysis)
+{
+	double region_ns = mean_region_ns(summary);
+	struct phrase evidence = phrase("In that time a team's threads slept or spun, and neither "
+	                                "a serial part nor one slow thread explains it.");
+
+	if (!(summary->waiting >= LEAST_WAITING && summary->queued < LITTLE_QUEUEING) ||
+	    share_asleep(summary) >= LEAST_ASLEEP)
+		return;
+	if (region_ns > 0)
+		evidence = phrase("%s A parallel region takes %s on average.", evidence.text,
+		                  human_duration(region_ns).text);
+	finding_add(summary, analysis,
+	            (struct pc_finding){
+			    "waiting",
+			    phrase("Threads have no work for %s of the run",
+	                           share_text(summary->waiting).text)
+				    .text,
+			    evidence.text,
+			    region_ns < SHORT_REGION_NS
+				    ? "Starting a region costs about as much as its work. Make an "
+				      "outer loop parallel, or give small loops an 'if' clause."
+				    : "Look for locks, for critical and single sections, for input "
+				      "and output, and for steps at which another thread is slow "
+				      "each time.",
+			    summary->waiting });
 }
 
 static void find_serial(const struct summary *summary, struct pc_analysis *analysis)
@@ -168,6 +226,7 @@ static void find_serial(const struct summary *summary, struct pc_analysis *analy
 static void find_communication(const struct summary *summary, struct pc_analysis *analysis)
 {
 	double waiting = fmax(summary->of_ranks.share, 0) + fmax(summary->of_threads.share, 0);
+	const char *at_least = summary->has_mpi_regions ? "" : "at least ";
 
 	if (!(summary->mpi - waiting >= LEAST_MPI && summary->queued < LITTLE_QUEUEING))
 		return;
@@ -175,17 +234,19 @@ static void find_communication(const struct summary *summary, struct pc_analysis
 		summary, analysis,
 		(struct pc_finding){
 			"mpi",
-			phrase("MPI takes %s of the run", share_text(summary->mpi).text).text,
-			phrase("A rank spent %s in MPI on average. Ranks that are slow throughout "
-	                       "explain only %s of that.",
-	                       time_of(summary, summary->mpi).text, time_of(summary, waiting).text)
+			phrase("MPI takes %s%s of the run", at_least, share_text(summary->mpi).text)
 				.text,
-			summary->has_mpi_regions
-				? "Send fewer and larger messages from the longest calls above, "
-				  "overlap them with work, or give each rank more work."
-				: "Run again with --regions openmp,mpi to see which calls take the "
-				  "time. Send fewer and larger messages, or give each rank more "
-				  "work.",
+			phrase("A rank spent %s%s in MPI on average. Ranks that are slow "
+	                       "throughout explain only %s of that. "
+	                       "The rest is messages, or waiting for another rank at each step.",
+	                       at_least, time_of(summary, summary->mpi).text,
+	                       time_of(summary, waiting).text)
+				.text,
+			summary->has_mpi_regions ? "If the longest calls above are few, balance "
+						   "each step. If they are many, send fewer and "
+						   "larger messages, or give each rank more work."
+						 : "Run again with --regions openmp,mpi to see "
+						   "which calls take the time.",
 			summary->mpi - waiting });
 }
 
@@ -219,9 +280,12 @@ void findings_add_parallel(const struct summary *summary, struct pc_analysis *an
 {
 	find_queueing(summary, analysis);
 	find_sleeping(summary, analysis);
-	find_slow_rank(summary, analysis);
 	find_slow_thread(summary, analysis);
 	find_serial(summary, analysis);
-	find_communication(summary, analysis);
+	find_waiting(summary, analysis);
 	find_kernel_time(summary, analysis);
+	if (!summary->ranks_ended_alike)
+		return;
+	find_slow_rank(summary, analysis);
+	find_communication(summary, analysis);
 }

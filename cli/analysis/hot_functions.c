@@ -13,17 +13,6 @@ static int by_share(const void *left, const void *right)
 	                            : strcmp(a->name, b->name);
 }
 
-/* A profile names code that has no symbol by its file and offset, and each such place is small. */
-static const char *name_of(const struct pc_call *call)
-{
-	const char *file = basename(call->file);
-
-	return strncmp(call->function, file, strlen(file)) == 0 &&
-	                       strncmp(call->function + strlen(file), "+0x", strlen("+0x")) == 0
-	               ? NO_SYMBOL
-	               : call->function;
-}
-
 struct hot_functions hot_functions_of(const struct pc_result *result)
 {
 	struct pc_call_graph graph = call_graph_of_result(result), flat = { 0 };
@@ -34,16 +23,17 @@ struct hot_functions hot_functions_of(const struct pc_result *result)
 	PC_FOR_EACH (call, graph.calls)
 		total += (double)call->weight;
 	PC_FOR_EACH (call, graph.calls) {
-		int32_t index = call->weight ? pc_call_graph_enter(arena, &flat, -1, name_of(call),
-		                                                   call->file)
-		                             : -1;
+		int32_t index = call->weight
+		                        ? pc_call_graph_enter(arena, &flat, -1,
+		                                              call_function_name(call), call->file)
+		                        : -1;
 
 		if (index == (int64_t)functions.size)
 			PC_APPEND(arena, functions,
-			          (struct hot_function){ name_of(call), call->file, 0,
+			          (struct hot_function){ call_function_name(call), call->file, 0,
 			                                 code_kind_of(&(struct function){
-								 name_of(call), call->file }) ==
-			                                         CODE_WORK });
+								 call_function_name(call),
+								 call->file }) == CODE_WORK });
 		if (index >= 0 && index < (int64_t)functions.size)
 			functions.items[index].share += (double)call->weight / total;
 	}

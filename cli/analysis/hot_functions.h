@@ -3,8 +3,6 @@
 
 #include "libclient/results/result.h"
 
-#define NO_SYMBOL "[code with no symbol]" /* the name of all such code in one file */
-
 struct hot_function {
 	const char *name, *file;
 	double share; /* of all samples */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -170,13 +169,11 @@ static void follow(struct run *run)
 static void describe_machine(const struct run *run, struct pc_result *result)
 {
 	struct pc_analysis *analysis = result->analysis;
-	struct pc_cpuset allowed = run->scan.allowed;
+	struct pc_cpuset allowed = thread_scan_allowed_cpus(&run->scan);
 	char list[PC_CPU_LIST_SIZE];
 	struct cpuinfo cpuinfo;
 	struct rusage usage = { 0 };
 
-	if (!pc_cpuset_count(&allowed))
-		sched_getaffinity(0, sizeof(allowed.words), (cpu_set_t *)allowed.words);
 	pc_cpuset_format(&allowed, list, sizeof(list));
 	cpuinfo_read(&cpuinfo);
 	getrusage(RUSAGE_CHILDREN, &usage);

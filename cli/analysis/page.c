@@ -9,6 +9,7 @@
 #include "cli/output/region_rows.h"
 #include "cli/output/region_table.h"
 #include "cli/output/table.h"
+#include "cli/profile/call_graph.h"
 #include "libclient/results/region_regroup.h"
 
 enum {
@@ -136,10 +137,8 @@ static void print_findings(FILE *stream, const struct page *page)
 	struct pc_findings findings = page->result->analysis->findings;
 
 	fputc('\n', stream);
-	if (!summary_is_telling(&page->summary))
-		fputs("No finding: the run was too short to judge. Let it run for a second or "
-		      "more.\n",
-		      stream);
+	if (page->result->analysis->why_no_findings)
+		fprintf(stream, "No finding: %s\n", page->result->analysis->why_no_findings);
 	else if (!findings.size)
 		fputs("No finding: nothing that was measured stands out.\n", stream);
 	for (size_t i = 0; i < findings.size; i++) {
@@ -152,18 +151,35 @@ static void print_findings(FILE *stream, const struct page *page)
 
 /* The daemon lists every metric that it lacks. The figures have said which, so its reason will do.
  */
+static const char *reason_for_missing_metrics(const char *note)
+{
+	return strncmp(note, "not counted: ", strlen("not counted: ")) == 0 ? strstr(note, " (")
+	                                                                    : NULL;
+}
+
+static bool is_warning(const char *note)
+{
+	return strncmp(note, "warning: ", strlen("warning: ")) == 0;
+}
+
+/* A merge puts its warnings last, and those of failed ranks matter most. */
 static void list_notes(struct page *page)
 {
 	struct pc_arena *arena = page->arena;
+	struct pc_texts notes = page->result->notes;
 	bool has_marks[PC_NOT_COUNTED + 1] = { false };
 
-	PC_FOR_EACH (note, page->result->notes) {
-		const char *reason = strstr(*note, " (");
-
-		if (strncmp(*note, "not counted: ", strlen("not counted: ")) != 0 || !reason)
+	PC_FOR_EACH (note, notes)
+		if (is_warning(*note))
 			PC_APPEND(arena, page->notes, *note);
-		else if (!summary_metric(&page->summary, "ipc") ||
-		         !strstr(reason, "not on this CPU"))
+	PC_FOR_EACH (note, notes)
+		if (!is_warning(*note) && !reason_for_missing_metrics(*note))
+			PC_APPEND(arena, page->notes, *note);
+	PC_FOR_EACH (note, notes) {
+		const char *reason = reason_for_missing_metrics(*note);
+
+		if (reason &&
+		    (!summary_metric(&page->summary, "ipc") || !strstr(reason, "not on this CPU")))
 			PC_APPEND(
 				arena, page->notes,
 				pc_arena_format(arena, "some metrics were not counted%s", reason));

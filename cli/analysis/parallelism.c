@@ -4,6 +4,8 @@
 
 #include "libclient/results/region_balance.h"
 
+#define SMALL_WAIT 0.05 /* of a thread's work */
+
 struct process {
 	const struct pc_result *report;
 	int32_t rank;
@@ -12,10 +14,20 @@ struct process {
 	const struct pc_thread_time *busiest; /* by its work */
 	const struct pc_thread_time *slowest; /* in its team */
 	double team_ns;
+	double useful_ns,
+		excess_ns; /* wall time: of a mean member, and of the slowest beyond that */
 	size_t team_size;
 };
 
 struct processes PC_LIST(struct process);
+
+double thread_busy_ns(const struct pc_thread_time *thread)
+{
+	double work = (double)thread->work_ns;
+	double waiting = (double)thread->mpi_ns + (double)thread->openmp_ns;
+
+	return waiting <= SMALL_WAIT * work ? MAX(work, (double)thread->cpu_ns - waiting) : work;
+}
 
 static void add_thread(struct process *process, const struct pc_thread_time *thread)
 {
@@ -26,11 +38,39 @@ static void add_thread(struct process *process, const struct pc_thread_time *thr
 	process->serial_cpu_ns += (double)thread->serial_ns;
 	process->team_ns += (double)thread->team_ns;
 	process->team_size += thread->team_ns > 0;
+	if (thread->team_ns)
+		process->useful_ns += MAX(0, thread_busy_ns(thread) - (double)thread->serial_ns) *
+		                      pc_thread_slowdown(thread);
 	if (!process->busiest || thread->work_ns > process->busiest->work_ns ||
 	    (process->work_ns == 0 && thread->cpu_ns > process->busiest->cpu_ns))
 		process->busiest = thread;
 	if (!process->slowest || thread->team_ns > process->slowest->team_ns)
 		process->slowest = thread;
+}
+
+static void finish_process(struct process *process)
+{
+	if (!process->team_size)
+		return;
+	process->useful_ns /= (double)process->team_size;
+	process->excess_ns = ((double)process->slowest->team_ns -
+	                      process->team_ns / (double)process->team_size) *
+	                     pc_thread_slowdown(process->slowest);
+}
+
+/* The sum has the team of the process that was less even. */
+static struct process sum_in_turn(struct process a, struct process b)
+{
+	struct process sum = b.excess_ns > a.excess_ns || !a.team_size ? b : a;
+
+	sum.busiest = b.work_ns > a.work_ns ? b.busiest : a.busiest;
+	sum.work_ns = a.work_ns + b.work_ns;
+	sum.mpi_ns = a.mpi_ns + b.mpi_ns;
+	sum.serial_ns = a.serial_ns + b.serial_ns;
+	sum.serial_cpu_ns = a.serial_cpu_ns + b.serial_cpu_ns;
+	sum.useful_ns = a.useful_ns + b.useful_ns;
+	sum.excess_ns = a.excess_ns + b.excess_ns;
+	return sum;
 }
 
 /* A rank is its busiest process, and not the script or the launcher that has started that. */
@@ -40,13 +80,19 @@ static void keep_if_busiest(struct pc_arena *scratch, struct pc_map **numbers,
 	intptr_t key[] = { (intptr_t)process.report, process.rank };
 	void **number = pc_map_value(scratch, numbers, key, sizeof(key)); /* index + 1 */
 
-	if (number && !*number) {
+	if (!number)
+		return;
+	finish_process(&process);
+	if (!*number) {
 		PC_APPEND(scratch, *ranks, process);
-		*number = (void *)(uintptr_t)ranks->size;
+		*number = (void *)(uintptr_t)(scratch->has_failed ? 0 : ranks->size);
+		return;
 	}
 
-	struct process *known = scratch->has_failed ? NULL : &ranks->items[(uintptr_t)*number - 1];
-	if (known && process.work_ns + process.mpi_ns > known->work_ns + known->mpi_ns)
+	struct process *known = &ranks->items[(uintptr_t)*number - 1];
+	if (process.report->ran_in_turn)
+		*known = sum_in_turn(*known, process);
+	else if (process.work_ns + process.mpi_ns > known->work_ns + known->mpi_ns)
 		*known = process;
 }
 
@@ -90,7 +136,7 @@ static struct imbalance imbalance_of_teams(const struct summary *summary, struct
 
 		double slowest_ns = (double)rank->slowest->team_ns;
 		double mean_ns = rank->team_ns / (double)rank->team_size;
-		double ns = (slowest_ns - mean_ns) * pc_thread_slowdown(rank->slowest);
+		double ns = rank->excess_ns;
 		sum_ns += ns;
 		if (ns > most_ns)
 			worst = (struct imbalance){ .slowest_ns = slowest_ns,
@@ -183,6 +229,18 @@ static struct imbalance imbalance_of_ranks(const struct summary *summary, struct
 	return worst;
 }
 
+/* What is left of the run, once everything that has a name of its own is taken away. */
+static double unexplained_waiting(const struct summary *summary, struct processes ranks)
+{
+	double useful_ns = 0;
+
+	PC_FOR_EACH (rank, ranks)
+		useful_ns += rank->team_size > 1 ? rank->useful_ns : NAN;
+	return 1 - useful_ns / ranks.size / summary->elapsed_ns - summary->serial -
+	       summary->asleep - summary->of_threads.share -
+	       fmax(fmax(summary->mpi, summary->of_ranks.share), 0);
+}
+
 void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch)
 {
 	struct processes ranks = list_ranks(summary, scratch);
@@ -211,4 +269,6 @@ void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch)
 		summary->of_threads.varies = by_region > 2 * summary->of_threads.share;
 		summary->of_threads.share = by_region;
 	}
+	summary->waiting = unexplained_waiting(summary, ranks);
+	summary->waiting = summary->waiting < 0 ? 0 : summary->waiting;
 }

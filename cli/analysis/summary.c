@@ -5,6 +5,7 @@
 
 #include "cli/analysis/parallelism.h"
 #include "cli/analysis/timeline.h"
+#include "libclient/results/merge_checks.h"
 #include "libclient/results/region_balance.h"
 #include "proto/cpuset.h"
 
@@ -64,8 +65,7 @@ static void add_to_host(struct host *host, const struct pc_result *report, doubl
 	struct pc_cpuset own = { 0 };
 
 	pc_cpuset_parse(report->analysis->allowed_cpus, &own);
-	for (size_t i = 0; i < PC_LENGTH(own.words); i++)
-		host->allowed.words[i] |= own.words[i];
+	pc_cpuset_add_all(&host->allowed, &own);
 	host->quota = MAX(host->quota, report->analysis->cpu_quota);
 	host->runnable_ns += count_in(report, "task-clock") + queued_ns;
 }
@@ -115,7 +115,9 @@ static void sum_cpu_use(struct summary *summary, struct pc_arena *scratch)
 	}
 	PC_FOR_EACH (host, hosts)
 		add_host(summary, *host);
-	summary->cpus_used = cpu_ns / summary->elapsed_ns;
+	summary->cpus_used =
+		cpu_ns / (summary->is_of_several_runs ? pc_reports_wall_ns(summary->result->reports)
+	                                              : summary->elapsed_ns);
 	summary->queued = all_scanned_ns > 0 ? all_queued_ns / (cpu_ns + all_queued_ns) : NAN;
 	summary->kernel = kernel_ns > cpu_ns ? 1 : kernel_ns / cpu_ns;
 }
@@ -136,7 +138,37 @@ static void sum_samples(struct summary *summary)
 		lost += (double)analysis->graph.lost;
 	}
 	summary->has_samples = samples >= FEWEST_SAMPLES && lost <= MOST_LOST * samples;
+	summary->spare = 1 - work_ns / summary->elapsed_ns / summary->cpus_allowed;
 	summary->work = summary->has_samples ? work_ns / sampled_ns : NAN;
+}
+
+/* The reports are in the order of their jobs and ranks. */
+static void check_reports(struct summary *summary)
+{
+	struct pc_results reports = summary->result->reports;
+
+	summary->ranks_ended_alike = true;
+	for (size_t i = 0; i < reports.size; i++) {
+		const struct pc_result *report = reports.items[i],
+				       *before = reports.items[i ? i - 1 : 0];
+
+		summary->ranks_ended_alike &= !report->is_lost && report->signal == before->signal;
+		summary->is_of_several_runs |=
+			i && ((report->rank != PC_UNKNOWN && report->rank == before->rank) ||
+		              (report->job != before->job && !report->is_lost && !before->is_lost));
+	}
+	summary->is_of_several_runs |=
+		reports.size && pc_reports_wall_ns(reports) > summary->elapsed_ns;
+}
+
+const char *summary_why_not_telling(const struct summary *summary)
+{
+	if (summary->is_of_several_runs)
+		return "these files are from several runs. Give those of one run.";
+	/* Starting the program is then most of what there is to see. */
+	if (summary->elapsed_ns < 0.1 * PC_NS_PER_S)
+		return "the run was too short to judge. Let it run for a second or more.";
+	return NULL;
 }
 
 struct summary summary_of(const struct pc_result *result)
@@ -154,6 +186,7 @@ struct summary summary_of(const struct pc_result *result)
 	PC_FOR_EACH (region, result->regions)
 		summary.has_mpi_regions |= pc_region_is_mpi(region->path);
 
+	check_reports(&summary);
 	sum_cpu_use(&summary, &scratch);
 	sum_samples(&summary);
 	parallelism_sum_up(&summary, &scratch);

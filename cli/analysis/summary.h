@@ -25,11 +25,14 @@ struct summary {
 	const struct pc_result *result;
 	struct pc_results reports; /* those that have an analysis */
 	double elapsed_ns;
+	bool is_of_several_runs;
+	bool ranks_ended_alike; /* or else some have done only a part of their work */
 	size_t n_hosts, n_ranks, team_size;
 	bool has_samples; /* enough of them, in every report, for shares of time to mean something
 	                   */
 
 	double cpus_used, cpus_allowed;
+	double spare;  /* share of the allowed CPUs' time that the program's own work left over */
 	double asleep; /* share of the elapsed time in which no thread was ready to run */
 	double queued; /* share of the threads' runnable time that they waited for a CPU */
 	double delay;  /* share of the elapsed time that a rank's busiest thread did, at most */
@@ -40,6 +43,8 @@ struct summary {
 	double runnable_threads, cpus_for_them;
 
 	double serial, mpi; /* shares of the elapsed time, as the mean over the ranks */
+	double waiting;     /* share in which a team's threads had no work, for none of the other
+	                       reasons */
 	bool has_mpi_regions;
 	struct imbalance of_threads, of_ranks;
 
@@ -48,10 +53,12 @@ struct summary {
 
 struct summary summary_of(const struct pc_result *result);
 
-/* In a shorter run, starting the program is most of what there is to see. */
+/* Why nothing can be concluded, or NULL. */
+const char *summary_why_not_telling(const struct summary *summary);
+
 static inline bool summary_is_telling(const struct summary *summary)
 {
-	return summary->elapsed_ns >= 0.1 * PC_NS_PER_S;
+	return !summary_why_not_telling(summary);
 }
 
 /* NULL unless the result has it, with a value. */

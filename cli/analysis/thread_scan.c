@@ -42,13 +42,34 @@ struct scanned_thread *thread_scan_get(struct thread_scan *scan, pid_t pid, pid_
 	return *known = thread;
 }
 
-static void note_allowed_cpus(struct thread_scan *scan, pid_t tid)
+static void note_allowed_cpus(struct thread_scan *scan, struct scanned_thread *thread)
 {
 	struct pc_cpuset own = { 0 };
 
-	sched_getaffinity(tid, sizeof(own.words), (cpu_set_t *)own.words);
-	for (size_t i = 0; i < PC_LENGTH(own.words); i++)
-		scan->allowed.words[i] |= own.words[i];
+	if (sched_getaffinity(thread->time.tid, sizeof(own.words), (cpu_set_t *)own.words) == 0)
+		thread->allowed = pc_arena_intern(scan->arena, &own, sizeof(own));
+}
+
+struct pc_cpuset thread_scan_allowed_cpus(const struct thread_scan *scan)
+{
+	struct pc_cpuset all = { 0 };
+	bool has_ranks = false;
+	int64_t most_ns = 0;
+
+	PC_FOR_EACH (thread, scan->threads) {
+		has_ranks |= (*thread)->time.rank != PC_UNKNOWN;
+		most_ns = MAX(most_ns, (*thread)->time.cpu_ns);
+	}
+	PC_FOR_EACH (item, scan->threads) {
+		const struct scanned_thread *thread = *item;
+
+		if (thread->allowed && thread->time.cpu_ns >= most_ns / BUSY_FRACTION &&
+		    (!has_ranks || thread->time.rank != PC_UNKNOWN))
+			pc_cpuset_add_all(&all, thread->allowed);
+	}
+	if (!pc_cpuset_count(&all))
+		sched_getaffinity(0, sizeof(all.words), (cpu_set_t *)all.words);
+	return all;
 }
 
 static void note_children(struct pass *pass, pid_t pid, pid_t tid)
@@ -101,7 +122,7 @@ static int64_t scan_thread(struct pass *pass, pid_t pid, pid_t tid)
 	scan->has_times |= cpu_ns > 0;
 
 	if (ran_ns + waited_ns >= (pass->now_ns - scan->last_ns) / BUSY_FRACTION)
-		note_allowed_cpus(scan, tid);
+		note_allowed_cpus(scan, thread);
 	return ran_ns + waited_ns;
 }
 

@@ -18,6 +18,7 @@ struct scanned_thread {
 	int64_t alone_ns, together_ns;
 	int64_t alone_at_first_ns; /* the part of the former that came before any of the latter */
 	unsigned n_scans;
+	const struct pc_cpuset *allowed; /* when it was last busy, or NULL */
 };
 
 /* Start from zero, but for the first two. */
@@ -27,8 +28,7 @@ struct thread_scan {
 
 	struct pc_map *by_id;
 	struct scanned_threads PC_LIST(struct scanned_thread *) threads;
-	struct pc_cpuset allowed; /* to the threads that were busy */
-	struct pc_pids pending;   /* the processes of the scan that is going on */
+	struct pc_pids pending; /* the processes of the scan that is going on */
 	int64_t last_ns;
 	bool has_times; /* a kernel can be built without them */
 };
@@ -38,6 +38,9 @@ struct thread_scan {
  * scan, or -1 if that is unknown.
  */
 int64_t thread_scan_update(struct thread_scan *scan, int64_t now_ns);
+
+/* Those of the threads that did the work, and not those of a launcher or a script. */
+struct pc_cpuset thread_scan_allowed_cpus(const struct thread_scan *scan);
 
 /* Adds the thread if no scan has seen it. NULL without memory. */
 struct scanned_thread *thread_scan_get(struct thread_scan *scan, pid_t pid, pid_t tid);

@@ -17,7 +17,6 @@
 #define LEAST_WORK 0.02            /* of the busiest thread's, for the same */
 #define LEAST_TOGETHER 0.05        /* of a worker's time, for the main thread to be one too */
 #define MOST_UNSEEN 0.1            /* of the workers' work */
-#define SMALL_WAIT 0.05            /* of a thread's work */
 
 struct thread {
 	struct scanned_thread *scanned;
@@ -151,14 +150,9 @@ static void set_sampled_times(struct thread *thread)
 	thread->time->mpi_ns = (int64_t)(thread->mpi_ns > 0 ? thread->mpi_ns : ns[CODE_MPI]);
 }
 
-/* Its time in the kernel is work too, unless that may be a runtime's polling. */
 static double busy_ns(const struct thread *thread)
 {
-	double work = thread->sampled_ns[CODE_WORK];
-	double waiting = thread->sampled_ns[CODE_MPI] + thread->sampled_ns[CODE_OPENMP];
-
-	return waiting <= SMALL_WAIT * work ? MAX(work, (double)thread->time->cpu_ns - waiting)
-	                                    : work;
+	return thread_busy_ns(thread->time);
 }
 
 /*
@@ -271,6 +265,57 @@ static void divide_by_samples(const struct process *process)
 	}
 }
 
+static double work_of(const struct process *process)
+{
+	double ns = 0;
+
+	PC_FOR_EACH (thread, process->threads)
+		ns += (*thread)->sampled_ns[CODE_WORK];
+	return ns;
+}
+
+/* Whether several processes did real work, one after the other. They are in the order of birth. */
+static bool ran_in_turn(const struct division *all)
+{
+	int64_t last_seen_ns = 0;
+	double total_ns = 0;
+	size_t count = 0;
+
+	PC_FOR_EACH (process, all->list)
+		total_ns += work_of(*process);
+	PC_FOR_EACH (process, all->list) {
+		const struct thread *main = (*process)->main;
+
+		if (work_of(*process) <= LEAST_WORK * total_ns)
+			continue;
+		if (!main || !main->scanned->n_scans || main->scanned->born_ns < last_seen_ns)
+			return false;
+		last_seen_ns = main->scanned->seen_ns;
+		count++;
+	}
+	return count > 1;
+}
+
+static bool has_team(const struct process *process)
+{
+	PC_FOR_EACH (thread, process->threads)
+		if ((*thread)->time->team_ns || (*thread)->time->serial_ns)
+			return true;
+	return false;
+}
+
+/* In a script that runs a threaded program, the programs with one thread are serial parts. */
+static void divide_script(const struct division *all)
+{
+	bool any_has_team = false;
+
+	PC_FOR_EACH (process, all->list)
+		any_has_team |= has_team(*process);
+	PC_FOR_EACH (process, all->list)
+		if (any_has_team && (*process)->threads.size == 1 && (*process)->main)
+			(*process)->main->time->serial_ns = (int64_t)busy_ns((*process)->main);
+}
+
 void thread_work_divide(struct pc_result *result, struct thread_scan *scan,
                         const struct stacks *stacks)
 {
@@ -285,6 +330,12 @@ void thread_work_divide(struct pc_result *result, struct thread_scan *scan,
 			set_sampled_times(*thread);
 		if (!divide_openmp(*process))
 			divide_by_samples(*process);
+	}
+	if (ran_in_turn(&all)) {
+		result->ran_in_turn = true;
+		divide_script(&all);
+	}
+	PC_FOR_EACH (process, all.list) {
 		PC_FOR_EACH (thread, (*process)->threads) {
 			if ((*process)->main)
 				(*thread)->time->rank = (*process)->main->time->rank;

@@ -93,14 +93,19 @@ static void print_slowest_rank(FILE *stream, const struct pc_result *merge)
 	if (merge->arena->has_failed)
 		output_lacks_memory();
 	if (slowest.report && slowest.median_ns > 0)
-		put_line(phrase("slowest: %s%s, with %s%s, %.1f%% over the median",
-		                pc_report_title(slowest.report).text,
-		                on_host(merge, slowest.report).text,
-		                human_duration(slowest.time_ns).text,
-		                slowest.is_outside_mpi ? " outside MPI calls" : "",
-		                100 * (slowest.time_ns / slowest.median_ns - 1))
-		                 .text,
-		         stream);
+		put_line(
+			phrase("slowest: %s%s, with %s%s, %.1f%% over the median%s",
+		               pc_report_title(slowest.report).text,
+		               on_host(merge, slowest.report).text,
+		               human_duration(slowest.time_ns).text,
+		               slowest.is_outside_mpi ? " outside MPI calls" : "",
+		               100 * (slowest.time_ns / slowest.median_ns - 1),
+		               !slowest.is_outside_mpi && slowest.time_ns < 1.02 * slowest.median_ns
+		                       ? "; ranks that wait for each other end together, so try "
+		                         "--regions mpi"
+		                       : "")
+				.text,
+			stream);
 }
 
 static struct phrase of_rank(int32_t rank)

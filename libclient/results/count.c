@@ -75,6 +75,24 @@ struct pc_count *pc_counts_find(struct pc_counts counts, const struct pc_event *
 	return NULL;
 }
 
+struct pc_share_groups pc_shares_group(struct pc_arena *arena, struct pc_shares shares,
+                                       bool by_process)
+{
+	struct pc_share_groups groups = { 0 };
+	struct pc_map *by_id = NULL;
+
+	PC_FOR_EACH (share, shares) {
+		int32_t key[] = { (*share)->pid, by_process ? 0 : (*share)->id };
+		void **group = pc_map_value(arena, &by_id, key, sizeof(key));
+
+		if (group && !*group && (*group = PC_NEW(arena, struct pc_shares)))
+			PC_APPEND(arena, groups, *group);
+		if (group && *group)
+			PC_APPEND(arena, *(struct pc_shares *)*group, *share);
+	}
+	return arena->has_failed ? (struct pc_share_groups){ 0 } : groups;
+}
+
 struct pc_counts pc_counts_of_any(struct pc_arena *arena, struct pc_shares shares)
 {
 	struct pc_counts rows = { 0 };

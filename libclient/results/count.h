@@ -23,6 +23,12 @@ void pc_accuracy_take_worst(struct pc_accuracy *accuracy, const struct pc_accura
 /* The count of this event, or NULL. row is where to look first, for an event that has two rows. */
 struct pc_count *pc_counts_find(struct pc_counts counts, const struct pc_event *event, size_t row);
 
+struct pc_share_groups PC_LIST(struct pc_shares *);
+
+/* Those of one process, or of one thread, CPU or rank, in the order in which each first comes. */
+struct pc_share_groups pc_shares_group(struct pc_arena *arena, struct pc_shares shares,
+                                       bool by_process);
+
 /* A row for each event that any of the shares has, with nothing but its event filled in. */
 struct pc_counts pc_counts_of_any(struct pc_arena *arena, struct pc_shares shares);
 

@@ -343,6 +343,7 @@ static void read_summary(struct reader *reader, const json_t *object, struct pc_
 	result->name = text_in(reader, object, "name");
 	result->command = texts_in(reader, object, "command");
 	result->is_command_a_timer = json_is_true(json_object_get(object, "command_is_timer"));
+	result->ran_in_turn = json_is_true(json_object_get(object, "ran_in_turn"));
 	result->label = text_in(reader, object, "label");
 	result->exit_status = index_in(object, "exit_status");
 	result->signal = (int32_t)natural_of(json_object_get(object, "signal"), INT32_MAX, 0);
@@ -386,6 +387,15 @@ static void read_reports(struct reader *reader, const json_t *document)
 	}
 }
 
+/* The first release had none of these keys, so a user may have given them another meaning. */
+static bool is_users_own(const struct pc_result *result, const char *key)
+{
+	return (strcmp(key, "label") == 0 && !*result->label) ||
+	       (strcmp(key, "signal") == 0 && !result->signal) ||
+	       (strcmp(key, "timeline") == 0 && !result->timeline.ends_ns.size) ||
+	       (strcmp(key, "analysis") == 0 && !result->analysis);
+}
+
 /* A user's own keys, and those of a later release, are written again as they came. */
 static void keep_other_keys(const struct reader *reader, json_t *document)
 {
@@ -393,7 +403,8 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 		" version host session name program job rank command target started_ms elapsed_ns "
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
 		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
-		"timeline analysis command_is_timer signal_name dumped_core slowest_rank "
+		"ran_in_turn timeline analysis command_is_timer signal_name dumped_core "
+		"slowest_rank "
 		"slowest_thread busiest_thread "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;
@@ -401,7 +412,8 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 	json_t *value;
 
 	json_object_foreach (document, key, value) {
-		if (!strchr(key, ' ') && strstr(known, phrase(" %.100s ", key).text))
+		if (!strchr(key, ' ') && strstr(known, phrase(" %.100s ", key).text) &&
+		    !is_users_own(reader->result, key))
 			continue;
 
 		PC_AUTO(free)

@@ -29,6 +29,7 @@ struct reader {
 	struct pc_table_header header;
 	struct pc_region_sums *sums;
 	int64_t lifetime_ns; /* INT64_MAX for a process that is still running */
+	uint64_t started_ns; /* the table; 0 if no tree says */
 	const struct pc_launch *launch;
 	struct seen *seen;
 	struct pc_count counts[PC_EVENTS_MAX]; /* of the record that is being read */
@@ -209,6 +210,7 @@ static bool read_record(struct reader *reader, size_t index, const struct copy *
 	if (record->kind >= PC_RECORD_THREAD && record->kind <= PC_RECORD_PHASES) {
 		reader->seen[index] = (struct seen){ NULL, (uint32_t)index, true };
 		sums->n_trees[record->kind == PC_RECORD_PHASES]++;
+		reader->started_ns = MAX(reader->started_ns, record->clock.table_started_ns);
 		return true;
 	}
 	if (record->kind > PC_RECORD_SKIPPED || record->parent >= index || !*record->name ||
@@ -314,6 +316,17 @@ static void add_origin(const struct pc_table_header *header, struct pc_region_su
 	                                               .rank = MAX(header->rank, PC_UNKNOWN) });
 }
 
+/* Tables come in the order in which they were made. The daemon sees an exit a little late. */
+static void note_lifetime(const struct reader *reader)
+{
+	struct pc_region_sums *sums = reader->sums;
+	double start_ns = (double)reader->started_ns;
+
+	sums->may_overlap |=
+		!reader->started_ns || reader->lifetime_ns < 0 || start_ns < sums->last_end_ns;
+	sums->last_end_ns = start_ns + 0.9 * (double)reader->lifetime_ns;
+}
+
 static void read_table(struct reader *reader, struct pc_arena *scratch, size_t size)
 {
 	static const char *const drop_names[PC_DROP_KINDS] = { "bad_name", "too_deep", "too_many",
@@ -339,6 +352,7 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 		reader->sums->n_trees[i]++;
 	for (size_t i = 0; i < PC_DROP_KINDS; i++)
 		add_dropped(reader->sums, drop_names[i], reader->header.dropped[i]);
+	note_lifetime(reader);
 	add_formulas(&reader->header, reader->sums);
 	add_origin(&reader->header, reader->sums);
 }

@@ -1,5 +1,7 @@
 #include "libclient/results/intervals.h"
 
+#include <string.h>
+
 #include "libclient/results/count.h"
 #include "libclient/results/metric.h"
 
@@ -66,22 +68,14 @@ static struct pc_counts sum_totals(struct pc_arena *arena, struct pc_results int
 /* A thread is in the intervals of its life. The last of those knows most about it. */
 static struct pc_shares sum_shares(struct pc_arena *arena, struct pc_results intervals)
 {
-	struct share_lists PC_LIST(struct pc_shares *) lists = { 0 };
-	struct pc_map *by_id = NULL;
-	struct pc_shares sums = { 0 };
+	struct pc_shares all = { 0 }, sums = { 0 };
 
-	PC_FOR_EACH (interval, intervals) {
-		PC_FOR_EACH (share, (*interval)->shares) {
-			int32_t key[] = { (*share)->pid, (*share)->id };
-			void **list = pc_map_value(arena, &by_id, key, sizeof(key));
+	PC_FOR_EACH (interval, intervals)
+		PC_FOR_EACH (share, (*interval)->shares)
+			PC_APPEND(arena, all, *share);
 
-			if (list && !*list && (*list = PC_NEW(arena, struct pc_shares)))
-				PC_APPEND(arena, lists, *list);
-			if (list && *list)
-				PC_APPEND(arena, *(struct pc_shares *)*list, *share);
-		}
-	}
-	for (size_t i = 0; !arena->has_failed && i < lists.size; i++) {
+	struct pc_share_groups lists = pc_shares_group(arena, all, false);
+	for (size_t i = 0; i < lists.size; i++) {
 		struct pc_shares parts = *lists.items[i];
 		struct pc_share sum = *parts.items[parts.size - 1];
 
@@ -110,12 +104,16 @@ static void add_to_timeline(struct pc_result *sum, const struct pc_result *inter
 		set_last_value(sum, sum->timeline.series.items[i].name, "", PC_NO_AMOUNT);
 	PC_FOR_EACH (metric, interval->metrics)
 		set_last_value(sum, metric->formula->name, metric->formula->unit, metric->value);
-	PC_FOR_EACH (count, interval->counts)
+	PC_FOR_EACH (count, interval->counts) {
+		/* The rate of a clock is how many CPUs it ran on. */
+		bool is_clock = strcmp(count->event->unit, "ns") == 0;
+		double rate = pc_amount_to_double(count->value) / seconds / (is_clock ? 1e9 : 1);
+
 		set_last_value(sum, count->event->name,
-		               pc_arena_format(sum->arena, "%s/s", count->event->unit),
-		               count->value.kind && seconds > 0
-		                       ? pc_real(pc_amount_to_double(count->value) / seconds)
-		                       : PC_NO_AMOUNT);
+		               is_clock ? "CPUs"
+		                        : pc_arena_format(sum->arena, "%s/s", count->event->unit),
+		               count->value.kind ? pc_real(rate) : PC_NO_AMOUNT);
+	}
 }
 
 struct pc_result *pc_intervals_sum(struct pc_results intervals)

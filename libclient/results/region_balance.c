@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "libclient/results/count.h"
+#include "libclient/results/metric.h"
+
 static bool starts_with(const char *name, const char *prefix)
 {
 	return strncmp(name, prefix, strlen(prefix)) == 0;
@@ -28,7 +31,7 @@ bool pc_region_is_waiting(const struct pc_path *path)
 	return pc_region_is_mpi(path) || strcmp(path->name, "omp barrier") == 0;
 }
 
-struct pc_balance pc_balance_of_shares(struct pc_shares shares)
+static struct pc_balance balance_of(struct pc_shares shares)
 {
 	struct pc_balance sum = { 0 };
 
@@ -159,6 +162,41 @@ static void measure_ranks(const struct pc_result *merge)
 	}
 }
 
+static void combine_in_turn(struct pc_arena *scratch, struct pc_region *region)
+{
+	struct pc_share_groups processes = pc_shares_group(scratch, region->shares, true);
+	struct pc_amount in_turn_ns = PC_NO_AMOUNT;
+
+	PC_FOR_EACH (process, processes) {
+		struct pc_balance balance = balance_of(**process);
+		struct pc_amount longest_ns = PC_NO_AMOUNT;
+
+		PC_FOR_EACH (thread, **process)
+			longest_ns = pc_amount_max(longest_ns, (*thread)->calls.longest_ns);
+		in_turn_ns = pc_amount_add(in_turn_ns, longest_ns);
+		if (process == processes.items)
+			region->balance = balance;
+		else
+			pc_balance_add_work(&region->balance, &balance);
+	}
+	region->calls.longest_ns = pc_amount_max(region->calls.longest_ns, in_turn_ns);
+
+	struct pc_metric_inputs inputs = pc_region_inputs(region->counts, &region->calls);
+	PC_FOR_EACH (metric, region->metrics)
+		*metric = pc_metric_of(metric->formula, &inputs);
+}
+
+void pc_region_combine_shares(const struct pc_result *result, struct pc_region *region)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
+
+	if (region->shares.size > 1 && result->ran_in_turn)
+		combine_in_turn(&scratch, region);
+	else if (region->shares.size)
+		region->balance = balance_of(region->shares);
+	result->arena->has_failed |= scratch.has_failed;
+}
+
 void pc_regions_set_balance(struct pc_result *result)
 {
 	if (pc_result_is_merge(result))
@@ -166,6 +204,5 @@ void pc_regions_set_balance(struct pc_result *result)
 	else
 		measure_threads(result);
 	PC_FOR_EACH (region, result->regions)
-		if (region->shares.size)
-			region->balance = pc_balance_of_shares(region->shares);
+		pc_region_combine_shares(result, region);
 }

@@ -14,8 +14,8 @@ bool pc_region_is_waiting(const struct pc_path *path);
 /* From its regions' threads, or in a merge from their ranks. One that has neither keeps its own. */
 void pc_regions_set_balance(struct pc_result *result);
 
-/* That of different threads together. */
-struct pc_balance pc_balance_of_shares(struct pc_shares shares);
+/* Gives one region the balance of its shares. Where they ran in turn, their times add up too. */
+void pc_region_combine_shares(const struct pc_result *result, struct pc_region *region);
 
 /* The slowest thread's work beyond the mean. */
 double pc_balance_excess_ns(const struct pc_balance *balance);

@@ -66,22 +66,14 @@ static struct pc_share sum_in_turn(struct pc_arena *arena, struct pc_shares part
 static struct pc_shares sum_shares(struct pc_arena *arena, struct parts parts,
                                    struct pc_formulas formulas)
 {
-	struct share_lists PC_LIST(struct pc_shares *) lists = { 0 };
-	struct pc_map *by_id = NULL;
-	struct pc_shares sums = { 0 };
+	struct pc_shares all = { 0 }, sums = { 0 };
 
-	PC_FOR_EACH (part, parts) {
-		PC_FOR_EACH (share, (*part)->shares) {
-			int32_t key[] = { (*share)->pid, (*share)->id };
-			void **list = pc_map_value(arena, &by_id, key, sizeof(key));
+	PC_FOR_EACH (part, parts)
+		PC_FOR_EACH (share, (*part)->shares)
+			PC_APPEND(arena, all, *share);
 
-			if (list && !*list && (*list = PC_NEW(arena, struct pc_shares)))
-				PC_APPEND(arena, lists, *list);
-			if (list && *list)
-				PC_APPEND(arena, *(struct pc_shares *)*list, *share);
-		}
-	}
-	for (size_t i = 0; !arena->has_failed && i < lists.size; i++) {
+	struct pc_share_groups lists = pc_shares_group(arena, all, false);
+	for (size_t i = 0; i < lists.size; i++) {
 		struct pc_share sum = sum_in_turn(arena, *lists.items[i]);
 		struct pc_share *kept;
 
@@ -129,13 +121,12 @@ static struct pc_region sum_parts(const struct regrouping *all, struct parts par
 		                 .counts = total.counts,
 		                 .balance = total.balance,
 		                 .shares = sum_shares(arena, parts, formulas) };
-	if (sum.shares.size) {
-		sum.balance = pc_balance_of_shares(sum.shares);
+	if (sum.shares.size)
 		sum.calls.longest_ns = PC_NO_AMOUNT;
-	}
 	PC_FOR_EACH (share, sum.shares)
 		sum.calls.longest_ns =
 			pc_amount_max(sum.calls.longest_ns, (*share)->calls.longest_ns);
+	pc_region_combine_shares(all->result, &sum);
 	if (pc_result_is_merge(all->result))
 		set_spreads(arena, &sum);
 	sum.metrics = pc_metrics_of(arena, formulas, pc_region_inputs(sum.counts, &sum.calls));

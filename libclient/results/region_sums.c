@@ -190,6 +190,8 @@ void pc_region_sums_add_sums(struct pc_region_sums *sums, const struct pc_region
 	for (size_t i = 0; i < PC_LENGTH(sums->n_trees); i++)
 		sums->n_trees[i] += other->n_trees[i];
 	sums->n_tables += other->n_tables;
+	sums->last_end_ns = other->last_end_ns;
+	sums->may_overlap |= other->may_overlap;
 	sums->arena->has_failed |= other->arena->has_failed;
 }
 
@@ -313,6 +315,7 @@ int pc_region_sums_finish(struct pc_region_sums *sums, struct pc_result *result)
 	result->dropped = list_names(sums->arena, &sums->dropped);
 	if (sums->origin)
 		pc_result_take_common_origin(result, (struct pc_results){ &sums->origin, 1, 1 });
+	result->ran_in_turn = sums->n_tables > 1 && !sums->may_overlap;
 	pc_regions_set_balance(result);
 	pc_regions_join_teams(result, false);
 	note_short_regions(sums, result);

@@ -27,6 +27,8 @@ struct pc_region_sums {
 	struct pc_result
 		*origin; /* what all parts agree on of host, program, job and rank, or NULL */
 	uint64_t n_tables;
+	double last_end_ns; /* of a table's process, on the monotonic clock */
+	bool may_overlap;   /* two of those processes */
 };
 
 /* For calls of different threads. */

@@ -187,6 +187,7 @@ struct pc_result {
 
 	struct pc_regions PC_LIST(struct pc_region) regions; /* parents first */
 	struct pc_formulas region_formulas; /* a file leaves it empty if all are ratios */
+	bool ran_in_turn; /* its processes did, one after the other, as those of a script do */
 	struct pc_named_counts unmatched_ends, dropped;
 	struct pc_texts notes;
 

@@ -35,6 +35,26 @@ static bool take_out_mpi_calls(const struct pc_result *merge, struct pc_shares r
 	return has_calls;
 }
 
+/* The same with the time that an analysis has sampled in MPI. */
+static bool take_out_mpi_samples(const struct pc_result *merge, struct pc_shares ranks)
+{
+	bool has_samples = false;
+
+	for (size_t i = 0; i < ranks.size; i++) {
+		const struct pc_analysis *analysis = merge->reports.items[i]->analysis;
+		struct pc_amount *time = &ranks.items[i]->calls.wall_ns;
+		double mpi_ns = 0;
+
+		if (!analysis)
+			continue;
+		PC_FOR_EACH (thread, analysis->threads)
+			mpi_ns = MAX(mpi_ns, (double)thread->mpi_ns * pc_thread_slowdown(thread));
+		*time = pc_real(MAX(0, pc_amount_to_double(*time) - mpi_ns));
+		has_samples |= mpi_ns > 0;
+	}
+	return has_samples;
+}
+
 struct pc_slowest_rank pc_slowest_rank_of(const struct pc_result *merge)
 {
 	struct pc_arena *arena = merge->arena;
@@ -52,7 +72,8 @@ struct pc_slowest_rank pc_slowest_rank_of(const struct pc_result *merge)
 	if (!ranks.size || !merge->elapsed_spread_ns.max.kind || arena->has_failed)
 		return slowest;
 
-	slowest.is_outside_mpi = take_out_mpi_calls(merge, ranks);
+	slowest.is_outside_mpi =
+		take_out_mpi_calls(merge, ranks) || take_out_mpi_samples(merge, ranks);
 	struct pc_spread spread = pc_spread_of_wall_time(arena, ranks);
 	slowest.time_ns = pc_amount_to_double(spread.max);
 	slowest.median_ns = pc_amount_to_double(spread.median);

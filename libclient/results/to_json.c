@@ -272,6 +272,8 @@ static void put_origin(struct pc_json_writer *json, const struct pc_result *resu
 	put_text_if_any(json, "label", result->label);
 	if (!pc_result_is_merge(result))
 		pc_target_to_json(json, "target", &result->target);
+	if (result->ran_in_turn)
+		pc_json_boolean(json, "ran_in_turn", true);
 	put_integer_unless(json, "started_ms", result->started_ms, 0);
 	put_integer(json, "elapsed_ns", result->elapsed_ns);
 	put_amount_if_any(json, "elapsed_stddev_ns", result->elapsed_stddev_ns);

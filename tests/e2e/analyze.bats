@@ -78,9 +78,15 @@ staged() {
 
 @test "more threads than CPUs are named, wherever the CPUs were limited" {
 	start_pcd
-	analyze -o out.json -- taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" planted openmp 100,100,100,100 2>page
+	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+	analyze -o out.json -- taskset -c "$cpu" planted openmp 100,100,100,100 2>page
 	finds oversubscribed
 	contains "$(evidence oversubscribed)" "on 1 CPU."
+
+	# With one CPU, an even division of the work would take as long.
+	analyze -o out.json -- sh -c "planted serial 5; exec taskset -c $cpu planted openmp 100,300,100" 2>page
+	holds out.json '.analysis | .summary.cpus_allowed == 1 and (.summary.cpus_used < 0.95 or
+		[.findings[].cause] == ["oversubscribed"])'
 }
 
 @test "a program that mostly sleeps is named, and a helper thread is no idle worker" {
@@ -89,6 +95,21 @@ staged() {
 	finds sleeping
 	planted logger 20 serial 300
 	finds
+}
+
+@test "threads that are slow in turn are waiting, and no one of them is blamed" {
+	start_with_two_cpus
+	planted turns 400
+	holds out.json '.analysis | .summary.thread_imbalance < 0.15 and
+		(.summary.queued >= 0.15 or [.findings[].cause] == ["waiting"])'
+}
+
+@test "the programs of a script add up, and those with one thread are serial" {
+	start_with_two_cpus
+	analyze -o out.json -- sh -c 'planted openmp 100,100; planted serial 500; planted openmp 100,100' 2>page
+	finds serial
+	holds out.json '.ran_in_turn and (.regions[0] | .balance.threads == 2 and .longest_ns >= 2e8)'
+	pcctl report --csv out.json | grep -q '^,.*,omp parallel in run_openmp'
 }
 
 @test "time in the kernel is named" {
@@ -109,6 +130,14 @@ staged() {
 
 	# A saved merge gives the same page.
 	pcctl report out.json | diff - page
+	contains "$(pcctl report --full out.json)" "slowest: rank 1"
+
+	jq '.exit_status = 139 | .signal = 11' pc-analysis-rank0.json >crashed.json
+	run -0 pcctl report crashed.json pc-analysis-rank1.json
+	contains "$output" "rank 0 died of SIGSEGV"
+	[[ $output != *"slow rank"* ]]
+	jq '.started_ms += 60000 | .session += 10' pc-analysis-rank0.json >later.json
+	contains "$(pcctl report later.json pc-analysis-rank{0,1}.json)" "No finding: these files are from several runs"
 }
 
 @test "around mpirun, ranks are told apart, and --regions times their MPI calls" {
@@ -170,6 +199,9 @@ staged() {
 	run -127 alice pcctl analyze -- ./missing
 	refuses 125 "cannot write" alice pcctl analyze -o /proc/out.json -- touch ran
 	[ ! -e ran ]
+	install -m 777 /bin/true program
+	refuses 125 "is a program" alice pcctl analyze -o program -- ./program
+	cmp program /bin/true
 	eventually no_sessions
 
 	stop_pcd
@@ -187,4 +219,23 @@ staged() {
 	holds out.json '.analysis.peak | .cpus == 2 and .vector_gflops == 173.43 and .gb_per_s == 36.552'
 	pcctl report --flat out.json | grep -q '^REGION'
 	pcctl report --folded out.json | grep -q 'compute [0-9]*$'
+}
+
+@test "when a job is ended, every rank has time to save its file" {
+	only_when_full # the launcher waits for only a second
+	start_pcd
+	spawn $ALICE env HOME="$PWD" mpirun --oversubscribe --mca plm isolated --mca oob_tcp_if_include lo -n 2 \
+		"$PLAIN/bin/pcctl" analyze -o run/ -- work ready ready pause
+	# shellcheck disable=SC2016
+	eventually sh -c '[ "$(wc -l <ready)" = 2 ]'
+	kill "$pid"
+	wait "$pid" || true
+	pcctl report --json run >out.json
+	holds out.json '[.reports[].signal] == [15, 15]'
+}
+
+@test "a user's own keys from before they had a meaning are kept" {
+	jq '. + {analysis: "mine", label: 7, timeline: [1]}' "$BATS_TEST_DIRNAME/../samples/reports/stat-1.json" >own.json
+	pcctl report --json own.json >out.json
+	holds out.json '.analysis == "mine" and .label == 7 and .timeline == [1]'
 }

@@ -54,7 +54,8 @@ new_job() {
 	eventually metric_is 0 pcd_subject_active job_7
 	run -0 pcctl job end 7
 	alice pcctl read --job 7 --json >after
-	between "$(value after page-faults)" 20000 25000
+	# The rest is the sanitized pcctl's.
+	between "$(value after page-faults)" 20000 28000
 	contains "$output" "job=7 user=$ALICE "
 	contains "$output" " page-faults=$(value after page-faults) "
 	contains "$(alice pcctl read --job 7)" "Job 7 of $ALICE, which has ended"

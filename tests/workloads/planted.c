@@ -8,6 +8,7 @@
  *   openmp MS,MS...      a parallel region, with a thread for each amount of work
  *   threads MS,MS...     the same with POSIX threads; the main thread only waits
  *   team MS,MS...        the same, but the main thread does the first amount
+ *   turns MS             two threads of a team, which take turns at working for 5 ms
  *   logger MS            a thread that runs other code meanwhile
  *   ranks MS,MS...       each MPI rank does its amount, and then waits at a barrier
  *   messages MS          the ranks do nothing but reduce one number
@@ -77,6 +78,12 @@ static void run_openmp(struct amounts *amounts)
 	compute(&amounts->ms[omp_get_thread_num()]);
 }
 
+static void take_turns(long ms)
+{
+	for (long turn = 0; turn < ms / 5; turn++)
+		run_openmp(&(struct amounts){ 2, { 5 * (turn % 2), 5 * (1 - turn % 2) } });
+}
+
 static void take_faults(long ms)
 {
 	const size_t size = 1 << 20;
@@ -130,6 +137,8 @@ static void run_step(const char *name, char *list)
 		run_threads(&amounts, strcmp(name, "team") == 0);
 	else if (strcmp(name, "logger") == 0 && (logger_ms = *amounts.ms))
 		pthread_create(&(pthread_t){ 0 }, NULL, write_log, &logger_ms);
+	else if (strcmp(name, "turns") == 0)
+		take_turns(*amounts.ms);
 	else if (strcmp(name, "faults") == 0)
 		take_faults(*amounts.ms);
 #ifdef WITH_MPI
