@@ -96,6 +96,9 @@ void analysis_conclude(struct pc_result *result)
 		return;
 	findings_add_parallel(&summary, analysis);
 	findings_add_hardware(&summary, analysis);
+	if (!analysis->findings.size && !summary.ranks_ended_alike)
+		analysis->why_no_findings =
+			"only some ranks were killed, so the ranks cannot be compared.";
 	if (analysis->findings.size > FINDINGS_MAX)
 		analysis->findings.size = FINDINGS_MAX;
 }

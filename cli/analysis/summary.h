@@ -56,11 +56,6 @@ struct summary summary_of(const struct pc_result *result);
 /* Why nothing can be concluded, or NULL. */
 const char *summary_why_not_telling(const struct summary *summary);
 
-static inline bool summary_is_telling(const struct summary *summary)
-{
-	return !summary_why_not_telling(summary);
-}
-
 /* NULL unless the result has it, with a value. */
 const struct pc_metric *summary_metric(const struct summary *summary, const char *name);
 

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/analysis/summary.h"
 #include "cli/html/sections.h"
 
 enum {
@@ -21,14 +20,16 @@ static void write_finding(struct page *page, const struct pc_finding *finding)
 
 static void write_no_finding(struct page *page)
 {
-	struct summary summary = summary_of(page->result);
+	const char *why = page->result->analysis->why_no_findings;
 
-	if (summary_is_telling(&summary))
+	if (why)
+		html(page,
+		     "<article class=\"finding unsure\">\n<h3>This run cannot be judged</h3>\n"
+		     "<p>There is no finding, because %s</p>\n</article>\n",
+		     why);
+	else
 		html(page, "<article class=\"finding none\">\n<h3>Nothing stands out</h3>\n"
 		           "<p>None of what was measured points to a limit.</p>\n</article>\n");
-	else
-		html(page, "<article class=\"finding unsure\">\n<h3>The run was too short to judge"
-		           "</h3>\n<p>Let it run for a second or more.</p>\n</article>\n");
 }
 
 const char *html_findings(struct page *page)

@@ -1,4 +1,5 @@
 /* What the heat map can show: all that a result has for each thread, rank or CPU. */
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/param.h>
@@ -49,6 +50,19 @@ static struct heat_place place_of(const struct page *page, const struct pc_share
 	                share->id);
 }
 
+static double running_ns(const struct pc_thread_time *thread)
+{
+	return fmax((double)thread->cpu_ns, (double)thread->work_ns);
+}
+
+/* A launcher, or a runtime's helper thread, would only crowd the map and lower its median. */
+static bool is_idle(const struct pc_thread_time *thread, double busiest_ns)
+{
+	bool leads_rank = thread->tid == thread->pid && thread->rank != PC_UNKNOWN;
+
+	return running_ns(thread) < busiest_ns / 20 && !thread->team_ns && !leads_rank;
+}
+
 /* If a time is 0 everywhere, it does not apply to the program or was not measured. */
 static void add_thread_times(struct heat_map *map, const struct thread_time_kind *kind)
 {
@@ -64,12 +78,17 @@ static void add_thread_times(struct heat_map *map, const struct thread_time_kind
 			continue;
 		bool is_known = !kind->is_sampled || analysis->graph.calls.size;
 		struct pc_accuracy accuracy = { PC_EXACT, 1, "" };
+		double busiest_ns = 0;
 
+		PC_FOR_EACH (thread, analysis->threads)
+			busiest_ns = fmax(busiest_ns, running_ns(thread));
 		if (kind->is_sampled && analysis->graph.lost)
 			accuracy = (struct pc_accuracy){ PC_PARTIAL, 1, "samples were lost" };
 		PC_FOR_EACH (thread, analysis->threads) {
 			int64_t ns;
 
+			if (is_idle(thread, busiest_ns))
+				continue;
 			memcpy(&ns, (const char *)thread + kind->offset, sizeof(ns));
 			has_any |= is_known && ns;
 			heat_layer_set(map, &layer,

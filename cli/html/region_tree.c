@@ -1,11 +1,11 @@
 /* The regions as a table, longest first. region_tree.js sorts, folds and filters it. */
 #include "cli/html/sections.h"
+#include "cli/output/region_rows.h"
 #include "libclient/results/count.h"
 #include "libclient/results/region_times.h"
 
 enum {
 	ROWS_MAX = 1000,
-	LEAST_NAMED_IMBALANCE = 5, /* percent, as in the table for a terminal */
 };
 
 struct tree {
@@ -100,7 +100,7 @@ static void write_times(struct page *page, const struct pc_region_time *time)
 static void write_balance(struct page *page, const struct pc_region_time *time)
 {
 	const struct pc_balance *balance = &time->region->balance;
-	bool is_named = 100 * time->imbalance >= LEAST_NAMED_IMBALANCE;
+	bool is_named = time->imbalance >= LEAST_NAMED_IMBALANCE;
 
 	write_cell(page, time->threads > 0, (double)time->threads,
 	           human_integer((uint64_t)time->threads));

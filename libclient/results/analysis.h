@@ -96,7 +96,7 @@ struct pc_analysis {
 	/* What follows from that. It is worked out anew whenever it is shown. */
 	struct pc_figures PC_LIST(struct pc_figure) figures;
 	struct pc_findings PC_LIST(struct pc_finding) findings; /* the dearest first */
-	const char *why_no_findings; /* NULL unless none could be looked for */
+	const char *why_no_findings; /* NULL if it is that nothing stands out */
 };
 
 /* An empty one, or NULL without memory. */

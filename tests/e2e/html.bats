@@ -165,7 +165,7 @@ page_of() {
 		texts("#heat-map .readout"), all("#heat-map option")[0].text =~ 9 s.*\|CPU time$
 		texts("#no-flame-graph") =~ pcctl record
 		load short.html
-		texts("#findings h3") => The run was too short to judge
+		texts("#findings h3") => This run cannot be judged
 		load healthy.html
 		texts("#findings h3") => Nothing stands out
 		load quota.html
