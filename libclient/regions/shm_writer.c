@@ -20,6 +20,9 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct pc_shm_writer *_Atomic the_writer;
 static pid_t first_pid;
 
+/* A leak checker does not look into the writer's mapping, and would fail the program. */
+static const void *volatile kept_blocks;
+
 __attribute__((constructor(101))) static void note_first_pid(void)
 {
 	first_pid = getpid();
@@ -175,6 +178,7 @@ static int open_table(struct pc_shm_writer *writer)
 	if (counts_nothing)
 		session.rows.size = 0;
 	pc_formulas_add_all(&writer->arena, &writer->formulas, session.formulas);
+	kept_blocks = writer->arena.blocks;
 	r = pc_arena_check(&writer->arena);
 	if (r < 0 || (r = map_table(writer, &session, &fds)) < 0) {
 		pc_request_stop(&channel, session.id);
