@@ -86,7 +86,7 @@ fi
 
 %files
 %license LICENSE
-%doc README.md docs/*.md
+%doc README.md docs/*.md docs/images
 %dir %{_sysconfdir}/pcd
 %dir %{_sysconfdir}/pcd/pcd.conf.d
 %{_bindir}/*
