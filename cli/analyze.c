@@ -6,7 +6,6 @@
 #include "cli/output_path.h"
 #include "cli/private_daemon.h"
 #include "cli/verbs.h"
-#include "libclient/profile/profile.h"
 #include "libclient/support/file_names.h"
 #include "libclient/support/job_environment.h"
 #include "libclient/support/whole_file.h"

@@ -1,8 +1,8 @@
 #include "cli/process_origin.h"
 
-#include <dirent.h>
 #include <sys/param.h>
 
+#include "cli/process_tree.h"
 #include "libclient/support/job_environment.h"
 
 enum {
@@ -10,8 +10,6 @@ enum {
 	PAUSE_PER_LOOK = 100,
 	DEPTH_MAX = 64,
 };
-
-PC_DEFINE_AUTO(DIR *, closedir)
 
 struct process_origin process_origin_of(pid_t pid)
 {
@@ -46,25 +44,20 @@ static int32_t learn_rank(struct rank_finder *finder, pid_t pid, int32_t parents
 	return *(int32_t *)*place;
 }
 
-static void look_at(struct rank_finder *finder, pid_t pid, int32_t parents_rank, unsigned depth)
+struct parent {
+	struct rank_finder *finder;
+	int32_t rank;
+	unsigned depth;
+};
+
+static void look_at(void *data, pid_t pid)
 {
-	int32_t rank = learn_rank(finder, pid, parents_rank);
-	PC_AUTO(closedir) DIR *threads = opendir(phrase("/proc/%d/task", pid).text);
+	const struct parent *parent = data;
+	struct parent own = { parent->finder, learn_rank(parent->finder, pid, parent->rank),
+		              parent->depth + 1 };
 
-	for (const struct dirent *entry;
-	     threads && depth < DEPTH_MAX && (entry = readdir(threads));) {
-		if (*entry->d_name == '.')
-			continue;
-
-		PC_AUTO(fclose)
-		FILE *children =
-			fopen(phrase("/proc/%d/task/%s/children", pid, entry->d_name).text, "re");
-		char word[16];
-		uint64_t child;
-		while (children && fscanf(children, "%15s", word) == 1)
-			if (pc_text_to_number(word, INT32_MAX, &child))
-				look_at(finder, (pid_t)child, rank, depth + 1);
-	}
+	if (own.depth < DEPTH_MAX)
+		process_visit(pid, (struct process_visitor){ .child = look_at, .data = &own });
 }
 
 void rank_finder_look(struct rank_finder *finder, const pid_t *roots, size_t n_roots)
@@ -76,7 +69,7 @@ void rank_finder_look(struct rank_finder *finder, const pid_t *roots, size_t n_r
 	/* CPU time, since on a busy machine a short look can take long. */
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
 	for (size_t i = 0; i < n_roots; i++)
-		look_at(finder, roots[i], PC_UNKNOWN, 0);
+		look_at(&(struct parent){ finder, PC_UNKNOWN, 0 }, roots[i]);
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
 	finder->next_look_ns =
 		pc_now_ns() +

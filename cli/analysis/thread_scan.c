@@ -1,11 +1,11 @@
 #include "cli/analysis/thread_scan.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/process_tree.h"
 #include "libclient/support/job_environment.h"
 #include "proto/text.h"
 
@@ -15,8 +15,6 @@ enum {
 	SCANS_WITH_NAMES = 3,
 	BUSY_FRACTION = 20, /* a thread that ran for less of an interval was only keeping house */
 };
-
-PC_DEFINE_AUTO(DIR *, closedir)
 
 struct pass {
 	struct thread_scan *scan;
@@ -72,18 +70,6 @@ struct pc_cpuset thread_scan_allowed_cpus(const struct thread_scan *scan)
 	return all;
 }
 
-static void note_children(struct pass *pass, pid_t pid, pid_t tid)
-{
-	PC_AUTO(fclose)
-	FILE *file = fopen(phrase("/proc/%d/task/%d/children", pid, tid).text, "re");
-	PC_AUTO(free) char *word = NULL;
-	uint64_t child;
-
-	for (size_t size = 0; file && getdelim(&word, &size, ' ', file) > 0;)
-		if (pc_text_to_number(pc_text_trim(word), INT32_MAX, &child))
-			PC_APPEND(pass->scan->arena, pass->scan->pending, (pid_t)child);
-}
-
 static void identify(struct thread_scan *scan, struct pc_thread_time *time)
 {
 	int32_t rank = time->tid == time->pid ? pc_rank_of_process(time->pid) : PC_UNKNOWN;
@@ -126,35 +112,50 @@ static int64_t scan_thread(struct pass *pass, pid_t pid, pid_t tid)
 	return ran_ns + waited_ns;
 }
 
+/* How long its threads have been runnable since the last scan. */
+struct process {
+	struct pass *pass;
+	pid_t pid;
+	int64_t main_ns, others_ns, longest_other_ns;
+};
+
+static void add_thread(void *data, pid_t tid)
+{
+	struct process *process = data;
+	int64_t runnable_ns = scan_thread(process->pass, process->pid, tid);
+
+	if (tid == process->pid) {
+		process->main_ns = runnable_ns;
+		return;
+	}
+	process->others_ns += runnable_ns;
+	process->longest_other_ns = MAX(process->longest_other_ns, runnable_ns);
+}
+
+static void add_child(void *data, pid_t child)
+{
+	struct thread_scan *scan = ((const struct process *)data)->pass->scan;
+
+	PC_APPEND(scan->arena, scan->pending, child);
+}
+
 static void scan_process(struct pass *pass, pid_t pid)
 {
-	PC_AUTO(closedir) DIR *tasks = opendir(phrase("/proc/%d/task", pid).text);
-	int64_t main_ns = 0, others_ns = 0, longest_other_ns = 0;
-	uint64_t tid;
-
-	for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
-		if (!pc_text_to_number(entry->d_name, INT32_MAX, &tid))
-			continue;
-
-		int64_t runnable_ns = scan_thread(pass, pid, (pid_t)tid);
-		if (tid == (uint64_t)pid) {
-			main_ns = runnable_ns;
-		} else {
-			others_ns += runnable_ns;
-			longest_other_ns = MAX(longest_other_ns, runnable_ns);
-		}
-		note_children(pass, pid, (pid_t)tid);
-	}
-
-	struct scanned_thread *main = main_ns ? thread_scan_get(pass->scan, pid, pid) : NULL;
+	struct process process = { .pass = pass, .pid = pid };
 	int64_t interval_ns = pass->now_ns - pass->scan->last_ns;
+
+	process_visit(pid, (struct process_visitor){ add_thread, add_child, &process });
+
+	struct scanned_thread *main =
+		process.main_ns ? thread_scan_get(pass->scan, pid, pid) : NULL;
 	if (!main)
 		return;
-	main->alone_ns += MAX(0, main_ns - others_ns);
+	main->alone_ns += MAX(0, process.main_ns - process.others_ns);
 	if (!main->together_ns)
 		main->alone_at_first_ns = main->alone_ns;
-	main->together_ns += MAX(0, MIN(main_ns, interval_ns) + MIN(longest_other_ns, interval_ns) -
-	                                    interval_ns);
+	main->together_ns +=
+		MAX(0, MIN(process.main_ns, interval_ns) +
+	                       MIN(process.longest_other_ns, interval_ns) - interval_ns);
 }
 
 int64_t thread_scan_update(struct thread_scan *scan, int64_t now_ns)

@@ -1,9 +1,6 @@
 #include "libclient/profile/profile.h"
 
-#include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "libclient/profile/load_writer.h"
@@ -15,23 +12,6 @@
 #include "proto/text.h"
 
 #define EXTENSION ".pb.gz"
-
-int pc_check_writable(const char *path)
-{
-	PC_AUTO(free) char *copy = strdup(path);
-	struct stat file = { 0 };
-	bool is_replaced = lstat(path, &file) < 0 ? errno == ENOENT : S_ISREG(file.st_mode);
-
-	if (!copy)
-		return pc_fail_no_memory();
-	if (path[strlen(path) - 1] == '/' || (stat(path, &file) == 0 && S_ISDIR(file.st_mode)))
-		return pc_fail(-EISDIR, "%s is a folder; name a file for the profile",
-		               pc_quote(path).text);
-	if (faccessat(AT_FDCWD, is_replaced ? dirname(copy) : path, W_OK, AT_EACCESS) < 0)
-		return pc_fail(pc_errno(), "cannot write %s: %m; choose another file",
-		               pc_quote(path).text);
-	return 0;
-}
 
 int pc_profile_new(const char *path, struct pc_profile **ret)
 {

@@ -26,9 +26,6 @@ struct pc_profile {
 
 PC_DEFINE_AUTO(struct pc_profile *, pc_profile_free)
 
-/* Whether pc_write_whole() could write that file. */
-int pc_check_writable(const char *path);
-
 /* Fails now if the file could not be written later. */
 int pc_profile_new(const char *path, struct pc_profile **ret);
 

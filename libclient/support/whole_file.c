@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "proto/error.h"
 #include "proto/text.h"
 
 /* The kernel's own stamp is a tick coarse, too coarse to tell this run's files from the last's. */
@@ -101,4 +104,20 @@ int pc_write_new(const char *stem, const char *extension, pc_file_writer *write_
 	else if (ret_path)
 		*ret_path = PC_MOVE(path);
 	return r;
+}
+
+int pc_check_writable(const char *path)
+{
+	PC_AUTO(free) char *copy = strdup(path);
+	struct stat file = { 0 };
+	bool is_replaced = lstat(path, &file) < 0 ? errno == ENOENT : S_ISREG(file.st_mode);
+
+	if (!copy)
+		return pc_fail_no_memory();
+	if (path[strlen(path) - 1] == '/' || (stat(path, &file) == 0 && S_ISDIR(file.st_mode)))
+		return pc_fail(-EISDIR, "%s is a folder; name a file", pc_quote(path).text);
+	if (faccessat(AT_FDCWD, is_replaced ? dirname(copy) : path, W_OK, AT_EACCESS) < 0)
+		return pc_fail(pc_errno(), "cannot write %s: %m; choose another file",
+		               pc_quote(path).text);
+	return 0;
 }

@@ -15,5 +15,8 @@ int pc_write_whole(const char *path, pc_file_writer *write_content, const void *
 int pc_write_new(const char *stem, const char *extension, pc_file_writer *write_content,
                  const void *content, char **ret_path);
 
+/* Whether pc_write_whole() could write that file. This one fails with a message. */
+int pc_check_writable(const char *path);
+
 /* Only takes such a name, with an empty file. The caller frees *ret. */
 int pc_claim_name(const char *stem, const char *extension, char **ret);

@@ -1,0 +1,12 @@
+/* Walking a running process's threads and children in /proc. A process that has gone has none. */
+#pragma once
+
+#include <sys/types.h>
+
+struct process_visitor {
+	void (*thread)(void *data, pid_t tid); /* may be NULL */
+	void (*child)(void *data, pid_t child);
+	void *data;
+};
+
+void process_visit(pid_t pid, struct process_visitor visitor);
