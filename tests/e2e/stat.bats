@@ -199,7 +199,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "-I prints a line for each interval under one header, and the regions once" {
 	start_pcd
-	spawn $ALICE pcctl stat -e page-faults,cs -I 20 -o table -- marked begin a faults 2000 await go end a
+	spawn $ALICE pcctl stat -e page-faults,cs -I 20 -o table -- "$PLAIN/bin/marked" begin a faults 2000 await go end a
 	eventually sh -c '[ "$(wc -l <table)" -gt 6 ]'
 	go_and_wait
 	[ "$(grep -cE '^ +TIME +page-faults +cs$' table)" = 1 ]
