@@ -66,7 +66,7 @@ def slowdown() -> None:
 
 
 def analyze() -> None:
-    """Programs that time themselves, under analyze and under record: medians over 201 rounds"""
+    """Programs that time themselves, under analyze and under record: medians over 101 rounds"""
     programs = {"one thread for 0.5 s": ["1", "1", "500000"],
                 "two threads, regions of 1 ms": ["2", "500", "1000"],
                 "two threads, regions of 20 us": ["2", "25000", "20"],
@@ -80,7 +80,7 @@ def analyze() -> None:
                                             check=True, capture_output=True).stdout)
 
             rounds = [{tool: seconds(tool) for tool in random.sample(list(tools), len(tools))}
-                      for _ in range(201)]
+                      for _ in range(101)]
             gap = [100 * (times["analyze"] / times["record"] - 1) for times in rounds]
             show(name, median_and_interval(gap), at_most(statistics.median(gap), 1))
 

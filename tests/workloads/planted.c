@@ -62,7 +62,7 @@ __attribute__((noinline)) static void *write_log(void *ms)
 
 static void run_threads(struct amounts *amounts, int first)
 {
-	pthread_t threads[THREADS_MAX];
+	pthread_t threads[THREADS_MAX] = { 0 };
 
 	for (int i = first; i < amounts->count; i++)
 		pthread_create(&threads[i], NULL, compute, &amounts->ms[i]);
@@ -104,7 +104,7 @@ static void run_ranks(struct amounts *amounts)
 	int rank;
 
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-	compute(&amounts->ms[rank % amounts->count]);
+	compute(&amounts->ms[rank % THREADS_MAX]);
 	MPI_Barrier(MPI_COMM_WORLD);
 }
 
