@@ -38,7 +38,7 @@ extern const struct format format_table, format_json, format_csv, format_folded,
 extern const struct format *const formats[];
 
 /* These print, and then do as output_finish(). */
-int output_result(struct output *output, const struct pc_result *result);
+int output_result(struct output *output, const struct pc_result *recorded);
 int output_listing(const struct format *format, const struct listing *listing);
 
 /* One line for the user on stderr, never part of the results. */

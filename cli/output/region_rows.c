@@ -179,10 +179,9 @@ struct region_rows region_rows_choose(struct pc_arena *arena, const struct pc_re
 		const struct pc_region_time *time = &times.items[i];
 
 		nodes[i] = (struct node){ .time = time, .key = key_of(time, column) };
-		PC_APPEND(
-			arena,
-			*(time->parent ? &nodes[time->parent - times.items].children : &outermost),
-			&nodes[i]);
+		struct nodes *siblings =
+			time->parent ? &nodes[time->parent - times.items].children : &outermost;
+		PC_APPEND(arena, *siblings, &nodes[i]);
 	}
 	if (!nodes)
 		return rows;

@@ -113,8 +113,8 @@ static struct pc_region sum_parts(const struct regrouping *all, struct parts par
 		PC_FOR_EACH (metric, (*part)->metrics)
 			pc_formulas_add(arena, &formulas, metric->formula);
 	}
-	if (arena->has_failed)
-		return *parts.items[0];
+	if (arena->has_failed || !totals.items)
+		return (struct pc_region){ 0 };
 
 	struct pc_share total = sum_in_turn(arena, totals);
 	struct pc_region sum = { .calls = total.calls,
