@@ -45,14 +45,14 @@ struct phrase hottest_function_text(const struct summary *summary)
 }
 
 void finding_add(const struct summary *summary, struct pc_analysis *analysis,
-                 struct pc_finding finding)
+                 const struct draft_finding *draft)
 {
 	struct pc_arena *arena = summary->result->arena;
-
-	finding.title = pc_arena_text(arena, finding.title);
-	finding.evidence = pc_arena_text(arena, finding.evidence);
-	finding.advice = pc_arena_text(arena, finding.advice);
-	finding.cost = finding.cost < 1 ? finding.cost : 1;
+	struct pc_finding finding = { .cause = draft->cause,
+		                      .title = pc_arena_text(arena, draft->title.text),
+		                      .evidence = pc_arena_text(arena, draft->evidence.text),
+		                      .advice = draft->advice,
+		                      .cost = fmin(draft->cost, 1) };
 
 	/* It goes after all that cost as much. */
 	PC_APPEND(arena, analysis->findings, finding);

@@ -18,9 +18,15 @@ void figures_add(const struct summary *summary, struct pc_analysis *analysis);
 void findings_add_parallel(const struct summary *summary, struct pc_analysis *analysis);
 void findings_add_hardware(const struct summary *summary, struct pc_analysis *analysis);
 
-/* It copies the texts. */
+/* A finding while it is being worded. */
+struct draft_finding {
+	const char *cause, *advice;
+	double cost;
+	struct phrase title, evidence;
+};
+
 void finding_add(const struct summary *summary, struct pc_analysis *analysis,
-                 struct pc_finding finding);
+                 const struct draft_finding *draft);
 
 /* "12%", or "0.4%" for a small share. */
 struct phrase share_text(double share);

@@ -1,6 +1,5 @@
 /* Findings on what limits a program inside the CPU. */
 #include <string.h>
-#include <sys/param.h>
 
 #include "cli/analysis/findings.h"
 #include "cli/output/human.h"
@@ -12,6 +11,7 @@
 #define MOST_VECTORIZATION 20   /* percent, in code that is called scalar */
 #define LEAST_FLOPS 0.1         /* for each instruction, or else arithmetic hardly matters */
 #define MISPREDICTION_CYCLES 15 /* about the least that one costs on a server's CPU */
+#define LEAST_MISPREDICTED 0.2  /* of the cycles */
 #define LEAST_COST 0.15
 
 #define BRANCH_ADVICE \
@@ -78,8 +78,7 @@ static const struct limit {
 } limits[] = {
 	{ "memory-bound", 30, "", "The program is memory-bound", "waited for caches or memory",
 	  "Read data in order, work on blocks that fit the caches, and let each thread first touch "
-	  "its "
-	  "own data." },
+	  "its own data." },
 	{ "core-bound", 40, "", "The program is core-bound",
 	  "waited for an execution unit or an earlier result",
 	  "Avoid divisions and square roots, and break long chains of dependent operations." },
@@ -112,40 +111,39 @@ static struct phrase memory_traffic(const struct summary *summary, const struct 
 static void find_limit(const struct summary *summary, struct pc_analysis *analysis,
                        const struct limit *limit)
 {
-	double share = value_of(summary, limit->metric) / 100, cost = cost_of(summary, share);
+	double share = value_of(summary, limit->metric) / 100;
+	struct draft_finding finding = { .cause = limit->metric,
+		                         .advice = limit->advice,
+		                         .cost = cost_of(summary, share) };
 
-	if (!(metric_range(summary, limit->metric).least >= limit->least && cost >= LEAST_COST) ||
+	if (!(metric_range(summary, limit->metric).least >= limit->least &&
+	      finding.cost >= LEAST_COST) ||
 	    !isnan(metric_range(summary, limit->unless).least))
 		return;
-	finding_add(summary, analysis,
-	            (struct pc_finding){ limit->metric, limit->title,
-	                                 phrase("%s of the CPU's pipeline slots %s.%s%s",
-	                                        share_text(share).text, limit->slots,
-	                                        memory_traffic(summary, limit).text,
-	                                        hottest_function_text(summary).text)
-	                                         .text,
-	                                 limit->advice, cost });
+	finding.title = phrase("%s", limit->title);
+	finding.evidence = phrase("%s of the CPU's pipeline slots %s.%s%s", share_text(share).text,
+	                          limit->slots, memory_traffic(summary, limit).text,
+	                          hottest_function_text(summary).text);
+	finding_add(summary, analysis, &finding);
 }
 
 /* For a CPU that has no top-down method. */
 static void find_mispredictions(const struct summary *summary, struct pc_analysis *analysis)
 {
-	double misses = count_range(summary, "branch-misses").least;
-	double share = MISPREDICTION_CYCLES * misses / count_range(summary, "cycles").most;
+	double rate =
+		count_range(summary, "branch-misses").least / count_range(summary, "cycles").most;
+	double period = summary_count(summary, "cycles") / summary_count(summary, "branch-misses");
+	struct draft_finding finding = { .cause = "branch-mispredicts",
+		                         .advice = BRANCH_ADVICE,
+		                         .cost = cost_of(summary, MISPREDICTION_CYCLES * rate) };
 
-	if (summary_metric(summary, "bad-speculation") ||
-	    !(misses > 0 && cost_of(summary, share) >= 0.2))
+	if (summary_metric(summary, "bad-speculation") || !(finding.cost >= LEAST_MISPREDICTED))
 		return;
-	finding_add(summary, analysis,
-	            (struct pc_finding){ "branch-mispredicts", "The program is branch-bound",
-	                                 phrase("A branch was mispredicted every %.0f cycles, and "
-	                                        "each costs %d or more.%s",
-	                                        summary_count(summary, "cycles") /
-	                                                summary_count(summary, "branch-misses"),
-	                                        MISPREDICTION_CYCLES,
-	                                        hottest_function_text(summary).text)
-	                                         .text,
-	                                 BRANCH_ADVICE, cost_of(summary, share) });
+	finding.title = phrase("The program is branch-bound");
+	finding.evidence =
+		phrase("A branch was mispredicted every %.0f cycles. Each costs %d or more.%s",
+	               period, MISPREDICTION_CYCLES, hottest_function_text(summary).text);
+	finding_add(summary, analysis, &finding);
 }
 
 /* Vectors do not speed up code that waits for memory. */
@@ -153,27 +151,25 @@ static void find_scalar_code(const struct summary *summary, struct pc_analysis *
 {
 	double flops =
 		count_range(summary, "fp-ops").least / count_range(summary, "instructions").most;
-	double cost = cost_of(summary, MIN(0.5, LEAST_COST * flops / LEAST_FLOPS));
+	bool is_scalar = metric_range(summary, "vectorization").most <= MOST_VECTORIZATION;
 
-	if (!(metric_range(summary, "vectorization").most <= MOST_VECTORIZATION &&
-	      flops >= LEAST_FLOPS && cost >= LEAST_COST / 2) ||
+	/* The more of its instructions are arithmetic, the more vectors can save, up to a half. */
+	double saving = fmin(0.5, LEAST_COST * flops / LEAST_FLOPS);
+	struct draft_finding finding = { .cause = "scalar", .cost = cost_of(summary, saving) };
+
+	if (!(is_scalar && flops >= LEAST_FLOPS && finding.cost >= LEAST_COST / 2) ||
 	    value_of(summary, "memory-bound") >= 40)
 		return;
-	finding_add(summary, analysis,
-	            (struct pc_finding){
-			    "scalar", "The arithmetic is scalar",
-			    phrase("Only %s of the floating-point instructions work on vectors, "
-	                           "and there are %.2f "
-	                           "operations for each instruction of any kind.%s",
-	                           share_text(value_of(summary, "vectorization") / 100).text,
-	                           summary_count(summary, "fp-ops") /
-	                                   summary_count(summary, "instructions"),
-	                           hottest_function_text(summary).text)
-				    .text,
-			    "Build with -O3 -march=native. gcc's -fopt-info-vec-missed says why a "
-			    "loop was not "
-			    "vectorized, and a sum may need '#pragma omp simd reduction'.",
-			    cost });
+	finding.title = phrase("The arithmetic is scalar");
+	finding.evidence =
+		phrase("%s of the floating-point instructions work on vectors, and there are "
+	               "at least %.2f operations for each instruction of any kind.%s",
+	               share_text(value_of(summary, "vectorization") / 100).text, flops,
+	               hottest_function_text(summary).text);
+	finding.advice = "Build with -O3 -march=native. gcc's -fopt-info-vec-missed says why a "
+			 "loop was not vectorized, and a sum may need '#pragma omp simd "
+			 "reduction'.";
+	finding_add(summary, analysis, &finding);
 }
 
 void findings_add_hardware(const struct summary *summary, struct pc_analysis *analysis)
