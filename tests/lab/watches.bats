@@ -33,6 +33,10 @@ load helpers
 		wait $ben
 		await_idle_node
 		as 1002 pcctl read --job 4 --json >late
+
+		mkdir -m 777 /tmp/ranks
+		as 1001 srun --overcommit -n 2 sh -c 'exec pcctl stat -e instructions -o /tmp/ranks/run.json work loop $((SLURM_PROCID + 1))0000000'
+		pcctl report --json /tmp/ranks >ranks
 	EOF
 	within "$(value ann instructions)" 1 1e9
 	within "$(value ben instructions)" 1 1.5e9
@@ -49,6 +53,7 @@ load helpers
 
 	within "$(value late instructions)" 1 5e8
 	holds late '.user == "ben" and .missed_ns > 0 and .counts[0].status == "partial"'
+	holds ranks '.job == "5" and [.reports[] | [.rank, (.counts[0].value / 2e7 | round)]] == [[0, 1], [1, 2]]'
 }
 
 @test "a watch opens only the CPUs of a cpuset, and follows it, its parent and hotplug" {
