@@ -6,10 +6,12 @@
  */
 #include "cli/analysis/thread_work.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/analysis/parallelism.h"
 #include "cli/analysis/runtimes.h"
+#include "libclient/interpose/default_adapter.h"
 #include "libclient/results/region_balance.h"
 
 #define LEAST_SHARE_OF_OTHERS 0.02 /* in a function's samples, for it to be shared */
@@ -121,10 +123,26 @@ static bool is_outermost(const struct pc_path *path, bool (*is_of_kind)(const st
 	return is_of_kind(path) && !is_inside;
 }
 
-static void add_regions(struct division *all, const struct pc_result *result)
+static bool are_parallel_regions_whole(const struct pc_result *result)
 {
+	PC_FOR_EACH (region, result->regions)
+		if (strcmp(region->path->name, PC_UNTIMED_REGION) == 0)
+			return false;
+	return true;
+}
+
+static void add_regions(struct division *all, struct pc_result *result)
+{
+	bool are_whole = are_parallel_regions_whole(result);
+
+	if (!are_whole)
+		PC_APPEND(result->arena, result->notes,
+		          pc_arena_text(result->arena, "parallel regions came too fast to be timed "
+		                                       "to the end, so their figures are of "
+		                                       "the start alone; --regions openmp times "
+		                                       "them all, but slows the program"));
 	PC_FOR_EACH (region, result->regions) {
-		bool is_parallel = is_outermost(region->path, pc_region_is_openmp);
+		bool is_parallel = are_whole && is_outermost(region->path, pc_region_is_openmp);
 		bool is_mpi = is_outermost(region->path, pc_region_is_mpi) &&
 		              !pc_region_is_mpi_start(region->path);
 

@@ -23,6 +23,15 @@ struct pc_region_calls pc_regions = { do_nothing, do_nothing };
 struct pc_region_calls pc_polls = { do_nothing, do_nothing };
 pc_namer *_Atomic pc_loaded_namer;
 
+/* Workers read these words all the time, so they are written only once. */
+void pc_stop_regions(void)
+{
+	if (pc_regions.end == do_nothing)
+		return;
+	pc_regions.begin = do_nothing;
+	pc_regions.end = do_nothing;
+}
+
 /* The name is from the library folder, which is above the adapter's own. */
 static void *open_part(const char *name)
 {

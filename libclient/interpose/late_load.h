@@ -22,5 +22,8 @@ extern __attribute__((visibility("hidden"))) struct pc_region_calls pc_regions, 
 /* Loads libpcclient and the namer. Only a call that begins before any has ended uses the loader. */
 void pc_load_parts(void);
 
+/* From now on, pc_regions does nothing again. */
+void pc_stop_regions(void);
+
 /* NULL until it is loaded. */
 extern __attribute__((visibility("hidden"))) pc_namer *_Atomic pc_loaded_namer;

@@ -12,6 +12,7 @@
 #include "libclient/interpose/next_function.h"
 #include "libclient/interpose/words.h"
 #include "libclient/openmp/entry_points.h"
+#include "libclient/openmp/fork_rate.h"
 
 #define PC_OMP_PARALLEL "omp parallel"
 
@@ -48,6 +49,8 @@ PC_HOT struct pc_omp_thread pc_omp_begin_fork(void)
 {
 	struct pc_omp_thread outer = pc_omp_self;
 
+	if (outer.activity == PC_OMP_SERIAL)
+		pc_omp_note_fork();
 	pc_omp_self = (struct pc_omp_thread){ PC_OMP_FORKING, NULL };
 	return outer;
 }

@@ -239,3 +239,14 @@ staged() {
 	pcctl report --json own.json >out.json
 	holds out.json '.analysis == "mine" and .label == 7 and .timeline == [1]'
 }
+
+@test "parallel regions that come too fast are no longer timed, unless they were asked for" {
+	start_pcd
+	analyze -o out.json -- bench-parallel 1 300000 0 2>page
+	holds out.json '[.regions[].open] | add == 0'
+	# A machine that is very busy never comes up to that rate.
+	holds out.json '.elapsed_ns > 300000 * 15000 or
+		(([.regions[].calls] | add) < 300000 and (.notes | any(test("came too fast"))))'
+	analyze --regions openmp -o out.json -- bench-parallel 1 300000 0 2>page
+	holds out.json '[.regions[].calls] == [300000]'
+}
