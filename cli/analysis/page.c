@@ -103,6 +103,16 @@ static void print_regions(FILE *stream, const struct page *page, size_t n_rows)
 	table_print(table, stream);
 }
 
+/* A long signature's parameters say less than its name. */
+static struct long_name function_label(const char *name)
+{
+	const char *parameters = strlen(name) > LONGEST_NAME ? strchr(name + 1, '(') : NULL;
+	int length = parameters ? (int)(parameters - name) : (int)strlen(name);
+
+	return shorten_name(phrase("%.*s%s", length, name, parameters ? "(…)" : "").text,
+	                    LONGEST_NAME);
+}
+
 static void print_functions(FILE *stream, const struct page *page, size_t n_rows)
 {
 	AUTO_TABLE *table = table_new(">SELF,FILE,FUNCTION");
@@ -113,7 +123,7 @@ static void print_functions(FILE *stream, const struct page *page, size_t n_rows
 			break;
 		TABLE_ADD(table, phrase("%.1f%%", 100 * function->share).text,
 		          shorten_name(basename(function->file), 26).text,
-		          shorten_name(function->name, LONGEST_NAME).text);
+		          function_label(function->name).text);
 	}
 	if (count && n_rows)
 		fputc('\n', stream);

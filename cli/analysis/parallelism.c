@@ -4,8 +4,6 @@
 
 #include "libclient/results/region_balance.h"
 
-#define SMALL_WAIT 0.05 /* of a thread's work */
-
 struct process {
 	const struct pc_result *report;
 	int32_t rank;
@@ -21,14 +19,6 @@ struct process {
 
 struct processes PC_LIST(struct process);
 
-double thread_busy_ns(const struct pc_thread_time *thread)
-{
-	double work = (double)thread->work_ns;
-	double waiting = (double)thread->mpi_ns + (double)thread->openmp_ns;
-
-	return waiting <= SMALL_WAIT * work ? MAX(work, (double)thread->cpu_ns - waiting) : work;
-}
-
 static void add_thread(struct process *process, const struct pc_thread_time *thread)
 {
 	process->rank = thread->rank != PC_UNKNOWN ? thread->rank : process->report->rank;
@@ -39,7 +29,7 @@ static void add_thread(struct process *process, const struct pc_thread_time *thr
 	process->team_ns += (double)thread->team_ns;
 	process->team_size += thread->team_ns > 0;
 	if (thread->team_ns)
-		process->useful_ns += MAX(0, thread_busy_ns(thread) - (double)thread->serial_ns) *
+		process->useful_ns += MAX(0, (double)thread->busy_ns - (double)thread->serial_ns) *
 		                      pc_thread_slowdown(thread);
 	if (!process->busiest || thread->work_ns > process->busiest->work_ns ||
 	    (process->work_ns == 0 && thread->cpu_ns > process->busiest->cpu_ns))

@@ -6,8 +6,5 @@
 /* Above this share of queueing, wall times say more of the scheduler than of the program. */
 #define LITTLE_QUEUEING 0.15
 
-/* Its work, with its time in the kernel, unless that may be a runtime's polling. */
-double thread_busy_ns(const struct pc_thread_time *thread);
-
 /* Sets the serial time, the MPI time and the imbalances, after the rest of the summary. */
 void parallelism_sum_up(struct summary *summary, struct pc_arena *scratch);

@@ -18,6 +18,7 @@
 #define LEAST_SHARED_WORK 0.2      /* of a thread's own, for it to be in the team */
 #define LEAST_WORK 0.02            /* of the busiest thread's, for the same */
 #define LEAST_TOGETHER 0.05        /* of a worker's time, for the main thread to be one too */
+#define LITTLE_POLLING 0.02        /* of a thread's work */
 #define MOST_UNSEEN 0.1            /* of the workers' work */
 
 struct thread {
@@ -166,11 +167,18 @@ static void set_sampled_times(struct thread *thread)
 	thread->time->work_ns = (int64_t)ns[CODE_WORK];
 	thread->time->openmp_ns = (int64_t)ns[CODE_OPENMP];
 	thread->time->mpi_ns = (int64_t)(thread->mpi_ns > 0 ? thread->mpi_ns : ns[CODE_MPI]);
+
+	/* libgomp spins in user mode. MPI and libomp yield, and their time in the kernel is
+	 * waiting. */
+	bool polls =
+		ns[poller] > 0 && ns[CODE_POLLING] + ns[CODE_MPI] > LITTLE_POLLING * ns[CODE_WORK];
+	double outside_ns = (double)thread->time->cpu_ns - ns[CODE_MPI] - ns[CODE_OPENMP];
+	thread->time->busy_ns = (int64_t)(polls ? ns[CODE_WORK] : MAX(ns[CODE_WORK], outside_ns));
 }
 
 static double busy_ns(const struct thread *thread)
 {
-	return thread_busy_ns(thread->time);
+	return (double)thread->time->busy_ns;
 }
 
 /*

@@ -44,6 +44,7 @@ struct pc_thread_time {
 	/* From samples, which cover user mode. Regions of MPI calls take the samples' place. */
 	int64_t work_ns; /* in all but the next two */
 	int64_t mpi_ns, openmp_ns;
+	int64_t busy_ns; /* its work, with its time in the kernel unless that may be polling */
 
 	/* CPU time, if its process has a team: before or between the team's work, and within it. */
 	int64_t serial_ns, team_ns;

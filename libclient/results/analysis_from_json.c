@@ -44,6 +44,7 @@ static struct pc_thread_time read_thread(const struct reader *reader, const json
 		.work_ns = natural_in(object, "work_ns"),
 		.mpi_ns = natural_in(object, "mpi_ns"),
 		.openmp_ns = natural_in(object, "openmp_ns"),
+		.busy_ns = natural_in(object, "busy_ns"),
 		.serial_ns = natural_in(object, "serial_ns"),
 		.team_ns = natural_in(object, "team_ns"),
 	};

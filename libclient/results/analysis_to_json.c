@@ -65,6 +65,7 @@ static void put_threads(struct pc_json_writer *json, struct pc_thread_times thre
 		put_integer(json, "work_ns", thread->work_ns);
 		put_integer(json, "mpi_ns", thread->mpi_ns);
 		put_integer(json, "openmp_ns", thread->openmp_ns);
+		put_integer(json, "busy_ns", thread->busy_ns);
 		put_integer(json, "serial_ns", thread->serial_ns);
 		put_integer(json, "team_ns", thread->team_ns);
 		pc_json_close(json, '}');
