@@ -19,7 +19,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	within "$(value ipc PAPI_TOT_INS)" 1 100000000
 	within "$(region ipc a '.metrics[0].value')" 0.1 0.5
 	within "$(jq '.metrics[0].value' session)" 0.1 0.5
-	[ "$(grep -c '= ipc  *0.500' ipc.txt)" = 2 ]
+	grep -q '= ipc  *0.500' ipc.txt
+	grep -Eq '^a .* 0\.500 ' ipc.txt
 
 	# The site's sum: an instruction, and three times its two cycles.
 	within "$(value flops fp-ops)" 1 700000000
