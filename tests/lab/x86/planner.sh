@@ -20,7 +20,7 @@ count command -e PAPI_FP_OPS -- work flops 30000000
 count both -M gflops -- marked begin a flops 30000000 end a
 PC_EVENTS=PAPI_FP_OPS,PAPI_TOT_CYC,PAPI_TOT_INS PC_OUTPUT=regions as_user marked \
 	repeat 600 begin a flops 50000 end a begin idle loop 10000 end idle
-count families -M ipc,cache,branch,stalls,tlb -- work loop 20000000
+count families -M ipc,cache,branch,stalls,tlb -- work loop 60000000
 count few-turns -M ipc,cache,branch,stalls,tlb -e r1c5,r2c5,r3c5,r4c5,r5c5,r6c5 -- work loop 3000000
 kill "$PCD"
 wait
