@@ -127,7 +127,7 @@ native_per_round() {
 				jq -s 'map({ counts: map({ value: ., status: "exact" }) })' >"$BATS_TEST_TMPDIR/sets.$list"
 		done
 		holds "$BATS_TEST_TMPDIR/sets.flops" "length == ${case#*:}"
-		counted "$BATS_TEST_TMPDIR/sets" '.[]' $ROUNDS 2000
+		counted "$BATS_TEST_TMPDIR/sets" '.[]' $ROUNDS 2500
 	done
 }
 
