@@ -65,8 +65,11 @@ without_growth() {
 }
 
 @test "stored reports of version 1 open whole" {
+	# What follows from an analysis is worked out anew.
+	local measured='del(.analysis.summary, .analysis.findings)'
+
 	for report in "$SAMPLES"/reports/*; do
-		[ "$(pcctl report --json "$report" | jq -S .)" = "$(jq -S . "$report")" ]
+		[ "$(pcctl report --json "$report" | jq -S "$measured")" = "$(jq -S "$measured" "$report")" ]
 		pcctl report --csv "$report" | grep -q page-faults
 	done
 	contains "$(pcctl report "$SAMPLES/reports/regions-1.json")" inner
