@@ -118,7 +118,8 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "a CPU that goes and comes back is counted again, and the gap is marked" {
 	LAB_CPUS=2 guest <<-'EOF'
-		turn() { echo $1 >/sys/devices/system/cpu/cpu1/online; until grep -q "CPU 1 is $2" pcd.log; do sleep 0.01; done; : >pcd.log; }
+		# pcd logs the change before it acts on it, and answers a request only afterwards.
+		turn() { echo $1 >/sys/devices/system/cpu/cpu1/online; until grep -q "CPU 1 is $2" pcd.log; do sleep 0.01; done; : >pcd.log; pcctl list >/dev/null; }
 		on_1() { /usr/bin/taskset -c 1 work faults 20000 loop 50000000; }
 		echo 0 >/sys/devices/system/cpu/cpu1/online
 		start_pcd
