@@ -139,8 +139,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 		pcctl stop early --json >early
 	EOF
 	holds offline '.counts[0].status == "exact" and .cpus[1].counts[0].reason == "the CPU is offline"'
-	within "$(value away page-faults)" 5 20000
-	within "$(value back page-faults)" 5 40000
+	# The script's own commands may run on that CPU too.
+	between "$(value away page-faults)" 20000 24000
+	between "$(value back page-faults)" 40000 46000
 	between "$(value back instructions:u)" 200000000 240000000
 	holds back 'all(.counts[]; .status == "partial" and (.reason | contains("offline")))'
 	holds after 'all(.counts[]; .status == "exact")'
