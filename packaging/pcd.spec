@@ -19,6 +19,7 @@ BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel utha
 BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
 BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
 BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) libstdc++-static python3-devel
+BuildRequires: clang pkgconfig(libbpf) pkgconfig(openssl)
 Requires(post): systemd
 # For the adapters that "pcctl stat --regions" loads.
 Recommends: pcd-libs%{?_isa} = %{version}-%{release}
