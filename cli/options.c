@@ -56,6 +56,7 @@ static const struct known_option {
 	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
 	{ "all-cpus", 'a', NULL, "count the whole machine" },
 	{ "job", OPTION_JOB, "[ID]", "a batch job; default: the one that this runs in" },
+	{ "watches:job", OPTION_JOB, "[ID]", "whose end ends the pause; default: $SLURM_JOB_ID" },
 	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread; default: 1000" },
