@@ -57,7 +57,7 @@ Regions, phases and counter sets, as context managers and decorators.
 CFLAGS="%{optflags} %{?hardening}" LDFLAGS="%{?build_ldflags}" cmake -B build -G Ninja \
 	-DCMAKE_BUILD_TYPE=None -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON \
 	-DCMAKE_INSTALL_PREFIX=%{_prefix} -DCMAKE_INSTALL_LIBDIR=%{_lib} -DPCD_UNIT_FOLDER=%{_unitdir} \
-	-DPCD_PYTHON_FOLDER=%{python3_sitelib}
+	-DPCD_PYTHON_FOLDER=%{python3_sitelib} -DPCD_BPF=ON
 cmake --build build
 
 %install
