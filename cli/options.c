@@ -24,6 +24,11 @@ enum {
 	OPTION_JOB,
 	OPTION_USER,
 	OPTION_LISTEN,
+	OPTION_WATCH,
+	OPTION_TLS_CERT,
+	OPTION_TLS_KEY,
+	OPTION_TLS_CLIENT_CA,
+	OPTION_TOKEN_FILE,
 	OPTION_SORT,
 	OPTION_PEAK,
 	OPTION_REGIONS,
@@ -57,6 +62,7 @@ static const struct known_option {
 	{ "all-cpus", 'a', NULL, "count the whole machine" },
 	{ "job", OPTION_JOB, "[ID]", "a batch job; default: the one that this runs in" },
 	{ "watches:job", OPTION_JOB, "[ID]", "whose end ends the pause; default: $SLURM_JOB_ID" },
+	{ "report:job", OPTION_JOB, "ID", "a finished job's records; operands are their folders" },
 	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread; default: 1000" },
@@ -86,7 +92,15 @@ static const struct known_option {
 	{ "stop:all", OPTION_ALL, NULL, "print and end all of your sessions" },
 	{ "user", OPTION_USER, "USER", "who owns the job; default: $SLURM_JOB_UID" },
 	{ "listen", OPTION_LISTEN, "ADDR:PORT",
-	  "serve /metrics over HTTP, to all who can connect" },
+	  "serve /metrics over HTTP, by default to all who can connect" },
+	{ "export:output", 'o', "FILE", "replace FILE in one step, as for node_exporter" },
+	{ "watch", OPTION_WATCH, "NAMES", "export only these watches" },
+	{ "tls-cert", OPTION_TLS_CERT, "FILE", "serve HTTPS, with this certificate and its chain" },
+	{ "tls-key", OPTION_TLS_KEY, "FILE", "its key; default: in the certificate's file" },
+	{ "tls-client-ca", OPTION_TLS_CLIENT_CA, "FILE",
+	  "admit only clients with a certificate from this authority" },
+	{ "token-file", OPTION_TOKEN_FILE, "FILE",
+	  "admit only clients that send this bearer token" },
 	{ "sort", OPTION_SORT, "COLUMN", "name, an event, ipc or coverage" },
 	{ "batch", 'b', NULL, "print one table after another, as when piped" },
 	{ "iterations", 'n', "N", "stop after N intervals" },
@@ -177,6 +191,17 @@ static int add_metrics(struct options *options, char *list)
 	return 0;
 }
 
+static int add_watches(struct options *options, char *list)
+{
+	size_t used = strlen(options->watches), room = sizeof(options->watches) - used;
+
+	if (!list[strspn(list, ", \t\r\n")])
+		return pc_fail(-EINVAL, "--watch names no watch; 'pcctl watches' lists them");
+	if ((size_t)snprintf(options->watches + used, room, "%s,", list) >= room)
+		return pc_fail(-EINVAL, "the list of watches is too long");
+	return 0;
+}
+
 /* Spaces and newlines separate too, so that -p "$(pgrep solver)" works. */
 static int add_pids(struct options *options, int key, char *list)
 {
@@ -229,10 +254,36 @@ static int set_breakdown(struct options *options, enum pc_breakdown breakdown)
 	return 0;
 }
 
+/* Where an option's text is kept as it was given. NULL for any other option. */
+static const char **place_of_text(struct options *options, int key)
+{
+	switch (key) {
+	case 'o':
+		return &options->output_path;
+	case OPTION_LISTEN:
+		return &options->listen;
+	case OPTION_TLS_CERT:
+		return &options->tls_cert;
+	case OPTION_TLS_KEY:
+		return &options->tls_key;
+	case OPTION_TLS_CLIENT_CA:
+		return &options->tls_client_ca;
+	case OPTION_TOKEN_FILE:
+		return &options->token_file;
+	default:
+		return NULL;
+	}
+}
+
 static int apply(struct options *options, int key, char *argument)
 {
+	const char **text = place_of_text(options, key);
 	int r;
 
+	if (text) {
+		*text = argument;
+		return 0;
+	}
 	if (key >= OPTION_FORMAT)
 		return set_format(options, formats[key - OPTION_FORMAT]);
 
@@ -268,18 +319,14 @@ static int apply(struct options *options, int key, char *argument)
 		return set_breakdown(options, PC_PER_CPU);
 	case 'F':
 		return parse_number(argument, key, 1, UINT32_MAX, &options->rate);
-	case 'o':
-		options->output_path = argument;
-		return 0;
 	case OPTION_TREE:
 		options->session.flags |= PC_SESSION_TREE;
 		return 0;
 	case OPTION_USER:
 		options->user = pc_text_trim(argument);
 		return 0;
-	case OPTION_LISTEN:
-		options->listen = argument;
-		return 0;
+	case OPTION_WATCH:
+		return add_watches(options, argument);
 	case OPTION_SORT:
 		options->sort = pc_text_trim(argument);
 		return 0;

@@ -13,6 +13,8 @@ struct options {
 	enum pc_breakdown breakdown;
 	const char *output_path;
 	const char *user, *listen, *sort, *filter, *regions, *label;
+	const char *tls_cert, *tls_key, *tls_client_ca, *token_file;
+	char watches[4096]; /* names, separated by commas or spaces */
 	struct pc_amount fold_percent, fail_above_percent;
 	uint64_t interval_ms;
 	uint64_t repeats;

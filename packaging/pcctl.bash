@@ -44,12 +44,14 @@ _pcctl() {
 	*,*,-e,* | *,*,--event,*) _pcctl_names '^[^m]' ;;
 	*,*,-M,* | *,*,--metric,*) _pcctl_names '^metric' ;;
 	*,*,--regions,*) words=$'openmp\nmpi\nkokkos\nall\nnone' ;;
+	*,*,--watch,*) words=$("$program" watches --csv 2>/dev/null | awk -F, 'NR > 1 { print $1 }') ;;
 	*,*,*,-*) words=$("$program" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*') ;;
 	*,read,* | *,stop,*)
 		words=$("$program" list --csv 2>/dev/null | awk -F, 'NR > 1 { print $1; print $2 }')
 		;;
 	2,top,*) words=$'jobs\ncgroups\ncpus' ;;
-	2,job,*) words=$'begin\nend' ;;
+	2,job,*) words=$'begin\nend\nsweep' ;;
+	2,watches,*) words=$'pause\nresume' ;;
 	esac
 	_pcctl_offer "${words:-}" "" "$word"
 	return 0

@@ -88,6 +88,10 @@ count everything.
 	Prints a saved report or profile. Given several, such as those of MPI ranks,
 	it merges them.
 
+*report --job* _id_ [_folder_]...
+	Merges the records that a batch job left on its nodes, and gives findings.
+	Each run of a requeued job is printed by itself.
+
 *diff* _a_ _b_
 	Compares two reports or two profiles, each of which may be a folder of
 	ranks. It says which changes are real, and which are within the noise.
@@ -99,12 +103,27 @@ count everything.
 *watches*
 	Lists the watches, and anything that each is failing to count.
 
+*watches* *pause*|*resume* [*--job* [_id_]]
+	Root runs *pause* to hand the hardware counters to one job, for a tool such
+	as LIKWID or VTune, and *resume* to take them back. The watches keep their
+	totals. A pause also ends when its job does.
+
 *export*
-	Prints the watches' totals for Prometheus. Only monitors may run it.
+	Prints the watches' totals for Prometheus, writes them to a file, or serves
+	them. Only monitors may run it. See *EXPORTING*.
+
+*jobs* [_id_] [_folder_]...
+	Lists the records of finished batch jobs that you may read. A _folder_
+	replaces the one that pcd names, as for another node's records or a shared
+	file system.
 
 *job* *begin*|*end* _id_
 	Root runs these from a batch system's Prolog and Epilog. *begin* records who
-	owns the job, and *end* prints the job's totals.
+	owns the job, and *end* prints the job's totals and writes its record.
+
+*job sweep*
+	Writes the records that had to wait for pcd, and removes those that have
+	expired.
 
 # TARGETS
 
@@ -223,11 +242,36 @@ count everything.
 *-n*, *--iterations* _n_
 	With *top*, stop after _n_ intervals.
 
-*--listen* _address_:_port_
-	With *export*, serve /metrics over HTTP, to anyone who can connect.
-
 *--user* _user_
 	With *job begin*, name the job's owner. The default is *SLURM_JOB_UID*.
+
+# EXPORTING
+
+These are the options of *export*. _prometheus.md_ in the manual lists the
+metrics and their labels.
+
+*--watch* _name_[,_name_...]
+	Export only these watches. The option may be repeated. A client can narrow
+	the choice further, as in _/metrics?watch=jobs_.
+
+*-o*, *--output* _file_
+	Replace this file in one step, for node_exporter's textfile collector. A new
+	file is readable by everyone, and an existing one keeps its mode and group.
+
+*--listen* _address_:_port_
+	Serve /metrics over HTTP, compressed with gzip if the client accepts that.
+	Without *--tls-client-ca* or *--token-file*, anyone who can connect is served.
+
+*--tls-cert* _file_, *--tls-key* _file_
+	Serve HTTPS with this certificate chain and key, in PEM format. By default
+	the key is in the certificate's file. Renewed files need no restart.
+
+*--tls-client-ca* _file_
+	Admit only clients that have a certificate from an authority in this file.
+
+*--token-file* _file_
+	Admit only clients that send the line in this file as their bearer token.
+	This needs *--tls-cert*, unless the address is a loopback address.
 
 # STATUSES
 
@@ -298,4 +342,4 @@ pcctl start; make; pcctl stop
 # SEE ALSO
 
 *pcclient*(3), *pcd*(8), and the manual in _/usr/share/doc/pcd_, which begins
-with _tutorial.md_.
+with _tutorial.md_. Batch jobs are in _jobs.md_.
