@@ -31,6 +31,18 @@ static struct mux_context *muxes;
 static unsigned budget = UINT_MAX;
 static struct event *backstop, *replan_timer;
 static uint64_t next_measure_ns = UINT64_MAX;
+static void (*rotation_observer)(void);
+static bool has_rotation_changed;
+
+void mux_observe_rotation(void (*callback)(void))
+{
+	rotation_observer = callback;
+}
+
+bool mux_group_takes_turns(const struct group *group)
+{
+	return group->mux_group && group->mux_group->mux && group->mux_group->mux->is_rotating;
+}
 
 void mux_set_budget(unsigned counters)
 {
@@ -176,9 +188,13 @@ static bool replan_changed(bool of_cpus)
 		mux->has_changed = false;
 		if (!of_cpus)
 			thread_demand_set(&mux->demand, mux->key, mux->groups);
-		if (mux->groups) {
+
+		bool was_rotating = mux->is_rotating;
+		if (mux->groups)
 			mux_context_plan(mux, budget);
-		} else {
+		has_rotation_changed |=
+			of_cpus && was_rotating != (mux->groups && mux->is_rotating);
+		if (!mux->groups) {
 			HASH_DEL(muxes, mux);
 			mux_context_free(mux);
 		}
@@ -237,6 +253,11 @@ void mux_replan(void)
 	arm_backstop();
 	if (replan_timer)
 		evtimer_del(replan_timer);
+
+	bool must_tell = has_rotation_changed && rotation_observer;
+	has_rotation_changed = false;
+	if (must_tell)
+		rotation_observer();
 }
 
 void mux_open(void)

@@ -31,6 +31,12 @@ void mux_replan(void);
 void mux_open(void);
 void mux_close(void);
 
+/* Whether the group's CPU or thread is rotating now. */
+bool mux_group_takes_turns(const struct group *group);
+
+/* The one observer is called after a replan in which some CPU began or ceased to rotate. */
+void mux_observe_rotation(void (*callback)(void));
+
 /* Looks again at what is free, unless that was done a moment ago. */
 void mux_measure(void);
 
