@@ -88,7 +88,9 @@ static struct field describe_daemon(struct pc_arena *arena, const struct pc_daem
 	return RECORD_OF(arena, "daemon", field_text("version", daemon->version),
 	                 field_text("socket", pc_arena_text(arena, pc_socket_path())),
 	                 field_boolean("privileged", daemon->is_privileged),
-	                 field_integer("retention_ns", (int64_t)daemon->retention_ns));
+	                 field_integer("retention_ns", (int64_t)daemon->retention_ns),
+	                 field_text("cgroup_method", daemon->cgroup_method),
+	                 field_text("cgroup_method_reason", daemon->cgroup_method_reason));
 }
 
 static struct field describe_rights(struct pc_arena *arena, const struct pc_daemon_info *daemon)

@@ -89,6 +89,11 @@ static void print_rights(const struct pc_daemon_info *daemon)
 	           phrase("pcd %s at %s, %s", daemon->version, pc_socket_path(),
 	                  daemon->is_privileged ? "started by root"
 	                                        : "unprivileged: the kernel's limits apply"));
+	print_line("Cgroups", phrase("counted %s, since %s",
+	                             strcmp(daemon->cgroup_method, "bpf") == 0
+	                                     ? "by BPF"
+	                                     : "with the kernel's cgroup events",
+	                             daemon->cgroup_method_reason));
 	print_line("Rights",
 	           phrase("uid %u may count %s", daemon->uid,
 	                  daemon->is_monitor    ? "any process, cgroup or CPU (monitor)"

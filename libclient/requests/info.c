@@ -74,6 +74,11 @@ int pc_request_info(struct pc_channel *channel, struct pc_arena *arena, struct p
 		.fast_reads = info->fast_reads,
 		.bandwidth = pc_arena_text(arena, *info->bandwidth ? info->bandwidth : "no"),
 		.energy = pc_arena_text(arena, *info->energy ? info->energy : "no"),
+		.cgroup_method = pc_arena_text(arena, *info->cgroup_method ? info->cgroup_method
+		                                                           : "perf_event"),
+		.cgroup_method_reason =
+			pc_arena_text(arena, *info->cgroup_method ? info->cgroup_method_reason
+		                                                  : "this pcd has no other method"),
 		.samples_per_second = info->samples_per_second,
 		.health = info->health ? decode_health(arena, info->health) : NULL,
 	};

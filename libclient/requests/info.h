@@ -38,6 +38,7 @@ struct pc_daemon_info {
 	struct pc_pmu_infos PC_LIST(struct pc_pmu_info) pmus;
 	uint32_t threads_rotating;
 	struct pc_texts cpu_names;
+	const char *cgroup_method, *cgroup_method_reason;
 
 	/* The caller's rights. */
 	uid_t uid;
