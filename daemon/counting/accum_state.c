@@ -3,7 +3,7 @@
 
 #include "daemon/counting/estimator.h"
 
-_Static_assert(sizeof(struct accum) == 12 * sizeof(uint64_t), "a new field must be saved here");
+_Static_assert(sizeof(struct accum) == 13 * sizeof(uint64_t), "a new field must be saved here");
 
 Saved__Progress *accum_save(struct obstack *arena, const struct accum *accum)
 {
@@ -21,6 +21,7 @@ Saved__Progress *accum_save(struct obstack *arena, const struct accum *accum)
 	saved->gaps = accum->interruptions;
 	saved->substituted_ns = accum->substituted_ns;
 	saved->stand_in_ns = accum->stand_in_ns;
+	saved->paused_ns = accum->paused_ns;
 	return saved;
 }
 
@@ -44,5 +45,6 @@ struct accum accum_restore(const Saved__Progress *saved)
 		.interruptions = saved->gaps,
 		.substituted_ns = saved->substituted_ns,
 		.stand_in_ns = saved->stand_in_ns,
+		.paused_ns = saved->paused_ns,
 	};
 }

@@ -5,6 +5,7 @@
 
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
+#include "daemon/counting/pause_state.h"
 #include "daemon/counting/pool.h"
 #include "daemon/fiber.h"
 #include "proto/error.h"
@@ -13,9 +14,10 @@
 static int open_group(const struct client *client, const struct target *target, int cpu,
                       struct group *group)
 {
+	bool starts_paused = group->clock || pause_stops(group);
 	struct opener_request request = {
 		.operation = target->kind == TARGET_CGROUP ? OPEN_CGROUP : OPEN_CPU,
-		.flags = group->clock ? OPEN_PAUSED : 0,
+		.flags = starts_paused ? OPEN_PAUSED : 0,
 		.client = *client,
 		.cpu = cpu,
 		.n_events = (uint32_t)group->n_members,
@@ -48,7 +50,7 @@ static int open_group(const struct client *client, const struct target *target, 
 	group_add_part(group, fds.fd, stand_ins);
 	group->interruptions += group->is_lost;
 	group->is_lost = false;
-	group->is_paused = group->was_paused = group->clock != NULL;
+	group->is_paused = group->was_paused = starts_paused;
 	if (!group->clock)
 		return 0;
 	r = mux_group_create(group, target->cgroup_path);

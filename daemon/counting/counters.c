@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "daemon/counting/mux.h"
+#include "daemon/counting/pause_state.h"
 #include "daemon/counting/pool.h"
 #include "daemon/fiber.h"
 
@@ -161,7 +162,8 @@ void counters_stand_down(struct counters *counters)
 				continue;
 			estimator_change_pace(&ref->estimator, &ref->member->latest, false);
 			mux_remove_group(ref->group);
-			group_resume_for_good(ref->group);
+			if (!pause_stops(ref->group))
+				group_resume_for_good(ref->group);
 		}
 	}
 	mux_replan();

@@ -3,6 +3,7 @@
 
 #include "daemon/counting/counters.h"
 #include "daemon/counting/mux.h"
+#include "daemon/counting/pause_state.h"
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
 #include "proto/error.h"
@@ -182,9 +183,17 @@ static int restore_group(struct restoring *restoring, const Saved__Group *saved,
 		group_restore_totals(group, saved);
 	if (r == 0 && is_new && group_size(group) && context->clock)
 		r = add_to_mux(restoring, context, group);
-	if (r == 0 && group->clock)
-		restoring->was_rotating |= group_take_over(group);
-	return r;
+	if (r != 0 || !(group->clock || group_is_on_uncore(group)))
+		return r;
+
+	bool was_paused = group_take_over(group);
+	if (pause_stops(group)) {
+		pause_stop_group(group);
+	} else {
+		restoring->was_rotating |= was_paused;
+		group_resume_for_good(group);
+	}
+	return 0;
 }
 
 static int restore_context(struct restoring *restoring, const Saved__Place *saved,

@@ -33,7 +33,8 @@ void estimator_restart(struct estimator *estimator)
 
 	*estimator = (struct estimator){ .total = total,
 		                         .block_start = total.reading,
-		                         .slice_start = total.reading };
+		                         .slice_start = total.reading,
+		                         .is_paused = estimator->is_paused };
 }
 
 static void update_basis(struct estimator *estimator, const struct counter_reading *block)
@@ -50,8 +51,22 @@ static void update_basis(struct estimator *estimator, const struct counter_readi
 	estimator->basis_ns = borrowed_ns + (double)block->running_ns;
 }
 
+/* The block and the slice that are under way go on as if that time had never been. */
+static void book_pause(struct estimator *estimator, const struct counter_reading *now)
+{
+	struct counter_reading since = difference(&estimator->total.reading, now);
+	uint64_t paused_ns = growth(since.running_ns, since.enabled_ns);
+
+	estimator->total.paused_ns += paused_ns;
+	estimator->block_start.enabled_ns += paused_ns;
+	estimator->slice_start.enabled_ns += paused_ns;
+}
+
 void estimator_settle(struct estimator *estimator, const struct counter_reading *now)
 {
+	if (estimator->is_paused)
+		book_pause(estimator, now);
+
 	struct counter_reading block = difference(&estimator->block_start, now);
 	struct accum *total = &estimator->total;
 	double missed = missed_ns(&block);
@@ -127,6 +142,13 @@ void estimator_change_pace(struct estimator *estimator, const struct counter_rea
 	}
 }
 
+void estimator_set_paused(struct estimator *estimator, const struct counter_reading *now,
+                          bool is_paused)
+{
+	estimator_settle(estimator, now);
+	estimator->is_paused = is_paused;
+}
+
 static __uint128_t whole_value(const struct accum *accum)
 {
 	return (__uint128_t)accum->wraps << 64 | accum->reading.value;
@@ -153,6 +175,7 @@ void accum_add(struct accum *sum, const struct accum *from, const struct accum *
 	sum->sliced_ns += to->sliced_ns - from->sliced_ns;
 	sum->interruptions += to->interruptions - from->interruptions;
 	sum->stand_in_ns += growth(from->stand_in_ns, to->stand_in_ns);
+	sum->paused_ns += growth(from->paused_ns, to->paused_ns);
 
 	/* Many contexts with a slice or two each say little of how any one of them varies. */
 	sum->slices += growth(from->slices + 1, to->slices);
@@ -178,12 +201,16 @@ __uint128_t accum_value(const struct accum *sum)
 
 bool accum_has_unestimated_time(const struct accum *sum)
 {
-	return missed_ns(&sum->reading) - sum->explained_ns >
+	return missed_ns(&sum->reading) - (double)sum->paused_ns - sum->explained_ns >
 	       0.001 * (double)sum->reading.enabled_ns;
 }
 
 double accum_margin(const struct accum *sum)
 {
+	/* Nothing is known of what a pause left out. */
+	if (sum->paused_ns)
+		return -1;
+
 	/* An event that no slice saw may still have happened in between, any number of times. */
 	if (sum->slices < SLICES_FOR_AN_INTERVAL || !sum->reading.value ||
 	    sum->sliced_ns < 0.9 * missed_ns(&sum->reading))

@@ -40,6 +40,7 @@ struct accum {
 	uint64_t interruptions;  /* times that the kernel dropped the event */
 	uint64_t stand_in_ns;    /* running time on kinds of core that do not count it */
 	uint64_t substituted_ns; /* running time that other counters saw instead */
+	uint64_t paused_ns;      /* missed time that fell in a pause, and is never filled in */
 };
 
 /* Every field is saved. A message that is missing gives zeros. */
@@ -57,6 +58,7 @@ struct estimator {
 	double last_value, last_ns;              /* of the slice before */
 	double basis_value, basis_ns;            /* what the last block's rate came from */
 	double seen_running_ns, seen_enabled_ns; /* of recent slices, and the waits before them */
+	bool is_paused;
 };
 
 /* Goes on from where it last settled, knowing nothing of what came before. */
@@ -67,6 +69,10 @@ void estimator_end_slice(struct estimator *estimator, const struct counter_readi
 /* Call when the share of the time that the event gets may be about to change. */
 void estimator_change_pace(struct estimator *estimator, const struct counter_reading *now,
                            bool has_slices);
+
+/* Settles. From then on, missed time is booked as paused and not filled in, or no longer so. */
+void estimator_set_paused(struct estimator *estimator, const struct counter_reading *now,
+                          bool is_paused);
 
 /* Brings estimator->total up to now. The value must have grown by less than 2^63. */
 void estimator_settle(struct estimator *estimator, const struct counter_reading *now);

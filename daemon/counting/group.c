@@ -138,7 +138,9 @@ static void account_for_pauses(struct group *group)
 {
 	const struct group_member *leader = group->members;
 	uint64_t enabled_ns = leader->carried.enabled_ns + leader->kernel.enabled_ns;
-	int64_t lead_ns = (int64_t)(group->clock->members[0].latest.enabled_ns - enabled_ns);
+	/* An uncore group has no clock, and needs none: it is wanted all the time. */
+	uint64_t clock_ns = group->clock ? group->clock->members[0].latest.enabled_ns : pc_now_ns();
+	int64_t lead_ns = (int64_t)(clock_ns - enabled_ns);
 
 	/* Otherwise the lead only changes with the moment between the two reads. */
 	if (group->was_paused)
@@ -191,7 +193,7 @@ void group_read(struct group *group)
 				                            sums[i].enabled_ns - lost_ns };
 		group->members[i].stand_in_ns = MAX(group->members[i].stand_in_ns, stand_in_ns[i]);
 	}
-	if (group->clock)
+	if (group->clock || group->is_paused || group->was_paused)
 		account_for_pauses(group);
 	if (group->scope == GROUP_ON_CPU)
 		excuse_switches(group);

@@ -132,5 +132,5 @@ struct group *group_restore(const Saved__Group *saved, enum group_scope scope,
                             const struct inherited_fds *fds);
 void group_restore_totals(struct group *group, const Saved__Group *saved);
 
-/* For a restored group with a clock: lets it run, and tells if it had been paused. */
+/* For a restored group of hardware events: tells if it had been paused. Resume it afterwards. */
 bool group_take_over(struct group *group);

@@ -128,6 +128,13 @@ bool group_take_over(struct group *group)
 {
 	int64_t lead_before_ns = group->clock_lead_ns, lead_ns = INT64_MIN;
 
+	if (!group->clock) {
+		uint64_t enabled_ns = group_peek(group).enabled_ns;
+
+		group->is_paused = group->n_parts && group_peek(group).enabled_ns == enabled_ns;
+		return group->was_paused = group->is_paused;
+	}
+
 	/* The moment between the two reads makes the lead seem less, so take the greatest. */
 	for (int tries = 0; tries < 3; tries++) {
 		group_read(group->clock);
@@ -143,6 +150,5 @@ bool group_take_over(struct group *group)
 	group->awaits_exec &= !clock_ns;
 	group->is_paused = !group->awaits_exec;
 	group->was_paused = was_paused;
-	group_resume_for_good(group);
 	return was_paused;
 }

@@ -7,6 +7,7 @@
 
 #include "daemon/counting/available_counters.h"
 #include "daemon/counting/mux_context.h"
+#include "daemon/counting/pause_state.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
@@ -119,6 +120,9 @@ void mux_remove_group(struct group *group)
 
 void mux_note_change(const struct group *group)
 {
+	/* A new user's estimator starts out paused, as the others are. */
+	if (group->counter_refs && pause_stops(group))
+		group->counter_refs->prev->estimator.is_paused = true;
 	if (group->mux_group && group->mux_group->mux)
 		mark_changed(group->mux_group->mux);
 }
@@ -260,6 +264,17 @@ void mux_replan(void)
 		rotation_observer();
 }
 
+void mux_follow_pause(void)
+{
+	FOR_EACH_MUX ()
+		mux->has_changed |= mux->pmu != NULL;
+	mux_replan();
+
+	/* The other tool may have left something of its own running. */
+	if (next_measure_ns != UINT64_MAX)
+		mux_open();
+}
+
 void mux_open(void)
 {
 	next_measure_ns = 0;
@@ -279,7 +294,7 @@ void mux_measure(void)
 {
 	bool has_changed = false;
 
-	if (!n_core_pmus || pc_now_ns() < next_measure_ns)
+	if (!n_core_pmus || pause_is_on() || pc_now_ns() < next_measure_ns)
 		return;
 
 	PC_AUTO(free) char *own_cgroup = procfs_cgroup(getpid());

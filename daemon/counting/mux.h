@@ -31,13 +31,16 @@ void mux_replan(void);
 void mux_open(void);
 void mux_close(void);
 
+/* For mux_pause.h: stops the groups of CPUs and cgroups, or lets them go on. */
+void mux_follow_pause(void);
+
 /* Whether the group's CPU or thread is rotating now. */
 bool mux_group_takes_turns(const struct group *group);
 
 /* The one observer is called after a replan in which some CPU began or ceased to rotate. */
 void mux_observe_rotation(void (*callback)(void));
 
-/* Looks again at what is free, unless that was done a moment ago. */
+/* Looks again at what is free, unless that was done a moment ago, or a pause is on. */
 void mux_measure(void);
 
 /* Whether a thread of this cgroup can have these loads at once, on any CPU and all the time. */

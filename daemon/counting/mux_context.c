@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemon/counting/pause_state.h"
 #include "daemon/loop.h"
 #include "daemon/random.h"
 
@@ -145,7 +146,7 @@ void mux_context_free(struct mux_context *mux)
 	free(mux);
 }
 
-void mux_context_plan(struct mux_context *mux, unsigned budget)
+static void share_counters(struct mux_context *mux, unsigned budget)
 {
 	struct schedule *schedule = &mux->input.schedule;
 	bool was_rotating = mux->is_rotating, was_crowded = mux->is_crowded;
@@ -184,6 +185,21 @@ void mux_context_plan(struct mux_context *mux, unsigned budget)
 	evtimer_del(mux->timer);
 	for (const struct mux_group *each = mux->groups; each; each = each->next)
 		(was_rotating ? group_resume_for_good : group_resume)(each->group);
+}
+
+void mux_context_plan(struct mux_context *mux, unsigned budget)
+{
+	bool is_paused = mux->pmu && pause_is_on();
+
+	if (is_paused) {
+		mux_input_clear(&mux->input);
+		mux->is_crowded = mux->is_rotating = false;
+		evtimer_del(mux->timer);
+	} else {
+		share_counters(mux, budget);
+	}
+	for (const struct mux_group *each = mux->groups; each; each = each->next)
+		(is_paused ? pause_stop_group : pause_release_group)(each->group);
 }
 
 void mux_context_set_share(struct mux_context *mux, double share)
