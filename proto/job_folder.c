@@ -1,6 +1,7 @@
 #include "proto/job_folder.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 
 #include "proto/error.h"
 #include "proto/text.h"
+
+#define SLUIDS ".sluids"
 
 int pc_job_id_check(const char *id)
 {
@@ -42,4 +45,100 @@ int pc_job_folder_open(const char *socket_path, bool create)
 		return pc_fail(-EACCES, "others than root can write to %s; remove it",
 		               pc_quote(path).text);
 	return pc_move_fd(&fd);
+}
+
+bool pc_is_sluid(const char *text)
+{
+	return *text == 's' && strlen(text) == PC_SLUID_LENGTH &&
+	       strspn(text + 1, "0123456789ABCDEFGHJKMNPQRSTVWXYZ") == PC_SLUID_LENGTH - 1;
+}
+
+int pc_job_open(int folder, const char *id)
+{
+	return openat(folder, id, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool pc_job_read(int file, struct pc_job_run *ret)
+{
+	char text[128] = "", *rest = text;
+	struct stat status;
+	uint64_t uid;
+
+	if (file < 0 || fstat(file, &status) < 0 || status.st_uid != 0 ||
+	    pread(file, text, sizeof(text) - 1, 0) < 0 ||
+	    !pc_text_to_number(pc_text_trim(strsep(&rest, "\n")), PC_NO_OWNER - 1, &uid))
+		return false;
+
+	*ret = (struct pc_job_run){ .owner = (uid_t)uid, .run = pc_timespec_ns(status.st_mtim) };
+	while (rest) {
+		char *value = strsep(&rest, "\n");
+		const char *key = strsep(&value, "=");
+
+		if (value && strcmp(key, "sluid") == 0 && pc_is_sluid(value))
+			memcpy(ret->sluid, value, sizeof(ret->sluid));
+		else if (value && strcmp(key, "replaces") == 0)
+			pc_text_to_number(value, UINT64_MAX, &ret->replaces);
+	}
+	return true;
+}
+
+bool pc_job_id_of_sluid(int folder, const char *sluid, char id[PC_JOB_ID_MAX + 1])
+{
+	char text[PC_JOB_ID_MAX + 1] = "";
+
+	if (!pc_is_sluid(sluid) ||
+	    readlinkat(folder, phrase(SLUIDS "/%s", sluid).text, text, PC_JOB_ID_MAX) <= 0 ||
+	    pc_job_id_check(text) < 0)
+		return false;
+	memcpy(id, text, sizeof(text));
+	return true;
+}
+
+/* Returns the run that the job's file names, or 0. */
+static uint64_t unlink_sluid(int folder, const char *id, const char *kept)
+{
+	PC_AUTO(close) int file = pc_job_open(folder, id);
+	struct pc_job_run run = { 0 };
+
+	if (pc_job_read(file, &run) && *run.sluid && strcmp(run.sluid, kept) != 0)
+		unlinkat(folder, phrase(SLUIDS "/%s", run.sluid).text, 0);
+	return run.run;
+}
+
+static bool link_sluid(int folder, const char *id, const char *sluid)
+{
+	struct phrase link = phrase(SLUIDS "/%s", sluid);
+
+	mkdirat(folder, SLUIDS, 0711);
+	unlinkat(folder, link.text, 0);
+	return symlinkat(id, folder, link.text) == 0;
+}
+
+int pc_job_begin(int folder, const char *id, uid_t owner, const char *sluid)
+{
+	/* The kernel's own dates of files are too coarse to tell two quick runs apart. */
+	const struct timespec now = pc_ns_timespec(pc_date_ns()), dates[] = { now, now };
+	struct phrase draft = phrase(".new-%s", id);
+
+	if (!sluid || !pc_is_sluid(sluid))
+		sluid = "";
+	uint64_t replaced = unlink_sluid(folder, id, sluid);
+	PC_AUTO(close)
+	int file = openat(folder, draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+
+	if (file < 0 || dprintf(file, "%u\n", owner) < 0 ||
+	    (*sluid &&
+	     (dprintf(file, "sluid=%s\n", sluid) < 0 || !link_sluid(folder, id, sluid))) ||
+	    (replaced && dprintf(file, "replaces=%" PRIu64 "\n", replaced) < 0) ||
+	    futimens(file, dates) < 0 || renameat(folder, draft.text, folder, id) < 0)
+		return pc_fail(-EIO, "cannot record the owner of job %s: %m", id);
+	return 0;
+}
+
+int pc_job_end(int folder, const char *id)
+{
+	unlink_sluid(folder, id, "");
+	if (unlinkat(folder, id, 0) < 0 && errno != ENOENT)
+		return pc_fail(-EIO, "cannot forget the owner of job %s: %m", id);
+	return 0;
 }

@@ -179,6 +179,18 @@ static int add_targets(struct call *call, uint64_t cursor, const struct watch_ta
 	return r;
 }
 
+static void describe_records(struct call *call, Pcd__WatchPage *page)
+{
+	page->job_records = call_text(call, config.job_records);
+	page->job_record_retention_s = config.job_record_retention_s;
+	page->own_cgroups = config.own_cgroups;
+	if (!is_monitor(call))
+		return;
+	page->n_monitor_gids = config.monitors.count;
+	page->monitor_gids = call_alloc(call, sizeof(config.monitors.gids));
+	memcpy(page->monitor_gids, config.monitors.gids, sizeof(config.monitors.gids));
+}
+
 int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 {
 	Pcd__WatchPage *page = call_message(call, &pcd__watch_page__descriptor);
@@ -191,6 +203,7 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 	call->reply.kind_case = PCD__REPLY__KIND_WATCHES;
 	call->reply.watches = page;
 	page->sees_all = is_monitor(call);
+	describe_records(call, page);
 	page->watches = call_alloc(call, WATCHES_MAX * sizeof(*page->watches));
 	for (const struct watch *watch; (watch = watch_list_at(page->n_watches));)
 		page->watches[page->n_watches++] = describe_watch(call, watch);

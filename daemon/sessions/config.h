@@ -38,7 +38,9 @@ struct watch_config {
 	char cgroups[PATTERNS_SIZE]; /* in plain form, separated by commas; or else empty */
 	char cpus[200];              /* "all" or a list; or else empty */
 	char events[1024];
-	char metrics[512]; /* separated by commas */
+	char metrics[512];  /* separated by commas */
+	bool limits_export; /* or else finished cgroups are exported for as long as they are kept */
+	uint64_t export_finished_s;
 
 	/* Where it is written. */
 	struct pc_quoted file;
@@ -64,7 +66,12 @@ struct config {
 
 	char presets[200], metrics[200]; /* the site's files, or empty for the default */
 
+	uint32_t cgroup_method;
+
 	char job_cgroups[PATTERNS_SIZE];
+	char job_records[200]; /* a folder, "no", or empty for the default */
+	uint64_t job_record_retention_s;
+
 	size_t n_watches;
 	struct watch_config watches[WATCHES_MAX];
 };
