@@ -28,11 +28,11 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
-foreach(module libprotobuf-c libevent_core libevent_extra libsystemd libcap libseccomp inih smartcols
-               ncursesw libdw zlib)
-  pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
+foreach(module libprotobuf-c>=1.3 libevent_core>=2.1 libevent_extra>=2.1 libsystemd libcap>=2.32
+               libseccomp>=2.5 inih jansson>=2.13 smartcols ncursesw libdw zlib)
+  string(REGEX REPLACE ">=.*" "" name ${module})
+  pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
 find_library(PFM_LIBRARY pfm REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
@@ -42,7 +42,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -Wformat=2 -Wno-format-nonliteral -fstack-protector-strong
                     $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
                     $<$<BOOL:${PCD_WERROR}>:-Werror>)
+# Older versions give this warning for designated initializers too, if they nest.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+# These are part of libc from glibc 2.34 on, where naming them changes nothing.
+link_libraries(pthread dl rt)
 if(PCD_SANITIZE)
   add_compile_definitions(PC_SANITIZED)
   add_compile_options(-fsanitize=${PCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -26,8 +26,9 @@ foreach(constant ${constants})
   string(APPEND f90papi "      INTEGER, PARAMETER :: ${CMAKE_MATCH_1} = ${CMAKE_MATCH_2}\n")
 endforeach()
 
-file(CONFIGURE OUTPUT preset_table.h CONTENT "${table}")
-file(CONFIGURE OUTPUT include/papiStdEventDefs.h CONTENT "${c_presets}")
+# In CMake 3.18, file(CONFIGURE) would drop the newlines.
+file(GENERATE OUTPUT preset_table.h CONTENT "${table}")
+file(GENERATE OUTPUT include/papiStdEventDefs.h CONTENT "${c_presets}")
 foreach(header fpapi f77papi f90papi)
-  file(CONFIGURE OUTPUT include/${header}.h CONTENT "${${header}}")
+  file(GENERATE OUTPUT include/${header}.h CONTENT "${${header}}")
 endforeach()

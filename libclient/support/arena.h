@@ -49,8 +49,9 @@ void **pc_map_value(struct pc_arena *arena, struct pc_map **map, const void *key
 	}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): item is a name to declare
-#define PC_FOR_EACH(item, list) \
-	for (__auto_type item = (list).items; item && item < (list).items + (list).size; item++)
+#define PC_FOR_EACH(item, list)                              \
+	for (__typeof__(*(list).items) *item = (list).items; \
+	     item && item < (list).items + (list).size; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* Makes room for so many items in all, and says whether there is room. */

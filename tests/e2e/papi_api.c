@@ -4,6 +4,7 @@
 #include <sde_lib.h>
 #include <sys/wait.h>
 
+#include "proto/close_range.h"
 #include "tests/unit/testing.h"
 #include "tests/workloads/known.h"
 
@@ -225,7 +226,7 @@ TEST(a_read_fails_if_the_descriptors_went_since_the_start)
 	long long value;
 
 	if (fork() == 0)
-		_exit(PAPI_start(set) != PAPI_OK || close_range(3, ~0U, 0) < 0 ||
+		_exit(PAPI_start(set) != PAPI_OK || pc_close_range(3, INT_MAX) < 0 ||
 		      PAPI_stop(set, &value) != PAPI_ESYS || PAPI_start(set) != PAPI_OK ||
 		      PAPI_stop(set, &value) != PAPI_OK);
 	wait(&status);

@@ -37,7 +37,7 @@ static const struct attempt {
 	{ "bpf", SYS_bpf, { -1 }, false },
 	{ "ptrace", SYS_ptrace, { PTRACE_PEEKDATA }, false },
 	{ "writing another's memory", SYS_process_vm_writev, { 0 }, false },
-	{ "taking another's descriptor", SYS_pidfd_getfd, { -1 }, false },
+	{ "taking another's descriptor", __NR_pidfd_getfd, { -1 }, false },
 	{ "exec", SYS_execve, { 0 }, false },
 	{ "a new process", SYS_clone, { CLONE_SIGHAND }, false },
 	{ "a new socket", SYS_socket, { -1 }, false },

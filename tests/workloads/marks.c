@@ -14,10 +14,18 @@
 static struct pc_task *tasks[8];
 static _Thread_local struct pc_set *set;
 
+/* Those that tests look for. glibc has strerrorname_np() only from 2.32 on. */
+static const char *error_name(int error)
+{
+	return error == EINVAL         ? "EINVAL"
+	       : error == ENAMETOOLONG ? "ENAMETOOLONG"
+	                               : strerror(error);
+}
+
 static void report(int result)
 {
 	if (result < 0 && getenv("VERBOSE"))
-		dprintf(STDOUT_FILENO, "%s: %s\n", strerrorname_np(-result), pc_last_error());
+		dprintf(STDOUT_FILENO, "%s: %s\n", error_name(-result), pc_last_error());
 }
 
 /* Every name passes through the same buffer, so only its content can tell them apart. */

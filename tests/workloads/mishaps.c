@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 
 #include "proto/base.h"
+#include "proto/close_range.h"
 #include "tests/workloads/steps.h"
 
 static sigjmp_buf landing;
@@ -97,7 +98,7 @@ static char **exit_on_small_stack(char **rest)
 
 static char **close_all(char **rest)
 {
-	closefrom(STDERR_FILENO + 1);
+	pc_close_from(STDERR_FILENO + 1);
 	return rest;
 }
 

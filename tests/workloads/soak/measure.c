@@ -70,7 +70,7 @@ void allow_cancellation(void)
 /* The last error as the key "error", with nothing in it that JSON would have to escape. */
 static struct phrase error_key(int result)
 {
-	struct phrase text = phrase("%s: %.150s", strerrorname_np(-result), pc_last_error());
+	struct phrase text = phrase("%s: %.150s", strerror(-result), pc_last_error());
 
 	for (char *at = text.text; (at = strpbrk(at, "\"\\\n"));)
 		*at = '?';

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "proto/close_range.h"
 #include "tests/workloads/soak/ledger.h"
 
 enum {
@@ -166,11 +167,11 @@ void own_files_take_over(struct pc_set *set)
 	note_closing();
 	ledger_write("closed", "\"way\": %u, \"open\": %zu", way, count);
 	if (way == 0) {
-		closefrom(FIRST_FD);
+		pc_close_from(FIRST_FD);
 	} else if (way == 1 && count) {
 		first = choose(count);
 		count = first + 1 + choose(count - first);
-		REQUIRE(close_range(theirs[first], theirs[count - 1], 0) == 0);
+		REQUIRE(pc_close_range(theirs[first], theirs[count - 1]) == 0);
 	}
 
 	/* The third way is dup2() alone. What is skipped stays closed, or stays the library's. */
