@@ -10,8 +10,6 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-#define SLUIDS ".sluids"
-
 int pc_job_id_check(const char *id)
 {
 	size_t length =
@@ -65,7 +63,7 @@ bool pc_job_read(int file, struct pc_job_run *ret)
 	uint64_t uid;
 
 	if (file < 0 || fstat(file, &status) < 0 || status.st_uid != 0 ||
-	    pread(file, text, sizeof(text) - 1, 0) < 0 ||
+	    read(file, text, sizeof(text) - 1) < 0 ||
 	    !pc_text_to_number(pc_text_trim(strsep(&rest, "\n")), PC_NO_OWNER - 1, &uid))
 		return false;
 
@@ -82,13 +80,18 @@ bool pc_job_read(int file, struct pc_job_run *ret)
 	return true;
 }
 
+static struct phrase sluid_file(const char *sluid)
+{
+	return phrase(".sluid-%s", sluid);
+}
+
 bool pc_job_id_of_sluid(int folder, const char *sluid, char id[PC_JOB_ID_MAX + 1])
 {
+	PC_AUTO(close)
+	int file = pc_is_sluid(sluid) ? pc_job_open(folder, sluid_file(sluid).text) : -1;
 	char text[PC_JOB_ID_MAX + 1] = "";
 
-	if (!pc_is_sluid(sluid) ||
-	    readlinkat(folder, phrase(SLUIDS "/%s", sluid).text, text, PC_JOB_ID_MAX) <= 0 ||
-	    pc_job_id_check(text) < 0)
+	if (file < 0 || read(file, text, PC_JOB_ID_MAX) <= 0 || pc_job_id_check(text) < 0)
 		return false;
 	memcpy(id, text, sizeof(text));
 	return true;
@@ -101,17 +104,20 @@ static uint64_t unlink_sluid(int folder, const char *id, const char *kept)
 	struct pc_job_run run = { 0 };
 
 	if (pc_job_read(file, &run) && *run.sluid && strcmp(run.sluid, kept) != 0)
-		unlinkat(folder, phrase(SLUIDS "/%s", run.sluid).text, 0);
+		unlinkat(folder, sluid_file(run.sluid).text, 0);
 	return run.run;
+}
+
+static int create_file(int folder, const char *name)
+{
+	return openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 }
 
 static bool link_sluid(int folder, const char *id, const char *sluid)
 {
-	struct phrase link = phrase(SLUIDS "/%s", sluid);
+	PC_AUTO(close) int file = create_file(folder, sluid_file(sluid).text);
 
-	mkdirat(folder, SLUIDS, 0711);
-	unlinkat(folder, link.text, 0);
-	return symlinkat(id, folder, link.text) == 0;
+	return file >= 0 && dprintf(file, "%s", id) > 0;
 }
 
 int pc_job_begin(int folder, const char *id, uid_t owner, const char *sluid)
@@ -123,8 +129,7 @@ int pc_job_begin(int folder, const char *id, uid_t owner, const char *sluid)
 	if (!sluid || !pc_is_sluid(sluid))
 		sluid = "";
 	uint64_t replaced = unlink_sluid(folder, id, sluid);
-	PC_AUTO(close)
-	int file = openat(folder, draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	PC_AUTO(close) int file = create_file(folder, draft.text);
 
 	if (file < 0 || dprintf(file, "%u\n", owner) < 0 ||
 	    (*sluid &&

@@ -4,8 +4,8 @@
  * the daemon, and one that was down misses nothing. Only files and folders of root's are believed.
  *
  * The file's first line is the uid, and its date of modification names the run. Further lines are
- * "sluid=" and "replaces=". For a SLUID there is also a symbolic link, jobs/.sluids/SLUID, whose
- * text is the id, since from Slurm 26.05 the job's cgroup is named by the SLUID alone.
+ * "sluid=" and "replaces=". For a SLUID there is also the file jobs/.sluid-SLUID, which holds the
+ * id, since from Slurm 26.05 the job's cgroup is named by the SLUID alone.
  */
 #pragma once
 

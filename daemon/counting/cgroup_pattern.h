@@ -1,10 +1,15 @@
 /*
  * Lists of cgroup patterns, such as "/system.slice/?*.service,/machine.slice/vm-[0-9]". They are
- * globs that match one folder name at a time, so a pattern only ever matches at its own depth.
+ * globs that match one folder name at a time. A part that is just ** stands for any number of
+ * levels, and at the end for one or more. So one match may lie beneath another.
  */
 #pragma once
 
 #include "proto/base.h"
+
+enum {
+	CGROUP_DEPTH_MAX = 63, /* nothing deeper matches */
+};
 
 enum pattern_fit {
 	PATTERN_MATCHES = 1 << 0,
@@ -15,12 +20,18 @@ enum pattern_fit {
 int cgroup_patterns_append(char *list, size_t size, const char *pattern);
 
 /* Whether one such pattern matches any cgroup now. */
-bool cgroup_pattern_has_match(const char *pattern);
+bool cgroup_pattern_has_match(const char *text);
 
 /* Gives the bits of enum pattern_fit. path is in plain form, and the root is "". */
 unsigned cgroup_patterns_fit(const char *list, const char *path);
 
-/* Whether each ends in a name with one * and no other wildcard, which can stand for an id. */
+/* Bit N is set if a match can lie N levels beneath the root. */
+uint64_t cgroup_patterns_levels(const char *list);
+
+/*
+ * Whether each ends in a name that gives an id. With one * and no other wildcard, the id is what
+ * that matches. With no wildcard but ?, it is the whole name.
+ */
 bool cgroup_patterns_name_jobs(const char *list);
 
 /* For such a list: the id of the job that holds the cgroup. Returns the length of its path, or 0.
@@ -28,8 +39,8 @@ bool cgroup_patterns_name_jobs(const char *list);
 size_t cgroup_patterns_find_job(const char *list, const char *path, char *id, size_t size);
 
 /*
- * The first cgroup of that id that is accepted, for the caller to free. The id "*" stands for any
- * job. NULL if there is none.
+ * The first cgroup of that id, or of that name, that is accepted, for the caller to free. The id
+ * "*" stands for any job. NULL if there is none.
  */
 char *cgroup_patterns_locate_job(const char *list, const char *id,
                                  bool (*accept)(const char *path, void *data), void *data);

@@ -7,6 +7,7 @@
 #include "daemon/events/metrics.h"
 #include "daemon/ini_value.h"
 #include "daemon/sessions/config_patterns.h"
+#include "daemon/sessions/config_values.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
@@ -199,13 +200,34 @@ static int add_cgroups(struct watch_config *watch, const struct ini_reader *read
 	return config_patterns_add(reader, value, watch->cgroups);
 }
 
+static int set_export_finished(struct watch_config *watch, const struct ini_reader *reader,
+                               const char *value)
+{
+	struct ini_text plain = ini_unquote(value);
+	bool is_on = true;
+
+	(void)reader;
+	if (!*plain.text)
+		return 0;
+	if (watch->limits_export)
+		return pc_fail(-EINVAL, "'export_finished' is set a second time; keep one");
+	watch->limits_export = true;
+	if (strcasecmp(plain.text, "0s") == 0 ||
+	    (switch_value.parse(plain.text, &is_on) == 0 && !is_on) ||
+	    duration_value.parse(plain.text, &watch->export_finished_s) == 0)
+		return 0;
+	return pc_fail(-EINVAL, "'export_finished' takes no, or %s, not '%s'", pc_error_message(),
+	               pc_quote(plain.text).text);
+}
+
 static const struct key {
 	const char *name;
 	int (*set)(struct watch_config *watch, const struct ini_reader *reader, const char *value);
 } keys[] = { { "cgroups", add_cgroups },
 	     { "cpus", set_cpus },
 	     { "events", add_events },
-	     { "metrics", add_metrics } };
+	     { "metrics", add_metrics },
+	     { "export_finished", set_export_finished } };
 
 static const struct key *find_key(const char *name)
 {
@@ -228,7 +250,8 @@ int config_set_in_watch(struct config *draft, const struct ini_reader *reader, c
 
 	if (!known)
 		return pc_fail(-EINVAL,
-		               "unknown key '%s'; a watch takes cgroups, cpus, events, metrics",
+		               "unknown key '%s'; a watch takes cgroups, cpus, events, metrics, "
+		               "export_finished",
 		               pc_quote(key).text);
 	int r = known->set(watch, reader, value);
 	if (r == 0 && *watch->cgroups && *watch->cpus)
@@ -288,4 +311,11 @@ void config_print_watch(const struct watch_config *watch, FILE *out)
 		fprintf(out, "events = %s\n", *watch->events ? watch->events : evlist_default);
 	if (*watch->metrics)
 		fprintf(out, "metrics = %s\n", watch->metrics);
+	if (watch->export_finished_s) {
+		fputs("export_finished =", out);
+		duration_value.print(&watch->export_finished_s, out);
+		fputc('\n', out);
+	} else if (watch->limits_export) {
+		fputs("export_finished = no\n", out);
+	}
 }

@@ -1,6 +1,5 @@
 #include "daemon/sessions/job.h"
 
-#include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,6 +18,14 @@ void jobs_set_socket_path(const char *path)
 	socket_path = path;
 }
 
+/* Leaves the id alone unless the name is the SLUID of a job that has begun. */
+static bool id_of_sluid(const char *name, char id[PC_JOB_ID_MAX + 1])
+{
+	PC_AUTO(close) int folder = pc_is_sluid(name) ? pc_job_folder_open(socket_path, false) : -1;
+
+	return folder >= 0 && pc_job_id_of_sluid(folder, name, id);
+}
+
 struct job job_of_cgroup(const char *path)
 {
 	struct job job = { 0 };
@@ -31,9 +38,15 @@ struct job job_of_cgroup(const char *path)
 	if (!job.path_length || pc_job_id_check(job.id) < 0 || cgroup_root(&root) < 0)
 		return (struct job){ 0 };
 
+	/* Slurm keeps processes of its own in a folder of this name, beside those of jobs. */
+	snprintf(full, sizeof(full), "%s%.*s", root, (int)job.path_length, path);
+	const char *name = strrchr(full, '/') + 1;
+	if (strcmp(name, "system") == 0)
+		return (struct job){ 0 };
+	job.awaits_id = pc_is_sluid(name) && !id_of_sluid(name, job.id);
+
 	/* Where a pattern reaches into a delegated tree, a user could name a cgroup like any job.
 	 */
-	snprintf(full, sizeof(full), "%s%.*s", root, (int)job.path_length, path);
 	return stat(dirname(full), &folder) == 0 && folder.st_uid == 0 ? job : (struct job){ 0 };
 }
 
@@ -41,20 +54,14 @@ static int open_record(const char *id)
 {
 	PC_AUTO(close) int folder = pc_job_folder_open(socket_path, false);
 
-	return openat(folder, id, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	return folder < 0 ? -1 : pc_job_open(folder, id);
 }
 
-static uid_t read_owner(int fd)
+static uid_t read_owner(int record)
 {
-	char text[16] = "";
-	struct stat file;
-	uint64_t uid;
+	struct pc_job_run run;
 
-	if (fd < 0 || fstat(fd, &file) < 0 || file.st_uid != 0 ||
-	    read(fd, text, sizeof(text) - 1) < 0 ||
-	    !pc_text_to_number(pc_text_trim(text), PC_NO_OWNER - 1, &uid))
-		return PC_NO_OWNER;
-	return (uid_t)uid;
+	return pc_job_read(record, &run) ? run.owner : PC_NO_OWNER;
 }
 
 uid_t job_owner(const char *id)
@@ -64,11 +71,19 @@ uid_t job_owner(const char *id)
 	return read_owner(record);
 }
 
+bool job_current_run(const char *id, struct pc_job_run *ret)
+{
+	PC_AUTO(close) int record = open_record(id);
+
+	return pc_job_read(record, ret);
+}
+
 int job_resolve(const struct client *client, const char *id, struct job *ret)
 {
 	if (*id) {
 		*ret = (struct job){ 0 };
 		snprintf(ret->id, sizeof(ret->id), "%s", id);
+		id_of_sluid(id, ret->id);
 		return pc_job_id_check(id);
 	}
 
@@ -100,10 +115,42 @@ int job_check_access(const struct client *client, const char *id, uid_t owner)
 	               : pc_fail(-EACCES, "job %s belongs to another user; give one of yours", id);
 }
 
-static bool is_job(const char *path, void *data)
+struct search {
+	const char *id;
+	const char *other_than; /* a path, or NULL */
+};
+
+static bool is_wanted(const char *path, void *data)
 {
-	(void)data;
-	return job_of_cgroup(path).path_length;
+	const struct search *search = data;
+	struct job job = job_of_cgroup(path);
+
+	return job.path_length == strlen(path) && strcmp(job.id, search->id) == 0 &&
+	       (!search->other_than || strcmp(path, search->other_than) != 0);
+}
+
+char *job_find_cgroup(const char *id, const char *other_than)
+{
+	struct search search = { id, other_than };
+	struct pc_job_run run;
+
+	char *path = cgroup_patterns_locate_job(config.job_cgroups, id, is_wanted, &search);
+	if (path || !job_current_run(id, &run) || !*run.sluid)
+		return path;
+	return cgroup_patterns_locate_job(config.job_cgroups, run.sluid, is_wanted, &search);
+}
+
+/* A session has one cgroup, and that would pass for the whole job. */
+static int check_is_only_cgroup(const char *id, const char *path)
+{
+	PC_AUTO(free) char *other = job_find_cgroup(id, path);
+
+	if (!other)
+		return 0;
+	return pc_fail(-EOPNOTSUPP,
+	               "job %s has several cgroups here, such as '%s' and '%s'; count one with -G, "
+	               "or get their sum with 'pcctl read --job %s'",
+	               id, pc_quote(path).text, pc_quote(other).text, id);
 }
 
 int job_make_target(const struct client *client, const char *id, struct target **ret)
@@ -114,8 +161,7 @@ int job_make_target(const struct client *client, const char *id, struct target *
 	int r = job_resolve(client, id, &job);
 	if (r < 0)
 		return r;
-	PC_AUTO(free)
-	char *path = cgroup_patterns_locate_job(config.job_cgroups, job.id, is_job, NULL);
+	PC_AUTO(free) char *path = job_find_cgroup(job.id, NULL);
 	if (!path)
 		return pc_fail(-ESRCH,
 		               "job %s has no cgroup on this node; if it has ended, try "
@@ -123,6 +169,8 @@ int job_make_target(const struct client *client, const char *id, struct target *
 		               job.id, job.id);
 
 	r = job_check_access(client, job.id, job_owner(job.id));
+	if (r == 0)
+		r = check_is_only_cgroup(job.id, path);
 	if (r == 0)
 		r = target_new_cgroup(path, &target);
 	if (r != 0)

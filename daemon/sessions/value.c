@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define REASON_PAUSED "root paused counting for a time, to free the counters for another tool"
+
 struct value value_not_counted(const char *reason)
 {
 	return (struct value){ .status = VALUE_NOT_COUNTED, .margin = -1, .reason = reason };
@@ -89,7 +91,7 @@ static const char *find_partial_reason(const struct evsel *event, const struct i
 struct terms {
 	struct value value;
 	bool any_counted, any_missed_time, any_unestimated_time;
-	uint64_t interruptions, stand_in_ns;
+	uint64_t interruptions, stand_in_ns, paused_ns;
 };
 
 /* Their errors may all point the same way, so margins add up. A difference stops at 0. */
@@ -117,6 +119,7 @@ static struct terms add_terms(const struct evsel *event, const struct interval *
 		value->coverage = MIN(value->coverage, accum_coverage(&term));
 		value->margin += margin < 0 ? 0 : (double)labs(weight) * margin;
 		has_margin |= margin >= 0;
+		terms.paused_ns += term.paused_ns;
 
 		terms.any_counted |= accum_coverage(&term) > 0;
 		terms.any_missed_time |= !accum_is_exact(&term);
@@ -141,6 +144,8 @@ struct value value_of(const struct evsel *event, const struct interval *interval
 	struct terms terms = add_terms(event, interval);
 	struct value value = terms.value;
 
+	if (!partial_reason && terms.paused_ns)
+		partial_reason = REASON_PAUSED;
 	if (!partial_reason && terms.interruptions)
 		partial_reason =
 			"a CPU went offline or came online, and its first moments may be missing";
@@ -156,7 +161,7 @@ struct value value_of(const struct evsel *event, const struct interval *interval
 
 	if (!terms.any_counted) {
 		value.status = VALUE_NOT_COUNTED;
-		value.reason = PC_REASON_STARVED;
+		value.reason = terms.paused_ns ? REASON_PAUSED : PC_REASON_STARVED;
 	} else if (terms.stand_in_ns && terms.stand_in_ns >= value.raw.running_ns) {
 		value.status = VALUE_NOT_COUNTED;
 		value.coverage = 0;

@@ -19,6 +19,7 @@ struct folder {
 	ino_t id; /* new when a path is made again */
 	int watch;
 	unsigned fit;
+	unsigned limits; /* a hash of what it last passed on to those beneath it, or 0 */
 	struct folder *parent, *children, *prev, *next;
 	UT_hash_handle by_watch, by_path;
 	char path[];
@@ -65,14 +66,20 @@ static void note_problem(struct cgroup_tracker *tracker, const char *path)
 	log_limited(LOG_WARNING, "%s", tracker->problem);
 }
 
+static int add_inotify_watch(const struct cgroup_tracker *tracker, const char *full_path,
+                             unsigned fit)
+{
+	return inotify_add_watch(tracker->inotify, full_path,
+	                         IN_ONLYDIR | IN_MODIFY |
+	                                 (fit & PATTERN_GOES_ON ? IN_CREATE | IN_DELETE : 0));
+}
+
 static struct folder *remember(struct cgroup_tracker *tracker, struct folder *parent,
                                const char *path, const char *full_path, ino_t id)
 {
 	unsigned fit = cgroup_patterns_fit(tracker->patterns, path);
 	struct folder *folder = calloc(1, sizeof(*folder) + strlen(path) + 1), *twin = NULL;
-	int watch = inotify_add_watch(tracker->inotify, full_path,
-	                              IN_ONLYDIR | IN_MODIFY |
-	                                      (fit & PATTERN_GOES_ON ? IN_CREATE | IN_DELETE : 0));
+	int watch = add_inotify_watch(tracker, full_path, fit);
 
 	/* A bind mount can show one folder in two places. */
 	HASH_FIND(by_watch, tracker->by_watch, &watch, sizeof(watch), twin);
@@ -92,6 +99,21 @@ static struct folder *remember(struct cgroup_tracker *tracker, struct folder *pa
 	if (fit & PATTERN_MATCHES)
 		tracker->calls->found(tracker->data, path);
 	return folder;
+}
+
+/* For when the patterns have changed. */
+static void refit(struct cgroup_tracker *tracker, struct folder *folder, const char *full_path,
+                  unsigned fit)
+{
+	bool is_new_match = fit & ~folder->fit & PATTERN_MATCHES;
+
+	folder->fit = fit;
+	if (add_inotify_watch(tracker, full_path, fit) < 0)
+		note_problem(tracker, folder->path);
+	while (folder->children && !(fit & PATTERN_GOES_ON))
+		forget(tracker, folder->children, false);
+	if (is_new_match)
+		tracker->calls->found(tracker->data, folder->path);
 }
 
 static void look_at(struct cgroup_tracker *tracker, struct folder *parent, const char *name,
@@ -122,17 +144,22 @@ static void look_inside(struct cgroup_tracker *tracker, struct folder *folder,
 static void look_at(struct cgroup_tracker *tracker, struct folder *parent, const char *name,
                     bool again)
 {
-	char path[PATH_MAX] = "", full_path[2 * PATH_MAX];
+	PC_AUTO(free) char *full_path = NULL;
 	struct folder *folder;
 	struct stat now;
 
-	if (parent)
-		snprintf(path, sizeof(path), "%s/%s", parent->path, name);
-	if (!cgroup_patterns_fit(tracker->patterns, path))
+	/* Not on the stack, since ** lets this go as deep as the cgroups do. */
+	if (asprintf(&full_path, "%s%s%s%s", tracker->root, parent ? parent->path : "",
+	             parent ? "/" : "", name) < 0) {
+		full_path = NULL;
+		note_problem(tracker, name);
 		return;
-	snprintf(full_path, sizeof(full_path), "%s%s", tracker->root, path);
-	bool exists = stat(full_path, &now) == 0;
-	if (!exists)
+	}
+
+	const char *path = full_path + strlen(tracker->root);
+	unsigned fit = cgroup_patterns_fit(tracker->patterns, path);
+	bool exists = fit && stat(full_path, &now) == 0;
+	if (fit && !exists)
 		note_problem(tracker, path);
 
 	HASH_FIND(by_path, tracker->by_path, path, strlen(path), folder);
@@ -142,6 +169,8 @@ static void look_at(struct cgroup_tracker *tracker, struct folder *parent, const
 		return;
 	if (!folder)
 		folder = remember(tracker, parent, path, full_path, now.st_ino);
+	else if (fit != folder->fit)
+		refit(tracker, folder, full_path, fit);
 	if (folder && (folder->fit & PATTERN_GOES_ON))
 		look_inside(tracker, folder, full_path);
 }
@@ -176,6 +205,67 @@ void cgroup_tracker_look_again(struct cgroup_tracker *tracker)
 	look_at(tracker, NULL, "", true);
 }
 
+void cgroup_tracker_redirect(struct cgroup_tracker *tracker, const char *patterns, void *data)
+{
+	tracker->patterns = patterns;
+	tracker->data = data;
+	cgroup_tracker_look_again(tracker);
+}
+
+static void tell_of_limits(struct cgroup_tracker *tracker, struct folder *folder)
+{
+	folder->limits = 0;
+	if (folder->fit & PATTERN_MATCHES)
+		tracker->calls->cpuset_changed(tracker->data, folder->path);
+	for (struct folder *child = folder->children; child; child = child->next)
+		tell_of_limits(tracker, child);
+}
+
+static const char *const limit_files[] = { "cgroup.subtree_control",
+	                                   "cpu.max",
+	                                   "cpuset.cpus",
+	                                   "cpuset.cpus.effective",
+	                                   "cpuset.cpus.exclusive",
+	                                   "cpuset.cpus.partition" };
+
+static unsigned hash_of_limits(const struct cgroup_tracker *tracker, const struct folder *folder)
+{
+	char line[PC_CPU_LIST_SIZE];
+	unsigned all = 0, one;
+
+	for (size_t i = 0; i < PC_LENGTH(limit_files); i++) {
+		if (pc_read_line(line, sizeof(line), "%s%s/%s", tracker->root, folder->path,
+		                 limit_files[i]) < 0)
+			*line = '\0';
+		HASH_VALUE(line, strlen(line), one);
+		all = all * 31 + one;
+	}
+	return all;
+}
+
+/*
+ * Container runtimes write the same values to every ancestor for each new container. That must not
+ * cost a look at all the other containers.
+ */
+static void on_limit_written(struct cgroup_tracker *tracker, struct folder *folder)
+{
+	unsigned limits = folder->children ? hash_of_limits(tracker, folder) : 0;
+
+	if (!limits || limits != folder->limits)
+		tell_of_limits(tracker, folder);
+	folder->limits = limits;
+}
+
+static void on_file_event(struct cgroup_tracker *tracker, struct folder *folder, const char *name)
+{
+	for (size_t i = 0; i < PC_LENGTH(limit_files); i++)
+		if (strcmp(name, limit_files[i]) == 0)
+			on_limit_written(tracker, folder);
+	if (strcmp(name, "cgroup.events") == 0 && (folder->fit & PATTERN_MATCHES) &&
+	    tracker->calls->emptied_or_filled)
+		tracker->calls->emptied_or_filled(tracker->data, folder->path);
+}
+
 static void on_event(struct cgroup_tracker *tracker, const struct inotify_event *event)
 {
 	struct folder *folder;
@@ -183,7 +273,8 @@ static void on_event(struct cgroup_tracker *tracker, const struct inotify_event 
 	if (event->mask & IN_Q_OVERFLOW) {
 		cgroup_tracker_look_again(tracker);
 		tracker->calls->missed(tracker->data, NULL);
-		tracker->calls->cpuset_changed(tracker->data, "");
+		if (tracker->by_path)
+			tell_of_limits(tracker, tracker->by_path);
 		return;
 	}
 	HASH_FIND(by_watch, tracker->by_watch, &event->wd, sizeof(event->wd), folder);
@@ -191,9 +282,8 @@ static void on_event(struct cgroup_tracker *tracker, const struct inotify_event 
 		return;
 	if (event->mask & IN_ISDIR)
 		on_folder_event(tracker, folder, event);
-	else if (strncmp(event->name, "cpuset.cpus", strlen("cpuset.cpus")) == 0 ||
-	         strcmp(event->name, "cgroup.subtree_control") == 0)
-		tracker->calls->cpuset_changed(tracker->data, folder->path);
+	else
+		on_file_event(tracker, folder, event->name);
 }
 
 /* One small batch at a time, so that clients get their turn. */

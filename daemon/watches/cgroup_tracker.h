@@ -13,10 +13,13 @@
 struct cgroup_tracker_calls {
 	void (*found)(void *data, const char *path);
 	void (*gone)(void *data, const char *path);
-	void (*cpuset_changed)(void *data, const char *path); /* there, or anywhere beneath */
+	void (*cpuset_changed)(void *data, const char *path); /* or its cpu.max may have */
 
 	/* One came and went unseen. With NULL, any may have. */
 	void (*missed)(void *data, const char *path);
+
+	/* May be NULL. The kernel tells of this only while cgroup.events has been read of late. */
+	void (*emptied_or_filled)(void *data, const char *path);
 };
 
 struct cgroup_tracker;
@@ -27,6 +30,10 @@ int cgroup_tracker_start(const char *patterns, const struct cgroup_tracker_calls
 
 /* At everything, in case a problem has been mended. */
 void cgroup_tracker_look_again(struct cgroup_tracker *tracker);
+
+/* Goes on with other patterns and data. It tells of new matches, and may call the lost ones gone.
+ */
+void cgroup_tracker_redirect(struct cgroup_tracker *tracker, const char *patterns, void *data);
 
 /* Tells of nothing more. */
 void cgroup_tracker_free(struct cgroup_tracker *tracker);

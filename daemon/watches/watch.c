@@ -248,19 +248,12 @@ struct watch_target *watch_recall(struct watch *watch, const char *path, uint64_
 	return watched;
 }
 
-static void on_cpuset_changed(void *data, const char *path)
+static void on_cpuset_changed(void *watch, const char *path)
 {
-	struct watch *watch = data;
-	struct watch_target *only = watch->config.cgroups[strcspn(watch->config.cgroups, ",")]
-	                                    ? NULL
-	                                    : find(watch, path);
+	struct watch_target *watched = find(watch, path);
 
-	/* With one pattern, no match lies beneath another. */
-	for (struct watch_target *watched = only ? only : watch->by_path; watched;
-	     watched = only ? NULL : watched->by_path.next)
-		if (watched->state != WATCH_TARGET_FINISHED &&
-		    cgroup_holds(*path ? path : NULL, watched->path))
-			enqueue(watched, &to_review);
+	if (watched && watched->state != WATCH_TARGET_FINISHED)
+		enqueue(watched, &to_review);
 }
 
 void watches_review_all(void)
@@ -293,7 +286,7 @@ static int add_cpus(struct watch *watch)
 void watch_start(struct watch *watch)
 {
 	static const struct cgroup_tracker_calls calls = { on_found, on_gone, on_cpuset_changed,
-		                                           on_missed };
+		                                           on_missed, NULL };
 	const struct evlist *evlist = watch->evlist;
 	const char *name = watch->config.name;
 	int r;
