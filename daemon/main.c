@@ -30,6 +30,7 @@
 #include "daemon/sessions/config.h"
 #include "daemon/sessions/config_files.h"
 #include "daemon/watches/watch_check.h"
+#include "proto/close_range.h"
 #include "proto/error.h"
 #include "proto/standard_fds.h"
 #include "proto/text.h"
@@ -266,7 +267,7 @@ static pid_t fork_helper(const char *name, int *ret_socket)
 	prctl(PR_SET_NAME, name, 0, 0, 0);
 	dup2(pc_move_fd(&theirs), STDIN_FILENO);
 	ours = -1;
-	closefrom(STDERR_FILENO + 1);
+	pc_close_from(STDERR_FILENO + 1);
 	return 0;
 }
 

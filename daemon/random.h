@@ -28,5 +28,5 @@ static inline uint64_t random_seed(void)
 {
 	uint64_t seed;
 
-	return getrandom(&seed, sizeof(seed), GRND_INSECURE) < 0 ? pc_now_ns() : seed;
+	return getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0 ? pc_now_ns() : seed;
 }

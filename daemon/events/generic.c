@@ -1,7 +1,8 @@
 #include "daemon/events/generic.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
+
+#include "proto/perf_abi.h"
 
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id

@@ -14,6 +14,7 @@
 #include "daemon/events/pmu.h"
 #include "daemon/hash.h"
 #include "proto/bounds.h"
+#include "proto/close_range.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -63,7 +64,7 @@ static int child_start(void (*job)(const char *), const char *argument, struct c
 		__fpurge(stdout);
 		dup2(writer, STDOUT_FILENO);
 		close(STDIN_FILENO);
-		closefrom(STDERR_FILENO);
+		pc_close_from(STDERR_FILENO);
 		alarm(CHILD_SECONDS);
 		if (pfm_initialize() == PFM_SUCCESS)
 			job(argument);

@@ -1,9 +1,9 @@
 #include "daemon/opener/allow.h"
 
 #include <dirent.h>
-#include <linux/perf_event.h>
 #include <string.h>
 
+#include "proto/perf_abi.h"
 #include "proto/text.h"
 
 /* The bits of a core PMU's raw event that only choose what to count. */

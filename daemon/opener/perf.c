@@ -1,10 +1,10 @@
 #include "daemon/opener/perf.h"
 
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "daemon/opener/allow.h"
+#include "proto/perf_abi.h"
 
 /* The bit of config1 that lets user space read the counter. x86 needs none. */
 #ifdef __aarch64__
@@ -38,7 +38,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	/* Most arm64 CPUs refuse user access to a 64-bit counter, which config1 would ask for. */
 	bool user_access = exported && allow_is_on_core(event) && !event->config[1];
 
-	return (struct perf_event_attr){
+	struct perf_event_attr attr = {
 		.type = event->type,
 		.config = event->config[0],
 		.config1 = user_access ? USER_ACCESS : event->config[1],
@@ -48,14 +48,17 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		/* PMUs that cannot tell modes apart refuse every exclusion. */
 		.exclude_hv = event->modes != PC_MODE_BOTH,
 		.inherit = inherit,
-		.inherit_thread = inherit && (request->flags & OPEN_NO_CHILDREN),
-		.remove_on_exec = exported,
 		.disabled = leads,
 		.enable_on_exec = leads && waits_for_exec(request),
 		/* Reading an inherited group at once fails with ECHILD while threads churn. */
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 		               (inherit ? 0 : PERF_FORMAT_GROUP),
 	};
+
+	pc_attr_set_if(&attr, PC_ATTR_INHERIT_THREAD,
+	               inherit && (request->flags & OPEN_NO_CHILDREN));
+	pc_attr_set_if(&attr, PC_ATTR_REMOVE_ON_EXEC, exported);
+	return attr;
 }
 
 /* The first event records what tasks do. Each other records a task's count as that exits. */
@@ -84,12 +87,12 @@ static int open_tracking_event(const struct opener_request *request, struct perf
 		.comm = 1,
 		.comm_exec = 1,
 		.mmap = 1,
-		.remove_on_exec = (request->flags & OPEN_FOR_EXPORT) != 0,
 		.write_backward = 1,
 		.watermark = 1,
 		.wakeup_watermark = request->flags & OPEN_WAKING ? 1 : UINT32_MAX,
 	};
 
+	pc_attr_set_if(&attr, PC_ATTR_REMOVE_ON_EXEC, request->flags & OPEN_FOR_EXPORT);
 	return perf_open(&attr, where, -1);
 }
 
@@ -103,9 +106,9 @@ static int open_inherited_dummy(const struct opener_request *request, pid_t tid)
 		.exclude_hv = 1,
 		.disabled = 1,
 		.inherit = 1,
-		.inherit_thread = (request->flags & OPEN_NO_CHILDREN) != 0,
 	};
 
+	pc_attr_set_if(&attr, PC_ATTR_INHERIT_THREAD, request->flags & OPEN_NO_CHILDREN);
 	return perf_open(&attr, (struct perf_target){ .pid = tid, .cpu = 0 }, -1);
 }
 

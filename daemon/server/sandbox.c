@@ -32,7 +32,9 @@ static const struct filter_rule rules[] = {
 
 	/* Reading /proc, /sys and cgroups, and following targets. */
 	{ .calls = "openat", ARGUMENT_IS_READ_ONLY(2) },
-	{ .calls = "fstat newfstatat statx faccessat faccessat2 access lseek getdents64" },
+	{ .calls = "faccessat faccessat2 access lseek getdents64" },
+	/* Which call stands behind each of stat()'s kind depends on the version of libc. */
+	{ .calls = "stat lstat fstat newfstatat statx" },
 	{ .calls = "pidfd_open inotify_init1 inotify_add_watch inotify_rm_watch" },
 
 	/* Region tables, and the state log. */
@@ -49,7 +51,7 @@ static const struct filter_rule rules[] = {
 
 #ifdef PC_SANITIZED
 	/* LeakSanitizer stops and inspects the process as it exits. */
-	{ .calls = "clone ptrace prctl open stat readlink readlinkat getppid getdents" },
+	{ .calls = "clone ptrace prctl open readlink readlinkat getppid getdents" },
 	{ .calls = "sigaltstack sched_yield sched_getaffinity nanosleep clock_nanosleep ioctl" },
 #endif
 };

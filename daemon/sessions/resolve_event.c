@@ -1,6 +1,5 @@
 #include "daemon/sessions/resolve_event.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "daemon/counting/attach.h"
@@ -9,6 +8,7 @@
 #include "daemon/events/pmu.h"
 #include "daemon/opener/allow.h"
 #include "proto/error.h"
+#include "proto/perf_abi.h"
 #include "proto/text.h"
 
 static bool is_software(const struct encoding *event, uint64_t config)

@@ -23,7 +23,7 @@ static void spend_until(double deadline_ns, bool in_kernel)
 	while ((double)pc_now_ns() < deadline_ns) {
 		if (!in_kernel)
 			known_loop(20000);
-		else if (getrandom(noise, sizeof(noise), GRND_INSECURE) < 0)
+		else if (getrandom(noise, sizeof(noise), GRND_NONBLOCK) < 0)
 			exit(EXIT_FAILURE);
 	}
 }
