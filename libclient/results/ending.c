@@ -1,16 +1,33 @@
 #include "libclient/results/ending.h"
 
+#include <signal.h>
 #include <string.h>
 
 enum {
 	NAMED_REPORTS_MAX = 4, /* in one sentence */
 };
 
+#define NAMED(signal) [signal] = #signal
+
+/* glibc has sigabbrev_np() only from 2.32 on. Arrays, unlike pointers, need no relocation. */
+static const char signal_names[][sizeof("SIGVTALRM")] = {
+	NAMED(SIGHUP),    NAMED(SIGINT),  NAMED(SIGQUIT),  NAMED(SIGILL),  NAMED(SIGTRAP),
+	NAMED(SIGABRT),   NAMED(SIGBUS),  NAMED(SIGFPE),   NAMED(SIGKILL), NAMED(SIGUSR1),
+	NAMED(SIGSEGV),   NAMED(SIGUSR2), NAMED(SIGPIPE),  NAMED(SIGALRM), NAMED(SIGTERM),
+	NAMED(SIGSTKFLT), NAMED(SIGCHLD), NAMED(SIGCONT),  NAMED(SIGSTOP), NAMED(SIGTSTP),
+	NAMED(SIGTTIN),   NAMED(SIGTTOU), NAMED(SIGURG),   NAMED(SIGXCPU), NAMED(SIGXFSZ),
+	NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGWINCH), NAMED(SIGPOLL), NAMED(SIGPWR),
+	NAMED(SIGSYS),
+};
+
+static bool has_name(int32_t signal)
+{
+	return signal > 0 && (size_t)signal < PC_LENGTH(signal_names);
+}
+
 struct phrase pc_signal_name(int32_t signal)
 {
-	const char *name = sigabbrev_np(signal);
-
-	return name ? phrase("SIG%s", name) : phrase("signal %d", signal);
+	return has_name(signal) ? phrase("%s", signal_names[signal]) : phrase("signal %d", signal);
 }
 
 struct phrase pc_failure_of(int32_t exit_status, int32_t signal, bool dumped_core)
@@ -19,9 +36,8 @@ struct phrase pc_failure_of(int32_t exit_status, int32_t signal, bool dumped_cor
 		return exit_status > 0 ? phrase("exited with status %d", exit_status)
 		                       : (struct phrase){ "" };
 
-	const char *description = sigdescr_np(signal);
 	return phrase("died of %s%s%s", pc_signal_name(signal).text,
-	              description ? phrase(" (%s)", description).text : "",
+	              has_name(signal) ? phrase(" (%s)", strsignal(signal)).text : "",
 	              dumped_core ? " and dumped core" : "");
 }
 
