@@ -45,7 +45,10 @@ static const struct key {
 	{ "limits", "shared_counters", &count_value, FIELD(shared_counters) },
 	{ "events", "presets", &path_value, FIELD(presets) },
 	{ "events", "metrics", &path_value, FIELD(metrics) },
+	{ "events", "cgroup_method", &cgroup_method_value, FIELD(cgroup_method) },
 	{ "jobs", "cgroups", &job_patterns_value, FIELD(job_cgroups) },
+	{ "jobs", "records", &folder_value, FIELD(job_records) },
+	{ "jobs", "record_retention", &duration_value, FIELD(job_record_retention_s) },
 };
 
 struct config config_defaults(void)
@@ -65,6 +68,7 @@ struct config config_defaults(void)
 		.requests_per_second = 20000,
 		.samples_per_second = 4000,
 		.retention_s = 3600,
+		.job_record_retention_s = UINT64_C(90) * 86400,
 		.job_cgroups = "/system.slice/*slurmstepd.scope/job_*",
 	};
 }

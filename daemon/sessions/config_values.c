@@ -90,6 +90,35 @@ static int parse_path(const char *value, void *field)
 	return 0;
 }
 
+/* Programs with other working folders use it, so it must be a full path. */
+static int parse_folder(const char *value, void *field)
+{
+	bool is_off = is_among(value, " no false off 0 none ");
+	char *path = field;
+
+	if (!is_off && (*value != '/' || !value[strspn(value, "/")]))
+		return pc_fail(-EINVAL,
+		               "no, or the full path of a folder, such as /var/lib/pcd/jobs");
+	snprintf(path, sizeof(config.job_records), "%s", is_off ? "no" : value);
+	for (size_t end = strlen(path); path[end - 1] == '/'; end--)
+		path[end - 1] = '\0';
+	return 0;
+}
+
+/* In the order of their numbers. */
+static const char *const cgroup_methods[] = { "auto", "perf_event" };
+
+static int parse_cgroup_method(const char *value, void *field)
+{
+	for (uint32_t i = 0; i < PC_LENGTH(cgroup_methods); i++) {
+		if (strcasecmp(value, cgroup_methods[i]) == 0) {
+			*(uint32_t *)field = i;
+			return 0;
+		}
+	}
+	return pc_fail(-EINVAL, "auto or perf_event");
+}
+
 static int add_groups(const struct ini_reader *reader, const char *value, void *field)
 {
 	return config_groups_add(reader, value, field);
@@ -166,6 +195,11 @@ static void print_path(const void *field, FILE *out)
 		ini_print_item(field, true, out);
 }
 
+static void print_cgroup_method(const void *field, FILE *out)
+{
+	fprintf(out, " %s", cgroup_methods[*(const uint32_t *)field]);
+}
+
 static void print_groups(const void *field, FILE *out)
 {
 	config_groups_print(field, out);
@@ -192,6 +226,10 @@ const struct value_type count_value = { parse_count, NULL, print_count, sizeof(u
 const struct value_type size_value = { parse_size, NULL, print_size, sizeof(uint64_t) };
 const struct value_type duration_value = { parse_duration, NULL, print_duration, sizeof(uint64_t) };
 const struct value_type path_value = { parse_path, NULL, print_path, sizeof(config.presets) };
+const struct value_type folder_value = { parse_folder, NULL, print_path,
+	                                 sizeof(config.job_records) };
+const struct value_type cgroup_method_value = { parse_cgroup_method, NULL, print_cgroup_method,
+	                                        sizeof(uint32_t) };
 const struct value_type groups_value = { NULL, add_groups, print_groups,
 	                                 sizeof(struct group_list) };
 const struct value_type socket_grantees_value = { NULL, add_socket_grantees, print_socket_grantees,

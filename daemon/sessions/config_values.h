@@ -14,4 +14,4 @@ struct value_type {
 };
 
 extern const struct value_type switch_value, count_value, size_value, duration_value, path_value,
-	groups_value, socket_grantees_value, job_patterns_value;
+	folder_value, cgroup_method_value, groups_value, socket_grantees_value, job_patterns_value;

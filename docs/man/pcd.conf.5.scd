@@ -102,11 +102,23 @@ and may add watches. To replace a list, give its key an empty value first.
 	_/etc/pcd/metrics.conf_. A reload reads it again. Each line is _name_ =
 	_formula_, as for *pcctl stat -M*, and the sections are as for presets.
 
+*cgroup_method* = auto|perf_event
+	How cgroups are counted. With *auto*, the default, pcd uses BPF where it can.
+	*perf_event* forbids loading BPF. A change takes a restart of pcd.
+
 # [jobs]
 
 *cgroups* = _patterns_
 	Which cgroups are batch jobs. The text that matches the star in the last part
 	of a pattern is the job's id.
+
+*records* = _folder_|no
+	The full path of the folder in which *pcctl job end* leaves a record of each
+	job. Only root may be able to write to it. The default is _/var/lib/pcd/jobs_.
+	For a pcd on another socket than the default, it is _job-records_ beside that.
+
+*record_retention*
+	How long a record is kept, up to 365d. The default is 90d.
 
 # [watch NAME]
 
@@ -130,5 +142,5 @@ It needs either *cgroups* or *cpus*.
 
 # SEE ALSO
 
-*pcctl*(1), *pcd*(8), and _configuration.md_ and _monitoring.md_ in
+*pcctl*(1), *pcd*(8), and _configuration.md_, _jobs.md_ and _monitoring.md_ in
 _/usr/share/doc/pcd_.
