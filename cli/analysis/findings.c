@@ -74,22 +74,11 @@ static bool has_analysis(const struct pc_result *result)
 	return result->analysis;
 }
 
-void analysis_conclude(struct pc_result *result)
+static void program_conclude(const struct pc_result *result)
 {
-	/* A profile alone has no times to conclude from. */
-	if (!has_analysis(result) || !result->counts.size)
-		return;
-
-	struct pc_analysis *analysis = pc_analysis_new(result->arena);
-	if (!analysis)
-		return;
-	if (!pc_result_is_merge(result))
-		*analysis = *result->analysis;
-	analysis->figures = (struct pc_figures){ 0 };
-	analysis->findings = (struct pc_findings){ 0 };
-	result->analysis = analysis;
-
+	struct pc_analysis *analysis = result->analysis;
 	struct summary summary = summary_of(result);
+
 	figures_add(&summary, analysis);
 	analysis->why_no_findings = summary_why_not_telling(&summary);
 	if (analysis->why_no_findings)
@@ -99,6 +88,26 @@ void analysis_conclude(struct pc_result *result)
 	if (!analysis->findings.size && !summary.ranks_ended_alike)
 		analysis->why_no_findings =
 			"only some ranks were killed, so the ranks cannot be compared.";
+}
+
+void analysis_conclude(struct pc_result *result)
+{
+	bool is_job = result->usage.size;
+
+	/* A profile alone has no times to conclude from. */
+	if (!is_job && (!has_analysis(result) || !result->counts.size))
+		return;
+
+	struct pc_analysis *analysis = pc_analysis_new(result->arena);
+	if (!analysis)
+		return;
+	if (!is_job && !pc_result_is_merge(result))
+		*analysis = *result->analysis;
+	analysis->figures = (struct pc_figures){ 0 };
+	analysis->findings = (struct pc_findings){ 0 };
+	result->analysis = analysis;
+
+	(is_job ? job_conclude : program_conclude)(result);
 	if (analysis->findings.size > FINDINGS_MAX)
 		analysis->findings.size = FINDINGS_MAX;
 }

@@ -6,13 +6,16 @@
 
 /*
  * Works out the figures and the findings of result->analysis. A merge gets an analysis if its
- * reports have one. Any other result is left as it is.
+ * reports have one, and so does a batch job. Any other result is left as it is.
  */
 void analysis_conclude(struct pc_result *result);
 
 /* The rest is for the files of this folder. */
 
 void figures_add(const struct summary *summary, struct pc_analysis *analysis);
+
+/* Fills the empty analysis of a result that has a job's usage. */
+void job_conclude(const struct pc_result *job);
 
 /* Each adds the findings for which it has evidence, in any order. */
 void findings_add_parallel(const struct summary *summary, struct pc_analysis *analysis);

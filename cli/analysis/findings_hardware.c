@@ -26,7 +26,7 @@ static struct range range_of(const struct summary *summary, struct pc_amount amo
                              const struct pc_accuracy *accuracy, double margin)
 {
 	double value = pc_amount_to_double(amount);
-	double counted_ns = summary_count(summary, "task-clock") * accuracy->coverage;
+	double counted_ns = summary->cpu_ns * accuracy->coverage;
 
 	if (!amount.kind || accuracy->status > PC_ESTIMATED ||
 	    (accuracy->coverage < 1 && !(counted_ns >= SHORTEST_COUNTED_NS)))

@@ -74,12 +74,13 @@ static void print_heading(FILE *stream, const struct page *page)
 	put_wrapped(stream, "", facts.text, 1);
 }
 
-static void print_figures(FILE *stream, const struct page *page)
+void analysis_print_figures(FILE *stream, const struct pc_analysis *analysis, size_t lines_each)
 {
 	fputc('\n', stream);
-	PC_FOR_EACH (figure, page->result->analysis->figures)
+	PC_FOR_EACH (figure, analysis->figures)
 		if (*figure->title)
-			put_wrapped(stream, phrase("%-14s", figure->title).text, figure->text, 1);
+			put_wrapped(stream, phrase("%-14s", figure->title).text, figure->text,
+			            lines_each);
 }
 
 static void print_regions(FILE *stream, const struct page *page, size_t n_rows)
@@ -142,13 +143,13 @@ static void print_notes(FILE *stream, const struct page *page)
 		fprintf(stream, "--full shows %zu more notes.\n", page->notes.size - n_shown);
 }
 
-static void print_findings(FILE *stream, const struct page *page)
+void analysis_print_findings(FILE *stream, const struct pc_analysis *analysis)
 {
-	struct pc_findings findings = page->result->analysis->findings;
+	struct pc_findings findings = analysis->findings;
 
 	fputc('\n', stream);
-	if (page->result->analysis->why_no_findings)
-		fprintf(stream, "No finding: %s\n", page->result->analysis->why_no_findings);
+	if (analysis->why_no_findings)
+		fprintf(stream, "No finding: %s\n", analysis->why_no_findings);
 	else if (!findings.size)
 		fputs("No finding: nothing that was measured stands out.\n", stream);
 	for (size_t i = 0; i < findings.size; i++) {
@@ -212,11 +213,11 @@ static void list_notes(struct page *page)
 static void print_page(FILE *stream, const struct page *page, size_t n_rows)
 {
 	print_heading(stream, page);
-	print_figures(stream, page);
+	analysis_print_figures(stream, page->result->analysis, 1);
 	print_regions(stream, page, n_rows);
 	print_functions(stream, page, n_rows);
 	print_notes(stream, page);
-	print_findings(stream, page);
+	analysis_print_findings(stream, page->result->analysis);
 }
 
 static bool fits(const struct page *page, size_t n_rows)

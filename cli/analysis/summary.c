@@ -91,6 +91,7 @@ static void sum_cpu_use(struct summary *summary, struct pc_arena *scratch)
 	double cpu_ns = summary_count(summary, "task-clock"), kernel_ns = 0;
 	double all_scanned_ns = 0, all_queued_ns = 0;
 
+	summary->cpu_ns = cpu_ns;
 	summary->asleep = 1;
 	PC_FOR_EACH (item, summary->reports) {
 		const struct pc_result *report = *item;

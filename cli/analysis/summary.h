@@ -24,7 +24,7 @@ struct imbalance {
 struct summary {
 	const struct pc_result *result;
 	struct pc_results reports; /* those that have an analysis */
-	double elapsed_ns;
+	double elapsed_ns, cpu_ns;
 	bool is_of_several_runs;
 	bool ranks_ended_alike; /* or else some have done only a part of their work */
 	size_t n_hosts, n_ranks, team_size;

@@ -32,9 +32,10 @@ int worse_direction(const struct value *value)
 	if (value->key.kind != VALUE_METRIC)
 		return 1;
 	/* The other shares of top-down are left out, since one rises whenever another falls. */
-	if (is_named(value, "@(ipc|retiring|vectorization|?(*-)gflops)"))
+	if (is_named(value, "@(ipc|retiring|vectorization|cpu_efficiency|?(*-)gflops)"))
 		return -1;
-	return is_named(value, "@(*-mpki|*-miss-rate|?(*-)stalled|?(memory-)energy)");
+	return is_named(value, "@(*-mpki|*-miss-rate|?(*-)stalled|?(memory-)energy)") ||
+	       is_named(value, "@(cpu_time|peak_memory|energy_share)");
 }
 
 bool varies_between_runs(const struct value *value)

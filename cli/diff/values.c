@@ -110,6 +110,17 @@ static void walk_counts(const struct walk *walk, struct value place, struct pc_c
 	}
 }
 
+static void walk_usage(const struct walk *walk, struct value place)
+{
+	PC_FOR_EACH (figure, walk->result->usage) {
+		place.name = figure->event->name;
+		place.unit = figure->event->unit;
+		place.amount = figure->value;
+		place.margin = margin_of(&figure->accuracy, 0);
+		visit(walk, place, VALUE_METRIC, &figure->accuracy);
+	}
+}
+
 static const struct pc_path *key_of_path(struct values *values, const struct pc_path *path)
 {
 	if (values->is_flat)
@@ -164,6 +175,7 @@ static void walk_result(const struct walk *walk, bool with_regions)
 
 	visit(walk, elapsed, VALUE_TIME, &EXACT);
 	walk_counts(walk, elapsed, result->counts, result->metrics);
+	walk_usage(walk, elapsed);
 	if (!with_regions)
 		return;
 

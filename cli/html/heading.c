@@ -39,7 +39,7 @@ const char *page_title(struct page *page)
 	for (size_t i = 0; i < PC_LENGTH(names); i++)
 		if (*names[i])
 			return cut_text(page, names[i], TITLE_MAX);
-	if (result->watches.size)
+	if (result->watches.size || (result->usage.size && *result->job))
 		return pc_arena_format(page->arena, "Job %s", result->job);
 	if (result->target.is_known)
 		return pc_arena_text(page->arena, human_target(&result->target).text);

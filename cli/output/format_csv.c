@@ -96,6 +96,17 @@ static void print_values(FILE *stream, struct row row, struct pc_counts counts,
 	}
 }
 
+static void print_usage(FILE *stream, struct row row, struct pc_counts usage)
+{
+	PC_FOR_EACH (figure, usage) {
+		row.metric = text(figure->event->name);
+		row.value = amount(figure->value);
+		row.unit = text(figure->event->unit);
+		set_spread(&row, figure->details->spread);
+		print_row(stream, row, &figure->accuracy);
+	}
+}
+
 static struct row with_calls(struct row row, const struct pc_calls *calls)
 {
 	row.calls = integer(calls->finished);
@@ -219,6 +230,7 @@ static void print_totals(FILE *stream, struct row row, const struct pc_result *r
 	row.elapsed_stddev_ns = amount(result->elapsed_stddev_ns);
 	row.time_ns = field_if(result->time_ns, integer(result->time_ns));
 	print_values(stream, row, result->counts, result->metrics);
+	print_usage(stream, row, result->usage);
 	PC_FOR_EACH (item, result->shares) {
 		const struct pc_share *share = *item;
 

@@ -1,8 +1,14 @@
 /* The format for people: a heading, a table of counts, a table of regions, and notes. */
+#include "cli/analysis/page.h"
 #include "cli/output/count_table.h"
 #include "cli/output/heading.h"
+#include "cli/output/job_table.h"
 #include "cli/output/output.h"
 #include "cli/output/region_table.h"
+
+enum {
+	FIGURE_LINES = 3,
+};
 
 static void write_result(const struct output *output, const struct pc_result *result)
 {
@@ -26,6 +32,10 @@ static void write_result(const struct output *output, const struct pc_result *re
 	} else if (*failure.text) {
 		PC_APPEND(&scratch, notes, failure.text);
 	}
+	if (result->usage.size) {
+		analysis_print_figures(stream, result->analysis, FIGURE_LINES);
+		job_print_nodes(output, result);
+	}
 	fputs(result->counts.size ? "\n" : "", stream);
 	counts_print_table(output, result, &footnotes);
 	fputs(result->regions.size ? "\n" : "", stream);
@@ -36,6 +46,8 @@ static void write_result(const struct output *output, const struct pc_result *re
 	footnotes_print(stream, &footnotes);
 	PC_FOR_EACH (note, notes)
 		put_line(*note, stream);
+	if (result->usage.size)
+		analysis_print_findings(stream, result->analysis);
 	if (scratch.has_failed)
 		output_lacks_memory();
 }

@@ -46,13 +46,22 @@ static struct phrase title_of_command(const struct pc_result *result)
 	return result->rank == PC_UNKNOWN ? title : with_place(title, result);
 }
 
+static struct phrase title_of_job(const struct pc_result *job)
+{
+	struct phrase title = phrase("Job %s%s%s", job->job, *job->user ? " of " : "", job->user);
+
+	if (pc_result_is_merge(job))
+		return phrase("%s, %u records", title.text, job->reports.size);
+	return phrase("%s%s%s%s", title.text, job->has_ended ? ", which has ended" : "",
+	              *job->host ? ", on " : "", job->host);
+}
+
 static struct phrase title_of(const struct pc_result *result)
 {
 	const char *name = result->name;
 
-	if (result->watches.size)
-		return phrase("Job %s%s%s%s", result->job, *result->user ? " of " : "",
-		              result->user, result->has_ended ? ", which has ended" : "");
+	if (result->watches.size || (result->usage.size && *result->job))
+		return title_of_job(result);
 	if (pc_result_is_merge(result))
 		return title_of_merge(result);
 	if (result->command.size)
@@ -166,7 +175,7 @@ void heading_print(FILE *stream, const struct pc_result *result)
 	fputc('\n', stream);
 
 	put_line(heading_failure(result).text, stream);
-	if (!pc_result_is_merge(result))
+	if (!pc_result_is_merge(result) || result->usage.size)
 		return;
 	print_slowest_rank(stream, result);
 	print_slowest_thread(stream, result);

@@ -36,6 +36,17 @@ struct phrase human_size(uint64_t bytes)
 	return phrase("%.4g %s", size, units[unit]);
 }
 
+struct phrase human_date(int64_t ms)
+{
+	struct phrase date = { "" };
+	time_t seconds = (time_t)(ms / 1000);
+	struct tm parts;
+
+	if (ms && localtime_r(&seconds, &parts))
+		strftime(date.text, sizeof(date.text), "%F %T", &parts);
+	return date;
+}
+
 struct phrase human_amount(struct pc_amount amount, const char *unit)
 {
 	const char *space = *unit ? " " : "";
@@ -62,6 +73,25 @@ struct phrase human_metric(struct pc_amount amount, const char *unit)
 	if (size >= 1e15 || (size > 0 && size < 1e-3 && strcmp(unit, "%") != 0))
 		return phrase("%.3g%s%s", number, *unit ? " " : "", unit);
 	return human_amount(amount, unit);
+}
+
+struct phrase human_usage(const struct pc_count *figure)
+{
+	const char *unit = figure->event->unit;
+	double number = pc_amount_to_double(figure->value);
+
+	if (!figure->value.kind || number < 0 || number >= 0x1p63)
+		return human_amount(figure->value, unit);
+	if (strcmp(unit, "B") == 0)
+		return human_size((uint64_t)number);
+	if (strcmp(unit, "J") == 0 && number >= 1e3)
+		return number < 1e6 ? phrase("%.3g kJ", number / 1e3)
+		                    : phrase("%.1f MJ", number / 1e6);
+	if (strcmp(unit, "ns") == 0)
+		return human_duration(number);
+	if (strcmp(unit, "%") == 0)
+		return phrase("%.1f%%", number);
+	return *unit ? phrase("%.3g %s", number, unit) : phrase("%g", number);
 }
 
 struct phrase human_target(const struct pc_target_info *target)

@@ -7,6 +7,7 @@
 struct phrase human_integer(uint64_t number); /* 1,234,567 */
 struct phrase human_duration(double ns);      /* 1.503 s */
 struct phrase human_size(uint64_t bytes);     /* 32 KiB */
+struct phrase human_date(int64_t ms);         /* 2026-03-01 14:05:09, or nothing for 0 */
 struct phrase human_target(const struct pc_target_info *target);
 
 /* The name, or else the number. Names are kept, since a directory can be slow. */
@@ -17,6 +18,9 @@ struct phrase human_amount(struct pc_amount amount, const char *unit);
 
 /* The same for a metric, which may be of any size. */
 struct phrase human_metric(struct pc_amount amount, const char *unit);
+
+/* One figure of a job's usage, or "-". */
+struct phrase human_usage(const struct pc_count *figure);
 
 /* These escape whatever a terminal would act on. The caller frees the copy, which may be NULL. */
 char *safe_copy(const char *text);

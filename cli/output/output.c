@@ -38,7 +38,7 @@ static bool wants_page(const struct output *output, const struct pc_result *resu
 {
 	const struct region_view *view = &output->regions;
 
-	return output->format == &format_table && result->analysis &&
+	return output->format == &format_table && result->analysis && !result->usage.size &&
 	       result->analysis->figures.size && !output->per_thread && !view->is_flat &&
 	       !view->is_full && !view->sort && !view->filter && !view->fold_percent.kind;
 }

@@ -118,7 +118,7 @@ void pc_analysis_to_json(struct pc_json_writer *json, const struct pc_result *re
 	pc_json_open(json, "analysis", '{');
 	if (analysis->figures.size)
 		put_conclusions(json, analysis);
-	if (!pc_result_is_merge(result)) {
+	if (!pc_result_is_merge(result) && !result->usage.size) {
 		pc_json_text(json, "cpu", analysis->cpu_name);
 		pc_json_text(json, "allowed_cpus", analysis->allowed_cpus);
 		if (analysis->cpu_quota > 0)

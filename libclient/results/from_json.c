@@ -5,6 +5,7 @@
 #include "libclient/regions/shm_format.h"
 #include "libclient/results/count.h"
 #include "libclient/results/from_json_fields.h"
+#include "libclient/results/job_usage.h"
 #include "libclient/results/metric.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
@@ -328,6 +329,39 @@ static void read_target(struct reader *reader, const json_t *object, struct pc_t
 	target->cpus = text_in(reader, object, "cpus");
 }
 
+static struct pc_counts read_usage(struct reader *reader, const json_t *object)
+{
+	struct pc_counts usage = pc_usage_new(reader->arena, "");
+
+	PC_FOR_EACH (figure, usage) {
+		const json_t *saved = json_object_get(object, figure->event->name);
+		struct pc_count_details details = { .spread = spread_in(saved, "spread", "") };
+
+		if (!saved)
+			continue;
+		figure->value = amount_in(saved, "value");
+		figure->accuracy = read_accuracy(reader, saved);
+		figure->details = pc_details_keep(reader->arena, details);
+		require(reader, (figure->accuracy.status == PC_NOT_COUNTED) == !figure->value.kind,
+		        "a job's usage does not fit its status");
+	}
+	return usage;
+}
+
+static void read_job(struct reader *reader, const json_t *object, struct pc_result *result)
+{
+	const json_t *usage = json_object_get(object, "usage");
+
+	result->watches = texts_in(reader, object, "watches");
+	result->user = text_in(reader, object, "user");
+	result->missed_ns = natural_in(object, "missed_ns");
+	if (!json_object_get(json_object_get(usage, "cpu_efficiency"), "status"))
+		return;
+	result->uid = natural_of(json_object_get(object, "uid"), UINT32_MAX, PC_UNKNOWN);
+	result->ended_ms = natural_in(object, "ended_ms");
+	result->usage = read_usage(reader, usage);
+}
+
 /* The keys that a document and an entry of "reports" both have. */
 static void read_summary(struct reader *reader, const json_t *object, struct pc_result *result)
 {
@@ -357,6 +391,7 @@ static void read_summary(struct reader *reader, const json_t *object, struct pc_
 	result->metrics = metrics_in(reader, object);
 	result->region_formulas = formulas_in(reader, object, "region_formulas");
 	result->notes = texts_in(reader, object, "notes");
+	read_job(reader, object, result);
 	pc_analysis_from_json(reader, object, result);
 
 	FOR_EACH_ITEM (end, json_object_get(object, "unmatched_ends"))
@@ -393,6 +428,7 @@ static bool is_users_own(const struct pc_result *result, const char *key)
 	return (strcmp(key, "label") == 0 && !*result->label) ||
 	       (strcmp(key, "signal") == 0 && !result->signal) ||
 	       (strcmp(key, "timeline") == 0 && !result->timeline.ends_ns.size) ||
+	       (strstr(" usage uid ended_ms ", phrase(" %s ", key).text) && !result->usage.size) ||
 	       (strcmp(key, "analysis") == 0 && !result->analysis);
 }
 
@@ -404,7 +440,7 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
 		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
 		"ran_in_turn timeline analysis command_is_timer signal_name dumped_core "
-		"slowest_rank "
+		"slowest_rank usage uid ended_ms "
 		"slowest_thread busiest_thread "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;
@@ -436,9 +472,6 @@ static void read_document(struct reader *reader, json_t *document)
 	result->elapsed_spread_ns = spread_in(document, "elapsed_spread_ns", "ns");
 	result->runs = natural_in(document, "runs");
 	result->time_ns = natural_in(document, "time_ns");
-	result->watches = texts_in(reader, document, "watches");
-	result->user = text_in(reader, document, "user");
-	result->missed_ns = natural_in(document, "missed_ns");
 
 	reader->formulas = result->formulas;
 	note_formulas(reader, result->metrics);

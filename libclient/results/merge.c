@@ -5,6 +5,7 @@
 
 #include "libclient/results/count.h"
 #include "libclient/results/ending.h"
+#include "libclient/results/job_usage.h"
 #include "libclient/results/merge_checks.h"
 #include "libclient/results/metric.h"
 #include "libclient/results/region_sums.h"
@@ -249,6 +250,7 @@ int pc_results_merge(struct pc_results inputs, struct pc_result **ret)
 	merge_counts(merge);
 	compare_ranks(merge);
 	compare_origins(merge);
+	pc_usage_merge(merge);
 	merge_notes(merge);
 	merge->rank = PC_UNKNOWN;
 

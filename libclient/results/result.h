@@ -207,7 +207,10 @@ struct pc_result {
 	/* From the watches of a job. */
 	struct pc_texts watches;
 	const char *user;
+	int64_t uid; /* of its owner, or PC_UNKNOWN */
 	int64_t missed_ns;
+	int64_t ended_ms;       /* since 1970, or 0 */
+	struct pc_counts usage; /* see job_usage.h */
 
 	/* From a file. */
 	const char *file;

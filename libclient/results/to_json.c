@@ -280,6 +280,35 @@ static void put_origin(struct pc_json_writer *json, const struct pc_result *resu
 	put_spread(json, "elapsed_spread_ns", &result->elapsed_spread_ns);
 }
 
+static void put_usage(struct pc_json_writer *json, struct pc_counts usage)
+{
+	pc_json_open(json, "usage", '{');
+	PC_FOR_EACH (figure, usage) {
+		pc_json_open(json, figure->event->name, '{');
+		pc_json_amount(json, "value", figure->value);
+		put_text_if_any(json, "unit", figure->event->unit);
+		put_accuracy(json, &figure->accuracy);
+		put_spread(json, "spread", &figure->details->spread);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, '}');
+}
+
+static void put_job(struct pc_json_writer *json, const struct pc_result *result)
+{
+	if (result->watches.size) {
+		put_texts(json, "watches", result->watches);
+		put_integer(json, "missed_ns", result->missed_ns);
+	}
+	if (result->watches.size || result->usage.size)
+		put_text_if_any(json, "user", result->user);
+	if (!result->usage.size)
+		return;
+	put_integer_unless(json, "uid", result->uid, PC_UNKNOWN);
+	put_integer_unless(json, "ended_ms", result->ended_ms, 0);
+	put_usage(json, result->usage);
+}
+
 static void put_exit(struct pc_json_writer *json, const struct pc_result *result)
 {
 	put_integer_unless(json, "exit_status", result->exit_status, PC_UNKNOWN);
@@ -375,6 +404,7 @@ static void put_report(struct pc_json_writer *json, const struct pc_result *repo
 	pc_json_text(json, "file", report->file);
 	put_origin(json, report);
 	put_exit(json, report);
+	put_job(json, report);
 	if (report->is_lost)
 		pc_json_boolean(json, "lost", true);
 	if (!report->is_only_named)
@@ -407,11 +437,7 @@ void pc_result_to_json(struct pc_json_writer *json, const struct pc_result *resu
 	put_exit(json, result);
 	put_integer_unless(json, "runs", result->runs, 0);
 	put_integer_unless(json, "time_ns", result->time_ns, 0);
-	if (result->watches.size) {
-		put_texts(json, "watches", result->watches);
-		put_text_if_any(json, "user", result->user);
-		put_integer(json, "missed_ns", result->missed_ns);
-	}
+	put_job(json, result);
 
 	put_counts(json, result->counts);
 	put_metrics(json, result->metrics);
