@@ -1,20 +1,16 @@
 /* For a scheduler's Prolog and Epilog. Neither half fails, or waits long, for want of a daemon. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/job_totals.h"
+#include "cli/job_queue.h"
+#include "cli/job_record_store.h"
 #include "cli/output/human.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
 #include "proto/job_folder.h"
 #include "proto/text.h"
-
-enum {
-	PATIENCE_SECONDS = 3,
-};
 
 static int find_owner(const char *user, uint64_t *ret)
 {
@@ -35,7 +31,6 @@ static int find_owner(const char *user, uint64_t *ret)
 
 static int begin(const struct options *options, const char *id)
 {
-	struct phrase draft = phrase(".%s", id);
 	uint64_t owner = 0;
 
 	int r = find_owner(options->user, &owner);
@@ -43,15 +38,21 @@ static int begin(const struct options *options, const char *id)
 		return r;
 	umask(022);
 	PC_AUTO(close) int folder = pc_job_folder_open(pc_socket_path(), true);
-	if (folder < 0)
-		return folder;
+	return folder < 0 ? folder
+	                  : pc_job_begin(folder, id, (uid_t)owner, getenv("SLURM_JOB_SLUID"));
+}
 
-	PC_AUTO(close)
-	int file = openat(folder, draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-	if (file < 0 || dprintf(file, "%u\n", (uid_t)owner) < 0 ||
-	    renameat(folder, draft.text, folder, id) < 0)
-		return pc_fail(-EIO, "cannot record the owner of job %s: %m", id);
-	return 0;
+static void print_value(const struct pc_count *count)
+{
+	putchar(' ');
+	put_safe(count->event->name, stdout);
+	putchar('=');
+	if (count->value.kind == PC_AMOUNT_WHOLE)
+		printf("%" PRId64, count->value.whole);
+	else if (count->value.kind == PC_AMOUNT_REAL)
+		printf("%.17g", count->value.real);
+	if (count->accuracy.status != PC_EXACT)
+		printf("(%s)", pc_status_name(count->accuracy.status));
 }
 
 /* One line, for a log: "job=7 user=ann elapsed_ns=90 cycles=12 instructions=34(estimated)". */
@@ -61,54 +62,111 @@ static void print_summary(const struct pc_result *result)
 	put_safe(*result->user ? result->user : "?", stdout);
 	printf(" elapsed_ns=%" PRId64 " missed_ns=%" PRId64, result->elapsed_ns, result->missed_ns);
 
-	PC_FOR_EACH (count, result->counts) {
-		putchar(' ');
-		put_safe(count->event->name, stdout);
-		putchar('=');
-		if (count->value.kind == PC_AMOUNT_WHOLE)
-			printf("%" PRId64, count->value.whole);
-		else if (count->value.kind == PC_AMOUNT_REAL)
-			printf("%.17g", count->value.real);
-		if (count->accuracy.status != PC_EXACT)
-			printf("(%s)", pc_status_name(count->accuracy.status));
-	}
+	PC_FOR_EACH (count, result->counts)
+		print_value(count);
 	putchar('\n');
 }
 
+static int print_totals(const struct options *options, const struct pc_result *result)
+{
+	struct output output = options_output(options, stdout);
+
+	if (options->format != &format_table)
+		return output_result(&output, result);
+	print_summary(result);
+	return output_finish(stdout);
+}
+
+static struct ended_job describe_ended(int folder, const char *id)
+{
+	PC_AUTO(close) int file = pc_job_open(folder, id);
+	struct pc_job_run run = { .owner = PC_NO_OWNER };
+
+	pc_job_read(file, &run);
+	struct ended_job job = { .owner = run.owner, .run = run.run, .ended_ns = pc_date_ns() };
+	snprintf(job.id, sizeof(job.id), "%s", id);
+	return job;
+}
+
+static void expire(const struct pc_watch_page *settings, void *arena)
+{
+	const char *folder = job_records_folder(arena, settings->job_records);
+
+	/* An earlier pcd names no time. */
+	if (*folder && settings->job_record_retention_s)
+		records_expire(folder, settings->job_record_retention_s);
+}
+
+static int sweep(void)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_watch_query query = { PC_WATCH_NO_TARGETS, "", &arena, expire, &arena };
+
+	int r = pc_request_watches(&channel, &query);
+	return r < 0 ? r : job_queue_sweep();
+}
+
+/* Expiry comes first, since it may make room. */
+static int write_records(const struct ended_job *job, const struct job_totals *totals,
+                         const struct queue_entry *entry, struct pc_arena *arena)
+{
+	expire(&totals->settings, arena);
+	int r = job_record_write(job, totals, arena);
+	if (r < 0)
+		return pc_fail(r, "the record of job %s must wait: %s", job->id,
+		               phrase("%s", pc_error_message()).text);
+	job_queue_remove(entry);
+	if (job_queue_sweep() < 0)
+		say("%s", pc_last_error());
+	return 0;
+}
+
+/* The folder of records may be on a file system that hangs, so it is touched last. */
 static int end(const struct options *options, const char *id)
 {
-	PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = PATIENCE_SECONDS };
-	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct output output = options_output(options, stdout);
-	struct pc_result *result = NULL;
-
-	/* First, since the daemon may have yet to look up the owner. */
-	if (job_totals_fetch(&channel, id, &arena, &result) < 0)
-		say("job %s has no summary: %s", id, pc_last_error());
-
 	PC_AUTO(close) int folder = pc_job_folder_open(pc_socket_path(), false);
-	if (folder >= 0 && unlinkat(folder, id, 0) < 0 && errno != ENOENT)
-		return pc_fail(-EIO, "cannot forget the owner of job %s: %m", id);
+	PC_AUTO(queue_entry_close) struct queue_entry entry = QUEUE_ENTRY_INIT;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct ended_job job = describe_ended(folder, id);
+	struct job_totals totals = { 0 };
 
-	if (result && options->format != &format_table)
-		return output_result(&output, result);
-	if (result)
-		print_summary(result);
-	return 0;
+	struct phrase unqueued =
+		phrase("%s", job_queue_add(&job, &entry) < 0 ? pc_last_error() : "");
+
+	/* Before the job's file goes, since the daemon may have yet to look up the owner. */
+	int fetched = ended_job_fetch(&job, &arena, &totals);
+	if (fetched == 0 && !totals.result)
+		job_totals_fail_missing(&totals);
+	if (!totals.result)
+		say("job %s has no summary: %s", id, pc_last_error());
+	if (fetched < 0 && *unqueued.text)
+		say("job %s will have no record: %s", id, unqueued.text);
+
+	int r = folder >= 0 ? pc_job_end(folder, id) : 0;
+	if (r == 0 && totals.result)
+		r = print_totals(options, totals.result);
+	int written = fetched == 0 ? write_records(&job, &totals, &entry, &arena) : 0;
+	return written < 0 ? written : r;
 }
 
 int verb_job(const struct options *options)
 {
-	const char *step = options->operands[0], *id = pc_text_trim(options->operands[1]);
-	bool begins = strcasecmp(step, "begin") == 0;
+	const char *step = options->operands[0];
+	const char *id = options->operands[1] ? pc_text_trim(options->operands[1]) : NULL;
+	bool begins = strcasecmp(step, "begin") == 0, sweeps = strcasecmp(step, "sweep") == 0;
 
-	if (!begins && strcasecmp(step, "end") != 0)
-		return usage_error("'pcctl job' takes begin or end, not '%s'", pc_quote(step).text);
-	if (pc_job_id_check(id) < 0)
+	if (!begins && !sweeps && strcasecmp(step, "end") != 0)
+		return usage_error("'pcctl job' takes begin or end, or else sweep, not '%s'",
+		                   pc_quote(step).text);
+	if (sweeps == (id != NULL))
+		return usage_error("'pcctl job %s' %s", step,
+		                   id ? "takes no id" : "needs the job's id");
+	if (id && pc_job_id_check(id) < 0)
 		return usage_error("%s", pc_last_error());
 	if (geteuid() != 0)
 		return pc_fail(-EACCES,
-		               "only root may say who owns a job; to see your job's totals, "
-		               "use 'pcctl read --job'");
-	return (begins ? begin : end)(options, id);
+		               "only root may say who owns a job, or write records; to see your "
+		               "job's totals, use 'pcctl read --job' or 'pcctl jobs'");
+	return id ? (begins ? begin : end)(options, id) : sweep();
 }

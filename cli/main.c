@@ -46,9 +46,9 @@ static const struct verb {
 	  "Sample a command or a process, to see which functions do the work",
 	  " record:event frequency output record:pid ", verb_record, 0, SIZE_MAX, true },
 	{ "report", " FILE|FOLDER...",
-	  "Print a saved report or profile, or merge those of many ranks",
-	  " report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1, SIZE_MAX,
-	  false },
+	  "Print a saved report or profile, or merge those of many ranks or nodes",
+	  " report:job report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1,
+	  SIZE_MAX, false },
 	{ "diff", " A B", "Compare two results or two profiles, and say which changes are real",
 	  " fail-above flat diff:full diff:filter" FORMATS, verb_diff, 2, 2, false },
 	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
@@ -58,8 +58,10 @@ static const struct verb {
 	{ "export", "", "Print the watches' totals for Prometheus, or serve them",
 	  " listen watch export:output tls-cert tls-key tls-client-ca token-file ", verb_export, 0,
 	  0, false },
-	{ "job", " begin|end ID", "As root, say who owns a batch job, or sum it up",
-	  " user" FORMATS, verb_job, 2, 2, false },
+	{ "jobs", " [ID] [FOLDER]...", "List the records of finished batch jobs",
+	  " report:job" FORMATS, verb_jobs, 0, SIZE_MAX, false },
+	{ "job", " begin ID|end ID|sweep", "As root, say who owns a batch job, or write its record",
+	  " user" FORMATS, verb_job, 1, 2, false },
 };
 
 static void print_overview(FILE *stream)
@@ -80,7 +82,9 @@ static int parse(const struct verb *verb, int argc, char **argv, struct options 
 
 	if (r < 0 || options->help)
 		return r;
-	if (options->n_operands < verb->least_operands)
+	/* A job's id stands for the files of its records. */
+	if (options->n_operands < verb->least_operands &&
+	    !(verb->run == verb_report && options->session.job))
 		return pc_fail(-EINVAL, "'pcctl %s' needs%s", verb->name, verb->operands);
 	if (options->n_operands > verb->most_operands)
 		return pc_fail(-EINVAL, "unexpected argument '%s'",

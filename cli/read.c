@@ -63,14 +63,18 @@ static int print_job(const struct options *options)
 	struct output output = options_output(options, stdout);
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct pc_result *result = NULL;
+	struct job_totals totals;
 
 	if (options->n_operands || options->reset || options->interval_ms || options->breakdown)
 		return usage_error(
 			"--job reads a watch's totals, and takes only --json or --csv; for "
 			"more, begin a session with 'pcctl start --job'");
-	int r = job_totals_fetch(&channel, options->session.job, &arena, &result);
-	return r < 0 ? r : output_result(&output, result);
+	int r = job_totals_fetch(&channel, &(struct job_query){ .id = options->session.job },
+	                         &arena, &totals);
+	if (r != 0)
+		return r;
+	return totals.result ? output_result(&output, totals.result)
+	                     : job_totals_fail_missing(&totals);
 }
 
 int verb_read(const struct options *options)

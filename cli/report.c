@@ -1,4 +1,5 @@
 #include "cli/profile/report.h"
+#include "cli/job_records.h"
 #include "cli/output/series.h"
 #include "cli/result_files.h"
 #include "cli/verbs.h"
@@ -6,6 +7,8 @@
 #include "libclient/results/merge.h"
 #include "libclient/results/merge_checks.h"
 #include "libclient/results/region_regroup.h"
+#include "proto/error.h"
+#include "proto/text.h"
 
 static int print_merged(const struct options *options, struct pc_arena *arena,
                         struct pc_results inputs)
@@ -69,17 +72,68 @@ static bool belong_together(struct pc_series_of_results all)
 	return all.size > 1 && (are_ranks || !are_of_one_file);
 }
 
+/* A page has room for one run, and takes the last. */
+static int print_runs(const struct options *options, struct pc_arena *arena,
+                      struct pc_results records)
+{
+	struct output output = options_output(options, stdout);
+	struct job_runs runs = job_records_group(arena, records);
+	size_t first = 0;
+
+	int r = pc_arena_check(arena);
+	if (r == 0 && options->format == &format_html && runs.size > 1) {
+		first = runs.size - 1;
+		say("the page shows the last of %u runs, which is of job %s; for another, give its "
+		    "files alone",
+		    runs.size, runs.items[first].items[0]->job);
+	}
+	for (size_t i = first; r == 0 && i < runs.size; i++) {
+		struct pc_result *run = runs.items[i].items[0];
+
+		if (runs.items[i].size > 1)
+			r = pc_results_merge(runs.items[i], &run);
+		if (r == 0)
+			r = output_result(&output, run);
+	}
+	return r;
+}
+
+static int report_job(const struct options *options)
+{
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	const char *id = options->session.job;
+	struct pc_results records;
+
+	if (!*id)
+		return usage_error("--job needs the id of a finished job; 'pcctl jobs' lists them");
+	if (!options->format->write_result)
+		return usage_error("--%s is for profiles, and a job's record has none",
+		                   options->format->name);
+	int r = job_records_load(options->operands, id, false, &arena, &records);
+	if (r == 0 && !records.size)
+		return pc_fail(
+			-ENOENT,
+			"job %s has no record that you may read; 'pcctl jobs' lists those, and "
+			"'pcctl read --job %s' shows a job that is still running",
+			id, id);
+	return r != 0 ? r : print_runs(options, &arena, records);
+}
+
 int verb_report(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct pc_results inputs = { 0 };
 
+	if (options->session.job)
+		return report_job(options);
 	if (!options->format->write_result || file_is_profile(options->operands[0]))
 		return report_profiles(options);
 
 	int r = result_files_read(options->operands, options->flat, &arena, &inputs);
 	if (r != 0)
 		return r;
+	if (job_records_are_all(inputs))
+		return print_runs(options, &arena, inputs);
 
 	struct pc_series_of_results all = pc_intervals_gather(&arena, inputs);
 	r = pc_arena_check(&arena);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/job_record_names.h"
 #include "cli/profile/report.h"
 #include "libclient/results/from_json.h"
 #include "libclient/results/intervals.h"
@@ -29,6 +30,15 @@ bool result_files_are_in(const char *folder, const char *pattern)
 	return false;
 }
 
+/* Of a folder that all users' jobs have their records in, each user gets their own. */
+static void add_if_for_caller(struct pc_arena *arena, const char *path, struct pc_texts *files)
+{
+	const char *own = record_path_for_caller(arena, path);
+
+	if (own)
+		PC_APPEND(arena, *files, own);
+}
+
 static int list_folder(const char *folder, const char *pattern, struct pc_arena *arena,
                        struct pc_texts *files)
 {
@@ -41,9 +51,10 @@ static int list_folder(const char *folder, const char *pattern, struct pc_arena 
 		return pc_fail(-EIO, "cannot read %s: %m", pc_quote(folder).text);
 	for (int i = 0; i < count; i++) {
 		if (matches(pattern, entries[i]))
-			PC_APPEND(
-				arena, *files,
-				pc_format_path(arena, "%s%s%s", folder, slash, entries[i]->d_name));
+			add_if_for_caller(
+				arena,
+				pc_format_path(arena, "%s%s%s", folder, slash, entries[i]->d_name),
+				files);
 		free(entries[i]);
 	}
 	free(entries);
@@ -59,10 +70,12 @@ int result_files_list(char *const *paths, const char *pattern, struct pc_arena *
 	int r = 0;
 
 	for (; r == 0 && *paths; paths++) {
+		const char *own = record_path_for_caller(arena, *paths);
+
 		if (pc_names_folder(*paths))
 			r = list_folder(*paths, pattern, arena, files);
 		else
-			PC_APPEND(arena, *files, *paths);
+			PC_APPEND(arena, *files, own ? own : *paths);
 	}
 	return r < 0 ? r : pc_arena_check(arena);
 }

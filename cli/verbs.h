@@ -25,4 +25,5 @@ int verb_diff(const struct options *options);
 int verb_top(const struct options *options);
 int verb_watches(const struct options *options);
 int verb_export(const struct options *options);
+int verb_jobs(const struct options *options);
 int verb_job(const struct options *options);

@@ -1,0 +1,25 @@
+/*
+ * Making the record of a job that has ended.
+ *
+ * The record has all that root sees. To learn what the job's owner may see, pcctl asks pcd again
+ * with the owner's ids, so that the rules of [access] stay in one place. If that is everything, the
+ * owner may read the record. If it is less, they get their answer as a redacted copy.
+ */
+#pragma once
+
+#include "cli/job_totals.h"
+#include "proto/job_folder.h"
+
+/* What the Epilog knows without pcd. */
+struct ended_job {
+	char id[PC_JOB_ID_MAX + 1];
+	uid_t owner;  /* PC_NO_OWNER without a Prolog */
+	uint64_t run; /* 0 without a Prolog */
+	uint64_t ended_ns;
+};
+
+int ended_job_fetch(const struct ended_job *job, struct pc_arena *arena, struct job_totals *ret);
+
+/* After a failure, it is worth trying again. */
+int job_record_write(const struct ended_job *job, const struct job_totals *totals,
+                     struct pc_arena *arena);
