@@ -5,11 +5,12 @@
 #include <wchar.h>
 
 #include "cli/output/table.h"
+#include "cli/top/names.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 enum {
-	NAME_WIDTH_MIN = 12,
+	NAME_WIDTH_MIN = 20,
 	NOW = TOP_HISTORY - 1,
 };
 
@@ -112,7 +113,7 @@ static int by_order(const struct row *a, const struct row *b)
 	int sign = shown_order.reversed ? -1 : 1;
 
 	if (shown_order.column == 0)
-		return sign * strverscmp(a->name, b->name);
+		return sign * strverscmp(a->shown, b->shown);
 
 	double left = number_of(a, shown_order.column, NOW),
 	       right = number_of(b, shown_order.column, NOW);
@@ -120,7 +121,7 @@ static int by_order(const struct row *a, const struct row *b)
 		return isfinite(left) ? -1 : 1;
 	if (isfinite(left) && left != right)
 		return left > right ? -sign : sign;
-	return strverscmp(a->name, b->name);
+	return strverscmp(a->shown, b->shown);
 }
 
 static struct phrase cell_of(const struct row *row, size_t column)
@@ -170,31 +171,17 @@ static struct phrase history_of(const struct row *row)
 	return graph;
 }
 
-/* The end of a cgroup's path says the most. */
-static const char *tail_of(const char *name, size_t bytes)
-{
-	const char *tail = name + strlen(name) - MIN(strlen(name), bytes);
-
-	while ((*tail & 0xc0) == 0x80)
-		tail++;
-	return tail;
-}
-
 static bool is_shown(size_t column)
 {
 	return column <= n_shown_events || column > shown->n_events || column == shown_order.column;
 }
 
-static void add_row(table_t *table, const struct row *row, size_t name_width)
+static void add_row(table_t *table, const struct row *row)
 {
-	struct phrase texts[TOP_EVENTS_MAX + 3], cut;
-	const char *cells[PC_LENGTH(texts) + 3] = { row->name, row->user };
+	struct phrase texts[TOP_EVENTS_MAX + 3];
+	const char *cells[PC_LENGTH(texts) + 3] = { row->shown, row->user };
 	size_t n_columns = shown_extras.coverage_column + 1;
 
-	if (strlen(row->name) > name_width) {
-		cut = phrase("…%s", tail_of(row->name, MIN(name_width, sizeof(cut.text) / 2) - 1));
-		cells[0] = cut.text;
-	}
 	for (size_t i = 1; i <= n_columns; i++) {
 		texts[i - 1] = i < n_columns ? cell_of(row, i) : history_of(row);
 		cells[1 + i] = is_shown(i) ? texts[i - 1].text : "";
@@ -202,7 +189,7 @@ static void add_row(table_t *table, const struct row *row, size_t name_width)
 	table_add(table, cells);
 }
 
-static char *render(const struct top_model *model, size_t name_width)
+static char *render(const struct top_model *model)
 {
 	AUTO_TABLE *table = table_new(NULL);
 	const char *arrow = shown_order.reversed == (shown_order.column != 0) ? "▲" : "▼";
@@ -220,7 +207,7 @@ static char *render(const struct top_model *model, size_t name_width)
 	}
 	table_add_column(table, "HISTORY", false);
 	for (const struct row *row = model->rows; row; row = row->hh.next)
-		add_row(table, row, name_width);
+		add_row(table, row);
 
 	FILE *stream = open_memstream(&text, &size);
 	if (!stream)
@@ -248,19 +235,23 @@ char *layout_render(struct top_model *model, struct order order, size_t width)
 	shown_extras = extras_of(model);
 	shown_order =
 		(struct order){ MIN(order.column, shown_extras.coverage_column), order.reversed };
+	if (!names_shorten(model->rows, SIZE_MAX))
+		return NULL;
 	HASH_SORT(model->rows, by_order);
 
-	PC_AUTO(free) char *text = render(model, SIZE_MAX);
+	PC_AUTO(free) char *text = render(model);
 	if (!text || !width || width_of(text) <= width)
 		return PC_MOVE(text);
 
 	size_t excess = width_of(text) - width;
 	for (const struct row *row = model->rows; row; row = row->hh.next)
-		longest = MAX(longest, strlen(row->name));
+		longest = MAX(longest, strlen(row->shown));
+	if (!names_shorten(model->rows, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest))))
+		return NULL;
 	/* Names are cut first, and then the last events go. */
 	for (;; n_shown_events--) {
 		free(text);
-		text = render(model, MAX(NAME_WIDTH_MIN, longest - MIN(excess, longest)));
+		text = render(model);
 		if (!text || width_of(text) <= width || n_shown_events <= 1)
 			return PC_MOVE(text);
 	}

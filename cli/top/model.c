@@ -3,23 +3,26 @@
 #include <math.h>
 
 #include "cli/output/human.h"
+#include "cli/top/names.h"
 #include "libclient/requests/watches.h"
 #include "libclient/results/metric.h"
 #include "proto/error.h"
 
 const char *const view_names[] = { "jobs", "cgroups", "cpus" };
 
-static struct row *row_named(struct top_model *model, const char *name)
+static struct row *row_named(struct top_model *model, struct row **rows, const char *name)
 {
 	struct row *row;
 
-	HASH_FIND_STR(model->rows, name, row);
+	HASH_FIND_STR(*rows, name, row);
 	if (!row && (row = calloc(1, sizeof(*row) + strlen(name) + 1))) {
 		memcpy(row->name, name, strlen(name));
-		for (size_t i = 0; i < TOP_EVENTS_MAX; i++)
+		for (size_t i = 0; i < TOP_EVENTS_MAX; i++) {
+			row->cells[i].coverage = 1;
 			for (size_t age = 0; age < TOP_HISTORY; age++)
 				row->cells[i].rates[age] = NAN;
-		HASH_ADD_KEYPTR(hh, model->rows, row->name, strlen(name), row);
+		}
+		HASH_ADD_KEYPTR(hh, *rows, row->name, strlen(name), row);
 	}
 	if (row && !row->hh.tbl)
 		free(PC_MOVE(row));
@@ -72,16 +75,35 @@ static void update_cell(struct cell *cell, const struct pc_count *count, uint64_
 	cell->round = round;
 }
 
-/* Where several watches follow one target, an event comes from the first that has it. */
-static void update_row(struct top_model *model, struct row *row, struct pc_counts counts,
-                       uint64_t elapsed_ns)
+static void add_cell(struct cell *sum, const struct cell *cell)
+{
+	double *rate = &sum->rates[TOP_HISTORY - 1], added = cell->rates[TOP_HISTORY - 1];
+
+	sum->round = cell->round;
+	sum->coverage = fmin(sum->coverage, cell->coverage);
+	if (!isnan(added)) {
+		*rate = isnan(*rate) ? added : *rate + added;
+		sum->interval_ns = cell->interval_ns;
+	}
+}
+
+/*
+ * Where several watches follow one target, an event comes from the first that has it. sum is the
+ * row of the job that this one is a part of, or NULL.
+ */
+static void update_row(struct top_model *model, struct row *row, struct row *sum,
+                       struct pc_counts counts, uint64_t elapsed_ns)
 {
 	PC_FOR_EACH (count, counts) {
 		size_t column = column_of(model, count->event->name, count->event->unit, false);
 
-		if (column < TOP_EVENTS_MAX && (count->value.kind || count->details->enabled_ns) &&
-		    row->cells[column].round != model->round)
-			update_cell(&row->cells[column], count, elapsed_ns, model->round);
+		if (column == TOP_EVENTS_MAX ||
+		    (!count->value.kind && !count->details->enabled_ns) ||
+		    row->cells[column].round == model->round)
+			continue;
+		update_cell(&row->cells[column], count, elapsed_ns, model->round);
+		if (sum)
+			add_cell(&sum->cells[column], &row->cells[column]);
 	}
 }
 
@@ -131,6 +153,29 @@ static bool is_in_view(enum view view, const struct pc_watch_target *target)
 	return view == VIEW_JOBS ? target->is_whole_job : (view == VIEW_CPUS) == (target->cpu >= 0);
 }
 
+static void add_target(struct top_model *model, const struct pc_watch_target *target)
+{
+	struct phrase cpu = phrase("%d", target->cpu);
+	const char *names[] = { target->job, target->cgroup, cpu.text };
+	struct row *row = row_named(model, &model->rows, names[model->view]);
+	struct row *part = model->view == VIEW_JOBS
+	                           ? row_named(model, &model->job_cgroups, target->cgroup)
+	                           : row;
+
+	if (!row || !part)
+		return;
+	if (model->view == VIEW_CGROUPS && !row->title)
+		row->title = names_title_of_cgroup(target->cgroup, target->in_delegated);
+	if (target->has_owner)
+		snprintf(row->user, sizeof(row->user), "%s", human_user(target->owner).text);
+	row->is_refused |= target->state == PC_WATCH_REFUSED;
+	/* The metrics' columns come first, since a narrow screen drops the last ones. */
+	PC_FOR_EACH (formula, target->watch->formulas)
+		column_of_metric(model, *formula);
+	update_row(model, part, part == row ? NULL : row, target->counts, target->elapsed_ns);
+	update_metrics(model, row, target);
+}
+
 static void add_page(const struct pc_watch_page *page, void *data)
 {
 	struct top_model *model = data;
@@ -140,25 +185,9 @@ static void add_page(const struct pc_watch_page *page, void *data)
 	PC_FOR_EACH (watch, page->watches)
 		model->has_watch |= (model->view == VIEW_CPUS) == (*watch->cpus != '\0');
 
-	PC_FOR_EACH (target, page->targets) {
-		struct phrase cpu = phrase("%d", target->cpu);
-		const char *names[] = { target->job, target->cgroup, cpu.text };
-		struct row *row = is_in_view(model->view, target)
-		                          ? row_named(model, names[model->view])
-		                          : NULL;
-
-		if (!row)
-			continue;
-		if (target->has_owner)
-			snprintf(row->user, sizeof(row->user), "%s",
-			         human_user(target->owner).text);
-		row->is_refused = target->state == PC_WATCH_REFUSED;
-		/* The metrics' columns come first, since a narrow screen drops the last ones. */
-		PC_FOR_EACH (formula, target->watch->formulas)
-			column_of_metric(model, *formula);
-		update_row(model, row, target->counts, target->elapsed_ns);
-		update_metrics(model, row, target);
-	}
+	PC_FOR_EACH (target, page->targets)
+		if (is_in_view(model->view, target))
+			add_target(model, target);
 }
 
 static int read_own_session(struct top_model *model)
@@ -178,29 +207,32 @@ static int read_own_session(struct top_model *model)
 	}
 
 	PC_FOR_EACH (cpu, result->shares) {
-		struct row *row = row_named(model, phrase("%d", (*cpu)->id).text);
+		struct row *row = row_named(model, &model->rows, phrase("%d", (*cpu)->id).text);
 
 		if (row)
-			update_row(model, row, (*cpu)->counts, (uint64_t)result->elapsed_ns);
+			update_row(model, row, NULL, (*cpu)->counts, (uint64_t)result->elapsed_ns);
 	}
 	return 0;
 }
 
-static void drop_rows_before(struct top_model *model, uint64_t round)
+static void drop_rows_before(struct row **rows, uint64_t round)
 {
-	for (struct row *row = model->rows, *next; row; row = next) {
+	for (struct row *row = *rows, *next; row; row = next) {
 		next = row->hh.next;
 		if (row->round < round) {
-			HASH_DEL(model->rows, row);
+			HASH_DEL(*rows, row);
+			free(row->title);
+			free(row->shown);
 			free(row);
 		}
 	}
 }
 
-static void age_rates(struct top_model *model)
+static void begin_round(struct row *rows, size_t n_events)
 {
-	for (struct row *row = model->rows; row; row = row->hh.next) {
-		for (struct cell *cell = row->cells; cell < row->cells + model->n_events; cell++) {
+	for (struct row *row = rows; row; row = row->hh.next) {
+		row->is_refused = false;
+		for (struct cell *cell = row->cells; cell < row->cells + n_events; cell++) {
 			memmove(cell->rates, cell->rates + 1, sizeof(cell->rates) - sizeof(double));
 			cell->rates[TOP_HISTORY - 1] = NAN;
 			cell->coverage = 1;
@@ -212,14 +244,17 @@ static int read_view(struct top_model *model)
 {
 	model->round++;
 	model->lacks_memory = false;
-	age_rates(model);
+	begin_round(model->rows, model->n_events);
+	begin_round(model->job_cgroups, model->n_events);
 
 	struct pc_watch_query query = { .visit = add_page, .data = model };
 	int r = pc_request_watches(&model->channel, &query);
 	if (r == 0 && model->view == VIEW_CPUS && model->sees_all && !model->has_watch)
 		r = read_own_session(model);
-	if (r == 0)
-		drop_rows_before(model, model->round);
+	if (r == 0) {
+		drop_rows_before(&model->rows, model->round);
+		drop_rows_before(&model->job_cgroups, model->round);
+	}
 	return model->lacks_memory ? pc_fail_no_memory() : r;
 }
 
@@ -238,7 +273,8 @@ int top_update(struct top_model *model)
 
 void top_clear(struct top_model *model)
 {
-	drop_rows_before(model, UINT64_MAX);
+	drop_rows_before(&model->rows, UINT64_MAX);
+	drop_rows_before(&model->job_cgroups, UINT64_MAX);
 	pc_session_free(model->own);
 	pc_channel_close(&model->channel);
 	*model = (struct top_model){ .view = model->view };

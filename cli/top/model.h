@@ -33,6 +33,7 @@ struct cell {
 
 struct row {
 	char user[40];
+	char *title, *shown; /* what people call it, and that as names_shorten() left it */
 	bool is_refused;
 	uint64_t round;
 	struct cell cells[TOP_EVENTS_MAX];
@@ -53,6 +54,7 @@ struct top_model {
 	size_t n_events;
 	struct top_event events[TOP_EVENTS_MAX];
 	struct row *rows;
+	struct row *job_cgroups; /* what the rows of jobs are the sums of */
 
 	bool lacks_memory;
 	bool sees_all, has_watch; /* of this view's kind */

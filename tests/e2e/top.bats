@@ -1,4 +1,5 @@
 load helpers
+load exporter
 
 # Alice's job 7 takes page faults for ever, and Bob's job 8 is idle.
 start_jobs() {
@@ -60,4 +61,35 @@ shows() {
 	eventually shows '^no pcd at'
 	terminal send-keys q
 	eventually shows 'status 0'
+}
+
+@test "a narrow screen keeps the parts of names that differ" {
+	new_top
+	new_path {north,south}-wing-of-the-building/job_{17,27}/a-long-name-that-all-of-them-have
+	start_pcd '[watch tasks]' "cgroups = $top_name/*/*/*" 'events = task-clock'
+	terminal new-session -d -x 60 -y 12 "pcctl top -I 100"
+	spawned+=("$(terminal display-message -p '#{pid}')")
+	row() {
+		echo "/…$1…job_$2…[a-z-]* .*"
+	}
+	eventually shows "$(row north 17)$(row north 27)$(row south 17)$(row south 27)"
+}
+
+@test "a job's row is the sum of its cgroups" {
+	new_top
+	new_path n{1,2}/job_7
+	start_pcd '[jobs]' "cgroups = $top_name/*/job_*" \
+		'[watch jobs]' "cgroups = $top_name/*/job_*" 'events = page-faults' \
+		'[watch again]' "cgroups = $top_name/*/job_*" 'events = page-faults'
+	eventually metric_is 2 pcd_watch_subjects again counting
+	spawn 0 pcctl top jobs -I 200 >rates
+	eventually grep -q '^7 ' rates
+
+	# An interval may last longer than it should, so the size of a rate is not certain.
+	for node in n1 n2; do
+		eventually sh -c "tail -n 1 rates | grep -E '^7 +0 '"
+		before=$(wc -l <rates)
+		in_cgroup "$top/$node/job_7" work faults 1000
+		eventually sh -c "tail -n +$((before + 1)) rates | grep -E '^7 +[1-9]'"
+	done
 }
