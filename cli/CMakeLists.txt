@@ -10,6 +10,10 @@ target_link_libraries(cli PUBLIC arena html_assets machine pcclient_static proto
                       PkgConfig::smartcols PkgConfig::libevent_core PkgConfig::libevent_extra
                       PkgConfig::ncursesw m)
 
+# Only the export helper is linked with these.
+pkg_check_modules(tls REQUIRED IMPORTED_TARGET libevent_openssl openssl>=1.1.1)
+target_include_directories(cli SYSTEM PRIVATE ${tls_INCLUDE_DIRS} ${zlib_INCLUDE_DIRS})
+
 add_executable(pcctl main.c helpers.c)
 target_compile_definitions(pcctl PRIVATE THIS_HELPER="")
 target_link_libraries(pcctl PRIVATE cli)
@@ -27,7 +31,8 @@ function(add_helper name)
   install(TARGETS pcctl-${name} DESTINATION ${folder})
 endfunction()
 
-add_helper(export export.c)                # libevent
+add_helper(export export.c)                # libevent, OpenSSL and zlib
 add_helper(record record.c analyze.c)      # libdw and zlib
 add_helper(report profile/report.c diff.c) # zlib
 add_helper(top top.c)                      # ncurses
+target_link_libraries(pcctl-export PRIVATE PkgConfig::tls PkgConfig::zlib)

@@ -14,7 +14,7 @@ struct options {
 	const char *output_path;
 	const char *user, *listen, *sort, *filter, *regions, *label;
 	const char *tls_cert, *tls_key, *tls_client_ca, *token_file;
-	char watches[4096]; /* names, separated by commas or spaces */
+	char watches[4096]; /* names, separated by commas */
 	struct pc_amount fold_percent, fail_above_percent;
 	uint64_t interval_ms;
 	uint64_t repeats;

@@ -28,6 +28,23 @@ static const struct {
 	                    "CPU time that a cgroup used before the watch reached it." },
 	[FAMILY_REFUSED] = { "pcd_subject_refused",
 	                     "Present, as 1, for a cgroup or CPU that pcd cannot count now." },
+	[FAMILY_OVERLAPPING] = { "pcd_subject_overlapping", "Present, as 1, for a cgroup that sums "
+	                                                    "over its watch leave out." },
+	[FAMILY_ALLOCATED] = { "pcd_subject_allocated_cpus",
+	                       "CPUs that a cgroup's cpuset and quota let it use." },
+	[FAMILY_JOB_ALLOCATED] = { "pcd_job_allocated_cpus",
+	                           "CPUs that a job's cgroups on this node may use together." },
+	[FAMILY_SUBJECT_CPU] = { "pcd_subject_cpu_seconds_total",
+	                         "CPU time that the kernel has charged to a cgroup." },
+	[FAMILY_PEAK_MEMORY] = { "pcd_subject_peak_memory_bytes",
+	                         "The most memory that a cgroup has held." },
+	[FAMILY_ENERGY_SHARE] = { "pcd_subject_estimated_energy_joules_total",
+	                          "A job's share of the node's energy, by its CPU time." },
+	[FAMILY_USAGE_PARTIAL] = { "pcd_subject_usage_partial",
+	                           "Present, as 1, for CPU time, memory or energy that may be too "
+	                           "low." },
+	[FAMILY_PAUSED] = { "pcd_watches_paused", "Whether root has paused the watches." },
+	[FAMILY_CGROUP_METHOD] = { "pcd_cgroup_method_info", "How the daemon counts cgroups." },
 	[FAMILY_WATCH_SUBJECTS] = { "pcd_watch_subjects",
 	                            "Cgroups or CPUs of a watch, in each state." },
 	[FAMILY_WATCH_REFUSALS] = { "pcd_watch_refusals_total",
@@ -128,10 +145,11 @@ int families_write(struct families *families, text_sink *sink, void *data)
 	if (families->has_failed)
 		return pc_fail_no_memory();
 
-	for (size_t i = 0; i < FAMILY_COUNT; i++)
+	int r = 0;
+	for (size_t i = 0; i < FAMILY_COUNT && r == 0; i++)
 		if (families->of[i].stream)
-			sink(families->of[i].text, families->of[i].size, data);
-	return 0;
+			r = sink(families->of[i].text, families->of[i].size, data);
+	return r;
 }
 
 void families_clear(struct families *families)

@@ -3,7 +3,7 @@
 
 #include "proto/base.h"
 
-/* docs/monitoring.md lists them. Released names never change. */
+/* docs/prometheus.md lists them. Released names never change. */
 enum family {
 	FAMILY_EVENTS,
 	FAMILY_EVENT_SECONDS,
@@ -16,6 +16,15 @@ enum family {
 	FAMILY_ACTIVE,
 	FAMILY_MISSED,
 	FAMILY_REFUSED,
+	FAMILY_OVERLAPPING,
+	FAMILY_ALLOCATED,
+	FAMILY_JOB_ALLOCATED,
+	FAMILY_SUBJECT_CPU,
+	FAMILY_PEAK_MEMORY,
+	FAMILY_ENERGY_SHARE,
+	FAMILY_USAGE_PARTIAL,
+	FAMILY_PAUSED,
+	FAMILY_CGROUP_METHOD,
 	FAMILY_WATCH_SUBJECTS,
 	FAMILY_WATCH_REFUSALS,
 	FAMILY_WATCH_COMPLETE,
@@ -64,8 +73,8 @@ void families_add_seconds(struct families *families, enum family family,
 void families_add_real(struct families *families, enum family family, const struct labels *labels,
                        double value);
 
-/* Hands over the text, piece by piece. */
-typedef void text_sink(const char *text, size_t size, void *data);
+/* Hands over the text, piece by piece, until the sink fails. */
+typedef int text_sink(const char *text, size_t size, void *data);
 int families_write(struct families *families, text_sink *sink, void *data);
 
 void families_clear(struct families *families);

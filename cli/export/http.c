@@ -13,9 +13,9 @@
 #include <signal.h>
 #include <string.h>
 
-#include "cli/export/scrape.h"
-#include "cli/output/human.h"
-#include "cli/output/output.h"
+#include "cli/export/reply.h"
+#include "cli/export/tls.h"
+#include "cli/export/token.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -23,6 +23,11 @@ enum {
 	CONNECTIONS_MAX = 32,
 	CONNECTION_SECONDS = 15,
 	HEADERS_MAX = 8192,
+};
+
+struct server {
+	const struct options *options;
+	struct tls *tls; /* with no context for plain HTTP */
 };
 
 static struct connection {
@@ -74,17 +79,20 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
 static struct bufferevent *on_connection(struct event_base *base, void *data)
 {
+	struct tls *tls = ((const struct server *)data)->tls;
 	struct connection *connection = connections;
 
-	(void)data;
 	for (struct connection *other = connections;
 	     other < connections + CONNECTIONS_MAX && is_open(connection); other++)
 		if (!is_open(other) || other->taken_ns < connection->taken_ns)
 			connection = other;
 	vacate(connection);
 
-	*connection = (struct connection){ bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE),
-		                           evtimer_new(base, on_time_up, connection), pc_now_ns() };
+	struct bufferevent *stream =
+		tls->context ? tls_new_stream(tls, base)
+			     : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+	*connection = (struct connection){ stream, evtimer_new(base, on_time_up, connection),
+		                           pc_now_ns() };
 	if (connection->stream) {
 		bufferevent_incref(connection->stream);
 		evbuffer_add_cb(bufferevent_get_input(connection->stream), on_input, connection);
@@ -94,55 +102,17 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
 	return connection->stream;
 }
 
-static void append(const char *text, size_t size, void *buffer)
-{
-	evbuffer_add(buffer, text, size);
-}
-
-/* Says so once when scrapes begin to fail, and once when they work again. */
-static int scrape_and_tell(struct families *families)
-{
-	static int last;
-	static uint64_t next_try_ns;
-
-	/* A daemon that hangs costs each scrape its patience, and nothing else runs meanwhile. */
-	if (last == -ETIMEDOUT && pc_now_ns() < next_try_ns)
-		return last;
-	int r = scrape(families);
-	next_try_ns = pc_now_ns() + PC_NS_PER_S;
-	if (r != last)
-		say("%s", r < 0 ? pc_error_message() : "pcd answers again");
-	return last = r;
-}
-
 static void on_request(struct evhttp_request *request, void *data)
 {
-	PC_AUTO(families_clear) struct families families = { 0 };
-	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-	struct evbuffer *body = evhttp_request_get_output_buffer(request);
-	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	const struct server *server = data;
+	struct bufferevent *stream =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
 
-	(void)data;
-	evhttp_add_header(headers, "Connection", "close");
-	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-	bool is_found = path && strcmp(path, "/metrics") == 0;
-	bool has_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
-	if (!is_found && has_body)
-		evbuffer_add_printf(body, "pcd's metrics are at /metrics\n");
-	if (!is_found || !has_body) {
-		evhttp_send_reply(request, is_found ? HTTP_OK : HTTP_NOTFOUND, NULL, NULL);
-		return;
-	}
-
-	/* Half of a scrape would look like cgroups that have gone. */
-	if (scrape_and_tell(&families) < 0) {
-		families_clear(&families);
-		families_add(&families, FAMILY_UP, NULL, 0);
-	}
-	if (families_write(&families, append, body) < 0)
-		evhttp_send_error(request, HTTP_INTERNAL, NULL);
+	/* Where on_connection() had no memory for a stream, evhttp has made a plain one. */
+	if (server->tls->context && !tls_protects(stream))
+		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
 	else
-		evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+		reply_to(request, server->options);
 }
 
 static int split_address(const char *address, struct phrase *ret_host, uint16_t *ret_port)
@@ -167,8 +137,17 @@ static int split_address(const char *address, struct phrase *ret_host, uint16_t 
 	return 0;
 }
 
-static int listen_on(struct evhttp *server, const char *address)
+static bool is_loopback(const char *number)
 {
+	static const char *const prefixes[] = { "127.", "::ffff:127." };
+
+	return strcmp(number, "::1") == 0 ||
+	       pc_text_starts_with_any(number, prefixes, PC_LENGTH(prefixes));
+}
+
+static int listen_on(struct evhttp *http, const struct options *options)
+{
+	const char *address = options->listen;
 	struct sockaddr_storage bound;
 	socklen_t length = sizeof(bound);
 	char number[NI_MAXHOST] = "", service[NI_MAXSERV] = "";
@@ -179,8 +158,7 @@ static int listen_on(struct evhttp *server, const char *address)
 	if (r != 0)
 		return r;
 	errno = 0;
-	struct evhttp_bound_socket *socket =
-		evhttp_bind_socket_with_handle(server, host.text, port);
+	struct evhttp_bound_socket *socket = evhttp_bind_socket_with_handle(http, host.text, port);
 	if (!socket)
 		return pc_fail(-EIO, "cannot listen on %s: %s; choose another --listen",
 		               pc_quote(address).text,
@@ -192,8 +170,15 @@ static int listen_on(struct evhttp *server, const char *address)
 	    0)
 		getnameinfo((struct sockaddr *)&bound, length, number, sizeof(number), service,
 		            sizeof(service), NI_NUMERICHOST | NI_NUMERICSERV);
-	say(strchr(number, ':') ? "serving http://[%s]:%s/metrics" : "serving http://%s:%s/metrics",
-	    number, service);
+	if (options->token_file && !options->tls_cert && !is_loopback(number))
+		return pc_fail(-EINVAL, "the token would cross the network in the clear; add "
+		                        "--tls-cert, or listen on 127.0.0.1");
+
+	if (geteuid() == 0)
+		say("serving the network as root; better run this as a member of the monitors "
+		    "group");
+	say(strchr(number, ':') ? "serving %s://[%s]:%s/metrics" : "serving %s://%s:%s/metrics",
+	    options->tls_cert ? "https" : "http", number, service);
 	return 0;
 }
 
@@ -208,28 +193,41 @@ static void ignore_log(int severity, const char *message)
 	(void)severity, (void)message;
 }
 
-int http_serve(const char *address)
+static int serve(struct server *server)
 {
 	PC_AUTO(event_base_free) struct event_base *base = event_base_new();
-	PC_AUTO(evhttp_free) struct evhttp *server = base ? evhttp_new(base) : NULL;
+	PC_AUTO(evhttp_free) struct evhttp *http = base ? evhttp_new(base) : NULL;
 	PC_AUTO(event_free)
 	struct event *stop = base ? evsignal_new(base, SIGTERM, on_stop, base) : NULL;
 
-	if (!server || !stop || evsignal_add(stop, NULL) < 0)
+	if (!http || !stop || evsignal_add(stop, NULL) < 0)
 		return pc_fail_no_memory();
 	signal(SIGPIPE, SIG_IGN);
 	event_set_log_callback(ignore_log);
-	evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-	evhttp_set_max_headers_size(server, HEADERS_MAX);
-	evhttp_set_max_body_size(server, 0);
-	evhttp_set_bevcb(server, on_connection, NULL);
-	evhttp_set_gencb(server, on_request, NULL);
+	evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+	evhttp_set_max_headers_size(http, HEADERS_MAX);
+	evhttp_set_max_body_size(http, 0);
+	evhttp_set_bevcb(http, on_connection, server);
+	evhttp_set_gencb(http, on_request, server);
 
-	int r = listen_on(server, address);
+	int r = listen_on(http, server->options);
 	if (r == 0 && event_base_dispatch(base) < 0)
 		r = pc_fail(-EIO, "the event loop failed: %m");
 	for (struct connection *connection = connections;
 	     connection < connections + CONNECTIONS_MAX; connection++)
 		vacate(connection);
 	return r;
+}
+
+int http_serve(const struct options *options)
+{
+	PC_AUTO(tls_clear)
+	struct tls tls = { .paths = { options->tls_cert,
+		                      options->tls_key ? options->tls_key : options->tls_cert,
+		                      options->tls_client_ca } };
+
+	int r = options->tls_cert ? tls_load(&tls) : 0;
+	if (r == 0 && options->token_file)
+		r = token_check_file(options->token_file);
+	return r != 0 ? r : serve(&(struct server){ options, &tls });
 }

@@ -1,5 +1,7 @@
-/* Serving /metrics. */
+/* The server of /metrics: its socket and its connections. */
 #pragma once
 
-/* address is HOST:PORT, [IPv6]:PORT, :PORT for every address, or PORT for loopback. */
-int http_serve(const char *address);
+#include "cli/options.h"
+
+/* options->listen is HOST:PORT, [IPv6]:PORT, :PORT for every address, or PORT for loopback. */
+int http_serve(const struct options *options);

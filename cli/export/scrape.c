@@ -1,136 +1,20 @@
 #include "cli/export/scrape.h"
 
-#include <string.h>
-
-#include "cli/event_key.h"
-#include "cli/output/human.h"
+#include "cli/export/subject.h"
 #include "libclient/requests/info.h"
-#include "libclient/requests/watches.h"
 #include "proto/error.h"
 
 enum {
 	PATIENCE_SECONDS = 5, /* half of Prometheus's default */
 };
 
-/* The units that the kernel's PMUs use, in Prometheus's base units. */
-static const struct unit {
-	const char *name;
-	enum family family;
-	double factor;
-} units[] = {
-	{ "Joules", FAMILY_EVENT_JOULES, 1 }, { "mJ", FAMILY_EVENT_JOULES, 1e-3 },
-	{ "Bytes", FAMILY_EVENT_BYTES, 1 },   { "MiB", FAMILY_EVENT_BYTES, 1 << 20 },
-	{ "MB", FAMILY_EVENT_BYTES, 1e6 },
+struct scrape {
+	struct families *families;
+	const struct watch_names *watches;
+	struct overlaps *overlaps;
+	struct job_cpus *job_cpus;
+	int error;
 };
-
-static void add_value(struct families *families, const struct labels *labels,
-                      const struct pc_count *count)
-{
-	double value = pc_amount_to_double(count->value);
-
-	for (const struct unit *unit = units; unit < units + PC_LENGTH(units); unit++) {
-		if (strcasecmp(count->event->unit, unit->name) == 0) {
-			families_add_real(families, unit->family, labels, value * unit->factor);
-			return;
-		}
-	}
-
-	bool is_clock = strcmp(count->event->unit, "ns") == 0;
-	if (count->value.kind == PC_AMOUNT_REAL)
-		families_add_real(families, is_clock ? FAMILY_EVENT_SECONDS : FAMILY_EVENTS, labels,
-		                  is_clock ? value / 1e9 : value);
-	else if (is_clock)
-		families_add_seconds(families, FAMILY_EVENT_SECONDS, labels,
-		                     (uint64_t)count->value.whole);
-	else
-		families_add(families, FAMILY_EVENTS, labels, (uint64_t)count->value.whole);
-}
-
-/* Prometheus would refuse a series that came twice. */
-static bool is_repeat(struct pc_counts counts, const struct event_key *keys, size_t index)
-{
-	for (size_t i = 0; i < index; i++)
-		if (counts.items[i].event->mode == counts.items[index].event->mode &&
-		    strcmp(keys[i].text, keys[index].text) == 0)
-			return true;
-	return false;
-}
-
-/* Returns whether any is partial. */
-static bool add_counts(struct families *families, struct labels *labels, struct pc_counts counts)
-{
-	struct event_key keys[PC_EVENTS_MAX];
-	size_t of_target = labels->length;
-	bool is_partial = false;
-
-	for (size_t i = 0; i < counts.size && i < PC_EVENTS_MAX; i++) {
-		const struct pc_count *count = &counts.items[i];
-
-		keys[i] = event_key(count->event->name);
-		if (is_repeat(counts, keys, i))
-			continue;
-		labels_add(labels, "event", keys[i].text);
-		labels_add(labels, "mode", count->event->mode);
-		if (count->value.kind)
-			add_value(families, labels, count);
-
-		/* An event that never has a counter has a coverage of 0, which is worth a graph. */
-		if (count->value.kind || count->details->enabled_ns) {
-			families_add_seconds(families, FAMILY_ENABLED, labels,
-			                     count->details->enabled_ns);
-			families_add_seconds(families, FAMILY_RUNNING, labels,
-			                     count->details->running_ns);
-		}
-		is_partial |= count->accuracy.status == PC_PARTIAL;
-		labels->length = of_target;
-	}
-	return is_partial;
-}
-
-static void add_metrics(struct families *families, struct labels *labels,
-                        const struct pc_watch_target *target)
-{
-	size_t of_target = labels->length;
-
-	PC_FOR_EACH (formula, target->watch->formulas) {
-		struct pc_metric metric = pc_watch_metric(target, *formula);
-
-		labels_add(labels, "metric", (*formula)->name);
-		labels_add(labels, "unit", (*formula)->unit);
-		labels_add(labels, "status", pc_status_name(metric.accuracy.status));
-		if (metric.value.kind)
-			families_add_real(families, FAMILY_METRIC, labels,
-			                  pc_amount_to_double(metric.value));
-		labels->length = of_target;
-	}
-}
-
-static void add_target(struct families *families, const struct pc_watch_target *target)
-{
-	struct labels labels;
-
-	labels.length = 0;
-	labels_add(&labels, "watch", target->watch->name);
-	labels_add(&labels, "cgroup", target->cgroup);
-	/* Not "job": Prometheus keeps that label for the scrape's own name. */
-	labels_add(&labels, "job_id", target->job);
-	if (target->has_owner)
-		labels_add(&labels, "user", human_user(target->owner).text);
-	if (target->cpu >= 0)
-		labels_add(&labels, "cpu", phrase("%d", target->cpu).text);
-
-	families_add(families, FAMILY_ACTIVE, &labels, target->state == PC_WATCH_COUNTING);
-	if (target->state == PC_WATCH_REFUSED) {
-		/* Its old totals would stand still, and show as a rate of 0. */
-		families_add(families, FAMILY_REFUSED, &labels, 1);
-		return;
-	}
-	families_add(families, FAMILY_PARTIAL, &labels,
-	             add_counts(families, &labels, target->counts) || target->is_partial);
-	add_metrics(families, &labels, target);
-	if (target->missed_ns)
-		families_add_seconds(families, FAMILY_MISSED, &labels, target->missed_ns);
-}
 
 static void add_watch(struct families *families, const struct pc_watch *watch)
 {
@@ -154,12 +38,23 @@ static void add_watch(struct families *families, const struct pc_watch *watch)
 	}
 }
 
-static void add_page(const struct pc_watch_page *page, void *families)
+static void add_page(const struct pc_watch_page *page, void *data)
 {
+	struct scrape *scrape = data;
+
 	PC_FOR_EACH (target, page->targets)
-		add_target(families, target);
-	for (size_t i = 0; page->is_last && i < page->watches.size; i++)
-		add_watch(families, &page->watches.items[i]);
+		/* An earlier daemon sends those of all watches. */
+		if (watch_names_allow(scrape->watches, target->watch->name))
+			subject_export(target, scrape->families, scrape->overlaps,
+			               scrape->job_cpus);
+	if (!page->is_last)
+		return;
+
+	PC_FOR_EACH (watch, page->watches)
+		if (watch_names_allow(scrape->watches, watch->name))
+			add_watch(scrape->families, watch);
+	families_add(scrape->families, FAMILY_PAUSED, NULL, page->pause.is_on);
+	scrape->error = watch_names_check(scrape->watches, page->watches);
 }
 
 static void add_health(struct families *families, const struct pc_daemon_info *info)
@@ -169,6 +64,9 @@ static void add_health(struct families *families, const struct pc_daemon_info *i
 
 	labels_add(&labels, "version", info->version);
 	families_add(families, FAMILY_BUILD, &labels, 1);
+	labels.length = 0;
+	labels_add(&labels, "method", info->cgroup_method);
+	families_add(families, FAMILY_CGROUP_METHOD, &labels, 1);
 	families_add(families, FAMILY_UP, NULL, 1);
 	families_add(families, FAMILY_STARTED, NULL, health->started_s);
 	families_add_seconds(families, FAMILY_CPU, NULL, health->cpu_ns);
@@ -193,11 +91,32 @@ static void add_health(struct families *families, const struct pc_daemon_info *i
 	}
 }
 
-int scrape(struct families *families)
+static int add_watches(struct pc_channel *channel, struct families *families,
+                       const struct watch_names *watches)
+{
+	PC_AUTO(overlaps_clear) struct overlaps overlaps = { 0 };
+	PC_AUTO(job_cpus_clear) struct job_cpus job_cpus = { 0 };
+	struct scrape scrape = { families, watches, &overlaps, &job_cpus, 0 };
+	const char *names[PC_LENGTH(watches->names)];
+	struct pc_watch_filter filter = { .watches = names,
+		                          .n_watches = watches->count,
+		                          .for_export = true };
+	struct pc_watch_query query = { .visit = add_page, .data = &scrape };
+
+	for (size_t i = 0; i < watches->count; i++)
+		names[i] = watches->names[i];
+	int r = pc_request_watches_where(channel, &query, filter);
+	if (r == 0)
+		r = scrape.error;
+	if (r == 0)
+		r = overlaps_export(&overlaps, families);
+	return r != 0 ? r : job_cpus_export(&job_cpus, families);
+}
+
+static int add_all(struct families *families, const struct watch_names *watches)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = PATIENCE_SECONDS };
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct pc_watch_query query = { .visit = add_page, .data = families };
 	struct pc_daemon_info info;
 
 	int r = pc_request_info(&channel, &arena, &info);
@@ -207,5 +126,20 @@ int scrape(struct families *families)
 		return pc_fail(-EACCES, "exporting is for root and monitors; join a group under "
 		                        "'monitors' in pcd.conf");
 	add_health(families, &info);
-	return pc_request_watches(&channel, &query);
+	return add_watches(&channel, families, watches);
+}
+
+void scrape_mark_down(struct families *families)
+{
+	families_clear(families);
+	families_add(families, FAMILY_UP, NULL, 0);
+}
+
+int scrape(struct families *families, const struct watch_names *watches)
+{
+	int r = add_all(families, watches);
+
+	if (r < 0)
+		scrape_mark_down(families);
+	return r;
 }

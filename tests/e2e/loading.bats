@@ -8,7 +8,7 @@ PROFILE=$SAMPLES/profiles/split-1.pb.gz
 # optional_libraries FILE: those that it names, of the libraries that only some work needs.
 optional_libraries() {
 	grep -q 'libc\.so' "$1" || fail "$1 lists no libraries" || return
-	grep -oE '\blib(dw|elf|z|lzma|bz2|zstd|event|ncursesw|tinfo)[-_.]' "$1" | tr -d '._-' | sort -u | xargs
+	grep -oE '\blib(dw|elf|z|lzma|bz2|zstd|event|ssl|crypto|ncursesw|tinfo)[-_.]' "$1" | tr -d '._-' | sort -u | xargs
 }
 
 # loaded_by COMMAND...: the optional libraries that it loads, at its start or later.
@@ -68,7 +68,7 @@ spawn_sampled() {
 	loads "" report "$SAMPLES"/reports/{regions,stat}-1.json
 	loads "" top --help
 	loads libz report "$PROFILE"
-	loads libevent export
+	loads "libcrypto libevent libssl libz" export
 	loads "libncursesw libtinfo" top -n 1 -I 10
 
 	found=$(loaded_by "$PLAIN/bin/pcctl" record -o profile true)
