@@ -1,38 +1,7 @@
 load helpers
+load exporter
 
 SHIPPED=$BATS_TEST_DIRNAME/../../packaging
-
-start_watching() {
-	start_pcd '[access]' "monitors = $MONITORS" '[jobs]' "cgroups = $top_name/job_*" \
-		'[watch jobs]' "cgroups = $top_name/*" 'events = page-faults,task-clock,cs,page-faults' \
-		'[watch node]' 'cpus = all' 'events = page-faults'
-}
-
-# Its address is then in $exporter.
-start_exporter() {
-	setpriv --reuid="$BOB" --regid="$BOB" --groups="$MONITORS" pcctl export --listen 127.0.0.1:0 \
-		2>exporter.log 3>&- &
-	pid=$!
-	spawned+=("$pid")
-	eventually grep -q serving exporter.log
-	exporter=$(grep -o '127.0.0.1:[0-9]*' exporter.log)
-}
-
-get() {
-	curl --silent --noproxy '*' "$@"
-}
-
-status_of() {
-	get -o /dev/null -w '%{http_code}' "$@"
-}
-
-query() {
-	get "http://$prometheus/api/v1/query" --data-urlencode "query=$1"
-}
-
-has_result() {
-	query "$1" | jq -en 'input.data.result | length > 0'
-}
 
 @test "the text passes promtool, with any name as a label" {
 	new_top
@@ -48,7 +17,7 @@ has_result() {
 
 @test "the shipped rules pass their tests" {
 	promtool check rules "$SHIPPED/prometheus/rules.yml"
-	promtool test rules "$BATS_TEST_DIRNAME/rules_test.yml"
+	promtool test rules "$BATS_TEST_DIRNAME"/rules{,_day}_test.yml
 }
 
 @test "Prometheus scrapes a job's rate, and runs the dashboard's queries" {
@@ -56,23 +25,35 @@ has_result() {
 	start_watching
 	start_exporter
 	pcctl job begin 7 --user "$ALICE"
-	new_watched other
+	new_watched kubepods-pod1858680e_b044_4fd5_9dd4_f137e30e2180.slice
+	pod=$cgroup
 	new_watched job_7
-	prometheus=127.0.0.1:$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+	job=$cgroup
 
-	# A machine may have no PMU, so two software events also stand in for the hardware's.
-	cat >prometheus.yml <<-EOF
-		global: {scrape_interval: 250ms}
+	# What kube-state-metrics would say of that pod.
+	mkdir kube
+	cat >kube/metrics <<-'EOF'
+		kube_pod_info{namespace="shop",pod="web",uid="1858680e-b044-4fd5-9dd4-f137e30e2180"} 1
+		kube_pod_container_resource_requests{namespace="shop",pod="web",container="a",resource="cpu"} 2
+	EOF
+	kube=$(free_address)
+	spawn "$BOB" python3 -m http.server --bind 127.0.0.1 --directory kube "${kube#*:}" &>/dev/null
+
+	# A machine may have no PMU, so software events also stand in for the hardware's.
+	sed 's/offset 5m/offset 1s/; s/cache-misses|/page-faults|/' "$SHIPPED/prometheus/rules.yml" >rules.yml
+	start_prometheus <<-EOF
+		global: {scrape_interval: 250ms, evaluation_interval: 500ms}
+		rule_files: [rules.yml]
 		scrape_configs:
 		  - job_name: pcd
 		    static_configs: [{targets: ["$exporter"]}]
 		    metric_relabel_configs:
 		      - {source_labels: [event], regex: cs, target_label: event, replacement: cycles}
+		  - {job_name: kube, static_configs: [{targets: ["$kube"]}]}
 	EOF
-	spawn "$BOB" prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
-		--web.listen-address="$prometheus" 2>prometheus.log
 	eventually has_result 'count_over_time(pcd_events_total{job_id="7"}[1m]) > 1'
-	in_cgroup "$cgroup" work faults 50000 switches 100
+	in_cgroup "$pod" work faults 5000
+	in_cgroup "$job" work faults 50000 switches 100
 	eventually has_result 'pcd_events_total{job_id="7",event="page-faults"} >= 50000'
 
 	# Over a range with one burst in it, the rate is that burst, stretched a little at the ends.
@@ -82,12 +63,88 @@ has_result() {
 
 	count=0
 	while read -r expression; do
-		has_result "$expression" || fail "no result: $expression: $(query "$expression")"
+		eventually has_result "$expression" || fail "no result: $expression: $(query "$expression")"
 		((++count))
 	done < <(jq -r '.panels[].targets[].expr | gsub("\\$(instance|watch)"; ".*") |
 		gsub("\\$event|instructions"; "page-faults") | gsub("\\$__rate_interval"; "1m")' \
 		"$SHIPPED/grafana/dashboard.json")
-	[ "$count" = 8 ]
+	[ "$count" = 16 ]
+	eventually has_result 'workload:pcd_cache_miss_share:ratio5m{workload="job 7"} > 0.8 < 0.95'
+	eventually has_result 'workload:pcd_cache_miss_share:ratio5m{workload="shop/web"} > 0.05 < 0.2'
+}
+
+@test "a reply is compressed for those who accept that" {
+	new_top
+	start_watching
+	new_path cgroup-{1..40}
+	new_watched last
+	start_exporter
+	get "http://$exporter/metrics" >plain
+	get -H 'Accept-Encoding: br, GZIP ;q=0.5' "http://$exporter/metrics" >compressed
+	diff <(grep cgroup- plain) <(gunzip <compressed | grep cgroup-)
+	(($(stat -c %s compressed) * 8 < $(stat -c %s plain)))
+	get --compressed "http://$exporter/metrics" | promtool check metrics
+	for refusal in 'gzip;q=0' '*, gzip; q=0.0' identity notgzip; do
+		contains "$(get -H "Accept-Encoding: $refusal" "http://$exporter/metrics")" 'pcd_up 1'
+	done
+	stop_exporter
+}
+
+@test "--watch and the URL choose watches, and a wrong name is an error" {
+	new_top
+	start_watching
+	new_watched one
+	watches_in() {
+		"$@" | grep -o 'watch="[a-z]*' | cut -c8- | sort -u | xargs
+	}
+	[ "$(watches_in pcctl export --watch Node)" = node ]
+	[ "$(watches_in pcctl export --watch 'jobs, node')" = "jobs node" ]
+	[ "$(watches_in pcctl export --watch jobs --watch node --watch jobs)" = "jobs node" ]
+	refuses 1 "no watch 'nodes'" pcctl export --watch jobs,nodes
+	refuses 1 "no watch 'nodes'" pcctl export --watch nodes --listen 127.0.0.1:0
+	refuses 2 "names no watch" pcctl export --watch ,
+
+	start_exporter
+	[ "$(watches_in get "http://$exporter/metrics?watch=jobs")" = jobs ]
+	[ "$(watches_in get "http://$exporter/metrics?watch=jobs&watch=%6eode")" = "jobs node" ]
+	[ "$(status_of "http://$exporter/metrics?watch=nodes")" = 404 ]
+	[ "$(status_of "http://$exporter/metrics?jobs")" = 400 ]
+	stop_exporter
+
+	start_exporter --watch node
+	[ "$(watches_in get "http://$exporter/metrics")" = node ]
+	[ "$(watches_in get "http://$exporter/metrics?watch=")" = node ]
+	[ "$(status_of "http://$exporter/metrics?watch=jobs")" = 404 ]
+	stop_exporter
+}
+
+@test "-o replaces its file in one step, for another user to read" {
+	new_top
+	start_watching
+	mkdir textfile
+	(umask 077 && pcctl export -o textfile/pcd.prom)
+	alice cat textfile/pcd.prom | promtool check metrics
+
+	chgrp "$MONITORS" textfile/pcd.prom
+	chmod 640 textfile/pcd.prom
+	ln textfile/pcd.prom old
+	ln -s textfile/pcd.prom link
+	new_watched new
+	pcctl export -o link
+	grep -q '/new"' textfile/pcd.prom
+	run ! grep -q '/new"' old
+	[ "$(stat -c '%a %g' textfile/*)" = "640 $MONITORS" ]
+
+	refuses 1 "no watch 'typo'" pcctl export -o link --watch typo
+	grep -q '^pcd_up 1' link
+	refuses 1 "cannot write" monitor pcctl export -o textfile/other.prom
+	refuses 1 "is a folder" pcctl export -o textfile
+	refuses 2 "only one of --listen and -o" pcctl export -o link --listen 127.0.0.1:0
+	contains "$(pcctl export -o /dev/stdout)" 'pcd_up 1'
+
+	stop_pcd
+	refuses 1 "no pcd at" pcctl export -o link
+	[ "$(grep -v '^#' link)" = "pcd_up 0" ]
 }
 
 @test "the exporter rides out a restart, and exports no counts meanwhile" {
@@ -101,8 +158,7 @@ has_result() {
 
 	start_watching
 	get "http://$exporter/metrics" | grep -q '^pcd_events_total'
-	kill "$pid"
-	wait "$pid"
+	stop_exporter
 }
 
 @test "the exporter limits methods, headers and connections, and the daemon has no network socket" {
@@ -127,8 +183,7 @@ has_result() {
 
 	find "/proc/$daemon/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n' >inodes
 	run ! grep -wFf inodes <(awk '{ print $10 }' /proc/net/{tcp,udp}*)
-	kill "$pid"
-	wait "$pid"
+	stop_exporter
 }
 
 @test "the exporter drops a client that drips its request" {
