@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <sys/param.h>
 #include <uthash.h>
-#include <utlist.h>
 
 #include "daemon/counting/available_counters.h"
 #include "daemon/counting/mux_context.h"
@@ -45,13 +44,19 @@ bool mux_group_takes_turns(const struct group *group)
 	return group->mux_group && group->mux_group->mux && group->mux_group->mux->is_rotating;
 }
 
+static void replan_whole(struct mux_context *mux)
+{
+	mux_tree_mark_changed(&mux->tree, &mux->tree.root);
+}
+
 void mux_set_budget(unsigned counters)
 {
 	unsigned before = budget;
 
 	budget = counters ? counters : UINT_MAX;
 	FOR_EACH_MUX ()
-		mux->has_changed |= budget != before;
+		if (budget != before)
+			replan_whole(mux);
 	mux_replan();
 }
 
@@ -66,9 +71,9 @@ static void on_replan(int fd, short what, void *data)
 	mux_replan();
 }
 
-static void mark_changed(struct mux_context *mux)
+static void mark_changed(const struct mux_group *mux_group)
 {
-	mux->has_changed = true;
+	mux_tree_mark_changed(&mux_group->mux->tree, mux_group->node);
 	if (!evtimer_pending(replan_timer, NULL))
 		loop_arm(replan_timer, 0);
 }
@@ -79,10 +84,10 @@ static void on_turn(int fd, short what, void *data)
 	struct mux_context *mux = data;
 
 	(void)fd, (void)what;
-	if (mux->has_changed)
+	if (!mux->tree.changed && !mux_context_take_turn(mux))
+		replan_whole(mux);
+	if (mux->tree.changed)
 		mux_replan();
-	else
-		mux_context_take_turn(mux);
 }
 
 int mux_add_group(struct group *group, bool on_cpu, int context)
@@ -102,9 +107,13 @@ int mux_add_group(struct group *group, bool on_cpu, int context)
 			return pc_fail_no_memory();
 		HASH_ADD(hh, muxes, key, sizeof(key), mux);
 	}
+
+	int r = mux_tree_add(&mux->tree, group->mux_group,
+	                     on_cpu ? group->mux_group->cgroup : NULL);
+	if (r != 0)
+		return r;
 	group->mux_group->mux = mux;
-	DL_APPEND(mux->groups, group->mux_group);
-	mark_changed(mux);
+	mark_changed(group->mux_group);
 	return 0;
 }
 
@@ -114,8 +123,8 @@ void mux_remove_group(struct group *group)
 
 	if (!mux_group || !mux_group->mux)
 		return;
-	DL_DELETE(mux_group->mux->groups, mux_group);
-	mark_changed(PC_MOVE(mux_group->mux));
+	mark_changed(mux_group);
+	mux_tree_remove(&PC_MOVE(mux_group->mux)->tree, mux_group);
 }
 
 void mux_note_change(const struct group *group)
@@ -124,7 +133,7 @@ void mux_note_change(const struct group *group)
 	if (group->counter_refs && pause_stops(group))
 		group->counter_refs->prev->estimator.is_paused = true;
 	if (group->mux_group && group->mux_group->mux)
-		mark_changed(group->mux_group->mux);
+		mark_changed(group->mux_group);
 }
 
 bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count)
@@ -133,12 +142,15 @@ bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size
 
 	memcpy(all, loads, count * sizeof(*all));
 	FOR_EACH_MUX () {
-		/* Groups that take turns within a budget never hold much more than they do now. */
-		bool is_limited = mux->size > budget;
+		if (!mux->pmu)
+			continue;
 
-		if (mux->pmu && !pmu_loads_fit(mux->pmu, all,
-		                               count + cpu_groups_loads(mux->groups, cgroup,
-		                                                        is_limited, all + count)))
+		/* Groups that take turns within a budget never hold much more than they do now. */
+		bool is_limited = budget != UINT_MAX && mux_node_size(&mux->tree.root) > budget;
+		size_t n_own =
+			mux_node_loads(mux_tree_find(&mux->tree, cgroup), is_limited, all + count);
+
+		if (!pmu_loads_fit(mux->pmu, all, count + n_own))
 			return false;
 	}
 	return pmu_loads_fit(NULL, loads, count);
@@ -146,7 +158,7 @@ bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size
 
 static uid_t payer_of(const struct mux_context *mux)
 {
-	return mux->pmu ? SHARED_PAYER : mux->groups->group->counter_refs->owner;
+	return mux->pmu ? SHARED_PAYER : mux->tree.root.groups->group->counter_refs->owner;
 }
 
 /* The allowance goes equally to each uid, so one user's thousand threads slow only their own turns.
@@ -186,19 +198,18 @@ static bool replan_changed(bool of_cpus)
 
 	for (struct mux_context *mux = muxes, *next; mux; mux = next) {
 		next = mux->hh.next;
-		if (!mux->has_changed || of_cpus != (mux->pmu != NULL))
+		if (!mux->tree.changed || of_cpus != (mux->pmu != NULL))
 			continue;
 		any_changed = true;
-		mux->has_changed = false;
 		if (!of_cpus)
-			thread_demand_set(&mux->demand, mux->key, mux->groups);
+			thread_demand_set(&mux->demand, mux->key, mux->tree.root.groups);
 
 		bool was_rotating = mux->is_rotating;
-		if (mux->groups)
+		if (mux->tree.n_groups)
 			mux_context_plan(mux, budget);
 		has_rotation_changed |=
-			of_cpus && was_rotating != (mux->groups && mux->is_rotating);
-		if (!mux->groups) {
+			of_cpus && was_rotating != (mux->tree.n_groups && mux->is_rotating);
+		if (!mux->tree.n_groups) {
 			HASH_DEL(muxes, mux);
 			mux_context_free(mux);
 		}
@@ -212,11 +223,10 @@ static void note_changed_demands(void)
 		if (demand->refcount && !demand->is_new)
 			continue;
 		FOR_EACH_MUX ()
-			if (mux->pmu && !mux->has_changed)
-				mux->has_changed =
-					demand->refcount
-						? cpu_groups_conflict(mux->groups, mux->pmu, demand)
-						: mux_input_has_demand(&mux->input, demand);
+			if (mux->pmu && !mux->tree.root.has_changed &&
+			    (demand->refcount ? cpu_groups_conflict(&mux->tree, mux->pmu, demand)
+			                      : mux_input_has_demand(&mux->input, demand)))
+				replan_whole(mux);
 	}
 }
 
@@ -267,7 +277,8 @@ void mux_replan(void)
 void mux_follow_pause(void)
 {
 	FOR_EACH_MUX ()
-		mux->has_changed |= mux->pmu != NULL;
+		if (mux->pmu)
+			replan_whole(mux);
 	mux_replan();
 
 	/* The other tool may have left something of its own running. */
@@ -306,12 +317,14 @@ void mux_measure(void)
 		HASH_FIND(hh, muxes, &key, sizeof(key), there);
 		has_changed |= available_counters_measure(
 			pmu, own,
-			there ? cpu_groups_loads(there->groups, own_cgroup, true, own) : 0);
+			there ? mux_node_loads(mux_tree_find(&there->tree, own_cgroup), true, own)
+			      : 0);
 	}
 	next_measure_ns = pc_now_ns() + MEASURE_EVERY_MS * PC_NS_PER_MS;
 
 	FOR_EACH_MUX ()
-		mux->has_changed |= has_changed;
+		if (has_changed)
+			replan_whole(mux);
 	mux_replan();
 }
 
@@ -321,7 +334,9 @@ struct pressure mux_pressure(const struct core_pmu *pmu)
 
 	FOR_EACH_MUX () {
 		if (mux->pmu == pmu) {
-			pressure.wanted = MAX(pressure.wanted, mux->size);
+			unsigned size = mux_node_size(&mux->tree.root);
+
+			pressure.wanted = MAX(pressure.wanted, size);
 			pressure.cpus_rotating += mux->is_rotating;
 		}
 	}

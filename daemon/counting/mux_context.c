@@ -1,5 +1,6 @@
 #include "daemon/counting/mux_context.h"
 
+#include <limits.h>
 #include <sys/param.h>
 
 #include "daemon/counting/pause_state.h"
@@ -25,9 +26,10 @@ static void read_clock(struct group *group)
 /* Over which a turn stays within the mux context's share of the daemon's time. */
 static uint64_t slice_ns(struct mux_context *mux)
 {
-	bool is_long = mux->n_switches > SHORT_TURNS_AT_FIRST;
+	bool is_long = !mux->pmu && mux->n_switches > SHORT_TURNS_AT_FIRST;
 
-	for (const struct mux_group *each = mux->groups; is_long && each; each = each->next)
+	for (const struct mux_group *each = mux->tree.root.groups; is_long && each;
+	     each = each->next)
 		is_long = each->has_long_turns;
 	return schedule_slice_ns(&mux->input.schedule, MAX(mux->cost_ns, mux->idle_cost_ns),
 	                         mux->share / (is_long ? LONG_TURN_FACTOR : 1));
@@ -46,16 +48,16 @@ static void update_timeshare(struct mux_context *mux)
 }
 
 /* Pauses come first, so that the context is never over its capacity. */
-static void switch_groups(struct mux_context *mux)
+static void switch_groups(struct mux_input *input, bool keeps_room_for_threads)
 {
-	struct schedule *schedule = &mux->input.schedule;
+	struct schedule *schedule = &input->schedule;
 
-	if (mux->input.n_demands)
-		update_timeshare(mux);
-	schedule_next(schedule, mux->timeshare.is_on);
+	schedule_next(schedule, keeps_room_for_threads);
 	for (size_t i = 0; i < schedule->n_items; i++) {
-		struct group *group = mux->input.entries[i].group;
+		struct group *group = input->entries[i].group;
 
+		if (group)
+			group->mux_group->due = schedule->items[i].due;
 		if (!group || schedule->items[i].runs || group->is_paused)
 			continue;
 		/* An exec would enable it again behind our back. */
@@ -68,7 +70,17 @@ static void switch_groups(struct mux_context *mux)
 	}
 	for (size_t i = 0; i < schedule->n_items; i++)
 		if (schedule->items[i].runs && !schedule->items[i].is_for_thread)
-			group_resume(mux->input.entries[i].group);
+			group_resume(input->entries[i].group);
+}
+
+/* Without memory for a schedule, the kernel's own rotation has to do. */
+static bool build(const struct mux_context *mux, struct mux_input *input,
+                  const struct mux_node *top)
+{
+	bool is_built = mux_input_build(input, &mux->tree, top, mux->pmu) == 0;
+
+	input->schedule.capacity = mux->capacity;
+	return is_built;
 }
 
 /* A thread that has not run keeps its groups, and is looked at less and less often. */
@@ -78,7 +90,7 @@ static bool is_idle(struct mux_context *mux)
 
 	if (mux->pmu)
 		return false;
-	for (const struct mux_group *each = mux->groups; each; each = each->next) {
+	for (const struct mux_group *each = mux->tree.root.groups; each; each = each->next) {
 		read_clock(each->group);
 		clock_ns += each->group->clock->members[0].latest.enabled_ns;
 	}
@@ -102,15 +114,22 @@ static uint64_t processor_time_ns(void)
 	return pc_timespec_ns(spent);
 }
 
-void mux_context_take_turn(struct mux_context *mux)
+bool mux_context_take_turn(struct mux_context *mux)
 {
 	static uint64_t spent_before_ns;
 	uint64_t start_ns = processor_time_ns();
 
+	if (mux->is_stale && !(build(mux, &mux->input, &mux->tree.root) &&
+	                       (mux->is_crowded || mux->input.n_demands)))
+		return false;
+	mux->is_stale = false;
+
 	turn++;
 	bool switches = !is_idle(mux);
+	if (mux->input.n_demands)
+		update_timeshare(mux);
 	if (switches)
-		switch_groups(mux);
+		switch_groups(&mux->input, mux->timeshare.is_on);
 
 	/* The processor time since the last turn includes going to sleep and waking up. */
 	uint64_t spent_ns = processor_time_ns();
@@ -123,6 +142,7 @@ void mux_context_take_turn(struct mux_context *mux)
 	if (switches)
 		mux->cost_ns += (cost_ns - mux->cost_ns) / 8;
 	arm(mux);
+	return true;
 }
 
 struct mux_context *mux_context_new(int key, const struct core_pmu *pmu, event_callback_fn on_turn)
@@ -136,6 +156,7 @@ struct mux_context *mux_context_new(int key, const struct core_pmu *pmu, event_c
 	mux->cost_ns = FIRST_COST_NS;
 	mux->input.schedule.random = random_seed();
 	mux->timeshare.random = random_seed();
+	mux_tree_mark_changed(&mux->tree, &mux->tree.root);
 	return PC_MOVE(mux);
 }
 
@@ -143,63 +164,98 @@ void mux_context_free(struct mux_context *mux)
 {
 	event_free(mux->timer);
 	mux_input_clear(&mux->input);
+	mux_tree_clear(&mux->tree);
 	free(mux);
 }
 
-static void share_counters(struct mux_context *mux, unsigned budget)
+static void change_pace(struct group *group, bool has_slices)
 {
-	struct schedule *schedule = &mux->input.schedule;
+	read_clock(group);
+	group_read(group);
+	for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
+		estimator_change_pace(&ref->estimator, &ref->member->latest, has_slices);
+}
+
+static void begin_turns(const struct mux_context *mux, struct mux_input *input)
+{
+	for (size_t i = 0; i < input->schedule.n_items; i++)
+		if (input->entries[i].group)
+			change_pace(input->entries[i].group, true);
+	schedule_start(&input->schedule);
+	switch_groups(input, mux->timeshare.is_on);
+}
+
+static void plan_all(struct mux_context *mux)
+{
+	const struct mux_node *root = &mux->tree.root;
 	bool was_rotating = mux->is_rotating, was_crowded = mux->is_crowded;
 
-	turn++;
-
-	/* Without memory for a schedule, the kernel's own rotation has to do. */
-	bool is_built = mux_input_build(&mux->input, mux->groups, mux->pmu) == 0;
-	if (mux->pmu) {
-		schedule->capacity = budget;
-		update_timeshare(mux);
-	}
-	mux->size = schedule_size(schedule);
-	mux->is_crowded = is_built && !schedule_all_fit(schedule);
+	mux->is_crowded = build(mux, &mux->input, root) && mux->tree.n_crowded;
 	mux->is_rotating = mux->is_crowded || mux->input.n_demands;
+	mux->is_stale = false;
+	if (mux->pmu)
+		update_timeshare(mux);
 
-	for (const struct mux_group *each = mux->groups; each && (was_rotating || mux->is_rotating);
-	     each = each->next) {
-		struct group *group = each->group;
-
-		read_clock(group);
-		group_read(group);
-		for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
-			estimator_change_pace(&ref->estimator, &ref->member->latest,
-			                      mux->is_rotating);
-	}
-
+	/* Its timer may be set for the end of a whole turn, which has just changed. */
+	if (!mux->is_crowded || !was_crowded)
+		evtimer_del(mux->timer);
 	if (mux->is_rotating) {
-		schedule_start(schedule);
-		switch_groups(mux);
-		/* Its timer may be set for the end of a whole turn, which has just changed. */
-		if (!mux->is_crowded || !was_crowded)
-			evtimer_del(mux->timer);
+		begin_turns(mux, &mux->input);
 		return;
 	}
-	evtimer_del(mux->timer);
-	for (const struct mux_group *each = mux->groups; each; each = each->next)
+	FOR_EACH_GROUP_BENEATH (each, root) {
+		if (was_rotating)
+			change_pace(each->group, false);
 		(was_rotating ? group_resume_for_good : group_resume)(each->group);
+	}
+}
+
+/* Returns false, having done nothing, if the change concerns the whole context. */
+static bool plan_subtree(struct mux_context *mux, const struct mux_node *top)
+{
+	struct mux_input part = { .schedule.random = random_next(&mux->input.schedule.random) };
+	bool is_enough = top->parent && mux->is_crowded == (mux->tree.n_crowded > 0) &&
+	                 build(mux, &part, top) && (mux->input.n_demands || !part.n_demands);
+
+	mux->is_stale = true;
+	if (is_enough && mux->is_rotating) {
+		begin_turns(mux, &part);
+	} else if (is_enough) {
+		FOR_EACH_GROUP_BENEATH (each, top)
+			group_resume(each->group);
+	}
+	mux_input_clear(&part);
+	return is_enough;
+}
+
+static void plan_change(struct mux_node *top, void *data)
+{
+	struct mux_context *mux = data;
+
+	turn++;
+	mux_tree_review(&mux->tree, top, mux->pmu, mux->capacity);
+	if (!plan_subtree(mux, top))
+		plan_all(mux);
+	FOR_EACH_GROUP_BENEATH (each, top)
+		pause_release_group(each->group);
+}
+
+static void stop_for_pause(struct mux_node *top, void *data)
+{
+	struct mux_context *mux = data;
+
+	mux_input_clear(&mux->input);
+	mux->is_crowded = mux->is_rotating = false;
+	evtimer_del(mux->timer);
+	FOR_EACH_GROUP_BENEATH (each, top)
+		pause_stop_group(each->group);
 }
 
 void mux_context_plan(struct mux_context *mux, unsigned budget)
 {
-	bool is_paused = mux->pmu && pause_is_on();
-
-	if (is_paused) {
-		mux_input_clear(&mux->input);
-		mux->is_crowded = mux->is_rotating = false;
-		evtimer_del(mux->timer);
-	} else {
-		share_counters(mux, budget);
-	}
-	for (const struct mux_group *each = mux->groups; each; each = each->next)
-		(is_paused ? pause_stop_group : pause_release_group)(each->group);
+	mux->capacity = mux->pmu ? budget : UINT_MAX;
+	mux_tree_visit_changes(&mux->tree, mux->pmu && pause_is_on() ? stop_for_pause : plan_change,
+	                       mux);
 }
 
 void mux_context_set_share(struct mux_context *mux, double share)

@@ -11,12 +11,12 @@
 struct mux_context {
 	int key;                    /* a thread's id, or below 0 for a CPU */
 	const struct core_pmu *pmu; /* of a CPU; NULL for a thread */
-	struct mux_group *groups;
-	struct mux_input input;
-	bool has_changed;
-	bool is_crowded;  /* its own groups do not all fit */
-	bool is_rotating; /* for that, or for threads */
-	unsigned size;
+	struct mux_tree tree;
+	unsigned capacity;
+	struct mux_input input; /* of the whole tree */
+	bool is_stale;          /* that may point at freed groups, until the next turn builds it */
+	bool is_crowded;        /* its own groups do not all fit */
+	bool is_rotating;       /* for that, or for threads */
 
 	struct thread_demand demand;       /* of a thread */
 	struct thread_timeshare timeshare; /* of a CPU */
@@ -35,9 +35,15 @@ struct mux_context {
 struct mux_context *mux_context_new(int key, const struct core_pmu *pmu, event_callback_fn on_turn);
 void mux_context_free(struct mux_context *mux);
 
-/* Lets its groups run, or begins their turns. Those go on once it has been given its share. */
+/*
+ * Lets the groups that have changed run, or begins their turns. Those go on once it has been given
+ * its share. Other cgroups' groups are touched only if the context begins or ceases to rotate.
+ */
 void mux_context_plan(struct mux_context *mux, unsigned budget);
 void mux_context_set_share(struct mux_context *mux, double share);
 
-/* Switches its groups, and sets the timer for the next turn. Its plan must be current. */
-void mux_context_take_turn(struct mux_context *mux);
+/*
+ * Switches its groups, and sets the timer for the next turn. Its plan must be current. Returns
+ * false if it finds that nothing has to take turns any more, and so it needs a new plan.
+ */
+bool mux_context_take_turn(struct mux_context *mux);

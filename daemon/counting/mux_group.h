@@ -14,7 +14,9 @@ struct mux_group {
 	bool has_long_turns; /* its session would rather be cheap than accurate */
 
 	struct mux_context *mux; /* NULL while it takes no turns, as an exported one never does */
-	struct mux_group *prev, *next; /* on the same CPU or thread */
+	struct mux_node *node;
+	struct mux_group *prev, *next; /* at that node */
+	double due;                    /* as in schedule.h, so that a round outlasts a schedule */
 
 	/* For noticing that it is starved: see thread_demand.h. */
 	struct counter_reading window_start;

@@ -13,18 +13,6 @@ bool cgroup_holds(const char *outer, const char *inner)
 	       strchr("/", inner[strlen(outer)]);
 }
 
-size_t cpu_groups_loads(const struct mux_group *groups, const char *cgroup, bool only_running,
-                        const struct pmu_load **ret)
-{
-	size_t count = 0;
-
-	for (const struct mux_group *each = groups; each && count < PC_EVENTS_MAX;
-	     each = each->next)
-		if (cgroup_holds(each->cgroup, cgroup) && !(only_running && each->group->is_paused))
-			ret[count++] = each->load;
-	return count;
-}
-
 bool mux_input_has_demand(const struct mux_input *input, const struct pmu_demand *demand)
 {
 	for (size_t i = 0; input->n_demands && i < input->schedule.n_items; i++)
@@ -33,55 +21,14 @@ bool mux_input_has_demand(const struct mux_input *input, const struct pmu_demand
 	return false;
 }
 
-bool cpu_groups_conflict(const struct mux_group *groups, const struct core_pmu *pmu,
+bool cpu_groups_conflict(const struct mux_tree *tree, const struct core_pmu *pmu,
                          const struct pmu_demand *demand)
 {
 	const struct pmu_load *loads[1 + PC_EVENTS_MAX];
-	size_t count = cpu_groups_loads(groups, demand->cgroup, false, loads + 1);
+	size_t count = mux_node_loads(mux_tree_find(tree, demand->cgroup), false, loads + 1);
 
 	loads[0] = demand->load;
 	return count && (!demand->load || !pmu_loads_fit(pmu, loads, 1 + count));
-}
-
-/* With the slash before all other characters, a cgroup's descendants come directly after it. */
-static int compare_cgroups(const char *a, const char *b)
-{
-	if (!a || !b)
-		return !b - !a;
-	for (; *a && *a == *b; a++, b++)
-		continue;
-	return (*a == '/' ? 1 : 2 * (unsigned char)*a) - (*b == '/' ? 1 : 2 * (unsigned char)*b);
-}
-
-static int by_cgroup(const void *left, const void *right)
-{
-	const struct mux_input_entry *a = left, *b = right;
-	int order = compare_cgroups(a->cgroup, b->cgroup);
-
-	return order ? order : !a->group - !b->group;
-}
-
-/* A cgroup's first group makes its node, and each demand a leaf. makers has each node's entry. */
-static int node_of(struct mux_input *input, size_t item, struct mux_input_entry *makers)
-{
-	struct schedule *schedule = &input->schedule;
-	const struct mux_input_entry *entry = &input->entries[item];
-	int parent = item ? schedule->items[item - 1].node : 0;
-
-	if (!entry->cgroup)
-		return 0;
-	while (parent &&
-	       (!makers[parent].group || !cgroup_holds(makers[parent].cgroup, entry->cgroup)))
-		parent = schedule->nodes[parent].parent;
-	if (parent && by_cgroup(&makers[parent], entry) == 0)
-		return parent;
-
-	int node = (int)schedule->n_nodes++;
-	makers[node] = *entry;
-	schedule->nodes[node].parent = parent;
-	for (int above = node; above >= 0; above = schedule->nodes[above].parent)
-		schedule->nodes[above].last_descendant = node;
-	return node;
 }
 
 static void add_claims(struct mux_input *input, const struct group *group,
@@ -113,65 +60,124 @@ void mux_input_clear(struct mux_input *input)
 	*input = (struct mux_input){ .schedule.random = input->schedule.random };
 }
 
-static void add_entries(struct mux_input *input, const struct mux_group *groups,
-                        const struct core_pmu *pmu)
+struct layout {
+	struct mux_input *input;
+	size_t n_conflicts;
+	struct conflict {
+		const struct pmu_demand *demand;
+		const struct mux_node *node; /* the deepest that holds its threads */
+	} * conflicts;
+};
+
+/* Nodes are added in the order of a walk from the root, so it is its ancestors' last descendant. */
+static int add_node(struct schedule *schedule, int parent)
 {
-	size_t *count = &input->schedule.n_items;
+	int node = (int)schedule->n_nodes++;
 
-	for (const struct mux_group *each = groups; each; each = each->next)
-		input->entries[(*count)++] =
-			(struct mux_input_entry){ .group = each->group, .cgroup = each->cgroup };
-	if (!pmu)
-		return;
-
-	FOR_EACH_DEMAND () {
-		if (demand->refcount && cpu_groups_conflict(groups, pmu, demand)) {
-			input->entries[(*count)++] =
-				(struct mux_input_entry){ .demand = demand,
-				                          .cgroup = demand->cgroup };
-			input->n_demands++;
-		}
-	}
-	qsort(input->entries, *count, sizeof(*input->entries), by_cgroup);
+	schedule->nodes[node].parent = parent;
+	for (int above = node; above >= 0; above = schedule->nodes[above].parent)
+		schedule->nodes[above].last_descendant = node;
+	return node;
 }
 
-int mux_input_build(struct mux_input *input, const struct mux_group *groups,
-                    const struct core_pmu *pmu)
+/* Returns the schedule's node for them. A cgroup that has no group needs none of its own. */
+static int add_groups(struct mux_input *input, const struct mux_node *from, int parent,
+                      bool are_fixed)
 {
 	struct schedule *schedule = &input->schedule;
-	size_t room = 1 + (pmu ? HASH_COUNT(pmu_demands_first()) : 0), n_refs = 0;
+	int node = from->groups || parent < 0 ? add_node(schedule, parent) : parent;
 
-	mux_input_clear(input);
-	for (const struct mux_group *each = groups; each; each = each->next, room++)
+	for (const struct mux_group *each = from->groups; each; each = each->next) {
+		struct schedule_item *item = &schedule->items[schedule->n_items];
+
+		input->entries[schedule->n_items++].group = each->group;
+		*item = (struct schedule_item){ .node = node,
+			                        .load = each->load,
+			                        .size = group_size(each->group),
+			                        .is_fixed = are_fixed,
+			                        .due = each->due,
+			                        .runs = !each->group->is_paused };
+		if (!are_fixed)
+			add_claims(input, each->group, item);
+	}
+	return node;
+}
+
+static int add_ancestors(struct mux_input *input, const struct mux_node *from)
+{
+	return from ? add_groups(input, from, add_ancestors(input, from->parent), true) : -1;
+}
+
+static void add_demand(struct mux_input *input, const struct pmu_demand *demand, int parent)
+{
+	struct schedule *schedule = &input->schedule;
+
+	input->entries[schedule->n_items].demand = demand;
+	schedule->items[schedule->n_items++] = (struct schedule_item){
+		.node = add_node(schedule, parent), .load = demand->load, .is_for_thread = true
+	};
+	input->n_demands++;
+}
+
+static void add_subtree(const struct layout *layout, const struct mux_node *from, int parent)
+{
+	int node = add_groups(layout->input, from, parent, false);
+
+	for (size_t i = 0; i < layout->n_conflicts; i++)
+		if (layout->conflicts[i].node == from)
+			add_demand(layout->input, layout->conflicts[i].demand, node);
+	for (const struct mux_node *child = from->children; child; child = child->hh.next)
+		add_subtree(layout, child, node);
+}
+
+static void find_conflicts(struct layout *layout, const struct mux_tree *tree,
+                           const struct core_pmu *pmu)
+{
+	FOR_EACH_DEMAND ()
+		if (demand->refcount && cpu_groups_conflict(tree, pmu, demand))
+			layout->conflicts[layout->n_conflicts++] =
+				(struct conflict){ demand, mux_tree_find(tree, demand->cgroup) };
+}
+
+static int allocate(struct mux_input *input, const struct mux_node *top, size_t n_demands)
+{
+	struct schedule *schedule = &input->schedule;
+	size_t room = 1 + n_demands, n_refs = 0;
+
+	FOR_EACH_GROUP_BENEATH (each, top) {
 		n_refs += each->group->refcount;
+		room++;
+	}
+	for (const struct mux_node *above = top->parent; above; above = above->parent)
+		for (const struct mux_group *each = above->groups; each; each = each->next)
+			room++;
 
-	PC_AUTO(free) struct mux_input_entry *makers = calloc(room, sizeof(*makers));
 	input->entries = calloc(room, sizeof(*input->entries));
 	schedule->nodes = calloc(room, sizeof(*schedule->nodes));
 	schedule->items = calloc(room, sizeof(*schedule->items));
 	schedule->claims = calloc(n_refs + 1, sizeof(*schedule->claims));
-	if (!makers || !input->entries || !schedule->nodes || !schedule->items || !schedule->claims)
-		return pc_fail_no_memory();
+	return input->entries && schedule->nodes && schedule->items && schedule->claims
+	               ? 0
+	               : pc_fail_no_memory();
+}
 
-	schedule->capacity = UINT_MAX;
-	schedule->fit = pmu_loads_fit;
-	schedule->pmu = pmu;
-	schedule->nodes[schedule->n_nodes++].parent = -1;
-	add_entries(input, groups, pmu);
+int mux_input_build(struct mux_input *input, const struct mux_tree *tree,
+                    const struct mux_node *top, const struct core_pmu *pmu)
+{
+	size_t n_demands = pmu ? HASH_COUNT(pmu_demands_first()) : 0;
+	PC_AUTO(free) struct conflict *conflicts = calloc(n_demands + 1, sizeof(*conflicts));
+	struct layout layout = { .input = input, .conflicts = conflicts };
 
-	for (size_t i = 0; i < schedule->n_items; i++) {
-		const struct mux_input_entry *entry = &input->entries[i];
-		struct schedule_item *item = &schedule->items[i];
+	mux_input_clear(input);
+	int r = conflicts ? allocate(input, top, n_demands) : pc_fail_no_memory();
+	if (r != 0)
+		return r;
 
-		item->node = pmu ? node_of(input, i, makers) : 0;
-		if (entry->demand) {
-			item->load = entry->demand->load;
-			item->is_for_thread = true;
-		} else if (entry->group) {
-			item->load = entry->group->mux_group->load;
-			item->size = group_size(entry->group);
-			add_claims(input, entry->group, item);
-		}
-	}
+	input->schedule.capacity = UINT_MAX;
+	input->schedule.fit = pmu_loads_fit;
+	input->schedule.pmu = pmu;
+	if (pmu)
+		find_conflicts(&layout, tree, pmu);
+	add_subtree(&layout, top, add_ancestors(input, top->parent));
 	return 0;
 }

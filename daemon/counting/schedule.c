@@ -1,5 +1,6 @@
 #include "daemon/counting/schedule.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "daemon/random.h"
@@ -54,45 +55,31 @@ static void let_run(struct schedule *schedule, struct schedule_item *item)
 	schedule->nodes[item->node].running = item;
 }
 
-static void clear_slice(struct schedule *schedule)
+/* Only those run that the claims have no say over. */
+static void begin_slice(struct schedule *schedule, bool keeps_room_for_threads)
 {
-	for (size_t i = 0; i < schedule->n_items; i++) {
-		schedule->items[i].runs = false;
-		schedule->nodes[schedule->items[i].node].running = NULL;
-	}
-}
-
-unsigned schedule_size(struct schedule *schedule)
-{
-	unsigned size = 0;
-
-	for (size_t i = 0; i < schedule->n_items; i++)
-		schedule->nodes[schedule->items[i].node].size += schedule->items[i].size;
 	for (size_t i = 0; i < schedule->n_nodes; i++)
-		size = MAX(size, size_down_to(schedule, (int)i));
-	for (size_t i = 0; i < schedule->n_nodes; i++)
-		schedule->nodes[i].size = 0;
-	return size;
-}
-
-bool schedule_all_fit(struct schedule *schedule)
-{
-	clear_slice(schedule);
+		schedule->nodes[i].running = NULL;
 	for (struct schedule_item *item = schedule->items;
 	     item < schedule->items + schedule->n_items; item++) {
-		if (item->is_for_thread)
-			continue;
-		if (!fits(schedule, item))
-			return false;
-		let_run(schedule, item);
+		item->runs =
+			item->is_for_thread ? keeps_room_for_threads : item->is_fixed && item->runs;
+		if (item->runs)
+			let_run(schedule, item);
 	}
-	return true;
 }
 
 void schedule_start(struct schedule *schedule)
 {
+	double round = INFINITY;
+
 	for (size_t i = 0; i < schedule->n_items; i++)
-		schedule->items[i].due = random_fraction(&schedule->random);
+		if (schedule->items[i].is_fixed)
+			round = MIN(round, floor(schedule->items[i].due));
+	for (size_t i = 0; i < schedule->n_items; i++)
+		if (!schedule->items[i].is_fixed)
+			schedule->items[i].due =
+				(isinf(round) ? 0 : round) + random_fraction(&schedule->random);
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -148,11 +135,7 @@ void schedule_next(struct schedule *schedule, bool keeps_room_for_threads)
 	order_owners(schedule);
 	interleave_owners(schedule);
 
-	clear_slice(schedule);
-	for (size_t i = 0; keeps_room_for_threads && i < schedule->n_items; i++)
-		if (schedule->items[i].is_for_thread)
-			let_run(schedule, &schedule->items[i]);
-
+	begin_slice(schedule, keeps_room_for_threads);
 	for (size_t i = 0; i < schedule->n_claims; i++) {
 		struct schedule_item *item = schedule->claims[i].item;
 

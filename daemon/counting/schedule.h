@@ -29,6 +29,7 @@ struct schedule_item {
 	const struct pmu_load *load; /* NULL for one that fits beside no other */
 	unsigned size;               /* in counters, against the capacity */
 	bool is_for_thread;          /* it has no claim, and only keeps room free */
+	bool is_fixed;               /* it has no claim, and runs or not as it does now */
 
 	double due; /* the round of its next turn, with a random fraction */
 	bool runs;
@@ -58,13 +59,7 @@ struct schedule {
 	struct schedule_claim *claims;
 };
 
-/* The counters that it would take for all groups to run at once. */
-unsigned schedule_size(struct schedule *schedule);
-
-/* Whether they can, if no room is kept for threads. */
-bool schedule_all_fit(struct schedule *schedule);
-
-/* Begins the first round. */
+/* Begins a round for those that are not fixed, level with the most overdue of those that are. */
 void schedule_start(struct schedule *schedule);
 
 /* Sets each item's runs. One that does not even fit alone runs alone. */

@@ -13,7 +13,7 @@ enum {
 
 /* The groups of one CPU. */
 struct cpu {
-	struct mux_group *groups;
+	struct mux_tree tree;
 	struct mux_input input;
 	unsigned timeshare[GROUPS_MAX];
 };
@@ -31,19 +31,30 @@ static void add_group(struct cpu *cpu, const char *cgroup, unsigned size, uid_t 
 	group->counter_refs = calloc(1, sizeof(struct counter_ref));
 	*group->counter_refs =
 		(struct counter_ref){ .owner = owner, .is_monitor = owner == MONITOR };
-	group->mux_group->next = cpu->groups;
-	cpu->groups = group->mux_group;
+	assert_int_equal(mux_tree_add(&cpu->tree, group->mux_group, cgroup), 0);
 }
 
-static void cpu_clear_at_exit(struct cpu *cpu)
+static void remove_groups(struct cpu *cpu, struct mux_node *node)
 {
-	mux_input_clear(&cpu->input);
-	for (struct mux_group *each = cpu->groups, *next; each; each = next) {
-		next = each->next;
+	while (node->groups) {
+		struct mux_group *each = node->groups;
+
+		mux_tree_mark_changed(&cpu->tree, node);
+		mux_tree_remove(&cpu->tree, each);
 		free(each->group->counter_refs);
 		group_free(each->group);
 		mux_group_free(each);
 	}
+}
+
+static void cpu_clear_at_exit(struct cpu *cpu)
+{
+	struct mux_node *root = &cpu->tree.root;
+
+	mux_input_clear(&cpu->input);
+	for (struct mux_node *node = root; node; node = mux_node_next(node, root))
+		remove_groups(cpu, node);
+	mux_tree_clear(&cpu->tree);
 }
 
 /* Worked out from the paths, with no help from the scheduler's tree. */
@@ -62,7 +73,7 @@ static void run(struct cpu *cpu, unsigned budget, uint64_t seed, unsigned slices
 {
 	struct schedule *schedule = &cpu->input.schedule;
 
-	assert_int_equal(mux_input_build(&cpu->input, cpu->groups, core_pmus), 0);
+	assert_int_equal(mux_input_build(&cpu->input, &cpu->tree, &cpu->tree.root, core_pmus), 0);
 	schedule->capacity = budget;
 	schedule->fit = any_fit;
 	schedule->random = seed * 1000003;
@@ -112,8 +123,9 @@ TEST(on_random_machines_the_budget_holds_and_nothing_starves)
 		}
 		run(&cpu, budget, seed, 500);
 
-		bool all_fit = schedule_all_fit(&cpu.input.schedule), all_ran = true;
-		assert_int_equal(all_fit, schedule_size(&cpu.input.schedule) <= budget);
+		mux_tree_review(&cpu.tree, &cpu.tree.root, NULL, budget);
+		bool all_fit = !cpu.tree.n_crowded, all_ran = true;
+		assert_int_equal(all_fit, mux_node_size(&cpu.tree.root) <= budget);
 		for (size_t i = 0; i < n_groups; i++) {
 			assert_true(cpu.timeshare[i] > 0);
 			all_ran &= cpu.timeshare[i] == 500;
@@ -157,9 +169,8 @@ TEST(a_thread_takes_room_only_from_the_groups_above_it)
 	add_group(&cpu, "/a/x", 1, MONITOR);
 	add_group(&cpu, "/a/x/below", 1, MONITOR);
 	add_group(&cpu, "/a/y", 1, MONITOR);
-	assert_int_equal(mux_input_build(&cpu.input, cpu.groups, core_pmus), 0);
+	assert_int_equal(mux_input_build(&cpu.input, &cpu.tree, &cpu.tree.root, core_pmus), 0);
 	schedule->fit = any_fit;
-	assert_true(schedule_all_fit(schedule));
 
 	schedule_next(schedule, true);
 	for (size_t i = 0; i < schedule->n_items; i++) {
@@ -170,6 +181,65 @@ TEST(a_thread_takes_room_only_from_the_groups_above_it)
 	}
 	pmu_demand_release(everything);
 	pmu_demands_settle();
+}
+
+static void count_visit(struct mux_node *top, void *visits)
+{
+	(void)top;
+	++*(int *)visits;
+}
+
+TEST(a_new_cgroup_is_scheduled_beside_its_ancestors_and_no_sibling)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+	struct schedule *schedule = &cpu.input.schedule;
+	char name[32];
+
+	for (int i = 0; i < 1000; i++) {
+		snprintf(name, sizeof(name), "/jobs/%d", i);
+		add_group(&cpu, name, 4, MONITOR);
+	}
+	add_group(&cpu, NULL, 1, MONITOR);
+	add_group(&cpu, "/jobs", 2, MONITOR);
+	for (int i = 0; i < 6; i++)
+		add_group(&cpu, "/jobs/new", 1, MONITOR);
+
+	/* The CPU's group is running, and that of /jobs is waiting. Both must stay so. */
+	const struct mux_node *top = mux_tree_find(&cpu.tree, "/jobs/new/step");
+	top->parent->groups->group->is_paused = true;
+	top->parent->groups->due = 70.5;
+	cpu.tree.root.groups->due = 90.5;
+	assert_int_equal(mux_input_build(&cpu.input, &cpu.tree, top, core_pmus), 0);
+	schedule->capacity = 4;
+	schedule->fit = any_fit;
+	schedule_start(schedule);
+	schedule_next(schedule, false);
+
+	assert_int_equal(schedule->n_items, 8);
+	assert_true(schedule->items[0].runs && !schedule->items[1].runs);
+	assert_int_equal(load_in(&cpu, "/jobs/new"), 4);
+	for (size_t i = 2; i < 8; i++)
+		assert_int_equal((int)schedule->items[i].due, 70 + schedule->items[i].runs);
+}
+
+TEST(a_departure_is_planned_once_and_leaves_no_node_behind)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+	int visits = 0;
+
+	add_group(&cpu, NULL, 1, MONITOR);
+	add_group(&cpu, "/a/b", 2, MONITOR);
+	add_group(&cpu, "/a/b/c/d", 2, MONITOR);
+	mux_tree_review(&cpu.tree, &cpu.tree.root, NULL, 4);
+	assert_int_equal(cpu.tree.n_crowded, 1);
+
+	for (struct mux_node *node = cpu.tree.root.children; node;
+	     node = mux_node_next(node, &cpu.tree.root))
+		remove_groups(&cpu, node);
+	mux_tree_visit_changes(&cpu.tree, count_visit, &visits);
+	assert_int_equal(visits, 1);
+	assert_int_equal(cpu.tree.n_crowded, 0);
+	assert_null(cpu.tree.root.children);
 }
 
 /* The share of 100 s that threads get, if they want it for so long in each period. */
@@ -249,6 +319,8 @@ int main(void)
 		cmocka_unit_test(time_goes_by_uid_not_by_the_number_of_groups),
 		cmocka_unit_test(one_owners_groups_keep_in_step),
 		cmocka_unit_test(a_thread_takes_room_only_from_the_groups_above_it),
+		cmocka_unit_test(a_new_cgroup_is_scheduled_beside_its_ancestors_and_no_sibling),
+		cmocka_unit_test(a_departure_is_planned_once_and_leaves_no_node_behind),
 		cmocka_unit_test(threads_get_their_share_and_no_more_however_they_come_and_go),
 		cmocka_unit_test(a_node_of_256_cpus_200_cgroups_and_50_users),
 	};
