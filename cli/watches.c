@@ -1,7 +1,12 @@
-#include "libclient/requests/watches.h"
+#include <string.h>
+
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
+#include "libclient/requests/pause_watches.h"
+#include "libclient/requests/watches.h"
+#include "proto/error.h"
+#include "proto/pause_folder.h"
 
 static struct phrase number_cell(const struct pc_watch_page *page, uint64_t number)
 {
@@ -28,6 +33,34 @@ static const char *metrics_of(struct pc_arena *arena, const struct pc_watch *wat
 	return names;
 }
 
+static const char *paused_jobs(struct pc_arena *arena, const struct pc_watch_page *page)
+{
+	const char *ids = "";
+
+	PC_FOR_EACH (job, page->pause.jobs)
+		if (**job)
+			ids = pc_arena_format(arena, "%s%s%s", ids, *ids ? "," : "", *job);
+	return ids;
+}
+
+static void print_pause(const void *data)
+{
+	const struct pc_watch_page *page = data;
+
+	if (!page->pause.is_on) {
+		puts("The watches are counting.");
+		return;
+	}
+	printf("Hardware events on CPUs and cgroups are paused, as root asked %s ago.\n",
+	       human_duration((double)page->pause.elapsed_ns).text);
+	PC_FOR_EACH (job, page->pause.jobs) {
+		if (**job)
+			printf("The pause lasts until job %s ends.\n", pc_quote(*job).text);
+		else
+			puts("The pause lasts until 'pcctl watches resume' is run outside a job.");
+	}
+}
+
 static void print_table(const void *data)
 {
 	const struct pc_watch_page *page = data;
@@ -51,21 +84,28 @@ static void print_table(const void *data)
 		if (page->sees_all && !watch->counting && !*watch->problem)
 			print_remark(watch, "it matches nothing just now");
 	}
+	if (page->pause.is_on)
+		print_pause(page);
 	if (!page->watches.size)
 		say("there is no watch; the administrator can add one to pcd.conf");
 }
 
-static struct field describe(struct pc_arena *arena, const struct pc_watch *watch, bool sees_all)
+static struct field describe(struct pc_arena *arena, const struct pc_watch *watch,
+                             const struct pc_watch_page *page)
 {
-	return RECORD_OF(arena, NULL, field_text("name", watch->name),
-	                 field_text("cgroups", watch->cgroups), field_text("cpus", watch->cpus),
-	                 field_text("events", watch->events),
-	                 field_if(sees_all, field_integer("counting", (int64_t)watch->counting)),
-	                 field_if(sees_all, field_integer("finished", (int64_t)watch->finished)),
-	                 field_if(sees_all, field_integer("refused", (int64_t)watch->refused)),
-	                 field_text("lack", watch->missing_events),
-	                 field_if(sees_all, field_text("problem", watch->problem)),
-	                 field_text("metrics", metrics_of(arena, watch)));
+	bool sees_all = page->sees_all;
+
+	return RECORD_OF(
+		arena, NULL, field_text("name", watch->name), field_text("cgroups", watch->cgroups),
+		field_text("cpus", watch->cpus), field_text("events", watch->events),
+		field_if(sees_all, field_integer("counting", (int64_t)watch->counting)),
+		field_if(sees_all, field_integer("finished", (int64_t)watch->finished)),
+		field_if(sees_all, field_integer("refused", (int64_t)watch->refused)),
+		field_text("lack", watch->missing_events),
+		field_if(sees_all, field_text("problem", watch->problem)),
+		field_text("metrics", metrics_of(arena, watch)),
+		field_boolean("paused", page->pause.is_on),
+		field_if(sees_all, field_text("paused_for_jobs", paused_jobs(arena, page))));
 }
 
 static void keep_page(const struct pc_watch_page *page, void *kept)
@@ -73,24 +113,74 @@ static void keep_page(const struct pc_watch_page *page, void *kept)
 	*(struct pc_watch_page *)kept = *page;
 }
 
+/* Empty leaves it to pcd, which knows the job that this runs in. A bare --job insists on one. */
+static int find_job(struct pc_channel *channel, struct pc_arena *arena, const char *given,
+                    const char **ret)
+{
+	const char *inherited = getenv("SLURM_JOB_ID");
+	struct pc_watch_page page = { .job = "" };
+	struct pc_watch_query query = {
+		.scope = PC_WATCH_ONE_JOB, .arena = arena, .visit = keep_page, .data = &page
+	};
+
+	*ret = given && *given ? given : inherited ? inherited : "";
+	if (**ret)
+		return pc_job_id_check(*ret);
+
+	int r = given ? pc_request_watches(channel, &query) : 0;
+	*ret = page.job;
+	return r;
+}
+
+static int pause_or_resume(struct pc_channel *channel, struct pc_arena *arena, bool resume,
+                           const char *given_job)
+{
+	const char *job;
+
+	int r = find_job(channel, arena, given_job, &job);
+	if (r == 0)
+		r = pc_request_pause_watches(channel, resume, job, arena, &job);
+
+	/* A daemon that is down must not find the pause when it comes back. */
+	if (resume &&
+	    (r == 0 || (pc_daemon_is_away(r) && geteuid() == 0 && (*job || !given_job)))) {
+		int forgotten = pc_pause_forget(pc_socket_path(), job);
+
+		return forgotten < 0 ? forgotten : r;
+	}
+	if (r == 0 && pc_pause_save(pc_socket_path(), job) < 0)
+		say("the pause will not outlast a restart of pcd: %s", pc_last_error());
+	return r;
+}
+
 int verb_watches(const struct options *options)
 {
+	const char *step = options->n_operands ? pc_text_trim(options->operands[0]) : NULL;
+	bool resume = step && strcasecmp(step, "resume") == 0;
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct pc_watch_page page = { 0 };
 	struct pc_watch_query query = {
 		.scope = PC_WATCH_NO_TARGETS, .arena = &arena, .visit = keep_page, .data = &page
 	};
-	struct listing listing = {
-		&arena, field_list("watches"),
-		"name,cgroups,cpus,events,counting,finished,refused,lack,problem,metrics",
-		print_table, &page
-	};
+	struct listing listing = { &arena, field_list("watches"),
+		                   "name,cgroups,cpus,events,counting,finished,refused,lack,"
+		                   "problem,metrics,paused,paused_for_jobs",
+		                   step ? print_pause : print_table, &page };
 
-	int r = pc_request_watches(&channel, &query);
+	if (step && !resume && strcasecmp(step, "pause") != 0)
+		return usage_error("'pcctl watches' takes pause or resume, not '%s'",
+		                   pc_quote(step).text);
+	if (!step && options->session.job)
+		return usage_error("--job goes with 'pcctl watches pause' or 'resume'; for a job's "
+		                   "totals, use 'pcctl read --job'");
+
+	int r = step ? pause_or_resume(&channel, &arena, resume, options->session.job) : 0;
+	if (r == 0)
+		r = pc_request_watches(&channel, &query);
 	if (r < 0)
 		return r;
 	PC_FOR_EACH (watch, page.watches)
-		PC_APPEND(&arena, listing.root.fields, describe(&arena, watch, page.sees_all));
+		PC_APPEND(&arena, listing.root.fields, describe(&arena, watch, &page));
 	return output_listing(options->format, &listing);
 }

@@ -64,7 +64,9 @@ static int handle(struct call *call, const Pcd__Request *request)
 	case PCD__REQUEST__KIND_TABLE:
 		return handle_table(call, request->table);
 	case PCD__REQUEST__KIND_WATCHES:
-		return handle_watches(call, request->watches);
+		return handle_watches_with_pause(call, request->watches);
+	case PCD__REQUEST__KIND_PAUSE_WATCHES:
+		return handle_pause_watches(call, request->pause_watches);
 	case PCD__REQUEST__KIND_CHECK:
 		return handle_check(call, request->check);
 	case PCD__REQUEST__KIND_SAMPLE:

@@ -13,6 +13,8 @@ int handle_lend(struct call *call, const Pcd__LendRequest *request);
 int handle_pause(struct call *call, const Pcd__PauseRequest *request);
 int handle_table(struct call *call, const Pcd__TableRequest *request);
 int handle_watches(struct call *call, const Pcd__WatchRequest *request);
+int handle_watches_with_pause(struct call *call, const Pcd__WatchRequest *request);
+int handle_pause_watches(struct call *call, const Pcd__PauseWatchesRequest *request);
 int handle_check(struct call *call, const Pcd__CheckRequest *request);
 int handle_sample(struct call *call, const Pcd__SampleRequest *request);
 int handle_profile(struct call *call, const Pcd__ProfileRequest *request);

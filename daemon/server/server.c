@@ -23,6 +23,7 @@
 #include "daemon/server/reload.h"
 #include "daemon/server/request_queue.h"
 #include "daemon/server/sandbox.h"
+#include "daemon/server/watch_pauses.h"
 #include "daemon/sessions/attrib_watch.h"
 #include "daemon/sessions/exit_watch.h"
 #include "daemon/sessions/fd_export.h"
@@ -104,6 +105,8 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = notify_open();
 	if (r == 0)
+		r = watch_pauses_start();
+	if (r == 0)
 		r = checkpoints_start();
 	mux_open();
 	if (r == 0)
@@ -165,6 +168,7 @@ int server_run(const struct server_setup *setup)
 	reload_stop();
 	watch_list_clear();
 	watches_close();
+	watch_pauses_stop();
 	connections_close_all();
 	linger_close();
 	sessions_drop_all();

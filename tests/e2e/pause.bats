@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# When a pause begins and ends. tests/lab/pause.bats checks what it does to hardware counters.
+source "$BATS_TEST_DIRNAME/helpers.bash"
+
+start_with_jobs() {
+	unset SLURM_JOB_ID
+	settings=('[jobs]' "cgroups = $top_name/job_*"
+		'[watch jobs]' "cgroups = $top_name/job_*" 'events = page-faults')
+	start_pcd "${settings[@]}"
+}
+
+restart() {
+	stop_pcd
+	start_with_jobs
+}
+
+paused_for() {
+	pcctl watches --json |
+		jq -e --arg jobs "$1" '.watches[0] | .paused and .paused_for_jobs == $jobs'
+}
+
+not_paused() {
+	pcctl watches --json | jq -e '.watches[0].paused == false'
+}
+
+@test "only root may pause, and software events go on" {
+	new_top
+	start_with_jobs
+	new_watched job_7
+	refuses 1 "only root may pause" alice pcctl watches pause
+	refuses 2 "takes pause or resume" pcctl watches halt
+	refuses 2 "--job goes with" pcctl watches --job 7
+	refuses 1 "job 9 has no cgroup" pcctl watches pause --job 9
+	refuses 1 "is not a job's id" pcctl watches pause --job ../7
+	refuses 1 "not inside a batch job" pcctl watches pause --job
+	not_paused
+
+	contains "$(pcctl watches Pause --job 7)" "until job 7 ends"
+	refuses 1 "only root may pause" alice pcctl watches resume
+	run -0 alice pcctl watches
+	contains "$output" "are paused"
+	[[ $output != *"job 7"* ]]
+	in_cgroup "$cgroup" work faults 5000
+	watched_faults job_7 5000
+	metric_is 0 pcd_subject_partial job_7
+	contains "$(pcctl watches resume --job 7)" "are counting"
+}
+
+@test "pauses overlap, and each ends with its own job" {
+	new_top
+	start_with_jobs
+	pcctl job begin 7 --user "$ALICE"
+	new_watched job_8
+	SLURM_JOB_ID=7 pcctl watches pause
+	in_cgroup "$cgroup" pcctl watches pause
+	SLURM_JOB_ID=9 pcctl watches resume
+	paused_for 7,8
+
+	pcctl job end 7
+	eventually paused_for 8
+	eventually rmdir "$cgroup"
+	eventually not_paused
+
+	# A requeued job does not inherit it.
+	pcctl job begin 7 --user "$ALICE"
+	restart
+	not_paused
+}
+
+@test "with no Epilog a pause lapses with the job's cgroup, and returns with its next step" {
+	new_top
+	start_with_jobs
+	pcctl job begin 7 --user "$ALICE"
+	pcctl watches pause --job 7
+	new_watched job_7
+	paused_for 7
+	eventually rmdir "$cgroup"
+	eventually not_paused
+	mkdir "$cgroup"
+	eventually paused_for 7
+
+	stop_pcd
+	eventually rmdir "$cgroup"
+	touch -d '1 hour ago' pauses/7
+	start_with_jobs
+	not_paused
+}
+
+@test "a pause outlasts a reload and a restart, and a resume does too" {
+	new_top
+	start_with_jobs
+	pcctl job begin 7 --user "$ALICE"
+	(umask 077 && pcctl watches pause --job 7)
+	contains "$(pcctl watches pause)" "until 'pcctl watches resume'"
+	reload_pcd "${settings[@]}" '[limits]' 'retention = 5s'
+	paused_for 7
+	restart
+	paused_for 7
+
+	pcctl job end 7
+	eventually paused_for ''
+	pcctl watches resume
+	restart
+	not_paused
+}
+
+@test "a pause that a user has planted is not believed" {
+	new_top
+	alice sh -c 'mkdir pauses && echo 0 >pauses/.no-job'
+	start_with_jobs
+	not_paused
+	run -0 pcctl watches pause
+	contains "$output" "will not outlast a restart"
+}
