@@ -19,10 +19,10 @@ PC_DEFINE_AUTO(DIR *, closedir)
 uint64_t pc_pause_stamp_of_run(const char *socket_path, const char *job)
 {
 	PC_AUTO(close) int folder = *job ? pc_job_folder_open(socket_path, false) : -1;
-	struct stat file;
+	PC_AUTO(close) int file = folder >= 0 ? pc_job_open(folder, job) : -1;
+	struct pc_job_run run;
 
-	return folder >= 0 && fstatat(folder, job, &file, 0) == 0 ? pc_timespec_ns(file.st_mtim)
-	                                                          : 0;
+	return pc_job_read(file, &run) ? run.run : 0;
 }
 
 /* NULL, with errno, on failure. */

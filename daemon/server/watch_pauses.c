@@ -11,7 +11,6 @@
 #include "daemon/sessions/attrib_watch.h"
 #include "daemon/sessions/config.h"
 #include "daemon/watches/cgroup_tracker.h"
-#include "daemon/watches/watch_target.h"
 #include "proto/error.h"
 #include "proto/pause_folder.h"
 #include "proto/text.h"
@@ -69,9 +68,9 @@ static void track_cgroups(bool is_wanted)
 
 static bool has_cgroup(const char *job)
 {
-	PC_AUTO(target_free) struct target *target = NULL;
+	PC_AUTO(free) char *path = job_find_cgroup(job, NULL);
 
-	return job_make_target(&watcher, job, &target) != -ESRCH;
+	return path;
 }
 
 static void drop(struct watch_pause *pause)
