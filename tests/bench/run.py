@@ -2,6 +2,7 @@
 import os
 import sys
 
+import arrival_costs
 import daemon_costs
 import profile_costs
 import region_costs
@@ -30,6 +31,8 @@ BENCHMARKS = {
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,
     "churn": watch_costs.churn,
+    "arrival": arrival_costs.with_perf_event,
+    "arrival-bpf": arrival_costs.with_bpf,
     "watched-switch": watch_costs.watched_switch,
     "job-start": watch_costs.job_start,
     "crowd": stress_runs.crowd,
