@@ -1,5 +1,6 @@
 #include "cli/export/families.h"
 
+#include <event2/buffer.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -91,22 +92,38 @@ void labels_add(struct labels *labels, const char *name, const char *value)
 	labels->length = (size_t)(end - labels->text);
 }
 
+static void add_text(struct families *families, enum family family, const char *text, size_t size)
+{
+	if (!families->has_failed && evbuffer_add(families->texts[family], text, size) < 0)
+		families->has_failed = true;
+}
+
+static void begin_family(struct families *families, enum family family)
+{
+	const char *name = known[family].name;
+	struct evbuffer *text = families->texts[family] = evbuffer_new();
+
+	if (!text || evbuffer_add_printf(
+			     text, "# HELP %s %s\n# TYPE %s %s\n", name, known[family].help, name,
+			     strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge") < 0)
+		families->has_failed = true;
+}
+
 static void add_sample(struct families *families, enum family family, const struct labels *labels,
                        const char *value)
 {
-	const char *name = known[family].name;
-	FILE **stream = &families->of[family].stream;
+	const char *name = known[family].name, *space = labels ? "} " : " ";
 
-	if (!*stream &&
-	    (*stream = open_memstream(&families->of[family].text, &families->of[family].size)))
-		fprintf(*stream, "# HELP %s %s\n# TYPE %s %s\n", name, known[family].help, name,
-		        strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge");
-	if (!*stream)
-		families->has_failed = true;
-	else if (labels)
-		fprintf(*stream, "%s{%.*s} %s\n", name, (int)labels->length, labels->text, value);
-	else
-		fprintf(*stream, "%s %s\n", name, value);
+	if (!families->texts[family])
+		begin_family(families, family);
+	add_text(families, family, name, strlen(name));
+	if (labels) {
+		add_text(families, family, "{", 1);
+		add_text(families, family, labels->text, labels->length);
+	}
+	add_text(families, family, space, strlen(space));
+	add_text(families, family, value, strlen(value));
+	add_text(families, family, "\n", 1);
 }
 
 void families_add(struct families *families, enum family family, const struct labels *labels,
@@ -138,26 +155,24 @@ void families_add_real(struct families *families, enum family family, const stru
 
 int families_write(struct families *families, text_sink *sink, void *data)
 {
-	for (size_t i = 0; i < FAMILY_COUNT; i++)
-		if (families->of[i].stream &&
-		    (fflush(families->of[i].stream) != 0 || ferror(families->of[i].stream)))
-			families->has_failed = true;
-	if (families->has_failed)
-		return pc_fail_no_memory();
+	int r = families->has_failed ? pc_fail_no_memory() : 0;
+	struct evbuffer_iovec piece;
 
-	int r = 0;
-	for (size_t i = 0; i < FAMILY_COUNT && r == 0; i++)
-		if (families->of[i].stream)
-			r = sink(families->of[i].text, families->of[i].size, data);
+	for (struct evbuffer **text = families->texts; text < families->texts + FAMILY_COUNT;
+	     text++) {
+		while (r == 0 && *text && evbuffer_get_length(*text)) {
+			evbuffer_peek(*text, -1, NULL, &piece, 1);
+			r = sink(piece.iov_base, piece.iov_len, data);
+			evbuffer_drain(*text, piece.iov_len);
+		}
+	}
 	return r;
 }
 
 void families_clear(struct families *families)
 {
-	for (size_t i = 0; i < FAMILY_COUNT; i++) {
-		if (families->of[i].stream)
-			fclose(families->of[i].stream);
-		free(families->of[i].text);
-	}
+	for (size_t i = 0; i < FAMILY_COUNT; i++)
+		if (families->texts[i])
+			evbuffer_free(families->texts[i]);
 	*families = (struct families){ 0 };
 }

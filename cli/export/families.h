@@ -48,11 +48,7 @@ enum family {
 
 /* Start from zero. */
 struct families {
-	struct {
-		FILE *stream;
-		char *text;
-		size_t size;
-	} of[FAMILY_COUNT];
+	struct evbuffer *texts[FAMILY_COUNT]; /* these grow without being copied */
 	bool has_failed;
 };
 
@@ -73,7 +69,7 @@ void families_add_seconds(struct families *families, enum family family,
 void families_add_real(struct families *families, enum family family, const struct labels *labels,
                        double value);
 
-/* Hands over the text, piece by piece, until the sink fails. */
+/* Hands over the text, piece by piece, until the sink fails. Each piece is freed at once. */
 typedef int text_sink(const char *text, size_t size, void *data);
 int families_write(struct families *families, text_sink *sink, void *data);
 

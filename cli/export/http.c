@@ -23,6 +23,7 @@ enum {
 	CONNECTIONS_MAX = 32,
 	CONNECTION_SECONDS = 15,
 	HEADERS_MAX = 8192,
+	UNSENT_MAX = 128 << 20,
 };
 
 struct server {
@@ -102,12 +103,37 @@ static struct bufferevent *on_connection(struct event_base *base, void *data)
 	return connection->stream;
 }
 
+/* Clients that never read would otherwise each hold a whole scrape. The oldest go first. */
+static void limit_unsent_replies(void)
+{
+	for (;;) {
+		struct connection *oldest = NULL;
+		size_t total = 0;
+
+		for (struct connection *each = connections; each < connections + CONNECTIONS_MAX;
+		     each++) {
+			size_t unsent =
+				each->stream
+					? evbuffer_get_length(bufferevent_get_output(each->stream))
+					: 0;
+
+			total += unsent;
+			if (unsent && (!oldest || each->taken_ns < oldest->taken_ns))
+				oldest = each;
+		}
+		if (!oldest || total <= UNSENT_MAX)
+			return;
+		vacate(oldest);
+	}
+}
+
 static void on_request(struct evhttp_request *request, void *data)
 {
 	const struct server *server = data;
 	struct bufferevent *stream =
 		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
 
+	limit_unsent_replies();
 	/* Where on_connection() had no memory for a stream, evhttp has made a plain one. */
 	if (server->tls->context && !tls_protects(stream))
 		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
