@@ -104,9 +104,11 @@ count everything.
 	Lists the watches, and anything that each is failing to count.
 
 *watches* *pause*|*resume* [*--job* [_id_]]
-	Root runs *pause* to hand the hardware counters to one job, for a tool such
-	as LIKWID or VTune, and *resume* to take them back. The watches keep their
-	totals. A pause also ends when its job does.
+	Root runs *pause* to free the hardware counters that watches, and sessions on
+	CPUs and cgroups, hold, for a tool such as LIKWID or VTune. The watches keep
+	their totals. The pause lasts until its job ends, or until *resume*, which ends
+	every pause. The job is _id_, or else *SLURM_JOB_ID*, or else the one that
+	*pcctl* runs in, if there is one.
 
 *export*
 	Prints the watches' totals for Prometheus, writes them to a file, or serves
@@ -342,4 +344,4 @@ pcctl start; make; pcctl stop
 # SEE ALSO
 
 *pcclient*(3), *pcd*(8), and the manual in _/usr/share/doc/pcd_, which begins
-with _tutorial.md_. Batch jobs are in _jobs.md_.
+with _tutorial.md_. Batch jobs are in _jobs.md_, and pauses in _pausing.md_.
