@@ -125,12 +125,12 @@ static void add_listed_cpus(int cgroup, const char *name, struct pc_cpuset *cpus
 		pc_cpuset_add(cpus, cpu);
 }
 
-int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret)
+/* Where the controller is off, the nearest ancestor that has it decides. Empty if none has. */
+static struct pc_cpuset nearest_cpuset(int cgroup, const char *path)
 {
 	struct pc_cpuset cpus = { 0 };
-	char name[PATH_MAX], partition[16], *end = name;
+	char name[PATH_MAX], *end = name;
 
-	/* Where the controller is off, the nearest ancestor that has it decides. */
 	for (const char *slash = path;
 	     slash && !pc_cpuset_count(&cpus) && end < name + PATH_MAX / 2;
 	     slash = strchr(slash + 1, '/')) {
@@ -138,6 +138,39 @@ int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret)
 		add_listed_cpus(cgroup, name, &cpus);
 		end = stpcpy(end, "../");
 	}
+	return cpus;
+}
+
+int cgroup_effective_cpus(int cgroup, const char *path, struct pc_cpuset *ret)
+{
+	*ret = nearest_cpuset(cgroup, path);
+	return pc_cpuset_count(ret) ? 0 : pc_cpuset_online(ret);
+}
+
+double cgroup_cpu_quota(int cgroup, const char *path)
+{
+	char name[PATH_MAX], text[64], *end = name, *period;
+	double lowest = 0;
+
+	for (const char *slash = path; slash && end < name + PATH_MAX / 2;
+	     slash = strchr(slash + 1, '/')) {
+		stpcpy(end, "cpu.max");
+		read_file(cgroup, name, text, sizeof(text));
+		double quota = strtod(text, &period);
+
+		if (quota > 0 && (quota /= strtod(period, NULL)) > 0 &&
+		    (lowest == 0 || quota < lowest))
+			lowest = quota;
+		end = stpcpy(end, "../");
+	}
+	return lowest;
+}
+
+int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret)
+{
+	struct pc_cpuset cpus = nearest_cpuset(cgroup, path);
+	char partition[16];
+
 	if (!pc_cpuset_count(&cpus))
 		return pc_cpuset_present(ret);
 
@@ -167,4 +200,11 @@ bool cgroup_is_populated(int cgroup)
 
 	return read_file(cgroup, "cgroup.events", text, sizeof(text)) &&
 	       strstr(text, "populated 1");
+}
+
+uint64_t cgroup_peak_memory(int cgroup)
+{
+	char text[32];
+
+	return read_file(cgroup, "memory.peak", text, sizeof(text)) ? strtoull(text, NULL, 10) : 0;
 }

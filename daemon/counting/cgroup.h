@@ -26,3 +26,12 @@ int cgroup_allowed_cpus(int cgroup, const char *path, struct pc_cpuset *ret);
 /* The CPU time that it has had since it was made. */
 uint64_t cgroup_usage_ns(int cgroup);
 bool cgroup_is_populated(int cgroup);
+
+/* The most memory that it has had. 0 without the memory controller, or before Linux 5.19. */
+uint64_t cgroup_peak_memory(int cgroup);
+
+/* The online CPUs of its own cpuset, or of the nearest one above. */
+int cgroup_effective_cpus(int cgroup, const char *path, struct pc_cpuset *ret);
+
+/* In CPUs: the lowest cpu.max of it and its ancestors, or 0 if none has any. */
+double cgroup_cpu_quota(int cgroup, const char *path);

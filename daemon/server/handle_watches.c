@@ -1,12 +1,15 @@
 /* Reading a thousand cgroups takes too long for others to wait, so watch targets come in pages. */
-#include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "daemon/counting/attach.h"
 #include "daemon/server/describe.h"
+#include "daemon/server/describe_subject.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/metric_messages.h"
 #include "daemon/server/notes.h"
+#include "daemon/watches/watch_counters.h"
+#include "daemon/watches/watch_jobs.h"
 #include "daemon/watches/watch_list.h"
 #include "proto/error.h"
 
@@ -15,12 +18,16 @@ enum {
 	PAGE_MS = 1,
 };
 
-_Static_assert((int)WATCH_TARGET_REFUSED == (int)PCD__SUBJECT__STATE__REFUSED,
-               "this enum is numbered as on the wire");
-
 static bool is_monitor(const struct call *call)
 {
 	return call->peer->client.grants & GRANT_MONITOR;
+}
+
+static uint64_t export_finished_ns(const struct watch *watch)
+{
+	return PC_NS_PER_S * (watch->config.limits_export
+	                              ? MIN(watch->config.export_finished_s, config.retention_s)
+	                              : config.retention_s);
 }
 
 static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
@@ -31,6 +38,7 @@ static Pcd__Watch *describe_watch(struct call *call, const struct watch *watch)
 	out->cgroups = call_text(call, watch->config.cgroups);
 	out->cpus = call_text(call, watch->config.cpus);
 	out->events = call_text(call, watch->evlist->list);
+	out->export_finished_ns = export_finished_ns(watch);
 	out->n_metrics = watch->evlist->n_metrics;
 	out->metrics = describe_metrics(call, watch->evlist);
 	if (*watch->evlist->missing)
@@ -61,120 +69,178 @@ static bool may_see(const struct call *call, const struct watch_target *watched)
 	       watched->target && attach_authorise(client, watched->target) == 0;
 }
 
-/* A watch shows its owner no event that they could not have counted themselves. */
-static bool may_see_event(const struct call *call, const struct evsel *event)
-{
-	uint32_t grants = call->peer->client.grants;
+/* A page that is being filled. */
+struct filling {
+	struct call *call;
+	const Pcd__WatchRequest *request;
+	Pcd__WatchPage *page;
+	uint64_t deadline_ns;
+	bool is_wanted[WATCHES_MAX];
+};
 
-	for (const struct encoding *term = event->resolved.terms;
-	     !is_monitor(call) && term < event->resolved.terms + event->resolved.n_terms; term++)
-		if (term->type != PERF_TYPE_SOFTWARE &&
-		    (!encoding_is_on_core(term) ||
-		     ((term->modes & PC_MODE_KERNEL) && !(grants & GRANT_KERNEL_MODE))))
-			return false;
-	return true;
+static struct filling start_filling(struct call *call, const Pcd__WatchRequest *request,
+                                    Pcd__WatchPage *page)
+{
+	struct filling filling = { .call = call, .request = request, .page = page };
+
+	page->subjects = call_alloc(call, PAGE_TARGETS * sizeof(*page->subjects));
+	for (size_t i = 0; i < page->n_watches; i++) {
+		filling.is_wanted[i] = !request->n_watches;
+		for (size_t name = 0; name < request->n_watches; name++)
+			filling.is_wanted[i] |=
+				strcasecmp(request->watches[name], page->watches[i]->name) == 0;
+	}
+	filling.deadline_ns = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
+	return filling;
 }
 
-static struct value value_for(const struct call *call, const struct watch_target *watched,
-                              const struct evsel *event, const struct interval *interval)
+/* Ends the page before this watch target, if it is time to. */
+static bool ends_before(const struct filling *filling, const struct watch_target *next)
 {
-	static const char refusal[] = "pcd has no room to count it now; see 'pcctl watches'";
-	struct value value = value_of(event, interval);
-
-	if (!may_see_event(call, event))
-		return value_not_counted("it is for root and monitors");
-	if (watched->state != WATCH_TARGET_REFUSED)
-		return value;
-	if (value.status == VALUE_NOT_COUNTED)
-		return value_not_counted(refusal);
-	value.status = VALUE_PARTIAL;
-	value.reason = refusal;
-	return value;
+	if (next &&
+	    (filling->page->n_subjects == PAGE_TARGETS || pc_now_ns() > filling->deadline_ns))
+		filling->page->next_cursor = next->id;
+	return filling->page->next_cursor;
 }
 
-static int add_target(struct call *call, struct watch_target *watched, Pcd__WatchPage *page)
+static uint32_t index_of(const struct watch *watch)
 {
-	Pcd__Subject *out = call_message(call, &pcd__subject__descriptor);
-	const struct evlist *evlist = watched->evlist;
+	uint32_t index = 0;
+
+	while (watch_list_at(index) != watch)
+		index++;
+	return index;
+}
+
+static bool is_wanted(const struct filling *filling, const struct watch_target *watched)
+{
+	bool is_past_export =
+		watched->state == WATCH_TARGET_FINISHED && watched->watch->config.limits_export &&
+		pc_now_ns() >= watched->finished_ns + export_finished_ns(watched->watch);
+
+	return filling->is_wanted[index_of(watched->watch)] &&
+	       !(filling->request->for_export && is_past_export);
+}
+
+static int add_target(const struct filling *filling, struct watch_target *watched)
+{
 	PC_AUTO(free) struct snapshot *now = NULL;
 	struct interval interval;
 
-	watches_review_if_due(watched);
 	if (watched->state == WATCH_TARGET_NEW)
 		return 0;
-	int r = watch_target_read(watched, &now, &interval);
+	int r = watch_counters_read(watched, &now, &interval);
 	if (r < 0)
 		return r;
-
 	if (watched->state == WATCH_TARGET_COUNTING)
 		watches_announce(watched, &interval);
 
-	while (watch_list_at(out->watch) != watched->watch)
-		out->watch++;
-	out->state = (Pcd__Subject__State)watched->state;
-	out->cpu = watched->cpu;
-	out->cgroup = call_text(call, watched->cpu < 0 ? watched->path : "");
-	out->job = call_text(call, watched->job.id);
-	out->is_whole_job = *watched->job.id && !watched->path[watched->job.path_length];
-	out->has_owner = watched->owner != PC_NO_OWNER;
-	out->owner = out->has_owner ? watched->owner : 0;
-	out->elapsed_ns = watch_target_elapsed_ns(watched);
-	out->missed_ns = watched->missed_ns;
-	out->has_gap = watched->closed_totals->partial_reason != NULL;
-
-	out->n_counts = evlist->count;
-	out->counts = call_alloc(call, out->n_counts * sizeof(*out->counts));
-	for (size_t i = 0; i < out->n_counts; i++) {
-		out->counts[i] =
-			describe_count(call, &evlist->events[i],
-		                       value_for(call, watched, &evlist->events[i], &interval));
-		describe_sockets(call, &evlist->events[i], &interval, out->counts[i]);
-	}
-	page->subjects[page->n_subjects++] = out;
+	Pcd__Subject *out = describe_subject(filling->call, watched, &interval);
+	out->watch = index_of(watched->watch);
+	filling->page->subjects[filling->page->n_subjects++] = out;
 	return 0;
 }
 
-/* An id may have been used again. The job meant is the latest of that id that the caller may see.
- */
-static int find_job(const struct call *call, const char *id, const struct watch_target **ret)
+static int add_if_visible(const struct filling *filling, struct watch_target *watched)
 {
-	int r = 0;
-
-	for (struct watch_target *watched = watches_target_from(0); watched;
-	     watched = watches_target_after(watched)) {
-		if (strcmp(watched->job.id, id) != 0)
-			continue;
-		watch_target_refresh_owner(watched);
-		r = job_check_access(&call->peer->client, id, watched->owner);
-		if (r == 0 && (!*ret || (*ret)->state == WATCH_TARGET_FINISHED))
-			*ret = watched;
-	}
-	return *ret ? 0 : r;
+	if (watched->is_superseded || !is_wanted(filling, watched))
+		return 0;
+	if (!is_monitor(filling->call))
+		watch_jobs_refresh(watched);
+	if (!may_see(filling->call, watched))
+		return 0;
+	watches_review_if_due(watched);
+	return add_target(filling, watched);
 }
 
-/* With a watch target of some job, only those of that job are wanted. */
-static int add_targets(struct call *call, uint64_t cursor, const struct watch_target *of_job,
-                       Pcd__WatchPage *page)
+static int add_all(struct call *call, const Pcd__WatchRequest *request, Pcd__WatchPage *page)
 {
-	uint64_t deadline_ns = pc_now_ns() + PAGE_MS * PC_NS_PER_MS;
-	struct watch_target *watched = watches_target_from(cursor);
+	struct filling filling = start_filling(call, request, page);
+	struct watch_target *watched = watches_target_from(request->cursor);
 	int r = 0;
 
-	page->subjects = call_alloc(call, PAGE_TARGETS * sizeof(*page->subjects));
-	while (r == 0 && watched) {
-		/* It decides what a user may see. find_job() has done this for one job's. */
-		if (!of_job && !is_monitor(call))
-			watch_target_refresh_owner(watched);
-		if (of_job ? strcmp(watched->job.id, of_job->job.id) == 0 &&
-		                     watched->owner == of_job->owner
-		           : may_see(call, watched))
-			r = add_target(call, watched, page);
-
-		watched = watches_target_after(watched);
-		if (watched && (page->n_subjects == PAGE_TARGETS || pc_now_ns() > deadline_ns)) {
-			page->next_cursor = watched->id;
+	for (; r == 0 && watched; watched = watches_target_after(watched)) {
+		r = add_if_visible(&filling, watched);
+		if (ends_before(&filling, watches_target_after(watched)))
 			break;
-		}
+	}
+	return r;
+}
+
+/* A cgroup that is there, with no Prolog to say whose it is, is later than any run. */
+static uint64_t lateness(const struct watch_target *watched)
+{
+	return watched->state != WATCH_TARGET_FINISHED &&
+	                       (!watched->run || watched->owner == PC_NO_OWNER)
+	               ? UINT64_MAX
+	               : watched->run;
+}
+
+/*
+ * An id may have been used again, or the job requeued. Unless the request names a run, it means the
+ * one that has begun, or else the latest that the caller may see. *ret stays NULL if that run has
+ * no watch target.
+ */
+static int find_run(const struct call *call, const char *id, uint64_t run,
+                    const struct watch_target **ret)
+{
+	const struct client *client = &call->peer->client;
+	struct pc_job_run current = { 0 };
+	bool sees_any = false;
+	int r = 0;
+
+	if (!run && job_current_run(id, &current) &&
+	    job_check_access(client, id, current.owner) < 0)
+		current.run = 0;
+	for (const struct watch_target *watched = watch_jobs_refresh_all(id); watched;
+	     watched = watched->next_of_job) {
+		if ((r = job_check_access(client, id, watched->owner)) < 0)
+			continue;
+		sees_any = true;
+		if (run ? watched->run != run
+		        : current.run && watched->run && watched->run != current.run)
+			continue;
+		if (!*ret || lateness(watched) >= lateness(*ret))
+			*ret = watched;
+	}
+	return sees_any ? 0 : r;
+}
+
+/* The fold is where this run will be parted from the next, if the cgroup outlasts it. */
+static int add_of_job(const struct filling *filling, struct watch_target *watched)
+{
+	watches_review_if_due(watched);
+	if (is_monitor(filling->call) && watched->counters && watch_counters_fold(watched) == 0)
+		watch_jobs_add_energy(watched);
+	return may_see(filling->call, watched) ? add_target(filling, watched) : 0;
+}
+
+static int add_job(struct call *call, const Pcd__WatchRequest *request, Pcd__WatchPage *page)
+{
+	const struct watch_target *example = NULL;
+	struct job job;
+
+	int r = job_resolve(&call->peer->client, request->job, &job);
+	if (r == 0)
+		r = find_run(call, job.id, request->run, &example);
+	if (r != 0)
+		return r;
+	page->job = call_text(call, job.id);
+	if (!example)
+		return 0;
+
+	struct filling filling = start_filling(call, request, page);
+	const uint64_t run = example->run;
+	const uid_t owner = example->owner;
+
+	for (struct watch_target *watched = watch_table_of_job(job.id); r == 0 && watched;
+	     watched = watched->next_of_job) {
+		if (watched->id < request->cursor || watched->run != run ||
+		    watched->owner != owner || !is_wanted(&filling, watched))
+			continue;
+		r = add_of_job(&filling, watched);
+		if (!watched->of_job || ends_before(&filling, watched->next_of_job))
+			break;
 	}
 	return r;
 }
@@ -194,8 +260,6 @@ static void describe_records(struct call *call, Pcd__WatchPage *page)
 int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 {
 	Pcd__WatchPage *page = call_message(call, &pcd__watch_page__descriptor);
-	const struct watch_target *of_job = NULL;
-	struct job job;
 
 	/* In a container, no uevent comes. */
 	if (!request->cursor)
@@ -212,18 +276,10 @@ int handle_watches(struct call *call, const Pcd__WatchRequest *request)
 	case PCD__WATCH_REQUEST__SCOPE__NOTHING:
 		return 0;
 	case PCD__WATCH_REQUEST__SCOPE__EVERYTHING:
-		return add_targets(call, request->cursor, NULL, page);
+		return add_all(call, request, page);
 	case PCD__WATCH_REQUEST__SCOPE__ONE_JOB:
-		break;
+		return add_job(call, request, page);
 	default:
 		return pc_fail(-EOPNOTSUPP, "this pcd does not know that scope; upgrade it");
 	}
-
-	int r = job_resolve(&call->peer->client, request->job, &job);
-	if (r == 0)
-		r = find_job(call, job.id, &of_job);
-	if (r != 0)
-		return r;
-	page->job = call_text(call, job.id);
-	return of_job ? add_targets(call, request->cursor, of_job, page) : 0;
 }

@@ -53,38 +53,72 @@ static int find_event_index(const Saved__Tally *saved, const struct encoding *ev
 }
 
 /* All of its terms or none, since a sum of totals from different starts means nothing. */
-static bool restore_event(const Saved__Tally *saved, const struct evsel *event, uint64_t *taken,
-                          struct closed_totals *totals)
+static bool match_event(const Saved__Tally *saved, const struct evsel *event, uint64_t *taken,
+                        int *sources)
 {
-	int event_indexes[RESOLVED_TERMS_MAX];
+	int found[RESOLVED_TERMS_MAX];
+	uint64_t wanted = *taken;
 
 	for (size_t i = 0; i < event->resolved.n_terms; i++) {
-		if (!saved || (event_indexes[i] = find_event_index(saved, &event->resolved.terms[i],
-		                                                   *taken)) < 0)
+		if (!saved ||
+		    (found[i] = find_event_index(saved, &event->resolved.terms[i], wanted)) < 0)
 			return false;
-		*taken |= UINT64_C(1) << event_indexes[i];
+		wanted |= UINT64_C(1) << found[i];
 	}
-	for (size_t i = 0; i < event->resolved.n_terms; i++) {
-		size_t event_index = (size_t)event->event_index + i;
-
-		totals->present |= (saved->present >> event_indexes[i] & 1) << event_index;
-		totals->accums[event_index] = accum_restore(saved->slots[event_indexes[i]]);
-	}
+	memcpy(sources + event->event_index, found, event->resolved.n_terms * sizeof(*found));
+	*taken = wanted;
 	return true;
+}
+
+struct totals_match closed_totals_match(const Saved__Tally *saved, const struct evlist *evlist)
+{
+	struct totals_match match = { 0 };
+	uint64_t taken = 0;
+
+	for (size_t i = 0; i < PC_EVENTS_MAX; i++)
+		match.sources[i] = -1;
+	for (size_t i = 0; i < evlist->count; i++) {
+		const struct evsel *event = &evlist->events[i];
+
+		if (event->event_index < 0)
+			continue;
+		bool is_found = match_event(saved, event, &taken, match.sources);
+		match.has_any |= is_found;
+		match.lacks_any |= !is_found;
+	}
+	return match;
+}
+
+struct closed_totals *closed_totals_take(struct obstack *arena, const Saved__Tally *saved,
+                                         const struct evlist *evlist,
+                                         const struct totals_match *match)
+{
+	struct closed_totals *totals = closed_totals_new(&evlist->open_list);
+
+	if (!totals || !saved)
+		return totals;
+	for (size_t i = 0; i < evlist->open_list.n_events; i++) {
+		if (match->sources[i] < 0)
+			continue;
+		totals->present |= (saved->present >> match->sources[i] & 1) << i;
+		totals->accums[i] = accum_restore(saved->slots[match->sources[i]]);
+	}
+	if (saved->gap.len)
+		closed_totals_mark_partial(totals, text_restore(arena, saved->gap));
+	return totals;
 }
 
 struct closed_totals *closed_totals_restore(struct obstack *arena, const Saved__Tally *saved,
                                             const struct evlist *evlist)
 {
-	struct closed_totals *totals = closed_totals_new(&evlist->open_list);
-	uint64_t taken = 0;
+	struct totals_match match = closed_totals_match(saved, evlist);
+	struct closed_totals *totals = closed_totals_take(arena, saved, evlist, &match);
 
-	for (size_t i = 0; totals && i < evlist->count; i++)
-		if (!restore_event(saved, &evlist->events[i], &taken, totals))
-			closed_totals_mark_partial(
-				totals, "pcd restarted with other definitions of some events, "
-					"and those began again from 0");
-	if (totals && saved && saved->gap.len)
-		closed_totals_mark_partial(totals, text_restore(arena, saved->gap));
+	if (totals && match.lacks_any) {
+		free(PC_MOVE(totals->partial_reason));
+		closed_totals_mark_partial(totals,
+		                           "pcd restarted with other definitions of some events, "
+		                           "and those began again from 0");
+	}
 	return totals;
 }

@@ -64,6 +64,19 @@ Saved__Tally *closed_totals_save(struct obstack *arena, const struct evlist *evl
 /* Whether it is of the same events, which an upgrade or a change of presets may have altered. */
 bool closed_totals_fits(const Saved__Tally *saved, const struct open_list *open_list);
 
-/* An event that it lacks starts from 0, and it says so. NULL without memory. */
+/* Where the totals of an evlist's events are, among saved ones. */
+struct totals_match {
+	int sources[PC_EVENTS_MAX]; /* for each event of the open list; -1 where there is none */
+	bool has_any, lacks_any;
+};
+
+struct totals_match closed_totals_match(const Saved__Tally *saved, const struct evlist *evlist);
+
+/* An event without a source starts from 0. NULL without memory. */
+struct closed_totals *closed_totals_take(struct obstack *arena, const Saved__Tally *saved,
+                                         const struct evlist *evlist,
+                                         const struct totals_match *match);
+
+/* Both of those. An event that it lacks starts from 0, and it says so. NULL without memory. */
 struct closed_totals *closed_totals_restore(struct obstack *arena, const Saved__Tally *saved,
                                             const struct evlist *evlist);

@@ -6,24 +6,35 @@
 #include "daemon/events/pmu.h"
 #include "daemon/log.h"
 #include "daemon/sessions/config_watch_section.h"
+#include "daemon/watches/energy_share.h"
 #include "daemon/watches/watch_check.h"
 #include "proto/error.h"
 
 static struct watch *watches[WATCHES_MAX + 1];
 static uint64_t pmus_followed;
 
+static struct watch *find_named(struct watch *const *list, const char *name)
+{
+	struct watch *const *watch = list;
+
+	while (*watch && strcmp((*watch)->config.name, name) != 0)
+		watch++;
+	return *watch;
+}
+
 static struct watch *find_unchanged(const struct watch_config *wanted)
 {
-	for (struct watch **watch = watches; *watch; watch++) {
-		const struct watch_config *had = &(*watch)->config;
+	struct watch *watch = find_named(watches, wanted->name);
+	const struct watch_config *had = watch ? &watch->config : NULL;
 
-		if (strcmp(had->name, wanted->name) == 0 && strcmp(had->cpus, wanted->cpus) == 0 &&
-		    strcmp(had->cgroups, wanted->cgroups) == 0 &&
-		    strcasecmp(had->events, wanted->events) == 0 &&
-		    strcasecmp(had->metrics, wanted->metrics) == 0)
-			return *watch;
-	}
-	return NULL;
+	return had && strcmp(had->cpus, wanted->cpus) == 0 &&
+	                       strcmp(had->cgroups, wanted->cgroups) == 0 &&
+	                       strcasecmp(had->events, wanted->events) == 0 &&
+	                       strcasecmp(had->metrics, wanted->metrics) == 0 &&
+	                       had->limits_export == wanted->limits_export &&
+	                       had->export_finished_s == wanted->export_finished_s
+	               ? watch
+	               : NULL;
 }
 
 static bool has_same_metrics(const struct evlist *one, const struct evlist *other)
@@ -72,6 +83,13 @@ static void free_all_but(struct watch **list, struct watch *const *kept)
 			watch_free(*list);
 }
 
+static void start_in_place_of(struct watch *watch, struct watch *previous)
+{
+	watch_start(watch, previous);
+	if (previous != watch)
+		watch_free(previous);
+}
+
 int watch_list_adopt(const struct config *draft)
 {
 	struct watch *next[WATCHES_MAX + 1] = { 0 };
@@ -88,12 +106,20 @@ int watch_list_adopt(const struct config *draft)
 		}
 	}
 
-	free_all_but(watches, next);
+	/* Those that go make room first. Those that change hand their targets over. */
+	struct watch *previous[WATCHES_MAX + 1] = { 0 };
+	for (size_t i = 0; next[i]; i++)
+		previous[i] = find_named(watches, next[i]->config.name);
+	for (struct watch **watch = watches; *watch; watch++)
+		if (!find_named(next, (*watch)->config.name))
+			watch_free(*watch);
+
 	memcpy(watches, next, sizeof(next));
 	pmus_followed = pmus;
 	memmove(&config, draft, sizeof(config));
 	for (size_t i = 0; watches[i]; i++)
-		watch_start(watches[i]);
+		start_in_place_of(watches[i], previous[i]);
+	energy_share_use_watches(watches);
 	watches_review_all();
 	return 0;
 }
@@ -110,10 +136,13 @@ void watch_list_follow_pmus(void)
 			         (*watch)->config.name, pc_error_message());
 			watch_free(next);
 		} else if (next != *watch) {
-			log_line(LOG_NOTICE, "the PMUs have changed, so watch %s starts again",
+			log_line(LOG_NOTICE,
+			         "the PMUs have changed, so watch %s counts other events",
 			         next->config.name);
-			watch_free(*watch);
-			watch_start(*watch = next);
+			struct watch *previous = *watch;
+
+			start_in_place_of(*watch = next, previous);
+			watches_review_all();
 		}
 	}
 }

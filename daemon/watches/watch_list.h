@@ -4,8 +4,8 @@
 #include "daemon/watches/watch.h"
 
 /*
- * Puts the draft in force. Watches that are unchanged keep their totals, and the rest are replaced.
- * A failure changes nothing.
+ * Puts the draft in force. A watch keeps the totals of the targets and events that it still has. A
+ * failure changes nothing.
  */
 int watch_list_adopt(const struct config *draft);
 void watch_list_clear(void);

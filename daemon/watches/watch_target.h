@@ -10,6 +10,8 @@
 #include "daemon/sessions/job.h"
 #include "daemon/sessions/quota.h"
 #include "daemon/sessions/value.h"
+#include "daemon/watches/energy_share.h"
+#include "daemon/watches/watch_usage.h"
 
 #define REASON_GONE_UNSEEN "the cgroup came and went before the watch reached it"
 
@@ -19,6 +21,13 @@ enum watch_target_state {
 	WATCH_TARGET_FINISHED,
 	WATCH_TARGET_REFUSED,
 	WATCH_TARGET_NEW, /* seen, but not looked at yet */
+};
+
+/* For when the watch has gained events since the target's totals began. */
+struct late_events {
+	uint64_t indexes;             /* a bit for each of them in the open list */
+	struct closed_totals *totals; /* of all events since the last gain, or NULL */
+	uint64_t elapsed_before_ns;   /* the part of the target's that came before that */
 };
 
 struct watch_target {
@@ -35,7 +44,13 @@ struct watch_target {
 	struct closed_totals *closed_totals;
 	uint64_t elapsed_ns; /* that is in the closed totals */
 	uint64_t missed_ns;  /* CPU time that the cgroup used before it was counted */
-	uint64_t finished_ns;
+	uint64_t finished_ns, start_date_ns, end_date_ns;
+	uint64_t run;       /* of its job, or 0 */
+	bool is_superseded; /* a later run of the job has its path now */
+	bool in_delegated;
+	struct late_events late;
+	struct watch_usage usage;
+	struct energy_share energy; /* only of a job's own cgroup */
 
 	/* While it is counting. */
 	struct charge charge;
@@ -44,16 +59,20 @@ struct watch_target {
 	struct snapshot *baseline;
 
 	/* For its watch. */
-	uint64_t id, reviewed_ns;
+	uint64_t id, reviewed_ns, sampled_ns;
 	struct watch *watch;
 	struct watch_target **queue, *prev, *next;
+	struct job_targets *of_job;
+	struct watch_target *prev_of_job, *next_of_job;
 	UT_hash_handle by_id, by_path;
 
 	char path[]; /* or the CPU's number */
 };
 
-/* Whom watches open their events for. */
-extern const struct client watcher;
+static inline bool watch_target_is_whole_job(const struct watch_target *watched)
+{
+	return *watched->job.id && !watched->path[watched->job.path_length];
+}
 
 /* NULL without memory. */
 struct watch_target *watch_target_new(const struct evlist *evlist, const char *path, int cpu);
@@ -71,20 +90,8 @@ void watch_target_note_unwatched_time(struct watch_target *watched);
 /* Its cgroup has gone. */
 void watch_target_finish(struct watch_target *watched);
 
-/* Reads who owns its job. If root has named a new owner, the totals begin again. */
-void watch_target_refresh_owner(struct watch_target *watched);
+/* Its cgroup has just been found. */
+void watch_target_note_parent(struct watch_target *watched);
 
-/* Its totals. *ret_now holds the interval's end, for the caller to free. */
-int watch_target_read(struct watch_target *watched, struct snapshot **ret_now,
-                      struct interval *ret);
-uint64_t watch_target_elapsed_ns(const struct watch_target *watched);
-
-/* The interval is what was just read, or NULL to read now. NULL without memory. */
-Saved__Subject *watch_target_save(struct obstack *arena, struct watch_target *watched,
-                                  const struct interval *interval);
-
-/*
- * Once the watches have started. Returns the one that got the totals, or NULL if they are dropped,
- * as those of a watch that has changed are.
- */
-struct watch_target *watch_target_restore(const uint8_t *message, size_t size);
+/* Its cgroup may have run where neither counters nor readings saw it. */
+void watch_target_mark_unseen(struct watch_target *watched, const char *reason);

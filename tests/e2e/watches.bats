@@ -111,7 +111,7 @@ watch_top() {
 	metric_is 1 pcd_watch_complete
 }
 
-@test "a reload keeps unchanged watches, replaces changed ones, and applies rights at once" {
+@test "a reload keeps unchanged watches, starts afresh with other events, and applies rights at once" {
 	new_top
 	same=('[watch same]' "cgroups = $top_name/*" 'events = page-faults,task-clock')
 	start_pcd "${same[@]}" '[watch changed]' "cgroups = $top_name/a" 'events = minor-faults' \
@@ -121,11 +121,12 @@ watch_top() {
 	in_cgroup "$cgroup" work faults 5000
 	refuses 1 "for root and monitors" monitor pcctl export
 
-	reload_pcd '[watch changed]' "cgroups = $top_name/a" 'events = minor-faults,major-faults' \
+	reload_pcd '[watch changed]' "cgroups = $top_name/a" 'events = major-faults,task-clock' \
 		$'\r' $' [ Watch  same ]\r' "Cgroups = $top/*/" 'events = Page-Faults ,' 'events = task-clock' \
 		'[access]' "monitors = $MONITORS"
 	watched_faults a 5000
-	metric_is 0 pcd_events_total minor-faults
+	metric_is 0 pcd_event_seconds_total '"changed"'
+	run ! metric pcd_events_total minor-faults
 	run ! metric pcd_watch_complete dropped
 	monitor pcctl export
 }

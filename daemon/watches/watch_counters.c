@@ -1,0 +1,227 @@
+#include "daemon/watches/watch_counters.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemon/counting/attach.h"
+#include "daemon/counting/attach_cpus.h"
+#include "daemon/counting/cgroup.h"
+#include "proto/error.h"
+
+const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
+
+void watch_counters_close(struct watch_target *watched)
+{
+	free(PC_MOVE(watched->baseline));
+	counters_free(PC_MOVE(watched->counters));
+	target_free(PC_MOVE(watched->target));
+	charge_release(&watched->charge);
+}
+
+int watch_counters_read(struct watch_target *watched, struct snapshot **ret_now,
+                        struct interval *ret)
+{
+	*ret = (struct interval){ .carried = watched->closed_totals };
+	if (!watched->counters)
+		return 0;
+	if (!(*ret_now = counters_snapshot(watched->counters)))
+		return pc_fail_no_memory();
+
+	*ret = (struct interval){ .counters = watched->counters,
+		                  .from = watched->baseline,
+		                  .to = *ret_now,
+		                  .n_contexts = watched->counters->n_contexts,
+		                  .carried = watched->closed_totals };
+	return 0;
+}
+
+uint64_t watch_counters_elapsed_ns(const struct watch_target *watched)
+{
+	return watched->elapsed_ns +
+	       (watched->baseline ? pc_now_ns() - watched->baseline->time_ns : 0);
+}
+
+/* An event of a cgroup is enabled just while the cgroup runs. */
+static uint64_t time_enabled(const struct interval *interval)
+{
+	uint64_t longest_ns = 0;
+
+	for (size_t event = 0; event < interval->counters->n_events; event++) {
+		struct accum sum = { 0 };
+
+		for (size_t context = 0; context < interval->n_contexts; context++)
+			counters_add_accum(interval->counters, context, event, interval->from,
+			                   interval->to, &sum);
+		longest_ns = MAX(longest_ns, sum.reading.enabled_ns);
+	}
+	return longest_ns;
+}
+
+int watch_counters_fold(struct watch_target *watched)
+{
+	bool has_usage = watched->counters && watched->cpu < 0 &&
+	                 watch_usage_read(&watched->usage, watched->target);
+	struct snapshot *now = NULL;
+	struct interval interval;
+
+	int r = watch_counters_read(watched, &now, &interval);
+	if (!now)
+		return r;
+	if (has_usage)
+		watch_usage_note_fold(&watched->usage);
+	else if (watched->cpu < 0)
+		watch_usage_add_unread(&watched->usage, time_enabled(&interval));
+
+	closed_totals_add(watched->closed_totals, watched->evlist, &interval);
+	if (watched->late.totals)
+		closed_totals_add(watched->late.totals, watched->evlist, &interval);
+	watched->elapsed_ns += now->time_ns - watched->baseline->time_ns;
+	free(watched->baseline);
+	watched->baseline = now;
+	return 0;
+}
+
+static int reserve(void *payer, struct footprint counters)
+{
+	struct watch_target *watched = payer;
+
+	return charge_set(&watched->charge, RESOURCE_DESCRIPTORS,
+	                  counters.descriptors + (watched->cpu < 0));
+}
+
+static struct attach_args attach_args_of(struct watch_target *watched)
+{
+	return (struct attach_args){ .client = &watcher,
+		                     .target = watched->target,
+		                     .open_list = &watched->evlist->open_list,
+		                     .reserve = reserve,
+		                     .payer = watched };
+}
+
+static int make_target(struct watch_target *watched)
+{
+	if (watched->cpu >= 0) {
+		int r = target_new_cpus(NULL, &watched->target);
+
+		if (r == 0) {
+			watched->target->cpus = (struct pc_cpuset){ 0 };
+			pc_cpuset_add(&watched->target->cpus, watched->cpu);
+		}
+		return r;
+	}
+
+	int r = target_new_cgroup(watched->path, &watched->target);
+	return r != 0 ? r
+	              : cgroup_allowed_cpus(watched->target->cgroup, watched->path,
+	                                    &watched->target->cpus);
+}
+
+/* The kernel's own account of the cgroup shows exactly whether counting began too late. */
+static void note_late_start(struct watch_target *watched)
+{
+	uint64_t usage_ns = watched->cpu < 0 ? cgroup_usage_ns(watched->target->cgroup) : 0;
+
+	if (usage_ns > watched->usage_seen_ns) {
+		watched->missed_ns += usage_ns - watched->usage_seen_ns;
+		closed_totals_mark_partial(watched->closed_totals,
+		                           "the cgroup was running before the watch reached it");
+	}
+}
+
+static int start(struct watch_target *watched)
+{
+	int r = make_target(watched);
+
+	if (r == 0)
+		r = attach(attach_args_of(watched), &watched->counters);
+	if (r != 0)
+		return r;
+	if (!(watched->baseline = counters_snapshot(watched->counters)))
+		return pc_fail_no_memory();
+	counters_forget_history(watched->counters);
+	if (watched->state == WATCH_TARGET_REFUSED)
+		closed_totals_mark_partial(watched->closed_totals,
+		                           "for a time, pcd had no room to count it");
+	note_late_start(watched);
+	return 0;
+}
+
+static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
+{
+	for (size_t i = 0; i < PC_LENGTH(cpus->words); i++)
+		if (cpus->words[i] & ~than->words[i])
+			return true;
+	return false;
+}
+
+static int follow_cpuset(struct watch_target *watched, bool is_prompt)
+{
+	struct target *target = watched->target;
+	struct attach_args args = attach_args_of(watched);
+	struct pc_cpuset allowed;
+
+	/* A cgroup that has just gone has no cpuset, which would read as that of its parent. */
+	if (watched->cpu >= 0 || cgroup_allowed_cpus(target->cgroup, watched->path, &allowed) < 0 ||
+	    memcmp(&allowed, &target->cpus, sizeof(allowed)) == 0 || !cgroup_exists(target->cgroup))
+		return 0;
+
+	bool grows = has_more(&allowed, &target->cpus);
+	uint64_t usage_ns = cgroup_usage_ns(target->cgroup);
+	int r = watch_counters_fold(watched);
+
+	if (r == 0) {
+		target->cpus = allowed;
+		r = attach_cpus_again(&args, watched->counters, &watched->baseline);
+	}
+	if (r < 0)
+		watched->usage_seen_ns = usage_ns;
+	else if (grows && (!is_prompt || cgroup_is_populated(target->cgroup)))
+		closed_totals_mark_partial(watched->closed_totals,
+		                           "its cpuset grew while it ran, and the first moments on "
+		                           "the new CPUs may be missing");
+	return r;
+}
+
+int watch_counters_review(struct watch_target *watched, bool is_prompt)
+{
+	if (watched->counters)
+		return follow_cpuset(watched, is_prompt);
+
+	int r = start(watched);
+	if (r == 0 && watched->cpu < 0 && watch_usage_read(&watched->usage, watched->target))
+		watch_usage_note_fold(&watched->usage);
+	return r;
+}
+
+void watch_counters_begin_again(struct watch_target *watched)
+{
+	watched->usage_seen_ns = 0;
+	if (watched->counters)
+		note_late_start(watched);
+}
+
+void watch_counters_replace(struct watch_target *watched, const struct open_list *open_list)
+{
+	struct attach_args args = attach_args_of(watched);
+	struct counters *next = NULL;
+
+	if (!watched->counters)
+		return;
+
+	/* The new ones are open before the old ones close, so the events that stay miss nothing. */
+	args.open_list = open_list;
+	int r = attach(args, &next);
+	watch_counters_fold(watched);
+	struct snapshot *baseline = r == 0 ? counters_snapshot(next) : NULL;
+
+	counters_free(watched->counters);
+	free(watched->baseline);
+	watched->counters = next;
+	watched->baseline = baseline;
+	if (baseline) {
+		counters_forget_history(next);
+	} else {
+		watched->usage_seen_ns = watched->usage.cpu_ns;
+		watch_counters_close(watched);
+	}
+}
