@@ -136,8 +136,7 @@ void watch_list_follow_pmus(void)
 			         (*watch)->config.name, pc_error_message());
 			watch_free(next);
 		} else if (next != *watch) {
-			log_line(LOG_NOTICE,
-			         "the PMUs have changed, so watch %s counts other events",
+			log_line(LOG_NOTICE, "the PMUs have changed, so watch %s starts again",
 			         next->config.name);
 			struct watch *previous = *watch;
 

@@ -125,7 +125,7 @@ watch_top() {
 		$'\r' $' [ Watch  same ]\r' "Cgroups = $top/*/" 'events = Page-Faults ,' 'events = task-clock' \
 		'[access]' "monitors = $MONITORS"
 	watched_faults a 5000
-	metric_is 0 pcd_event_seconds_total '"changed"'
+	metric_is 0.000000000 pcd_event_seconds_total '"changed"'
 	run ! metric pcd_events_total minor-faults
 	run ! metric pcd_watch_complete dropped
 	monitor pcctl export
