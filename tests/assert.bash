@@ -17,9 +17,17 @@ value() {
 	jq -e --arg event "$2" 'first(.counts[] | select(.event == $event)) | .value' "$1"
 }
 
-# between NUMBER LOW HIGH
+# between NUMBER LOW HIGH: each may be an expression of jq's.
 between() {
-	jq -en "$1 >= $2 and $1 <= $3" >/dev/null || fail "$1 is not between $2 and $3"
+	local term='\(*-?[0-9][0-9.e]*\)*'
+	local arithmetic="^$term( [-+*] $term| / 100\)*)*\$"
+
+	# jq takes 30 ms to start, and awk reckons alike, except that it divides by zero.
+	if [[ $1 =~ $arithmetic && $2 =~ $arithmetic && $3 =~ $arithmetic ]]; then
+		awk "BEGIN { exit !($1 >= $2 && $1 <= $3) }"
+	else
+		jq -en "$1 >= $2 and $1 <= $3" >/dev/null
+	fi || fail "$1 is not between $2 and $3"
 }
 
 # within NUMBER PERCENT EXPECTED
