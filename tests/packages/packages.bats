@@ -105,7 +105,7 @@ is_hardened() {
 @test "a clone from a git URL installs, and runs without its checkout" {
 	git -c safe.directory='*' clone --quiet "file://$CHECKOUT" clone
 	cmake -S clone -B clone/build -G Ninja -DCMAKE_BUILD_TYPE=None >/dev/null
-	cmake --build clone/build >/dev/null
+	nice -n 19 cmake --build clone/build >/dev/null
 	cmake --install clone/build --prefix "$PWD/prefix" >/dev/null
 	rm -rf clone
 
