@@ -192,3 +192,54 @@ SHIPPED=$BATS_TEST_DIRNAME/../../packaging
 	exec {slow}<>"/dev/tcp/${exporter/://}"
 	run ! bash -c "for i in {1..40}; do printf G >&$slow || exit; sleep 1; done"
 }
+
+@test "a finished cgroup is exported for as long as its watch says, and holds no CPUs" {
+	new_top
+	start_pcd '[watch kept]' "cgroups = $top_name/*" 'events = task-clock' \
+		'[watch brief]' "cgroups = $top_name/*" 'events = task-clock' 'export_finished = no'
+	new_cgroup "$top_name/one"
+	eventually metric_is 1 pcd_subject_active kept
+	eventually metric_is 1 pcd_subject_active brief
+	in_cgroup "$cgroup" work faults 50000
+	between "$(metric pcd_subject_allocated_cpus kept)" 1 "$(nproc --all)"
+	jq -en "$(metric pcd_subject_cpu_seconds_total kept) > 0"
+
+	rmdir "$cgroup"
+	eventually metric_is 1 pcd_watch_subjects brief finished
+	eventually metric_is 0 pcd_subject_active kept
+	pcctl export >scrape
+	run -1 grep -E 'watch="brief",cgroup|allocated_cpus' scrape
+}
+
+@test "the exporter tells of a pause, and of the method of counting cgroups" {
+	new_top
+	start_watching
+	metric_is 1 pcd_cgroup_method_info "method=$(pcctl info --json | jq '.. | .cgroup_method? // empty')"
+	metric_is 0 pcd_watches_paused
+	pcctl watches pause
+	metric_is 1 pcd_watches_paused
+	pcctl watches resume
+	metric_is 0 pcd_watches_paused
+}
+
+@test "clients that never read their replies do not fill the exporter's memory" {
+	only_when_full
+	new_top
+	long=$(printf '%0250d' 0)
+	new_path "$long/$long/$long/$long/$long/$long/$long/$long"/{1..800}
+	start_pcd '[access]' "monitors = $MONITORS" \
+		'[watch w]' "cgroups = $top_name/*/*/*/*/*/*/*/*/*" 'events = page-faults,cs,task-clock'
+	PATH=$PLAIN/bin:$PATH start_exporter
+	scrape_is_large() {
+		(($(get "http://$exporter/metrics" | wc -c) > 19000000))
+	}
+	eventually scrape_is_large
+
+	for _ in {1..30}; do
+		exec {deaf}<>"/dev/tcp/${exporter/://}"
+		printf 'GET /metrics HTTP/1.1\r\n\r\n' >&$deaf
+		read -r -u $deaf
+	done
+	eventually scrape_is_large
+	between "$(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")" 20000 300000
+}

@@ -47,10 +47,14 @@ certify() {
 }
 
 @test "a renewed certificate is served without a restart, and half of a renewal does no harm" {
-	start_pcd '[access]' "monitors = $MONITORS"
+	new_top
+	start_watching
+	new_path cgroup-{1..30}
+	new_watched last
 	certify old && certify new && certify node old
 	start_exporter --tls-cert node.crt --tls-key node.key
-	[ "$(status_of --cacert old.crt "https://$exporter/metrics")" = 200 ]
+	get --cacert old.crt "https://$exporter/metrics" >scrape
+	[ "$(grep -c '^pcd_subject_active.*cgroup-' scrape)" = 30 ]
 
 	certify renewed new
 	mv renewed.crt node.crt
