@@ -7,8 +7,8 @@
 #include "daemon/watches/watch_table.h"
 #include "proto/text.h"
 
-/* One reading serves the jobs that come due together. /proc/stat is no finer than this anyway. */
-#define FRESH_NS (10 * PC_NS_PER_MS)
+/* The kernel tells the node's busy time in steps of this. So one reading serves for as long. */
+#define TICK_NS (PC_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK))
 
 static struct watch *const *watches;
 
@@ -62,7 +62,7 @@ static bool read_busy_ns(uint64_t *ret)
 		return false;
 	for (size_t i = 0; i < PC_LENGTH(is_busy); i++)
 		ticks += strtoull(next, &next, 10) * is_busy[i];
-	*ret = ticks * (PC_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	*ret = ticks * TICK_NS;
 	return true;
 }
 
@@ -86,7 +86,7 @@ static struct node_reading recent_reading(void)
 	static struct node_reading reading;
 	static uint64_t read_ns;
 
-	if (!reading.source || pc_now_ns() > read_ns + FRESH_NS) {
+	if (!reading.source || pc_now_ns() > read_ns + TICK_NS) {
 		reading = read_node();
 		read_ns = pc_now_ns();
 	}
@@ -99,8 +99,9 @@ void energy_share_update(struct energy_share *share, uint64_t cpu_ns)
 	uint64_t ran_ns = growth(share->cpu_ns, cpu_ns);
 
 	if (now.source && now.source == share->last.source && now.joules >= share->last.joules) {
-		/* The node's time comes in whole ticks, so it may seem less than the job's. */
-		uint64_t busy_ns = MAX(growth(share->last.busy_ns, now.busy_ns), MAX(ran_ns, 1));
+		/* It may seem less than the job's, or none, which must not give each job all. */
+		uint64_t busy_ns =
+			MAX(growth(share->last.busy_ns, now.busy_ns), MAX(ran_ns, TICK_NS));
 
 		share->joules +=
 			(now.joules - share->last.joules) * (double)ran_ns / (double)busy_ns;
