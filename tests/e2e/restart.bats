@@ -210,6 +210,32 @@ finish() {
 	finish
 }
 
+@test "a watch that changes across a restart keeps its totals, and a job its runs and CPU time" {
+	new_top
+	jobs=('[jobs]' "cgroups = $top_name/job_*" '[watch w]' "cgroups = $top_name/job_*")
+	manage 64 "${jobs[@]}" 'events = page-faults'
+	pcctl job begin 1 --user "$ALICE"
+	new_watched job_1
+	in_cgroup "$cgroup" work faults 3000
+	pcctl job end 1
+	first=$(ask_daemon <<<"watches {}" | grep -oP ' run: \K\d+')
+	eventually rmdir "$cgroup"
+	pcctl job begin 1 --user "$ALICE"
+	new_watched job_1
+	in_cgroup "$cgroup" work faults 5000
+	usage=$(ask_daemon <<<"watches {}" | grep -oP ' start_date_ns: .* cpu_ns: \d+')
+
+	printf '%s\n' "${jobs[@]}" "cgroups = $top_name/other" 'events = minor-faults,page-faults' >pcd.conf
+	restart TERM
+	restart
+	watched_faults job_1 5000
+	contains "$(ask_daemon <<<"watches {}")" "$usage"
+	pcctl read --job 1 --json | jq -e '.counts[0].reason | contains("added to the watch later")'
+	earlier=$(ask_daemon <<<"watches { scope: ONE_JOB job: '1' run: $first }")
+	between "$(grep -oP ' value: \K\d+' <<<"$earlier")" 3000 3900
+	finish
+}
+
 @test "a setuid exec while the daemon is away is still noticed" {
 	setuid_work
 	manage 64
