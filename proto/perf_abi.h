@@ -24,5 +24,6 @@ static inline void pc_attr_set_if(struct perf_event_attr *attr, enum pc_attr_bit
 	uint8_t *bits = (uint8_t *)attr + offsetof(struct perf_event_attr, read_format) +
 	                sizeof(attr->read_format);
 
-	bits[bit / 8] |= wanted << bit % 8;
+	if (wanted)
+		bits[bit / 8] |= 1U << bit % 8;
 }
