@@ -180,6 +180,15 @@ static int by_text(const void *a, const void *b)
 	return order ? order : strcmp(left->row->name, right->row->name);
 }
 
+static size_t *uses_of(struct pc_arena *arena, struct pc_map **seen, const char *shown)
+{
+	void **uses = pc_map_value(arena, seen, shown, strlen(shown));
+
+	if (uses && !*uses)
+		*uses = PC_NEW(arena, size_t);
+	return uses ? *uses : NULL;
+}
+
 /* Rows that would still look alike are numbered. */
 static bool show(struct pc_arena *arena, struct pc_map **seen, const struct name *name)
 {
@@ -191,13 +200,15 @@ static bool show(struct pc_arena *arena, struct pc_map **seen, const struct name
 		return false;
 	spell(name, shown);
 
-	size_t length = strlen(shown);
-	size_t **count = (size_t **)pc_map_value(arena, seen, shown, length);
-	if (!count || (!*count && !(*count = PC_NEW(arena, size_t))))
-		return false;
-	if (++**count > 1)
-		snprintf(shown + length, room - length, "#%zu", **count);
-	return true;
+	size_t length = strlen(shown), *alike = uses_of(arena, seen, shown), *uses = alike;
+	/* Another row's own name may end in such a number. */
+	while (uses && *uses) {
+		snprintf(shown + length, room - length, "#%zu", ++*alike);
+		uses = uses_of(arena, seen, shown);
+	}
+	if (uses)
+		*uses = 1;
+	return uses;
 }
 
 static bool prepare(struct pc_arena *arena, struct row *row, struct name *ret)
