@@ -247,6 +247,29 @@ TEST(a_total_goes_on_past_64_bits)
 	assert_true(accum_value(&since) == (__uint128_t)6 * step);
 }
 
+TEST(a_pause_is_never_filled_in_and_the_waits_around_it_are)
+{
+	struct estimator estimator = { 0 };
+	struct accum resumed, whole = { 0 }, since = { 0 };
+
+	/* One event a nanosecond, and a counter for half of the time outside the pause. */
+	estimator_set_paused(&estimator, &(struct counter_reading){ 500, 1000, 500 }, true);
+	estimator_settle(&estimator, &(struct counter_reading){ 500, 5000, 500 });
+	estimator_restart(&estimator);
+	estimator_set_paused(&estimator, &(struct counter_reading){ 500, 9000, 500 }, false);
+	resumed = estimator.total;
+	estimator_settle(&estimator, &(struct counter_reading){ 1000, 10000, 1000 });
+
+	accum_add(&whole, &beginning, &estimator.total);
+	assert_int_equal(accum_value(&whole), 2000);
+	assert_int_equal(whole.paused_ns, 8000);
+	assert_false(accum_has_unestimated_time(&whole));
+
+	accum_add(&since, &resumed, &estimator.total);
+	assert_int_equal(accum_value(&since), 1000);
+	assert_int_equal(since.paused_ns, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +281,7 @@ int main(void)
 		cmocka_unit_test(a_long_exact_stretch_does_not_set_the_rate_of_what_follows),
 		cmocka_unit_test(a_context_with_no_turn_is_unestimated_and_an_idle_one_is_exact),
 		cmocka_unit_test(a_total_goes_on_past_64_bits),
+		cmocka_unit_test(a_pause_is_never_filled_in_and_the_waits_around_it_are),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
