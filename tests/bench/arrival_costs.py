@@ -31,8 +31,8 @@ pcctl info --json >info
 """
 
 
-def measure(method: str) -> None:
-    settings = (f"method='cgroup_method = {method}' events={SIX_EVENTS} rounds={ROUNDS} "
+def measure(setting: str, method: str) -> None:
+    settings = (f"method='cgroup_method = {setting}' events={SIX_EVENTS} rounds={ROUNDS} "
                 f"counts='{' '.join(map(str, COUNTS))}'")
     with lab(settings + SCRIPT, LAB_MODEL="skylake", LAB_SECONDS="900") as folder:
         assert json.loads((folder / "info").read_text())["cgroup_method"] == method
@@ -54,9 +54,9 @@ def measure(method: str) -> None:
 
 def with_perf_event() -> None:
     """A cgroup's arrival with the kernel's cgroup events: six events on Skylake, medians of 31"""
-    measure("perf_event")
+    measure("perf_event", "perf_event")
 
 
 def with_bpf() -> None:
     """A cgroup's arrival with BPF: six events on Skylake, medians of 31"""
-    measure("bpf")
+    measure("auto", "bpf")
