@@ -51,8 +51,11 @@ static void print_pause(const void *data)
 		puts("The watches are counting.");
 		return;
 	}
-	printf("Hardware events on CPUs and cgroups are paused, as root asked %s ago.\n",
-	       human_duration((double)page->pause.elapsed_ns).text);
+	fputs("Hardware events on CPUs and cgroups are paused", stdout);
+	if (page->pause.elapsed_ns >= PC_NS_PER_S)
+		printf(", as root asked %s ago",
+		       human_duration((double)page->pause.elapsed_ns).text);
+	puts(".");
 	PC_FOR_EACH (job, page->pause.jobs) {
 		if (**job)
 			printf("The pause lasts until job %s ends.\n", pc_quote(*job).text);
