@@ -203,7 +203,7 @@ static void plan_all(struct mux_context *mux)
 		begin_turns(mux, &mux->input);
 		return;
 	}
-	FOR_EACH_GROUP_BENEATH (each, root) {
+	FOR_EACH_GROUP_BENEATH (root) {
 		if (was_rotating)
 			change_pace(each->group, false);
 		(was_rotating ? group_resume_for_good : group_resume)(each->group);
@@ -221,7 +221,7 @@ static bool plan_subtree(struct mux_context *mux, const struct mux_node *top)
 	if (is_enough && mux->is_rotating) {
 		begin_turns(mux, &part);
 	} else if (is_enough) {
-		FOR_EACH_GROUP_BENEATH (each, top)
+		FOR_EACH_GROUP_BENEATH (top)
 			group_resume(each->group);
 	}
 	mux_input_clear(&part);
@@ -236,7 +236,7 @@ static void plan_change(struct mux_node *top, void *data)
 	mux_tree_review(&mux->tree, top, mux->pmu, mux->capacity);
 	if (!plan_subtree(mux, top))
 		plan_all(mux);
-	FOR_EACH_GROUP_BENEATH (each, top)
+	FOR_EACH_GROUP_BENEATH (top)
 		pause_release_group(each->group);
 }
 
@@ -247,7 +247,7 @@ static void stop_for_pause(struct mux_node *top, void *data)
 	mux_input_clear(&mux->input);
 	mux->is_crowded = mux->is_rotating = false;
 	evtimer_del(mux->timer);
-	FOR_EACH_GROUP_BENEATH (each, top)
+	FOR_EACH_GROUP_BENEATH (top)
 		pause_stop_group(each->group);
 }
 

@@ -144,7 +144,7 @@ static int allocate(struct mux_input *input, const struct mux_node *top, size_t 
 	struct schedule *schedule = &input->schedule;
 	size_t room = 1 + n_demands, n_refs = 0;
 
-	FOR_EACH_GROUP_BENEATH (each, top) {
+	FOR_EACH_GROUP_BENEATH (top) {
 		n_refs += each->group->refcount;
 		room++;
 	}

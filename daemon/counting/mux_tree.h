@@ -44,7 +44,8 @@ const struct mux_node *mux_tree_find(const struct mux_tree *tree, const char *cg
 /* Parents come before their children. NULL after the last node of top's subtree. */
 struct mux_node *mux_node_next(const struct mux_node *node, const struct mux_node *top);
 
-#define FOR_EACH_GROUP_BENEATH(each, top)                                                  \
+/* Declares "each". */
+#define FOR_EACH_GROUP_BENEATH(top)                                                        \
 	for (const struct mux_node *node_ = top; node_; node_ = mux_node_next(node_, top)) \
 		for (const struct mux_group *each = node_->groups; each; each = each->next)
 

@@ -1,6 +1,5 @@
-#!/usr/bin/env bats
 # When a pause begins and ends. tests/lab/pause.bats checks what it does to hardware counters.
-source "$BATS_TEST_DIRNAME/helpers.bash"
+load helpers
 
 start_with_jobs() {
 	unset SLURM_JOB_ID

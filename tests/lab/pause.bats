@@ -1,5 +1,4 @@
-#!/usr/bin/env bats
-source "$BATS_TEST_DIRNAME/helpers.bash"
+load helpers
 
 @test "sessions and watches stay paused through a kill, and go on afterwards" {
 	only_when_full
