@@ -20,6 +20,8 @@ struct inherited_fds {
 	bool (*has_event)(uint64_t event_id);
 	int (*claim_event)(uint64_t event_id);
 	int (*claim_region_table)(uint64_t session_id);
+	uint64_t (*last_program_part)(void); /* the highest name of one of those, or 0 */
+	int (*claim_program_part)(uint64_t name);
 };
 
 /* The kernel's id for an open event, by which messages name it. 0 if it is no perf event. */

@@ -135,15 +135,33 @@ static int claim_region_table(uint64_t session_id)
 	return claim(find_inherited((struct name){ BATCH_REGION_TABLE, session_id }));
 }
 
-const struct inherited_fds fdstore_inherited = { has_event, claim_event, claim_region_table };
+static uint64_t highest_inherited(enum fd_batch_kind kind)
+{
+	uint64_t highest = 0;
+
+	for (const struct inherited *entry = inherited; entry; entry = entry->hh.next)
+		if (entry->name.kind == kind)
+			highest = MAX(highest, entry->name.number);
+	return highest;
+}
+
+static uint64_t last_program_part(void)
+{
+	return highest_inherited(BATCH_PROGRAM_PART);
+}
+
+static int claim_program_part(uint64_t name)
+{
+	return claim(find_inherited((struct name){ BATCH_PROGRAM_PART, name }));
+}
+
+const struct inherited_fds fdstore_inherited = { has_event, claim_event, claim_region_table,
+	                                         last_program_part, claim_program_part };
 
 /* There are two if the daemon died between storing a new one and removing the old. */
 int fdstore_claim_state_log(uint64_t *ret_generation)
 {
-	*ret_generation = 0;
-	for (const struct inherited *entry = inherited; entry; entry = entry->hh.next)
-		if (entry->name.kind == BATCH_STATE_LOG && entry->name.number > *ret_generation)
-			*ret_generation = entry->name.number;
+	*ret_generation = highest_inherited(BATCH_STATE_LOG);
 	return claim(find_inherited((struct name){ BATCH_STATE_LOG, *ret_generation }));
 }
 

@@ -15,6 +15,7 @@ enum fd_batch_kind {
 	BATCH_STATE_LOG = 'j',    /* its generation */
 	BATCH_REGION_TABLE = 't', /* its session's id */
 	BATCH_EVENTS = 'e',       /* the id of the first */
+	BATCH_PROGRAM_PART = 'b', /* as daemon/bpf/program.h names it */
 };
 
 enum {

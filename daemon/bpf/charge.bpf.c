@@ -1,0 +1,269 @@
+/* The program that charges each CPU's counters to cgroups. maps.h explains the model. */
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "daemon/bpf/maps.h"
+
+/* bpf_perf_event_read() returns a count, or else a negative errno. */
+#define FIRST_ERROR ((__u64)-4095)
+
+/* The few fields that it needs. libbpf finds them in the running kernel's BTF. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct kernfs_node {
+	__u64 id;
+};
+
+struct cgroup {
+	int level;
+	struct kernfs_node *kn;
+	struct cgroup *ancestors[1];
+};
+
+struct cgroup___before_6_1 {
+	__u64 ancestor_ids[1];
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct task_struct {
+	struct css_set *cgroups;
+};
+#pragma clang attribute pop
+
+/* The daemon sizes the first two for the machine's CPUs. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(map_flags, BPF_F_PRESERVE_ELEMS);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} pcd_events SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} pcd_cpus SEC(".maps");
+
+/* By the cgroup's id, which is its folder's inode number. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, ROWS_MAX);
+	__type(key, __u64);
+	__type(value, struct row);
+} pcd_rows SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, BIRTHS_SIZE);
+} pcd_births SEC(".maps");
+
+/*
+ * These are not static, so that the verifier follows each once, and not once for each call. Indexes
+ * have 64 bits throughout, since it loses their bounds when they are widened.
+ */
+int read_columns(void);
+int add_growth(__u64 cgroup);
+
+static __always_inline struct cpu_state *this_cpu(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&pcd_cpus, &cpu);
+}
+
+/*
+ * A group's own times tell exactly what the kernel kept from it. They stand still while it is
+ * paused or closed, and only then is the program's clock used, which never quite agrees with them.
+ */
+static __always_inline __u64 missed_ns(struct column *leader,
+                                       const struct bpf_perf_event_value *now, __u64 elapsed_ns)
+{
+	__u64 enabled_ns = now->enabled - leader->enabled_ns;
+	__u64 running_ns = now->running - leader->running_ns;
+	__u16 pauses = *(volatile __u16 *)&leader->pauses;
+
+	if (!enabled_ns || pauses != leader->pauses_seen || pauses % 2)
+		enabled_ns = elapsed_ns;
+	leader->pauses_seen = pauses;
+	leader->enabled_ns = now->enabled;
+	leader->running_ns = now->running;
+	return enabled_ns > running_ns ? enabled_ns - running_ns : 0;
+}
+
+static __always_inline void note_value(struct cpu_state *cpu, __u64 index, __u64 value,
+                                       bool was_read)
+{
+	struct column *column = &cpu->columns[index];
+
+	cpu->growth.columns[index] = was_read && column->was_read ? value - column->value : 0;
+	column->value = value;
+	column->was_read = was_read;
+}
+
+/* Members share their leader's times, and reading those is a third of the cost. */
+__noinline int read_columns(void)
+{
+	__u32 number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = bpf_map_lookup_elem(&pcd_cpus, &number);
+
+	if (!cpu)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns(), elapsed_ns = now_ns - cpu->since_ns;
+
+	cpu->growth.columns[COLUMN_OF_TIME] = elapsed_ns;
+	cpu->since_ns = now_ns;
+#pragma nounroll
+	for (__u64 i = 1; i < COLUMNS && i < cpu->n_columns; i++) {
+		struct column *column = &cpu->columns[i];
+		__u64 key = (__u64)number * COLUMNS + i;
+
+		if (column->role == COLUMN_MEMBER) {
+			__u64 value = bpf_perf_event_read(&pcd_events, key);
+
+			note_value(cpu, i, value, value < FIRST_ERROR);
+		} else if (column->role == COLUMN_LEADER) {
+			struct bpf_perf_event_value now;
+			bool was_read =
+				!bpf_perf_event_read_value(&pcd_events, key, &now, sizeof(now));
+			__u64 missed = missed_ns(column, &now, elapsed_ns);
+
+			cpu->growth.columns[i - 1] =
+				was_read && column->was_read && missed < elapsed_ns ? missed
+										    : elapsed_ns;
+			note_value(cpu, i, now.counter, was_read);
+		}
+	}
+	return 0;
+}
+
+__noinline int add_growth(__u64 cgroup)
+{
+	struct row *row = bpf_map_lookup_elem(&pcd_rows, &cgroup);
+	struct cpu_state *cpu = row ? this_cpu() : 0;
+
+	if (!cpu)
+		return 0;
+	__u64 n_columns = cpu->n_columns;
+#pragma nounroll
+	for (__u64 i = 1; i < COLUMNS && i < n_columns; i++)
+		row->columns[i] += cpu->growth.columns[i];
+	row->columns[COLUMN_OF_TIME] += cpu->growth.columns[COLUMN_OF_TIME];
+	return 0;
+}
+
+/* The verifier allows no direct load from an array at a struct's end. */
+#define ELEMENT(owner, array, index)                                                          \
+	({                                                                                    \
+		__u32 offset =                                                                \
+			__builtin_preserve_field_info((owner)->array, BPF_FIELD_BYTE_OFFSET); \
+		__u64 element;                                                                \
+		bpf_probe_read_kernel(&element, sizeof(element),                              \
+		                      (char *)(owner) + offset + (index) * sizeof(element));  \
+		element;                                                                      \
+	})
+
+static __always_inline __u64 ancestor_id(struct cgroup *cgroup, __u64 level)
+{
+	struct cgroup___before_6_1 *old = (void *)cgroup;
+
+	if (bpf_core_field_exists(old->ancestor_ids))
+		return ELEMENT(old, ancestor_ids, level);
+
+	struct cgroup *ancestor = (void *)ELEMENT(cgroup, ancestors, level);
+	return BPF_CORE_READ(ancestor, kn, id);
+}
+
+/* They are noted now, since the task may have been moved by the time that it is charged. */
+static __always_inline void note_charged(struct cpu_state *cpu, struct cgroup *cgroup)
+{
+	__u64 depth = cgroup->level, levels = cpu->levels;
+
+	cpu->cgroup = cgroup->kn->id;
+	cpu->n_charged = 0;
+#pragma nounroll
+	for (__u64 level = 1; level < LEVELS && level <= depth; level++) {
+		if (levels >> level & 1) {
+			__u64 id = level == depth ? cpu->cgroup : ancestor_id(cgroup, level);
+
+			cpu->charged[cpu->n_charged++ % LEVELS] = id;
+		}
+	}
+}
+
+/* Charges what has been counted since the last time. From here on, the task runs on this CPU. */
+static __always_inline int charge(struct task_struct *task, bool even_in_same_cgroup)
+{
+	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+	struct cpu_state *cpu = this_cpu();
+
+	/* An interrupt may come while it runs for a flush or a move. */
+	if (!cpu || (cpu->cgroup == cgroup->kn->id && !even_in_same_cgroup) || cpu->is_busy)
+		return 0;
+	*(volatile __u32 *)&cpu->is_busy = true;
+
+	read_columns();
+#pragma nounroll
+	for (__u64 i = 0; i < LEVELS && i < cpu->n_charged; i++)
+		add_growth(cpu->charged[i]);
+	note_charged(cpu, cgroup);
+
+	*(volatile __u32 *)&cpu->is_busy = false;
+	return 0;
+}
+
+int pcd_switch(void **arguments);
+int pcd_move(void *context);
+int pcd_flush(void *context);
+int pcd_mkdir(void **arguments);
+
+/* Its arguments are whether it preempts, the previous task, and the next. */
+SEC("tp_btf/sched_switch") int pcd_switch(void **arguments)
+{
+	return charge(arguments[2], false);
+}
+
+/* This runs wherever the current task may just have been moved: program.c lists the places. */
+SEC("raw_tp/move") int pcd_move(void *context __attribute__((unused)))
+{
+	return charge(bpf_get_current_task_btf(), false);
+}
+
+/* The daemon runs this on a CPU before it reads a row. */
+SEC("raw_tp/flush") int pcd_flush(void *context __attribute__((unused)))
+{
+	return charge(bpf_get_current_task_btf(), true);
+}
+
+/* The ring's size is what limits the rows that the daemon has not heard of. */
+SEC("tp_btf/cgroup_mkdir") int pcd_mkdir(void **arguments)
+{
+	struct cgroup *cgroup = arguments[0];
+	struct cpu_state *cpu = this_cpu();
+	__u32 level = cgroup->level;
+	struct row zeros = { 0 };
+
+	if (!cpu || level >= LEVELS || !(cpu->birth_levels >> level & 1))
+		return 0;
+	struct birth *birth = bpf_ringbuf_reserve(&pcd_births, sizeof(*birth), 0);
+	if (!birth)
+		return 0;
+
+	__u64 id = birth->cgroup = cgroup->kn->id;
+	birth->time_ns = bpf_ktime_get_ns();
+	bpf_probe_read_kernel_str(birth->path, sizeof(birth->path), arguments[1]);
+	if (bpf_map_update_elem(&pcd_rows, &id, &zeros, BPF_NOEXIST) == 0)
+		bpf_ringbuf_submit(birth, 0);
+	else
+		bpf_ringbuf_discard(birth, 0);
+	return 0;
+}
+
+/* The kernel offers these helpers only to programs whose licence suits the GPL. */
+char licence[] SEC("license") = "Dual MIT/GPL";

@@ -1,0 +1,70 @@
+/*
+ * What the BPF program and the daemon share.
+ *
+ * Each cgroup that is wanted has a row of totals on each CPU, and each group of events that counts
+ * on a CPU has some columns of the rows there. Whenever a CPU passes from one cgroup to another,
+ * the program adds what the groups have counted to the rows of the old cgroup and of its ancestors.
+ * So only a CPU writes its own rows, and nothing needs a lock.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+	/* A daemon takes over the last one's program only if this is equal. Raise it with any
+	 * change. */
+	MAPS_VERSION = 1,
+
+	COLUMNS = 48,
+	LEVELS = 32, /* the root is at level 0, and has no row */
+	ROWS_MAX = 32768,
+	BIRTHS_SIZE = 1 << 20,
+};
+
+/* The program adds to this column last, so a reader never sees time without what it missed. */
+#define COLUMN_OF_TIME 0
+
+struct row {
+	__u64 columns[COLUMNS];
+};
+
+/* A group has a column for the time that it missed, and then one for each member. */
+enum column_role {
+	COLUMN_FREE,
+	COLUMN_MISSED_TIME,
+	COLUMN_LEADER,
+	COLUMN_MEMBER,
+};
+
+struct column {
+	/* The daemon writes these. */
+	__u16 role;
+	__u16 pauses; /* of a leader: odd from just before a pause until just after it */
+
+	__u16 pauses_seen;
+	__u16 was_read;
+	__u64 value, enabled_ns, running_ns; /* as last read */
+};
+
+/* The daemon has these mapped. */
+struct cpu_state {
+	/* It writes these. Each bit is a level. */
+	__u32 n_columns;    /* the rest are free */
+	__u32 levels;       /* where rows are */
+	__u32 birth_levels; /* where a new cgroup gets a row at once */
+
+	__u32 is_busy;
+	__u32 n_charged;
+	__u64 cgroup;          /* that is running */
+	__u64 charged[LEVELS]; /* it and its ancestors, at those levels */
+	__u64 since_ns;
+	struct row growth;
+	struct column columns[COLUMNS];
+} __attribute__((aligned(64)));
+
+/* A cgroup that has got a row before anything could run in it. */
+struct birth {
+	__u64 cgroup;
+	__u64 time_ns;
+	char path[488]; /* cut short, if it fills this */
+};
