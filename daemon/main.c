@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "daemon/bpf/program.h"
+#include "daemon/counting/cgroup.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/metrics.h"
@@ -303,6 +305,18 @@ static int fork_helpers(const struct options *options, const struct identity *us
 	return pid < 0 ? pid : 0;
 }
 
+static void load_bpf_program(void)
+{
+	const char *root;
+
+	if (config.cgroup_method)
+		program_forgo("pcd.conf has 'cgroup_method = perf_event'");
+	else if (cgroup_root(&root) < 0)
+		program_forgo(pc_error_message());
+	else
+		program_load(root, &fdstore_inherited);
+}
+
 /* user is NULL for a daemon that was never root. */
 static int split_and_serve(const struct options *options, const struct identity *user,
                            struct server_setup *setup)
@@ -313,8 +327,12 @@ static int split_and_serve(const struct options *options, const struct identity 
 		r = load_names();
 	if (r == 0)
 		r = opener_client_open(setup->opener, user != NULL);
+	if (r == 0 && user && !options->is_private)
+		load_bpf_program();
 	if (r == 0 && (r = privilege_drop_all(user)) < 0)
 		pc_error_set("the server cannot give up its privileges: %s", strerror(-r));
+	if (r == 0)
+		program_check();
 	/* Such a preset or metric is refused when it is used. All else still works. */
 	if (r == 0 && !options->is_private && check_site_files() < 0)
 		log_line(LOG_WARNING, "%s", pc_error_message());

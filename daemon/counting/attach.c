@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
+#include "daemon/counting/attach_cgroup.h"
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/attach_tasks.h"
 #include "daemon/counting/mux.h"
@@ -81,7 +82,9 @@ int attach(struct attach_args args, struct counters **ret)
 		return pc_fail_no_memory();
 	args.cgroup = cgroup;
 
-	int r = (on_tasks ? attach_tasks : attach_cpus)(&args, counters);
+	int r = on_tasks                             ? attach_tasks(&args, counters)
+	        : args.target->kind == TARGET_CGROUP ? attach_cgroup(&args, counters)
+	                                             : attach_cpus(&args, counters);
 	if (r < 0)
 		return r;
 

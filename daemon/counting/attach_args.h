@@ -13,6 +13,11 @@ struct attach_args {
 	bool has_long_turns; /* as in pcd.proto */
 	bool is_untracked;   /* one thread needs no tracking event, since others tell of its fate */
 
+	/* For a cgroup. With neither, the kernel's cgroup events count it. */
+	struct bpf_source *source;     /* a watch's, whose CPUs are summed */
+	struct birth_listener *births; /* the same watch's, or NULL */
+	bool may_open_source;
+
 	/* Called before anything is opened, with the total so far. An error stops the attach. */
 	int (*reserve)(void *payer, struct footprint total);
 	void *payer;

@@ -1,6 +1,7 @@
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/cgroup.h"
 
+#include <sched.h>
 #include <string.h>
 
 #include "daemon/counting/mux.h"
@@ -51,10 +52,22 @@ static int open_group(const struct client *client, const struct target *target, 
 	group->interruptions += group->is_lost;
 	group->is_lost = false;
 	group->is_paused = group->was_paused = starts_paused;
+	group_fill_columns(group);
 	if (!group->clock)
 		return 0;
 	r = mux_group_create(group, target->cgroup_path);
 	return r < 0 ? r : mux_add_group(group, true, cpu);
+}
+
+int attach_cpus_try(const struct client *client, const struct target *target)
+{
+	struct group *dummy = group_new(clock_encoding(false), 1, GROUP_ON_CPU);
+
+	if (!dummy)
+		return pc_fail_no_memory();
+	int r = open_group(client, target, sched_getcpu(), dummy);
+	group_free(dummy);
+	return r;
 }
 
 /* Gives the pool's group for these events, with a reference for the caller. */

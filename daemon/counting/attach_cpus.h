@@ -16,3 +16,6 @@ int attach_cpus_again(const struct attach_args *args, struct counters *counters,
 /* A CPU's events stop for good when it goes offline. These close them, and open new ones. */
 void counters_retire_cpu(struct counters *counters, int cpu);
 int counters_revive_cpu(struct counters *counters, int cpu);
+
+/* Opens an event on the target, and closes it again. */
+int attach_cpus_try(const struct client *client, const struct target *target);

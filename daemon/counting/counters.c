@@ -45,6 +45,7 @@ struct counters *counters_new(size_t n_events, const struct client *client,
 	if (!counters)
 		return NULL;
 	counters->n_events = n_events;
+	counters->method = &own_groups_method;
 	if (!target_kind_is_task(target->kind)) {
 		counters->client = client;
 		counters->target = target;
@@ -140,6 +141,8 @@ void counters_free(struct counters *counters)
 {
 	if (!counters)
 		return;
+	if (counters->method && counters->method->release)
+		counters->method->release(counters);
 	/* Others may join its groups during a yield, so those follow hotplug until they are closed.
 	 */
 	counters_truncate(counters, 0);
@@ -226,6 +229,12 @@ void counters_read_context(const struct counters *counters, size_t index, struct
 	}
 }
 
+static void read_contexts(const struct counters *counters, struct accum *accums)
+{
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		counters_read_context(counters, i, &accums[i * counters->n_events]);
+}
+
 struct snapshot *counters_snapshot(struct counters *counters)
 {
 	struct snapshot *snapshot = calloc(1, counters_snapshot_size(counters));
@@ -233,9 +242,19 @@ struct snapshot *counters_snapshot(struct counters *counters)
 	if (!snapshot)
 		return NULL;
 	snapshot->time_ns = pc_now_ns();
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		counters_read_context(counters, i, &snapshot->accums[i * counters->n_events]);
+	counters->method->read(counters, snapshot->accums);
 	return snapshot;
+}
+
+struct snapshot *counters_take_baseline(struct counters *counters)
+{
+	struct snapshot *baseline = counters->birth_ns ? calloc(1, counters_snapshot_size(counters))
+	                                               : counters_snapshot(counters);
+
+	if (baseline && counters->birth_ns)
+		baseline->time_ns = counters->birth_ns;
+	counters_forget_history(counters);
+	return baseline;
 }
 
 void counters_settle_estimates(const struct counters *counters)
@@ -262,6 +281,12 @@ void counters_add_accum(const struct counters *counters, size_t context, size_t 
 }
 
 struct counter_status counters_status(const struct counters *counters, size_t context, size_t event)
+{
+	return counters->method->status(counters, context, event);
+}
+
+static struct counter_status group_status(const struct counters *counters, size_t context,
+                                          size_t event)
 {
 	const struct group *group = counters->contexts[context].counter_refs[event].group;
 
@@ -335,7 +360,7 @@ bool counters_have_estimates(const struct counters *counters)
 {
 	for (const struct perf_context *context = counters->contexts;
 	     context && context < counters->contexts + counters->n_contexts; context++)
-		for (size_t i = 0; context->clock && i < counters->n_events; i++)
+		for (size_t i = 0; i < counters->n_events; i++)
 			if (context->counter_refs[i].estimator.total.explained_ns)
 				return true;
 	return false;
@@ -359,6 +384,11 @@ static void visit_group(const struct group *group, struct fd_visitor visitor)
 
 void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor)
 {
+	counters->method->visit_fds(counters, visitor);
+}
+
+static void visit_contexts(const struct counters *counters, struct fd_visitor visitor)
+{
 	for (const struct perf_context *context = counters->contexts;
 	     context && context < counters->contexts + counters->n_contexts; context++) {
 		if (context->tracking.fd >= 0)
@@ -370,6 +400,10 @@ void counters_visit_fds(const struct counters *counters, struct fd_visitor visit
 			visit_group(group_starting_at(context, i), visitor);
 	}
 }
+
+const struct counting_method own_groups_method = { .read = read_contexts,
+	                                           .status = group_status,
+	                                           .visit_fds = visit_contexts };
 
 bool counters_have_begun(const struct counters *counters)
 {

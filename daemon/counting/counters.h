@@ -3,6 +3,9 @@
  * for each CPU. Every event has a counter ref in every context, which points at a member of some
  * kernel group. A snapshot has the accumulated count of each, and every value reported is a
  * difference of two snapshots.
+ *
+ * A cgroup may instead be counted by BPF, with no group of its own. Its counters then have another
+ * method, and whoever reads them sees no difference.
  */
 #pragma once
 
@@ -56,6 +59,11 @@ struct counters {
 	const struct client *client;
 	const struct target *target;
 	struct counters *prev, *next;
+
+	/* Not saved either. */
+	const struct counting_method *method;
+	void *method_data;
+	uint64_t birth_ns; /* of a cgroup that they have counted since then, or 0 */
 };
 
 struct snapshot {
@@ -124,6 +132,9 @@ size_t counters_snapshot_size(const struct counters *counters);
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
 struct snapshot *counters_snapshot(struct counters *counters);
 
+/* The same for new counters, to take differences from. It is of their cgroup's birth, if known. */
+struct snapshot *counters_take_baseline(struct counters *counters);
+
 /* Brings each member's latest reading up to date, and leaves the estimates as they are. */
 void counters_read_groups(const struct counters *counters);
 
@@ -173,8 +184,23 @@ bool counters_follow_hotplug(const struct counters *counters);
 struct fd_visitor {
 	void (*on_fd)(void *data, int fd);
 	void (*after_shared_group)(void *data); /* whose descriptors were the last to be visited */
+	void (*on_bpf_program)(void *data);
 	void *data;
 };
+
+/* Where readings come from. The last two may be NULL. */
+struct counting_method {
+	void (*read)(const struct counters *counters, struct accum *accums);
+	struct counter_status (*status)(const struct counters *counters, size_t context,
+	                                size_t event);
+	void (*visit_fds)(const struct counters *counters, struct fd_visitor visitor);
+	void (*release)(struct counters *counters);
+	void (*save)(struct obstack *arena, const struct counters *counters,
+	             const struct open_list *open_list, Saved__Counters *saved);
+};
+
+/* From the groups of their counter refs, or else from what those read when they were closed. */
+extern const struct counting_method own_groups_method;
 
 /* Visits every descriptor that they need, always in the same order. */
 void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor);
@@ -192,6 +218,11 @@ const char *counters_add_loads(const struct counters *counters, const struct pmu
 /* Saves them with a baseline. Take a snapshot first, so that their estimates are current. */
 Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
                                const struct open_list *open_list, const struct snapshot *baseline);
+
+/* Only that message's places. */
+Saved__Place **counters_save_contexts(struct obstack *arena, const struct counters *counters,
+                                      const struct open_list *open_list,
+                                      const struct snapshot *baseline);
 
 /* The client and the target must outlive the counters. */
 struct restore_args {

@@ -12,6 +12,7 @@ struct counters *counters_alloc_closed(size_t n_events, size_t n_contexts)
 	    !(counters->closed = calloc(n_contexts * n_events + 1, sizeof(*counters->closed))))
 		return NULL;
 	counters->n_events = n_events;
+	counters->method = &own_groups_method;
 	while (counters->n_contexts < n_contexts)
 		if (!counters_add_context(counters, 0))
 			return NULL;

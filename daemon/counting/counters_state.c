@@ -27,7 +27,7 @@ static Saved__Place *save_context(struct obstack *arena, const struct open_list 
 
 	saved->n_baseline = open_list->n_events;
 	for (size_t i = 0; i < open_list->n_events; i++)
-		if (context->clock || open_list->only_on[i])
+		if (context->clock || open_list->only_on[i] || !context->counter_refs[i].group)
 			saved->n_latest = open_list->n_events;
 	saved->baseline = arena_alloc(arena, saved->n_baseline * sizeof(*saved->baseline));
 	saved->latest = arena_alloc(arena, saved->n_latest * sizeof(*saved->latest));
@@ -53,6 +53,18 @@ static void save_closed(struct obstack *arena, const struct closed_counter *clos
 	}
 }
 
+Saved__Place **counters_save_contexts(struct obstack *arena, const struct counters *counters,
+                                      const struct open_list *open_list,
+                                      const struct snapshot *baseline)
+{
+	Saved__Place **places = arena_alloc(arena, counters->n_contexts * sizeof(*places));
+
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		places[i] = save_context(arena, open_list, &counters->contexts[i],
+		                         &baseline->accums[i * counters->n_events]);
+	return places;
+}
+
 Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
                                const struct open_list *open_list, const struct snapshot *baseline)
 {
@@ -61,10 +73,9 @@ Saved__Counters *counters_save(struct obstack *arena, const struct counters *cou
 	saved->saved_ns = pc_now_ns();
 	saved->earlier_children = counters->earlier_children;
 	saved->n_places = counters->n_contexts;
-	saved->places = arena_alloc(arena, counters->n_contexts * sizeof(*saved->places));
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		saved->places[i] = save_context(arena, open_list, &counters->contexts[i],
-		                                &baseline->accums[i * counters->n_events]);
+	saved->places = counters_save_contexts(arena, counters, open_list, baseline);
+	if (counters->method->save)
+		counters->method->save(arena, counters, open_list, saved);
 	saved->closed = counters->closed != NULL;
 	for (size_t i = 0; saved->closed && i < counters->n_contexts; i++) {
 		save_closed(arena, &counters->closed[i * counters->n_events], saved->places[i]);

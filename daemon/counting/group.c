@@ -55,8 +55,22 @@ void group_add_part(struct group *group, int *fds, uint64_t stand_ins)
 	group->n_parts++;
 }
 
+void group_fill_columns(const struct group *group)
+{
+	int fds[PC_EVENTS_MAX];
+
+	if (!group->n_parts)
+		return;
+	for (size_t i = 0; i < group->n_members; i++)
+		fds[i] = group->members[i].fds[0];
+	columns_note_pause(&group->columns, group->is_paused);
+	columns_set_events(&group->columns, fds);
+}
+
 static void close_parts(struct group *group)
 {
+	if (group->n_parts)
+		columns_clear_events(&group->columns, group->members[0].fds[0]);
 	/* The leader goes last. Without it, each member would become a group of its own. */
 	for (; group->n_parts; group->n_parts--)
 		for (size_t i = group->n_members; i--;)
@@ -247,6 +261,7 @@ void group_retire(struct group *group)
 
 void group_pause(struct group *group)
 {
+	columns_note_pause(&group->columns, true);
 	for (size_t part = group->n_parts; part--;)
 		ioctl(group->members[0].fds[part], PERF_EVENT_IOC_DISABLE, 0);
 	group->is_paused = true;
@@ -257,6 +272,7 @@ void group_resume(struct group *group)
 {
 	for (size_t part = 0; group->is_paused && part < group->n_parts; part++)
 		ioctl(group->members[0].fds[part], PERF_EVENT_IOC_ENABLE, 0);
+	columns_note_pause(&group->columns, false);
 	group->is_paused = false;
 }
 

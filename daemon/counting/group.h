@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "daemon/bpf/columns.h"
 #include "daemon/counting/core_pmu.h"
 #include "daemon/counting/estimator.h"
 #include "daemon/counting/target.h"
@@ -69,6 +70,7 @@ struct group {
 	uint64_t read_in_round;        /* see group_read_once() */
 	struct pool_entry *pool_entry; /* the pool's own; NULL unless it is shared */
 	struct mux_group *mux_group;   /* the multiplexer's own; NULL for software events */
+	struct columns columns;        /* if the BPF program charges it to cgroups */
 
 	struct group_member members[];
 };
@@ -79,6 +81,9 @@ void group_free(struct group *group);
 
 /* Takes a descriptor for each member, leaving -1. Bit i of stand_ins is for member i. */
 void group_add_part(struct group *group, int *fds, uint64_t stand_ins);
+
+/* Gives its descriptors to the BPF program, if it has both those and columns. */
+void group_fill_columns(const struct group *group);
 
 /* Closes the descriptors of a CPU that has gone offline, and keeps their totals. */
 void group_retire(struct group *group);

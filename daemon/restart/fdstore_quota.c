@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemon/bpf/program.h"
 #include "daemon/restart/fdstore.h"
 
 enum {
@@ -52,6 +53,15 @@ static void pack(void *data, int fd)
 		close_events_batch(packer);
 }
 
+static void pack_program(void *packer)
+{
+	for (enum program_part part = 0; part < PARTS; part++) {
+		if (program.fds[part] >= 0)
+			pack(packer, program.fds[part]);
+		close_batch(packer, BATCH_PROGRAM_PART, program_part_name(part));
+	}
+}
+
 static void pack_session(struct packer *packer, const struct session *session)
 {
 	if (session->region_holder) {
@@ -60,7 +70,7 @@ static void pack_session(struct packer *packer, const struct session *session)
 	}
 
 	counters_visit_fds(session->counters,
-	                   (struct fd_visitor){ pack, close_events_batch, packer });
+	                   (struct fd_visitor){ pack, close_events_batch, pack_program, packer });
 	close_events_batch(packer);
 }
 

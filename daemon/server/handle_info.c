@@ -1,6 +1,7 @@
 /* Describes the daemon, the machine and what the caller may have of them. */
 #include <sys/param.h>
 
+#include "daemon/bpf/program.h"
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/pmu.h"
@@ -121,6 +122,10 @@ int handle_info(struct call *call)
 		info->privileged ? client->grants & GRANT_OWN_CGROUPS : info->paranoid <= 0;
 	info->bandwidth = describe_socket_right(client, SOCKET_BANDWIDTH);
 	info->energy = describe_socket_right(client, SOCKET_ENERGY);
+	info->cgroup_method = program_problem() ? "perf_event" : "bpf";
+	info->cgroup_method_reason =
+		call_text(call, program_problem() ? program_problem()
+	                                          : "the kernel has BPF and BTF, and allows them");
 	info->fast_reads = config.fast_reads;
 	info->samples_per_second =
 		config.sampling ? MIN(config.samples_per_second, SAMPLE_RATE_MAX) : 0;

@@ -1,5 +1,6 @@
 #include "daemon/server/sandbox.h"
 
+#include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <linux/sockios.h>
 #include <sched.h>
@@ -15,7 +16,8 @@
 static const struct filter_rule rules[] = {
 	/* Memory, time and libc's own needs. */
 	{ .calls = "brk mmap munmap mremap mprotect madvise futex getrandom sysinfo uname" },
-	{ .calls = "getpid gettid clock_gettime gettimeofday restart_syscall exit exit_group" },
+	{ .calls = "getpid gettid getcpu clock_gettime gettimeofday restart_syscall exit "
+	           "exit_group" },
 	{ .calls = "rt_sigaction rt_sigprocmask rt_sigreturn getrlimit" },
 	{ .calls = "prlimit64", ARGUMENT_IS(2, 0) },
 
@@ -29,6 +31,13 @@ static const struct filter_rule rules[] = {
 	{ .calls = "ioctl", ARGUMENT_IS(1, PERF_EVENT_IOC_DISABLE) },
 	{ .calls = "ioctl", ARGUMENT_IS(1, PERF_EVENT_IOC_ID) },
 	{ .calls = "ioctl", ARGUMENT_IS(1, PERF_EVENT_IOC_SET_OUTPUT) },
+
+	/* The BPF program's own descriptors. It can neither load another, nor get at others'. */
+	{ .calls = "bpf", ARGUMENT_IS(0, BPF_MAP_LOOKUP_ELEM) },
+	{ .calls = "bpf", ARGUMENT_IS(0, BPF_MAP_UPDATE_ELEM) },
+	{ .calls = "bpf", ARGUMENT_IS(0, BPF_MAP_DELETE_ELEM) },
+	{ .calls = "bpf", ARGUMENT_IS(0, BPF_PROG_TEST_RUN) },
+	{ .calls = "bpf", ARGUMENT_IS(0, BPF_RAW_TRACEPOINT_OPEN) },
 
 	/* Reading /proc, /sys and cgroups, and following targets. */
 	{ .calls = "openat", ARGUMENT_IS_READ_ONLY(2) },

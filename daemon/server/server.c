@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/bpf/births.h"
 #include "daemon/counting/available_counters.h"
+#include "daemon/counting/bpf_slices.h"
 #include "daemon/counting/hotplug.h"
 #include "daemon/counting/mux.h"
 #include "daemon/counting/paced_groups.h"
@@ -14,6 +16,7 @@
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/restart/checkpoint.h"
+#include "daemon/restart/fdstore.h"
 #include "daemon/restart/systemd_notify.h"
 #include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
@@ -107,7 +110,14 @@ static int start_parts(const struct server_setup *setup)
 	if (r == 0)
 		r = watch_pauses_start();
 	if (r == 0)
+		r = bpf_slices_open();
+	if (r == 0)
 		r = checkpoints_start();
+	if (r == 0) {
+		columns_sweep();
+		rows_sweep();
+		r = births_open();
+	}
 	mux_open();
 	if (r == 0)
 		r = watches_open();
@@ -160,6 +170,7 @@ int server_run(const struct server_setup *setup)
 		r = serve(setup);
 
 	fibers_finish();
+	bool has_fd_store = fdstore_capacity();
 	checkpoints_stop();
 	notify_close();
 	request_queue_close();
@@ -169,6 +180,9 @@ int server_run(const struct server_setup *setup)
 	watch_list_clear();
 	watches_close();
 	watch_pauses_stop();
+	births_close();
+	bpf_slices_close();
+	program.is_handed_on = has_fd_store;
 	connections_close_all();
 	linger_close();
 	sessions_drop_all();

@@ -95,6 +95,7 @@ int session_attach(struct session *session, bool on_exec, bool takes_tree)
 		.flags = (on_exec ? OPEN_ON_EXEC : 0) |
 		         (session->role == SESSION_INTERNAL ? OPEN_NO_CHILDREN : 0),
 		.has_long_turns = session->has_long_turns,
+		.may_open_source = true,
 		.reserve = reserve,
 		.payer = session,
 	};

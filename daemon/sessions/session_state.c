@@ -1,4 +1,5 @@
 /* Saving and restoring a struct session: see daemon/state.h. */
+#include "daemon/counting/bpf_counters.h"
 #include "daemon/counting/mux.h"
 #include "daemon/sessions/session_create.h"
 #include "daemon/sessions/session_lifetime.h"
@@ -77,7 +78,8 @@ static int resume(struct obstack *arena, const Saved__Session *saved,
 {
 	struct restored_counters restored = { 0 };
 
-	int r = counters_restore(arena, saved->counters, args, &restored);
+	int r = (saved->counters->bpf ? bpf_counters_restore
+	                              : counters_restore)(arena, saved->counters, args, &restored);
 	if (r != 0)
 		return r;
 	session->counters = restored.counters;
@@ -153,8 +155,9 @@ static int take_descriptors(struct obstack *arena, const Saved__Session *saved,
 
 	if (session->role == SESSION_REGIONS)
 		r = take_table(saved, fds, session);
-	else if (closed_totals_fits(saved->checkpoint, args.open_list) &&
-	         counters_can_restore(saved->counters, &args))
+	else if (closed_totals_fits(saved->checkpoint, args.open_list) && saved->counters &&
+	         (saved->counters->bpf ? bpf_counters_can_restore
+	                               : counters_can_restore)(saved->counters, &args))
 		r = resume(arena, saved, &args, session);
 	else
 		return reopen(arena, saved, session);
