@@ -1,4 +1,5 @@
 load helpers
+load restart_helpers
 
 # A row's first count in whole thousands, which leaves out what a start and an exit add.
 ROWS='def thousands: [.threads[] | select(.tid > 0) | .counts[0].value / 1000 | floor] | sort;
@@ -282,23 +283,6 @@ live_threads_are_split() {
 	per_thread work threads 2 faults 1000
 	rows_hold out '.counts[0].status == "exact" and thousands == [2] and
 		(.threads[0].counts[0] | .status == "partial" and (.reason | test("quotas")))'
-}
-
-# manage CAPACITY, as in restart.bats.
-manage() {
-	: >pcd.conf
-	python3 "$BATS_TEST_DIRNAME/manager.py" "$PC_SOCKET" "$1" pcd --config pcd.conf 2>pcd.log 3>&- &
-	daemon=$!
-	eventually test -s main.pid
-}
-
-restart() {
-	local main
-
-	main=$(cat main.pid)
-	rm main.pid
-	kill -KILL "$main"
-	eventually test -s main.pid
 }
 
 @test "finished rows outlast a restart, and the others say that they were cut off" {
