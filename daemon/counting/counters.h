@@ -202,6 +202,11 @@ struct counting_method {
 /* From the groups of their counter refs, or else from what those read when they were closed. */
 extern const struct counting_method own_groups_method;
 
+static inline bool counters_use_bpf(const struct counters *counters)
+{
+	return counters->method != &own_groups_method;
+}
+
 /* Visits every descriptor that they need, always in the same order. */
 void counters_visit_fds(const struct counters *counters, struct fd_visitor visitor);
 

@@ -99,11 +99,15 @@ static bool has_partial_totals(const struct session *session)
 	       (session->threads && session->threads->table->any_ran_setuid);
 }
 
-/* Whether its stored descriptors would not tell the next daemon all about its totals. */
+/*
+ * Whether its stored descriptors would not tell the next daemon all about its totals. Those
+ * of the BPF program would not if that daemon has another version of it, or none.
+ */
 static bool has_unsaved_totals(const struct session *session, const struct checkpoint_state *state)
 {
 	return state->storing < 0 || session->overlap.substitutes ||
-	       session_counts_sockets(session) || counters_have_estimates(session->counters) ||
+	       counters_use_bpf(session->counters) || session_counts_sockets(session) ||
+	       counters_have_estimates(session->counters) ||
 	       (!state->is_partial && has_partial_totals(session));
 }
 

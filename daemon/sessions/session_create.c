@@ -121,11 +121,10 @@ int session_take_baseline(struct session *session)
 {
 	struct thread_follower *threads = session->threads;
 
-	if (!(session->baseline = counters_snapshot(session->counters)) ||
+	if (!(session->baseline = counters_take_baseline(session->counters)) ||
 	    (threads && !(threads->baseline = thread_follower_mark(threads, session->counters,
 	                                                           session->baseline))))
 		return pc_fail_no_memory();
-	counters_forget_history(session->counters);
 	return 0;
 }
 

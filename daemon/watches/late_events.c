@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/watches/watch_counters.h"
+#include "daemon/watches/watch_table.h"
 #include "proto/error.h"
 
 bool evlists_share_event(const struct evlist *one, const struct evlist *other)
@@ -77,8 +78,9 @@ static bool is_same_list(const struct open_list *one, const struct open_list *ot
 	       memcmp(one->only_on, other->only_on, one->n_events * sizeof(*one->only_on)) == 0;
 }
 
-int watch_target_change_events(struct watch_target *watched, const struct evlist *evlist)
+int watch_target_change_events(struct watch_target *watched, const struct watch *watch)
 {
+	const struct evlist *evlist = watch->evlist;
 	PC_AUTO(arena_close) struct obstack arena;
 	Saved__Subject saved = SAVED__SUBJECT__INIT;
 
@@ -87,7 +89,7 @@ int watch_target_change_events(struct watch_target *watched, const struct evlist
 		watched->evlist = evlist;
 		return 0;
 	}
-	watch_counters_replace(watched, &evlist->open_list);
+	watch_counters_replace(watched, watch);
 	if (!watch_target_save_totals(&arena, watched,
 	                              &(struct interval){ .carried = watched->closed_totals },
 	                              &saved))

@@ -20,4 +20,4 @@ int watch_target_take_totals(struct obstack *arena, struct watch_target *watched
                              const Saved__Subject *saved);
 
 /* After a failure, the watch target is good only for freeing. */
-int watch_target_change_events(struct watch_target *watched, const struct evlist *evlist);
+int watch_target_change_events(struct watch_target *watched, const struct watch *watch);

@@ -7,6 +7,7 @@
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/watches/late_events.h"
 #include "daemon/watches/watch_counters.h"
+#include "daemon/watches/watch_source.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -27,7 +28,7 @@ bool watch_matches(const struct watch *watch, const char *path)
 static void take_target(struct watch *watch, struct watch_target *watched)
 {
 	if (!watch_matches(watch, watched->path) ||
-	    watch_target_change_events(watched, watch->evlist) < 0) {
+	    watch_target_change_events(watched, watch) < 0) {
 		watch_table_drop(watched);
 		return;
 	}
@@ -84,6 +85,8 @@ void watch_start(struct watch *watch, struct watch *previous)
 	if (*evlist->missing)
 		log_line(LOG_WARNING, "watch %s leaves out %s: %s", name, evlist->missing,
 		         evlist->missing_reason);
+	if (*watch->config.cgroups && evlist->open_list.n_events)
+		watch_source_open(watch);
 	if (previous && evlists_share_event(previous->evlist, evlist))
 		take_over(watch, previous);
 
@@ -114,6 +117,7 @@ void watch_free(struct watch *watch)
 		if (watched->watch == watch)
 			watch_table_drop(watched);
 	}
+	watch_source_close(watch);
 	evlist_free(watch->evlist);
 	free(watch->failure);
 	free(watch);

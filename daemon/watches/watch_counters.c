@@ -3,9 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/bpf/births.h"
 #include "daemon/counting/attach.h"
 #include "daemon/counting/attach_cpus.h"
 #include "daemon/counting/cgroup.h"
+#include "daemon/watches/watch_table.h"
 #include "proto/error.h"
 
 const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
@@ -57,6 +59,13 @@ static uint64_t time_enabled(const struct interval *interval)
 	return longest_ns;
 }
 
+static void add_to_totals(struct watch_target *watched, const struct interval *interval)
+{
+	closed_totals_add(watched->closed_totals, watched->evlist, interval);
+	if (watched->late.totals)
+		closed_totals_add(watched->late.totals, watched->evlist, interval);
+}
+
 int watch_counters_fold(struct watch_target *watched)
 {
 	bool has_usage = watched->counters && watched->cpu < 0 &&
@@ -72,9 +81,7 @@ int watch_counters_fold(struct watch_target *watched)
 	else if (watched->cpu < 0)
 		watch_usage_add_unread(&watched->usage, time_enabled(&interval));
 
-	closed_totals_add(watched->closed_totals, watched->evlist, &interval);
-	if (watched->late.totals)
-		closed_totals_add(watched->late.totals, watched->evlist, &interval);
+	add_to_totals(watched, &interval);
 	watched->elapsed_ns += now->time_ns - watched->baseline->time_ns;
 	free(watched->baseline);
 	watched->baseline = now;
@@ -89,11 +96,13 @@ static int reserve(void *payer, struct footprint counters)
 	                  counters.descriptors + (watched->cpu < 0));
 }
 
-static struct attach_args attach_args_of(struct watch_target *watched)
+static struct attach_args attach_args_of(struct watch_target *watched, const struct watch *watch)
 {
 	return (struct attach_args){ .client = &watcher,
 		                     .target = watched->target,
-		                     .open_list = &watched->evlist->open_list,
+		                     .open_list = &watch->evlist->open_list,
+		                     .source = watch->source,
+		                     .births = watch->births,
 		                     .reserve = reserve,
 		                     .payer = watched };
 }
@@ -128,22 +137,83 @@ static void note_late_start(struct watch_target *watched)
 	}
 }
 
+static uint64_t date_of(uint64_t time_ns)
+{
+	return pc_date_ns() - (pc_now_ns() - time_ns);
+}
+
+static void note_birth(struct watch_target *watched, uint64_t birth_ns)
+{
+	watched->start_date_ns = MIN(watched->start_date_ns, date_of(birth_ns));
+}
+
 static int start(struct watch_target *watched)
 {
 	int r = make_target(watched);
 
 	if (r == 0)
-		r = attach(attach_args_of(watched), &watched->counters);
+		r = attach(attach_args_of(watched, watched->watch), &watched->counters);
 	if (r != 0)
 		return r;
-	if (!(watched->baseline = counters_snapshot(watched->counters)))
+	if (!(watched->baseline = counters_take_baseline(watched->counters)))
 		return pc_fail_no_memory();
-	counters_forget_history(watched->counters);
+	if (watched->counters->birth_ns) {
+		note_birth(watched, watched->counters->birth_ns);
+		watch_usage_read(&watched->usage, watched->target);
+		return 0;
+	}
+
 	if (watched->state == WATCH_TARGET_REFUSED)
 		closed_totals_mark_partial(watched->closed_totals,
 		                           "for a time, pcd had no room to count it");
 	note_late_start(watched);
+	if (watched->cpu < 0 && watch_usage_read(&watched->usage, watched->target))
+		watch_usage_note_fold(&watched->usage);
 	return 0;
+}
+
+/* NULL unless the oldest cgroup at its path that has no counters has gone. */
+static struct target *departed_target(const struct watch_target *watched)
+{
+	struct birth_listener *births = watched->watch->births;
+	uint64_t id = births ? birth_listener_find(births, watched->path) : 0;
+	PC_AUTO(target_free) struct target *live = NULL, *target = NULL;
+
+	if (!id || (target_new_cgroup(watched->path, &live) == 0 && live->cgroup_id == id) ||
+	    !(target = target_alloc(TARGET_CGROUP)) ||
+	    !(target->cgroup_path = strdup(watched->path)))
+		return NULL;
+	target->cgroup_id = id;
+	return PC_MOVE(target);
+}
+
+bool watch_counters_add_departed(struct watch_target *watched)
+{
+	struct attach_args args = attach_args_of(watched, watched->watch);
+	PC_AUTO(target_free) struct target *target = departed_target(watched);
+	PC_AUTO(counters_free) struct counters *counters = NULL;
+
+	args.target = target;
+	/* One from before this run of its job was another run's, and perhaps another user's. */
+	if (!target || attach(args, &counters) < 0 || date_of(counters->birth_ns) < watched->run)
+		return false;
+	PC_AUTO(free) struct snapshot *from = counters_take_baseline(counters);
+	PC_AUTO(free) struct snapshot *to = counters_snapshot(counters);
+	if (!from || !to)
+		return false;
+
+	struct interval interval = {
+		.counters = counters, .from = from, .to = to, .n_contexts = counters->n_contexts
+	};
+	add_to_totals(watched, &interval);
+	note_birth(watched, counters->birth_ns);
+	watched->elapsed_ns += watched->counters ? 0 : to->time_ns - from->time_ns;
+	watched->usage.earlier_cpu_ns += time_enabled(&interval);
+	watched->usage.memory_is_partial |= time_enabled(&interval) > 0;
+	/* Nobody can tell any more whom it was delegated to. */
+	if (!*watched->job.id)
+		watched->totals_owner = 0;
+	return true;
 }
 
 static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
@@ -157,7 +227,7 @@ static bool has_more(const struct pc_cpuset *cpus, const struct pc_cpuset *than)
 static int follow_cpuset(struct watch_target *watched, bool is_prompt)
 {
 	struct target *target = watched->target;
-	struct attach_args args = attach_args_of(watched);
+	struct attach_args args = attach_args_of(watched, watched->watch);
 	struct pc_cpuset allowed;
 
 	/* A cgroup that has just gone has no cpuset, which would read as that of its parent. */
@@ -184,13 +254,10 @@ static int follow_cpuset(struct watch_target *watched, bool is_prompt)
 
 int watch_counters_review(struct watch_target *watched, bool is_prompt)
 {
-	if (watched->counters)
-		return follow_cpuset(watched, is_prompt);
-
-	int r = start(watched);
-	if (r == 0 && watched->cpu < 0 && watch_usage_read(&watched->usage, watched->target))
-		watch_usage_note_fold(&watched->usage);
-	return r;
+	if (!watched->counters)
+		return start(watched);
+	/* BPF counts a cgroup wherever it runs. */
+	return counters_use_bpf(watched->counters) ? 0 : follow_cpuset(watched, is_prompt);
 }
 
 void watch_counters_begin_again(struct watch_target *watched)
@@ -200,17 +267,15 @@ void watch_counters_begin_again(struct watch_target *watched)
 		note_late_start(watched);
 }
 
-void watch_counters_replace(struct watch_target *watched, const struct open_list *open_list)
+void watch_counters_replace(struct watch_target *watched, const struct watch *watch)
 {
-	struct attach_args args = attach_args_of(watched);
 	struct counters *next = NULL;
 
 	if (!watched->counters)
 		return;
 
 	/* The new ones are open before the old ones close, so the events that stay miss nothing. */
-	args.open_list = open_list;
-	int r = attach(args, &next);
+	int r = attach(attach_args_of(watched, watch), &next);
 	watch_counters_fold(watched);
 	struct snapshot *baseline = r == 0 ? counters_snapshot(next) : NULL;
 

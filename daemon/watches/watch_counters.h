@@ -21,8 +21,14 @@ uint64_t watch_counters_elapsed_ns(const struct watch_target *watched);
  */
 int watch_counters_fold(struct watch_target *watched);
 
-/* Folds them, and goes on with other events. If those cannot be opened, it is left with none. */
-void watch_counters_replace(struct watch_target *watched, const struct open_list *open_list);
+/* Folds them, and goes on with that watch's events. If those cannot be opened, it has none. */
+void watch_counters_replace(struct watch_target *watched, const struct watch *watch);
+
+/*
+ * Adds what BPF counted for a cgroup that had its path, and went before it had counters. Returns
+ * whether there was one.
+ */
+bool watch_counters_add_departed(struct watch_target *watched);
 
 /* For totals that have been thrown away: all the cgroup's CPU time so far was missed. */
 void watch_counters_begin_again(struct watch_target *watched);

@@ -4,6 +4,7 @@
 
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/watches/watch_counters.h"
 #include "daemon/watches/watch_jobs.h"
 #include "proto/error.h"
 
@@ -161,7 +162,9 @@ static void on_missed(void *data, const char *path)
 	struct watch_target *watched = path ? watch_table_find(watch, path) : NULL;
 
 	if (watched && watched->state != WATCH_TARGET_FINISHED) {
-		watch_target_mark_unseen(watched, REASON_GONE_UNSEEN);
+		watch_jobs_refresh(watched);
+		if (!watch_counters_add_departed(watched))
+			watch_target_mark_unseen(watched, REASON_GONE_UNSEEN);
 	} else if (path) {
 		on_found(watch, path);
 		on_gone(watch, path);

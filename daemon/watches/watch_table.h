@@ -11,6 +11,12 @@ struct watch {
 	struct watch_config config;
 	struct evlist *evlist;
 	struct cgroup_tracker *tracker;
+
+	/* For cgroups under the BPF method; otherwise empty. */
+	struct bpf_source *source;
+	struct birth_listener *births;
+	struct charge charge;
+
 	struct watch_target *by_path; /* all but the superseded */
 	size_t n_in_state[WATCH_TARGET_NEW + 1];
 	uint64_t refusals;

@@ -83,7 +83,8 @@ void watch_target_mark_unseen(struct watch_target *watched, const char *reason)
 void watch_target_finish(struct watch_target *watched)
 {
 	note_folder_owner(watched);
-	if (!watched->counters || watch_counters_fold(watched) < 0)
+	if (watched->counters ? watch_counters_fold(watched) < 0
+	                      : !watch_counters_add_departed(watched))
 		watch_target_mark_unseen(watched, watched->state == WATCH_TARGET_REFUSED
 		                                          ? "pcd had no room to count the cgroup"
 		                                          : REASON_GONE_UNSEEN);

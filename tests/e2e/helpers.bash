@@ -150,6 +150,20 @@ in_cgroup() {
 	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$@"
 }
 
+# Lines of the configuration with which the kernel's cgroup events count cgroups.
+WITHOUT_BPF=('[events]' 'cgroup_method = perf_event')
+
+# Skips only for what the host lacks, so that a program that the verifier rejects is a failure.
+needs_bpf() {
+	local reason
+
+	pcctl info --json >method
+	jq -e '.daemon.cgroup_method == "bpf"' method >/dev/null && return
+	reason=$(jq -r .daemon.cgroup_method_reason method)
+	[[ $reason == *"kernel cannot"* || $reason == *"built without"* ]] || skip "$reason"
+	fail "$reason: $(cat pcd.log)"
+}
+
 has_pmu() {
 	pcctl info --json | jq -e .hardware_events >/dev/null
 }

@@ -28,7 +28,7 @@ watch_top() {
 
 @test "a cgroup is counted with no scrape to prompt it, and its descriptors go with it" {
 	new_top
-	watch_top
+	watch_top '*' "${WITHOUT_BPF[@]}"
 	new_cgroup "$top_name/a"
 	eventually has_perf_descriptors $((2 * $(nproc --all)))
 	in_cgroup "$cgroup" work faults 3000
@@ -59,7 +59,7 @@ watch_top() {
 }
 
 @test "a pattern that matches nothing counts nothing, and says so" {
-	start_pcd '[watch typo]' 'cgroups = no.such.slice/*' 'events = page-faults'
+	start_pcd '[watch typo]' 'cgroups = no.such.slice/*' 'events = page-faults' "${WITHOUT_BPF[@]}"
 	has_perf_descriptors 0
 	metric_is 0 pcd_watch_subjects counting
 	contains "$(pcctl watches)" "typo: it matches nothing"
@@ -90,7 +90,7 @@ watch_top() {
 	new_top
 	each=$((2 * $(nproc --all) + 1))
 	pcd_wrapper=(prlimit --nofile=$((each * 8 + 60)))
-	watch_top
+	watch_top '*' "${WITHOUT_BPF[@]}"
 	count=0
 	until metric pcd_subject_refused; do
 		new_cgroup "$top_name/c$((++count))"
@@ -186,7 +186,7 @@ for i in range(int(open("/proc/sys/fs/inotify/max_queued_events").read()) // 2 +
 
 @test "a run of a cgroup that the watch never saw makes its totals partial" {
 	new_top
-	watch_top
+	watch_top '*' "${WITHOUT_BPF[@]}"
 	new_watched a
 	rmdir "$cgroup"
 	eventually metric_is 0 pcd_subject_active '/a"'

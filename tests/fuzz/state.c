@@ -31,7 +31,10 @@ static int claim(uint64_t id)
 
 static void restore_session(uint64_t id, const uint8_t *message, size_t size)
 {
-	session_restore(id, message, size, &(struct inherited_fds){ has_event, claim, claim });
+	session_restore(id, message, size,
+	                &(struct inherited_fds){ .has_event = has_event,
+	                                         .claim_event = claim,
+	                                         .claim_region_table = claim });
 }
 
 static void restore_watch_target(uint64_t id, const uint8_t *message, size_t size)

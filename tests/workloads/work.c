@@ -83,6 +83,15 @@ static char **ready(char **rest)
 	return rest + 1;
 }
 
+static char **move(char **rest)
+{
+	PC_AUTO(close) int cgroup = open(*rest, O_PATH | O_DIRECTORY);
+	PC_AUTO(close) int fd = openat(cgroup, "cgroup.procs", O_WRONLY);
+
+	check(write(fd, "0", 1) == 1, *rest);
+	return rest + 1;
+}
+
 static char **await(char **rest)
 {
 	/* A thousand threads that each polled so often would leave no CPU for the daemon. */
@@ -248,6 +257,7 @@ static const struct step known_steps[] = {
 	{ "kernel-faults", kernel_faults }, /* N, inside a system call */
 	{ "switches", switches },           /* N */
 	{ "ready", ready },                 /* FILE: appends this thread's id to it */
+	{ "move", move },                   /* CGROUP: into that folder's */
 	{ "await", await },                 /* FILE: until it exists */
 	{ "churn", churn },                 /* FILE: makes short threads until it exists */
 	{ "threads", threads },             /* N: each does the rest */
