@@ -199,7 +199,7 @@ waiting_connections() {
 	cat >mark.c <<-'EOF'
 		#include <papi.h>
 		#include <unistd.h>
-		int main(void) { PAPI_hl_region_begin("r"); closefrom(3); PAPI_hl_read("r"); return PAPI_hl_region_end("r"); }
+		int main(void) { PAPI_hl_region_begin("r"); for (int fd = 3; fd < 4096; fd++) close(fd); PAPI_hl_read("r"); return PAPI_hl_region_end("r"); }
 	EOF
 	install_here
 	# shellcheck disable=SC2046
