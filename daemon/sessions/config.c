@@ -69,7 +69,8 @@ struct config config_defaults(void)
 		.samples_per_second = 4000,
 		.retention_s = 3600,
 		.job_record_retention_s = UINT64_C(90) * 86400,
-		.job_cgroups = "/system.slice/*slurmstepd.scope/job_*",
+		.job_cgroups = "/system.slice/*slurmstepd.scope/job_*,"
+			       "/system.slice/*slurmstepd.scope/s?????????????",
 	};
 }
 

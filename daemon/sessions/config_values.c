@@ -150,9 +150,8 @@ static int add_job_patterns(const struct ini_reader *reader, const char *value, 
 	int r = config_patterns_add(reader, value, field);
 
 	if (r == 0 && !cgroup_patterns_name_jobs(field))
-		return pc_fail(
-			-EINVAL,
-			"each of these patterns needs one * in its last part, for the job's id");
+		return pc_fail(-EINVAL, "each of these patterns needs one * in its last part, or "
+		                        "only ?s, for the job's id");
 	return r;
 }
 

@@ -15,7 +15,7 @@ counts every Slurm job, and lets users read the counts of their own jobs:
 own_cgroups = yes
 
 [watch jobs]
-cgroups = system.slice/*slurmstepd.scope/job_*
+cgroups = system.slice/*slurmstepd.scope/{job_*,s?????????????}
 events = {instructions,cycles},task-clock
 ```
 
@@ -110,7 +110,8 @@ and may add watches. To replace a list, give its key an empty value first.
 
 *cgroups* = _patterns_
 	Which cgroups are batch jobs. The text that matches the star in the last part
-	of a pattern is the job's id.
+	of a pattern is the job's id. The default also matches the SLUIDs by which
+	Slurm 26.05 names those cgroups.
 
 *records* = _folder_|no
 	The full path of the folder in which *pcctl job end* leaves a record of each
