@@ -77,14 +77,20 @@ static int print_totals(const struct options *options, const struct pc_result *r
 	return output_finish(stdout);
 }
 
-static struct ended_job describe_ended(int folder, const char *id)
+/* Without a Prolog, the Epilog can still name the owner. */
+static struct ended_job describe_ended(const struct options *options, int folder, const char *id)
 {
 	PC_AUTO(close) int file = pc_job_open(folder, id);
 	struct pc_job_run run = { .owner = PC_NO_OWNER };
+	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+	uint64_t owner = 0;
 
-	pc_job_read(file, &run);
+	if (!pc_job_read(file, &run) && find_owner(options->user, &owner) == 0)
+		run.owner = (uid_t)owner;
 	struct ended_job job = { .owner = run.owner, .run = run.run, .ended_ns = pc_date_ns() };
 	snprintf(job.id, sizeof(job.id), "%s", id);
+	if (nodes && !pc_text_to_number(nodes, INT32_MAX, &job.nodes))
+		job.nodes = 0;
 	return job;
 }
 
@@ -128,7 +134,7 @@ static int end(const struct options *options, const char *id)
 	PC_AUTO(close) int folder = pc_job_folder_open(pc_socket_path(), false);
 	PC_AUTO(queue_entry_close) struct queue_entry entry = QUEUE_ENTRY_INIT;
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct ended_job job = describe_ended(folder, id);
+	struct ended_job job = describe_ended(options, folder, id);
 	struct job_totals totals = { 0 };
 
 	struct phrase unqueued =

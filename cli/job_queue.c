@@ -15,8 +15,9 @@ PC_DEFINE_AUTO(DIR *, closedir)
 /* An entry's name has all that there is to say, so that it is never found half-written. */
 static struct phrase name_of(const struct ended_job *job)
 {
-	return phrase("%s@%s@%u@%" PRIu64 "@%" PRIu64, job->id, record_name_here("", 0).host,
-	              job->owner, job->run, job->ended_ns);
+	return phrase("%s@%s@%u@%" PRIu64 "@%" PRIu64 "@%" PRIu64, job->id,
+	              record_name_here("", 0).host, job->owner, job->run, job->ended_ns,
+	              job->nodes);
 }
 
 /* It is false for another machine's entry too. */
@@ -24,7 +25,7 @@ static bool parse_name(const char *name, struct ended_job *job)
 {
 	struct phrase copy = phrase("%s", name);
 	char *rest = copy.text;
-	uint64_t numbers[3];
+	uint64_t numbers[4];
 
 	snprintf(job->id, sizeof(job->id), "%s", strsep(&rest, "@"));
 	strsep(&rest, "@");
@@ -34,6 +35,7 @@ static bool parse_name(const char *name, struct ended_job *job)
 	job->owner = (uid_t)numbers[0];
 	job->run = numbers[1];
 	job->ended_ns = numbers[2];
+	job->nodes = numbers[3];
 	return pc_job_id_check(job->id) == 0 && strcmp(name_of(job).text, name) == 0;
 }
 

@@ -17,12 +17,25 @@ enum {
 	NO_GROUP = 65534,
 };
 
+static void add_epilog_facts(struct pc_result *result, const struct ended_job *job)
+{
+	result->job_nodes = (int64_t)job->nodes;
+	if (result->uid != PC_UNKNOWN || job->owner == PC_NO_OWNER)
+		return;
+	result->uid = job->owner;
+	result->user = pc_arena_text(result->arena, human_user(job->owner).text);
+}
+
 int ended_job_fetch(const struct ended_job *job, struct pc_arena *arena, struct job_totals *ret)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { .patience_s = PATIENCE_SECONDS };
+	struct job_query query = { job->id, job->run, job->ended_ns };
 
-	return job_totals_fetch(&channel, &(struct job_query){ job->id, job->run, job->ended_ns },
-	                        arena, ret);
+	int r = job_totals_fetch(&channel, &query, arena, ret);
+	if (r != 0 || !ret->result)
+		return r;
+	add_epilog_facts(ret->result, job);
+	return pc_arena_check(arena);
 }
 
 /* The real uid stays root's, so the user can neither signal nor trace this process meanwhile. */
@@ -80,6 +93,11 @@ static struct record_readers monitors_and(const struct job_totals *totals, uid_t
 		                        totals->settings.monitor_gids.size };
 }
 
+static bool is_stored(const char *folder, const struct record_name *name)
+{
+	return access(phrase("%s/%s", folder, record_name_text(name).text).text, F_OK) == 0;
+}
+
 static int write_totals(const struct ended_job *job, const struct job_totals *totals,
                         const char *folder)
 {
@@ -90,6 +108,11 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 	this_run.run = job->run ? job->run : totals->run;
 	struct record_name name = record_name_here(
 		job->id, this_run.run ? (int64_t)(this_run.run / PC_NS_PER_MS) : whole->started_ms);
+
+	/* The job's file has gone if this is a second "job end". */
+	if (!job->run && is_stored(folder, &name))
+		return 0;
+
 	int asked = owner != PC_NO_OWNER && owner != 0
 	                    ? fetch_as_owner(&this_run, owner, whole->arena, &view)
 	                    : 0;
@@ -115,14 +138,13 @@ static int write_times_alone(const struct ended_job *job, const struct job_total
 	if (!result)
 		return pc_fail_no_memory();
 	/* An earlier try may have written the totals, which have expired since. */
-	if (access(phrase("%s/%s", folder, record_name_text(&name).text).text, F_OK) == 0)
+	if (is_stored(folder, &name))
 		return 0;
 
 	result->job = result->target.job = pc_arena_text(arena, job->id);
 	result->target.kind = PC_TARGET_CGROUP;
 	result->target.is_known = result->has_ended = true;
-	result->uid = job->owner;
-	result->user = pc_arena_text(arena, human_user(job->owner).text);
+	add_epilog_facts(result, job);
 	result->started_ms = name.started_ms;
 	result->ended_ms = (int64_t)(job->ended_ns / PC_NS_PER_MS);
 	result->elapsed_ns = job->ended_ns > job->run ? (int64_t)(job->ended_ns - job->run) : 0;

@@ -13,9 +13,10 @@
 /* What the Epilog knows without pcd. */
 struct ended_job {
 	char id[PC_JOB_ID_MAX + 1];
-	uid_t owner;  /* PC_NO_OWNER without a Prolog */
+	uid_t owner;  /* or PC_NO_OWNER */
 	uint64_t run; /* 0 without a Prolog */
 	uint64_t ended_ns;
+	uint64_t nodes; /* 0 if it is not known */
 };
 
 int ended_job_fetch(const struct ended_job *job, struct pc_arena *arena, struct job_totals *ret);

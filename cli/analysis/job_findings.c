@@ -1,4 +1,6 @@
 /* The figures and findings of a batch job, which has totals for each node but no samples. */
+#include <inttypes.h>
+
 #include "cli/analysis/findings.h"
 #include "cli/output/human.h"
 #include "libclient/results/job_usage.h"
@@ -70,6 +72,17 @@ static void add_times(const struct pc_result *job)
 		                  job->ended_ms ? " to " : "", human_date(job->ended_ms).text));
 }
 
+static void add_missing_nodes(const struct pc_result *job)
+{
+	int64_t present = pc_result_is_merge(job) ? job->reports.size : 1;
+
+	if (present < job->job_nodes)
+		add_figure(job, "nodes_missing", (double)(job->job_nodes - present), "Nodes",
+		           phrase("these values are of only %" PRId64 " of the job's %" PRId64
+		                  " nodes",
+		                  present, job->job_nodes));
+}
+
 static void add_cpus(const struct pc_result *job)
 {
 	const struct pc_count *usage = job->usage.items;
@@ -95,7 +108,8 @@ static void add_memory_and_energy(const struct pc_result *job)
 	if (most.value.kind)
 		peak = phrase("%s, with at most %s on a node", peak.text, human_usage(&most).text);
 	add_figure(job, "", NAN, "Peak memory", with_status(memory, peak));
-	add_figure(job, "", NAN, "Energy", with_status(energy, human_usage(energy)));
+	add_figure(job, "", NAN, "Energy",
+	           with_status(energy, phrase("about %s", human_usage(energy).text)));
 }
 
 static void find_imbalance(const struct summary *summary, const struct node_balance *balance)
@@ -171,6 +185,7 @@ void job_conclude(const struct pc_result *job)
 		                   .kernel = NAN };
 
 	add_times(job);
+	add_missing_nodes(job);
 	add_cpus(job);
 	add_memory_and_energy(job);
 	analysis->why_no_findings = why_not_telling(&summary);

@@ -107,6 +107,8 @@ static void add_ranks(struct rows rows, const struct pc_result *merge)
 		struct phrase rank = phrase("%d", report->rank);
 
 		rows.rank = report->rank == PC_UNKNOWN ? report->file : rank.text;
+		if (merge->usage.size && !*merge->host)
+			rows.rank = "";
 		rows.host = *merge->host ? "" : report->host;
 		add_elapsed(&rows, report);
 		add_values(&rows, report->counts, report->metrics);
@@ -119,15 +121,16 @@ void counts_print_table(const struct output *output, const struct pc_result *res
 	if (!result->counts.size)
 		return;
 
-	AUTO_TABLE *table = table_new(phrase(">RANK,HOST,>PID,>%s,NAME,EVENT,>VALUE,>STDDEV,>RANK "
+	AUTO_TABLE *table = table_new(phrase(">RANK,HOST,>PID,>%s,NAME,EVENT,>VALUE,>STDDEV,>%s "
 	                                     "MIN,>MEDIAN,>MAX,MODE,STATUS",
-	                                     result->breakdown == PC_PER_CPU ? "CPU" : "THREAD")
+	                                     result->breakdown == PC_PER_CPU ? "CPU" : "THREAD",
+	                                     result->usage.size ? "NODE" : "RANK")
 	                                      .text);
 	struct rows rows = { table, footnotes, "", "", "", "", "" };
 
 	if (output->per_thread && pc_result_is_merge(result)) {
 		add_ranks(rows, result);
-		rows.rank = "all";
+		*(result->usage.size ? &rows.host : &rows.rank) = "all";
 	} else if (result->shares.size) {
 		add_shares(rows, result);
 		rows.id = "all";

@@ -335,11 +335,13 @@ static struct pc_counts read_usage(struct reader *reader, const json_t *object)
 
 	PC_FOR_EACH (figure, usage) {
 		const json_t *saved = json_object_get(object, figure->event->name);
-		struct pc_count_details details = { .spread = spread_in(saved, "spread", "") };
+		/* Bytes are whole, as plain counts are. */
+		const char *unit = strcmp(figure->event->unit, "B") == 0 ? "" : figure->event->unit;
+		struct pc_count_details details = { .spread = spread_in(saved, "spread", unit) };
 
 		if (!saved)
 			continue;
-		figure->value = amount_in(saved, "value");
+		figure->value = measure_in(saved, "value", unit);
 		figure->accuracy = read_accuracy(reader, saved);
 		figure->details = pc_details_keep(reader->arena, details);
 		require(reader, (figure->accuracy.status == PC_NOT_COUNTED) == !figure->value.kind,
@@ -359,6 +361,7 @@ static void read_job(struct reader *reader, const json_t *object, struct pc_resu
 		return;
 	result->uid = natural_of(json_object_get(object, "uid"), UINT32_MAX, PC_UNKNOWN);
 	result->ended_ms = natural_in(object, "ended_ms");
+	result->job_nodes = natural_in(object, "job_nodes");
 	result->usage = read_usage(reader, usage);
 }
 
@@ -428,7 +431,8 @@ static bool is_users_own(const struct pc_result *result, const char *key)
 	return (strcmp(key, "label") == 0 && !*result->label) ||
 	       (strcmp(key, "signal") == 0 && !result->signal) ||
 	       (strcmp(key, "timeline") == 0 && !result->timeline.ends_ns.size) ||
-	       (strstr(" usage uid ended_ms ", phrase(" %s ", key).text) && !result->usage.size) ||
+	       (strstr(" usage uid ended_ms job_nodes ", phrase(" %s ", key).text) &&
+	        !result->usage.size) ||
 	       (strcmp(key, "analysis") == 0 && !result->analysis);
 }
 
@@ -440,7 +444,7 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
 		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
 		"ran_in_turn timeline analysis command_is_timer signal_name dumped_core "
-		"slowest_rank usage uid ended_ms "
+		"slowest_rank usage uid ended_ms job_nodes "
 		"slowest_thread busiest_thread "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;

@@ -115,6 +115,7 @@ void pc_usage_merge(struct pc_result *merge)
 
 		if (started_ms && (!merge->started_ms || started_ms < merge->started_ms))
 			merge->started_ms = started_ms;
+		merge->job_nodes = MAX(merge->job_nodes, (*report)->job_nodes);
 		merge->ended_ms = MAX(merge->ended_ms, (*report)->ended_ms);
 	}
 }

@@ -210,6 +210,7 @@ struct pc_result {
 	int64_t uid; /* of its owner, or PC_UNKNOWN */
 	int64_t missed_ns;
 	int64_t ended_ms;       /* since 1970, or 0 */
+	int64_t job_nodes;      /* how many the scheduler gave it, or 0 */
 	struct pc_counts usage; /* see job_usage.h */
 
 	/* From a file. */
