@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # For the guest: a one-node Slurm with the shipped Prolog and Epilog, and the users ann and ben.
 
-# start_slurm [LINE OF slurm.conf]...
+# start_slurm [LINE OF slurm.conf]...: $EPILOG may name another of the shipped scripts.
 start_slurm() {
 	hostname localhost
 	ip link set lo up
@@ -27,7 +27,8 @@ start_slurm() {
 	printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainCores=yes >/etc/slurm/cgroup.conf
 	printf '%s\n' ClusterName=lab SlurmctldHost=localhost ProctrackType=proctrack/cgroup \
 		TaskPlugin=task/cgroup SelectType=select/cons_tres SelectTypeParameters=CR_Core \
-		Prolog=/etc/slurm/prolog Epilog=/etc/slurm/epilog "NodeName=localhost CPUs=$(nproc)" \
+		Prolog=/etc/slurm/prolog "Epilog=/etc/slurm/${EPILOG:-epilog}" \
+		"NodeName=localhost CPUs=$(nproc)" \
 		'PartitionName=p Nodes=ALL Default=YES OverSubscribe=FORCE:2' "$@" >/etc/slurm/slurm.conf
 
 	mungekey

@@ -6,8 +6,8 @@ install_units() {
 	mkdir -p /etc/pcd
 	printf '%s\n' "$@" >/etc/pcd/pcd.conf
 	systemd-sysusers /opt/source/systemd/pcd.sysusers 2>/dev/null
-	cp /opt/source/systemd/pcd.socket /etc/systemd/system/
-	for unit in pcd pcd-exporter; do
+	cp /opt/source/systemd/pcd.socket /opt/source/systemd/*.timer /etc/systemd/system/
+	for unit in pcd pcd-exporter pcd-job-records; do
 		sed s,@bindir@,/opt/pcd/bin, /opt/source/systemd/$unit.service.in \
 			>/etc/systemd/system/$unit.service
 	done
