@@ -167,13 +167,16 @@ static int add_all(struct call *call, const Pcd__WatchRequest *request, Pcd__Wat
 	return r;
 }
 
-/* A cgroup that is there, with no Prolog to say whose it is, is later than any run. */
-static uint64_t lateness(const struct watch_target *watched)
+/* One with no run of its own may be, unless it had gone before the run began. */
+static bool may_be_of_run(const struct watch_target *watched, uint64_t run)
 {
-	return watched->state != WATCH_TARGET_FINISHED &&
-	                       (!watched->run || watched->owner == PC_NO_OWNER)
-	               ? UINT64_MAX
-	               : watched->run;
+	return watched->run ? watched->run == run
+	                    : watched->state != WATCH_TARGET_FINISHED || watched->end_date_ns > run;
+}
+
+static uint64_t rank(const struct watch_target *watched, uint64_t current_run)
+{
+	return current_run && watched->run == current_run ? UINT64_MAX : watch_jobs_run_of(watched);
 }
 
 /*
@@ -197,10 +200,9 @@ static int find_run(const struct call *call, const char *id, uint64_t run,
 		if ((r = job_check_access(client, id, watched->owner)) < 0)
 			continue;
 		sees_any = true;
-		if (run ? watched->run != run
-		        : current.run && watched->run && watched->run != current.run)
+		if (run ? watched->run != run : current.run && !may_be_of_run(watched, current.run))
 			continue;
-		if (!*ret || lateness(watched) >= lateness(*ret))
+		if (!*ret || rank(watched, current.run) >= rank(*ret, current.run))
 			*ret = watched;
 	}
 	return sees_any ? 0 : r;

@@ -17,6 +17,11 @@
 static struct watch_target *to_sample;
 static struct event *sample_timer;
 
+uint64_t watch_jobs_run_of(const struct watch_target *watched)
+{
+	return watched->run ? watched->run : watched->start_date_ns;
+}
+
 static bool is_still_there(const struct watch_target *watched)
 {
 	return watched->target && cgroup_exists(watched->target->cgroup);
@@ -53,6 +58,7 @@ static void move_totals(struct watch_target *watched, struct watch_target *to)
 	watched->elapsed_ns = watched->missed_ns = watched->usage_seen_ns = 0;
 	watched->energy = (struct energy_share){ .last = watched->energy.last };
 	watched->start_date_ns = pc_date_ns();
+	watched->end_date_ns = 0;
 }
 
 static bool forget_totals(struct watch_target *watched)
@@ -98,13 +104,13 @@ static bool begin_run(struct watch_target *watched, uint64_t run)
 	if (watched->counters && watched->usage.was_populated_at_fold &&
 	    !cgroup_is_populated(watched->target->cgroup))
 		watch_counters_fold(watched);
-	move_totals(watched, earlier);
+	earlier->run = watch_jobs_run_of(watched);
 	earlier->end_date_ns = watched->end_date_ns ? watched->end_date_ns : pc_date_ns();
+	move_totals(watched, earlier);
 	if (watched->counters)
 		part_in_one_cgroup(watched, earlier, run);
 
 	watch_table_set_job(earlier, watched->job);
-	earlier->run = watched->run;
 	earlier->owner = earlier->totals_owner = watched->totals_owner;
 	earlier->state = WATCH_TARGET_FINISHED;
 	earlier->finished_ns = pc_now_ns();
@@ -140,33 +146,67 @@ static bool has_other_sluid(const struct watch_target *watched, const char *slui
 	return *sluid && pc_is_sluid(name.text) && strcmp(name.text, sluid) != 0;
 }
 
+/* Whether an earlier cgroup of its path has finished, and the next is not being counted yet. */
+static bool is_returning(const struct watch_target *watched)
+{
+	return watched->state == WATCH_TARGET_NEW && watched->end_date_ns &&
+	       !watched->usage.cgroup_id;
+}
+
+/* Slurm may skip the Prolog of a requeued job. A cgroup that is back after the Epilog shows that.
+ */
+static void begin_unnamed_run(struct watch_target *watched)
+{
+	PC_AUTO(free) char *path = NULL;
+	PC_AUTO(close) int cgroup = cgroup_open(watched->path, &path);
+
+	/* One that has gone again may have been a last step, of which the news came late. */
+	if (cgroup < 0 || !begin_run(watched, 0))
+		return;
+	watched->owner = watched->totals_owner = PC_NO_OWNER;
+	watched->run = 0;
+	watches_announce(watched, NULL);
+}
+
+static bool is_other_run(const struct watch_target *watched, uint64_t run)
+{
+	return watched->run ? watched->run != run
+	                    : is_returning(watched) && watched->end_date_ns < run;
+}
+
 static void follow_run(struct watch_target *watched)
 {
 	struct pc_job_run named;
 
-	if (!*watched->job.id || watched->state == WATCH_TARGET_FINISHED ||
-	    !job_current_run(watched->job.id, &named) || has_other_sluid(watched, named.sluid))
+	if (!*watched->job.id || watched->state == WATCH_TARGET_FINISHED)
+		return;
+	if (!job_current_run(watched->job.id, &named)) {
+		if (watched->run && is_returning(watched))
+			begin_unnamed_run(watched);
+		return;
+	}
+	if (has_other_sluid(watched, named.sluid))
 		return;
 	if (watched->run && watched->run == named.replaces)
 		absorb_repetition(watched->job.id, &named);
 
+	bool is_next = is_other_run(watched, named.run);
 	if (watched->totals_owner != PC_NO_OWNER && watched->totals_owner != named.owner) {
 		/* A job's id can come round again, and the new owner must not see the old totals.
 		 */
 		if (!forget_totals(watched))
 			return;
-	} else if (watched->run && watched->run != named.run) {
+	} else if (is_next) {
 		/* A cgroup that has gone already was the earlier run's. */
 		if ((watched->counters && !is_still_there(watched)) ||
 		    !begin_run(watched, named.run))
 			return;
 	}
 	watched->owner = watched->totals_owner = named.owner;
+	watched->run = named.run;
 
 	/* It is saved at once, or a restart would find the earlier run's totals twice. */
-	bool is_other_run = watched->run && watched->run != named.run;
-	watched->run = named.run;
-	if (is_other_run)
+	if (is_next)
 		watches_announce(watched, NULL);
 }
 

@@ -12,6 +12,9 @@
 int watch_jobs_open(void);
 void watch_jobs_close(void);
 
+/* When its run began. For one that no Prolog has named, that is when it was found. */
+uint64_t watch_jobs_run_of(const struct watch_target *watched);
+
 /* For when the patterns of jobs may have changed. */
 void watch_jobs_identify(struct watch_target *watched);
 

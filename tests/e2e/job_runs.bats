@@ -53,6 +53,22 @@ field() {
 	between "$(field end_date_ns "run: $first")" "$first" "$(field start_date_ns)"
 }
 
+@test "a run whose Prolog was skipped is separate too, and has no owner" {
+	start_with_jobs 'job_*'
+	pcctl job begin 7 --user "$ALICE"
+	step job_7 3000
+	pcctl job end 7
+	step job_7 6000
+	pcctl read --job 7 --json >out
+	between "$(value out page-faults)" 6000 6900
+	job_has 7 3000
+
+	pcctl job begin 7 --user "$ALICE"
+	refuses 1 "no watch has totals of job 7" pcctl read --job 7
+	step job_7 1000
+	job_has 7 1000
+}
+
 @test "runs are separate in a cgroup that outlasts them, but a repeated Prolog parts nothing" {
 	start_with_jobs 'job_*'
 	pcctl job begin 7 --user "$ALICE"
