@@ -35,7 +35,7 @@ def measure(setting: str, method: str) -> None:
     settings = (f"method='cgroup_method = {setting}' events={SIX_EVENTS} rounds={ROUNDS} "
                 f"counts='{' '.join(map(str, COUNTS))}'")
     with lab(settings + SCRIPT, LAB_MODEL="skylake", LAB_SECONDS="900") as folder:
-        assert json.loads((folder / "info").read_text())["cgroup_method"] == method
+        assert json.loads((folder / "info").read_text())["daemon"]["cgroup_method"] == method
         # One that came and went before it was counted would have cost too little.
         partial = [line.split()[-1] for line in (folder / "metrics").open()
                    if line.startswith("pcd_subject_partial{") and "/new" in line]

@@ -95,9 +95,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	within "$(value late r8:u)" 25 200000000
 }
 
-@test "sibling cgroups do not compete, and nested ones do" {
+@test "with the kernel's cgroup events, sibling cgroups do not compete, and nested ones do" {
 	LAB_SHIFT=1 guest <<-'EOF'
-		start_pcd '[limits]' 'shared_counters = 3'
+		start_pcd '[limits]' 'shared_counters = 3' '[events]' 'cgroup_method = perf_event'
 		mkdir -p /sys/fs/cgroup/a/inner /sys/fs/cgroup/a-b
 		pcctl start -G a --name a
 		pcctl start -G a-b -e instructions,cycles,r8 --name b

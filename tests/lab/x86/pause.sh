@@ -1,7 +1,11 @@
 # shellcheck shell=dash
 # What a pause does to the counters, and to the values that span it.
 
-case $LAB_MODEL in skylake | icelake | zen3) ;; *) exit 0 ;; esac
+case $LAB_MODEL in
+skylake | icelake) method=auto ;;
+zen3 | zen5) method=perf_event ;;
+*) exit 0 ;;
+esac
 load_socket_pmus
 work_in_memory
 set_traffic 3000 1000
@@ -18,7 +22,7 @@ take_all_counters() {
 		work loop 5000000
 }
 
-start_pcd '[jobs]' 'cgroups = job_*' \
+start_pcd '[jobs]' 'cgroups = job_*' '[events]' "cgroup_method = $method" \
 	'[watch jobs]' 'cgroups = job_*' 'events = {instructions,branches},task-clock'
 general=$(pcctl info --json | grep -o '"general": *[0-9]*' | grep -o '[0-9]*$')
 begin_job 1
@@ -37,7 +41,7 @@ in_cgroup job_3 work loop 10000000
 take_all_counters perf-during
 as_user pcctl stat -e branches --json -o thread -- work loop 5000000
 [ "$LAB_MODEL" != skylake ] || pcctl stat -a -e uncore_imc/cas_count_write/ --json -o uncore-new true
-pcctl start -a -e loads,stores,branch-misses,l1-misses,l2-misses,r1,r2,r3,r4 --name crowd
+pcctl start -a -e r1,r2,r3,r4,r5,r6,r7,r8,r9 --name crowd
 pcctl read --job 3 --json >arrived
 pcctl read machine --json >during
 [ "$LAB_MODEL" != skylake ] || pcctl read uncore --json >uncore-end
