@@ -1,5 +1,6 @@
 #include "cli/export/file.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,7 +10,7 @@
 
 struct content {
 	struct families *families;
-	const char *path;
+	struct stat old;
 };
 
 /* The stream remembers an error. */
@@ -28,12 +29,8 @@ int file_print(struct families *families, FILE *stream)
  * node_exporter runs as another user, so the umask of a service or of cron must not shut it out. A
  * site that wants fewer readers sets the file's mode and group once.
  */
-static int set_readers(int fd, const char *path)
+static int set_readers(int fd, struct stat old)
 {
-	struct stat old = { .st_mode = S_IFREG | 0644, .st_gid = (gid_t)-1 };
-
-	if (lstat(path, &old) < 0 && errno != ENOENT)
-		return pc_errno();
 	if (!S_ISREG(old.st_mode))
 		return 0;
 	/* The old group's rights must not pass to another group. */
@@ -46,22 +43,33 @@ static int write_content(FILE *file, const void *data)
 {
 	const struct content *content = data;
 
-	int r = set_readers(fileno(file), content->path);
+	int r = set_readers(fileno(file), content->old);
 	return r < 0 ? r : file_print(content->families, file);
+}
+
+/* Only root can make these names. */
+static bool is_stream(const char *path)
+{
+	uint64_t fd;
+
+	return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+	       strcmp(path, "/dev/null") == 0 ||
+	       (strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 &&
+	        pc_text_to_number(path + strlen("/dev/fd/"), INT_MAX, &fd));
 }
 
 int file_replace(struct families *families, const char *path)
 {
-	static const char *const streams[] = { "/dev/", "/proc/" };
-	/* Through a link the file would be written in place, which only suits /dev/stdout. */
-	PC_AUTO(free)
-	char *real = pc_text_starts_with_any(path, streams, PC_LENGTH(streams))
-	                     ? NULL
-	                     : realpath(path, NULL);
-	struct content content = { families, real ? real : path };
+	struct content content = { families, { .st_mode = S_IFREG | 0644, .st_gid = (gid_t)-1 } };
 
-	int r = pc_check_writable(content.path);
-	if (r == 0 && (r = pc_write_whole(content.path, write_content, &content)) < 0)
-		return pc_fail(r, "cannot write %s: %s", pc_quote(path).text, strerror(-r));
-	return r;
+	int r = pc_check_writable(path);
+	if (r != 0)
+		return r;
+	/* The folder is often node_exporter's, whose user could aim a link at any file of root's.
+	 */
+	if (lstat(path, &content.old) == 0 && !S_ISREG(content.old.st_mode) && !is_stream(path))
+		return pc_fail(-EINVAL, "%s is a link or a special file; name a plain file",
+		               pc_quote(path).text);
+	r = (is_stream(path) ? pc_write_whole : pc_replace_whole)(path, write_content, &content);
+	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(path).text, strerror(-r)) : 0;
 }

@@ -55,17 +55,22 @@ static int publish(const char *draft, const char *path)
 	return r;
 }
 
-int pc_write_whole(const char *path, pc_file_writer *write_content, const void *content)
+int pc_replace_whole(const char *path, pc_file_writer *write_content, const void *content)
 {
 	PC_AUTO(free) char *draft = NULL;
+
+	int r = write_draft(path, write_content, content, &draft);
+	return r != 0 ? r : publish(draft, path);
+}
+
+int pc_write_whole(const char *path, pc_file_writer *write_content, const void *content)
+{
 	struct stat file;
 
 	/* A device, a pipe or a link such as /dev/stdout must not be replaced. */
 	if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
 		return write_file(path, "we", write_content, content);
-
-	int r = write_draft(path, write_content, content, &draft);
-	return r != 0 ? r : publish(draft, path);
+	return pc_replace_whole(path, write_content, content);
 }
 
 /* With an empty file, since NFS cannot rename without replacing, and other file systems cannot

@@ -7,6 +7,9 @@
 typedef int pc_file_writer(FILE *file, const void *content);
 int pc_write_whole(const char *path, pc_file_writer *write_content, const void *content);
 
+/* The same, but it never writes through a link, as root must not in another user's folder. */
+int pc_replace_whole(const char *path, pc_file_writer *write_content, const void *content);
+
 /*
  * The same for a name that is meant to be unique, but is not where containers share a host name and
  * a pid. It replaces nothing, and instead adds -2, -3 and so on to the stem. The caller frees

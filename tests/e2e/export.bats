@@ -128,23 +128,27 @@ SHIPPED=$BATS_TEST_DIRNAME/../../packaging
 	chgrp "$MONITORS" textfile/pcd.prom
 	chmod 640 textfile/pcd.prom
 	ln textfile/pcd.prom old
-	ln -s textfile/pcd.prom link
 	new_watched new
-	pcctl export -o link
+	pcctl export -o textfile/pcd.prom
 	grep -q '/new"' textfile/pcd.prom
 	run ! grep -q '/new"' old
 	[ "$(stat -c '%a %g' textfile/*)" = "640 $MONITORS" ]
 
-	refuses 1 "no watch 'typo'" pcctl export -o link --watch typo
-	grep -q '^pcd_up 1' link
+	refuses 1 "no watch 'typo'" pcctl export -o textfile/pcd.prom --watch typo
+	grep -q '^pcd_up 1' textfile/pcd.prom
 	refuses 1 "cannot write" monitor pcctl export -o textfile/other.prom
+	echo precious >roots
+	mkdir -m 777 open
+	alice ln -s ../roots open/pcd.prom
+	refuses 1 "is a link" pcctl export -o open/pcd.prom
+	[ "$(cat roots)" = precious ]
 	refuses 1 "is a folder" pcctl export -o textfile
-	refuses 2 "only one of --listen and -o" pcctl export -o link --listen 127.0.0.1:0
+	refuses 2 "only one of --listen and -o" pcctl export -o textfile/pcd.prom --listen 127.0.0.1:0
 	contains "$(pcctl export -o /dev/stdout)" 'pcd_up 1'
 
 	stop_pcd
-	refuses 1 "no pcd at" pcctl export -o link
-	[ "$(grep -v '^#' link)" = "pcd_up 0" ]
+	refuses 1 "no pcd at" pcctl export -o textfile/pcd.prom
+	[ "$(grep -v '^#' textfile/pcd.prom)" = "pcd_up 0" ]
 }
 
 @test "the exporter rides out a restart, and exports no counts meanwhile" {
