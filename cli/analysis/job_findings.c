@@ -116,7 +116,7 @@ static void find_imbalance(const struct summary *summary, const struct node_bala
 {
 	struct draft_finding finding = { .cause = "node-imbalance", .cost = balance->imbalance };
 
-	if (!(finding.cost >= LEAST_IMBALANCE))
+	if (!balance->busiest || !(finding.cost >= LEAST_IMBALANCE))
 		return;
 	finding.title = phrase("The nodes had unequal work");
 	finding.evidence =
@@ -192,7 +192,7 @@ void job_conclude(const struct pc_result *job)
 	if (analysis->why_no_findings)
 		return;
 
-	if (balance.imbalance >= 0)
+	if (balance.busiest && balance.imbalance >= 0)
 		add_figure(job, "node_imbalance", balance.imbalance, "Imbalance",
 		           phrase("%s between nodes (busiest: %.64s)",
 		                  share_text(balance.imbalance).text, balance.busiest->host));
