@@ -10,6 +10,7 @@
 #include "cli/verbs.h"
 #include "proto/error.h"
 #include "proto/job_folder.h"
+#include "proto/records_folder.h"
 #include "proto/text.h"
 
 static int find_owner(const char *user, uint64_t *ret)
@@ -99,7 +100,8 @@ static void expire(const struct pc_watch_page *settings, void *arena)
 	const char *folder = job_records_folder(arena, settings->job_records);
 
 	/* An earlier pcd names no time. */
-	if (*folder && settings->job_record_retention_s)
+	if (*folder && settings->job_record_retention_s &&
+	    pc_records_folder_check(pc_socket_path(), settings->job_records) == 0)
 		records_expire(folder, settings->job_record_retention_s);
 }
 

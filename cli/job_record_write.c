@@ -9,6 +9,7 @@
 #include "libclient/results/job_usage.h"
 #include "libclient/results/to_json.h"
 #include "proto/error.h"
+#include "proto/records_folder.h"
 
 #define NO_TOTALS "no watch had the job's totals"
 
@@ -161,8 +162,9 @@ int job_record_write(const struct ended_job *job, const struct job_totals *total
 {
 	const char *folder = job_records_folder(arena, totals->settings.job_records);
 
-	if (!*folder)
-		return pc_arena_check(arena);
+	int r = pc_records_folder_check(pc_socket_path(), totals->settings.job_records);
+	if (r < 0 || !*folder)
+		return r < 0 ? r : pc_arena_check(arena);
 	if (totals->result)
 		return write_totals(job, totals, folder);
 	return job->run ? write_times_alone(job, totals, folder, arena) : 0;

@@ -34,6 +34,7 @@
 #include "daemon/watches/watch_check.h"
 #include "proto/close_range.h"
 #include "proto/error.h"
+#include "proto/records_folder.h"
 #include "proto/standard_fds.h"
 #include "proto/text.h"
 
@@ -375,6 +376,9 @@ static int run(const struct options *options)
 	log_line(LOG_INFO, "version " PC_VERSION " on %s, %s", pc_quote(listener_path()).text,
 	         privileged ? "for all users"
 	                    : "unprivileged: for this user only, with what the kernel allows");
+	if (privileged && !options->is_private &&
+	    pc_records_folder_approve(listener_path(), config.job_records) < 0)
+		log_line(LOG_WARNING, "jobs will get no records: %s", pc_error_message());
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);

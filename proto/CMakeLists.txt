@@ -1,7 +1,7 @@
 compile_schema(. pcd)
 
 add_library(proto OBJECT pcd.pb-c.c cpuset.c error.c expr_evaluate.c expr_link.c expr_parse.c frame.c
-            job_folder.c metric_file.c passing.c pause_folder.c text.c)
+            job_folder.c metric_file.c passing.c pause_folder.c records_folder.c text.c)
 target_include_directories(proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(proto PUBLIC PkgConfig::libprotobuf-c)
 

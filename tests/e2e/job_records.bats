@@ -127,7 +127,7 @@ node() {
 	[ ! -e run02 ]
 }
 
-@test "a run that had no Prolog leaves the earlier run's record alone" {
+@test "a run that had no Prolog leaves the earlier run's record alone, and has one for monitors" {
 	new_top
 	start_with_jobs
 	run_job 7 "$ALICE" 5000
@@ -137,6 +137,8 @@ node() {
 	pcctl job end 7 --user "$ALICE"
 	monitor pcctl report --job 7 --json | split -dl 1 - run
 	faults_between run00 5000
+	faults_between run01 15000
+	holds run01 ".uid == $ALICE"
 }
 
 @test "a job is the sum of its cgroups, and one inside another counts once" {
@@ -242,6 +244,25 @@ node() {
 	refuses 1 "keeps no records" pcctl jobs
 	printf '[jobs]\nrecords = jobs\n' >bad.conf
 	refuses 1 "takes no, or the full path of a folder" pcd --config bad.conf --check-config
+}
+
+@test "root takes no folder on the server's word alone" {
+	new_top
+	start_with_jobs 'record_retention = 1s'
+	mkdir other
+	old=other/1@$(uname -n)@20200101T000000.000Z.json
+	touch -d '3 days ago' "$old"
+	reload_pcd "$(cat pcd.conf)" "records = $folder/other"
+	run_job 7 "$ALICE" 100
+	run -1 pcctl job end 7
+	contains "$output" "pcd did not start with 'records = $folder/other'; restart it"
+	[ "$(find other -type f)" = "$old" ]
+
+	stop_pcd
+	start_with_jobs "records = $folder/other"
+	rm "$old"
+	pcctl job sweep
+	alice pcctl report --job 7
 }
 
 @test "report merges a job's nodes, and finds idle CPUs, imbalance and hardware limits" {

@@ -50,7 +50,9 @@ load helpers
 	LAB_SYSTEMD=yes LAB_SECONDS=300 guest <<-'EOF'
 		. /opt/source/tests/lab/systemd.sh
 		install_units '[access]' 'own_cgroups = yes' '[jobs]' 'cgroups = job_*' \
+			'records = /srv/records' \
 			'[watch jobs]' 'cgroups = job_*' 'events = instructions,instructions:k'
+		pcctl list >/dev/null
 		pcctl job begin 7 --user 1001
 		mkdir /sys/fs/cgroup/job_7
 		until pcctl read --job 7 >/dev/null 2>&1; do sleep 0.1; done
