@@ -100,4 +100,4 @@ def scrape_sizes() -> None:
     few, many = live(1000)[-1], live(10000)[-1]
     for what, index in ("CPU time", 0), ("memory", 1):
         growth = many[index] / few[index]
-        show(f"{what} from 1000 to 10000 live, with gzip", f"{growth:.1f}", at_most(growth, 11))
+        show(f"{what} from 1000 to 10000 live, with gzip", f"{growth:.1f}", at_most(growth, 10))
