@@ -26,7 +26,7 @@ ran_here() {
 	holds during ".counts[0] | .value == null and ($PAUSED)"
 	holds spanning ".counts[0] | .status == \"partial\" and ($PAUSED)"
 	within "$(value spanning branches:u)" 20 30000000
-	holds crowd "all(.counts[]; .status == \"partial\" and .value > 0 and ($PAUSED))"
+	holds crowd "all(.counts[]; .status == \"partial\" and .coverage > 0 and ($PAUSED))"
 }
 
 @test "a cgroup that arrives during a pause is counted from its end" {
