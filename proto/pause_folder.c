@@ -100,8 +100,8 @@ void pc_pauses_visit(const char *socket_path, void (*visit)(const struct pc_save
 static int write_pause(const char *socket_path, DIR *folder, const char *job)
 {
 	PC_AUTO(close)
-	int fd =
-		openat(dirfd(folder), name_of(job), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	int fd = openat(dirfd(folder), name_of(job),
+	                O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
 
 	if (fd < 0 || fchmod(fd, 0644) < 0 ||
 	    dprintf(fd, "%" PRIu64 "\n", pc_pause_stamp_of_run(socket_path, job)) < 0)
@@ -111,9 +111,14 @@ static int write_pause(const char *socket_path, DIR *folder, const char *job)
 
 int pc_pause_save(const char *socket_path, const char *job)
 {
-	PC_AUTO(closedir) DIR *folder = open_folder(socket_path, true);
 	struct pc_saved_pause pause;
 
+	/* It comes from the daemon, which must not be able to choose a file for root to write. */
+	int r = *job ? pc_job_id_check(job) : 0;
+	if (r < 0)
+		return r;
+
+	PC_AUTO(closedir) DIR *folder = open_folder(socket_path, true);
 	if (!folder)
 		return pc_fail(pc_errno(), "cannot use a folder pauses/ beside the socket: %m");
 	for (const char *other; (other = next_job(folder));)
