@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "daemon/sessions/job.h"
 #include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -30,6 +31,9 @@ static void add_note(struct call *call, Pcd__Session *out, struct phrase note)
 void notes_on_session(struct call *call, const struct session *session, Pcd__Session *out)
 {
 	size_t children = session->counters->earlier_children;
+	const struct target *target = session->target;
+	PC_AUTO(free)
+	char *other_cgroup = target->job ? job_find_cgroup(target->job, target->cgroup_path) : NULL;
 
 	out->notes = call_alloc(call, NOTES_MAX * sizeof(char *));
 	if (*session->evlist->missing)
@@ -46,6 +50,11 @@ void notes_on_session(struct call *call, const struct session *session, Pcd__Ses
 		                "running; only their work so far is counted"));
 	if (session->ended_with_job)
 		add_note(call, out, phrase("the job has ended, and counting stopped with it"));
+	if (other_cgroup)
+		add_note(call, out,
+		         phrase("not counted: the job's other cgroup '%s'; 'pcctl read --job' "
+		                "gives the sum",
+		                pc_quote(other_cgroup).text));
 	if (session->n_evicted)
 		add_note(call, out,
 		         phrase("to make room for this session, pcd dropped your oldest %s ended; "
