@@ -10,6 +10,8 @@
 enum {
 	/* Nobody claims a cgroup whose parent came and went unseen. */
 	UNCLAIMED_SECONDS = 60,
+	/* A user can make those at will in a delegated tree, and must not use up the rows. */
+	UNCLAIMED_MAX = BIRTHS_SIZE / sizeof(struct birth),
 };
 
 struct newborn {
@@ -25,11 +27,20 @@ static struct birth_listener {
 	const void *data;
 	uint64_t since_ns;
 	struct newborn *newborns; /* the oldest first, which is also how they are claimed */
+	size_t n_newborns;
 	struct birth_listener *prev, *next;
 } * listeners;
 
 static struct ring_buffer *ring;
 static struct event *readable, *expiry;
+
+static void forget(struct birth_listener *listener, struct newborn *newborn)
+{
+	DL_DELETE(listener->newborns, newborn);
+	listener->n_newborns--;
+	cgroup_row_release(newborn->row);
+	free(newborn);
+}
 
 /* Without memory, the cgroup only starts late. */
 static void keep(struct birth_listener *listener, const struct birth *birth, size_t length)
@@ -46,15 +57,10 @@ static void keep(struct birth_listener *listener, const struct birth *birth, siz
 	newborn->heard_ns = pc_now_ns();
 	memcpy(newborn->path, birth->path, length);
 	DL_APPEND(listener->newborns, newborn);
+	if (++listener->n_newborns > UNCLAIMED_MAX)
+		forget(listener, listener->newborns);
 	if (!evtimer_pending(expiry, NULL))
 		loop_arm(expiry, UNCLAIMED_SECONDS * PC_NS_PER_S);
-}
-
-static void forget(struct birth_listener *listener, struct newborn *newborn)
-{
-	DL_DELETE(listener->newborns, newborn);
-	cgroup_row_release(newborn->row);
-	free(newborn);
 }
 
 static int on_birth(void *unused, void *record, size_t size)

@@ -1,11 +1,16 @@
 #include "daemon/bpf/rows.h"
 
 #include <bpf/bpf.h>
+#include <poll.h>
 #include <string.h>
 #include <uthash.h>
 
 #include "proto/cpuset.h"
 #include "proto/error.h"
+
+enum {
+	REFILL_MS = 50,
+};
 
 static struct cgroup_row {
 	uint64_t cgroup;
@@ -67,6 +72,22 @@ void rows_set_birth_levels(uint32_t levels)
 	publish_levels();
 }
 
+/* The kernel takes rows from a small stock, which it refills in the background. */
+static int create(uint64_t cgroup)
+{
+	memset(buffer, 0, (size_t)program.n_cpus * sizeof(*buffer));
+	for (int waited_ms = 0; waited_ms < REFILL_MS; waited_ms++) {
+		if (bpf_map_update_elem(program.fds[PART_ROWS], &cgroup, buffer, BPF_NOEXIST) ==
+		            0 ||
+		    errno == EEXIST)
+			return 0;
+		if (errno == E2BIG)
+			return pc_fail(-EDQUOT, "pcd counts at most %d cgroups at once", ROWS_MAX);
+		poll(NULL, 0, 1);
+	}
+	return pc_fail(-ENOMEM, "the kernel has no memory for its totals");
+}
+
 int cgroup_row_hold(uint64_t cgroup, unsigned level, struct cgroup_row **ret)
 {
 	struct cgroup_row *row = find(cgroup);
@@ -80,12 +101,9 @@ int cgroup_row_hold(uint64_t cgroup, unsigned level, struct cgroup_row **ret)
 	PC_AUTO(free) struct cgroup_row *added = malloc(sizeof(*added));
 	if (!added)
 		return pc_fail_no_memory();
-	memset(buffer, 0, (size_t)program.n_cpus * sizeof(*buffer));
-	if (bpf_map_update_elem(program.fds[PART_ROWS], &cgroup, buffer, BPF_NOEXIST) < 0 &&
-	    errno != EEXIST)
-		return errno == E2BIG
-		               ? pc_fail(-EDQUOT, "pcd counts at most %d cgroups at once", ROWS_MAX)
-		               : pc_fail(-ENOMEM, "the kernel has no memory for its totals");
+	int r = create(cgroup);
+	if (r < 0)
+		return r;
 
 	*added = (struct cgroup_row){ .cgroup = cgroup, .level = level, .holders = 1 };
 	HASH_ADD(hh, rows, cgroup, sizeof(cgroup), added);
