@@ -16,8 +16,13 @@ struct kernfs_node {
 	__u64 id;
 };
 
+struct cgroup_root {
+	int hierarchy_id;
+};
+
 struct cgroup {
 	int level;
+	struct cgroup_root *root;
 	struct kernfs_node *kn;
 	struct cgroup *ancestors[1];
 };
@@ -229,7 +234,8 @@ SEC("tp_btf/sched_switch") int pcd_switch(void **arguments)
 	return charge(arguments[2], false);
 }
 
-/* This runs wherever the current task may just have been moved: program.c lists the places. */
+/* This runs wherever the current task may just have changed its cgroup or CPU: program.c lists the
+ * places. */
 SEC("raw_tp/move") int pcd_move(void *context __attribute__((unused)))
 {
 	return charge(bpf_get_current_task_btf(), false);
@@ -249,7 +255,9 @@ SEC("tp_btf/cgroup_mkdir") int pcd_mkdir(void **arguments)
 	__u32 level = cgroup->level;
 	struct row zeros = { 0 };
 
-	if (!cpu || level >= LEVELS || !(cpu->birth_levels >> level & 1))
+	/* The hierarchies of cgroup v1 come here too, with ids of their own. */
+	if (!cpu || cgroup->root->hierarchy_id || level >= LEVELS ||
+	    !(cpu->birth_levels >> level & 1))
 		return 0;
 	struct birth *birth = bpf_ringbuf_reserve(&pcd_births, sizeof(*birth), 0);
 	if (!birth)

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "proto/error.h"
 
 /* The object is empty in a build without clang. */
-extern const char program_object[], program_object_end[];
+extern const char program_object[] __attribute__((visibility("hidden")));
+extern const char program_object_end[] __attribute__((visibility("hidden")));
 __asm__(".pushsection .rodata\n.balign 8\nprogram_object:\n.incbin \"" PROGRAM_OBJECT
         "\"\nprogram_object_end:\n.popsection");
 
@@ -22,16 +24,21 @@ static const char *const names[] = {
 
 /*
  * A task that moves itself is on its CPU at the first of these. For one that is running elsewhere,
- * the perf_event controller interrupts that CPU, and the others mark the end of such an interrupt
- * on x86-64 and on arm64. A hook on the controller's own function would run less often, but many
- * kernels lack or forbid fentry and kprobes.
+ * the perf_event controller interrupts that CPU, and the next three mark the end of such an
+ * interrupt on x86-64 and on arm64. A hook on the controller's own function would run less often,
+ * but many kernels lack or forbid fentry and kprobes.
+ *
+ * The last, from Linux 6.15 on, is in the new task just after a context switch. One build of Linux
+ * 7.3 left out about one sched_switch in 20,000, which lost the cgroup a whole time slice.
  */
-static const char *const move_tracepoints[PARTS - PART_MOVE_LINK] = {
-	"cgroup_attach_task", "call_function_single_exit", "call_function_exit", "ipi_exit"
-};
+static const char *const move_tracepoints[PARTS - PART_MOVE_LINK] = { "cgroup_attach_task",
+	                                                              "call_function_single_exit",
+	                                                              "call_function_exit",
+	                                                              "ipi_exit", "sched_exit_tp" };
 
 struct program program = { .fds = { [0 ... PARTS - 1] = -1 } };
 static char problem[PC_MESSAGE_SIZE] = "this pcd is private, or was not started as root";
+static char verdict[160];
 
 PC_DEFINE_AUTO(struct bpf_object *, bpf_object__close)
 
@@ -86,6 +93,15 @@ static bool take_over(const struct inherited_fds *inherited)
 	return is_whole;
 }
 
+/* Before that, the kernel warns of a tracing program whose map grows, and taints itself. */
+static bool has_bpf_of_6_1(void)
+{
+	struct utsname system;
+
+	return (uname(&system) == 0 && strverscmp(system.release, "6.1") >= 0) ||
+	       libbpf_find_vmlinux_btf_id("bpf_mem_alloc_init", BPF_TRACE_FENTRY) > 0;
+}
+
 /* The program knows paths and levels only from the true root, whose id is 1. */
 static int check_machine(const char *cgroup_root)
 {
@@ -98,6 +114,8 @@ static int check_machine(const char *cgroup_root)
 		return pc_fail(-EOPNOTSUPP, "this pcd was built without its BPF program");
 	if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
 		return pc_fail(-EOPNOTSUPP, "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
+	if (!has_bpf_of_6_1())
+		return pc_fail(-EOPNOTSUPP, "the kernel's BPF is older than that of Linux 6.1");
 	return 0;
 }
 
@@ -116,6 +134,22 @@ static int fd_of_program(const struct bpf_object *object, const char *name)
 	return bpf_program__fd(bpf_object__find_program_by_name(object, name));
 }
 
+/* libbpf passes on the verifier's log. Its last line is a summary, and the one before says why. */
+static int keep_verdict(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	PC_AUTO(free) char *text = NULL;
+
+	if (level != LIBBPF_WARN || vasprintf(&text, format, arguments) < 0)
+		return 0;
+	char *summary = strstr(text, "\nprocessed ");
+	if (summary) {
+		*summary = '\0';
+		const char *newline = strrchr(text, '\n');
+		snprintf(verdict, sizeof(verdict), "%s", newline ? newline + 1 : text);
+	}
+	return 0;
+}
+
 static int load(void)
 {
 	struct bpf_object *opened = bpf_object__open_mem(
@@ -129,6 +163,11 @@ static int load(void)
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, names[PART_CPUS]),
 	                         (uint32_t)program.n_cpus);
 	int r = bpf_object__load(object);
+	if (r == -ESRCH)
+		return pc_fail(-EOPNOTSUPP,
+		               "libbpf cannot read the kernel's BTF; a newer libbpf may");
+	if (r < 0 && *verdict)
+		return pc_fail(-EOPNOTSUPP, "the kernel cannot load the BPF program: %s", verdict);
 	if (r < 0)
 		return fail_refused("load a BPF program", -r);
 
@@ -158,20 +197,16 @@ static int map_cpus(void)
 	                  program.fds[PART_CPUS], 0);
 	if (cpus == MAP_FAILED)
 		return fail_refused("map a BPF array", errno);
+	/* The child that parses users' event names must not be able to write there. */
+	madvise(cpus, cpus_size(), MADV_DONTFORK);
 	program.cpus = cpus;
 	program.id = info.id;
 	return 0;
 }
 
-/* Only the verifier's own words can tell why it has rejected the program. */
-static int print_warning(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level == LIBBPF_WARN && errno != EPERM ? vfprintf(stderr, format, arguments) : 0;
-}
-
 void program_load(const char *cgroup_root, const struct inherited_fds *inherited)
 {
-	libbpf_set_print(print_warning);
+	libbpf_set_print(keep_verdict);
 	program.n_cpus = libbpf_num_possible_cpus();
 
 	int r = program.n_cpus > 0 ? check_machine(cgroup_root)
@@ -198,8 +233,8 @@ void program_check(void)
 	if (!program.id || program.fds[PART_SWITCH_LINK] >= 0)
 		return;
 	if (run_flush(0) < 0 && errno != ENXIO)
-		program_forgo("before Linux 5.19, kernel.unprivileged_bpf_disabled keeps pcd's "
-		              "server from its own BPF maps");
+		program_forgo(
+			"the kernel keeps pcd's unprivileged server from its own BPF program");
 	else if (program_attach() < 0)
 		program_forgo(pc_error_message());
 	program_detach();
@@ -216,7 +251,7 @@ int program_attach(void)
 	for (size_t i = PART_MOVE_LINK; i < PARTS && fds[PART_SWITCH_LINK] >= 0; i++) {
 		fds[i] = bpf_raw_tracepoint_open(move_tracepoints[i - PART_MOVE_LINK],
 		                                 fds[PART_MOVE]);
-		n_interrupts += i >= PART_IPI_LINK && fds[i] >= 0;
+		n_interrupts += i >= PART_IPI_LINK && i < PART_SWITCHED_LINK && fds[i] >= 0;
 	}
 	if (fds[PART_MOVE_LINK] >= 0 && n_interrupts)
 		return 0;

@@ -1,6 +1,6 @@
 /*
  * The BPF program, which is built into the daemon. It is loaded while the daemon is still root. The
- * server then keeps only descriptors, whose use takes no capability from Linux 5.19 on.
+ * server then keeps only descriptors, whose use takes no capability.
  *
  * A restart must not stop sessions from counting, so those descriptors go into the fd store with
  * theirs. The next daemon then takes over the program as it runs, and loads none.
@@ -21,8 +21,9 @@ enum program_part {
 	PART_MKDIR_LINK, /* links */
 	PART_SWITCH_LINK,
 	PART_MOVE_LINK,
-	PART_IPI_LINK, /* and two more, of which a kernel needs only one */
-	PARTS = PART_IPI_LINK + 3,
+	PART_IPI_LINK,                          /* and two more, of which a kernel needs only one */
+	PART_SWITCHED_LINK = PART_IPI_LINK + 3, /* which it may lack */
+	PARTS,
 };
 
 struct program {

@@ -160,8 +160,8 @@ needs_bpf() {
 	pcctl info --json >method
 	jq -e '.daemon.cgroup_method == "bpf"' method >/dev/null && return
 	reason=$(jq -r .daemon.cgroup_method_reason method)
-	[[ $reason == *"kernel cannot"* || $reason == *"built without"* ]] || skip "$reason"
-	fail "$reason: $(cat pcd.log)"
+	[[ $reason != *"cannot use helper"* && $reason =~ "kernel cannot"|"built without" ]] || skip "$reason"
+	fail "$reason"
 }
 
 has_pmu() {
