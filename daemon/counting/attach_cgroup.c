@@ -17,16 +17,40 @@ static int check_controller(const struct attach_args *args)
 	return r;
 }
 
+static bool is_watched(const struct group *group)
+{
+	const struct counter_ref *ref = group->counter_refs;
+
+	while (ref && !ref->is_watch)
+		ref = ref->next;
+	return ref;
+}
+
+/*
+ * A group on a whole CPU takes counters from everyone's work. So the opener opens none for a plain
+ * user, and their session may share only those that a watch keeps open anyway. NULL if it cannot.
+ */
+static struct bpf_source *open_own_source(const struct attach_args *args)
+{
+	PC_AUTO(bpf_source_unref) struct bpf_source *source = NULL;
+
+	if (!args->may_open_source || bpf_source_open(args, &source) < 0)
+		return NULL;
+	for (size_t i = 0; !(args->client->grants & GRANT_MONITOR) && i < source->n_held; i++) {
+		const struct group *group = bpf_source_ref_at(source, i)->group;
+
+		if (group && !is_watched(group))
+			return NULL;
+	}
+	return PC_MOVE(source);
+}
+
 int attach_cgroup(const struct attach_args *args, struct counters *counters)
 {
 	PC_AUTO(bpf_source_unref) struct bpf_source *own = NULL;
 
-	/*
-	 * The opener opens no group on a whole CPU for a plain user, since that would take counters
-	 * from other people's work. So their session has a source only if it can share every group.
-	 */
 	if (!cgroup_can_have_row(args->target->cgroup_path) ||
-	    (!args->source && (!args->may_open_source || bpf_source_open(args, &own) < 0)))
+	    (!args->source && !(own = open_own_source(args))))
 		return attach_cpus(args, counters);
 
 	int r = check_controller(args);

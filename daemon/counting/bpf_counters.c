@@ -88,7 +88,7 @@ static void add_growth(struct bpf_counters *bpf, const struct row *rows, size_t 
 			continue;
 		const __u64 *columns = columns_on(bpf, rows, cpu);
 		uint64_t *seen = &bpf->seen[cpu * seen_per_cpu(bpf->source) + 1 + 2 * event];
-		uint64_t value = columns[column_of(ref)] - seen[0];
+		uint64_t value = ref->member->stand_ins ? 0 : columns[column_of(ref)] - seen[0];
 		/* A CPU may add to the row while it is copied. Any excess waits for its time. */
 		uint64_t missed_ns = MIN(columns[ref->group->columns.first] - seen[1], time_ns);
 		uint64_t running_ns = time_ns - missed_ns;
@@ -198,9 +198,7 @@ static void save(struct obstack *arena, const struct counters *counters,
 	out->n_seen = bpf_counters_n_seen(bpf->source);
 	out->columns = arena_alloc(arena, bpf->source->n_held * sizeof(*out->columns));
 	for (size_t i = 0; i < bpf->source->n_held; i++) {
-		const struct group *group =
-			bpf_source_ref(bpf->source, i / groups->n_events, i % groups->n_events)
-				->group;
+		const struct group *group = bpf_source_ref_at(bpf->source, i)->group;
 
 		out->columns[out->n_columns++] = group ? group->columns.first : 0;
 	}

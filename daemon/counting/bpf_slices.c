@@ -10,7 +10,7 @@
 
 enum {
 	SHORTEST_WAIT_MS = 10,
-	WAIT_FOR_EACH_NS_OF_WORK = 200,
+	WAIT_FOR_EACH_NS_OF_WORK = 100,
 	BURST_MS = 1, /* others wait meanwhile */
 };
 

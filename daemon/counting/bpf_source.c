@@ -15,19 +15,12 @@ struct bpf_source *bpf_source_new(const struct pc_cpuset *cpus)
 	return PC_MOVE(source);
 }
 
-static const struct counter_ref *ref_at(const struct bpf_source *source, size_t index)
-{
-	size_t n_events = source->counters->n_events;
-
-	return bpf_source_ref(source, index / n_events, index % n_events);
-}
-
 int bpf_source_hold_columns(struct bpf_source *source, const uint32_t *firsts)
 {
 	const struct counters *counters = source->counters;
 
 	for (; source->n_held < counters->n_contexts * counters->n_events; source->n_held++) {
-		struct group *group = ref_at(source, source->n_held)->group;
+		struct group *group = bpf_source_ref_at(source, source->n_held)->group;
 		int cpu = counters->contexts[source->n_held / counters->n_events].id;
 
 		int r = group ? columns_hold(&group->columns, cpu, group->n_members,
@@ -74,8 +67,8 @@ void bpf_source_unref(struct bpf_source *source)
 	if (!source || --source->refcount)
 		return;
 	for (size_t i = 0; i < source->n_held; i++)
-		if (ref_at(source, i)->group)
-			columns_release(&ref_at(source, i)->group->columns);
+		if (bpf_source_ref_at(source, i)->group)
+			columns_release(&bpf_source_ref_at(source, i)->group->columns);
 	counters_free(source->counters);
 	target_free(source->cpus);
 	free(source);

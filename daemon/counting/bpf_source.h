@@ -32,3 +32,11 @@ static inline const struct counter_ref *bpf_source_ref(const struct bpf_source *
 {
 	return &source->counters->contexts[context].counter_refs[event];
 }
+
+/* The index is that of an accum in a snapshot. */
+static inline const struct counter_ref *bpf_source_ref_at(const struct bpf_source *source,
+                                                          size_t index)
+{
+	return bpf_source_ref(source, index / source->counters->n_events,
+	                      index % source->counters->n_events);
+}

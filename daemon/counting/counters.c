@@ -8,6 +8,8 @@
 #include "daemon/counting/pool.h"
 #include "daemon/fiber.h"
 
+const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
+
 static struct counters *on_cpus;
 
 size_t open_list_group_size(const struct open_list *open_list, size_t first)
@@ -99,6 +101,7 @@ void context_ref_group(struct perf_context *context, const struct open_list *ope
 			                  : &group->members[i - first],
 			.owner = client->uid,
 			.is_monitor = client->grants & GRANT_MONITOR,
+			.is_watch = client == &watcher,
 		};
 		DL_APPEND(group->counter_refs, ref);
 		group->refcount++;

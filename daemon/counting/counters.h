@@ -23,6 +23,9 @@ enum {
 	BYTES_PER_DESCRIPTOR = 2048,
 };
 
+/* Whom watches open their events for. */
+extern const struct client watcher;
+
 struct open_list {
 	size_t n_events;
 	struct encoding events[PC_EVENTS_MAX];

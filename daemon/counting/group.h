@@ -35,7 +35,7 @@ struct counter_ref {
 	struct group *group; /* NULL if this context lacks the event */
 	const struct group_member *member;
 	uid_t owner;
-	bool is_monitor;
+	bool is_monitor, is_watch;
 	struct estimator estimator;
 	struct counter_ref *prev, *next;
 };

@@ -10,8 +10,6 @@
 #include "daemon/watches/watch_table.h"
 #include "proto/error.h"
 
-const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
-
 void watch_counters_close(struct watch_target *watched)
 {
 	free(PC_MOVE(watched->baseline));

@@ -3,9 +3,6 @@
 
 #include "daemon/watches/watch_target.h"
 
-/* Whom watches open their events for. */
-extern const struct client watcher;
-
 /*
  * Starts counting, or follows a change of cpuset. is_prompt says that any change has only just been
  * made. After a failure they must be closed.

@@ -93,6 +93,21 @@ falls_back() {
 	metric_is 0 pcd_subject_active '/gone"'
 }
 
+@test "a cgroup of the same name in a hierarchy of cgroup v1 is not taken for the watched one" {
+	old=$(findmnt -nt cgroup -o TARGET | head -n 1)
+	[ -w "$old" ] || skip "no writable cgroup v1"
+	new_top
+	watch_top
+	needs_bpf
+	kill -STOP "$daemon"
+	mkdir -p "$old/$top_name/a" "$top/a"
+	rmdir "$old/$top_name"{/a,}
+	in_cgroup "$top/a" work faults 4000
+	eventually rmdir "$top/a"
+	kill -CONT "$daemon"
+	eventually watched_faults a 4000
+}
+
 @test "a cgroup includes those beneath it at any depth, and nested matches are each counted" {
 	new_top
 	watch_top '**/m'
@@ -144,7 +159,7 @@ falls_back() {
 	(($(metric pcd_events_total '/b"') > 150000))
 }
 
-@test "a plain user's session shares a watch's groups, and opens no group on a whole CPU" {
+@test "a plain user's session shares a watch's groups, and holds no other on a whole CPU" {
 	new_top
 	watch_top '*' '[access]' 'own_cgroups = yes'
 	needs_bpf
@@ -155,6 +170,9 @@ falls_back() {
 	has_perf_descriptors "$cpus"
 	alice pcctl start -e page-faults,minor-faults -G "$cgroup" --name apart
 	has_perf_descriptors $((3 * cpus))
+	pcctl start -e cs -a --name machine
+	alice pcctl start -e cs -G "$cgroup" --name beside
+	has_perf_descriptors $((5 * cpus))
 	refuses 1 "not delegated" alice pcctl start -e page-faults -G "$top/other"
 
 	in_cgroup "$top/other" work faults 9000
