@@ -3,11 +3,13 @@ import os
 import sys
 
 import arrival_costs
+import cgroup_costs
 import daemon_costs
 import profile_costs
 import region_costs
 import result_costs
 import rotation_errors
+import scrape_sizes
 import stress_runs
 import watch_costs
 
@@ -30,7 +32,12 @@ BENCHMARKS = {
     "rotation": rotation_errors.rotation,
     "scrape": watch_costs.scrape,
     "scrape-latency": watch_costs.scrape_latency,
+    "scrape-sizes": scrape_sizes.scrape_sizes,
     "churn": watch_costs.churn,
+    "live-cgroups": cgroup_costs.live_cgroups,
+    "cgroup-descriptors": cgroup_costs.descriptors,
+    "cgroup-switch": cgroup_costs.switch,
+    "cgroup-moves": cgroup_costs.moves,
     "arrival": arrival_costs.with_perf_event,
     "arrival-bpf": arrival_costs.with_bpf,
     "watched-switch": watch_costs.watched_switch,
