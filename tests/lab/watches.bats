@@ -56,14 +56,14 @@ load helpers
 	holds ranks '.job == "5" and [.reports[] | [.rank, (.counts[0].value / 2e7 | round)]] == [[0, 1], [1, 2]]'
 }
 
-@test "a watch opens only the CPUs of a cpuset, and follows it, its parent and hotplug" {
+@test "without BPF, a watch opens only the CPUs of a cpuset, and follows it, its parent and hotplug" {
 	LAB_CPUS=2 guest <<-'EOF'
 		cd /sys/fs/cgroup
 		echo +cpuset >cgroup.subtree_control
 		mkdir parent parent/a
 		echo 0 >parent/cpuset.cpus
 		cd /work
-		start_pcd '[watch w]' 'cgroups = parent/*' 'events = page-faults'
+		start_pcd '[watch w]' 'cgroups = parent/*' 'events = page-faults' '[events]' 'cgroup_method = perf_event'
 		await_open() {
 			until [ "$(ls -l /proc/$PCD/fd | grep -c perf_event)" = "$1" ]; do sleep 0.01; done
 		}
@@ -94,6 +94,53 @@ load helpers
 	between "$(awk '/^pcd_events_total/ { print $2 }' exact)" 30000 31000
 	grep -q '^pcd_subject_partial.* 0$' exact
 	between "$(awk '/^pcd_events_total/ { print $2 }' after)" 40000 41500
+}
+
+@test "with BPF, tasks that move are charged as the kernel charges them, and hotplug loses none" {
+	LAB_CPUS=2 guest <<-'EOF'
+		work_in_memory
+		top=/sys/fs/cgroup/top
+		mkdir -p $top/a/inner $top/b $top/idle
+		watch='[watch w]
+			cgroups = top/*
+			events = instructions,page-faults'
+		printf '%s\n' "$watch" '[events]' 'cgroup_method = perf_event' >/tmp/kernel.conf
+		pcd --config /tmp/kernel.conf --socket /tmp/kernel.sock 2>kernel.log &
+		until PC_SOCKET=/tmp/kernel.sock pcctl export >/dev/null 2>&1; do sleep 0.01; done
+		start_pcd "$watch"
+		pcctl info --json >info
+
+		# This one never leaves its CPU, so only the kernel's interrupt tells of a move.
+		/usr/bin/taskset -p 1 $$
+		/usr/bin/taskset -c 1 work move $top/a/inner loop 100000000000 &
+		for round in 1 2 3; do
+			work move $top/b loop 1000000 move $top/a loop 3000000
+			echo $! >$top/b/cgroup.procs
+			work loop 5000000
+			echo $! >$top/a/inner/cgroup.procs
+		done
+		kill $!
+		wait $! || true
+		pcctl export >moved
+		PC_SOCKET=/tmp/kernel.sock pcctl export >kernel
+
+		for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
+		until grep -q 'CPU 1 is online' pcd.log; do sleep 0.01; done
+		pcctl watches >/dev/null
+		/usr/bin/taskset -c 1 work move $top/idle loop 10000000
+		pcctl export >after
+	EOF
+	instructions() {
+		awk -v part="/$2\",event=\"instructions" '/^pcd_events_total/ && index($1, part) { print $2 }' "$1"
+	}
+	holds info '.daemon.cgroup_method == "bpf"'
+	for name in a b; do
+		within "$(instructions moved $name)" 0.5 "$(instructions kernel $name)"
+		echo "# $name: $(instructions moved $name) against $(instructions kernel $name)" >&3
+	done
+	between "$(instructions moved b)" 1e7 1e12
+	within "$(instructions after idle)" 0.1 2e7
+	run -1 grep '^pcd_subject_partial.* 1$' after
 }
 
 @test "a watch takes turns within the budget, and top shows its IPC and coverage" {
