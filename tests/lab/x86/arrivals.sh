@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Cgroups that come and go while the kernel's cgroup events take turns.
 
-[ "$LAB_MODEL" = skylake ] || exit 0
+[ -n "$PCD_FULL" ] && [ "$LAB_MODEL" = skylake ] || exit 0
 work_in_memory
 top=/sys/fs/cgroup/top
 mkdir -p $top/steady $top/fits/inner

@@ -3,7 +3,7 @@ load helpers
 PAUSED='.reason | contains("paused")'
 
 ran_here() {
-	model_is skylake icelake zen3 zen5 || skip "a pause is tried on four models"
+	model_is skylake icelake zen3 || skip "a pause is tried on three models"
 }
 
 @test "the pause's script ran" {

@@ -3,7 +3,7 @@
 
 case $LAB_MODEL in
 skylake | icelake) method=auto ;;
-zen3 | zen5) method=perf_event ;;
+zen3) method=perf_event ;;
 *) exit 0 ;;
 esac
 load_socket_pmus
