@@ -78,20 +78,29 @@ static int print_totals(const struct options *options, const struct pc_result *r
 	return output_finish(stdout);
 }
 
+static bool number_from(const char *variable, uint64_t *ret)
+{
+	const char *text = getenv(variable);
+
+	return text && pc_text_to_number(text, INT32_MAX, ret);
+}
+
 /* Without a Prolog, the Epilog can still name the owner. */
 static struct ended_job describe_ended(const struct options *options, int folder, const char *id)
 {
 	PC_AUTO(close) int file = pc_job_open(folder, id);
 	struct pc_job_run run = { .owner = PC_NO_OWNER };
-	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-	uint64_t owner = 0;
+	uint64_t owner = 0, number;
 
 	if (!pc_job_read(file, &run) && find_owner(options->user, &owner) == 0)
 		run.owner = (uid_t)owner;
 	struct ended_job job = { .owner = run.owner, .run = run.run, .ended_ns = pc_date_ns() };
 	snprintf(job.id, sizeof(job.id), "%s", id);
-	if (nodes && !pc_text_to_number(nodes, INT32_MAX, &job.nodes))
-		job.nodes = 0;
+	if (number_from("SLURM_JOB_NUM_NODES", &number))
+		job.nodes = number;
+	if (number_from("SLURM_JOB_RESTART_COUNT", &number) ||
+	    number_from("SLURM_RESTART_COUNT", &number))
+		job.starts = number + 1;
 	return job;
 }
 
@@ -122,8 +131,11 @@ static int write_records(const struct ended_job *job, const struct job_totals *t
 	expire(&totals->settings, arena);
 	int r = job_record_write(job, totals, arena);
 	if (r < 0)
-		return pc_fail(r, "the record of job %s must wait: %s", job->id,
-		               phrase("%s", pc_error_message()).text);
+		return pc_fail(r,
+		               entry->file >= 0
+		                       ? "the record of job %s waits for 'pcctl job sweep': %s"
+		                       : "job %s gets no record: %s",
+		               job->id, phrase("%s", pc_error_message()).text);
 	job_queue_remove(entry);
 	if (job_queue_sweep() < 0)
 		say("%s", pc_last_error());
@@ -149,7 +161,9 @@ static int end(const struct options *options, const char *id)
 	if (!totals.result)
 		say("job %s has no summary: %s", id, pc_last_error());
 	if (fetched < 0 && *unqueued.text)
-		say("job %s will have no record: %s", id, unqueued.text);
+		say("job %s gets no record: %s", id, unqueued.text);
+	else if (fetched < 0)
+		say("the record of job %s waits for the next Epilog, or 'pcctl job sweep'", id);
 
 	int r = folder >= 0 ? pc_job_end(folder, id) : 0;
 	if (r == 0 && totals.result)

@@ -8,16 +8,18 @@
 #include <sys/stat.h>
 
 #include "cli/job_record_store.h"
+#include "libclient/requests/socket_path.h"
 #include "proto/error.h"
+#include "proto/records_folder.h"
 
 PC_DEFINE_AUTO(DIR *, closedir)
 
 /* An entry's name has all that there is to say, so that it is never found half-written. */
 static struct phrase name_of(const struct ended_job *job)
 {
-	return phrase("%s@%s@%u@%" PRIu64 "@%" PRIu64 "@%" PRIu64, job->id,
-	              record_name_here("", 0).host, job->owner, job->run, job->ended_ns,
-	              job->nodes);
+	return phrase("%s@%s@%u@%" PRIu64 "@%" PRIu64 "@%" PRIu64 "@%" PRIu64, job->id,
+	              record_name_here("", 0).host, job->owner, job->run, job->ended_ns, job->nodes,
+	              job->starts);
 }
 
 /* It is false for another machine's entry too. */
@@ -25,7 +27,7 @@ static bool parse_name(const char *name, struct ended_job *job)
 {
 	struct phrase copy = phrase("%s", name);
 	char *rest = copy.text;
-	uint64_t numbers[4];
+	uint64_t numbers[5];
 
 	snprintf(job->id, sizeof(job->id), "%s", strsep(&rest, "@"));
 	strsep(&rest, "@");
@@ -36,21 +38,19 @@ static bool parse_name(const char *name, struct ended_job *job)
 	job->run = numbers[1];
 	job->ended_ns = numbers[2];
 	job->nodes = numbers[3];
+	job->starts = numbers[4];
 	return pc_job_id_check(job->id) == 0 && strcmp(name_of(job).text, name) == 0;
 }
 
 /* Only root may look in, since the names say who ran which job. */
 static int open_queue(bool create)
 {
-	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	const char *path = job_state_folder(&arena, "ended-jobs", "ended-jobs");
+	struct phrase path = pc_state_folder(pc_socket_path(), "ended-jobs", "ended-jobs");
 
-	if (arena.has_failed)
-		return pc_fail_no_memory();
-	if (!create && access(path, F_OK) < 0)
+	if (!create && access(path.text, F_OK) < 0)
 		return -ENOENT;
 
-	int folder = record_folder_open(path);
+	int folder = record_folder_open(path.text);
 	if (folder >= 0)
 		fchmod(folder, 0700);
 	return folder;

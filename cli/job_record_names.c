@@ -1,14 +1,13 @@
 #include "cli/job_record_names.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "libclient/requests/socket_path.h"
 #include "libclient/support/file_names.h"
+#include "proto/records_folder.h"
 
-#define STATE_FOLDER "/var/lib/pcd"
 #define TIME_FORMAT "%Y%m%dT%H%M%S"
 
 struct record_name record_name_here(const char *job, int64_t started_ms)
@@ -65,20 +64,9 @@ bool record_name_parse(const char *text, struct record_name *ret)
 	return true;
 }
 
-const char *job_state_folder(struct pc_arena *arena, const char *name, const char *beside_socket)
-{
-	struct phrase socket = phrase("%s", pc_socket_path());
-
-	return strcmp(socket.text, PC_DEFAULT_SOCKET) == 0
-	               ? pc_format_path(arena, STATE_FOLDER "/%s", name)
-	               : pc_format_path(arena, "%s/%s", dirname(socket.text), beside_socket);
-}
-
 const char *job_records_folder(struct pc_arena *arena, const char *setting)
 {
-	if (!*setting)
-		return job_state_folder(arena, "jobs", "job-records");
-	return *setting == '/' ? setting : "";
+	return pc_format_path(arena, "%s", pc_records_folder(pc_socket_path(), setting).text);
 }
 
 static bool is_closed(const char *path)

@@ -23,9 +23,6 @@ bool record_name_is_of_here(const struct record_name *name);
 struct phrase record_name_text(const struct record_name *name);
 bool record_name_parse(const char *text, struct record_name *ret);
 
-/* The folder of that name in /var/lib/pcd, or for a pcd on another socket, one beside that. */
-const char *job_state_folder(struct pc_arena *arena, const char *name, const char *beside_socket);
-
 /* What the value of the key "records" stands for. It is empty if no records are kept. */
 const char *job_records_folder(struct pc_arena *arena, const char *setting);
 

@@ -12,6 +12,7 @@
 
 #include "cli/output/output.h"
 #include "proto/error.h"
+#include "proto/records_folder.h"
 
 PC_DEFINE_AUTO(DIR *, closedir)
 
@@ -38,20 +39,17 @@ static void make_folder(const char *path)
 
 int record_folder_open(const char *path)
 {
-	struct stat folder;
+	struct stat folder = { 0 };
 
 	umask(022);
 	make_folder(path);
 	PC_AUTO(close) int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
-		return pc_fail(-ENOTDIR, "%s is a file or a link; name a real folder",
-		               pc_quote(path).text);
-	if (fd < 0 || fstat(fd, &folder) < 0)
+	bool is_no_folder = fd < 0 && (errno == ENOTDIR || errno == ELOOP);
+	if (!is_no_folder && (fd < 0 || fstat(fd, &folder) < 0))
 		return pc_fail(-EIO, "cannot make or open %s: %m", pc_quote(path).text);
-	if (folder.st_uid != 0 || (folder.st_mode & (S_IWGRP | S_IWOTH)))
-		return pc_fail(-EACCES, "others than root can write to %s; give it to root alone",
-		               pc_quote(path).text);
-	return pc_move_fd(&fd);
+
+	int r = pc_folder_check_private(path, &folder);
+	return r < 0 ? r : pc_move_fd(&fd);
 }
 
 static void allow(struct acl *acl, uint16_t tag, uint16_t rights, uint32_t id)

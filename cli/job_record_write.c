@@ -5,6 +5,7 @@
 
 #include "cli/job_record_store.h"
 #include "cli/output/human.h"
+#include "cli/output/output.h"
 #include "libclient/results/count.h"
 #include "libclient/results/job_usage.h"
 #include "libclient/results/to_json.h"
@@ -21,6 +22,7 @@ enum {
 static void add_epilog_facts(struct pc_result *result, const struct ended_job *job)
 {
 	result->job_nodes = (int64_t)job->nodes;
+	result->job_restarts = job->starts ? (int64_t)job->starts - 1 : PC_UNKNOWN;
 	if (result->uid != PC_UNKNOWN || job->owner == PC_NO_OWNER)
 		return;
 	result->uid = job->owner;
@@ -99,6 +101,13 @@ static bool is_stored(const char *folder, const struct record_name *name)
 	return access(phrase("%s/%s", folder, record_name_text(name).text).text, F_OK) == 0;
 }
 
+static int announce(const char *folder, const struct record_name *name, const char *state)
+{
+	say("the record of job %s %s: %s/%s", name->job, state, folder,
+	    record_name_text(name).text);
+	return 0;
+}
+
 static int write_totals(const struct ended_job *job, const struct job_totals *totals,
                         const char *folder)
 {
@@ -112,7 +121,7 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 
 	/* The job's file has gone if this is a second "job end". */
 	if (!job->run && is_stored(folder, &name))
-		return 0;
+		return announce(folder, &name, "was there already");
 
 	int asked = owner != PC_NO_OWNER && owner != 0
 	                    ? fetch_as_owner(&this_run, owner, whole->arena, &view)
@@ -124,7 +133,9 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 	if (r == 0 && view && !sees_all)
 		r = record_store(phrase("%s/" REDACTED_FOLDER, folder).text, &name,
 		                 &(struct record_readers){ .owner = owner }, write_json, view);
-	return r < 0 ? r : asked;
+	if (r == 0)
+		r = asked;
+	return r < 0 ? r : announce(folder, &name, "is written");
 }
 
 /* Even so, it is worth knowing who ran here, and when. */
@@ -140,7 +151,7 @@ static int write_times_alone(const struct ended_job *job, const struct job_total
 		return pc_fail_no_memory();
 	/* An earlier try may have written the totals, which have expired since. */
 	if (is_stored(folder, &name))
-		return 0;
+		return announce(folder, &name, "was there already");
 
 	result->job = result->target.job = pc_arena_text(arena, job->id);
 	result->target.kind = PC_TARGET_CGROUP;
@@ -154,7 +165,9 @@ static int write_times_alone(const struct ended_job *job, const struct job_total
 	          NO_TOTALS ": it had no cgroup here, it was not watched, or pcd was down");
 
 	int r = pc_arena_check(arena);
-	return r < 0 ? r : record_store(folder, &name, &readers, write_json, result);
+	if (r == 0)
+		r = record_store(folder, &name, &readers, write_json, result);
+	return r < 0 ? r : announce(folder, &name, "is written, with only its owner and times");
 }
 
 int job_record_write(const struct ended_job *job, const struct job_totals *totals,
@@ -163,9 +176,15 @@ int job_record_write(const struct ended_job *job, const struct job_totals *total
 	const char *folder = job_records_folder(arena, totals->settings.job_records);
 
 	int r = pc_records_folder_check(pc_socket_path(), totals->settings.job_records);
-	if (r < 0 || !*folder)
-		return r < 0 ? r : pc_arena_check(arena);
-	if (totals->result)
+	if (r == 0)
+		r = pc_arena_check(arena);
+	if (r < 0)
+		return r;
+	if (*folder && totals->result)
 		return write_totals(job, totals, folder);
-	return job->run ? write_times_alone(job, totals, folder, arena) : 0;
+	if (*folder && job->run)
+		return write_times_alone(job, totals, folder, arena);
+	say("job %s gets no record: %s", job->id,
+	    *folder ? "it had no Prolog, and " NO_TOTALS : "pcd.conf has 'records = no'");
+	return 0;
 }

@@ -16,11 +16,12 @@ struct ended_job {
 	uid_t owner;  /* or PC_NO_OWNER */
 	uint64_t run; /* 0 without a Prolog */
 	uint64_t ended_ns;
-	uint64_t nodes; /* 0 if it is not known */
+	uint64_t nodes;  /* 0 if it is not known */
+	uint64_t starts; /* 1 unless it has been requeued; 0 if it is not known */
 };
 
 int ended_job_fetch(const struct ended_job *job, struct pc_arena *arena, struct job_totals *ret);
 
-/* After a failure, it is worth trying again. */
+/* It says what became of the record, unless it fails. It is then worth trying again. */
 int job_record_write(const struct ended_job *job, const struct job_totals *totals,
                      struct pc_arena *arena);

@@ -1,8 +1,9 @@
 #include "cli/job_records.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "cli/job_record_names.h"
 #include "cli/output/output.h"
@@ -13,36 +14,35 @@
 
 PC_DEFINE_AUTO(DIR *, closedir)
 
-enum {
-	/* Nodes' clocks differ, and by default Slurm holds a requeued job back for two minutes. */
-	RUN_GAP_MS = 60000,
-};
+#define LEAVE_OUT "; leave it out"
 
 struct search {
 	struct pc_arena *arena;
 	const char *id;
 	bool skips_damaged;
+	struct pc_texts folders;
+	struct pc_watch_page settings; /* all zero unless pcd has been asked */
+	bool has_met_id;               /* even in a record that cannot be read */
+	bool has_met_closed;
+	struct pc_map *names; /* of those found */
 	struct pc_results found;
 };
 
-static void take_setting(const struct pc_watch_page *page, void *setting)
+static void take_settings(const struct pc_watch_page *page, void *settings)
 {
-	*(const char **)setting = page->job_records;
+	*(struct pc_watch_page *)settings = *page;
 }
 
 /* A login node may have the records but no pcd, so the default is tried then. */
-static int find_own_folder(struct pc_arena *arena, const char **ret)
+static int find_own_folder(struct search *search, const char **ret)
 {
 	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
-	const char *setting = "";
-	struct pc_watch_query query = { .scope = PC_WATCH_NO_TARGETS,
-		                        .job = "",
-		                        .arena = arena,
-		                        .visit = take_setting,
-		                        .data = &setting };
+	struct pc_arena *arena = search->arena;
+	struct pc_watch_query query = { PC_WATCH_NO_TARGETS, "", arena, take_settings,
+		                        &search->settings };
 
 	int r = pc_request_watches(&channel, &query);
-	*ret = job_records_folder(arena, setting);
+	*ret = job_records_folder(arena, r < 0 ? "" : search->settings.job_records);
 	if (r < 0 && !(pc_daemon_is_away(r) && access(*ret, F_OK) == 0))
 		return pc_fail(r, "name the folder of records, since pcd cannot be asked: %s",
 		               phrase("%s", pc_error_message()).text);
@@ -52,26 +52,43 @@ static int find_own_folder(struct pc_arena *arena, const char **ret)
 	return pc_arena_check(arena);
 }
 
+/* The reader's advice is for one who names files, and has been followed already. */
+static void warn_of_damage(void)
+{
+	const char *message = pc_error_message(), *advice = strstr(message, LEAVE_OUT);
+
+	say("warning: a record is left out: %.*s", advice ? (int)(advice - message) : INT_MAX,
+	    message);
+}
+
 static int add_record(struct search *search, const char *folder, const char *name)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 	const char *path = record_path_for_caller(
 		&scratch, pc_format_path(&scratch, "%s%s%s", folder, slash, name));
+	const char *key = pc_arena_text(search->arena, name);
+	void **known = pc_map_value(search->arena, &search->names, key, strlen(key));
 	struct pc_results documents = { 0 };
 
-	int r = pc_arena_check(&scratch);
-	if (r < 0 || !path)
-		return r;
-	r = pc_results_from_json(search->arena, path, false, &documents);
+	search->has_met_id = true;
+	search->has_met_closed |= !path;
+	if (!known || scratch.has_failed)
+		return pc_fail_no_memory();
+	if (!path || *known)
+		return 0;
+
+	int r = pc_results_from_json(search->arena, path, false, &documents);
 	if (r == 0 && (documents.size != 1 || !job_records_are_all(documents)))
 		r = pc_fail(-EINVAL, "%s is not the record of a job; move it away",
 		            pc_quote(path).text);
-	if (r == 0)
+	if (r == 0) {
+		*known = documents.items[0];
 		PC_APPEND(search->arena, search->found, documents.items[0]);
+	}
 	if (r == 0 || r == -ENOMEM || !search->skips_damaged)
 		return r;
-	say("warning: %s", pc_error_message());
+	warn_of_damage();
 	return 0;
 }
 
@@ -100,28 +117,81 @@ static int by_start(const void *left, const void *right)
 	return strverscmp(a->file, b->file);
 }
 
-static void sort_by_start(struct pc_results records)
+void job_records_sort(struct pc_results records)
 {
 	if (records.size)
 		qsort(records.items, records.size, sizeof(*records.items), by_start);
 }
 
-int job_records_load(char *const *folders, const char *id, bool skips_damaged,
-                     struct pc_arena *arena, struct pc_results *ret)
+/* Slurm calls the steps of job 7 "7.batch" and "7.0", and its cgroup "job_7". */
+static const char *plain_id(struct pc_arena *arena, const char *id)
 {
-	struct search search = { .arena = arena, .id = id, .skips_damaged = skips_damaged };
-	const char *own = NULL;
+	const char *rest = id + (strncasecmp(id, "job_", 4) == 0 ? 4 : 0);
 
-	int r = *id ? pc_job_id_check(id) : 0;
-	if (r == 0 && !*folders)
-		r = find_own_folder(arena, &own);
-	/* The first job that ends makes it. */
-	if (r == 0 && own && (access(own, F_OK) == 0 || errno != ENOENT))
-		r = add_folder(&search, own);
-	for (; r == 0 && *folders; folders++)
-		r = add_folder(&search, *folders);
-	sort_by_start(search.found);
-	*ret = search.found;
+	return isdigit((unsigned char)*rest)
+	               ? pc_arena_format(arena, "%.*s", (int)strcspn(rest, "."), rest)
+	               : id;
+}
+
+static int add_folders(struct search *search, bool may_be_missing)
+{
+	int r = 0;
+
+	PC_FOR_EACH (folder, search->folders)
+		if (r == 0 && !(may_be_missing && access(*folder, F_OK) < 0 && errno == ENOENT))
+			r = add_folder(search, *folder);
+	return r;
+}
+
+static struct phrase why_none(const struct search *search)
+{
+	const char *id = search->id;
+	bool sees_all = geteuid() == 0 || search->settings.sees_all;
+	struct phrase where = { "" }, advice = phrase("a job gets one at its end");
+
+	PC_FOR_EACH (folder, search->folders)
+		where = phrase("%s%s%s", where.text, *where.text ? " or " : "",
+		               pc_quote(*folder).text);
+	if (search->has_met_closed)
+		advice = search->settings.own_cgroups || sees_all
+		                 ? phrase("each is only for monitors and its job's owner")
+		                 : phrase("a job's owner needs 'own_cgroups = yes' in pcd.conf");
+	else if (search->has_met_id)
+		advice = phrase("those that are there are damaged");
+	else if (isdigit((unsigned char)*id))
+		advice = phrase("'pcctl read --job %s' shows a job that is still running", id);
+	else if (*id && !pc_names_folder(id))
+		advice = phrase("there is no folder '%s' either", id);
+	return phrase("%s no record%s in %s; %s", *id ? phrase("job %s has", id).text : "there is",
+	              search->has_met_closed ? " that you may read" : "", where.text, advice.text);
+}
+
+int job_records_load(const struct job_search *wanted, struct pc_arena *arena,
+                     struct job_records *ret)
+{
+	struct search search = { .arena = arena,
+		                 .id = wanted->id,
+		                 .skips_damaged = wanted->skips_damaged };
+	const char *own = NULL, *plain = plain_id(arena, wanted->id);
+
+	int r = *search.id ? pc_job_id_check(search.id) : 0;
+	if (r == 0 && !*wanted->folders)
+		r = find_own_folder(&search, &own);
+	if (r != 0)
+		return r;
+	if (own)
+		PC_APPEND(arena, search.folders, own);
+	for (char *const *folder = wanted->folders; *folder; folder++)
+		PC_APPEND(arena, search.folders, *folder);
+
+	/* The first job that ends makes pcd's own folder. */
+	r = add_folders(&search, own);
+	if (r == 0 && !search.has_met_id && strcmp(plain, search.id) != 0) {
+		search.id = plain;
+		r = add_folders(&search, own);
+	}
+	job_records_sort(search.found);
+	*ret = (struct job_records){ search.found, why_none(&search) };
 	return r < 0 ? r : pc_arena_check(arena);
 }
 
@@ -131,41 +201,4 @@ bool job_records_are_all(struct pc_results results)
 		if (!(*result)->usage.size || !(*result)->ended_ms || pc_result_is_merge(*result))
 			return false;
 	return results.size;
-}
-
-/* No record names its run, since each node knows only of its own part. */
-static bool is_of_run(const struct pc_result *record, struct pc_results run)
-{
-	int64_t ended_ms = 0;
-
-	PC_FOR_EACH (other, run) {
-		if ((*other)->uid != record->uid && (*other)->uid != PC_UNKNOWN &&
-		    record->uid != PC_UNKNOWN)
-			return false;
-		/* One that was given twice stays, so that the merge refuses it. */
-		if ((*other)->host == record->host && (*other)->started_ms != record->started_ms)
-			return false;
-		ended_ms = MAX(ended_ms, (*other)->ended_ms);
-	}
-	return record->started_ms - RUN_GAP_MS <= ended_ms;
-}
-
-struct job_runs job_records_group(struct pc_arena *arena, struct pc_results records)
-{
-	struct job_runs runs = { 0 };
-	struct pc_map *latest = NULL; /* for each job, the number of its run, from 1 */
-
-	sort_by_start(records);
-	PC_FOR_EACH (record, records) {
-		void **number = pc_map_value(arena, &latest, &(*record)->job, sizeof(char *));
-
-		if (!number || !PC_RESERVE(arena, runs, runs.size + 1UL))
-			break;
-		if (!*number || !is_of_run(*record, runs.items[(uintptr_t)*number - 1])) {
-			PC_APPEND(arena, runs, (struct pc_results){ 0 });
-			*number = (void *)(uintptr_t)runs.size;
-		}
-		PC_APPEND(arena, runs.items[(uintptr_t)*number - 1], *record);
-	}
-	return runs;
 }

@@ -2,19 +2,24 @@
 #pragma once
 
 #include "libclient/results/result.h"
+#include "proto/text.h"
 
-struct job_runs PC_LIST(struct pc_results);
+struct job_search {
+	char *const *folders; /* up to a NULL; if there are none, pcd is asked for its own */
+	const char *id;       /* empty for every job */
+	bool skips_damaged;   /* with a warning; or else such a record is a failure */
+};
 
-/*
- * Reads those in the folders, of which there may be none before the NULL: pcd is then asked for its
- * own. An empty id stands for every job. They come in the order of their starts. A damaged record
- * is left out with a warning if skips_damaged, and otherwise fails.
- */
-int job_records_load(char *const *folders, const char *id, bool skips_damaged,
-                     struct pc_arena *arena, struct pc_results *ret);
+struct job_records {
+	struct pc_results found; /* in the order of their starts, and each only once */
+	struct phrase why_none;  /* for the user, if there are none */
+};
+
+/* If no record has the very id, that of a step or a cgroup stands for its job: 7.batch, job_7. */
+int job_records_load(const struct job_search *wanted, struct pc_arena *arena,
+                     struct job_records *ret);
+
+void job_records_sort(struct pc_results records);
 
 /* Whether each of them is what one node has counted of a job that has ended. */
 bool job_records_are_all(struct pc_results results);
-
-/* The records of each run of each job, in the order of the runs' starts. */
-struct job_runs job_records_group(struct pc_arena *arena, struct pc_results records);

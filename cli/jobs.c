@@ -10,11 +10,11 @@
 
 static void print_table(const void *data)
 {
-	const struct pc_results *records = data;
+	const struct job_records *records = data;
 	AUTO_TABLE *table = table_new(">JOB,USER,HOST,ENDED," USAGE_TITLES);
 	bool has_marks = false;
 
-	PC_FOR_EACH (item, *records) {
+	PC_FOR_EACH (item, records->found) {
 		const struct pc_result *job = *item;
 		struct usage_cells cells = usage_cells(job, &has_marks);
 
@@ -23,9 +23,8 @@ static void print_table(const void *data)
 	}
 	table_print(table, stdout);
 	put_line(has_marks ? USAGE_LEGEND : "", stdout);
-	if (!records->size)
-		say("there is no such record that you may read; a job gets one at its end, and its "
-		    "owner needs 'own_cgroups = yes' in pcd.conf");
+	if (!records->found.size)
+		say("%s", records->why_none.text);
 }
 
 #define COLUMNS                                                                           \
@@ -66,7 +65,7 @@ int verb_jobs(const struct options *options)
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct folders PC_LIST(char *) folders = { 0 };
 	const char *id = options->session.job;
-	struct pc_results records;
+	struct job_records records;
 	struct listing listing = { &arena, field_list("jobs"), COLUMNS, print_table, &records };
 
 	for (char **operand = options->operands; *operand; operand++) {
@@ -82,10 +81,11 @@ int verb_jobs(const struct options *options)
 
 	int r = pc_arena_check(&arena);
 	if (r == 0)
-		r = job_records_load(folders.items, id ? id : "", true, &arena, &records);
+		r = job_records_load(&(struct job_search){ folders.items, id ? id : "", true },
+		                     &arena, &records);
 	if (r != 0)
 		return r;
-	PC_FOR_EACH (record, records)
+	PC_FOR_EACH (record, records.found)
 		PC_APPEND(&arena, listing.root.fields, describe(&arena, *record));
 	return output_listing(options->format, &listing);
 }

@@ -1,5 +1,7 @@
 #include "cli/profile/report.h"
 #include "cli/job_records.h"
+#include "cli/job_runs.h"
+#include "cli/job_totals.h"
 #include "cli/output/series.h"
 #include "cli/result_files.h"
 #include "cli/verbs.h"
@@ -7,6 +9,7 @@
 #include "libclient/results/merge.h"
 #include "libclient/results/merge_checks.h"
 #include "libclient/results/region_regroup.h"
+#include "libclient/support/job_environment.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -77,7 +80,7 @@ static int print_runs(const struct options *options, struct pc_arena *arena,
                       struct pc_results records)
 {
 	struct output output = options_output(options, stdout);
-	struct job_runs runs = job_records_group(arena, records);
+	struct job_runs runs = job_runs_of(arena, records);
 	size_t first = 0;
 
 	int r = pc_arena_check(arena);
@@ -85,38 +88,58 @@ static int print_runs(const struct options *options, struct pc_arena *arena,
 		first = runs.size - 1;
 		say("the page shows the last of %u runs, which is of job %s; for another, give its "
 		    "files alone",
-		    runs.size, runs.items[first].items[0]->job);
+		    runs.size, runs.items[first].records.items[0]->job);
 	}
 	for (size_t i = first; r == 0 && i < runs.size; i++) {
-		struct pc_result *run = runs.items[i].items[0];
+		const struct job_run *run = &runs.items[i];
+		struct pc_result *result = run->records.items[0];
 
-		if (runs.items[i].size > 1)
-			r = pc_results_merge(runs.items[i], &run);
-		if (r == 0)
-			r = output_result(&output, run);
+		if (run->records.size > 1)
+			r = pc_results_merge(run->records, &result);
+		if (r != 0)
+			break;
+		result->job_run = run->number;
+		result->job_runs = run->of;
+		r = output_result(&output, result);
 	}
+	return r;
+}
+
+/* The environment comes first, since a login node has no pcd. */
+static int find_own_job(struct pc_arena *arena, const char **ret)
+{
+	PC_AUTO(pc_channel_close) struct pc_channel channel = { 0 };
+	struct job_totals totals;
+
+	*ret = pc_own_job();
+	if (**ret)
+		return 0;
+
+	int r = job_totals_fetch(&channel, &(struct job_query){ .id = "" }, arena, &totals);
+	if (r == 0)
+		*ret = totals.settings.job;
 	return r;
 }
 
 static int report_job(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	const char *id = options->session.job;
-	struct pc_results records;
+	struct job_search search = { .folders = options->operands, .id = options->session.job };
+	struct job_records records;
 
-	if (!*id)
-		return usage_error("--job needs the id of a finished job; 'pcctl jobs' lists them");
 	if (!options->format->write_result)
 		return usage_error("--%s is for profiles, and a job's record has none",
 		                   options->format->name);
-	int r = job_records_load(options->operands, id, false, &arena, &records);
-	if (r == 0 && !records.size)
-		return pc_fail(
-			-ENOENT,
-			"job %s has no record that you may read; 'pcctl jobs' lists those, and "
-			"'pcctl read --job %s' shows a job that is still running",
-			id, id);
-	return r != 0 ? r : print_runs(options, &arena, records);
+	if (!*search.id && (find_own_job(&arena, &search.id) != 0 || !*search.id))
+		return usage_error(
+			"--job needs an id, since SLURM_JOB_ID is not set, and pcd names no job of "
+			"yours here; 'pcctl jobs' lists the finished ones");
+
+	int r = job_records_load(&search, &arena, &records);
+	if (r != 0)
+		return r;
+	return records.found.size ? print_runs(options, &arena, records.found)
+	                          : pc_fail(-ENOENT, "%s", records.why_none.text);
 }
 
 int verb_report(const struct options *options)

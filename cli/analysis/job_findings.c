@@ -8,6 +8,7 @@
 #define LEAST_IDLE 0.5       /* of the allocated CPU time */
 #define LEAST_IDLE_CPUS 0.75 /* or else asking for fewer would not help */
 #define LEAST_IMBALANCE 0.15
+#define LEAST_UNCOUNTED 0.05 /* of the duration, for the page to mention it */
 
 /* How the work was shared among the nodes. A node's load is its CPU time for each of its CPUs. */
 struct node_balance {
@@ -66,10 +67,17 @@ static struct phrase with_status(const struct pc_count *count, struct phrase tex
 
 static void add_times(const struct pc_result *job)
 {
+	double counted_ns = (double)job->elapsed_ns;
+	bool has_gap = job->counts.size && counted_ns < (1 - LEAST_UNCOUNTED) * pc_duration_ns(job);
+
 	if (job->started_ms)
 		add_figure(job, "", NAN, "Ran",
-		           phrase("from %s%s%s", human_date(job->started_ms).text,
-		                  job->ended_ms ? " to " : "", human_date(job->ended_ms).text));
+		           phrase("from %s%s%s%s", human_date(job->started_ms).text,
+		                  job->ended_ms ? " to " : "", human_date(job->ended_ms).text,
+		                  has_gap ? phrase(", and was counted for %s",
+		                                   human_duration(counted_ns).text)
+		                                    .text
+		                          : ""));
 }
 
 static void add_missing_nodes(const struct pc_result *job)
@@ -178,7 +186,7 @@ void job_conclude(const struct pc_result *job)
 	struct pc_analysis *analysis = job->analysis;
 	struct node_balance balance = balance_of(job);
 	struct summary summary = { .result = job,
-		                   .elapsed_ns = (double)job->elapsed_ns,
+		                   .elapsed_ns = pc_duration_ns(job),
 		                   .cpu_ns = pc_usage_of(job, PC_USAGE_CPU_TIME),
 		                   .work = NAN,
 		                   .asleep = NAN,

@@ -166,8 +166,8 @@ const char *summary_why_not_telling(const struct summary *summary)
 {
 	if (summary->is_of_several_runs)
 		return "these files are from several runs. Give those of one run.";
-	/* Starting the program is then most of what there is to see. */
-	if (summary->elapsed_ns < 0.1 * PC_NS_PER_S)
+	/* Starting the program is then most of what there is to see, and a job starts slowly. */
+	if (summary->elapsed_ns < (summary->result->usage.size ? 1 : 0.1) * PC_NS_PER_S)
 		return "the run was too short to judge. Let it run for a second or more.";
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cli/html/sections.h"
+#include "libclient/results/job_usage.h"
 
 enum {
 	TITLE_MAX = 140,
@@ -55,14 +56,14 @@ static void fact(struct page *page, const char *name, const char *value)
 static void write_elapsed(struct page *page)
 {
 	const struct pc_result *result = page->result;
-	struct phrase elapsed = human_duration((double)result->elapsed_ns);
+	struct phrase elapsed = human_duration(pc_duration_ns(result));
 
 	if (result->elapsed_stddev_ns.kind)
 		elapsed = phrase("%s ± %s", elapsed.text,
 		                 human_amount(result->elapsed_stddev_ns, "ns").text);
-	if (result->elapsed_ns)
+	if (pc_duration_ns(result) > 0)
 		fact(page, "Elapsed", elapsed.text);
-	if (result->elapsed_spread_ns.min.kind)
+	if (result->elapsed_spread_ns.min.kind && !result->usage.size)
 		fact(page, "Shortest rank", human_amount(result->elapsed_spread_ns.min, "ns").text);
 	if (result->runs)
 		fact(page, "Mean of", phrase("%" PRId64 " runs", result->runs).text);
@@ -174,6 +175,8 @@ void html_heading(struct page *page)
 		fact(page, "Counted", human_target(&result->target).text);
 	fact(page, "CPU", cpu_of(page));
 	fact(page, "Job", result->job);
+	if (result->job_runs > 1)
+		fact(page, "Run", phrase("%u of %u", result->job_run, result->job_runs).text);
 	fact(page, "User", result->user);
 	fact(page, "Label", result->label);
 	write_start(page);

@@ -7,6 +7,7 @@
 #include "cli/html/heat_layers.h"
 #include "cli/html/sections.h"
 #include "libclient/results/count.h"
+#include "libclient/results/job_usage.h"
 #include "libclient/results/region_times.h"
 
 /* A value takes about seven bytes of the page. */
@@ -201,7 +202,9 @@ static void add_elapsed(struct heat_map *map)
 	struct heat_layer layer = { "Totals", "Elapsed time", "ns", .grid = HEAT_RANKS };
 
 	for (int32_t i = 0; i < (int32_t)page->result->reports.size; i++) {
-		int64_t ns = page->reports.items[i]->elapsed_ns;
+		const struct pc_result *report = page->reports.items[i];
+		int64_t ns = report->usage.size ? (int64_t)fmin(pc_duration_ns(report), 0x1p62)
+		                                : report->elapsed_ns;
 
 		heat_layer_set(map, &layer, place_in(page, i, PC_UNKNOWN, 0, 0), NULL,
 		               ns ? pc_whole(ns) : PC_NO_AMOUNT, NULL);

@@ -52,7 +52,7 @@ static void add_elapsed(const struct rows *rows, const struct pc_result *result)
 {
 	struct spread_cells spread = spread_cells(result->elapsed_spread_ns, "ns");
 
-	ADD_ROW(rows, "elapsed time",
+	ADD_ROW(rows, result->usage.size ? "counted time" : "elapsed time",
 	        result->is_lost ? "-" : human_duration((double)result->elapsed_ns).text, "",
 	        SPREAD_CELLS(spread));
 }

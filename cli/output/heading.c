@@ -5,6 +5,7 @@
 #include "cli/output/table_cells.h"
 #include "cli/output/write_errors.h"
 #include "libclient/results/ending.h"
+#include "libclient/results/job_usage.h"
 #include "libclient/results/slowest.h"
 
 static struct phrase with_place(struct phrase title, const struct pc_result *result)
@@ -46,14 +47,27 @@ static struct phrase title_of_command(const struct pc_result *result)
 	return result->rank == PC_UNKNOWN ? title : with_place(title, result);
 }
 
+/* A merge has its reports in the order of their hosts. */
+static bool has_one_report_a_host(const struct pc_result *merge)
+{
+	for (size_t i = 1; i < merge->reports.size; i++)
+		if (merge->reports.items[i]->host == merge->reports.items[i - 1]->host)
+			return false;
+	return true;
+}
+
 static struct phrase title_of_job(const struct pc_result *job)
 {
 	struct phrase title = phrase("Job %s%s%s", job->job, *job->user ? " of " : "", job->user);
 
+	if (job->has_ended)
+		title = phrase("%s, which has ended", title.text);
+	if (job->job_runs > 1)
+		title = phrase("%s, run %u of %u", title.text, job->job_run, job->job_runs);
 	if (pc_result_is_merge(job))
-		return phrase("%s, %u records", title.text, job->reports.size);
-	return phrase("%s%s%s%s", title.text, job->has_ended ? ", which has ended" : "",
-	              *job->host ? ", on " : "", job->host);
+		return phrase(has_one_report_a_host(job) ? "%s, on %u nodes" : "%s, %u records",
+		              title.text, job->reports.size);
+	return *job->host ? phrase("%s, on %s", title.text, job->host) : title;
 }
 
 static struct phrase title_of(const struct pc_result *result)
@@ -163,7 +177,7 @@ static void print_busiest_thread(FILE *stream, const struct pc_result *merge)
 void heading_print(FILE *stream, const struct pc_result *result)
 {
 	put_safe(heading_title(result).text, stream);
-	fprintf(stream, ": %s", human_duration((double)result->elapsed_ns).text);
+	fprintf(stream, ": %s", human_duration(pc_duration_ns(result)).text);
 	if (result->elapsed_stddev_ns.kind)
 		fprintf(stream, " ±%s",
 		        deviation_cell(pc_whole(result->elapsed_ns), result->elapsed_stddev_ns)

@@ -21,7 +21,7 @@ static struct phrase usage_cell(const struct pc_result *job, enum pc_usage_kind 
 
 struct usage_cells usage_cells(const struct pc_result *job, bool *has_marks)
 {
-	return (struct usage_cells){ human_duration((double)job->elapsed_ns),
+	return (struct usage_cells){ human_duration(pc_duration_ns(job)),
 		                     usage_cell(job, PC_USAGE_CPUS, has_marks),
 		                     usage_cell(job, PC_USAGE_EFFICIENCY, has_marks),
 		                     usage_cell(job, PC_USAGE_PEAK_MEMORY, has_marks),

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 
 #include "daemon/counting/mux.h"
 #include "daemon/events/catalog.h"
@@ -78,6 +79,29 @@ static int adopt_with_presets(const struct config *draft, struct pc_fds *site_fi
 	return r;
 }
 
+static void warn_of_restart(const char *key)
+{
+	log_line(LOG_WARNING, "'%s' has changed, but its old value stays until you restart pcd",
+	         key);
+}
+
+/* pcd acts on these two keys only as it starts, while it is still root. */
+static int adopt_reloadable(struct config *draft, struct pc_fds *site_files)
+{
+	bool has_other_records = strcmp(draft->job_records, config.job_records) != 0,
+	     has_other_method = draft->cgroup_method != config.cgroup_method;
+
+	memcpy(draft->job_records, config.job_records, sizeof(draft->job_records));
+	draft->cgroup_method = config.cgroup_method;
+
+	int r = adopt_with_presets(draft, site_files);
+	if (r == 0 && has_other_records)
+		warn_of_restart("records");
+	if (r == 0 && has_other_method)
+		warn_of_restart("cgroup_method");
+	return r;
+}
+
 /* A frame is far smaller than a pipe, so this never blocks. */
 static void tell_outcome(int result, struct pc_fds *pipes)
 {
@@ -141,7 +165,7 @@ static void on_answer(int config_loader, short what, void *data)
 	ssize_t size = pc_receive(config_loader, &answer, sizeof(answer), &site_files);
 	if (size == sizeof(answer)) {
 		conclude(answer.error ? pc_fail(answer.error, "%s", answer.message)
-		                      : adopt_with_presets(&answer.config, &site_files));
+		                      : adopt_reloadable(&answer.config, &site_files));
 	} else if (size == -EMFILE) {
 		conclude(pc_fail_no_descriptors());
 	} else {

@@ -90,7 +90,8 @@ count everything.
 
 *report --job* _id_ [_folder_]...
 	Merges the records that a batch job left on its nodes, and gives findings.
-	Each run of a requeued job is printed by itself.
+	Each run of a requeued job is printed by itself. An empty _id_ stands for
+	*SLURM_JOB_ID*, or else for the job that *pcctl* runs in.
 
 *diff* _a_ _b_
 	Compares two reports or two profiles, each of which may be a folder of

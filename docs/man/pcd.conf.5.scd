@@ -117,7 +117,7 @@ and may add watches. To replace a list, give its key an empty value first.
 	The full path of the folder in which *pcctl job end* leaves a record of each
 	job. Only root may be able to write to it. The default is _/var/lib/pcd/jobs_.
 	For a pcd on another socket than the default, it is _job-records_ beside that.
-	Naming another folder takes a restart of pcd.
+	A change takes a restart of pcd.
 
 *record_retention*
 	How long a record is kept, up to 365d. The default is 90d.

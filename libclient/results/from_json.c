@@ -362,6 +362,8 @@ static void read_job(struct reader *reader, const json_t *object, struct pc_resu
 	result->uid = natural_of(json_object_get(object, "uid"), UINT32_MAX, PC_UNKNOWN);
 	result->ended_ms = natural_in(object, "ended_ms");
 	result->job_nodes = natural_in(object, "job_nodes");
+	result->job_restarts =
+		natural_of(json_object_get(object, "job_restarts"), INT32_MAX, PC_UNKNOWN);
 	result->usage = read_usage(reader, usage);
 }
 
@@ -431,7 +433,7 @@ static bool is_users_own(const struct pc_result *result, const char *key)
 	return (strcmp(key, "label") == 0 && !*result->label) ||
 	       (strcmp(key, "signal") == 0 && !result->signal) ||
 	       (strcmp(key, "timeline") == 0 && !result->timeline.ends_ns.size) ||
-	       (strstr(" usage uid ended_ms job_nodes ", phrase(" %s ", key).text) &&
+	       (strstr(" usage uid ended_ms job_nodes job_restarts ", phrase(" %s ", key).text) &&
 	        !result->usage.size) ||
 	       (strcmp(key, "analysis") == 0 && !result->analysis);
 }
@@ -444,7 +446,7 @@ static void keep_other_keys(const struct reader *reader, json_t *document)
 		"reports ended exit_status runs time_ns watches user missed_ns counts metrics "
 		"formulas region_formulas threads label signal elapsed_stddev_ns elapsed_spread_ns "
 		"ran_in_turn timeline analysis command_is_timer signal_name dumped_core "
-		"slowest_rank usage uid ended_ms job_nodes "
+		"slowest_rank usage uid ended_ms job_nodes job_restarts "
 		"slowest_thread busiest_thread "
 		"cpus regions unmatched_ends dropped notes ";
 	struct pc_arena *arena = reader->arena;

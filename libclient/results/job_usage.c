@@ -72,17 +72,20 @@ struct pc_counts pc_usage_sum(struct pc_arena *arena, struct pc_shares parts)
 	return usage;
 }
 
-static void take_common_owner(struct pc_result *merge)
+static void take_common_run(struct pc_result *merge)
 {
 	const struct pc_result *first = merge->reports.items[0];
 
 	merge->user = first->user;
 	merge->uid = first->uid;
+	merge->job_restarts = first->job_restarts;
 	PC_FOR_EACH (report, merge->reports) {
 		if ((*report)->uid != first->uid) {
 			merge->user = "";
 			merge->uid = PC_UNKNOWN;
 		}
+		if ((*report)->job_restarts != first->job_restarts)
+			merge->job_restarts = PC_UNKNOWN;
 	}
 }
 
@@ -109,7 +112,7 @@ void pc_usage_merge(struct pc_result *merge)
 		sum->details =
 			pc_details_keep(arena, (struct pc_count_details){ .spread = spread });
 	}
-	take_common_owner(merge);
+	take_common_run(merge);
 	PC_FOR_EACH (report, merge->reports) {
 		int64_t started_ms = (*report)->started_ms;
 
@@ -118,6 +121,18 @@ void pc_usage_merge(struct pc_result *merge)
 		merge->job_nodes = MAX(merge->job_nodes, (*report)->job_nodes);
 		merge->ended_ms = MAX(merge->ended_ms, (*report)->ended_ms);
 	}
+}
+
+double pc_duration_ns(const struct pc_result *result)
+{
+	if (!result->usage.size)
+		return (double)result->elapsed_ns;
+	if (result->started_ms && result->ended_ms > result->started_ms)
+		return (double)(result->ended_ms - result->started_ms) * PC_NS_PER_MS;
+
+	double held_ns = pc_amount_to_double(result->usage.items[PC_USAGE_ALLOCATED_TIME].value) /
+	                 pc_amount_to_double(result->usage.items[PC_USAGE_CPUS].value);
+	return isfinite(held_ns) && held_ns > 0 ? held_ns : (double)result->elapsed_ns;
 }
 
 double pc_usage_of(const struct pc_result *result, enum pc_usage_kind kind)

@@ -31,5 +31,11 @@ struct pc_counts pc_usage_sum(struct pc_arena *arena, struct pc_shares parts);
 /* Gives a merge the usage and the origin of its reports, if they are all of batch jobs. */
 void pc_usage_merge(struct pc_result *merge);
 
+/*
+ * How long it lasted. For a job, that is from its start to its end, or to the reading if it was
+ * still running. Its elapsed_ns is only the time for which it was counted.
+ */
+double pc_duration_ns(const struct pc_result *result);
+
 /* NAN unless the result has that figure, with nothing missing from it. */
 double pc_usage_of(const struct pc_result *result, enum pc_usage_kind kind);

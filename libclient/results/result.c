@@ -13,7 +13,7 @@ struct pc_result *pc_result_new(struct pc_arena *arena)
 	result->host = result->program = result->job = result->name = "";
 	result->user = result->file = result->label = "";
 	result->target.cgroup = result->target.job = result->target.cpus = "";
-	result->uid = result->rank = result->exit_status = PC_UNKNOWN;
+	result->uid = result->job_restarts = result->rank = result->exit_status = PC_UNKNOWN;
 	return result;
 }
 

@@ -209,9 +209,11 @@ struct pc_result {
 	const char *user;
 	int64_t uid; /* of its owner, or PC_UNKNOWN */
 	int64_t missed_ns;
-	int64_t ended_ms;       /* since 1970, or 0 */
-	int64_t job_nodes;      /* how many the scheduler gave it, or 0 */
-	struct pc_counts usage; /* see job_usage.h */
+	int64_t ended_ms;           /* since 1970, or 0 */
+	int64_t job_nodes;          /* how many the scheduler gave it, or 0 */
+	int64_t job_restarts;       /* how often it had been requeued, or PC_UNKNOWN */
+	struct pc_counts usage;     /* see job_usage.h */
+	uint32_t job_run, job_runs; /* its place, from 1, among the runs being shown; never saved */
 
 	/* From a file. */
 	const char *file;

@@ -307,6 +307,7 @@ static void put_job(struct pc_json_writer *json, const struct pc_result *result)
 	put_integer_unless(json, "uid", result->uid, PC_UNKNOWN);
 	put_integer_unless(json, "ended_ms", result->ended_ms, 0);
 	put_integer_unless(json, "job_nodes", result->job_nodes, 0);
+	put_integer_unless(json, "job_restarts", result->job_restarts, PC_UNKNOWN);
 	put_usage(json, result->usage);
 }
 

@@ -43,9 +43,9 @@ node() {
 	start_with_jobs
 	before=$(date +%s%3N)
 	run_job 7 "$ALICE" 20000
-	export SLURM_JOB_NUM_NODES=3
-	pcctl job end 7
-	pcctl job end 7
+	export SLURM_JOB_NUM_NODES=3 SLURM_JOB_RESTART_COUNT=0
+	contains "$(pcctl job end 7 2>&1)" "the record of job 7 is written: $folder/job-records/7@"
+	contains "$(pcctl job end 7 2>&1)" "the record of job 7 was there already"
 	run_job 8 61003 100
 	pcctl job end 8
 	files=(job-records/7@*)
@@ -57,6 +57,7 @@ node() {
 	faults_between own 20000
 	holds own ".job == \"7\" and .uid == $ALICE and .host == \"$(uname -n)\" and .ended
 		and $before <= .started_ms and .started_ms < .ended_ms and .ended_ms <= now * 1000"
+	holds own '.job_nodes == 3 and .job_restarts == 0'
 	holds own '.metrics[0].name == "cpus-utilized" and .metrics[0].value > 0'
 	holds own ".usage.cpus_allocated.value >= $(nproc) and .usage.energy_share.value == null"
 	holds own '.usage | .cpu_time.value > 0 and
@@ -75,7 +76,11 @@ node() {
 	[ "$(monitor pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7","8"]' ]
 	[ "$(bob pcctl jobs --json | jq -c .jobs)" = '[]' ]
 	contains "$(pcctl jobs ' 8 ' --csv | sed 1d)" "8,61003,61003,$(uname -n),"
-	refuses 1 "job 7 has no record that you may read" bob pcctl report --job 7
+	refuses 1 "job 7 has no record that you may read in $folder/job-records; each is only for" \
+		bob pcctl report --job 7
+	new_watched job_7
+	in_cgroup "$cgroup" env -u SLURM_JOB_ID pcctl report --json --job= >inside
+	holds inside '.job == "7"'
 
 	stop_pcd
 	contains "$(alice pcctl jobs)" "$ALICE"
@@ -95,6 +100,8 @@ node() {
 	pcctl job end 8
 	[ "$(monitor pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7","8"]' ]
 	[ -z "$(alice find job-records -type f -readable)" ]
+	contains "$(alice pcctl jobs 2>&1)" "needs 'own_cgroups = yes'"
+	refuses 1 "job 9 has no record in $folder/job-records; 'pcctl read" pcctl report --job 9
 }
 
 @test "an owner gets a copy without the events that are for monitors" {
@@ -125,6 +132,8 @@ node() {
 	faults_between run00 5000
 	faults_between run01 15000
 	[ ! -e run02 ]
+	contains "$(alice pcctl report --job 7)" "which has ended, run 1 of 2, on "
+	contains "$(alice pcctl report --job 7)" "which has ended, run 2 of 2, on "
 }
 
 @test "a run that had no Prolog leaves the earlier run's record alone, and has one for monitors" {
@@ -168,6 +177,7 @@ node() {
 	run pcctl job end 7
 	kill -CONT "$daemon"
 	[ "$status" = 0 ]
+	contains "$output" "the record of job 7 waits for the next Epilog"
 	[ ! -e job-records ]
 
 	# SIGXFSZ kills it in the middle of the file.
@@ -187,7 +197,9 @@ node() {
 	pcctl job begin 6 --user "$ALICE"
 	pcctl job end 6
 	start_with_jobs
-	pcctl job end 5
+	run -0 pcctl job end 5
+	contains "$output" "job 5 gets no record: it had no Prolog"
+	contains "$output" "the record of job 6 is written, with only its owner and times"
 	[ "$(pcctl jobs --json | jq -c '[.jobs[].job]')" = '["6"]' ]
 	alice pcctl report --job 6 --json >out
 	holds out ".uid == $ALICE and .ended_ms > 0 and all(.usage[]; .status == \"not-counted\")"
@@ -216,7 +228,8 @@ node() {
 	[ "$(find kept -type f -printf '%f\n' | cut -d @ -f 1 | sort | xargs)" = '2 3 7 notes.json' ]
 
 	run -0 --separate-stderr pcctl jobs --json
-	contains "$stderr" "warning: "
+	contains "$stderr" "warning: a record is left out: "
+	[[ $stderr != *"leave it out"* ]]
 	[ "$(jq -c '[.jobs[].job]' <<<"$output")" = '["7"]' ]
 }
 
@@ -227,18 +240,22 @@ node() {
 	alice ln -s target job-records
 	run_job 7 "$ALICE" 100
 	run -1 pcctl job end 7
-	contains "$output" "the record of job 7 must wait: $folder/job-records is a file or a link"
+	contains "$output" "the record of job 7 waits for 'pcctl job sweep': $folder/job-records is a file or a link"
 	rm job-records
 	alice mkdir job-records
 	refuses 1 "others than root can write" pcctl job sweep
+	stop_pcd
+	start_with_jobs
+	contains "$(cat pcd.log)" "no records: others than root can write to $folder/job-records"
 	rmdir job-records target
 	pcctl job sweep
 	alice pcctl report --job 7
 
 	rm -r job-records
-	reload_pcd "$(cat pcd.conf)" 'records = No'
+	stop_pcd
+	start_with_jobs 'records = No'
 	run_job 8 "$ALICE" 100
-	pcctl job end 8
+	contains "$(pcctl job end 8 2>&1)" "job 8 gets no record: pcd.conf has 'records = no'"
 	[ ! -e job-records ]
 	[ -z "$(ls ended-jobs)" ]
 	refuses 1 "keeps no records" pcctl jobs
@@ -246,13 +263,27 @@ node() {
 	refuses 1 "takes no, or the full path of a folder" pcd --config bad.conf --check-config
 }
 
+@test "a reload keeps the keys that need a restart as they were, and says so" {
+	new_top
+	start_with_jobs
+	reload_pcd "$(cat pcd.conf)" 'record_retention = 2 days'
+	run ! grep restart pcd.log
+	reload_pcd "$(cat pcd.conf)" "records = $folder/other" "${WITHOUT_BPF[@]}"
+	for key in records cgroup_method; do
+		contains "$(cat pcd.log)" "'$key' has changed, but its old value stays until you restart"
+	done
+	run_job 7 "$ALICE" 100
+	pcctl job end 7
+	contains "$(pcctl jobs --csv)" ",$folder/job-records/7@"
+}
+
 @test "root takes no folder on the server's word alone" {
 	new_top
-	start_with_jobs 'record_retention = 1s'
+	start_with_jobs 'record_retention = 1s' "records = $folder/other"
 	mkdir other
 	old=other/1@$(uname -n)@20200101T000000.000Z.json
 	touch -d '3 days ago' "$old"
-	reload_pcd "$(cat pcd.conf)" "records = $folder/other"
+	rm jobs/.records
 	run_job 7 "$ALICE" 100
 	run -1 pcctl job end 7
 	contains "$output" "pcd did not start with 'records = $folder/other'; restart it"
@@ -293,4 +324,56 @@ node() {
 	node n2 98 '.started_ms += 1e6 | .ended_ms += 1e6'
 	[ "$(pcctl report --json nodes | wc -l)" = 2 ]
 	refuses 1 "is the same report as" pcctl report nodes nodes
+}
+
+@test "a job's duration is from its start to its end, and one under a second is not judged" {
+	node n1 12 '.elapsed_ns = 2e9'
+	contains "$(pcctl jobs nodes)" " 100.000 s "
+	contains "$(pcctl report --html nodes)" "<bdi>100.000 s</bdi>"
+	pcctl report nodes >page
+	contains "$(cat page)" "on n1: 100.000 s"
+	contains "$(cat page)" ", and was counted for 2.000 s"
+	pcctl report --json nodes >out
+	holds out '.elapsed_ns == 2e9'
+
+	node n1 12 '.elapsed_ns = 5e7 | .ended_ms = .started_ms + 1000'
+	contains "$(pcctl report nodes)" "The allocated CPUs were idle"
+	node n1 12 '.elapsed_ns = 999e6 | .ended_ms = .started_ms + 999'
+	contains "$(pcctl report nodes)" "too short to judge"
+}
+
+@test "a job that was requeued onto another node has two runs" {
+	# runs_are COUNT FILTER FILTER SECONDS: the second node starts that long after the first.
+	runs_are() {
+		node n1 98 "$2"
+		node n2 98 "$3 | .started_ms += $4e3 | .ended_ms += $4e3"
+		[ "$(pcctl report --json nodes | wc -l)" = "$1" ]
+	}
+	runs_are 2 '.job_nodes = 1' '.job_nodes = 1' 99
+	runs_are 2 '.job_nodes = 1' '.job_nodes = 2' 101
+	runs_are 2 . . 101
+	runs_are 2 '.job_restarts = 0' '.job_restarts = 1' 99
+	runs_are 2 '.job_nodes = 2' '.job_nodes = 2' 200
+	contains "$(pcctl report --html nodes)" "<bdi>2 of 2</bdi>"
+	runs_are 1 '.job_nodes = 2' '.job_nodes = 2' 101
+	runs_are 1 '.job_restarts = 1' '.job_restarts = 1' 200
+	contains "$(pcctl report nodes)" "Job 1 of ann, on 2 nodes: 300.000 s"
+}
+
+@test "a job is found by the id of a step or a cgroup, or from the environment, and listed once" {
+	ids_of() {
+		pcctl jobs --json "$@" | jq -r '.jobs[].job' | xargs
+	}
+	node n1 98
+	cp -r nodes copy
+	for id in 1 1.batch 1.0 job_1; do
+		[ "$(ids_of $id nodes copy)" = 1 ]
+	done
+	jq '.job = "1.0"' "$SAMPLE" >copy/1.0@n1@20260101T000000.000Z.json
+	[ "$(ids_of 1.0 nodes copy)" = 1.0 ]
+	contains "$(pcctl jobs recs nodes copy 2>&1)" \
+		"job recs has no record in nodes or copy; there is no folder 'recs' either"
+
+	contains "$(SLURM_JOB_ID=1 pcctl report --job= nodes copy)" "Job 1 of ann"
+	refuses 2 "--job needs an id" env -u SLURM_JOB_ID pcctl report --job= nodes
 }
