@@ -83,33 +83,45 @@ static __always_inline struct cpu_state *this_cpu(void)
 	return bpf_map_lookup_elem(&pcd_cpus, &cpu);
 }
 
+static __always_inline void read_member(struct cpu_state *cpu, __u64 index, __u64 key)
+{
+	struct column *member = &cpu->columns[index];
+	__u64 value = bpf_perf_event_read(&pcd_events, key);
+	bool was_read = value < FIRST_ERROR;
+
+	cpu->growth.columns[index] = was_read && member->was_read ? value - member->value : 0;
+	member->value = value;
+	member->was_read = was_read;
+}
+
 /*
  * A group's own times tell exactly what the kernel kept from it. They stand still while it is
  * paused or closed, and only then is the program's clock used, which never quite agrees with them.
  */
-static __always_inline __u64 missed_ns(struct column *leader,
-                                       const struct bpf_perf_event_value *now, __u64 elapsed_ns)
+static __always_inline void read_leader(struct cpu_state *cpu, __u64 index, __u64 key)
 {
-	__u64 enabled_ns = now->enabled - leader->enabled_ns;
-	__u64 running_ns = now->running - leader->running_ns;
-	__u16 pauses = *(volatile __u16 *)&leader->pauses;
+	struct column *leader = &cpu->columns[index];
+	__u64 *growth = &cpu->growth.columns[index];
+	struct bpf_perf_event_value now;
+	long error = bpf_perf_event_read_value(&pcd_events, key, &now, sizeof(now));
+	__u64 elapsed_ns = cpu->growth.columns[COLUMN_OF_TIME], lost_ns = now.enabled - now.running;
+	__u64 missed_ns = lost_ns - leader->lost_ns;
+	__u32 pauses = *(volatile __u16 *)&leader->pauses;
 
-	if (!enabled_ns || pauses != leader->pauses_seen || pauses % 2)
-		enabled_ns = elapsed_ns;
-	leader->pauses_seen = pauses;
-	leader->enabled_ns = now->enabled;
-	leader->running_ns = now->running;
-	return enabled_ns > running_ns ? enabled_ns - running_ns : 0;
-}
+	growth[0] = now.counter - leader->value;
+	if (error || pauses != leader->steady_at || now.enabled == leader->enabled_ns) {
+		__u64 running_ns = now.enabled - leader->enabled_ns - missed_ns;
 
-static __always_inline void note_value(struct cpu_state *cpu, __u64 index, __u64 value,
-                                       bool was_read)
-{
-	struct column *column = &cpu->columns[index];
-
-	cpu->growth.columns[index] = was_read && column->was_read ? value - column->value : 0;
-	column->value = value;
-	column->was_read = was_read;
+		if (error || !leader->was_read)
+			growth[0] = running_ns = 0;
+		missed_ns = running_ns < elapsed_ns ? elapsed_ns - running_ns : 0;
+		leader->was_read = !error;
+		leader->steady_at = error || pauses % 2 ? NOT_STEADY : pauses;
+	}
+	growth[-1] = missed_ns < elapsed_ns ? missed_ns : elapsed_ns;
+	leader->value = now.counter;
+	leader->enabled_ns = now.enabled;
+	leader->lost_ns = lost_ns;
 }
 
 /* Members share their leader's times, and reading those is a third of the cost. */
@@ -120,29 +132,17 @@ __noinline int read_columns(void)
 
 	if (!cpu)
 		return 0;
-	__u64 now_ns = bpf_ktime_get_ns(), elapsed_ns = now_ns - cpu->since_ns;
+	__u64 now_ns = bpf_ktime_get_ns(), first_key = (__u64)number * COLUMNS;
 
-	cpu->growth.columns[COLUMN_OF_TIME] = elapsed_ns;
+	cpu->growth.columns[COLUMN_OF_TIME] = now_ns - cpu->since_ns;
 	cpu->since_ns = now_ns;
 #pragma nounroll
 	for (__u64 i = 1; i < COLUMNS && i < cpu->n_columns; i++) {
-		struct column *column = &cpu->columns[i];
-		__u64 key = (__u64)number * COLUMNS + i;
-
-		if (column->role == COLUMN_MEMBER) {
-			__u64 value = bpf_perf_event_read(&pcd_events, key);
-
-			note_value(cpu, i, value, value < FIRST_ERROR);
-		} else if (column->role == COLUMN_LEADER) {
-			struct bpf_perf_event_value now;
-			bool was_read =
-				!bpf_perf_event_read_value(&pcd_events, key, &now, sizeof(now));
-			__u64 missed = missed_ns(column, &now, elapsed_ns);
-
-			cpu->growth.columns[i - 1] =
-				was_read && column->was_read && missed < elapsed_ns ? missed
-										    : elapsed_ns;
-			note_value(cpu, i, now.counter, was_read);
+		if (cpu->columns[i].role == COLUMN_MEMBER) {
+			read_member(cpu, i, first_key + i);
+		} else if (cpu->columns[i].role == COLUMN_MISSED_TIME && i + 1 < COLUMNS) {
+			i++;
+			read_leader(cpu, i, first_key + i);
 		}
 	}
 	return 0;
@@ -213,7 +213,10 @@ static __always_inline int charge(struct task_struct *task, bool even_in_same_cg
 		return 0;
 	*(volatile __u32 *)&cpu->is_busy = true;
 
-	read_columns();
+	/* Between two cgroups that both lie above all rows, there is nothing to read the events
+	 * for. */
+	if (cpu->n_charged || even_in_same_cgroup || cgroup->level >= cpu->first_level)
+		read_columns();
 #pragma nounroll
 	for (__u64 i = 0; i < LEVELS && i < cpu->n_charged; i++)
 		add_growth(cpu->charged[i]);

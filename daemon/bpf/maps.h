@@ -36,14 +36,17 @@ enum column_role {
 	COLUMN_MEMBER,
 };
 
+#define NOT_STEADY 0xffffffff
+
 struct column {
 	/* The daemon writes these. */
 	__u16 role;
 	__u16 pauses; /* of a leader: odd from just before a pause until just after it */
 
-	__u16 pauses_seen;
-	__u16 was_read;
-	__u64 value, enabled_ns, running_ns; /* as last read */
+	/* As last read. */
+	__u32 steady_at; /* its pauses, if it was running then; or NOT_STEADY */
+	__u32 was_read;
+	__u64 value, enabled_ns, lost_ns;
 };
 
 /* The daemon has these mapped. */
@@ -51,6 +54,7 @@ struct cpu_state {
 	/* It writes these. Each bit is a level. */
 	__u32 n_columns;    /* the rest are free */
 	__u32 levels;       /* where rows are */
+	__s32 first_level;  /* of those */
 	__u32 birth_levels; /* where a new cgroup gets a row at once */
 
 	__u32 is_busy;

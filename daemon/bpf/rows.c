@@ -58,6 +58,7 @@ static void publish_levels(void)
 		return;
 
 	for (int cpu = 0; cpu < program.n_cpus; cpu++) {
+		program.cpus[cpu].first_level = levels ? __builtin_ctz(levels) : LEVELS;
 		program.cpus[cpu].levels = levels;
 		program.cpus[cpu].birth_levels = birth_levels;
 		/* The task that is running there may have an ancestor at a new level. */
