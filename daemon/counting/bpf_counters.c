@@ -53,14 +53,17 @@ static size_t column_of(const struct counter_ref *ref)
 	return ref->group->columns.first + 1 + (size_t)(ref->member - ref->group->members);
 }
 
-/* The time that a group misses, for each unit of time that it has a counter. */
+/*
+ * The time that a group misses, for each unit of time that it has a counter. One that has ended no
+ * slice may be running all the time, while others on its CPU take turns.
+ */
 static double odds_of_missing(const struct counter_ref *ref)
 {
 	const struct estimator *recent = &ref->estimator;
 
-	if (!mux_group_takes_turns(ref->group))
-		return 0;
-	return recent->seen_running_ns ? recent->seen_enabled_ns / recent->seen_running_ns - 1 : 1;
+	if (!mux_group_takes_turns(ref->group) || !recent->seen_running_ns)
+		return ref->group->is_paused;
+	return recent->seen_enabled_ns / recent->seen_running_ns - 1;
 }
 
 /*
@@ -76,7 +79,7 @@ static void add_growth(struct bpf_counters *bpf, const struct row *rows, size_t 
 	double worst = 0;
 
 	for (size_t cpu = cpus.first; cpu < cpus.end; cpu++)
-		if (new_time_ns(bpf, rows, cpu) && bpf_source_ref(bpf->source, cpu, event)->group)
+		if (bpf_source_ref(bpf->source, cpu, event)->group)
 			worst = MAX(worst,
 			            odds_of_missing(bpf_source_ref(bpf->source, cpu, event)));
 

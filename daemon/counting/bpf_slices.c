@@ -21,26 +21,27 @@ static struct bpf_counters *next;
 static uint64_t work_ns;
 static bool wants_another;
 
-/* A group that stands for all of these CPUs' turns, or NULL if none takes any. */
-static const struct counter_ref *ref_in_turns(const struct bpf_source *source,
-                                              struct context_range cpus, size_t event)
+/* How many turns the event has had on the first of these CPUs where it has any, for all of them. */
+static uint64_t turns_of(const struct bpf_source *source, struct context_range cpus, size_t event)
 {
 	for (size_t cpu = cpus.first; cpu < cpus.end; cpu++) {
 		const struct counter_ref *ref = bpf_source_ref(source, cpu, event);
 
-		if (ref->group && mux_group_takes_turns(ref->group))
-			return ref;
+		if (ref->group && mux_group_takes_turns(ref->group) &&
+		    ref->estimator.seen_running_ns)
+			return ref->estimator.total.slices;
 	}
-	return NULL;
+	return 0;
 }
 
 static bool takes_turns(const struct bpf_source *source)
 {
-	struct context_range all = { 0, source->counters->n_contexts };
+	for (size_t i = 0; i < source->n_held; i++) {
+		const struct group *group = bpf_source_ref_at(source, i)->group;
 
-	for (size_t event = 0; event < source->counters->n_events; event++)
-		if (ref_in_turns(source, all, event))
+		if (group && mux_group_takes_turns(group))
 			return true;
+	}
 	return false;
 }
 
@@ -57,10 +58,8 @@ static void end_slices(struct bpf_counters *bpf)
 	for (size_t i = 0; i < counters->n_contexts * counters->n_events; i++) {
 		size_t context = i / counters->n_events, event = i % counters->n_events;
 		struct estimator *estimator = bpf_counters_estimator(bpf, i);
-		const struct counter_ref *ref =
-			ref_in_turns(bpf->source, bpf_counters_cpus(bpf, context), event);
 		struct bpf_reading *reading = &bpf->readings[i];
-		uint64_t turns = ref ? ref->estimator.total.slices : 0;
+		uint64_t turns = turns_of(bpf->source, bpf_counters_cpus(bpf, context), event);
 
 		/* Two parts of one turn would be too alike, and so make the margin too narrow. */
 		if (was_sliced != bpf->is_sliced)
