@@ -87,25 +87,29 @@ def moves() -> None:
              until PC_SOCKET=$PC_SOCKET pcctl export >/dev/null 2>&1; do sleep 0.01; done
              watch auto $events
              for cpu in 1 2; do
-                 /usr/bin/taskset -c $cpu work move $top/a/inner loop 50000000 &
+                 /usr/bin/taskset -c $cpu work move $top/a/inner ready ready$cpu loop 99999999999 &
                  moved="$moved $!"
+                 await ready$cpu
              done
-             /usr/bin/taskset -c 3 work repeat 20 move $top/c loop 1000000 move $top/b \\
-                 loop 300000 &
-             for name in b c a/inner b a/inner c b a/inner; do
-                 for pid in $moved; do echo $pid >$top/$name/cgroup.procs || true; done
+             /usr/bin/taskset -c 3 work repeat 5 move $top/c loop 10000000 move $top/b \\
+                 loop 3000000 &
+             for name in b a/inner b a; do
+                 for pid in $moved; do echo $pid >$top/$name/cgroup.procs; done
              done
-             wait $moved $!
+             wait $!
+             kill $moved
+             wait $moved || true
              totals() { pcctl export | awk '/^pcd_events_total.*instructions/' | sort | cut -d' ' -f2; }
              totals >bpf
              export PC_SOCKET
-             totals >kernel""", LAB_MODEL="icelake", LAB_CPUS="4", LAB_SECONDS="900") as folder:
+             totals >kernel""", LAB_MODEL="icelake", LAB_CPUS="4", LAB_SHIFT="3",
+             LAB_SECONDS="900") as folder:
         bpf, kernel = numbers(folder / "bpf"), numbers(folder / "kernel")
     for name, ours, theirs in zip("abc", bpf, kernel):
         error = abs(ours / theirs - 1) * 100
         show(f"cgroup {name}: {ours:.0f} against {theirs:.0f}", f"{error:.3f}%", at_most(error, 0.5))
-    error = abs(sum(bpf) / (2 * (2 * 50e6 + 20 * 1.3e6)) - 1) * 100
-    show("their sum against the known work", f"{error:.3f}%", at_most(error, 0.5))
+    error = abs(bpf[2] / 1e8 - 1) * 100
+    show("cgroup c against its known work", f"{error:.3f}%", at_most(error, 0.5))
 
 
 def live_cgroups() -> None:

@@ -9,12 +9,15 @@ load helpers
 			repeat 100 loop 10000000 done await /tmp/go end across &
 		stat=$!
 		await /tmp/begun
+		pcctl info --json >info
+		pcctl start -G system.slice -e instructions --name slices
 
 		systemctl restart pcd
 		kill_and_await "$(main_pid)"
 		kill_and_await "$(pidof pcd-opener)"
 		touch /tmp/go
 		wait $stat
+		pcctl stop slices --json >slices
 		systemctl show -p NRestarts -p NFileDescriptorStore pcd >show
 
 		as_user pcctl record -o /tmp/profile -- sampled split 10000000
@@ -57,6 +60,8 @@ load helpers
 	EOF
 	within "$(value stat instructions)" 0.1 2.1e9
 	holds stat 'all(.counts[]; .status == "exact")'
+	holds info '.daemon.cgroup_method == "bpf"'
+	holds slices '.counts[0] | .status == "exact" and .value > 1e9'
 	within "$(region_value stat first)" 0.01 1e8
 	within "$(region_value stat across)" 0.1 2e9
 	holds profile '.event == "cycles" and .lost == 0 and .functions[0].name == "heavy"'

@@ -97,7 +97,7 @@ load helpers
 }
 
 @test "with BPF, tasks that move are charged as the kernel charges them, and hotplug loses none" {
-	LAB_CPUS=2 guest <<-'EOF'
+	LAB_CPUS=2 LAB_SHIFT=4 guest <<-'EOF'
 		work_in_memory
 		top=/sys/fs/cgroup/top
 		mkdir -p $top/a/inner $top/b $top/idle
@@ -106,23 +106,27 @@ load helpers
 			events = instructions,page-faults'
 		printf '%s\n' "$watch" '[events]' 'cgroup_method = perf_event' >/tmp/kernel.conf
 		pcd --config /tmp/kernel.conf --socket /tmp/kernel.sock 2>kernel.log &
+		kernel=$!
 		until PC_SOCKET=/tmp/kernel.sock pcctl export >/dev/null 2>&1; do sleep 0.01; done
 		start_pcd "$watch"
 		pcctl info --json >info
 
 		# This one never leaves its CPU, so only the kernel's interrupt tells of a move.
 		/usr/bin/taskset -p 1 $$
-		/usr/bin/taskset -c 1 work move $top/a/inner loop 100000000000 &
+		/usr/bin/taskset -c 1 work move $top/a/inner ready ready loop 100000000000 &
+		await ready
 		for round in 1 2 3; do
-			work move $top/b loop 1000000 move $top/a loop 3000000
+			work move $top/b loop 100000 move $top/a loop 300000
 			echo $! >$top/b/cgroup.procs
-			work loop 5000000
+			work loop 2000000
 			echo $! >$top/a/inner/cgroup.procs
 		done
 		kill $!
 		wait $! || true
 		pcctl export >moved
 		PC_SOCKET=/tmp/kernel.sock pcctl export >kernel
+		kill $kernel
+		wait $kernel
 
 		for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done
 		until grep -q 'CPU 1 is online' pcd.log; do sleep 0.01; done
@@ -139,7 +143,8 @@ load helpers
 		echo "# $name: $(instructions moved $name) against $(instructions kernel $name)" >&3
 	done
 	between "$(instructions moved b)" 1e7 1e12
-	within "$(instructions after idle)" 0.1 2e7
+	# QEMU's counter on one arm64 CPU also counts what the other does meanwhile.
+	between "$(instructions after idle)" 2e7 2.1e7
 	run -1 grep '^pcd_subject_partial.* 1$' after
 }
 

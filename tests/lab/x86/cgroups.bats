@@ -28,9 +28,10 @@ needs_helper() {
 @test "when events take turns, a cgroup's estimate has a margin that holds the truth" {
 	needs_helper
 	for file in crowded-job crowded-session; do
-		holds $file '.counts[] | select(.event == "branches") | .status == "estimated" and
-			.coverage < 0.9 and .margin > 0 and (.value - 4e8 | fabs) <= .margin'
-		within "$(value $file branches)" 2 4e8
+		jq '.counts[] | select(.event == "branches")' $file >branches
+		holds branches '.status == "estimated" and .coverage < 0.9'
+		within "$(jq .value branches)" 2 "$(cat truth)"
+		holds branches ".margin >= (.value - $(cat truth) | fabs)"
 	done
 }
 

@@ -30,6 +30,15 @@ echo "events = $crowd" >>/tmp/pcd.conf
 pcd --reload
 mkdir $top/${job%1}2
 pcctl start -G ${job%1}2 -e branches --name session
-/usr/bin/taskset -c $last_cpu work move $top/${job%1}2 loop 400000000
+if [ "$last_cpu" = 0 ]; then
+	work move $top/${job%1}2 loop 300000000
+	echo 3e8 >truth
+else
+	# The CPUs differ both in their rate of branches and in their number of counters.
+	/usr/bin/taskset -c 0 work move $top/${job%1}2 loop 1000000000 &
+	/usr/bin/taskset -c 1 work move $top/${job%1}2 flops 500000000
+	wait $!
+	echo 1.5e9 >truth
+fi
 pcctl read --job 2 --json >crowded-job
 pcctl stop session --json >crowded-session

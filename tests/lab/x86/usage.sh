@@ -46,9 +46,9 @@ ask_as_owner() {
 
 start_pcd "$(configure)"
 
-# Alone on the node.
+# Alone on the node. It enters the job only once it is loaded, during which the clock may jump.
 begin 1
-in_cgroup job_1 work loop 250000000
+work move $cgroups/job_1 faults 10 loop 250000000
 sleep 1
 finish 1
 
