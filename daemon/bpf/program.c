@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -217,6 +218,8 @@ void program_load(const char *cgroup_root, const struct inherited_fds *inherited
 		r = map_cpus();
 	if (r < 0)
 		program_forgo(pc_error_message());
+	/* libbpf has had megabytes of the kernel's BTF in memory. */
+	malloc_trim(0);
 }
 
 static int run_flush(int cpu)
