@@ -99,7 +99,7 @@ def moves() -> None:
              wait $!
              kill $moved
              wait $moved || true
-             totals() { pcctl export | awk '/^pcd_events_total.*instructions/' | sort | cut -d' ' -f2; }
+             totals() { pcctl export | grep '^pcd_events_total.*instr' | sort | cut -d' ' -f2; }
              totals >bpf
              export PC_SOCKET
              totals >kernel""", LAB_MODEL="icelake", LAB_CPUS="4", LAB_SHIFT="3",
@@ -107,7 +107,8 @@ def moves() -> None:
         bpf, kernel = numbers(folder / "bpf"), numbers(folder / "kernel")
     for name, ours, theirs in zip("abc", bpf, kernel):
         error = abs(ours / theirs - 1) * 100
-        show(f"cgroup {name}: {ours:.0f} against {theirs:.0f}", f"{error:.3f}%", at_most(error, 0.5))
+        show(f"cgroup {name}: {ours:.0f} against {theirs:.0f}", f"{error:.3f}%",
+             at_most(error, 0.5))
     error = abs(bpf[2] / 1e8 - 1) * 100
     show("cgroup c against its known work", f"{error:.3f}%", at_most(error, 0.5))
 

@@ -40,3 +40,9 @@ needs_helper() {
 	model_is alderlake raptorlake || skip "for hybrid CPUs"
 	within "$(value one-kind cpu_core/event=0xc0/)" 0.1 1e7
 }
+
+@test "a cgroup's top-down shares are right" {
+	needs_helper
+	model_is icelake sapphire emerald granite || skip "for CPUs with a top-down register"
+	within "$(jq '.metrics[] | select(.name == "retiring").value' topdown)" 1 10.2
+}

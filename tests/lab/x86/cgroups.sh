@@ -24,8 +24,15 @@ if [ "$last_cpu" = 1 ] && [ -e /sys/bus/event_source/devices/cpu_core ]; then
 	pcctl stop one-kind --json >one-kind
 fi
 
+# The top-down events share one register, which each of the program's reads clears.
+if [ -e /sys/bus/event_source/devices/cpu/events/slots ]; then
+	pcctl stat -G $job -M topdown --json -o topdown -- work move $top/$job loop 5000000 switches 20
+fi
+
 # More events than counters, beside that watch, for the watch's cgroup and for a session's.
-crowd=r1,r2,r3,r4,r5,r6,r7,r8,r9,branches
+crowd=r91,r92,r93,r94,r95,r96,r97,r98,r99,branches
+# A performance core has only four counters for these, so branches take turns on the other core alone.
+[ "$last_cpu" = 0 ] || crowd=r1,r2,r3,r4,r5,r6,r7,r8,r9,branches
 echo "events = $crowd" >>/tmp/pcd.conf
 pcd --reload
 mkdir $top/${job%1}2
