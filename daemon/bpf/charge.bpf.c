@@ -213,8 +213,7 @@ static __always_inline int charge(struct task_struct *task, bool even_in_same_cg
 		return 0;
 	*(volatile __u32 *)&cpu->is_busy = true;
 
-	/* Between two cgroups that both lie above all rows, there is nothing to read the events
-	 * for. */
+	/* Between two cgroups that both lie above all rows, no event needs reading. */
 	if (cpu->n_charged || even_in_same_cgroup || cgroup->level >= cpu->first_level)
 		read_columns();
 #pragma nounroll
@@ -237,8 +236,7 @@ SEC("tp_btf/sched_switch") int pcd_switch(void **arguments)
 	return charge(arguments[2], false);
 }
 
-/* This runs wherever the current task may just have changed its cgroup or CPU: program.c lists the
- * places. */
+/* This runs wherever the current task may have a new cgroup: program.c lists the places. */
 SEC("raw_tp/move") int pcd_move(void *context __attribute__((unused)))
 {
 	return charge(bpf_get_current_task_btf(), false);

@@ -11,8 +11,7 @@
 #include <linux/types.h>
 
 enum {
-	/* A daemon takes over the last one's program only if this is equal. Raise it with any
-	 * change. */
+	/* Raise this with any change, since a daemon takes over a program of its own version. */
 	MAPS_VERSION = 1,
 
 	COLUMNS = 48,
@@ -51,7 +50,7 @@ struct column {
 
 /* The daemon has these mapped. */
 struct cpu_state {
-	/* It writes these. Each bit is a level. */
+	/* It writes these. A set of levels has a bit for each. */
 	__u32 n_columns;    /* the rest are free */
 	__u32 levels;       /* where rows are */
 	__s32 first_level;  /* of those */
