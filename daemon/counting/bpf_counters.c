@@ -110,15 +110,32 @@ static void add_growth(struct bpf_counters *bpf, const struct row *rows, size_t 
 	}
 }
 
+static void mark_partial(struct counters *counters, const char *reason)
+{
+	if (!counters->partial_reason)
+		counters->partial_reason = strdup(reason);
+}
+
+/* A source has the CPUs that were present when it was opened. The program also times the others. */
+static bool ran_elsewhere(const struct bpf_counters *bpf, const struct row *rows)
+{
+	for (int cpu = 0; cpu < program.n_cpus; cpu++)
+		if (rows[cpu].columns[COLUMN_OF_TIME] &&
+		    !pc_cpuset_has(&bpf->source->cpus->cpus, cpu))
+			return true;
+	return false;
+}
+
 void bpf_counters_update(struct bpf_counters *bpf)
 {
 	const struct row *rows = cgroup_row_read(bpf->row);
 
 	if (!rows) {
-		if (!bpf->counters->partial_reason)
-			bpf->counters->partial_reason = strdup("pcd could not read its BPF map");
+		mark_partial(bpf->counters, "pcd could not read its BPF map");
 		return;
 	}
+	if (ran_elsewhere(bpf, rows))
+		mark_partial(bpf->counters, "it ran on a CPU that was added later; restart pcd");
 	for (size_t context = 0; context < bpf->counters->n_contexts; context++)
 		for (size_t event = 0; event < bpf->counters->n_events; event++)
 			add_growth(bpf, rows, context, event);
