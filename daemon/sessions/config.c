@@ -48,7 +48,7 @@ static const struct key {
 	{ "events", "cgroup_method", &cgroup_method_value, FIELD(cgroup_method) },
 	{ "jobs", "cgroups", &job_patterns_value, FIELD(job_cgroups) },
 	{ "jobs", "records", &folder_value, FIELD(job_records) },
-	{ "jobs", "record_retention", &duration_value, FIELD(job_record_retention_s) },
+	{ "jobs", "record_retention", &duration_with_unit_value, FIELD(job_record_retention_s) },
 };
 
 struct config config_defaults(void)

@@ -84,6 +84,18 @@ static int parse_duration(const char *value, void *field)
 	               : pc_fail(-EINVAL, "a time from 1s to 365d, such as 90s, 15m or 2h");
 }
 
+/* For a time after which files are deleted: "90" may be meant as days, and "3M" as months. */
+static int parse_duration_with_unit(const char *value, void *field)
+{
+	const char *unit = value + strspn(value, "0123456789 \t");
+
+	if (strcmp(unit, "M") == 0)
+		return pc_fail(-EINVAL, "d for days or m for minutes, as in 90d for three months");
+	if (!*unit || parse_duration(value, field) < 0)
+		return pc_fail(-EINVAL, "a time of up to 365d with its unit, such as 90d or 12h");
+	return 0;
+}
+
 static int parse_path(const char *value, void *field)
 {
 	snprintf(field, sizeof(config.presets), "%s", value);
@@ -224,6 +236,8 @@ const struct value_type switch_value = { parse_switch, NULL, print_switch, sizeo
 const struct value_type count_value = { parse_count, NULL, print_count, sizeof(uint64_t) };
 const struct value_type size_value = { parse_size, NULL, print_size, sizeof(uint64_t) };
 const struct value_type duration_value = { parse_duration, NULL, print_duration, sizeof(uint64_t) };
+const struct value_type duration_with_unit_value = { parse_duration_with_unit, NULL, print_duration,
+	                                             sizeof(uint64_t) };
 const struct value_type path_value = { parse_path, NULL, print_path, sizeof(config.presets) };
 const struct value_type folder_value = { parse_folder, NULL, print_path,
 	                                 sizeof(config.job_records) };

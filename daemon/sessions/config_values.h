@@ -13,5 +13,6 @@ struct value_type {
 	size_t size;
 };
 
-extern const struct value_type switch_value, count_value, size_value, duration_value, path_value,
-	folder_value, cgroup_method_value, groups_value, socket_grantees_value, job_patterns_value;
+extern const struct value_type switch_value, count_value, size_value, duration_value,
+	duration_with_unit_value, path_value, folder_value, cgroup_method_value, groups_value,
+	socket_grantees_value, job_patterns_value;

@@ -120,7 +120,9 @@ and may add watches. To replace a list, give its key an empty value first.
 	A change takes a restart of pcd.
 
 *record_retention*
-	How long a record is kept, up to 365d. The default is 90d.
+	How long a record is kept, up to 365d. The default is 90d. The unit is
+	required, and is s, m, h or d. A capital M is refused, since it could be meant
+	as months.
 
 # [watch NAME]
 

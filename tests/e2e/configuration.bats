@@ -136,6 +136,23 @@ is_monitor() {
 	check '[cs, faults]' "'[cs' is no event's name"
 }
 
+@test "a slip in record_retention is refused, and retention takes what it always has" {
+	check() {
+		configure '[jobs]' "record_retention = $1"
+		refuses 1 "$2, not '$1'" pcd --config pcd.conf --check-config
+	}
+	check 90 "with its unit, such as 90d or 12h"
+	check '3 months' "with its unit, such as 90d or 12h"
+	check 3M "as in 90d for three months"
+	check '3 M' "as in 90d for three months"
+	for pair in 90=90s 3M=3m; do
+		configure '[limits]' "retention = ${pair%=*}" '[jobs]' 'record_retention = "30 D"'
+		run -0 pcd --config pcd.conf --check-config
+		contains "$output" $'\n'"retention = ${pair#*=}"
+		contains "$output" "record_retention = 30d"
+	done
+}
+
 # The daemon sees ./pmus in place of sysfs's list, which at first lacks the real PMU msr.
 without_msr() {
 	local devices=/sys/bus/event_source/devices
