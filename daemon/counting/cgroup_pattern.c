@@ -9,6 +9,8 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+#define USUAL_ROOT "/sys/fs/cgroup"
+
 enum {
 	PARTS_MAX = 256, /* more than fit in a list of pcd.conf */
 };
@@ -119,7 +121,14 @@ static const char *root_or_usual(void)
 {
 	const char *root;
 
-	return cgroup_root(&root) < 0 ? "/sys/fs/cgroup" : root;
+	return cgroup_root(&root) < 0 ? USUAL_ROOT : root;
+}
+
+/* The line of /proc/PID/cgroup will do for its path. */
+static int normalise(const char *pattern, char plain[PATH_MAX])
+{
+	return cgroup_normalise(pattern + (strncmp(pattern, "0::/", 4) == 0 ? 3 : 0),
+	                        root_or_usual(), plain);
 }
 
 int cgroup_patterns_append(char *list, size_t size, const char *pattern)
@@ -127,7 +136,7 @@ int cgroup_patterns_append(char *list, size_t size, const char *pattern)
 	size_t used = strlen(list);
 	char plain[PATH_MAX];
 
-	int r = cgroup_normalise(pattern, root_or_usual(), plain);
+	int r = normalise(pattern, plain);
 	if (r < 0)
 		return r;
 	if (!plain[1])
@@ -143,6 +152,22 @@ int cgroup_patterns_append(char *list, size_t size, const char *pattern)
 	    size - used)
 		return pc_fail(-EINVAL, "the patterns are longer than %zu characters in all",
 		               size - 1);
+	return 0;
+}
+
+int cgroup_patterns_check_root(const char *list)
+{
+	static const char usual[] = USUAL_ROOT "/";
+	struct pattern pattern;
+
+	for (const char *text = list; next_pattern(&list, &pattern); text = list)
+		if (strncmp(text, usual, strlen(usual)) == 0)
+			return pc_fail(
+				-ENOENT,
+				"'%s' will match nothing, since cgroup v2 is at %s on this "
+				"machine; write the path from there on, as /proc/PID/cgroup has it",
+				pc_quote(phrase("%.*s", (int)strcspn(text, ","), text).text).text,
+				root_or_usual());
 	return 0;
 }
 
@@ -250,7 +275,7 @@ bool cgroup_pattern_has_match(const char *text)
 {
 	struct pattern pattern;
 
-	if (cgroup_normalise(text, root_or_usual(), pattern.text) < 0)
+	if (normalise(text, pattern.text) < 0)
 		return false;
 	split(&pattern);
 	PC_AUTO(free) char *path = first_match(&pattern, NULL, NULL);

@@ -19,6 +19,9 @@ enum pattern_fit {
 /* Adds one pattern, which may be a full path, to a list that keeps each in plain form. */
 int cgroup_patterns_append(char *list, size_t size, const char *pattern);
 
+/* Fails for a full path that was written for a machine with cgroup v2 in another place. */
+int cgroup_patterns_check_root(const char *list);
+
 /* Whether one such pattern matches any cgroup now. */
 bool cgroup_pattern_has_match(const char *text);
 

@@ -257,6 +257,9 @@ int config_set_in_watch(struct config *draft, const struct ini_reader *reader, c
 	if (r == 0 && *watch->cgroups && *watch->cpus)
 		return pc_fail(-EINVAL,
 		               "give a watch either 'cgroups = PATTERN' or 'cpus = all', not both");
+	if (r == 0 && *watch->cpus && watch->limits_export)
+		return pc_fail(-EINVAL, "'export_finished' is for a watch on cgroups, since a CPU "
+		                        "never finishes; remove it");
 	return r;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/counting/cgroup_pattern.h"
 #include "daemon/events/catalog.h"
 #include "daemon/events/generic.h"
 #include "daemon/events/metrics.h"
@@ -61,8 +62,29 @@ static int check_metrics(struct watch_config watch)
 	return 0;
 }
 
+static void warn_of_watch(const struct watch_config *watch, const char *warning)
+{
+	log_line(LOG_WARNING, "%s, line %u: [watch %s]: %s", watch->file.text, watch->line,
+	         watch->name, warning);
+}
+
+static void warn_of_ineffective_settings(const struct config *draft)
+{
+	if (cgroup_patterns_check_root(draft->job_cgroups) < 0)
+		log_line(LOG_WARNING, "[jobs]: %s", pc_error_message());
+	for (const struct watch_config *watch = draft->watches;
+	     watch < draft->watches + draft->n_watches; watch++) {
+		if (cgroup_patterns_check_root(watch->cgroups) < 0)
+			warn_of_watch(watch, pc_error_message());
+		if (watch->export_finished_s > draft->retention_s)
+			warn_of_watch(watch, "'export_finished' is longer than totals are kept; "
+			                     "shorten it, or raise 'retention' under [limits]");
+	}
+}
+
 int watches_check(const struct config *draft)
 {
+	warn_of_ineffective_settings(draft);
 	for (size_t i = 0; i < draft->n_watches; i++)
 		if (check_metrics(draft->watches[i]) < 0)
 			return -EINVAL;

@@ -7,7 +7,7 @@
 
 #include "daemon/sessions/config.h"
 
-/* Fails at the first mistake. */
+/* Fails at the first mistake, and logs a warning for each setting that cannot have its effect. */
 int watches_check(const struct config *draft);
 
 /* Logs a warning for each event that will be left out, as far as that shows without a trial. */

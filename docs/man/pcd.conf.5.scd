@@ -144,6 +144,10 @@ It needs either *cgroups* or *cpus*.
 *metrics* = _names_
 	Built-in metrics, or the site's own. The watch also counts their events.
 
+*export_finished* = _time_|no
+	How long a removed cgroup is still exported. The default is *retention*, which
+	is also the most. A watch on *cpus* does not take this key.
+
 # SEE ALSO
 
 *pcctl*(1), *pcd*(8), and _configuration.md_, _jobs.md_ and _monitoring.md_ in

@@ -153,6 +153,25 @@ is_monitor() {
 	done
 }
 
+@test "a line of /proc/PID/cgroup is a pattern, and settings with no effect get a warning" {
+	configure '[watch w]' 'cgroups = 0::/a/b 0::/c/*' 'events = cs' 'export_finished = 1h'
+	run -0 --separate-stderr pcd --config pcd.conf --check-config
+	contains "$output" "cgroups = /a/b, /c/*"
+	[ -z "$stderr" ]
+
+	configure '[jobs]' 'cgroups = /sys/fs/cgroup/job_*' \
+		'[watch w]' 'cgroups = b, /sys/fs/cgroup/a/**' 'events = cs' 'export_finished = 2h'
+	run -0 --separate-stderr pcd --config pcd.conf --check-config
+	contains "$stderr" "line 3: [watch w]: 'export_finished' is longer than totals are kept"
+	if [ -e /sys/fs/cgroup/cgroup.procs ]; then
+		contains "$output" "cgroups = /b, /a/**"
+		[[ $stderr != *"match nothing"* ]]
+	else
+		contains "$stderr" "[watch w]: '/sys/fs/cgroup/a/**' will match nothing"
+		contains "$stderr" "[jobs]: '/sys/fs/cgroup/job_*' will match nothing"
+	fi
+}
+
 # The daemon sees ./pmus in place of sysfs's list, which at first lacks the real PMU msr.
 without_msr() {
 	local devices=/sys/bus/event_source/devices

@@ -162,6 +162,8 @@ watch_top() {
 	check "contains '..'" 'cgroups = a/..'
 	check "** stands for whole levels" 'cgroups = a/**.scope'
 	check "takes no, or a time from 1s" 'export_finished = soon'
+	check "is for a watch on cgroups" 'export_finished = no' 'cpus = all'
+	check "the root cgroup is the whole machine" 'cgroups = 0::/'
 	check "takes 'all' or a list" 'cpus = many'
 	check "a watch takes cgroups, cpus, events" 'cgroup = a'
 	check "already has a watch named" 'cpus = all' '[watch W]'
