@@ -141,10 +141,34 @@ static void on_request(struct evhttp_request *request, void *data)
 		reply_to(request, server->options);
 }
 
-static int split_address(const char *address, struct phrase *ret_host, uint16_t *ret_port)
+/* The URL that the exporter prints will do for its address. NULL if the scheme is not that one. */
+static char *address_in_url(char *text, const char *scheme)
+{
+	char *address = strstr(text, "://");
+
+	if (!address)
+		return text;
+	*address = '\0';
+	address += strlen("://");
+	char *path = strchrnul(address, '/');
+	if (strcmp(path, "/") == 0 || strcmp(path, "/metrics") == 0)
+		*path = '\0';
+	return strcasecmp(text, scheme) == 0 ? address : NULL;
+}
+
+static int split_address(const char *address, const char *scheme, struct phrase *ret_host,
+                         uint16_t *ret_port)
 {
 	struct phrase copy = phrase("%s", address);
-	char *host = pc_text_trim(copy.text), *colon = strrchr(host, ':');
+	char *host = address_in_url(pc_text_trim(copy.text), scheme);
+
+	if (!host)
+		return pc_fail(-EINVAL,
+		               "the exporter serves https with --tls-cert, and http without; give "
+		               "--listen just ADDRESS:PORT, not '%s'",
+		               pc_quote(address).text);
+
+	const char *colon = strrchr(host, ':');
 	uint64_t port;
 
 	if (!pc_text_to_number(colon ? colon + 1 : host, UINT16_MAX, &port))
@@ -173,14 +197,14 @@ static bool is_loopback(const char *number)
 
 static int listen_on(struct evhttp *http, const struct options *options)
 {
-	const char *address = options->listen;
+	const char *address = options->listen, *scheme = options->tls_cert ? "https" : "http";
 	struct sockaddr_storage bound;
 	socklen_t length = sizeof(bound);
 	char number[NI_MAXHOST] = "", service[NI_MAXSERV] = "";
 	struct phrase host;
 	uint16_t port = 0;
 
-	int r = split_address(address, &host, &port);
+	int r = split_address(address, scheme, &host, &port);
 	if (r != 0)
 		return r;
 	errno = 0;
@@ -204,7 +228,7 @@ static int listen_on(struct evhttp *http, const struct options *options)
 		say("serving the network as root; better run this as a member of the monitors "
 		    "group");
 	say(strchr(number, ':') ? "serving %s://[%s]:%s/metrics" : "serving %s://%s:%s/metrics",
-	    options->tls_cert ? "https" : "http", number, service);
+	    scheme, number, service);
 	return 0;
 }
 

@@ -23,6 +23,17 @@ static int digest_of(const char *token, struct digest *ret)
 	               : pc_fail(-EIO, "OpenSSL cannot compute SHA-256; check its configuration");
 }
 
+/* A bearer token has no quotes of its own. */
+static const char *without_quotes(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return pc_text_trim(text + 1);
+}
+
 static int read_token(const char *path, struct digest *ret)
 {
 	PC_AUTO(fclose) FILE *file = fopen(path, "re");
@@ -34,7 +45,7 @@ static int read_token(const char *path, struct digest *ret)
 	text[size] = '\0';
 	bool is_text = strlen(text) == size && size <= TOKEN_MAX;
 
-	const char *token = pc_text_trim(text);
+	const char *token = without_quotes(pc_text_trim(text));
 	if (!is_text || !*token || !pc_text_is_ascii(token) || !pc_text_is_printable(token) ||
 	    strchr(token, ' '))
 		return pc_fail(-EINVAL,
@@ -54,12 +65,15 @@ int token_check_file(const char *path)
 int token_matches(const char *path, const char *header)
 {
 	static const char scheme[] = "Bearer ";
-	struct digest wanted, given;
+	struct digest wanted, given = { 0 };
 
 	int r = read_token(path, &wanted);
 	if (r != 0 || !header || strncasecmp(header, scheme, strlen(scheme)) != 0)
 		return r;
 	header += strlen(scheme);
-	r = digest_of(header + strspn(header, " "), &given);
+
+	/* Prometheus may read a copy of the same file, and sends its quotes along. */
+	PC_AUTO(free) char *sent = strdup(header);
+	r = sent ? digest_of(without_quotes(pc_text_trim(sent)), &given) : pc_fail_no_memory();
 	return r != 0 ? r : CRYPTO_memcmp(&wanted, &given, sizeof(given)) == 0;
 }

@@ -264,6 +264,7 @@ metrics and their labels.
 *--listen* _address_:_port_
 	Serve /metrics over HTTP, compressed with gzip if the client accepts that.
 	Without *--tls-client-ca* or *--token-file*, anyone who can connect is served.
+	A URL such as _http://127.0.0.1:9477_ will do for the address.
 
 *--tls-cert* _file_, *--tls-key* _file_
 	Serve HTTPS with this certificate chain and key, in PEM format. By default
@@ -274,7 +275,8 @@ metrics and their labels.
 
 *--token-file* _file_
 	Admit only clients that send the line in this file as their bearer token.
-	This needs *--tls-cert*, unless the address is a loopback address.
+	Quotes around it are ignored. This needs *--tls-cert*, unless the address is a
+	loopback address.
 
 # STATUSES
 

@@ -77,7 +77,7 @@ certify() {
 @test "the token must be whole, can be replaced, and admits nobody once it has gone" {
 	start_pcd '[access]' "monitors = $MONITORS"
 	printf ' s3cret\r\n' >token
-	start_exporter --token-file token
+	start_exporter --token-file token --listen HTTP://127.0.0.1:0/metrics
 	with() {
 		status_of -H "Authorization: $1" "http://$exporter/metrics"
 	}
@@ -89,6 +89,10 @@ certify() {
 
 	echo other >token
 	[ "$(with 'Bearer s3cret') $(with 'Bearer other')" = "401 200" ]
+	echo '"third"' >token
+	[ "$(with 'Bearer third') $(with 'Bearer "third"') $(with 'Bearer ""')" = "200 200 401" ]
+	echo "''" >token
+	[ "$(with "Bearer ''")" = 503 ]
 	: >token
 	[ "$(with 'Bearer other') $(with 'Bearer ')" = "503 503" ]
 	stop_exporter
@@ -105,9 +109,12 @@ certify() {
 	refuses 2 "need --tls-cert" serve --tls-client-ca node.crt
 	refuses 2 "add --listen" pcctl export --token-file token
 	refuses 1 "cannot read --tls-cert missing: No such file" serve --tls-cert missing
-	refuses 1 "--tls-key takes the certificate's key" serve --tls-cert node.crt
-	refuses 1 "--tls-key takes the certificate's key" serve --tls-cert node.crt --tls-key other.key
-	refuses 1 "with no passphrase" serve --tls-cert node.crt --tls-key locked.key
+	refuses 1 "node.key holds no usable certificate" serve --tls-cert node.key
+	refuses 1 "node.crt holds no private key; name the" serve --tls-cert node.crt
+	refuses 1 "other.key is not the key of the certificate in node.crt" \
+		serve --tls-cert node.crt --tls-key other.key
+	refuses 1 "locked.key has a passphrase" serve --tls-cert node.crt --tls-key locked.key
+	refuses 1 "serves https with --tls-cert" serve --listen https://127.0.0.1:0
 	cat node.{crt,key} >both.pem
 	refuses 1 "--tls-client-ca takes the certificates" serve --tls-cert both.pem --tls-client-ca token
 	refuses 1 "must hold one word" serve --token-file /dev/null
