@@ -8,6 +8,10 @@
 #include "proto/error.h"
 #include "proto/pause_folder.h"
 
+enum {
+	LIST_WIDTH = 24,
+};
+
 static struct phrase number_cell(const struct pc_watch_page *page, uint64_t number)
 {
 	return page->sees_all ? human_integer(number) : (struct phrase){ "" };
@@ -64,6 +68,35 @@ static void print_pause(const void *data)
 	}
 }
 
+/* Takes as many items off the list as fit in a line of its column, and at least one. */
+static const char *take_line(struct pc_arena *arena, const char **list)
+{
+	const char *start = *list;
+
+	do {
+		*list = strchrnul(*list, ',');
+		*list += **list == ',';
+	} while (**list && strchrnul(*list, ',') - start <= LIST_WIDTH);
+
+	const char *line = pc_arena_format(arena, "%.*s", (int)(*list - start), start);
+	return line ? line : "";
+}
+
+static void add_rows(table_t *table, struct pc_arena *arena, const struct pc_watch *watch,
+                     const struct pc_watch_page *page)
+{
+	const char *cgroups = watch->cgroups, *metrics = metrics_of(arena, watch),
+		   *events = watch->events;
+
+	TABLE_ADD(table, watch->name, take_line(arena, &cgroups), watch->cpus,
+	          number_cell(page, watch->counting).text, number_cell(page, watch->finished).text,
+	          number_cell(page, watch->refused).text, take_line(arena, &metrics),
+	          take_line(arena, &events));
+	while (*cgroups || *metrics || *events)
+		TABLE_ADD(table, "", take_line(arena, &cgroups), "", "", "", "",
+		          take_line(arena, &metrics), take_line(arena, &events));
+}
+
 static void print_table(const void *data)
 {
 	const struct pc_watch_page *page = data;
@@ -72,11 +105,7 @@ static void print_table(const void *data)
 	PC_AUTO(pc_arena_clear) struct pc_arena scratch = { 0 };
 
 	PC_FOR_EACH (watch, page->watches)
-		TABLE_ADD(table, watch->name, watch->cgroups, watch->cpus,
-		          number_cell(page, watch->counting).text,
-		          number_cell(page, watch->finished).text,
-		          number_cell(page, watch->refused).text, metrics_of(&scratch, watch),
-		          watch->events);
+		add_rows(table, &scratch, watch, page);
 	if (scratch.has_failed)
 		output_lacks_memory();
 	table_print(table, stdout);
@@ -135,6 +164,29 @@ static int find_job(struct pc_channel *channel, struct pc_arena *arena, const ch
 	return r;
 }
 
+static bool is_paused_for(const struct pc_watch_pause *pause, const char *job)
+{
+	PC_FOR_EACH (each, pause->jobs)
+		if (strcmp(*each, job) == 0)
+			return true;
+	return false;
+}
+
+static int request_resume(struct pc_channel *channel, struct pc_arena *arena, const char **job)
+{
+	struct pc_watch_page before = { 0 };
+	struct pc_watch_query query = {
+		.scope = PC_WATCH_NO_TARGETS, .arena = arena, .visit = keep_page, .data = &before
+	};
+
+	int r = pc_request_watches(channel, &query);
+	if (r == 0)
+		r = pc_request_pause_watches(channel, true, *job, arena, job);
+	if (r == 0 && **job && !is_paused_for(&before.pause, *job))
+		say("job %s had no pause in force", pc_quote(*job).text);
+	return r;
+}
+
 static int pause_or_resume(struct pc_channel *channel, struct pc_arena *arena, bool resume,
                            const char *given_job)
 {
@@ -142,7 +194,8 @@ static int pause_or_resume(struct pc_channel *channel, struct pc_arena *arena, b
 
 	int r = find_job(channel, arena, given_job, &job);
 	if (r == 0)
-		r = pc_request_pause_watches(channel, resume, job, arena, &job);
+		r = resume ? request_resume(channel, arena, &job)
+		           : pc_request_pause_watches(channel, false, job, arena, &job);
 
 	/* A daemon that is down must not find the pause when it comes back. */
 	if (resume &&
@@ -177,8 +230,12 @@ int verb_watches(const struct options *options)
 	if (!step && options->session.job)
 		return usage_error("--job goes with 'pcctl watches pause' or 'resume'; for a job's "
 		                   "totals, use 'pcctl read --job'");
+	if (options->n_operands > 1 && options->session.job)
+		return usage_error("name the job once, as in 'pcctl watches pause 7'");
 
-	int r = step ? pause_or_resume(&channel, &arena, resume, options->session.job) : 0;
+	const char *job =
+		options->n_operands > 1 ? pc_text_trim(options->operands[1]) : options->session.job;
+	int r = step ? pause_or_resume(&channel, &arena, resume, job) : 0;
 	if (r == 0)
 		r = pc_request_watches(&channel, &query);
 	if (r < 0)

@@ -88,10 +88,10 @@ count everything.
 	Prints a saved report or profile. Given several, such as those of MPI ranks,
 	it merges them.
 
-*report --job* _id_ [_folder_]...
+*report --job* [_id_ [_folder_]...]
 	Merges the records that a batch job left on its nodes, and gives findings.
-	Each run of a requeued job is printed by itself. An empty _id_ stands for
-	*SLURM_JOB_ID*, or else for the job that *pcctl* runs in.
+	Each run of a requeued job is printed by itself. The default _id_ is
+	*SLURM_JOB_ID*, or else the job that *pcctl* runs in.
 
 *diff* _a_ _b_
 	Compares two reports or two profiles, each of which may be a folder of
@@ -104,12 +104,12 @@ count everything.
 *watches*
 	Lists the watches, and anything that each is failing to count.
 
-*watches* *pause*|*resume* [*--job* [_id_]]
+*watches* *pause*|*resume* [_id_ | *--job* [_id_]]
 	Root runs *pause* to free the hardware counters that watches, and sessions on
 	CPUs and cgroups, hold, for a tool such as LIKWID or VTune. The watches keep
-	their totals. The pause lasts until its job ends, or until *resume*, which ends
-	every pause. The job is _id_, or else *SLURM_JOB_ID*, or else the one that
-	*pcctl* runs in, if there is one.
+	their totals. The job is _id_, or else *SLURM_JOB_ID*, or else the one that
+	*pcctl* runs in. A pause lasts until its job ends, or until *resume* is run for
+	that job. If none of those three gives a job, *resume* ends every pause.
 
 *export*
 	Prints the watches' totals for Prometheus, writes them to a file, or serves

@@ -32,9 +32,12 @@ not_paused() {
 	refuses 1 "job 9 has no cgroup" pcctl watches pause --job 9
 	refuses 1 "is not a job's id" pcctl watches pause --job ../7
 	refuses 1 "not inside a batch job" pcctl watches pause --job
+	refuses 2 "name the job once" pcctl watches pause 7 --job 8
 	not_paused
 
-	contains "$(pcctl watches Pause --job 7)" "until job 7 ends"
+	contains "$(pcctl watches Pause 7)" "until job 7 ends"
+	contains "$(pcctl watches resume --job 8 2>&1)" "job 8 had no pause"
+	paused_for 7
 	refuses 1 "only root may pause" alice pcctl watches resume
 	run -0 alice pcctl watches
 	contains "$output" "are paused"
@@ -42,7 +45,7 @@ not_paused() {
 	in_cgroup "$cgroup" work faults 5000
 	watched_faults job_7 5000
 	metric_is 0 pcd_subject_partial job_7
-	contains "$(pcctl watches resume --job 7)" "are counting"
+	[ "$(pcctl watches resume --job 7 2>&1)" = "The watches are counting." ]
 }
 
 @test "pauses overlap, and each ends with its own job" {

@@ -66,6 +66,15 @@ watch_top() {
 	contains "$(cat pcd.log)" "watch typo matches nothing"
 }
 
+@test "the table of watches folds long lists, and loses nothing of them" {
+	start_pcd '[watch w]' 'cgroups = no-such.slice/{a,b,c,d,e}-*.scope' \
+		'events = task-clock,page-faults,minor-faults,major-faults,cpu-migrations'
+	pcctl watches | grep '^NAME\|\.scope' >table
+	between "$(wc -L <table)" 1 90
+	[ "$(grep -o '/no-such[^ ]*' table | tr -d '\n')" = "$(pcctl watches --json | jq -r '.watches[0].cgroups')" ]
+	contains "$(cat table)" cpu-migrations
+}
+
 @test "a watch on the CPUs has a subject for each, and shares a session's groups" {
 	start_pcd '[watch node]' 'cpus = ALL' 'events = Page-Faults'
 	taskset -c 0 work faults 20000
