@@ -240,6 +240,8 @@ load restart_helpers
 	start_pcd
 	spawn "$ALICE" pcctl stat -e page-faults -- work ready ready await go 2>said
 	eventually test -s ready
+	# pcctl looks its session up after the command has started, and only then waits for it.
+	eventually grep -q sigtimedwait "/proc/$pid/wchan"
 	stop_pcd
 	start_pcd
 	[ "$(alice pcctl start -p "$pid" -e page-faults)" = 1 ]
