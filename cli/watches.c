@@ -77,9 +77,7 @@ static const char *take_line(struct pc_arena *arena, const char **list)
 		*list = strchrnul(*list, ',');
 		*list += **list == ',';
 	} while (**list && strchrnul(*list, ',') - start <= LIST_WIDTH);
-
-	const char *line = pc_arena_format(arena, "%.*s", (int)(*list - start), start);
-	return line ? line : "";
+	return pc_arena_format(arena, "%.*s", (int)(*list - start), start);
 }
 
 static void add_rows(table_t *table, struct pc_arena *arena, const struct pc_watch *watch,

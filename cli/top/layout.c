@@ -257,7 +257,7 @@ char *layout_render(struct top_model *model, struct order order, size_t width)
 	}
 }
 
-struct phrase layout_caption(const struct top_model *model)
+static struct phrase count_of_rows(const struct top_model *model)
 {
 	static const char *const nouns[] = { "job", "cgroup", "CPU" };
 	const char *noun = nouns[model->view];
@@ -273,4 +273,10 @@ struct phrase layout_caption(const struct top_model *model)
 		              noun);
 	return model->sees_all ? phrase("no %s is being counted; see 'pcctl watches'", noun)
 	                       : phrase("no %s of yours is watched, or 'own_cgroups' is off", noun);
+}
+
+struct phrase layout_caption(const struct top_model *model)
+{
+	return phrase("%s%s", count_of_rows(model).text,
+	              model->is_paused ? "; root has paused hardware events" : "");
 }

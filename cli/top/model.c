@@ -181,6 +181,7 @@ static void add_page(const struct pc_watch_page *page, void *data)
 	struct top_model *model = data;
 
 	model->sees_all = page->sees_all;
+	model->is_paused = page->pause.is_on;
 	model->has_watch = false;
 	PC_FOR_EACH (watch, page->watches)
 		model->has_watch |= (model->view == VIEW_CPUS) == (*watch->cpus != '\0');

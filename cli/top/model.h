@@ -58,6 +58,7 @@ struct top_model {
 
 	bool lacks_memory;
 	bool sees_all, has_watch; /* of this view's kind */
+	bool is_paused;
 	struct pc_channel channel;
 	struct pc_session *own; /* for a monitor, where no watch has the CPUs */
 };

@@ -2,8 +2,7 @@
  * Short names for rows, that still tell them apart.
  *
  * An id is cut to its head, which is what docker, podman and crictl show and accept. If a name is
- * still too wide, it first loses what it has in common with the others, from the left. The places
- * at which it differs from another row's go last.
+ * still too wide, elision.h cuts it, and spares the places at which it differs from another row's.
  */
 #pragma once
 

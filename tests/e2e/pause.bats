@@ -42,6 +42,7 @@ not_paused() {
 	run -0 alice pcctl watches
 	contains "$output" "are paused"
 	[[ $output != *"job 7"* ]]
+	contains "$(alice pcctl top -n 1 -I 10)" "root has paused hardware events"
 	in_cgroup "$cgroup" work faults 5000
 	watched_faults job_7 5000
 	metric_is 0 pcd_subject_partial job_7

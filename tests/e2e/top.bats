@@ -53,7 +53,7 @@ shows() {
 	terminal send-keys 2
 	eventually shows '^3 cgroups/CGROUP'
 	terminal resize-window -x 76 -y 8
-	eventually shows 'HISTORY.*/…[^/]*to-its-end .*q quit/$'
+	eventually shows 'HISTORY.*/…/odd[^/]*name[a-z-]*… .*q quit/$'
 	terminal send-keys 3
 	eventually shows 'CPUs?/CPU .*/0 '
 
@@ -70,9 +70,27 @@ shows() {
 	terminal new-session -d -x 60 -y 12 "pcctl top -I 100"
 	spawned+=("$(terminal display-message -p '#{pid}')")
 	row() {
-		echo "/…$1…job_$2…[a-z-]* .*"
+		echo "/…/$1[a-z-]*…/job_$2/a[a-z-]*… .*"
 	}
 	eventually shows "$(row north 17)$(row north 27)$(row south 17)$(row south 27)"
+}
+
+@test "a narrow screen drops whole levels and words" {
+	new_top
+	id=53c234e5e8b0$(printf %052d 0) pod=kubepods.slice/kubepods-podaaaa680e_1111_2222_3333_444444444444.slice
+	new_path system.slice/{nginx,systemd-journald,systemd-logind}.service \
+		"$pod"/crio-{,conmon-}"$id".scope "user.slice/user@1000.service/libpod-f0b${id#???}.scope"
+	start_pcd '[watch all]' "cgroups = $top_name/**/*.{service,scope}" 'events = task-clock'
+	terminal new-session -d -x 69 -y 12 "pcctl top -I 100 --sort name"
+	spawned+=("$(terminal display-message -p '#{pid}')")
+	names() {
+		eventually shows "/$(printf '%s .*' "$@")"
+	}
+	names …/system.slice/nginx.service …/systemd-{journald,logind}.service \
+		pod:aaaa680e/{53c234e5e8b0,crio-conmon-53c234e…} …/podman:f0b234e5e8b0
+	terminal resize-window -x 57
+	names …/nginx.service …/systemd-{journald,logind}… pod:aaaa680e/{53c234e,crio}… \
+		…/podman:f0b234e5e8b0
 }
 
 @test "a job's row is the sum of its cgroups" {
