@@ -58,6 +58,7 @@ bad_frame() {
 	refuses 2 "no option '--frob'" pcctl list --frob
 	refuses 2 "no option '-e'" pcctl read -e cs
 	refuses 2 "'-p' needs a value" pcctl start -p
+	refuses 2 "--job needs an id, since" env -u SLURM_JOB_ID pcctl report --job
 	refuses 2 "numeric id, not 'abc'" pcctl start -p abc
 	refuses 2 "one target" pcctl start -p 1 -a
 	refuses 2 "only one of the formats" pcctl list --json --csv
