@@ -139,7 +139,7 @@ static int add_cpu(const struct attach_args *args, struct counters *counters, in
 
 static int reserve(const struct attach_args *args)
 {
-	return args->reserve(args->payer, counters_footprint(pc_cpuset_count(&args->target->cpus),
+	return args->reserve(args->payer, counters_footprint(pc_cpuset_count(args->target->cpus),
 	                                                     args->open_list, GROUP_ON_CPU));
 }
 
@@ -148,7 +148,7 @@ int attach_cpus(const struct attach_args *args, struct counters *counters)
 	const struct target *target = args->target;
 	int r = reserve(args);
 
-	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(&target->cpus, cpu)) >= 0;) {
+	for (int cpu = -1; r == 0 && (cpu = pc_cpuset_next(target->cpus, cpu)) >= 0;) {
 		r = add_cpu(args, counters, cpu);
 		fiber_yield();
 	}
@@ -158,7 +158,7 @@ int attach_cpus(const struct attach_args *args, struct counters *counters)
 int attach_cpus_again(const struct attach_args *args, struct counters *counters,
                       struct snapshot **latest)
 {
-	const struct pc_cpuset *cpus = &args->target->cpus;
+	const struct pc_cpuset *cpus = args->target->cpus;
 	size_t n_events = counters->n_events, row = n_events * sizeof(struct accum);
 	struct pc_cpuset kept = { 0 };
 

@@ -121,7 +121,7 @@ static bool ran_elsewhere(const struct bpf_counters *bpf, const struct row *rows
 {
 	for (int cpu = 0; cpu < program.n_cpus; cpu++)
 		if (rows[cpu].columns[COLUMN_OF_TIME] &&
-		    !pc_cpuset_has(&bpf->source->cpus->cpus, cpu))
+		    !pc_cpuset_has(bpf->source->cpus->cpus, cpu))
 			return true;
 	return false;
 }

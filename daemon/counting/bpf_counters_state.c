@@ -57,7 +57,7 @@ int bpf_counters_restore(struct obstack *arena, const Saved__Counters *saved,
                          const struct restore_args *args, struct restored_counters *ret)
 {
 	size_t n_events = args->open_list->n_events;
-	PC_AUTO(bpf_source_unref) struct bpf_source *source = bpf_source_new(&args->target->cpus);
+	PC_AUTO(bpf_source_unref) struct bpf_source *source = bpf_source_new(args->target->cpus);
 	PC_AUTO(counters_free)
 	struct counters *counters = counters_new(n_events, args->client, args->target);
 	bool was_rotating = false;

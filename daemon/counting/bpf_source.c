@@ -6,12 +6,14 @@
 
 struct bpf_source *bpf_source_new(const struct pc_cpuset *cpus)
 {
-	PC_AUTO(free) struct bpf_source *source = calloc(1, sizeof(*source));
+	PC_AUTO(bpf_source_unref) struct bpf_source *source = calloc(1, sizeof(*source));
 
-	if (!source || !(source->cpus = target_alloc(TARGET_MACHINE)))
+	if (!source)
 		return NULL;
 	source->refcount = 1;
-	source->cpus->cpus = *cpus;
+	if (!(source->cpus = target_alloc(TARGET_MACHINE)) ||
+	    target_set_cpus(source->cpus, cpus) < 0)
+		return NULL;
 	return PC_MOVE(source);
 }
 

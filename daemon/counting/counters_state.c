@@ -112,7 +112,7 @@ static bool context_can_restore(const Saved__Place *saved, const struct restore_
 	size_t next = 0;
 
 	if (saved->n_baseline != open_list->n_events ||
-	    !(scope == GROUP_ON_CPU ? pc_cpuset_has(&args->target->cpus, saved->id)
+	    !(scope == GROUP_ON_CPU ? pc_cpuset_has(args->target->cpus, saved->id)
 	                            : args->fds->has_event(saved->sentinel)) ||
 	    (encodings_on_core(open_list->events, open_list->n_events) &&
 	     !is_available(saved->clock, args, saved->id)))

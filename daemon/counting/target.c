@@ -4,6 +4,7 @@
 
 #include "daemon/counting/cgroup.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/counting/shared_cpuset.h"
 #include "daemon/fiber.h"
 #include "proto/bounds.h"
 #include "proto/error.h"
@@ -15,13 +16,32 @@ enum {
 
 struct target *target_alloc(enum target_kind kind)
 {
-	struct target *target = calloc(1, sizeof(*target));
+	PC_AUTO(free) struct target *target = calloc(1, sizeof(*target));
 
-	if (target) {
-		target->kind = kind;
-		target->cgroup = -1;
-	}
-	return target;
+	if (!target || target_set_cpus(target, &(struct pc_cpuset){ 0 }) < 0)
+		return NULL;
+	target->kind = kind;
+	target->cgroup = -1;
+	return PC_MOVE(target);
+}
+
+int target_set_cpus(struct target *target, const struct pc_cpuset *cpus)
+{
+	const struct pc_cpuset *kept = shared_cpuset_hold(cpus);
+
+	if (!kept)
+		return pc_fail_no_memory();
+	shared_cpuset_release(target->cpus);
+	target->cpus = kept;
+	return 0;
+}
+
+static int take_present_cpus(struct target *target)
+{
+	struct pc_cpuset present;
+	int r = pc_cpuset_present(&present);
+
+	return r < 0 ? r : target_set_cpus(target, &present);
 }
 
 void target_close_cgroup(struct target *target)
@@ -35,6 +55,7 @@ void target_free(struct target *target)
 	if (!target)
 		return;
 	close_at_exit(&target->cgroup);
+	shared_cpuset_release(target->cpus);
 	free(target->cgroup_path);
 	free(target->job);
 	free(target->tasks);
@@ -109,7 +130,7 @@ int target_new_cgroup(const char *path, struct target **ret)
 		return pc_errno();
 	target->cgroup_id = folder.st_ino;
 
-	int r = pc_cpuset_present(&target->cpus);
+	int r = take_present_cpus(target);
 	if (r < 0)
 		return r;
 	*ret = PC_MOVE(target);
@@ -132,8 +153,7 @@ static int narrow(struct target *target, const char *list)
 			return pc_fail(-ESRCH, "CPU %d is not online; choose from %s", cpu, text);
 		}
 	}
-	target->cpus = asked;
-	return 0;
+	return target_set_cpus(target, &asked);
 }
 
 int target_new_cpus(const char *list, struct target **ret)
@@ -143,7 +163,7 @@ int target_new_cpus(const char *list, struct target **ret)
 
 	if (!target)
 		return pc_fail_no_memory();
-	int r = pc_cpuset_present(&target->cpus);
+	int r = take_present_cpus(target);
 	if (r == 0 && list)
 		r = narrow(target, list);
 	if (r < 0)
@@ -174,9 +194,9 @@ struct target_name target_name(const struct target *target)
 		snprintf(name.text, sizeof(name.text), "cgroup '%s'",
 		         pc_quote(target->cgroup_path).text);
 	} else if (target->kind == TARGET_CPUS) {
-		pc_cpuset_format(&target->cpus, cpus, sizeof(cpus));
+		pc_cpuset_format(target->cpus, cpus, sizeof(cpus));
 		snprintf(name.text, sizeof(name.text), "CPU%s %s",
-		         pc_plural(pc_cpuset_count(&target->cpus)), cpus);
+		         pc_plural(pc_cpuset_count(target->cpus)), cpus);
 	}
 	return name;
 }

@@ -25,9 +25,9 @@ struct target {
 	enum target_kind kind;
 	size_t n_tasks;
 	struct target_task *tasks;
-	struct pc_cpuset cpus; /* for every kind but tasks */
-	int cgroup;            /* a descriptor, or -1 */
-	uint64_t cgroup_id;    /* never 0, and new when a path is recreated */
+	const struct pc_cpuset *cpus; /* for every kind but tasks; see target_set_cpus() */
+	int cgroup;                   /* a descriptor, or -1 */
+	uint64_t cgroup_id;           /* never 0, and new when a path is recreated */
 	char *cgroup_path;
 	char *job; /* the batch job that the cgroup was named by, or NULL */
 };
@@ -39,6 +39,9 @@ struct target_name {
 
 /* One with nothing in it yet. NULL without memory. */
 struct target *target_alloc(enum target_kind kind);
+
+/* The set is copied. It fails only without memory. */
+int target_set_cpus(struct target *target, const struct pc_cpuset *cpus);
 
 int target_new_tasks(enum target_kind kind, pid_t caller, const pid_t *ids, size_t count,
                      struct target **ret);

@@ -13,7 +13,7 @@ Saved__Target *target_save(struct obstack *arena, const struct target *target)
 	saved->cgroup_id = target->cgroup_id;
 	saved->job = target->job;
 	saved->cpus = arena_alloc(arena, PC_CPU_LIST_SIZE);
-	pc_cpuset_format(&target->cpus, saved->cpus, PC_CPU_LIST_SIZE);
+	pc_cpuset_format(target->cpus, saved->cpus, PC_CPU_LIST_SIZE);
 
 	saved->n_tasks = target->n_tasks;
 	saved->tasks = arena_alloc(arena, target->n_tasks * sizeof(*saved->tasks));
@@ -61,7 +61,10 @@ int target_restore(struct obstack *arena, const Saved__Target *saved, struct tar
 	if (target_kind_is_task(target->kind))
 		return restore_tasks(saved, target);
 
-	int r = pc_cpuset_parse(saved->cpus, &target->cpus);
+	struct pc_cpuset cpus;
+	int r = pc_cpuset_parse(saved->cpus, &cpus);
+	if (r == 0)
+		r = target_set_cpus(target, &cpus);
 	if (r == 0 && target->kind == TARGET_CGROUP)
 		r = restore_cgroup(text_restore(arena, saved->cgroup), saved->cgroup_id, target);
 	return r;

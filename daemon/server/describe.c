@@ -23,7 +23,7 @@ Pcd__Target *describe_target(struct call *call, const struct target *target)
 		out->pids[i] = target->tasks[i].asked;
 
 	if (target->kind != TARGET_CGROUP)
-		pc_cpuset_format(&target->cpus, cpus, sizeof(cpus));
+		pc_cpuset_format(target->cpus, cpus, sizeof(cpus));
 	out->cpus = call_text(call, cpus);
 	out->cgroup = call_text(call, target->cgroup_path);
 	out->job = call_text(call, target->job);

@@ -122,7 +122,7 @@ static int check_cpus(const struct target *target, const struct listed_event *ev
 	for (size_t i = 0; i < resolved->n_terms; i++)
 		for (int cpu = -1;
 		     (cpu = pc_cpuset_next(resolved_term_cpus(resolved, i), cpu)) >= 0;)
-			if (pc_cpuset_has(&target->cpus, cpu))
+			if (pc_cpuset_has(target->cpus, cpu))
 				return 0;
 	pc_cpuset_format(resolved->only_on, list, sizeof(list));
 	return pc_fail(-EINVAL, "%s is counted only on CPU %s; include one of those",

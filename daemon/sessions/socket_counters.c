@@ -46,6 +46,7 @@ static bool is_claimed(const struct socket_counters *sockets, int cpu)
 static int make_target(struct socket_counters *sockets)
 {
 	const struct open_list *open_list = &sockets->evlist->open_list;
+	struct pc_cpuset readers = { 0 };
 
 	if (!(sockets->target = target_alloc(TARGET_CPUS)))
 		return pc_fail_no_memory();
@@ -54,8 +55,8 @@ static int make_target(struct socket_counters *sockets)
 		for (int cpu = -1; open_list->only_on[i] &&
 		                   (cpu = pc_cpuset_next(open_list->only_on[i], cpu)) >= 0;)
 			if (is_claimed(sockets, cpu))
-				pc_cpuset_add(&sockets->target->cpus, cpu);
-	return 0;
+				pc_cpuset_add(&readers, cpu);
+	return target_set_cpus(sockets->target, &readers);
 }
 
 int socket_counters_new(const struct client *client, const struct target *target,

@@ -127,6 +127,7 @@ int watch_new(const struct watch_config *wanted, struct watch **ret)
 {
 	PC_AUTO(target_free) struct target *target = NULL;
 	struct watch *watch = *ret = calloc(1, sizeof(*watch));
+	struct pc_cpuset cpus;
 
 	int r = watch ? target_new_cpus(NULL, &target) : pc_fail_no_memory();
 	if (r != 0)
@@ -134,8 +135,9 @@ int watch_new(const struct watch_config *wanted, struct watch **ret)
 	watch->config = *wanted;
 	if (*wanted->cgroups)
 		target->kind = TARGET_CGROUP;
-	else
-		pc_cpuset_parse(wanted->cpus, &target->cpus);
+	else if (pc_cpuset_parse(wanted->cpus, &cpus) == 0 &&
+	         (r = target_set_cpus(target, &cpus)) < 0)
+		return r;
 	return evlist_parse_available(&watcher, target, wanted->events, wanted->metrics,
 	                              &watch->evlist);
 }

@@ -107,20 +107,15 @@ static struct attach_args attach_args_of(struct watch_target *watched, const str
 
 static int make_target(struct watch_target *watched)
 {
-	if (watched->cpu >= 0) {
-		int r = target_new_cpus(NULL, &watched->target);
+	struct pc_cpuset cpus = { 0 };
 
-		if (r == 0) {
-			watched->target->cpus = (struct pc_cpuset){ 0 };
-			pc_cpuset_add(&watched->target->cpus, watched->cpu);
-		}
-		return r;
-	}
-
-	int r = target_new_cgroup(watched->path, &watched->target);
-	return r != 0 ? r
-	              : cgroup_allowed_cpus(watched->target->cgroup, watched->path,
-	                                    &watched->target->cpus);
+	int r = watched->cpu >= 0 ? target_new_cpus(NULL, &watched->target)
+	                          : target_new_cgroup(watched->path, &watched->target);
+	if (r == 0 && watched->cpu >= 0)
+		pc_cpuset_add(&cpus, watched->cpu);
+	else if (r == 0)
+		r = cgroup_allowed_cpus(watched->target->cgroup, watched->path, &cpus);
+	return r != 0 ? r : target_set_cpus(watched->target, &cpus);
 }
 
 /* The kernel's own account of the cgroup shows exactly whether counting began too late. */
@@ -230,17 +225,17 @@ static int follow_cpuset(struct watch_target *watched, bool is_prompt)
 
 	/* A cgroup that has just gone has no cpuset, which would read as that of its parent. */
 	if (watched->cpu >= 0 || cgroup_allowed_cpus(target->cgroup, watched->path, &allowed) < 0 ||
-	    memcmp(&allowed, &target->cpus, sizeof(allowed)) == 0 || !cgroup_exists(target->cgroup))
+	    memcmp(&allowed, target->cpus, sizeof(allowed)) == 0 || !cgroup_exists(target->cgroup))
 		return 0;
 
-	bool grows = has_more(&allowed, &target->cpus);
+	bool grows = has_more(&allowed, target->cpus);
 	uint64_t usage_ns = cgroup_usage_ns(target->cgroup);
 	int r = watch_counters_fold(watched);
 
-	if (r == 0) {
-		target->cpus = allowed;
+	if (r == 0)
+		r = target_set_cpus(target, &allowed);
+	if (r == 0)
 		r = attach_cpus_again(&args, watched->counters, &watched->baseline);
-	}
 	if (r < 0)
 		watched->usage_seen_ns = usage_ns;
 	else if (grows && (!is_prompt || cgroup_is_populated(target->cgroup)))

@@ -19,7 +19,9 @@ enum {
 };
 
 static const struct client client = { .grants = GRANT_MONITOR };
-static struct target two_cpus = { .kind = TARGET_CPUS, .cpus.words = { 3 }, .cgroup = -1 };
+static struct target two_cpus = { .kind = TARGET_CPUS,
+	                          .cpus = &(struct pc_cpuset){ { 3 } },
+	                          .cgroup = -1 };
 static struct pc_cpuset online;
 static unsigned n_fibers;
 
@@ -122,7 +124,7 @@ static void start_named(void *data)
 	struct target *target = target_alloc(TARGET_CPUS);
 	struct start *start = data;
 
-	target->cpus = two_cpus.cpus;
+	target_set_cpus(target, two_cpus.cpus);
 	start->result = session_start(&(struct session_request){ .client = &client,
 	                                                         .events = "page-faults",
 	                                                         .name = "mine" },
@@ -132,7 +134,7 @@ static void start_named(void *data)
 static int set_up(void **state)
 {
 	(void)state;
-	online = two_cpus.cpus;
+	online = *two_cpus.cpus;
 	fibers_allow();
 	return 0;
 }
@@ -212,7 +214,7 @@ TEST(a_cpu_that_comes_online_during_an_attach_is_counted)
 
 	online.words[0] = 1;
 	begin(attach_two_cpus, &counters);
-	online = two_cpus.cpus;
+	online = *two_cpus.cpus;
 	finish();
 	assert_int_equal(group_in(counters, 1)->n_parts, 1);
 }
