@@ -159,10 +159,11 @@ def missed_on_host(top: Path) -> list[float]:
 
 def job_start() -> None:
     """The CPU time that a new cgroup uses before its watch counts"""
-    with cgroup() as top, watching(top):
-        missed = missed_on_host(top)
-    show("host, entered at once: cgroups of 200 that missed any", str(len(missed)))
-    show("host, entered at once: the most", f"{max(missed, default=0) * 1000:.3f} ms")
+    for method in "auto", "perf_event":
+        with cgroup() as top, watching(top, "[events]", f"cgroup_method = {method}"):
+            missed = missed_on_host(top)
+        show(f"host, {method}: cgroups of 200 that missed any", str(len(missed)))
+        show(f"host, {method}: the most", f"{max(missed, default=0) * 1000:.3f} ms")
 
     with lab(""". /opt/source/tests/lab/slurm.sh
              start_pcd_for_jobs
