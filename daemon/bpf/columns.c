@@ -66,7 +66,7 @@ int columns_hold(struct columns *columns, int cpu, size_t n_members, unsigned fi
 
 	struct columns taken = { cpu, first ? first : find_room(&program.cpus[cpu], 1 + n_members),
 		                 (unsigned)n_members, 1 };
-	if (!taken.first || taken.first >= COLUMNS || taken.first + n_members >= COLUMNS ||
+	if (!taken.first || taken.first >= COLUMNS || n_members >= COLUMNS - taken.first ||
 	    (held[cpu] & bits_of(&taken)))
 		return pc_fail(-ENOSPC, "the BPF program has room for %d events and groups in all",
 		               COLUMNS - 1);
