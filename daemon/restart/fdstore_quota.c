@@ -53,13 +53,18 @@ static void pack(void *data, int fd)
 		close_events_batch(packer);
 }
 
-static void pack_program(void *packer)
+/* All sessions share these few, so they count against nobody's part of the store. */
+static void pack_program(void *data)
 {
+	struct packer *packer = data;
+	size_t n_fds = packer->stored.n_fds;
+
 	for (enum program_part part = 0; part < PARTS; part++) {
 		if (program.fds[part] >= 0)
 			pack(packer, program.fds[part]);
 		close_batch(packer, BATCH_PROGRAM_PART, program_part_name(part));
 	}
+	packer->stored.n_fds = n_fds;
 }
 
 static void pack_session(struct packer *packer, const struct session *session)
