@@ -30,7 +30,7 @@ hangs() {
 
 	pause_briefly
 	kill -STOP "$daemon"
-	eventually grep -q ETIMEDOUT ledger || result=1
+	eventually grep -q 'Connection timed out' ledger || result=1
 	pause_briefly
 	kill -CONT "$daemon"
 	return $result
@@ -116,7 +116,7 @@ soak() {
 
 @test "stat when the daemon turns processes away" {
 	soak 4 stat refuses nothing '[limits]' 'connections = 3'
-	grep -q '"refused".*EDQUOT' ledger
+	grep -q '"refused".*Disk quota exceeded' ledger
 }
 
 @test "stat while the daemon is stopped now and then" {
