@@ -39,28 +39,28 @@ int command_signal_fd(void)
 	return signalfd(-1, &endings, SFD_CLOEXEC);
 }
 
-static void tell_parent(int pipe, uint64_t id)
+static void tell_parent(int pipe, struct pc_issued_id issued)
 {
-	if (write(pipe, &id, sizeof(id)) != sizeof(id))
+	if (write(pipe, &issued, sizeof(issued)) != sizeof(issued))
 		_exit(EXIT_OWN_FAILURE);
 }
 
 static _Noreturn void run_child(char **argv, command_prelude *prelude, const void *data, int pipe)
 {
-	uint64_t id = 0;
+	struct pc_issued_id issued = { 0 };
 
 	signal(SIGCHLD, original_sigchld);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
-	if (prelude(data, &id) < 0) {
+	if (prelude(data, &issued) < 0) {
 		say("%s", pc_last_error());
 		_exit(EXIT_OWN_FAILURE);
 	}
-	tell_parent(pipe, id);
+	tell_parent(pipe, issued);
 	execvp(argv[0], argv);
 
 	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	say("cannot run '%s': %m", pc_quote(argv[0]).text);
-	tell_parent(pipe, 0);
+	tell_parent(pipe, (struct pc_issued_id){ 0 });
 	_exit(status);
 }
 
@@ -79,7 +79,7 @@ int command_start(char **argv, command_prelude *prelude, const void *data, struc
 	close(ends[1]);
 
 	/* The child's last word stands. Its exec closes the pipe. */
-	while (read(reader, &ret->id, sizeof(ret->id)) > 0)
+	while (read(reader, &ret->issued, sizeof(ret->issued)) > 0)
 		continue;
 	return r;
 }

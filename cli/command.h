@@ -13,7 +13,7 @@ enum {
 
 struct command {
 	pid_t pid;
-	uint64_t id; /* of either; 0 if the command never ran; it has said why */
+	struct pc_issued_id issued; /* of either; 0 if the command never ran; it has said why */
 	bool has_exited;
 	bool was_interrupted;
 	int status; /* as a shell gives it */
@@ -28,7 +28,7 @@ void command_hold_signals(void);
 int command_signal_fd(void);
 
 /* Runs in the child, just before its exec. */
-typedef int command_prelude(const void *data, uint64_t *ret_id);
+typedef int command_prelude(const void *data, struct pc_issued_id *ret);
 
 int command_start(char **argv, command_prelude *prelude, const void *data, struct command *ret);
 

@@ -28,12 +28,12 @@ static int begin(const struct recording *recording, pid_t pid, bool for_exec)
 }
 
 /* With -p, the command only says for how long. */
-static int begin_in_child(const void *data, uint64_t *ret_id)
+static int begin_in_child(const void *data, struct pc_issued_id *ret)
 {
 	const struct recording *recording = data;
 
 	int r = recording->profile->id ? 0 : begin(recording, getpid(), true);
-	*ret_id = recording->profile->id;
+	ret->id = recording->profile->id;
 	return r;
 }
 
@@ -99,9 +99,9 @@ static int record(const struct options *options, struct pc_profile *profile,
 
 	if (options->n_operands) {
 		command_wait(&command, NULL);
-		if (!command.id)
+		if (!command.issued.id)
 			return command.status;
-		profile->id = command.id;
+		profile->id = command.issued.id;
 	} else {
 		say("sampling process %d until it exits, or until Ctrl-C", pid);
 		await_exit_or_signal(process);

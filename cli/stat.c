@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "cli/auto_regions.h"
@@ -146,7 +145,7 @@ static int follow_command(struct stat_job *job)
 	struct pc_result *result = NULL;
 
 	job->pause_ms = SHORTEST_PAUSE_MS;
-	int r = pc_session_find(phrase("%" PRIu64, job->command.id).text, &session);
+	int r = pc_session_find_issued(job->command.issued, &session);
 	if (r < 0)
 		return r;
 	if (job->options->interval_ms)
@@ -169,7 +168,7 @@ static void empty_output_file(const struct stat_job *job)
 		say("cannot empty %s: %m", job->file.path);
 }
 
-static int start_in_child(const void *data, uint64_t *ret_id)
+static int start_in_child(const void *data, struct pc_issued_id *ret)
 {
 	const struct stat_job *job = data;
 	const struct options *options = job->options;
@@ -183,16 +182,16 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 	start.options.flags |=
 		PC_SESSION_FOR_PARENT | (options->has_target ? 0 : PC_SESSION_ON_EXEC);
 	int r = pc_session_start_privately(&start, &session);
+	if (r != 0)
+		return r;
+	*ret = pc_session_issued_id(session);
 
 	/* The program's regions count the same. */
-	if (r == 0 && !options->has_target &&
+	if (!options->has_target &&
 	    ((start.options.events && setenv("PC_EVENTS", start.options.events, true) < 0) ||
 	     (start.options.metrics && setenv("PC_METRICS", start.options.metrics, true) < 0)))
-		r = pc_fail_no_memory();
-	if (r == 0 && options->regions)
-		r = auto_regions_enable(options->regions);
-	*ret_id = pc_session_id(session);
-	return r;
+		return pc_fail_no_memory();
+	return options->regions ? auto_regions_enable(options->regions) : 0;
 }
 
 static int run_once(struct stat_job *job)
@@ -201,7 +200,7 @@ static int run_once(struct stat_job *job)
 	if (r < 0)
 		return r;
 
-	if (job->command.id) {
+	if (job->command.issued.id) {
 		empty_output_file(job);
 		r = follow_command(job);
 		pc_taken_tables_clear(&job->taken);
@@ -249,7 +248,7 @@ static int run_all(struct stat_job *job)
 	while (r == 0 && job->command.status == 0 && !job->command.was_interrupted &&
 	       job->runs.size < job->options->repeats);
 
-	if (job->command.status != 0 && job->command.id && r == 0)
+	if (job->command.status != 0 && job->command.issued.id && r == 0)
 		tell_of_failure(job);
 	if (job->runs.size) {
 		int printed = output_result(&job->output, pc_results_mean(job->runs));

@@ -1,6 +1,5 @@
 #include "cli/analysis/measure.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -75,7 +74,7 @@ static const char *choose_metrics(void)
 	return lists[pc_request_metrics("", "retiring", &arena, &events, &formulas) < 0];
 }
 
-static int start_in_child(const void *data, uint64_t *ret_id)
+static int start_in_child(const void *data, struct pc_issued_id *ret)
 {
 	const struct run *run = data;
 	struct pc_start start = { .options = run->options->session,
@@ -89,7 +88,7 @@ static int start_in_child(const void *data, uint64_t *ret_id)
 	int r = pc_session_start_privately(&start, &session);
 	if (r < 0)
 		return r;
-	*ret_id = pc_session_id(session);
+	*ret = pc_session_issued_id(session);
 
 	if (pc_profile_begin(run->profile, getpid(), "cpu-clock", SAMPLE_RATE, true) < 0)
 		snprintf(run->handover->failure, sizeof(run->handover->failure), "%s",
@@ -247,8 +246,8 @@ static int run_command(struct run *run, struct pc_result **ret)
 	run->start_ns = pc_now_ns();
 	run->scan = (struct thread_scan){ .arena = run->arena, .command = run->command.pid };
 	run->profile->id = run->handover->profile_id;
-	if (run->command.id)
-		r = pc_session_find(phrase("%" PRIu64, run->command.id).text, &run->session);
+	if (run->command.issued.id)
+		r = pc_session_find_issued(run->command.issued, &run->session);
 	if (run->session) {
 		follow(run);
 		r = collect(run, ret);

@@ -16,6 +16,11 @@ struct pc_channel {
 	uint64_t epoch; /* of the daemon that first answered */
 };
 
+/* For handing on to another process. A new daemon gives out the ids of sessions again. */
+struct pc_issued_id {
+	uint64_t id, epoch;
+};
+
 enum {
 	PC_RETRY_MS = 100, /* between tries to reach a daemon that is away */
 };

@@ -89,10 +89,28 @@ int pc_session_start(const struct pc_session_options *options, struct pc_session
 	return r < 0 ? r : pc_session_start_privately(&start, ret);
 }
 
+static int find(struct pc_issued_id issued, const char *name, struct pc_session **ret)
+{
+	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
+
+	int r = session_alloc(ret, &session);
+	if (r != 0)
+		return r;
+	session->channel.epoch = issued.epoch;
+	r = pc_request_find(&session->channel, issued.id, name, &session->arena, &session->info);
+	if (r == 0)
+		*ret = PC_MOVE(session);
+	return r;
+}
+
+int pc_session_find_issued(struct pc_issued_id issued, struct pc_session **ret)
+{
+	return find(issued, NULL, ret);
+}
+
 int pc_session_find(const char *id_or_name, struct pc_session **ret)
 {
 	PC_INSIDE;
-	PC_AUTO(pc_session_free) struct pc_session *session = NULL;
 	uint64_t id = 0;
 
 	/* An unset shell variable must not quietly choose some other session. */
@@ -100,14 +118,7 @@ int pc_session_find(const char *id_or_name, struct pc_session **ret)
 		return pc_fail(-EINVAL, "the session's id or name is empty; see 'pcctl list'");
 	if (id_or_name && !pc_text_to_number(id_or_name, UINT64_MAX, &id))
 		id = 0;
-
-	int r = session_alloc(ret, &session);
-	if (r == 0)
-		r = pc_request_find(&session->channel, id, id ? NULL : id_or_name, &session->arena,
-		                    &session->info);
-	if (r == 0)
-		*ret = PC_MOVE(session);
-	return r;
+	return find((struct pc_issued_id){ .id = id }, id ? NULL : id_or_name, ret);
 }
 
 uint64_t pc_session_id(const struct pc_session *session)

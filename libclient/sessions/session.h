@@ -19,3 +19,11 @@ int pc_check_size(const void *options, size_t size, size_t known_size, const cha
 
 /* pc_session_start() with what only pcctl may ask for. */
 int pc_session_start_privately(const struct pc_start *start, struct pc_session **ret);
+
+/* pc_session_find() for a session that another process has started. */
+int pc_session_find_issued(struct pc_issued_id issued, struct pc_session **ret);
+
+static inline struct pc_issued_id pc_session_issued_id(const struct pc_session *session)
+{
+	return (struct pc_issued_id){ session->info.id, session->channel.epoch };
+}

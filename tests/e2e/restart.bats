@@ -238,13 +238,17 @@ load restart_helpers
 
 @test "without a store, a client does not take a new session for its old one" {
 	start_pcd
+	# Its child starts the session. pcctl is held back, so that it never speaks to the first pcd.
+	kill -STOP "$daemon"
 	spawn "$ALICE" pcctl stat -e page-faults -- work ready ready await go 2>said
+	eventually pgrep -P "$pid"
+	kill -STOP "$pid"
+	kill -CONT "$daemon"
 	eventually test -s ready
-	# pcctl looks its session up after the command has started, and only then waits for it.
-	eventually grep -q sigtimedwait "/proc/$pid/wchan"
 	stop_pcd
 	start_pcd
 	[ "$(alice pcctl start -p "$pid" -e page-faults)" = 1 ]
+	kill -CONT "$pid"
 	touch go
 	wait "$pid" || status=$?
 	[ "$status" = 125 ]
