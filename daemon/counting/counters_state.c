@@ -88,14 +88,9 @@ Saved__Counters *counters_save(struct obstack *arena, const struct counters *cou
 /* A shared group may have been restored for another session already. */
 static struct group *find_restored(const Saved__Group *saved, const struct target *target, int cpu)
 {
-	const Saved__Member *leader = saved->members[0];
-
-	if (target_kind_is_task(target->kind) || !leader->n_ids)
+	if (target_kind_is_task(target->kind))
 		return NULL;
-
-	struct group *group =
-		pool_find_by_id((struct pool_key){ target->cgroup_id, cpu }, leader->ids[0]);
-	return group && group->n_members == saved->n_members ? group : NULL;
+	return pool_find_restored((struct pool_key){ target->cgroup_id, cpu }, saved);
 }
 
 static bool is_available(const Saved__Group *saved, const struct restore_args *args, int cpu)

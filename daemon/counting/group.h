@@ -125,6 +125,9 @@ bool group_saved_is_valid(const Saved__Group *saved);
 bool group_saved_covers(const Saved__Group *saved, enum group_scope scope,
                         const struct encoding *events, size_t count);
 
+/* Whether a restored group is the one that another session saved as this. */
+bool group_matches_saved(const struct group *group, const Saved__Group *saved);
+
 /* Whether all of its descriptors have come through. */
 bool group_can_restore(const Saved__Group *saved, enum group_scope scope,
                        const struct inherited_fds *fds);

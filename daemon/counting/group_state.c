@@ -69,6 +69,22 @@ bool group_saved_covers(const Saved__Group *saved, enum group_scope scope,
 	return true;
 }
 
+/* On a CPU that is offline it has no descriptors, and is known by its events and its past. */
+bool group_matches_saved(const struct group *group, const Saved__Group *saved)
+{
+	const Saved__Member *leader = saved->members[0];
+
+	if (group->n_members != saved->n_members || group->n_parts != leader->n_ids)
+		return false;
+	if (group->n_parts)
+		return event_id_of(group->members[0].fds[0]) == leader->ids[0];
+	for (size_t i = 0; i < group->n_members; i++)
+		if (!has_event_at(saved, &group->members[i].encoding, i))
+			return false;
+	return group->members[0].carried.enabled_ns ==
+	       accum_restore(leader->carried).reading.enabled_ns;
+}
+
 bool group_can_restore(const Saved__Group *saved, enum group_scope scope,
                        const struct inherited_fds *fds)
 {

@@ -59,11 +59,10 @@ struct group *pool_find(struct pool_key key, const struct encoding *events, size
 	return NULL;
 }
 
-struct group *pool_find_by_id(struct pool_key key, uint64_t event_id)
+struct group *pool_find_restored(struct pool_key key, const Saved__Group *saved)
 {
 	for (const struct pool_entry *entry = first_entry(key); entry; entry = entry->next)
-		if (entry->group->n_parts &&
-		    event_id_of(entry->group->members[0].fds[0]) == event_id)
+		if (entry->saved_ns && group_matches_saved(entry->group, saved))
 			return entry->group;
 	return NULL;
 }

@@ -17,8 +17,8 @@ struct pool_key {
 /* A group in that context that has all of the events, or NULL. */
 struct group *pool_find(struct pool_key key, const struct encoding *events, size_t count);
 
-/* The group in that context whose leader has this id in the kernel, or NULL. */
-struct group *pool_find_by_id(struct pool_key key, uint64_t event_id);
+/* After a restart: this group, if another session has restored it in that context, or NULL. */
+struct group *pool_find_restored(struct pool_key key, const Saved__Group *saved);
 
 int pool_add(struct pool_key key, struct group *group);
 

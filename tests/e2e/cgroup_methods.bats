@@ -221,6 +221,24 @@ falls_back() {
 	finish
 }
 
+@test "sessions that share a group outlast a restart while a CPU is offline" {
+	((cpus > 1)) || skip "it needs two CPUs"
+	new_cgroup
+	echo 0 >online
+	pcd_wrapper=(unshare --mount sh -c 'mount --bind online /sys/devices/system/cpu/online && exec "$@"' -)
+	manage 64
+	needs_bpf
+	for name in one two; do pcctl start -e page-faults -G "$cgroup" --name $name; done
+	restart TERM
+	taskset -c 0 work move "$cgroup" faults 3000
+	for name in one two; do
+		pcctl stop $name --json >out
+		has_faults out 3000
+		holds out '.counts[0].status == "exact"'
+	done
+	finish
+}
+
 @test "a session that loses the program at a restart goes on with the kernel's events, as partial" {
 	new_cgroup
 	manage $((8 * cpus + 32))

@@ -3,7 +3,8 @@
 # manage CAPACITY [CONFIGURATION LINE]...
 manage() {
 	printf '%s\n' "${@:2}" >pcd.conf
-	python3 "$BATS_TEST_DIRNAME/manager.py" "$PC_SOCKET" "$1" pcd --config pcd.conf 2>pcd.log 3>&- &
+	"${pcd_wrapper[@]}" python3 "$BATS_TEST_DIRNAME/manager.py" "$PC_SOCKET" "$1" \
+		pcd --config pcd.conf 2>pcd.log 3>&- &
 	daemon=$!
 	eventually test -s main.pid
 }
