@@ -151,7 +151,7 @@ static int take_descriptors(struct obstack *arena, const Saved__Session *saved,
 {
 	struct restore_args args = { &session->client, session->target, &session->evlist->open_list,
 		                     fds };
-	int r;
+	int r = 0;
 
 	if (session->role == SESSION_REGIONS)
 		r = take_table(saved, fds, session);
@@ -159,7 +159,9 @@ static int take_descriptors(struct obstack *arena, const Saved__Session *saved,
 	         (saved->counters->bpf ? bpf_counters_can_restore
 	                               : counters_can_restore)(saved->counters, &args))
 		r = resume(arena, saved, &args, session);
-	else
+
+	/* Whatever kept its counters from being resumed, the checkpoint has its totals. */
+	if (session->role != SESSION_REGIONS && !session->counters)
 		return reopen(arena, saved, session);
 	return r < 0 ? r : 1;
 }
