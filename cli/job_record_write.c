@@ -123,7 +123,8 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 	if (!job->run && is_stored(folder, &name))
 		return announce(folder, &name, "was there already");
 
-	int asked = owner != PC_NO_OWNER && owner != 0
+	/* With no Prolog, pcd knows no owner of this run, and would answer with an earlier one. */
+	int asked = this_run.run && owner != PC_NO_OWNER && owner != 0
 	                    ? fetch_as_owner(&this_run, owner, whole->arena, &view)
 	                    : 0;
 	bool sees_all = view && !is_redacted(view, whole);

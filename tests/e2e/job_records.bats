@@ -148,6 +148,9 @@ node() {
 	faults_between run00 5000
 	faults_between run01 15000
 	holds run01 ".uid == $ALICE"
+	alice pcctl report --job 7 --json >own
+	[ "$(wc -l <own)" = 1 ]
+	faults_between own 5000
 }
 
 @test "a job is the sum of its cgroups, and one inside another counts once" {
