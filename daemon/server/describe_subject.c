@@ -112,15 +112,23 @@ static bool had_whole_node(const struct watch_target *watched)
 	       pc_cpuset_count_common(&own, &online) == pc_cpuset_count(&online);
 }
 
+static bool is_over(const struct watch_target *watched)
+{
+	struct pc_job_run current;
+
+	return !watched->usage.is_populated &&
+	       !(job_current_run(watched->job.id, &current) && current.run == watched->run);
+}
+
 /*
- * The share tells of the node's energy, so an owner needs the grant for that. They see it only over
- * a second or more, and only once the job is at rest, which keeps it from serving as a fine meter.
+ * The share tells of the node's energy, so an owner needs the grant for that. They see one figure
+ * for a run of a second or more. Figures from between its steps would serve as a fine meter.
  */
 static bool may_see_energy(const struct call *call, const struct watch_target *watched)
 {
 	if (is_monitor(call))
 		return true;
-	if (watched->usage.is_populated || watch_counters_elapsed_ns(watched) < PACED_PERIOD_NS)
+	if (watch_counters_elapsed_ns(watched) < PACED_PERIOD_NS || !is_over(watched))
 		return false;
 	return (call->peer->client.grants & socket_grant(SOCKET_ENERGY)) ||
 	       (config.sockets[SOCKET_ENERGY].is_for_exclusive_jobs && had_whole_node(watched));

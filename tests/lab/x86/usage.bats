@@ -35,8 +35,9 @@ figure() {
 	holds job-1 '.usage.energy_share.status == "estimated"'
 }
 
-@test "an owner sees the energy only with a grant, and only over a second or more" {
+@test "an owner sees the energy only with a grant, after a run of a second or more" {
 	ran_here
+	holds owner-1001-1 '.usage.energy_share.value == null'
 	holds owner-no-1 '.usage.energy_share.value == null'
 	holds owner-exclusive-1 '.usage.energy_share.value > 0'
 	holds owner-exclusive-2 '.usage.energy_share.value == null'

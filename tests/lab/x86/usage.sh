@@ -74,6 +74,8 @@ in_cgroup job_4 work faults 2000
 sleep 0.1
 finish 4
 
+ask_as_owner 1001 1
+for id in 1 2 4; do pcctl job end $id >/dev/null 2>&1; done
 ask_as_owner no 1
 ask_as_owner exclusive 1 2
 ask_as_owner 1001 2 4
