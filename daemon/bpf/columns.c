@@ -13,7 +13,12 @@ enum {
 
 /* A bit for each column. One that is not held may still be the last daemon's. */
 static uint64_t held[PC_CPUS_MAX];
-static size_t n_groups;
+
+/*
+ * The groups that have columns, and the daemon itself while it starts. Until then the fd store may
+ * have the last daemon's links, beside which older kernels would not attach the program again.
+ */
+static size_t n_users = 1;
 
 _Static_assert(COLUMNS < 64, "a word has a bit for each");
 
@@ -76,7 +81,7 @@ int columns_hold(struct columns *columns, int cpu, size_t n_members, unsigned fi
 
 	set_roles(&taken);
 	held[cpu] |= bits_of(&taken);
-	n_groups++;
+	n_users++;
 	*columns = taken;
 	return 0;
 }
@@ -105,13 +110,18 @@ static bool free_columns(int number, uint64_t bits)
 	return any;
 }
 
+static void drop_user(void)
+{
+	if (!--n_users)
+		program_detach();
+}
+
 void columns_release(struct columns *columns)
 {
 	if (--columns->holders || program.is_handed_on)
 		return;
 	free_columns(columns->cpu, bits_of(columns));
-	if (!--n_groups)
-		program_detach();
+	drop_user();
 }
 
 /* A failure leaves a column with no event, and so shows as missed time. */
@@ -159,9 +169,12 @@ void columns_sweep(void)
 
 	for (int cpu = 0; program.id && cpu < program.n_cpus; cpu++)
 		any |= free_columns(cpu, ~held[cpu]);
-	if (!n_groups)
-		program_detach();
 	/* A killed daemon's watches hold their counters until the map has let go of them. */
 	if (any)
 		usleep(LETTING_GO_MS * 1000);
+}
+
+void columns_end_start(void)
+{
+	drop_user();
 }

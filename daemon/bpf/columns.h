@@ -28,3 +28,6 @@ void columns_note_pause(const struct columns *columns, bool is_paused);
 
 /* Once its sessions are restored: frees the last daemon's other columns. */
 void columns_sweep(void);
+
+/* Once its watches have started too. From here on, the program is detached when it has no group. */
+void columns_end_start(void);

@@ -128,6 +128,7 @@ static int start_parts(const struct server_setup *setup)
 	if (r != 0)
 		return r;
 	checkpoints_restore_watches();
+	columns_end_start();
 	review_grants();
 	return 0;
 }
