@@ -79,6 +79,15 @@ uint64_t program_part_name(enum program_part part)
 	return part_name(program.id, part);
 }
 
+static bool has_links(void)
+{
+	bool hears_interrupts = false;
+
+	for (size_t i = PART_IPI_LINK; i < PART_SWITCHED_LINK; i++)
+		hears_interrupts |= program.fds[i] >= 0;
+	return program.fds[PART_MOVE_LINK] >= 0 && hears_interrupts;
+}
+
 /* The store has only some of the parts if the last daemon died while it filled or emptied it. */
 static bool take_over(const struct inherited_fds *inherited)
 {
@@ -89,9 +98,10 @@ static bool take_over(const struct inherited_fds *inherited)
 		program.fds[part] = inherited->claim_program_part(part_name(id, part));
 		is_whole &= program.fds[part] >= 0 || part >= PART_IPI_LINK;
 	}
-	if (!is_whole)
-		close_parts(0);
-	return is_whole;
+	if (is_whole && has_links())
+		return true;
+	close_parts(0);
+	return false;
 }
 
 /* Before that, the kernel warns of a tracing program whose map grows, and taints itself. */
@@ -246,17 +256,14 @@ void program_check(void)
 int program_attach(void)
 {
 	int *fds = program.fds;
-	size_t n_interrupts = 0;
 
 	if (fds[PART_SWITCH_LINK] >= 0)
 		return 0;
 	fds[PART_SWITCH_LINK] = bpf_raw_tracepoint_open(NULL, fds[PART_SWITCH]);
-	for (size_t i = PART_MOVE_LINK; i < PARTS && fds[PART_SWITCH_LINK] >= 0; i++) {
+	for (size_t i = PART_MOVE_LINK; i < PARTS && fds[PART_SWITCH_LINK] >= 0; i++)
 		fds[i] = bpf_raw_tracepoint_open(move_tracepoints[i - PART_MOVE_LINK],
 		                                 fds[PART_MOVE]);
-		n_interrupts += i >= PART_IPI_LINK && i < PART_SWITCHED_LINK && fds[i] >= 0;
-	}
-	if (fds[PART_MOVE_LINK] >= 0 && n_interrupts)
+	if (has_links())
 		return 0;
 
 	int r = fail_refused("attach BPF to its tracepoints", errno);
