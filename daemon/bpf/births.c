@@ -1,6 +1,7 @@
 #include "daemon/bpf/births.h"
 
 #include <bpf/libbpf.h>
+#include <pthread.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -97,10 +98,18 @@ static void on_expiry(int fd, short what, void *data)
 	}
 }
 
+static void unmap_ring(void)
+{
+	ring_buffer__free(PC_MOVE(ring));
+}
+
 int births_open(void)
 {
 	if (!program.id)
 		return 0;
+	/* The child that parses users' event names must not be able to move the ring's position. */
+	if (pthread_atfork(NULL, NULL, unmap_ring) != 0)
+		return pc_fail_no_memory();
 	ring = ring_buffer__new(program.fds[PART_BIRTHS], on_birth, NULL, NULL);
 	readable = loop_watch(program.fds[PART_BIRTHS], on_readable, NULL);
 	expiry = evtimer_new(loop, on_expiry, NULL);
@@ -111,7 +120,7 @@ void births_close(void)
 {
 	loop_forget(PC_MOVE(readable));
 	loop_forget(PC_MOVE(expiry));
-	ring_buffer__free(PC_MOVE(ring));
+	unmap_ring();
 }
 
 static void publish_levels(void)
