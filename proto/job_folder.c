@@ -68,6 +68,7 @@ bool pc_job_read(int file, struct pc_job_run *ret)
 		return false;
 
 	*ret = (struct pc_job_run){ .owner = (uid_t)uid, .run = pc_timespec_ns(status.st_mtim) };
+	ret->first = ret->run;
 	while (rest) {
 		char *value = strsep(&rest, "\n");
 		const char *key = strsep(&value, "=");
@@ -76,6 +77,8 @@ bool pc_job_read(int file, struct pc_job_run *ret)
 			memcpy(ret->sluid, value, sizeof(ret->sluid));
 		else if (value && strcmp(key, "replaces") == 0)
 			pc_text_to_number(value, UINT64_MAX, &ret->replaces);
+		else if (value && strcmp(key, "first") == 0)
+			pc_text_to_number(value, UINT64_MAX, &ret->first);
 	}
 	return true;
 }
@@ -97,15 +100,15 @@ bool pc_job_id_of_sluid(int folder, const char *sluid, char id[PC_JOB_ID_MAX + 1
 	return true;
 }
 
-/* Returns the run that the job's file names, or 0. */
-static uint64_t unlink_sluid(int folder, const char *id, const char *kept)
+/* Returns the run that the job's file names, or zeros. */
+static struct pc_job_run unlink_sluid(int folder, const char *id, const char *kept)
 {
 	PC_AUTO(close) int file = pc_job_open(folder, id);
 	struct pc_job_run run = { 0 };
 
 	if (pc_job_read(file, &run) && *run.sluid && strcmp(run.sluid, kept) != 0)
 		unlinkat(folder, sluid_file(run.sluid).text, 0);
-	return run.run;
+	return run;
 }
 
 static int create_file(int folder, const char *name)
@@ -128,13 +131,15 @@ int pc_job_begin(int folder, const char *id, uid_t owner, const char *sluid)
 
 	if (!sluid || !pc_is_sluid(sluid))
 		sluid = "";
-	uint64_t replaced = unlink_sluid(folder, id, sluid);
+	struct pc_job_run replaced = unlink_sluid(folder, id, sluid);
 	PC_AUTO(close) int file = create_file(folder, draft.text);
 
 	if (file < 0 || dprintf(file, "%u\n", owner) < 0 ||
 	    (*sluid &&
 	     (dprintf(file, "sluid=%s\n", sluid) < 0 || !link_sluid(folder, id, sluid))) ||
-	    (replaced && dprintf(file, "replaces=%" PRIu64 "\n", replaced) < 0) ||
+	    (replaced.run && dprintf(file, "replaces=%" PRIu64 "\n", replaced.run) < 0) ||
+	    (replaced.run && replaced.owner == owner &&
+	     dprintf(file, "first=%" PRIu64 "\n", replaced.first) < 0) ||
 	    futimens(file, dates) < 0 || renameat(folder, draft.text, folder, id) < 0)
 		return pc_fail(-EIO, "cannot record the owner of job %s: %m", id);
 	return 0;

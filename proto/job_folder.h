@@ -4,8 +4,8 @@
  * the daemon, and one that was down misses nothing. Only files and folders of root's are believed.
  *
  * The file's first line is the uid, and its date of modification names the run. Further lines are
- * "sluid=" and "replaces=". For a SLUID there is also the file jobs/.sluid-SLUID, which holds the
- * id, since from Slurm 26.05 the job's cgroup is named by the SLUID alone.
+ * "sluid=", "replaces=" and "first=". For a SLUID there is also the file jobs/.sluid-SLUID, which
+ * holds the id, since from Slurm 26.05 the job's cgroup is named by the SLUID alone.
  */
 #pragma once
 
@@ -25,6 +25,7 @@ struct pc_job_run {
 	uid_t owner;
 	uint64_t run;                    /* when it began, in nanoseconds since 1970 */
 	uint64_t replaces;               /* the run whose file was still there then, or 0 */
+	uint64_t first;                  /* the owner's first run since the job last ended */
 	char sluid[PC_SLUID_LENGTH + 1]; /* or empty */
 };
 

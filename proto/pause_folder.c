@@ -22,7 +22,7 @@ uint64_t pc_pause_stamp_of_run(const char *socket_path, const char *job)
 	PC_AUTO(close) int file = folder >= 0 ? pc_job_open(folder, job) : -1;
 	struct pc_job_run run;
 
-	return pc_job_read(file, &run) ? run.run : 0;
+	return pc_job_read(file, &run) ? run.first : 0;
 }
 
 /* NULL, with errno, on failure. */

@@ -7,7 +7,7 @@
 
 #include "proto/job_folder.h"
 
-/* Tells the runs of a job apart, by its file in job_folder.h. 0 if it has none. */
+/* From the job's file in job_folder.h, or 0. A Prolog that is repeated does not change it. */
 uint64_t pc_pause_stamp_of_run(const char *socket_path, const char *job);
 
 /* An empty job stands for a pause with no job. It also removes the files of runs that are over. */

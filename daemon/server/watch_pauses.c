@@ -80,6 +80,16 @@ static void drop(struct watch_pause *pause)
 	free(pause);
 }
 
+static int watch_file(struct watch_pause *pause)
+{
+	PC_AUTO(close) int folder = pc_job_folder_open(listener_path(), false);
+
+	attrib_watch_free(PC_MOVE(pause->file_watch));
+	return folder < 0 ? folder
+	                  : attrib_watch_new(phrase("/proc/self/fd/%d/%s", folder, pause->job).text,
+	                                     review_soon, NULL, &pause->file_watch);
+}
+
 /* Returns false once it is over for good. */
 static bool review_job(struct watch_pause *pause)
 {
@@ -87,8 +97,11 @@ static bool review_job(struct watch_pause *pause)
 
 	pause->had_cgroup |= is_there;
 	pause->is_in_force = is_there || !pause->had_cgroup;
-	return pause->stamp ? pause->stamp == pc_pause_stamp_of_run(listener_path(), pause->job)
-	                    : is_there;
+	if (!pause->stamp)
+		return is_there;
+	/* A Prolog that is repeated replaces the file. */
+	return watch_file(pause) == 0 &&
+	       pause->stamp == pc_pause_stamp_of_run(listener_path(), pause->job);
 }
 
 static void set_paused(bool is_paused)
@@ -134,15 +147,6 @@ static void drop_matching(const char *job)
 		if (!job || strcmp(pause->job, job) == 0)
 			drop(pause);
 	}
-}
-
-static int watch_file(struct watch_pause *pause)
-{
-	PC_AUTO(close) int folder = pc_job_folder_open(listener_path(), false);
-
-	return folder < 0 ? folder
-	                  : attrib_watch_new(phrase("/proc/self/fd/%d/%s", folder, pause->job).text,
-	                                     review_soon, NULL, &pause->file_watch);
 }
 
 static int add(const struct pc_saved_pause *wanted)

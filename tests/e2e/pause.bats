@@ -59,6 +59,9 @@ not_paused() {
 	SLURM_JOB_ID=9 pcctl watches resume
 	paused_for 7,8
 
+	# A Prolog that is repeated ends nothing.
+	for _ in 1 2; do pcctl job begin 7 --user "$ALICE"; done
+	paused_for 7,8
 	pcctl job end 7
 	eventually paused_for 8
 	eventually rmdir "$cgroup"
@@ -97,6 +100,7 @@ not_paused() {
 	contains "$(pcctl watches pause)" "until 'pcctl watches resume'"
 	reload_pcd "${settings[@]}" '[limits]' 'retention = 5s'
 	paused_for 7
+	pcctl job begin 7 --user "$ALICE"
 	restart
 	paused_for 7
 
