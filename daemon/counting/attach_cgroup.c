@@ -28,20 +28,34 @@ static bool is_watched(const struct group *group)
 
 /*
  * A group on a whole CPU takes counters from everyone's work. So the opener opens none for a plain
- * user, and their session may share only those that a watch keeps open anyway. NULL if it cannot.
+ * user, and their session may share only those that a watch keeps open anyway.
  */
+static bool may_use(const struct client *client, const struct bpf_source *source)
+{
+	for (size_t i = 0; !(client->grants & GRANT_MONITOR) && i < source->n_held; i++) {
+		const struct group *group = bpf_source_ref_at(source, i)->group;
+
+		if (group && !is_watched(group))
+			return false;
+	}
+	return true;
+}
+
+bool attach_cgroup_may_keep(const struct client *client, const struct counters *counters)
+{
+	const struct bpf_counters *bpf = counters->method_data;
+
+	return !counters_use_bpf(counters) || may_use(client, bpf->source);
+}
+
+/* NULL if it cannot. */
 static struct bpf_source *open_own_source(const struct attach_args *args)
 {
 	PC_AUTO(bpf_source_unref) struct bpf_source *source = NULL;
 
-	if (!args->may_open_source || bpf_source_open(args, &source) < 0)
+	if (!args->may_open_source || bpf_source_open(args, &source) < 0 ||
+	    !may_use(args->client, source))
 		return NULL;
-	for (size_t i = 0; !(args->client->grants & GRANT_MONITOR) && i < source->n_held; i++) {
-		const struct group *group = bpf_source_ref_at(source, i)->group;
-
-		if (group && !is_watched(group))
-			return NULL;
-	}
 	return PC_MOVE(source);
 }
 

@@ -7,3 +7,6 @@
 #include "daemon/counting/attach_args.h"
 
 int attach_cgroup(const struct attach_args *args, struct counters *counters);
+
+/* For a client that is no longer a monitor: whether it could have got these counters now. */
+bool attach_cgroup_may_keep(const struct client *client, const struct counters *counters);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/counting/attach.h"
+#include "daemon/counting/attach_cgroup.h"
 #include "daemon/counting/cgroup.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/sessions/attrib_watch.h"
@@ -72,6 +73,8 @@ static void review(void *data)
 		socket_counters_review(session->sockets[i]);
 	if (is_allowed && (on_cgroup || (lost & GRANT_MONITOR)))
 		is_allowed = may_count_target(&session->client, target);
+	if (is_allowed && (lost & GRANT_MONITOR))
+		is_allowed = attach_cgroup_may_keep(&session->client, session->counters);
 	if (is_allowed && (lost & (GRANT_MONITOR | GRANT_KERNEL_MODE)))
 		is_allowed = may_count_events(&session->client, &session->evlist->open_list);
 

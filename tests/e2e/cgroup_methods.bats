@@ -183,6 +183,19 @@ falls_back() {
 	done
 }
 
+@test "a former monitor keeps only the groups that a watch has too" {
+	new_top
+	watch_top '*' '[access]' 'own_cgroups = yes' "monitors = $MONITORS"
+	needs_bpf
+	new_watched own
+	chown "$BOB" "$cgroup" "$cgroup/cgroup.procs"
+	monitor pcctl start -e page-faults -G "$cgroup" --name shared
+	monitor pcctl start -e minor-faults -G "$cgroup" --name apart
+	reload_pcd '[watch w]' "cgroups = $top_name/*" 'events = page-faults' '[access]' 'own_cgroups = yes'
+	holds <(pcctl list --json) '[.sessions[] | select(.ended).name] == ["apart"]'
+	eventually has_perf_descriptors "$cpus"
+}
+
 @test "a watch whose events find no room in the program uses the kernel's, and says so" {
 	new_top
 	lines=('events = task-clock,cpu-clock')
