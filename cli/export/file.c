@@ -70,6 +70,8 @@ int file_replace(struct families *families, const char *path)
 	if (lstat(path, &content.old) == 0 && !S_ISREG(content.old.st_mode) && !is_stream(path))
 		return pc_fail(-EINVAL, "%s is a link or a special file; name a plain file",
 		               pc_quote(path).text);
+	/* Nobody may open the draft before it has the file's own readers. */
+	umask(077);
 	r = (is_stream(path) ? pc_write_whole : pc_replace_whole)(path, write_content, &content);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(path).text, strerror(-r)) : 0;
 }
