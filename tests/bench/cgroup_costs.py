@@ -18,6 +18,7 @@ mkdir $top
 watch() {
     start_pcd '[events]' "cgroup_method = $1" '[watch w]' 'cgroups = top/*' "events = $2"
     pcctl export >/dev/null
+    [ $1 = perf_event ] || pcctl info --json | grep -q '"cgroup_method":"bpf"'
 }
 stop() { kill $PCD; wait $PCD; }
 """
