@@ -73,23 +73,29 @@ struct {
  * These are not static, so that the verifier follows each once, and not once for each call. Indexes
  * have 64 bits throughout, since it loses their bounds when they are widened.
  */
-int read_columns(void);
-int add_growth(__u64 cgroup);
+int read_columns(struct cpu_state *cpu, __u64 first_key);
+int add_growth(const struct cpu_state *cpu, __u64 cgroup);
 
-static __always_inline struct cpu_state *this_cpu(void)
+static __always_inline __u64 lesser(__u64 a, __u64 b)
 {
-	__u32 cpu = bpf_get_smp_processor_id();
-
-	return bpf_map_lookup_elem(&pcd_cpus, &cpu);
+	return a < b ? a : b;
 }
 
-static __always_inline void read_member(struct cpu_state *cpu, __u64 index, __u64 key)
+/* Stores a new reading, and returns its growth. */
+static __always_inline __u64 advance(__u64 *last, __u64 now)
 {
-	struct column *member = &cpu->columns[index];
+	__u64 growth = now - *last;
+
+	*last = now;
+	return growth;
+}
+
+static __always_inline void read_member(struct column *member, __u64 key)
+{
 	__u64 value = bpf_perf_event_read(&pcd_events, key);
 	bool was_read = value < FIRST_ERROR;
 
-	cpu->growth.columns[index] = was_read && member->was_read ? value - member->value : 0;
+	member->growth = was_read && member->was_read ? value - member->value : 0;
 	member->value = value;
 	member->was_read = was_read;
 }
@@ -98,68 +104,56 @@ static __always_inline void read_member(struct cpu_state *cpu, __u64 index, __u6
  * A group's own times tell exactly what the kernel kept from it. They stand still while it is
  * paused or closed, and only then is the program's clock used, which never quite agrees with them.
  */
-static __always_inline void read_leader(struct cpu_state *cpu, __u64 index, __u64 key)
+static __always_inline void read_leader(struct column *leader, const struct column *time, __u64 key)
 {
-	struct column *leader = &cpu->columns[index];
-	__u64 *growth = &cpu->growth.columns[index];
+	struct column *missed_time = leader - 1;
 	struct bpf_perf_event_value now;
 	long error = bpf_perf_event_read_value(&pcd_events, key, &now, sizeof(now));
-	__u64 elapsed_ns = cpu->growth.columns[COLUMN_OF_TIME], lost_ns = now.enabled - now.running;
-	__u64 missed_ns = lost_ns - leader->lost_ns;
+	__u64 enabled_ns = advance(&leader->enabled_ns, now.enabled);
+	__u64 running_ns = advance(&leader->running_ns, now.running);
 	__u32 pauses = *(volatile __u16 *)&leader->pauses;
 
-	growth[0] = now.counter - leader->value;
-	if (error || pauses != leader->steady_at || now.enabled == leader->enabled_ns) {
-		__u64 running_ns = now.enabled - leader->enabled_ns - missed_ns;
-
+	leader->growth = advance(&leader->value, now.counter);
+	if (error || pauses != leader->steady_at || !enabled_ns) {
 		if (error || !leader->was_read)
-			growth[0] = running_ns = 0;
-		missed_ns = running_ns < elapsed_ns ? elapsed_ns - running_ns : 0;
+			leader->growth = running_ns = 0;
+		running_ns = lesser(running_ns, time->growth);
+		enabled_ns = time->growth;
 		leader->was_read = !error;
 		leader->steady_at = error || pauses % 2 ? NOT_STEADY : pauses;
 	}
-	growth[-1] = missed_ns < elapsed_ns ? missed_ns : elapsed_ns;
-	leader->value = now.counter;
-	leader->enabled_ns = now.enabled;
-	leader->lost_ns = lost_ns;
+	missed_time->growth = lesser(enabled_ns - running_ns, time->growth);
 }
 
 /* Members share their leader's times, and reading those is a third of the cost. */
-__noinline int read_columns(void)
+__noinline int read_columns(struct cpu_state *cpu, __u64 first_key)
 {
-	__u32 number = bpf_get_smp_processor_id();
-	struct cpu_state *cpu = bpf_map_lookup_elem(&pcd_cpus, &number);
-
 	if (!cpu)
 		return 0;
-	__u64 now_ns = bpf_ktime_get_ns(), first_key = (__u64)number * COLUMNS;
+	struct column *time = &cpu->columns[COLUMN_OF_TIME], *column = time + 1;
 
-	cpu->growth.columns[COLUMN_OF_TIME] = now_ns - cpu->since_ns;
-	cpu->since_ns = now_ns;
+	time->growth = advance(&time->value, bpf_ktime_get_ns());
 #pragma nounroll
-	for (__u64 i = 1; i < COLUMNS && i < cpu->n_columns; i++) {
-		if (cpu->columns[i].role == COLUMN_MEMBER) {
-			read_member(cpu, i, first_key + i);
-		} else if (cpu->columns[i].role == COLUMN_MISSED_TIME && i + 1 < COLUMNS) {
-			i++;
-			read_leader(cpu, i, first_key + i);
-		}
+	for (__u64 i = 1; i < COLUMNS && i < cpu->n_columns; i++, column++) {
+		if (column->role == COLUMN_MISSED_TIME && i + 1 < COLUMNS)
+			read_leader(++column, time, first_key + ++i);
+		else if (column->role == COLUMN_MEMBER)
+			read_member(column, first_key + i);
 	}
 	return 0;
 }
 
-__noinline int add_growth(__u64 cgroup)
+__noinline int add_growth(const struct cpu_state *cpu, __u64 cgroup)
 {
 	struct row *row = bpf_map_lookup_elem(&pcd_rows, &cgroup);
-	struct cpu_state *cpu = row ? this_cpu() : 0;
 
-	if (!cpu)
+	if (!row || !cpu)
 		return 0;
 	__u64 n_columns = cpu->n_columns;
 #pragma nounroll
 	for (__u64 i = 1; i < COLUMNS && i < n_columns; i++)
-		row->columns[i] += cpu->growth.columns[i];
-	row->columns[COLUMN_OF_TIME] += cpu->growth.columns[COLUMN_OF_TIME];
+		row->columns[i] += cpu->columns[i].growth;
+	row->columns[COLUMN_OF_TIME] += cpu->columns[COLUMN_OF_TIME].growth;
 	return 0;
 }
 
@@ -206,7 +200,8 @@ static __always_inline void note_charged(struct cpu_state *cpu, struct cgroup *c
 static __always_inline int charge(struct task_struct *task, bool even_in_same_cgroup)
 {
 	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
-	struct cpu_state *cpu = this_cpu();
+	__u32 number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = bpf_map_lookup_elem(&pcd_cpus, &number);
 
 	/* An interrupt may come while it runs for a flush or a move. */
 	if (!cpu || (cpu->cgroup == cgroup->kn->id && !even_in_same_cgroup) || cpu->is_busy)
@@ -215,10 +210,10 @@ static __always_inline int charge(struct task_struct *task, bool even_in_same_cg
 
 	/* Between two cgroups that both lie above all rows, no event needs reading. */
 	if (cpu->n_charged || even_in_same_cgroup || cgroup->level >= cpu->first_level)
-		read_columns();
+		read_columns(cpu, (__u64)number * COLUMNS);
 #pragma nounroll
 	for (__u64 i = 0; i < LEVELS && i < cpu->n_charged; i++)
-		add_growth(cpu->charged[i]);
+		add_growth(cpu, cpu->charged[i]);
 	note_charged(cpu, cgroup);
 
 	*(volatile __u32 *)&cpu->is_busy = false;
@@ -252,7 +247,8 @@ SEC("raw_tp/flush") int pcd_flush(void *context __attribute__((unused)))
 SEC("tp_btf/cgroup_mkdir") int pcd_mkdir(void **arguments)
 {
 	struct cgroup *cgroup = arguments[0];
-	struct cpu_state *cpu = this_cpu();
+	__u32 number = bpf_get_smp_processor_id();
+	struct cpu_state *cpu = bpf_map_lookup_elem(&pcd_cpus, &number);
 	__u32 level = cgroup->level;
 	struct row zeros = { 0 };
 

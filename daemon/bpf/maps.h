@@ -42,10 +42,11 @@ struct column {
 	__u16 role;
 	__u16 pauses; /* of a leader: odd from just before a pause until just after it */
 
-	/* As last read. */
+	/* As last read. The value of the column of time is the program's clock. */
 	__u32 steady_at; /* its pauses, if it was running then; or NOT_STEADY */
 	__u32 was_read;
-	__u64 value, enabled_ns, lost_ns;
+	__u64 value, enabled_ns, running_ns;
+	__u64 growth; /* since the reading before */
 };
 
 /* The daemon has these mapped. */
@@ -60,8 +61,6 @@ struct cpu_state {
 	__u32 n_charged;
 	__u64 cgroup;          /* that is running */
 	__u64 charged[LEVELS]; /* it and its ancestors, at those levels */
-	__u64 since_ns;
-	struct row growth;
 	struct column columns[COLUMNS];
 } __attribute__((aligned(64)));
 
