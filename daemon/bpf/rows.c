@@ -126,7 +126,9 @@ void cgroup_row_release(struct cgroup_row *row)
 		return;
 	HASH_DEL(rows, row);
 	if (!program.is_handed_on) {
-		rows_decline(row->cgroup);
+		/* Until the sweep, a session that has yet to be restored may need its totals. */
+		if (has_swept)
+			rows_decline(row->cgroup);
 		if (!--n_at_level[row->level])
 			publish_levels();
 	}
