@@ -15,8 +15,8 @@ enum {
 static uint64_t held[PC_CPUS_MAX];
 
 /*
- * The groups that have columns, and the daemon itself while it starts. Until then the fd store may
- * have the last daemon's links, beside which older kernels would not attach the program again.
+ * The groups that have columns, and the daemon itself while it starts. During a start the fd store
+ * may have the last daemon's links, beside which older kernels would not attach the program again.
  */
 static size_t n_users = 1;
 

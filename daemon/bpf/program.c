@@ -88,6 +88,14 @@ static bool has_links(void)
 	return program.fds[PART_MOVE_LINK] >= 0 && hears_interrupts;
 }
 
+static void open_missing_move_links(void)
+{
+	for (size_t i = PART_MOVE_LINK; i < PARTS; i++)
+		if (program.fds[i] < 0)
+			program.fds[i] = bpf_raw_tracepoint_open(
+				move_tracepoints[i - PART_MOVE_LINK], program.fds[PART_MOVE]);
+}
+
 /* The store has only some of the parts if the last daemon died while it filled or emptied it. */
 static bool take_over(const struct inherited_fds *inherited)
 {
@@ -98,10 +106,12 @@ static bool take_over(const struct inherited_fds *inherited)
 		program.fds[part] = inherited->claim_program_part(part_name(id, part));
 		is_whole &= program.fds[part] >= 0 || part >= PART_IPI_LINK;
 	}
-	if (is_whole && has_links())
-		return true;
-	close_parts(0);
-	return false;
+	is_whole &= has_links();
+	if (is_whole)
+		open_missing_move_links();
+	else
+		close_parts(0);
+	return is_whole;
 }
 
 /* Before that, the kernel warns of a tracing program whose map grows, and taints itself. */
@@ -260,9 +270,8 @@ int program_attach(void)
 	if (fds[PART_SWITCH_LINK] >= 0)
 		return 0;
 	fds[PART_SWITCH_LINK] = bpf_raw_tracepoint_open(NULL, fds[PART_SWITCH]);
-	for (size_t i = PART_MOVE_LINK; i < PARTS && fds[PART_SWITCH_LINK] >= 0; i++)
-		fds[i] = bpf_raw_tracepoint_open(move_tracepoints[i - PART_MOVE_LINK],
-		                                 fds[PART_MOVE]);
+	if (fds[PART_SWITCH_LINK] >= 0)
+		open_missing_move_links();
 	if (has_links())
 		return 0;
 
