@@ -138,7 +138,7 @@ int pc_job_begin(int folder, const char *id, uid_t owner, const char *sluid)
 	    (*sluid &&
 	     (dprintf(file, "sluid=%s\n", sluid) < 0 || !link_sluid(folder, id, sluid))) ||
 	    (replaced.run && dprintf(file, "replaces=%" PRIu64 "\n", replaced.run) < 0) ||
-	    (replaced.run && replaced.owner == owner &&
+	    (replaced.run && replaced.owner == owner && strcmp(replaced.sluid, sluid) == 0 &&
 	     dprintf(file, "first=%" PRIu64 "\n", replaced.first) < 0) ||
 	    futimens(file, dates) < 0 || renameat(folder, draft.text, folder, id) < 0)
 		return pc_fail(-EIO, "cannot record the owner of job %s: %m", id);

@@ -71,6 +71,11 @@ not_paused() {
 	pcctl job begin 7 --user "$ALICE"
 	restart
 	not_paused
+
+	# With a new SLUID, that holds even if there was no Epilog.
+	pcctl watches pause 7
+	SLURM_JOB_SLUID=s8G5M22WGXB100 pcctl job begin 7 --user "$ALICE"
+	eventually not_paused
 }
 
 @test "with no Epilog a pause lapses with the job's cgroup, and returns with its next step" {
