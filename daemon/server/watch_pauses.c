@@ -99,9 +99,14 @@ static bool review_job(struct watch_pause *pause)
 	pause->is_in_force = is_there || !pause->had_cgroup;
 	if (!pause->stamp)
 		return is_there;
+
 	/* A Prolog that is repeated replaces the file. */
-	return watch_file(pause) == 0 &&
-	       pause->stamp == pc_pause_stamp_of_run(listener_path(), pause->job);
+	bool is_followed = watch_file(pause) == 0;
+	bool goes_on = pause->stamp == pc_pause_stamp_of_run(listener_path(), pause->job);
+	if (goes_on && !is_followed)
+		log_limited(LOG_WARNING, "the pause of job %s may outlast its Epilog: %s",
+		            pause->job, pc_error_message());
+	return goes_on;
 }
 
 static void set_paused(bool is_paused)
