@@ -179,7 +179,7 @@ int verb_job(const struct options *options)
 	bool begins = strcasecmp(step, "begin") == 0, sweeps = strcasecmp(step, "sweep") == 0;
 
 	if (!begins && !sweeps && strcasecmp(step, "end") != 0)
-		return usage_error("'pcctl job' takes begin or end, or else sweep, not '%s'",
+		return usage_error("'pcctl job' takes begin, end or sweep, not '%s'",
 		                   pc_quote(step).text);
 	if (sweeps == (id != NULL))
 		return usage_error("'pcctl job %s' %s", step,

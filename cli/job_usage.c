@@ -96,7 +96,8 @@ static struct pc_counts usage_of(struct pc_arena *arena, const struct pc_watch_t
 		            own->memory_is_partial);
 	else
 		pc_usage_set(usage, PC_USAGE_PEAK_MEMORY, PC_NO_AMOUNT, PC_NOT_COUNTED,
-		             "pcd has no reading of the cgroup's memory.peak");
+		             "pcd read no memory.peak, which needs the memory controller of cgroup "
+		             "v2 and Linux 5.19");
 	return usage;
 }
 

@@ -86,8 +86,8 @@ static int print_runs(const struct options *options, struct pc_arena *arena,
 	int r = pc_arena_check(arena);
 	if (r == 0 && options->format == &format_html && runs.size > 1) {
 		first = runs.size - 1;
-		say("the page shows the last of %u runs, which is of job %s; for another, give its "
-		    "files alone",
+		say("there are %u runs, and the page shows only the last, of job %s; to see "
+		    "another run, name only its records",
 		    runs.size, runs.items[first].records.items[0]->job);
 	}
 	for (size_t i = first; r == 0 && i < runs.size; i++) {

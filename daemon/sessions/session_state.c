@@ -122,7 +122,7 @@ static int reopen(struct obstack *arena, const Saved__Session *saved, struct ses
 	return carry(session, closed_totals_restore(arena, saved->checkpoint, session->evlist),
 	             saved->ended_ns && session->target->kind != TARGET_PROCESS
 	                     ? NULL
-	                     : "pcd restarted, and had no room to keep these counters open");
+	                     : "pcd restarted, and could not keep these counters open");
 }
 
 static int take_table(const Saved__Session *saved, const struct inherited_fds *fds,
