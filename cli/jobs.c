@@ -28,7 +28,7 @@ static void print_table(const void *data)
 }
 
 #define COLUMNS                                                                           \
-	"job,uid,user,host,started_ms,ended_ms,elapsed_ns,cpus_allocated,"                \
+	"job,uid,user,host,started_ms,ended_ms,duration_ms,elapsed_ns,cpus_allocated,"    \
 	"cpus_allocated_status,cpu_time_ns,cpu_time_status,cpu_efficiency_percent,"       \
 	"cpu_efficiency_status,peak_memory_bytes,peak_memory_status,energy_share_joules," \
 	"energy_share_status,file"
@@ -45,6 +45,7 @@ static struct field describe(struct pc_arena *arena, const struct pc_result *job
 		field_if(*job->user, field_text("user", job->user)), field_text("host", job->host),
 		field_integer("started_ms", job->started_ms),
 		field_integer("ended_ms", job->ended_ms),
+		field_integer("duration_ms", (int64_t)(pc_duration_ns(job) / PC_NS_PER_MS)),
 		field_integer("elapsed_ns", job->elapsed_ns),
 		FIGURE(PC_USAGE_CPUS, "cpus_allocated", ""),
 		FIGURE(PC_USAGE_CPU_TIME, "cpu_time", "_ns"),

@@ -73,6 +73,7 @@ node() {
 	refuses 1 "only root" alice pcctl job sweep
 
 	[ "$(alice pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7"]' ]
+	holds <(pcctl jobs --json) 'all(.jobs[]; .duration_ms == .ended_ms - .started_ms)'
 	[ "$(monitor pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7","8"]' ]
 	[ "$(bob pcctl jobs --json | jq -c .jobs)" = '[]' ]
 	contains "$(pcctl jobs ' 8 ' --csv | sed 1d)" "8,61003,61003,$(uname -n),"
