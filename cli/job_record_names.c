@@ -1,5 +1,6 @@
 #include "cli/job_record_names.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -87,4 +88,13 @@ const char *record_path_for_caller(struct pc_arena *arena, const char *path)
 	                                  (int)(base - path), path, base);
 	arena->has_failed |= scratch.has_failed;
 	return faccessat(AT_FDCWD, copy, R_OK, 0) == 0 ? pc_format_path(arena, "%s", copy) : NULL;
+}
+
+const char *job_plain_id(struct pc_arena *arena, const char *id)
+{
+	const char *rest = id + (strncasecmp(id, "job_", 4) == 0 ? 4 : 0);
+
+	return isdigit((unsigned char)*rest)
+	               ? pc_arena_format(arena, "%.*s", (int)strcspn(rest, "."), rest)
+	               : id;
 }

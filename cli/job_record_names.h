@@ -31,3 +31,6 @@ const char *job_records_folder(struct pc_arena *arena, const char *setting);
  * redacted copy, or NULL.
  */
 const char *record_path_for_caller(struct pc_arena *arena, const char *path);
+
+/* Slurm calls the steps of job 7 "7.batch" and "7.0", and its cgroup "job_7". This gives "7". */
+const char *job_plain_id(struct pc_arena *arena, const char *id);

@@ -123,16 +123,6 @@ void job_records_sort(struct pc_results records)
 		qsort(records.items, records.size, sizeof(*records.items), by_start);
 }
 
-/* Slurm calls the steps of job 7 "7.batch" and "7.0", and its cgroup "job_7". */
-static const char *plain_id(struct pc_arena *arena, const char *id)
-{
-	const char *rest = id + (strncasecmp(id, "job_", 4) == 0 ? 4 : 0);
-
-	return isdigit((unsigned char)*rest)
-	               ? pc_arena_format(arena, "%.*s", (int)strcspn(rest, "."), rest)
-	               : id;
-}
-
 static int add_folders(struct search *search, bool may_be_missing)
 {
 	int r = 0;
@@ -172,7 +162,7 @@ int job_records_load(const struct job_search *wanted, struct pc_arena *arena,
 	struct search search = { .arena = arena,
 		                 .id = wanted->id,
 		                 .skips_damaged = wanted->skips_damaged };
-	const char *own = NULL, *plain = plain_id(arena, wanted->id);
+	const char *own = NULL, *plain = job_plain_id(arena, wanted->id);
 
 	int r = *search.id ? pc_job_id_check(search.id) : 0;
 	if (r == 0 && !*wanted->folders)

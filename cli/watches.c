@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "cli/job_record_names.h"
 #include "cli/output/human.h"
 #include "cli/output/table.h"
 #include "cli/verbs.h"
@@ -178,11 +179,24 @@ static int request_resume(struct pc_channel *channel, struct pc_arena *arena, co
 	};
 
 	int r = pc_request_watches(channel, &query);
+	if (r == 0 && !is_paused_for(&before.pause, *job) &&
+	    is_paused_for(&before.pause, job_plain_id(arena, *job)))
+		*job = job_plain_id(arena, *job);
 	if (r == 0)
 		r = pc_request_pause_watches(channel, true, *job, arena, job);
 	if (r == 0 && **job && !is_paused_for(&before.pause, *job))
 		say("job %s had no pause in force", pc_quote(*job).text);
 	return r;
+}
+
+static int request_pause(struct pc_channel *channel, struct pc_arena *arena, const char **job)
+{
+	const char *given = *job, *plain = job_plain_id(arena, given);
+
+	int r = pc_request_pause_watches(channel, false, given, arena, job);
+	return r == -ESRCH && strcmp(plain, given) != 0
+	               ? pc_request_pause_watches(channel, false, plain, arena, job)
+	               : r;
 }
 
 static int pause_or_resume(struct pc_channel *channel, struct pc_arena *arena, bool resume,
@@ -192,8 +206,7 @@ static int pause_or_resume(struct pc_channel *channel, struct pc_arena *arena, b
 
 	int r = find_job(channel, arena, given_job, &job);
 	if (r == 0)
-		r = resume ? request_resume(channel, arena, &job)
-		           : pc_request_pause_watches(channel, false, job, arena, &job);
+		r = (resume ? request_resume : request_pause)(channel, arena, &job);
 
 	/* A daemon that is down must not find the pause when it comes back. */
 	if (resume &&

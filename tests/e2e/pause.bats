@@ -47,6 +47,8 @@ not_paused() {
 	watched_faults job_7 5000
 	metric_is 0 pcd_subject_partial job_7
 	[ "$(pcctl watches resume --job 7 2>&1)" = "The watches are counting." ]
+	contains "$(pcctl watches pause job_7)" "until job 7 ends"
+	[ "$(pcctl watches resume 7.batch 2>&1)" = "The watches are counting." ]
 }
 
 @test "pauses overlap, and each ends with its own job" {
