@@ -62,10 +62,11 @@ static void print_pause(const void *data)
 		       human_duration((double)page->pause.elapsed_ns).text);
 	puts(".");
 	PC_FOR_EACH (job, page->pause.jobs) {
+		fputs(job == page->pause.jobs.items ? "The pause lasts" : "It also lasts", stdout);
 		if (**job)
-			printf("The pause lasts until job %s ends.\n", pc_quote(*job).text);
+			printf(" until job %s ends.\n", pc_quote(*job).text);
 		else
-			puts("The pause lasts until 'pcctl watches resume' is run outside a job.");
+			puts(" until 'pcctl watches resume' is run outside a job.");
 	}
 }
 

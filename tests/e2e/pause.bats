@@ -60,6 +60,7 @@ not_paused() {
 	in_cgroup "$cgroup" pcctl watches pause
 	SLURM_JOB_ID=9 pcctl watches resume
 	paused_for 7,8
+	contains "$(pcctl watches)" "It also lasts until job 8 ends"
 
 	# A Prolog that is repeated ends nothing.
 	for _ in 1 2; do pcctl job begin 7 --user "$ALICE"; done
