@@ -136,7 +136,11 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 		                 &(struct record_readers){ .owner = owner }, write_json, view);
 	if (r == 0)
 		r = asked;
-	return r < 0 ? r : announce(folder, &name, "is written");
+	return r < 0 ? r
+	             : announce(folder, &name,
+	                        this_run.run ? "is written"
+	                                     : "is written, but only for monitors, since it had no "
+	                                       "Prolog");
 }
 
 /* Even so, it is worth knowing who ran here, and when. */

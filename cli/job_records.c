@@ -144,12 +144,14 @@ static struct phrase why_none(const struct search *search)
 		               pc_quote(*folder).text);
 	if (search->has_met_closed)
 		advice = search->settings.own_cgroups || sees_all
-		                 ? phrase("each is only for monitors and its job's owner")
+		                 ? phrase("each is only for monitors, and for the owner whom the "
+		                          "job's Prolog named")
 		                 : phrase("a job's owner needs 'own_cgroups = yes' in pcd.conf");
 	else if (search->has_met_id)
 		advice = phrase("those that are there are damaged");
 	else if (isdigit((unsigned char)*id))
-		advice = phrase("'pcctl read --job %s' shows a job that is still running", id);
+		advice = phrase(
+			"if it is still running or has just ended, try 'pcctl read --job %s'", id);
 	else if (*id && !pc_names_folder(id))
 		advice = phrase("there is no folder '%s' either", id);
 	return phrase("%s no record%s in %s; %s", *id ? phrase("job %s has", id).text : "there is",

@@ -178,6 +178,9 @@ static const char *why_not_telling(const struct summary *summary)
 		if (seen)
 			*seen = *node;
 	}
+	if (job->usage.items[PC_USAGE_CPU_TIME].accuracy.status == PC_NOT_COUNTED &&
+	    !job->counts.size)
+		return "nothing of this job was counted.";
 	return summary_why_not_telling(summary);
 }
 

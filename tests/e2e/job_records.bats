@@ -102,7 +102,7 @@ node() {
 	[ "$(monitor pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7","8"]' ]
 	[ -z "$(alice find job-records -type f -readable)" ]
 	contains "$(alice pcctl jobs 2>&1)" "needs 'own_cgroups = yes'"
-	refuses 1 "job 9 has no record in $folder/job-records; 'pcctl read" pcctl report --job 9
+	refuses 1 "job 9 has no record in $folder/job-records; if it is still running" pcctl report --job 9
 }
 
 @test "an owner gets a copy without the events that are for monitors" {
@@ -144,7 +144,7 @@ node() {
 	pcctl job end 7
 	new_watched job_7
 	in_cgroup "$cgroup" work faults 15000
-	pcctl job end 7 --user "$ALICE"
+	contains "$(pcctl job end 7 --user "$ALICE" 2>&1)" "only for monitors, since it had no Prolog"
 	monitor pcctl report --job 7 --json | split -dl 1 - run
 	faults_between run00 5000
 	faults_between run01 15000
@@ -205,6 +205,7 @@ node() {
 	contains "$output" "job 5 gets no record: it had no Prolog"
 	contains "$output" "the record of job 6 is written, with only its owner and times"
 	[ "$(pcctl jobs --json | jq -c '[.jobs[].job]')" = '["6"]' ]
+	contains "$(alice pcctl report --job 6)" "No finding: nothing of this job was counted."
 	alice pcctl report --job 6 --json >out
 	holds out ".uid == $ALICE and .ended_ms > 0 and all(.usage[]; .status == \"not-counted\")"
 }
