@@ -142,7 +142,9 @@ int ini_read_stream(struct ini_reader *reader, FILE *file)
 	if (ferror(file))
 		return pc_fail(-EIO, "cannot read %s: %m", path.text);
 	if (malformed && malformed != reading.bad_line)
-		return pc_fail(-EINVAL, "%s, line %u: expected 'key = value' or [section]",
+		return pc_fail(-EINVAL,
+		               "%s, line %u: expected 'key = value' or [section]; a value cannot "
+		               "go on in the next line",
 		               path.text, malformed);
 	if (reading.bad_line)
 		return pc_fail(-EINVAL, "%s, line %u: %s", path.text, reading.bad_line,

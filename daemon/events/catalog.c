@@ -149,7 +149,10 @@ static int check_modifier(const char *name)
 static int check_not_metric(const char *name)
 {
 	if (metrics_know(name))
-		return pc_fail(-ENOENT, "'%s' is a metric, not an event; ask for it with -M", name);
+		return pc_fail(-ENOENT,
+		               "'%s' is a metric, not an event; ask for it with -M, or with a "
+		               "watch's 'metrics'",
+		               name);
 	return 0;
 }
 

@@ -159,7 +159,9 @@ int metrics_fail_unknown(const char *name)
 	struct phrase families = { "" };
 
 	if (is_event(name))
-		return pc_fail(-ENOENT, "'%s' is an event, not a metric; ask for it with -e",
+		return pc_fail(-ENOENT,
+		               "'%s' is an event, not a metric; ask for it with -e, or with a "
+		               "watch's 'events'",
 		               pc_quote(name).text);
 	if (guess)
 		return pc_fail(-ENOENT, "unknown metric '%s'; did you mean '%s'?",

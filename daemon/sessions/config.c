@@ -74,19 +74,30 @@ struct config config_defaults(void)
 	};
 }
 
+static const struct key *find_in_any_section(const char *name)
+{
+	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
+		if (strcasecmp(key->name, name) == 0)
+			return key;
+	return NULL;
+}
+
 static int fail_unknown_key(const char *section, const char *name)
 {
+	const struct key *misplaced = find_in_any_section(name);
 	char known[256] = "";
 
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++) {
 		size_t used = strlen(known);
 
-		if (strcasecmp(key->name, name) == 0)
-			return pc_fail(-EINVAL, "'%s' belongs under [%s]", key->name, key->section);
 		if (strcasecmp(key->section, section) == 0)
 			snprintf(known + used, sizeof(known) - used, "%s%s", used ? ", " : "",
 			         key->name);
 	}
+	if (misplaced)
+		return pc_fail(-EINVAL, "'%s' belongs under [%s]%s", misplaced->name,
+		               misplaced->section,
+		               *known ? phrase("; [%s] takes %s", section, known).text : "");
 	if (!*known)
 		return pc_fail(-EINVAL, "'%s' must stand under " SECTIONS, pc_quote(name).text);
 	return pc_fail(-EINVAL, "unknown key '%s'; [%s] takes %s", pc_quote(name).text, section,
@@ -97,12 +108,9 @@ static int fail_unknown_key(const char *section, const char *name)
 static bool has_second_entry(const struct ini_reader *reader, const char *name)
 {
 	struct ini_text second = ini_key_after_semicolon(reader);
-	bool is_known = config_is_watch_key(second.text);
 
-	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
-		is_known |=
-			strcasecmp(key->name, second.text) == 0 && strcasecmp(key->name, name) != 0;
-	return is_known;
+	return config_is_watch_key(second.text) ||
+	       (find_in_any_section(second.text) && strcasecmp(second.text, name) != 0);
 }
 
 /* A later file replaces a single value, and adds to a list. */
@@ -146,7 +154,7 @@ static int assign(struct ini_reader *reader, const char *section, const char *na
 
 	if (has_second_entry(reader, name))
 		return ini_fail_two_entries(reader);
-	if (config_is_watch(section))
+	if (config_is_watch(section) && (config_is_watch_key(name) || !find_in_any_section(name)))
 		return config_set_in_watch(&parser->config, reader, name, value);
 	for (const struct key *key = keys; key < keys + PC_LENGTH(keys); key++)
 		if (strcasecmp(key->section, section) == 0 && strcasecmp(key->name, name) == 0)
