@@ -10,10 +10,16 @@ enum {
 };
 
 static int threshold = LOG_INFO;
+static FILE *warnings_copy;
 
 void log_set_threshold(int priority)
 {
 	threshold = priority;
+}
+
+void log_copy_warnings(FILE *stream)
+{
+	warnings_copy = stream;
 }
 
 /* The variable alone proves nothing: a redirected child of a service inherits it. */
@@ -40,6 +46,8 @@ static void write_line(int priority, const char *format, va_list arguments)
 		return;
 	vsnprintf(text, sizeof(text), format, arguments);
 
+	if (warnings_copy && priority == LOG_WARNING)
+		fprintf(warnings_copy, "%s\n", text);
 	if (stderr_is_journal()) {
 		fprintf(stderr, "<%d>%s\n", priority, text);
 	} else if (priority <= LOG_WARNING) {

@@ -10,6 +10,9 @@ void log_set_threshold(int priority);
 
 void log_line(int priority, const char *format, ...) PC_PRINTF(2);
 
+/* Each warning is also written to this stream as a line, until the call is made with NULL. */
+void log_copy_warnings(FILE *stream);
+
 /* Start from zero. Each uid has its own, so that a flood hides nobody else's lines. */
 struct log_limit {
 	uint64_t burst_ends_ns;

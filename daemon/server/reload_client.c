@@ -1,7 +1,9 @@
 #include "daemon/server/reload_client.h"
 
 #include <poll.h>
+#include <string.h>
 
+#include "daemon/log.h"
 #include "pcd.pb-c.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -42,6 +44,17 @@ static int fail_no_answer(void)
 	return pc_fail(-EIO, "pcd did not say whether it has reloaded; see its log");
 }
 
+static void repeat_warnings(const char *lines)
+{
+	PC_AUTO(free) char *copy = strdup(lines);
+	char *rest = copy, safe[FRAME_MAX];
+
+	while (rest && *rest) {
+		pc_text_escape(strsep(&rest, "\n"), PC_ESCAPE_CONTROLS, safe, sizeof(safe));
+		log_line(LOG_WARNING, "%s", safe);
+	}
+}
+
 /* The daemon writes so small a frame all at once. size is what one read gave. */
 static int take_reply(const struct pc_frame_header *frame, ssize_t size)
 {
@@ -56,6 +69,8 @@ static int take_reply(const struct pc_frame_header *frame, ssize_t size)
 		return fail_no_answer();
 
 	int r = reply->kind_case == PCD__REPLY__KIND_RELOAD ? 0 : fail_no_answer();
+	if (r == 0)
+		repeat_warnings(reply->reload->warnings);
 	if (reply->kind_case == PCD__REPLY__KIND_ERROR) {
 		char message[PC_MESSAGE_SIZE];
 

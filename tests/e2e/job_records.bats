@@ -273,10 +273,15 @@ node() {
 	start_with_jobs
 	reload_pcd "$(cat pcd.conf)" 'record_retention = 2 days'
 	run ! grep restart pcd.log
-	reload_pcd "$(cat pcd.conf)" "records = $folder/other" "${WITHOUT_BPF[@]}"
+	cp pcd.conf first.conf
+	printf '%s\n' "records = $folder/other" "${WITHOUT_BPF[@]}" >>pcd.conf
+	run -0 pcd --reload --socket "$PC_SOCKET"
 	for key in records cgroup_method; do
-		contains "$(cat pcd.log)" "'$key' has changed, but its old value stays until you restart"
+		contains "$output" "warning: '$key' has changed, but its old value stays until you restart"
+		contains "$(cat pcd.log)" "'$key' has changed"
 	done
+	cp first.conf pcd.conf
+	[ -z "$(pcd --reload --socket "$PC_SOCKET" 2>&1)" ]
 	run_job 7 "$ALICE" 100
 	pcctl job end 7
 	contains "$(pcctl jobs --csv)" ",$folder/job-records/7@"
