@@ -19,6 +19,7 @@ struct phrase pc_records_folder(const char *socket_path, const char *setting);
 
 /* Fails unless this is a real folder, to which only root can write. */
 int pc_folder_check_private(const char *path, const struct stat *status);
+int pc_folder_check_private_if_there(const char *path);
 
 /* Only a path needs a note. It also fails if the Epilog would refuse the folder as it is now. */
 int pc_records_folder_approve(const char *socket_path, const char *setting);
