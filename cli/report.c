@@ -142,6 +142,13 @@ static int report_job(const struct options *options)
 	                          : pc_fail(-ENOENT, "%s", records.why_none.text);
 }
 
+static bool is_likely_job(const char *operand)
+{
+	uint64_t number;
+
+	return pc_text_to_number(operand, UINT32_MAX, &number) && access(operand, F_OK) < 0;
+}
+
 int verb_report(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
@@ -149,6 +156,9 @@ int verb_report(const struct options *options)
 
 	if (options->session.job)
 		return report_job(options);
+	if (is_likely_job(options->operands[0]))
+		return pc_fail(-ENOENT, "there is no file %s; for the job, give --job %s",
+		               options->operands[0], options->operands[0]);
 	if (!options->format->write_result || file_is_profile(options->operands[0]))
 		return report_profiles(options);
 

@@ -122,7 +122,7 @@ int pc_check_writable(const char *path)
 	if (path[strlen(path) - 1] == '/' || (stat(path, &file) == 0 && S_ISDIR(file.st_mode)))
 		return pc_fail(-EISDIR, "%s is a folder; name a file", pc_quote(path).text);
 	if (faccessat(AT_FDCWD, is_replaced ? dirname(copy) : path, W_OK, AT_EACCESS) < 0)
-		return pc_fail(pc_errno(), "cannot write %s: %m; choose another file",
-		               pc_quote(path).text);
+		return pc_fail(pc_errno(), "cannot write %s: %m; %s", pc_quote(path).text,
+		               errno == ENOENT ? "make its folder first" : "choose another file");
 	return 0;
 }

@@ -71,6 +71,7 @@ node() {
 		run ! alice sh -c "$change"
 	done
 	refuses 1 "only root" alice pcctl job sweep
+	refuses 1 "for the job, give --job 7" alice pcctl report 7
 
 	[ "$(alice pcctl jobs --json | jq -c '[.jobs[].job]')" = '["7"]' ]
 	holds <(pcctl jobs --json) 'all(.jobs[]; .duration_ms == .ended_ms - .started_ms)'
