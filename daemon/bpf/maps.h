@@ -12,7 +12,7 @@
 
 enum {
 	/* Raise this with any change, since a daemon takes over a program of its own version. */
-	MAPS_VERSION = 1,
+	MAPS_VERSION = 2,
 
 	COLUMNS = 48,
 	LEVELS = 32, /* the root is at level 0, and has no row */
