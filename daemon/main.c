@@ -201,7 +201,7 @@ static int check_and_print(const struct options *options)
 	if (r == 0)
 		watches_warn_of_missing(&config);
 	unload_names();
-	if (*config.job_records == '/' && pc_folder_check_private_if_there(config.job_records) < 0)
+	if (r == 0 && pc_records_folder_check_private(options->socket, config.job_records) < 0)
 		log_line(LOG_WARNING, "jobs will get no records: %s", pc_error_message());
 
 	if (r == 0 && (options->config || !options->is_private))

@@ -52,20 +52,19 @@ static int write_note(const char *socket_path, const char *setting)
 	return 0;
 }
 
-int pc_folder_check_private_if_there(const char *path)
+int pc_records_folder_check_private(const char *socket_path, const char *setting)
 {
+	struct phrase folder = pc_records_folder(socket_path, setting);
 	struct stat status;
 
-	return lstat(path, &status) < 0 ? 0 : pc_folder_check_private(path, &status);
+	return lstat(folder.text, &status) < 0 ? 0 : pc_folder_check_private(folder.text, &status);
 }
 
 int pc_records_folder_approve(const char *socket_path, const char *setting)
 {
 	int r = write_note(socket_path, setting);
 
-	return r < 0 ? r
-	             : pc_folder_check_private_if_there(
-			       pc_records_folder(socket_path, setting).text);
+	return r < 0 ? r : pc_records_folder_check_private(socket_path, setting);
 }
 
 int pc_records_folder_check(const char *socket_path, const char *setting)

@@ -19,7 +19,9 @@ struct phrase pc_records_folder(const char *socket_path, const char *setting);
 
 /* Fails unless this is a real folder, to which only root can write. */
 int pc_folder_check_private(const char *path, const struct stat *status);
-int pc_folder_check_private_if_there(const char *path);
+
+/* The same for the folder of records, which passes if it has yet to be made. */
+int pc_records_folder_check_private(const char *socket_path, const char *setting);
 
 /* Only a path needs a note. It also fails if the Epilog would refuse the folder as it is now. */
 int pc_records_folder_approve(const char *socket_path, const char *setting);

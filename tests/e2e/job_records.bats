@@ -269,6 +269,8 @@ node() {
 	refuses 1 "takes no, or the full path of a folder" pcd --config bad.conf --check-config
 	printf '[jobs]\nrecords = /tmp\n' >open.conf
 	contains "$(pcd --config open.conf --check-config 2>&1)" "others than root can write to /tmp"
+	printf '[watch w]\ncpus = all\nmetrics = nonsense\n' >>open.conf
+	refuses 1 "nonsense" pcd --config open.conf --check-config
 }
 
 @test "a reload keeps the keys that need a restart as they were, and says so" {
