@@ -180,8 +180,7 @@ static int request_resume(struct pc_channel *channel, struct pc_arena *arena, co
 	};
 
 	int r = pc_request_watches(channel, &query);
-	if (r == 0 && !is_paused_for(&before.pause, *job) &&
-	    is_paused_for(&before.pause, job_plain_id(arena, *job)))
+	if (!is_paused_for(&before.pause, *job) && !pc_pause_is_saved(pc_socket_path(), *job))
 		*job = job_plain_id(arena, *job);
 	if (r == 0)
 		r = pc_request_pause_watches(channel, true, *job, arena, job);

@@ -127,6 +127,13 @@ int pc_pause_save(const char *socket_path, const char *job)
 	return write_pause(socket_path, folder, job);
 }
 
+bool pc_pause_is_saved(const char *socket_path, const char *job)
+{
+	PC_AUTO(closedir) DIR *folder = open_folder(socket_path, false);
+
+	return folder && faccessat(dirfd(folder), name_of(job), F_OK, 0) == 0;
+}
+
 int pc_pause_forget(const char *socket_path, const char *job)
 {
 	PC_AUTO(closedir) DIR *folder = open_folder(socket_path, false);

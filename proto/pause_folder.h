@@ -13,6 +13,8 @@ uint64_t pc_pause_stamp_of_run(const char *socket_path, const char *job);
 /* An empty job stands for a pause with no job. It also removes the files of runs that are over. */
 int pc_pause_save(const char *socket_path, const char *job);
 
+bool pc_pause_is_saved(const char *socket_path, const char *job);
+
 /* An empty job stands for all pauses. */
 int pc_pause_forget(const char *socket_path, const char *job);
 

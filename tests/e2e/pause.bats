@@ -98,6 +98,8 @@ not_paused() {
 	touch -d '1 hour ago' pauses/7
 	start_with_jobs
 	not_paused
+	pcctl watches resume 7.batch
+	[ ! -e pauses/7 ]
 }
 
 @test "a pause outlasts a reload and a restart, and a resume does too" {
