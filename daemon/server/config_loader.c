@@ -6,6 +6,7 @@
 #include "daemon/events/metrics.h"
 #include "daemon/events/presets.h"
 #include "daemon/ini_file.h"
+#include "daemon/log.h"
 #include "daemon/opener/file_opener.h"
 #include "proto/passing.h"
 
@@ -62,6 +63,16 @@ static int add_site_file(const char *path, bool is_default, bool was_root, struc
 	return 0;
 }
 
+static int load_noting_warnings(const char *path, bool is_optional, struct config_answer *answer)
+{
+	PC_AUTO(fclose) FILE *copy = fmemopen(answer->warnings, sizeof(answer->warnings) - 1, "w+");
+
+	log_copy_warnings(copy);
+	int r = config_load(path, is_optional, &answer->config);
+	log_copy_warnings(NULL);
+	return r;
+}
+
 int config_loader_run(int socket, int files, const struct identity *user, const char *path,
                       bool is_optional)
 {
@@ -77,7 +88,7 @@ int config_loader_run(int socket, int files, const struct identity *user, const 
 		PC_AUTO(pc_fds_close) struct pc_fds copies = { 0 };
 		const char *presets = answer.config.presets, *metrics = answer.config.metrics;
 
-		answer.error = config_load(path, is_optional, &answer.config);
+		answer.error = load_noting_warnings(path, is_optional, &answer);
 		if (answer.error == 0)
 			answer.error =
 				add_site_file(presets_site_path(presets), !*presets, user, &copies);

@@ -13,6 +13,7 @@
 struct config_answer {
 	int error;
 	char message[PC_MESSAGE_SIZE];
+	char warnings[3000]; /* a line each; so few that a pipe takes a reload's outcome at once */
 	struct config config;
 };
 

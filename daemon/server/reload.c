@@ -22,10 +22,6 @@
 #include "proto/passing.h"
 #include "proto/text.h"
 
-enum {
-	WARNINGS_SIZE = 3000, /* so that the outcome is one atomic write to a pipe */
-};
-
 static struct event *hangup, *answered;
 static const char *config_path;
 static void (*after_change)(void);
@@ -33,7 +29,7 @@ static void (*after_change)(void);
 /* The files may have changed since a load began, so whoever asks during one waits for the next. */
 static bool is_loading, is_wanted;
 static struct pc_fds await_this, await_next;
-static char warnings[WARNINGS_SIZE];
+static struct config_answer answer;
 
 static int load_presets(const char *path, int *copy)
 {
@@ -99,7 +95,7 @@ static int adopt_reloadable(struct config *draft, struct pc_fds *site_files)
 	memcpy(draft->job_records, config.job_records, sizeof(draft->job_records));
 	draft->cgroup_method = config.cgroup_method;
 
-	PC_AUTO(fclose) FILE *copy = fmemopen(warnings, sizeof(warnings) - 1, "w+");
+	PC_AUTO(fclose) FILE *copy = fmemopen(answer.warnings, sizeof(answer.warnings) - 1, "a");
 	log_copy_warnings(copy);
 	int r = adopt_with_presets(draft, site_files);
 	if (r == 0 && has_other_records)
@@ -119,7 +115,7 @@ static void tell_outcome(int result, struct pc_fds *pipes)
 	size_t size;
 
 	reload.applied = true;
-	reload.warnings = warnings;
+	reload.warnings = answer.warnings;
 	error.code = (Pcd__Error__Code)pc_error_to_wire(result == -ENOENT ? -EINVAL : result);
 	error.message = (char *)pc_error_message();
 	reply.kind_case = result < 0 ? PCD__REPLY__KIND_ERROR : PCD__REPLY__KIND_RELOAD;
@@ -167,7 +163,6 @@ static void load_if_wanted(void)
 
 static void on_answer(int config_loader, short what, void *data)
 {
-	static struct config_answer answer;
 	PC_AUTO(pc_fds_close) struct pc_fds site_files = { 0 };
 
 	(void)what, (void)data;

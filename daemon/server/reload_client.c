@@ -44,6 +44,7 @@ static int fail_no_answer(void)
 	return pc_fail(-EIO, "pcd did not say whether it has reloaded; see its log");
 }
 
+/* A line with no end was cut off. */
 static void repeat_warnings(const char *lines)
 {
 	PC_AUTO(free) char *copy = strdup(lines);
@@ -51,7 +52,7 @@ static void repeat_warnings(const char *lines)
 
 	while (rest && *rest) {
 		pc_text_escape(strsep(&rest, "\n"), PC_ESCAPE_CONTROLS, safe, sizeof(safe));
-		log_line(LOG_WARNING, "%s", safe);
+		log_line(LOG_WARNING, "%s", rest ? safe : "there are more warnings in pcd's log");
 	}
 }
 

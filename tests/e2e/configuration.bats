@@ -30,6 +30,18 @@ is_monitor() {
 	refuses 2 "goes only with --socket" pcd --reload --config pcd.conf
 }
 
+@test "a reload prints its warnings, and says if there were too many" {
+	start_pcd
+	configure '[access]' 'monitors = no-such-group' '[watch w]' 'cgroups = a' 'events = cs' \
+		'export_finished = 2h'
+	run -0 reload
+	contains "${lines[0]}" "there is no group 'no-such-group'"
+	contains "${lines[1]}" "'export_finished' is longer"
+	printf '[watch w%s]\ncgroups = a\nevents = cs\nexport_finished = 2h\n' {1..30} >>pcd.conf
+	run -0 reload
+	[ "${lines[-1]}" = "pcd: warning: there are more warnings in pcd's log" ]
+}
+
 @test "reloads that overlap are each answered, and so is one whose reader dies" {
 	start_pcd
 	reader=$(pgrep -P "$daemon" pcd-reader)
