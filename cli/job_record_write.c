@@ -136,11 +136,10 @@ static int write_totals(const struct ended_job *job, const struct job_totals *to
 		                 &(struct record_readers){ .owner = owner }, write_json, view);
 	if (r == 0)
 		r = asked;
-	return r < 0 ? r
-	             : announce(folder, &name,
-	                        this_run.run ? "is written"
-	                                     : "is written, but only for monitors, since it had no "
-	                                       "Prolog");
+	const char *state = this_run.run
+	                            ? "is written"
+	                            : "is written for monitors alone, since the job had no Prolog";
+	return r < 0 ? r : announce(folder, &name, state);
 }
 
 /* Even so, it is worth knowing who ran here, and when. */

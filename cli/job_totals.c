@@ -242,9 +242,9 @@ int job_totals_fetch(struct pc_channel *channel, const struct job_query *query,
 
 int job_totals_fail_missing(const struct job_totals *totals)
 {
-	return pc_fail(
-		-ESRCH,
-		"no watch has totals of job %s: it never ran here, they have expired, or pcd.conf "
-		"lacks its cgroup in a watch or under [jobs]; see 'pcctl jobs' and 'pcctl watches'",
-		totals->settings.job);
+	return pc_fail(-ESRCH,
+	               "no watch has totals of job %s: it never ran here, its totals have expired, "
+	               "or pcd.conf lacks its cgroup in a watch or under [jobs]; see 'pcctl jobs' "
+	               "and 'pcctl watches'",
+	               totals->settings.job);
 }

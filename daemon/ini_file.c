@@ -144,7 +144,7 @@ int ini_read_stream(struct ini_reader *reader, FILE *file)
 	if (malformed && malformed != reading.bad_line)
 		return pc_fail(-EINVAL,
 		               "%s, line %u: expected 'key = value' or [section]; a value cannot "
-		               "go on in the next line",
+		               "continue on the next line",
 		               path.text, malformed);
 	if (reading.bad_line)
 		return pc_fail(-EINVAL, "%s, line %u: %s", path.text, reading.bad_line,

@@ -25,7 +25,7 @@ struct pc_job_run {
 	uid_t owner;
 	uint64_t run;                    /* when it began, in nanoseconds since 1970 */
 	uint64_t replaces;               /* the run whose file was still there then, or 0 */
-	uint64_t first;                  /* the run of the first Prolog, if that was repeated */
+	uint64_t first;                  /* the first run of a repeated Prolog, or else run */
 	char sluid[PC_SLUID_LENGTH + 1]; /* or empty */
 };
 

@@ -91,7 +91,7 @@ int attrib_watch_new(const char *path, attrib_watch_callback *callback, void *da
 	/* A file's number of links is one of its attributes. */
 	int number = readable ? inotify_add_watch(inotify, path, IN_ATTRIB) : -1;
 	if (number < 0)
-		return pc_fail(-EIO, "pcd cannot follow who owns the cgroup with inotify: %m");
+		return pc_fail(-EIO, "pcd cannot follow a cgroup or a job with inotify: %m");
 	*watch = (struct attrib_watch){ .number = number, .callback = callback, .data = data };
 	DL_APPEND(waiting, watch);
 	*ret = PC_MOVE(watch);

@@ -145,7 +145,7 @@ node() {
 	pcctl job end 7
 	new_watched job_7
 	in_cgroup "$cgroup" work faults 15000
-	contains "$(pcctl job end 7 --user "$ALICE" 2>&1)" "only for monitors, since it had no Prolog"
+	contains "$(pcctl job end 7 --user "$ALICE" 2>&1)" "for monitors alone, since the job had no"
 	monitor pcctl report --job 7 --json | split -dl 1 - run
 	faults_between run00 5000
 	faults_between run01 15000
