@@ -13,7 +13,8 @@ enum {
 
 struct command {
 	pid_t pid;
-	struct pc_issued_id issued; /* of either; 0 if the command never ran; it has said why */
+	/* Of its session or profile. Zero if the command never ran; the child then said why. */
+	struct pc_issued_id issued;
 	bool has_exited;
 	bool was_interrupted;
 	int status; /* as a shell gives it */

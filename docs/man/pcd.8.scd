@@ -51,7 +51,7 @@ crash. Stopping the service ends them.
 
 *--reload*
 	Make the running daemon read its configuration again, and wait until it has.
-	Print its warnings, such as that of a key which takes a restart.
+	Print its warnings, for example that a changed key needs a restart.
 	If the new configuration is not in force, say why, and exit with status 1.
 	*systemctl reload pcd* runs this.
 
