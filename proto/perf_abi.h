@@ -1,6 +1,6 @@
 /*
- * What Linux 5.13 added to perf_event.h. A distribution's headers may be older than the kernel that
- * it runs, and the numbers are fixed by the kernel's ABI.
+ * What perf_event.h lacks. Some of it was added in Linux 5.13: a distribution's headers may be
+ * older than the kernel that it runs, and the numbers are fixed by the kernel's ABI.
  */
 #pragma once
 
@@ -10,6 +10,9 @@
 
 /* An enumerator where the header has it, which this hides. */
 #define PERF_COUNT_SW_CGROUP_SWITCHES 11
+
+/* A sample period that never runs out. */
+#define PC_ENDLESS_PERIOD (UINT64_C(1) << 62)
 
 /* Places among the one-bit fields that follow read_format. */
 enum pc_attr_bit {

@@ -103,7 +103,8 @@ static bool flags_are_sound(const struct opener_request *request)
 		       request->rate <= SAMPLE_RATE_MAX;
 	if (request->operation != OPEN_TASK)
 		return !(request->flags & ~OPEN_PAUSED);
-	return !(request->flags & OPEN_FOR_EXPORT) || may_export(request);
+	return request->flags & OPEN_FOR_EXPORT ? may_export(request)
+	                                        : !(request->flags & OPEN_FAULT_RECORDS);
 }
 
 static int open_events(const struct opener_request *request, int cgroup, struct opener_reply *reply,

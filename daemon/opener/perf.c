@@ -55,6 +55,9 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 		               (inherit ? 0 : PERF_FORMAT_GROUP),
 	};
 
+	/* With no sample_type, a record is a bare header: it has no address, register or time. */
+	if ((request->flags & OPEN_FAULT_RECORDS) && encoding_is_page_fault(event))
+		attr.sample_period = PC_ENDLESS_PERIOD;
 	pc_attr_set_if(&attr, PC_ATTR_INHERIT_THREAD,
 	               inherit && (request->flags & OPEN_NO_CHILDREN));
 	pc_attr_set_if(&attr, PC_ATTR_REMOVE_ON_EXEC, exported);

@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
-#include "proto/base.h"
 #include "proto/bounds.h"
+#include "proto/perf_abi.h"
 
 enum grant {
 	GRANT_MONITOR = 1 << 0, /* any task, cgroup, CPU and countable event */
@@ -51,6 +51,18 @@ struct encoding {
 	uint64_t config[3];
 };
 
+static inline bool encoding_is_software(const struct encoding *event, uint64_t config)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config[0] == config;
+}
+
+static inline bool encoding_is_page_fault(const struct encoding *event)
+{
+	return encoding_is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       encoding_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       encoding_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 enum opener_operation {
 	OPEN_TRIAL,    /* only tries: on the opener itself, or on cpu if that is not -1 */
 	OPEN_TASK,     /* events on thread tid of process pid */
@@ -76,8 +88,9 @@ enum opener_flag {
 	OPEN_NO_CHILDREN = 1 << 3, /* inherit to threads only */
 	OPEN_FOR_EXPORT = 1 << 4,  /* the client will hold the descriptors */
 	OPEN_PAUSED = 1 << 5,
-	OPEN_WAKING = 1 << 6,    /* each record of the tracking event makes it readable */
-	OPEN_RECORDING = 1 << 7, /* on cpu alone, for counting/thread_records.h */
+	OPEN_WAKING = 1 << 6,        /* each record of the tracking event makes it readable */
+	OPEN_RECORDING = 1 << 7,     /* on cpu alone, for counting/thread_records.h */
+	OPEN_FAULT_RECORDS = 1 << 8, /* only for export: see sessions/software_page.h */
 };
 
 struct opener_request {

@@ -86,6 +86,7 @@ Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct 
 	count->scale = scale;
 	count->enabled_ns = value.raw.enabled_ns;
 	count->running_ns = value.raw.running_ns;
+	count->is_clock = event->event_index >= 0 && resolved_is_clock(&event->resolved);
 	count->term_of = (uint32_t)event->term_of;
 	return count;
 }

@@ -5,6 +5,9 @@
 #include "daemon/sessions/evlist_parse.h"
 #include "daemon/sessions/fd_export.h"
 
+_Static_assert((int)PAGE_SHOWS_FAULTS == (int)PCD__DESCRIPTOR__SHOWS__SWITCHES_AND_FAULTS,
+               "this enum is numbered as on the wire");
+
 static Pcd__Descriptor *describe_descriptor(struct call *call, const struct evlist *evlist,
                                             const struct exported_fd *exported)
 {
@@ -26,6 +29,7 @@ static Pcd__Descriptor *describe_descriptor(struct call *call, const struct evli
 	}
 	out->joins_previous = exported->joins_previous;
 	out->on_core = exported->on_core;
+	out->shows = (Pcd__Descriptor__Shows)exported->shows;
 	return out;
 }
 
@@ -82,7 +86,8 @@ static int export_fds(struct call *call, const Pcd__LendRequest *request, Pcd__L
 	loan->declined = !request->adds_terms && !has_only_plain_sums(evlist);
 	if (loan->declined)
 		return 0;
-	r = fd_export_make(client, thread, evlist, use_of(request), exported, &call->fds);
+	r = fd_export_make(client, thread, evlist, use_of(request), request->maps_software,
+	                   exported, &call->fds);
 	if (r != 0)
 		return r;
 

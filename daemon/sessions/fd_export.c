@@ -23,6 +23,7 @@ static struct fd_export {
 	struct exit_watch *exit_watch;
 
 	struct open_list open_list; /* in the order of the descriptors, hardware groups last */
+	struct software_page software_page; /* of the first group */
 	struct counters
 		*counters; /* in one context, with the tracking event and the hardware groups */
 	struct mux_group *groups; /* of those */
@@ -117,6 +118,19 @@ static uint64_t events_taking_turns(const struct evlist *evlist)
 		for (size_t i = 0; event->resolved.takes_turns && i < event->resolved.n_terms; i++)
 			events |= UINT64_C(1) << ((size_t)event->event_index + i);
 	return events;
+}
+
+/* The holder could not tell how fast such a sum grows. */
+static bool has_sum_of_clocks(const struct evlist *evlist)
+{
+	for (size_t i = 0; i < evlist->count; i++) {
+		const struct resolved_event *event = &evlist->events[i].resolved;
+
+		for (size_t term = 0; !resolved_is_clock(event) && term < event->n_terms; term++)
+			if (encoding_is_clock(&event->terms[term]))
+				return true;
+	}
+	return false;
 }
 
 /* Fitting the counters is not all that the kernel asks of a group. */
@@ -232,9 +246,11 @@ static int export_part(struct fd_export *fd_export, const struct target *thread,
                        struct pc_fds *ret_fds)
 {
 	const struct open_list *open_list = &fd_export->open_list;
+	struct software_page page = fd_export->software_page;
 	struct opener_request request = {
 		.operation = OPEN_TASK,
-		.flags = OPEN_FOR_EXPORT | (pmu_index ? 0 : OPEN_TRACKING),
+		.flags = OPEN_FOR_EXPORT | (pmu_index ? 0 : OPEN_TRACKING) |
+		         (!pmu_index && page.shows == PAGE_SHOWS_FAULTS ? OPEN_FAULT_RECORDS : 0),
 		.client = fd_export->client,
 		.pid = thread->tasks->process,
 		.tid = thread->tasks->tid,
@@ -262,7 +278,8 @@ static int export_part(struct fd_export *fd_export, const struct target *thread,
 	for (size_t i = 0; r == 0 && i < request.n_events; i++) {
 		exported[ret_fds->count] = (struct exported_fd){
 			event_indexes[first + i], request.members >> i & 1,
-			encodings_on_counters(&open_list->events[first + i], 1), stand_ins >> i & 1
+			encodings_on_counters(&open_list->events[first + i], 1), stand_ins >> i & 1,
+			first + i == page.member ? page.shows : PAGE_SHOWS_NOTHING
 		};
 		ret_fds->fd[ret_fds->count++] = pc_move_fd(&events[i]);
 	}
@@ -292,7 +309,7 @@ static int make_room(struct fd_export *fd_export, size_t first)
 }
 
 int fd_export_make(const struct client *client, const struct target *thread,
-                   const struct evlist *evlist, enum fd_export_use use,
+                   const struct evlist *evlist, enum fd_export_use use, bool maps_software,
                    struct exported_fd ret_exported[PC_EVENTS_MAX], struct pc_fds *ret_fds)
 {
 	PC_AUTO(fd_export_end) struct fd_export *fd_export = NULL;
@@ -310,6 +327,10 @@ int fd_export_make(const struct client *client, const struct target *thread,
 	pack(fd_export, evlist, true, event_indexes);
 	bool has_hardware = first_on_core < fd_export->open_list.n_events;
 
+	if (maps_software && first_on_core && !has_sum_of_clocks(evlist))
+		fd_export->software_page =
+			software_page_of(fd_export->open_list.events,
+		                         open_list_group_size(&fd_export->open_list, 0));
 	r = export_part(fd_export, thread, 0, 0, event_indexes, ret_exported, ret_fds);
 	for (size_t pmu_index = 1; r == 0 && has_hardware && pmu_index < n_core_pmus; pmu_index++)
 		r = export_part(fd_export, thread, pmu_index, first_on_core, event_indexes,

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "daemon/sessions/evlist.h"
+#include "daemon/sessions/software_page.h"
 #include "proto/passing.h"
 
 /* What one descriptor counts. */
@@ -17,6 +18,7 @@ struct exported_fd {
 	bool joins_previous;
 	bool on_core;     /* it takes a counter, and so rdpmc can read it */
 	bool is_stand_in; /* for an event of another kind of core */
+	enum page_shows shows;
 };
 
 /* How the holder treats its descriptors, by its own word. */
@@ -27,7 +29,7 @@ enum fd_export_use {
 };
 
 int fd_export_make(const struct client *client, const struct target *thread,
-                   const struct evlist *evlist, enum fd_export_use use,
+                   const struct evlist *evlist, enum fd_export_use use, bool maps_software,
                    struct exported_fd ret_exported[PC_EVENTS_MAX], struct pc_fds *ret_fds);
 
 /* The client is about to disable the steady fd exports of its thread, or has enabled them again. */

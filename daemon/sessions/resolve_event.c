@@ -11,25 +11,24 @@
 #include "proto/perf_abi.h"
 #include "proto/text.h"
 
-static bool is_software(const struct encoding *event, uint64_t config)
+bool encoding_is_clock(const struct encoding *event)
 {
-	return event->type == PERF_TYPE_SOFTWARE && event->config[0] == config;
+	return encoding_is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
+	       encoding_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-/* A clock runs in both modes, whichever is asked for. */
-static bool is_clock(const struct encoding *event)
+bool resolved_is_clock(const struct resolved_event *event)
 {
-	return is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
-	       is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+	return event->n_terms == 1 && *event->weights == 1 && encoding_is_clock(event->terms);
 }
 
 /* These would read 0 in user mode. */
 static bool happens_in_kernel(const struct encoding *event)
 {
 	return event->type == PERF_TYPE_TRACEPOINT ||
-	       is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
+	       encoding_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       encoding_is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       encoding_is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
 const char *no_pmu_reason(void)
@@ -101,7 +100,7 @@ static int settle_for_user_mode(const struct client *client, const char *what,
 		return -EACCES;
 
 	term->modes = PC_MODE_USER;
-	if (!is_clock(term)) {
+	if (!encoding_is_clock(term)) {
 		resolved->modes = PC_MODE_USER;
 		resolved->partial_reason = REASON_NO_KERNEL_FAULTS;
 	}
@@ -122,7 +121,7 @@ static int try_term(const struct client *client, const struct listed_event *even
 
 	int r = try_events(client, term, 1, what.text, &reply);
 	if (r == -EACCES && !reply.refusal && term->type == PERF_TYPE_SOFTWARE &&
-	    (!event->modes || is_clock(term)))
+	    (!event->modes || encoding_is_clock(term)))
 		return settle_for_user_mode(client, what.text, term, resolved);
 	return r == -EOPNOTSUPP && reply.error != -EBUSY ? explain_missing(what.text, term) : r;
 }
@@ -142,7 +141,7 @@ static int add_term(const struct client *client, enum target_kind kind,
 		                           : code->type,
 		                   event->modes,
 		                   { code->config[0], code->config[1], code->config[2] } };
-	if (!term->modes || is_clock(term))
+	if (!term->modes || encoding_is_clock(term))
 		term->modes = encoding_is_on_core(term) && !target_kind_is_whole_cpus(kind)
 		                      ? PC_MODE_USER
 		                      : PC_MODE_BOTH;

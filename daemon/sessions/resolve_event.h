@@ -30,6 +30,12 @@ struct resolved_event {
 	const char *partial_reason; /* REASON_NO_KERNEL_FAULTS, or NULL */
 };
 
+/* task-clock or cpu-clock. A clock runs in both modes, whichever is asked for. */
+bool encoding_is_clock(const struct encoding *event);
+
+/* Whether it is such a clock as it stands, and not a sum that has one. */
+bool resolved_is_clock(const struct resolved_event *event);
+
 /* The CPUs that have one of its terms, or NULL for all. Each socket may have PMUs of its own. */
 const struct pc_cpuset *resolved_term_cpus(const struct resolved_event *event, size_t term);
 

@@ -41,6 +41,7 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 		return require_only_socket_events(request);
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
 	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
+	REQUIRE(!(request->flags & OPEN_FAULT_RECORDS) || (request->flags & OPEN_FOR_EXPORT));
 	REQUIRE(!(request->flags & OPEN_FOR_EXPORT) ||
 	        (request->pid == request->client.pid &&
 	         !(request->flags & (OPEN_INHERIT | OPEN_RECORDING))));

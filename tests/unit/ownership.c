@@ -178,6 +178,11 @@ TEST(descriptors_are_exported_only_to_their_own_process)
 	request.flags |= OPEN_INHERIT;
 	assert_int_equal(answer(request, -1), -EINVAL);
 
+	request.flags = OPEN_FOR_EXPORT | OPEN_FAULT_RECORDS;
+	assert_int_equal(answer(request, -1), 0);
+	request.flags = OPEN_FAULT_RECORDS;
+	assert_int_equal(answer(request, -1), -EINVAL);
+
 	request.flags = OPEN_FOR_EXPORT;
 	request.tid = getppid();
 	assert_int_equal(answer(request, -1), -ESRCH);
