@@ -185,3 +185,13 @@ int pc_read_line(char *line, size_t size, const char *path_format, ...)
 	pc_text_trim(line);
 	return 0;
 }
+
+/* FNV-1a. */
+uint64_t pc_text_hash(const char *text)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (const char *at = text; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+	return hash ^ hash >> 32;
+}

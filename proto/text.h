@@ -45,5 +45,7 @@ char *pc_text_trim(char *text);
 /* A whole string of decimal digits, at most max. */
 bool pc_text_to_number(const char *text, uint64_t max, uint64_t *ret);
 
+uint64_t pc_text_hash(const char *text);
+
 /* The first line of a small file such as sysfs has, trimmed. Returns 0 or -errno. */
 int pc_read_line(char *line, size_t size, const char *path_format, ...) PC_PRINTF(3);

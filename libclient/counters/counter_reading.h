@@ -31,6 +31,23 @@ static inline void pc_counter_reading_add_difference(struct pc_counter_reading *
 	reading->lost_ns += to->lost_ns - from->lost_ns;
 }
 
+/*
+ * Moves the start of a measurement from counters that were lost to those that replace them. What
+ * the old ones had counted by their last row is kept. That row may be older than the start, if the
+ * start came from the pages.
+ */
+static inline void pc_row_carry_over(struct pc_counter_reading *start,
+                                     const struct pc_counter_reading *last,
+                                     const struct pc_counter_reading *now, size_t n_events)
+{
+	for (size_t i = 0; i <= n_events; i++) {
+		int64_t kept = last[i].value > start[i].value ? last[i].value - start[i].value : 0;
+
+		start[i] = now[i];
+		start[i].value -= kept;
+	}
+}
+
 /* Why a stretch of counting is missing, after which it went on. Region tables hold these numbers.
  */
 enum pc_gap {

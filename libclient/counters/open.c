@@ -1,17 +1,14 @@
 /* Opening and closing a program's own counters. */
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "libclient/counters/self_counters.h"
+#include "libclient/counters/pages.h"
 #include "libclient/requests/fd_export.h"
 #include "libclient/requests/read.h"
 #include "libclient/requests/sessions.h"
-#include "libclient/support/raw_syscall.h"
 #include "libclient/support/reentry.h"
 #include "proto/error.h"
-#include "proto/text.h"
 
 enum {
 	/* Descriptors stay charged until their thread ends. After these, the daemon counts for it.
@@ -37,6 +34,8 @@ static int describe_events(struct pc_self_counters *counters, struct pc_event_ro
 		if (term_of ? term_of > counters->n_listed : counters->n_listed++ != i)
 			return pc_fail(-EPROTO, "pcd sent a term of no sum");
 		counters->term_of[i] = (uint8_t)term_of;
+		if (rows.items[i].is_clock && counters->request.scope == PC_SCOPE_THREAD)
+			counters->clocks |= UINT64_C(1) << i;
 
 		*event = rows.items[i].value;
 		event->event = pc_intern(event->event);
@@ -85,94 +84,8 @@ static int check_room(int fd)
 void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused)
 {
 	pc_self_counters_enable(counters, !is_paused);
-	if (counters->has_hardware)
+	if (counters->on_core)
 		pc_request_pause(is_paused);
-}
-
-static void unmap_back_to(struct pc_mapped *mapped, struct pc_mapped_event *end)
-{
-	while (mapped->end > end)
-		munmap((void *)(--mapped->end)->page, (size_t)getpagesize());
-}
-
-/* arm64 claims user access even while its sysctl forbids it, but then never gives an index. */
-static bool user_access_is_on(void)
-{
-#ifdef __aarch64__
-	char setting[4];
-
-	return pc_read_line(setting, sizeof(setting), "/proc/sys/kernel/perf_user_access") < 0 ||
-	       *setting == '1';
-#else
-	return true;
-#endif
-}
-
-/* Pages count against a small allowance of locked memory, so this may well fail. */
-static bool map_event(struct pc_self_counters *counters, size_t fd_index)
-{
-	struct pc_mapped *mapped = &counters->mapped;
-	const struct perf_event_mmap_page *page =
-		mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED,
-	             counters->fds[fd_index].number, 0);
-
-	if (page == MAP_FAILED)
-		return false;
-	*mapped->end++ =
-		(struct pc_mapped_event){ page, (1 + counters->event_of_fd[fd_index]) *
-		                                        sizeof(struct pc_counter_reading) };
-
-	if (!page->cap_user_rdpmc || !page->cap_user_time || page->time_shift > 32)
-		return false;
-	if (mapped->end - mapped->events == 1) {
-		mapped->unused_bits = 64U - page->pmc_width;
-		mapped->ns_per_stamp = (uint64_t)page->time_mult << (32 - page->time_shift);
-	}
-	return mapped->unused_bits == 64U - page->pmc_width;
-}
-
-static void map_groups(struct pc_self_counters *counters, uint64_t on_core)
-{
-	static _Atomic uint64_t n_counters;
-	struct pc_mapped *mapped = &counters->mapped;
-
-	/* The locks of 64 pages add up to less than 2^38. */
-	mapped->first_version = ++n_counters << 38;
-	mapped->end = mapped->events;
-	if (!on_core || !user_access_is_on())
-		return;
-
-	for (struct pc_exported_group *group = counters->groups;
-	     group < counters->groups + counters->n_groups; group++) {
-		struct pc_mapped_event *start = mapped->end;
-
-		group->is_mapped = true;
-		for (size_t i = group->first; group->is_mapped && i < group->first + group->count;
-		     i++)
-			group->is_mapped = (on_core >> i & 1) && map_event(counters, i);
-		if (!group->is_mapped)
-			unmap_back_to(mapped, start);
-	}
-	counters->is_all_mapped = (size_t)(mapped->end - mapped->events) == counters->n_events;
-
-	/* A page that is filled in by mmap() can be 2^32 out on arm64, until its event restarts. */
-	pc_self_counters_enable(counters, false);
-	pc_self_counters_enable(counters, true);
-}
-
-/* The least of several, since the first are cold, and any may be interrupted. */
-static uint64_t time_shortest_syscall(void)
-{
-	uint64_t least = UINT64_MAX;
-
-	for (int i = 0; i < 8; i++) {
-		uint64_t before = pc_time_stamp();
-
-		pc_raw_syscall(SYS_getpid, 0, 0, 0);
-		uint64_t time = pc_time_stamp() - before;
-		least = time < least ? time : least;
-	}
-	return least;
 }
 
 static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export *export,
@@ -184,7 +97,8 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 	if (fds->count > PC_EVENTS_MAX)
 		return pc_fail(-EPROTO, "pcd sent too many descriptors");
 
-	uint64_t on_core = 0, events_seen = 0;
+	uint64_t timed_events = 0;
+	bool has_software_page = false;
 	for (size_t i = 0; i < fds->count; i++) {
 		const struct pc_exported_fd *exported = &export->descriptors.items[i];
 
@@ -194,23 +108,25 @@ static int take_fds(struct pc_self_counters *counters, const struct pc_fd_export
 		counters->groups[counters->n_groups - 1].count++;
 
 		counters->event_of_fd[i] = (uint8_t)exported->event;
-		counters->weights[i] = exported->weight;
+		counters->weights[i] = (int32_t)exported->weight;
 		counters->misses |= (uint64_t)exported->misses << i;
 		counters->keeps_time |= (uint64_t)exported->keeps_time << i;
-		counters->has_sums |=
-			counters->weights[i] != 1 || (events_seen >> exported->event & 1);
-		events_seen |= UINT64_C(1) << exported->event;
-		on_core |= (uint64_t)exported->is_on_core << i;
+		counters->on_core |= (uint64_t)exported->is_on_core << i;
+		counters->is_hybrid |=
+			exported->keeps_time && (timed_events >> exported->event & 1);
+		timed_events |= (uint64_t)exported->keeps_time << exported->event;
+		if (exported->shows_switches && counters->n_groups == 1) {
+			has_software_page = true;
+			counters->software.fd = (uint8_t)i;
+			counters->software.shows_faults = exported->shows_faults;
+		}
 
 		counters->fds[counters->n_fds++] = pc_own_fd_adopt(pc_move_fd(&fds->fd[i]), false);
 	}
-	counters->has_hardware = on_core != 0;
-	if (counters->has_hardware)
+	if (counters->on_core)
 		ioctl(counters->fds[fds->count - 1].number, PERF_EVENT_IOC_ID,
 		      &counters->last_event_id);
-	counters->time_of_syscall = time_shortest_syscall();
-	counters->unchecked = UINT64_MAX;
-	map_groups(counters, counters->has_sums ? 0 : on_core);
+	pc_pages_map(counters, has_software_page);
 	return counters->n_fds ? check_room(counters->fds[counters->n_fds - 1].number) : 0;
 }
 
@@ -255,7 +171,7 @@ static int start_session(struct pc_self_counters *counters)
 /* Lets go of the descriptors or the session, and keeps the description of the events. */
 static void close_sources(struct pc_self_counters *counters)
 {
-	unmap_back_to(&counters->mapped, counters->mapped.events);
+	pc_pages_unmap(counters);
 	while (counters->n_fds) {
 		struct pc_own_fd *fd = &counters->fds[--counters->n_fds];
 
@@ -269,9 +185,10 @@ static void close_sources(struct pc_self_counters *counters)
 	pc_channel_close(&counters->channel);
 
 	counters->channel.epoch = counters->session = 0;
-	counters->n_groups = counters->keeps_time = counters->misses = 0;
-	counters->is_open = counters->is_all_mapped = counters->has_hardware = counters->has_sums =
-		false;
+	counters->n_groups = counters->keeps_time = counters->misses = counters->on_core = 0;
+	counters->is_open = counters->is_hybrid = counters->is_disabled = false;
+	memset(&counters->fast, 0, sizeof(counters->fast));
+	pc_fast_read_stop(&counters->fast);
 	memset(counters->parts, 0, sizeof(counters->parts));
 	memset(counters->latest, 0, sizeof(counters->latest));
 }
@@ -313,7 +230,7 @@ int pc_self_counters_open(struct pc_self_counters *counters, struct pc_counters_
 static bool resume_session(struct pc_self_counters *counters)
 {
 	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
-	                              counters->latest + 1, &counters->partial_reason);
+	                              counters->latest, &counters->partial_reason);
 
 	if (r == 0)
 		counters->outage = PC_GAP_NONE;
@@ -333,6 +250,12 @@ bool pc_self_counters_resume(struct pc_self_counters *counters)
 		open_sources(counters);
 	}
 	return true;
+}
+
+void pc_self_counters_open_none(struct pc_self_counters *counters)
+{
+	counters->is_all_mapped = true;
+	pc_fast_read_stop(&counters->fast);
 }
 
 void pc_self_counters_close(struct pc_self_counters *counters)

@@ -1,8 +1,8 @@
 /*
  * These read a list of events inside the program, each in the cheapest way that is open to it:
  * from its mapped page, with one read() for its group, from the program's own counter, or else by
- * asking the daemon. The struct holds no memory of its own, so a forked child can simply forget
- * one.
+ * asking the daemon. If the pages will do for all of them, later reads can be fast ones: see
+ * fast_read.h. The struct holds no memory of its own, so a forked child can simply forget one.
  *
  * Counting has an outage when the program closes the descriptors, or the daemon does not answer.
  * The values then stand still, until the reader calls pc_self_counters_resume().
@@ -10,14 +10,13 @@
 #pragma once
 
 #include "libclient/counters/app_counters.h"
-#include "libclient/counters/mmap_page.h"
+#include "libclient/counters/fast_read.h"
 #include "libclient/requests/channel.h"
 
 /* Descriptors first to first + count - 1. */
 struct pc_exported_group {
 	uint8_t first;
 	uint8_t count;
-	bool is_mapped;
 };
 
 struct pc_counters_request {
@@ -28,15 +27,25 @@ struct pc_counters_request {
 	size_t n_events;    /* that the list must come to, or 0 */
 };
 
+/* The page that shows whether a group of software events has changed: see Descriptor.shows. */
+struct pc_software_page {
+	pc_mmap_page *page; /* NULL if there is none */
+	bool shows_faults;
+	uint8_t fd;
+	uint32_t lock;    /* before the last slow read */
+	uint64_t version; /* before the group's last read(), or 0 */
+};
+
+/* Sets of descriptors, and of events, have a bit for each. */
 struct pc_self_counters {
-	bool is_all_mapped;
+	struct pc_fast_read fast;
+	bool is_all_mapped; /* so most reads can be fast ones */
 	size_t n_events;
-	struct pc_mapped mapped;
 
 	struct pc_counters_request request;
 	pid_t pid;
 	bool is_open;
-	bool has_hardware;          /* among its descriptors */
+	bool is_disabled;
 	const char *partial_reason; /* why all values are missing something, or NULL */
 	enum pc_gap outage;
 	uint64_t next_try_ns;
@@ -49,18 +58,20 @@ struct pc_self_counters {
 	struct pc_own_fd fds[PC_EVENTS_MAX];
 	uint8_t event_of_fd[PC_EVENTS_MAX];
 
-	/* See may_use() in read.c. The times are differences of pc_time_stamp(). */
-	uint64_t last_used, time_of_syscall;
-	uint64_t unchecked; /* a bit for each group */
-
 	/* For presets that are sums, and for hybrid CPUs, an event has several descriptors. */
-	bool has_sums;
+	bool is_hybrid;
 	uint64_t keeps_time;
-	int64_t weights[PC_EVENTS_MAX];
+	int32_t weights[PC_EVENTS_MAX];
 	struct pc_counter_reading parts[PC_EVENTS_MAX];
 
 	/* Descriptors on cores that cannot count their event, and events that have run there. */
 	uint64_t misses, incomplete;
+
+	/* The descriptors that take a counter, and those of them whose pages are in use. */
+	uint64_t on_core, mapped;
+	struct pc_source sources[PC_EVENTS_MAX];
+	struct pc_software_page software;
+	uint64_t clocks; /* the events that are one thread's CPU time */
 
 	/* The last events may be further terms of sums that take turns: see Count.term_of. */
 	size_t n_listed;
@@ -73,9 +84,15 @@ struct pc_self_counters {
 	struct pc_counter *app_counters[PC_EVENTS_MAX];
 	struct pc_increments *increments;
 
-	struct pc_counter_reading latest[PC_ROW_MAX]; /* what stands in if a read fails */
+	/* What stands in if a read fails. These and the parts have the time enabled in away_ns. */
+	struct pc_counter_reading latest[PC_EVENTS_MAX];
 	struct pc_value events[PC_EVENTS_MAX]; /* each as it is before counting; the texts last */
 };
+
+static inline uint64_t pc_group_fds(const struct pc_exported_group *group)
+{
+	return UINT64_MAX >> (64 - group->count) << group->first;
+}
 
 /*
  * The struct must be zeroed. The thread is the caller's. After a failure it must still be closed,
@@ -83,6 +100,9 @@ struct pc_self_counters {
  */
 int pc_self_counters_open(struct pc_self_counters *counters, struct pc_counters_request request);
 void pc_self_counters_close(struct pc_self_counters *counters);
+
+/* Instead of that, for a list of no events. */
+void pc_self_counters_open_none(struct pc_self_counters *counters);
 
 /*
  * For the counted thread, in an outage. Returns whether it tried to end it, which it does not do at
@@ -98,20 +118,10 @@ void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused);
 
 /* For any thread. A failure begins an outage. */
 void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
-                                  enum pc_edge edge, bool is_own_thread);
+                                  enum pc_moment edge, bool is_own_thread);
 
 /* The clock that a row of these counters has. */
 static inline int64_t pc_self_counters_now(const struct pc_self_counters *counters)
 {
-	return counters->mapped.end > counters->mapped.events ? pc_mapped_now(&counters->mapped)
-	                                                      : (int64_t)pc_now_ns();
+	return pc_clock_ns(counters->fast.ns_per_stamp);
 }
-
-/* Such counters need one system call and no clock to bring latest up to date. */
-static inline bool pc_self_counters_is_lone_group(const struct pc_self_counters *counters)
-{
-	return counters->n_groups == 1 && !counters->groups->is_mapped && !counters->has_sums &&
-	       !counters->has_app_counters;
-}
-
-void pc_self_counters_read_lone_group(struct pc_self_counters *counters);

@@ -24,6 +24,7 @@ struct pc_set {
 	enum set_state state;
 	bool has_read;   /* since it last counted from zero */
 	enum pc_gap gap; /* since then too */
+	bool is_exact; /* up to the baseline of its fast reads, and so for as long as those work */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
 	char *events;
 	struct pc_counter_reading from[PC_ROW_MAX], to[PC_ROW_MAX];
@@ -38,13 +39,14 @@ struct pc_set {
 static pthread_key_t spares_key;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+static PC_THREAD_LOCAL uint64_t own_serial;
+
 /* Unlike a thread's id or address, never used again. */
 static uint64_t thread_serial(void)
 {
 	static _Atomic uint64_t last;
-	static PC_THREAD_LOCAL uint64_t own;
 
-	return own ? own : (own = ++last);
+	return own_serial ? own_serial : (own_serial = ++last);
 }
 
 static void free_sets(void *list)
@@ -87,6 +89,7 @@ static void keep_spare(struct pc_set *set)
 
 	pc_self_counters_enable(&set->counters, false);
 	set->state = SET_NEVER_STARTED;
+	set->is_exact = false;
 	set->reading->metrics = NULL;
 	pc_arena_clear(&set->reading->texts);
 	set->next_spare = pthread_getspecific(spares_key);
@@ -185,7 +188,7 @@ static int check_started(const struct pc_set *set)
 }
 
 static __attribute__((cold, noinline)) void
-read_after_outage(struct pc_set *set, struct pc_counter_reading *row, enum pc_edge edge)
+read_after_outage(struct pc_set *set, struct pc_counter_reading *row, enum pc_moment edge)
 {
 	struct pc_self_counters *counters = &set->counters;
 	struct pc_counter_reading last[PC_ROW_MAX];
@@ -199,12 +202,13 @@ read_after_outage(struct pc_set *set, struct pc_counter_reading *row, enum pc_ed
 		pc_row_carry_over(set->from, last, row, counters->n_events);
 }
 
-PC_HOT void reading(struct pc_set *set, struct pc_counter_reading *row, enum pc_edge edge)
+PC_HOT void reading(struct pc_set *set, struct pc_counter_reading *row, enum pc_moment edge)
 {
 	struct pc_self_counters *counters = &set->counters;
 	bool is_own_thread = set->thread == thread_serial();
 
-	if (is_own_thread && counters->is_all_mapped && pc_mapped_try(&counters->mapped, row, edge))
+	set->is_exact = false;
+	if (is_own_thread && pc_fast_read(&counters->fast, edge, row))
 		return;
 	pc_self_counters_read_slowly(counters, row, edge, is_own_thread);
 	if (__builtin_expect(counters->outage, 0))
@@ -330,37 +334,65 @@ static __attribute__((noinline)) int inexact_counts(struct pc_set *set, int64_t 
 }
 
 /* Returns whether they are all exact. */
-PC_HOT bool exact_counts(const struct pc_set *set, const struct pc_counter_reading *to,
-                         int64_t *counts)
+static bool exact_counts(const struct pc_set *set, int64_t *counts)
 {
 	int64_t any_flaw = (int64_t)(set->counters.incomplete |
 	                             (set->counters.n_events - set->counters.n_listed) | set->gap |
 	                             set->counters.outage);
 
 	for (size_t i = 1; i <= set->counters.n_listed; i++) {
-		counts[i - 1] = to[i].value - set->from[i].value;
-		any_flaw |=
-			(to[i].lost_ns - set->from[i].lost_ns) | set->counters.events[i - 1].status;
+		counts[i - 1] = set->to[i].value - set->from[i].value;
+		any_flaw |= (set->to[i].lost_ns - set->from[i].lost_ns) |
+		            set->counters.events[i - 1].status;
 	}
 	return !any_flaw && !set->counters.partial_reason;
 }
 
 int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
 {
-	/* A child of a raw fork has none of the pages. */
-	if (set->counters.pid != pc_process_id())
-		return check_usable(set);
-	if (!then_reset && pc_self_counters_is_lone_group(&set->counters)) {
-		pc_self_counters_read_lone_group(&set->counters);
-		if (exact_counts(set, set->counters.latest, counts))
-			return PC_EXACT;
-	}
+	int r = check_usable(set);
+
+	if (r < 0)
+		return r;
 	reading(set, set->to, PC_ENDING);
 
-	int status = exact_counts(set, set->to, counts) ? PC_EXACT : inexact_counts(set, counts);
+	bool is_exact = exact_counts(set, counts);
+	int status = is_exact ? PC_EXACT : inexact_counts(set, counts);
+	set->is_exact = is_exact && pc_fast_read_is_on(&set->counters.fast);
 	if (then_reset)
 		forget_so_far(set);
 	return status;
+}
+
+PC_HOT int counts_from_sample(const struct pc_set *set, long long *counts)
+{
+	const struct pc_fast_read *fast = &set->counters.fast;
+	const struct pc_term *terms = fast->terms, *end = fast->end_of_terms;
+
+	for (size_t i = 1; terms != end; i++)
+		*counts++ = fast->baseline[i].value - set->from[i].value +
+		            pc_event_growth(&terms, PC_BASELINE, PC_ENDING);
+	return 0;
+}
+
+/* Apart, so that a set of hardware events pays nothing for its call of the C library. */
+static __attribute__((noinline)) int read_with_clock(int handle, long long *counts,
+                                                     pc_papi_read *otherwise, struct pc_set *set)
+{
+	return pc_sample(&set->counters.fast, PC_ENDING) ? counts_from_sample(set, counts)
+	                                                 : otherwise(handle, counts);
+}
+
+int pc_papi_set_read_fast(int handle, long long *counts, pc_papi_read *otherwise,
+                          struct pc_set *set)
+{
+	/* A child of a raw fork has none of the pages. */
+	if (!set->is_exact || set->thread != own_serial || set->counters.pid != *pc_known_pid)
+		return otherwise(handle, counts);
+	if (set->counters.software.page)
+		return read_with_clock(handle, counts, otherwise, set);
+	return pc_sample_counters(&set->counters.fast, PC_ENDING) ? counts_from_sample(set, counts)
+	                                                          : otherwise(handle, counts);
 }
 
 int pc_set_stop(struct pc_set *set, const struct pc_reading **ret)

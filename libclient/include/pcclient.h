@@ -46,6 +46,14 @@ const char *pc_last_error(void);
 int pc_region_begin(const char *name);
 int pc_region_end(const char *name);
 
+/*
+ * A handle is a copy of a name that lasts for ever, and that the library knows by its address. Pass
+ * it wherever a region's name is taken, and the call compares no strings. A literal in the main
+ * program is as quick without one. If the name is invalid or memory is short, this returns the
+ * name.
+ */
+const char *pc_region_handle(const char *name);
+
 /* Phases are regions that count every thread. Call them from serial code: each asks the daemon. */
 int pc_phase_begin(const char *name);
 int pc_phase_end(const char *name);

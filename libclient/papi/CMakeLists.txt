@@ -10,6 +10,8 @@ target_include_directories(pcclient-papi PRIVATE ${CMAKE_CURRENT_BINARY_DIR} PUB
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
                            $<INSTALL_INTERFACE:${header_folder}>)
+# Each call of libpcclient saves a jump. All symbols are bound at the start anyway.
+target_compile_options(pcclient-papi PRIVATE -fno-plt)
 target_link_libraries(pcclient-papi PRIVATE pcclient client_parts machine proto m)
 target_link_options(pcclient-papi PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/papi.map)

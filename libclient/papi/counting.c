@@ -84,6 +84,7 @@ int PAPI_start(int set)
 		return papi_fail_loudly(papi_code_of(r), "%s", pc_last_error());
 
 	found->is_running = true;
+	found->plain_counters = found->is_in_order && !found->has_sde ? found->counters : NULL;
 	found->thread = takes_thread ? &own_running : NULL;
 	if (takes_thread)
 		own_running = set;
@@ -160,18 +161,27 @@ static inline int read_values(struct eventset *set, long long *values, bool then
 		return PAPI_OK;
 	}
 
-	int status = set->counters && set->is_in_order && !set->has_sde
-	                     ? pc_papi_set_counts(set->counters, (int64_t *)values, then_reset)
-	                     : read_mixed(set, values, then_reset);
+	int status = set->plain_counters ? pc_papi_set_counts(set->plain_counters,
+	                                                      (int64_t *)values, then_reset)
+	                                 : read_mixed(set, values, then_reset);
 	return status == PC_EXACT ? PAPI_OK : tell(set, status);
 }
 
-int PAPI_read(int set, long long *values)
+static int read_any(int set, long long *values)
 {
 	struct eventset *found;
 	int r = eventset_find(set, &found);
 
 	return r == PAPI_OK ? read_values(found, values, false) : r;
+}
+
+int PAPI_read(int set, long long *values)
+{
+	const struct eventset *found = (unsigned)set < EVENTSETS_MAX ? eventsets[set] : NULL;
+
+	return found && found->plain_counters && values
+	               ? pc_papi_set_read_fast(set, values, read_any, found->plain_counters)
+	               : read_any(set, values);
 }
 
 int PAPI_read_ts(int set, long long *values, long long *cycles)

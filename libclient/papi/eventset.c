@@ -11,6 +11,7 @@ int default_domain = PAPI_DOM_USER, default_granularity = PAPI_GRN_THR;
 
 void eventset_close(struct eventset *set)
 {
+	set->plain_counters = NULL;
 	pc_set_close(PC_MOVE(set->counters));
 	pc_session_free(PC_MOVE(set->session));
 	memset(set->final, 0, sizeof(set->final));

@@ -25,13 +25,15 @@ struct eventset {
 	bool is_running, has_sde, is_in_order;
 	const void *thread; /* whose turn it takes, if it does */
 	struct pc_set *counters;
+	struct pc_set
+		*plain_counters; /* the same while it runs, if their values are just its own */
 	struct pc_session *session;
 	uint8_t place[PC_EVENTS_MAX];   /* of each event among those of the counters or session */
 	long long since[PC_EVENTS_MAX]; /* of software-defined events */
 	long long final[PC_EVENTS_MAX]; /* once it has stopped */
 };
 
-extern struct eventset *eventsets[EVENTSETS_MAX];
+extern __attribute__((visibility("hidden"))) struct eventset *eventsets[EVENTSETS_MAX];
 
 /* Defaults for new sets. */
 extern int default_domain, default_granularity;

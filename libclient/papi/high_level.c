@@ -5,6 +5,7 @@
 #include "libclient/papi/hl_output.h"
 #include "libclient/papi/library.h"
 #include "libclient/papi/lock.h"
+#include "libclient/support/host_process.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -12,7 +13,10 @@
 
 static _Atomic bool is_prepared;
 static uint64_t instants; /* bit i: event i is reported as it stands, and not as a change */
-static _Thread_local bool is_stopped __attribute__((tls_model("initial-exec")));
+static PC_THREAD_LOCAL bool is_stopped;
+
+/* The layer is prepared, and this thread's next begin is nothing but libpcclient's. */
+static PC_THREAD_LOCAL bool begins_plainly;
 
 struct choices {
 	struct hl_events *events;
@@ -127,14 +131,19 @@ static __attribute__((cold)) void prepare(void)
 	is_prepared = true;
 }
 
-static __attribute__((cold)) int fail(int result)
+static __attribute__((cold, noinline)) int fail(int result)
 {
 	return papi_fail_loudly(result == -EINVAL && !is_prepared ? PAPI_ENOTRUN
 	                                                          : papi_code_of(result),
 	                        "%s", pc_last_error());
 }
 
-int PAPI_hl_region_begin(const char *region)
+static __attribute__((cold, noinline)) int fail_unbegun(void)
+{
+	return papi_fail_loudly(PAPI_ENOTRUN, "PAPI_hl_region_end() came before any begin");
+}
+
+static __attribute__((noinline)) int begin_fully(const char *region)
 {
 	if (!is_prepared)
 		prepare();
@@ -142,6 +151,7 @@ int PAPI_hl_region_begin(const char *region)
 		pc_papi_regions_pause(false);
 		is_stopped = false;
 	}
+	begins_plainly = !instants;
 
 	int r = pc_region_begin(region);
 	if (r == 0 && instants)
@@ -149,10 +159,19 @@ int PAPI_hl_region_begin(const char *region)
 	return r == 0 ? PAPI_OK : fail(r);
 }
 
+int PAPI_hl_region_begin(const char *region)
+{
+	if (!begins_plainly)
+		return begin_fully(region);
+
+	int r = pc_region_begin(region);
+	return r == 0 ? PAPI_OK : fail(r);
+}
+
 int PAPI_hl_region_end(const char *region)
 {
 	if (!is_prepared)
-		return papi_fail_loudly(PAPI_ENOTRUN, "PAPI_hl_region_end() came before any begin");
+		return fail_unbegun();
 
 	int r = pc_region_end(region);
 	return r == 0 ? PAPI_OK : fail(r);
@@ -173,5 +192,6 @@ int PAPI_hl_stop(void)
 	if (!is_prepared)
 		return papi_fail(PAPI_ENOEVNT);
 	is_stopped = is_stopped || pc_papi_regions_pause(true);
+	begins_plainly = false;
 	return PAPI_OK;
 }

@@ -70,6 +70,7 @@ void pc_papi_region_from_zero(uint64_t events)
 {
 	const struct pc_cursor *cursor = pc_self->cursor;
 
+	pc_fast_read_fill(&pc_self->counters.fast);
 	for (size_t i = 0; cursor && i < cursor->n_events; i++)
 		if (events >> i & 1)
 			cursor->open->start[1 + i].value = 0;

@@ -20,6 +20,15 @@ int pc_papi_daemon_info(struct pc_arena *arena, struct pc_daemon_info *ret);
 int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset);
 
 /*
+ * For PAPI_read(), with its two arguments: gives 0 and the counts, if the last of those calls found
+ * them exact and a fast read can go on from there. If not, it is otherwise() that answers, so that
+ * the caller has nothing to keep across the call.
+ */
+typedef int pc_papi_read(int handle, long long *counts);
+int pc_papi_set_read_fast(int handle, long long *counts, pc_papi_read *otherwise,
+                          struct pc_set *set);
+
+/*
  * Before the first region: what regions count. write() then takes the report at exit, and returns 0
  * or -errno. A program that began its regions natively keeps their events, and gets both reports.
  */

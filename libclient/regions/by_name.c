@@ -37,13 +37,14 @@ int pc_likwid_end(const char *name)
 
 typedef void visitor(struct pc_record *region, void *data);
 
-static void for_each_named(struct pc_record *region, const char *name, visitor *visit, void *data)
+static void for_each_named(const pc_link *link, const char *name, visitor *visit, void *data)
 {
-	for (; region; region = region->branches[1]) {
+	for (struct pc_record *region; (region = pc_link_target(link));
+	     link = &region->branches[1]) {
 		if (strcmp(region->name, name) == 0)
 			visit(region, data);
-		for_each_named(region->children, name, visit, data);
-		for_each_named(region->branches[0], name, visit, data);
+		for_each_named(&region->children, name, visit, data);
+		for_each_named(&region->branches[0], name, visit, data);
 	}
 }
 
@@ -86,7 +87,7 @@ void pc_likwid_read(const char *name, struct pc_name_totals *totals)
 
 	if (!pc_self->cursor)
 		return;
-	for_each_named(pc_self->cursor->root->children, name, add_region, &sums);
+	for_each_named(&pc_self->cursor->root->children, name, add_region, &sums);
 	totals->calls = sums.calls;
 	totals->wall_ns = sums.row[0].value;
 	totals->n_events = counters->n_events ? counters->n_listed : 0;
@@ -102,6 +103,7 @@ static void clear_region(struct pc_record *region, void *data)
 	uint64_t unfinished = region->begun - region->calls;
 
 	(void)data;
+	region->rows_agree = false;
 	while (region->calls) {
 		uint64_t calls = (region->calls + 1) % 2;
 		struct pc_total *totals = pc_record_totals(region, n_events, calls);
@@ -120,6 +122,6 @@ int pc_likwid_reset(const char *name)
 
 	PC_INSIDE_BRIEFLY;
 	if (pc_self->cursor)
-		for_each_named(pc_self->cursor->root->children, name, clear_region, NULL);
+		for_each_named(&pc_self->cursor->root->children, name, clear_region, NULL);
 	return r;
 }

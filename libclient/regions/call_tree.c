@@ -1,5 +1,8 @@
 #include "libclient/regions/call_tree.h"
 
+#include <sys/param.h>
+
+#include "libclient/regions/name.h"
 #include "libclient/regions/overlap.h"
 #include "proto/text.h"
 
@@ -69,8 +72,7 @@ void pc_cursor_note_counters(const struct pc_cursor *cursor,
 	struct pc_tree_clock *clock = pc_root_clock(cursor->root, cursor->n_events);
 
 	clock->table_started_ns = cursor->writer->started_ns;
-	clock->ns_per_stamp =
-		counters->mapped.end > counters->mapped.events ? counters->mapped.ns_per_stamp : 0;
+	clock->ns_per_stamp = counters->fast.ns_per_stamp;
 	if (counters->is_open)
 		__atomic_store_n(&cursor->root->has_counted, true, __ATOMIC_RELAXED);
 	if (counters->partial_reason)
@@ -87,7 +89,7 @@ void pc_cursor_note_counters(const struct pc_cursor *cursor,
 }
 
 PC_HOT void read_row(const struct pc_cursor *cursor, struct pc_self_counters *counters,
-                     struct pc_counter_reading *row, enum pc_edge edge)
+                     struct pc_counter_reading *row, enum pc_moment edge)
 {
 	/* A thread with no counters stands at 0, whatever another left in the row. */
 	if (!counters->n_events)
@@ -98,7 +100,7 @@ PC_HOT void read_row(const struct pc_cursor *cursor, struct pc_self_counters *co
 /* The innermost call that was running before this read, as those of a task that resumes were not.
  */
 static struct pc_record *running_before(const struct pc_cursor *cursor,
-                                        const struct pc_counter_reading *row, enum pc_edge edge)
+                                        const struct pc_counter_reading *row, enum pc_moment edge)
 {
 	if (edge == PC_ENDING)
 		return cursor->open;
@@ -108,7 +110,7 @@ static struct pc_record *running_before(const struct pc_cursor *cursor,
 static __attribute__((cold, noinline)) void read_after_outage(const struct pc_cursor *cursor,
                                                               struct pc_self_counters *counters,
                                                               struct pc_counter_reading *row,
-                                                              enum pc_edge edge)
+                                                              enum pc_moment edge)
 {
 	struct pc_record *earlier = running_before(cursor, row, edge);
 	struct pc_counter_reading last[PC_ROW_MAX];
@@ -124,7 +126,7 @@ static __attribute__((cold, noinline)) void read_after_outage(const struct pc_cu
 }
 
 void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
-                           struct pc_counter_reading *row, enum pc_edge edge)
+                           struct pc_counter_reading *row, enum pc_moment edge)
 {
 	read_row(cursor, counters, row, edge);
 	if (__builtin_expect(counters->outage, 0))
@@ -133,73 +135,74 @@ void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counte
 		pc_cursor_note_counters(cursor, counters);
 }
 
+/* Returns whether the call lay within those before it. */
+static bool widen(struct pc_total *total, int64_t value)
+{
+	bool is_within = value >= total->min && value <= total->max;
+
+	total->min = MIN(total->min, value);
+	total->max = MAX(total->max, value);
+	return is_within;
+}
+
 /* The sums stay raw and are scaled as a whole, which also covers calls that had no counter. */
-int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_reading *now)
+void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now)
 {
-	const struct pc_record *region = cursor->open;
-	const struct pc_total *before = pc_cursor_totals(cursor, region->calls);
-	struct pc_total *total = pc_cursor_totals(cursor, region->calls + 1);
+	struct pc_record *region = cursor->open;
+	const struct pc_total *before = pc_cursor_totals(cursor, region, region->calls);
+	struct pc_total *total = pc_cursor_totals(cursor, region, region->calls + 1);
+	int64_t wall_ns = now->value - region->start->value;
 
+	/* A reader that sees any of the new row must also see the last increment of calls. */
+	region->rows_agree = false;
+	pc_fence(__ATOMIC_RELEASE);
+	*total = *before;
+	total->sum.value += wall_ns;
+
+	bool rows_agree = widen(total, wall_ns);
 	for (size_t i = 1; i <= cursor->n_events; i++) {
-		struct pc_counter_reading difference = { 0 };
-		int64_t scaled;
+		struct pc_counter_reading call = { 0 };
 
-		pc_counter_reading_add_difference(&difference, &region->start[i], &now[i]);
-		total[i].min = before[i].min;
-		total[i].max = before[i].max;
-		if (pc_counter_reading_scale(&difference, now->value - region->start->value,
-		                             &scaled))
-			pc_total_widen(&total[i], &before[i], scaled);
+		pc_counter_reading_add_difference(&call, &region->start[i], &now[i]);
+		total[i] = before[i];
+		pc_counter_reading_add_difference(&total[i].sum, &region->start[i], &now[i]);
+
+		int64_t value = call.value;
+		if (!call.lost_ns || pc_counter_reading_scale(&call, wall_ns, &value))
+			rows_agree &= widen(&total[i], value);
+		rows_agree &= !call.away_ns && !call.lost_ns;
 	}
-	return pc_cursor_ascend(cursor);
-}
-
-static int check_name(const char *name)
-{
-	if (!name || !*name)
-		return pc_fail(-EINVAL, "a region's name is %s", name ? "empty" : "NULL");
-	if (strnlen(name, PC_REGION_NAME_MAX + 1) > PC_REGION_NAME_MAX)
-		return pc_fail(-ENAMETOOLONG,
-		               "the region name '%s' is too long; the limit is %d bytes",
-		               pc_quote(name).text, PC_REGION_NAME_MAX);
-	return 0;
-}
-
-/* FNV-1a. */
-static uint64_t hash_of(const char *name)
-{
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (const char *at = name; *at; at++)
-		hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
-	return hash ^ hash >> 32;
+	pc_cursor_ascend(cursor, region, region->calls + 1);
+	region->rows_agree = rows_agree;
 }
 
 static uint32_t bit_of(const char *name)
 {
-	return UINT32_C(1) << hash_of(name) % 32;
+	return UINT32_C(1) << pc_text_hash(name) % 32;
 }
 
 /* Where the record of this name hangs, or would. */
-static struct pc_record **find_link(struct pc_record **link, const char *name)
+static pc_link *find_link(pc_link *link, const char *name)
 {
-	for (uint64_t hash = hash_of(name); *link && strcmp((*link)->name, name) != 0; hash >>= 1)
-		link = &(*link)->branches[hash & 1];
+	for (uint64_t hash = pc_text_hash(name);
+	     *link && strcmp(pc_link_target(link)->name, name) != 0; hash >>= 1)
+		link = &pc_link_target(link)->branches[hash & 1];
 	return link;
 }
 
-static struct pc_record *add_record(struct pc_cursor *cursor, enum pc_record_kind kind,
-                                    struct pc_record *parent, const char *name)
+static bool add_record(struct pc_cursor *cursor, enum pc_record_kind kind, struct pc_record *parent,
+                       const char *name, pc_link *link)
 {
 	struct pc_record *record = pc_shm_writer_claim(cursor->writer);
 
 	if (!record)
-		return NULL;
+		return false;
 	record->parent = pc_shm_writer_index(cursor->writer, parent);
 	record->up = parent;
 	record->successor = record;
 	record->depth = parent->depth + 1;
 	memcpy(record->name, name, strlen(name));
+	record->constant_name = pc_name_is_constant(name) ? name : record->name;
 
 	/* Both rows, so that the record's page faults are over before its first call begins. */
 	struct pc_total *totals = pc_record_totals(record, cursor->n_events, 0);
@@ -209,7 +212,8 @@ static struct pc_record *add_record(struct pc_cursor *cursor, enum pc_record_kin
 	__atomic_store_n(&record->kind, kind, __ATOMIC_RELEASE);
 	/* It is linked only once it is whole, in case a signal handler jumps away. */
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	return record;
+	*link = (pc_link)((char *)record - (char *)link);
+	return true;
 }
 
 static int fail_at_limit(const struct pc_record *parent, const char *name)
@@ -242,30 +246,35 @@ static int drop(struct pc_cursor *cursor, const char *name)
 
 struct pc_record *pc_record_child(struct pc_record *parent, const char *name)
 {
-	return *find_link(&parent->children, name);
+	return pc_link_target(find_link(&parent->children, name));
 }
 
 int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 {
-	struct pc_record *parent = cursor->open;
+	struct pc_record *parent = cursor->open, *last = parent->last_child;
 
-	int r = check_name(name);
+	if (last && pc_record_is_named(last->successor, name)) {
+		pc_cursor_descend(cursor, parent, last->successor);
+		return 0;
+	}
+
+	int r = pc_name_check(name);
 	if (r < 0) {
 		pc_shm_writer_note_drop(cursor->writer, PC_DROP_BAD_NAME);
 		return r;
 	}
 
-	struct pc_record **link = find_link(&parent->children, name);
+	pc_link *link = find_link(&parent->children, name);
 	if (!*link) {
 		if (parent->depth == PC_REGION_DEPTH_MAX ||
 		    cursor->root->n_paths == PC_THREAD_PATHS_MAX ||
-		    !(*link = add_record(cursor, PC_RECORD_REGION, parent, name)))
+		    !add_record(cursor, PC_RECORD_REGION, parent, name, link))
 			return drop(cursor, name);
 		cursor->root->n_paths++;
 	}
-	if (parent->last_child)
-		parent->last_child->successor = *link;
-	pc_cursor_descend(cursor, *link);
+	if (last)
+		last->successor = pc_link_target(link);
+	pc_cursor_descend(cursor, parent, pc_link_target(link));
 	return 0;
 }
 
@@ -276,21 +285,22 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 static bool count_stray(struct pc_cursor *cursor, enum pc_record_kind kind, const char *name)
 {
 	bool is_skipped = kind == PC_RECORD_SKIPPED;
-	struct pc_record *root = cursor->root,
-			 **link = find_link(&root->branches[is_skipped], name);
+	struct pc_record *root = cursor->root;
+	pc_link *link = find_link(&root->branches[is_skipped], name);
 	uint64_t *n_names = is_skipped ? &root->begun : &root->calls;
 
-	if (!*link && *n_names < PC_THREAD_STRAYS_MAX &&
-	    (*link = add_record(cursor, kind, root, name)))
+	if (!*link && *n_names < PC_THREAD_STRAYS_MAX && add_record(cursor, kind, root, name, link))
 		__atomic_store_n(n_names, *n_names + 1, __ATOMIC_RELAXED);
-	if (*link)
-		__atomic_store_n(&(*link)->calls, (*link)->calls + 1, __ATOMIC_RELAXED);
-	return *link;
+
+	struct pc_record *stray = pc_link_target(link);
+	if (stray)
+		__atomic_store_n(&stray->calls, stray->calls + 1, __ATOMIC_RELAXED);
+	return stray;
 }
 
 void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name)
 {
-	if (check_name(name) < 0)
+	if (pc_name_check(name) < 0)
 		pc_shm_writer_note_drop(cursor->writer, PC_DROP_BAD_NAME);
 	else if (!count_stray(cursor, PC_RECORD_SKIPPED, name))
 		pc_shm_writer_note_drop(cursor->writer, PC_DROP_TOO_MANY);
@@ -328,12 +338,16 @@ static int end_enclosing(struct pc_cursor *cursor, const struct pc_record *enclo
 	               pc_quote(enclosing->name).text, pc_quote(innermost->name).text);
 }
 
-int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
-                            const struct pc_counter_reading *now)
+int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_counter_reading *now)
 {
 	struct pc_record *open = cursor->open;
 
-	int r = check_name(name);
+	if (open->up && !open->dropped_alike && pc_record_is_named(open, name)) {
+		pc_cursor_finish_call(cursor, now);
+		return 0;
+	}
+
+	int r = pc_name_check(name);
 	if (r < 0)
 		return r;
 

@@ -3,8 +3,8 @@
  * time, since recursion makes a longer one, so its record is its own stack frame.
  *
  * Programs repeat themselves. Each record remembers which sibling came after it last time, so
- * finding a path is usually one string comparison. Otherwise siblings form a binary tree, which
- * branches on the bits of their names' hashes.
+ * finding a path is usually one comparison, of addresses if the name is constant. Otherwise
+ * siblings form a binary tree, which branches on the bits of their names' hashes.
  */
 #pragma once
 
@@ -44,120 +44,92 @@ void pc_cursor_note_skipped(struct pc_cursor *cursor, const char *name);
 
 /* A read that the pages alone cannot do. It leaves in the table what it learns of the counters. */
 void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counters *counters,
-                           struct pc_counter_reading *row, enum pc_edge edge);
+                           struct pc_counter_reading *row, enum pc_moment edge);
 
 PC_HOT void pc_cursor_read(const struct pc_cursor *cursor, struct pc_self_counters *counters,
-                           struct pc_counter_reading *row, enum pc_edge edge)
+                           struct pc_counter_reading *row, enum pc_moment edge)
 {
-	if (!counters->is_all_mapped || !pc_mapped_try(&counters->mapped, row, edge))
+	if (!pc_fast_read(&counters->fast, edge, row))
 		pc_cursor_read_slowly(cursor, counters, row, edge);
 }
 
-/*
- * Opens a call of a region, whose start the caller then reads the counters into. The first only
- * tries the region that is expected, and gives NULL for any other.
- */
-PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name);
+/* Opens a call of a region, whose start the caller then reads the counters into. */
 int pc_cursor_enter(struct pc_cursor *cursor, const char *name);
+
+static inline struct pc_record *pc_link_target(const pc_link *link)
+{
+	return *link ? (struct pc_record *)((char *)link + *link) : NULL;
+}
 
 /* NULL if it has none of that name. */
 struct pc_record *pc_record_child(struct pc_record *parent, const char *name);
 
 /* now is the row that was read as the call ended. */
-PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
-                         const struct pc_counter_reading *now);
+int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_counter_reading *now);
 
-/* The rest is how the two inline functions work. */
+/* The same for the innermost open region, whatever its name. */
+void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now);
 
-int pc_cursor_end_unusually(struct pc_cursor *cursor, const char *name,
-                            const struct pc_counter_reading *now);
-int pc_cursor_end_multiplexed(struct pc_cursor *cursor, const struct pc_counter_reading *now);
+/* The rest are the steps of those that the hot path takes by itself. */
 
-PC_HOT struct pc_record *pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *region)
+PC_HOT bool pc_record_is_named(const struct pc_record *region, const char *name)
 {
-	region->up->last_child = region;
+	return __builtin_expect(region->constant_name == name, 1) ||
+	       (name && strcmp(region->name, name) == 0);
+}
+
+PC_HOT void pc_cursor_descend(struct pc_cursor *cursor, struct pc_record *parent,
+                              struct pc_record *region)
+{
+	parent->last_child = region;
 	__atomic_store_n(&region->begun, region->begun + 1, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	cursor->open = region;
-	return region;
 }
 
-PC_HOT struct pc_record *pc_cursor_enter_expected(struct pc_cursor *cursor, const char *name)
+PC_HOT struct pc_total *pc_cursor_totals(const struct pc_cursor *cursor,
+                                         const struct pc_record *region, uint64_t calls)
 {
-	const struct pc_record *last = cursor->open->last_child;
-
-	if (!last || !name || strcmp(last->successor->name, name) != 0)
-		return NULL;
-	return pc_cursor_descend(cursor, last->successor);
-}
-
-PC_HOT struct pc_total *pc_cursor_totals(const struct pc_cursor *cursor, uint64_t calls)
-{
-	return (struct pc_total *)((char *)cursor->open + cursor->totals_at[calls % 2]);
-}
-
-PC_HOT void pc_total_widen(struct pc_total *total, const struct pc_total *before, int64_t value)
-{
-	int64_t min = before->min, max = before->max;
-
-	total->min = value < min ? value : min;
-	total->max = value > max ? value : max;
+	return (struct pc_total *)((char *)region + cursor->totals_at[calls % 2]);
 }
 
 /* Makes the other row of totals the current one. */
-PC_HOT int pc_cursor_ascend(struct pc_cursor *cursor)
+PC_HOT void pc_cursor_ascend(struct pc_cursor *cursor, struct pc_record *region, uint64_t calls)
 {
-	struct pc_record *region = cursor->open;
-
 	cursor->open = region->up;
-	__atomic_store_n(&region->calls, region->calls + 1, __ATOMIC_RELEASE);
-	return 0;
+	__atomic_store_n(&region->calls, calls, __ATOMIC_RELEASE);
 }
 
-/* Writes the other row of totals. Returns whether an event was without a counter for a while. */
-PC_HOT bool pc_cursor_add_call(const struct pc_cursor *cursor, const struct pc_counter_reading *now)
+PC_HOT bool pc_total_add_within(struct pc_total *total, const struct pc_total *before,
+                                int64_t value)
 {
-	const struct pc_counter_reading *start = cursor->open->start,
-					*last = start + cursor->n_events;
-	const struct pc_total *before = pc_cursor_totals(cursor, cursor->open->calls);
-	struct pc_total *total = pc_cursor_totals(cursor, cursor->open->calls + 1);
-	int64_t wall_ns = now->value - start->value, any_lost = 0;
+	if (__builtin_expect(value < before->min || value > before->max, 0))
+		return false;
+	total->sum.value = before->sum.value + value;
+	return true;
+}
+
+/*
+ * Finishes a call from its two samples, if all that it changes are the sums of the values. With one
+ * baseline it has no time away or lost, and few calls set a new minimum or maximum.
+ */
+PC_HOT bool pc_cursor_finish_ordinary_call(struct pc_cursor *cursor, struct pc_record *region,
+                                           const struct pc_fast_read *fast)
+{
+	uint64_t calls = region->calls + 1;
+	const struct pc_total *before = pc_cursor_totals(cursor, region, calls - 1);
+	struct pc_total *total = pc_cursor_totals(cursor, region, calls);
+	const struct pc_term *terms = fast->terms, *end = fast->end_of_terms;
+	uint64_t wall_ns = fast->clock.at[PC_ENDING] - fast->clock.at[PC_BEGINNING];
 
 	/* A reader that sees any of the new row must also see the last increment of calls. */
 	pc_fence(__ATOMIC_RELEASE);
-	total->sum.value = before->sum.value + wall_ns;
-	pc_total_widen(total, before, wall_ns);
-
-	while (start++ != last) {
-		now++, before++, total++;
-
-		struct pc_counter_reading sum = before->sum;
-		int64_t value = now->value - start->value, away = now->away_ns - start->away_ns;
-		int64_t lost = now->lost_ns - start->lost_ns;
-
-		total->sum = (struct pc_counter_reading){ sum.value + value, sum.away_ns + away,
-			                                  sum.lost_ns + lost };
-		pc_total_widen(total, before, value);
-		any_lost |= lost;
-	}
-	return any_lost;
-}
-
-PC_HOT int pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now)
-{
-	if (__builtin_expect(pc_cursor_add_call(cursor, now), 0))
-		return pc_cursor_end_multiplexed(cursor, now);
-	return pc_cursor_ascend(cursor);
-}
-
-PC_HOT int pc_cursor_end(struct pc_cursor *cursor, const char *name,
-                         const struct pc_counter_reading *now)
-{
-	const struct pc_record *region = cursor->open;
-
-	if (__builtin_expect(!region->up || !name || region->dropped_alike ||
-	                             strcmp(region->name, name) != 0,
-	                     0))
-		return pc_cursor_end_unusually(cursor, name, now);
-	return pc_cursor_finish_call(cursor, now);
+	if (!region->rows_agree || !pc_total_add_within(total, before, (int64_t)wall_ns))
+		return false;
+	while (terms != end)
+		if (!pc_total_add_within(++total, ++before,
+		                         pc_event_growth(&terms, PC_BEGINNING, PC_ENDING)))
+			return false;
+	pc_cursor_ascend(cursor, region, calls);
+	return true;
 }

@@ -16,8 +16,9 @@ int pc_cursor_end_overlapped(struct pc_cursor *cursor, struct pc_record *region,
 	for (struct pc_record *inner = innermost; inner != region; inner = inner->up)
 		__atomic_store_n(&inner->begun, inner->begun - 1, __ATOMIC_RELAXED);
 	cursor->open = region;
-	int r = pc_cursor_finish_call(cursor, now);
+	pc_cursor_finish_call(cursor, now);
 
+	int r = 0;
 	for (const struct pc_record *old = region; r == 0 && old != innermost;) {
 		old = child_towards(old, innermost);
 		if ((r = pc_cursor_enter(cursor, old->name)) < 0)

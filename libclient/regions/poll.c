@@ -8,8 +8,7 @@ enum {
 
 static bool has_costly_reads(const struct pc_thread *thread)
 {
-	return thread->cursor && !pc_entry.frame && thread->counters.n_events &&
-	       !thread->counters.is_all_mapped;
+	return thread->cursor && !pc_entry.frame && !thread->counters.is_all_mapped;
 }
 
 int pc_poll_begin(const char *name)
@@ -21,7 +20,7 @@ int pc_poll_begin(const char *name)
 
 	PC_INSIDE_BRIEFLY;
 	struct pc_cursor *cursor = thread->cursor;
-	int r = pc_cursor_enter_expected(cursor, name) ? 0 : pc_cursor_enter(cursor, name);
+	int r = pc_cursor_enter(cursor, name);
 	if (r < 0)
 		return r;
 
@@ -44,7 +43,6 @@ int pc_poll_end(const char *name)
 
 	PC_INSIDE_BRIEFLY;
 	thread->now[0].value = pc_self_counters_now(&thread->counters);
-	pc_row_set_version(thread->now, 0);
 	memcpy(thread->now + 1, region->start + 1, thread->cursor->n_events * sizeof(*thread->now));
 	return pc_cursor_end(thread->cursor, name, thread->now);
 }

@@ -94,6 +94,9 @@ struct pc_total {
 	int64_t max;
 };
 
+/* How many bytes after the link itself a record lies, or 0 for none. */
+typedef uint32_t pc_link;
+
 struct pc_record {
 	uint32_t kind;
 	uint32_t parent; /* a lower index */
@@ -117,8 +120,10 @@ struct pc_record {
 	struct pc_record *up;
 	struct pc_record *last_child;
 	struct pc_record *successor;
-	struct pc_record *children;
-	struct pc_record *branches[2];
+	const char *constant_name; /* where it was first given, if it stays so; else its own copy */
+	pc_link children;
+	pc_link branches[2];
+	bool rows_agree; /* its two rows of totals differ in nothing but their values */
 	uint32_t depth;
 	union {
 		uint32_t n_paths;       /* of a root */
@@ -174,7 +179,7 @@ static inline struct pc_total *pc_record_totals(const struct pc_record *record, 
  */
 struct pc_tree_clock {
 	uint64_t table_started_ns; /* on the monotonic clock; 0 once the tree's writer has gone */
-	uint64_t ns_per_stamp;     /* as in struct pc_mapped; 0 if the rows have that clock too */
+	uint64_t ns_per_stamp;     /* as for pc_clock_ns(); 0 if the rows have that clock too */
 	uint64_t pair_ns;          /* what a begin and an end take, or 0 */
 };
 

@@ -269,6 +269,8 @@ void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
 		pc_self_counters_open(counters,
 		                      (struct pc_counters_request){ writer->events, scope, true,
 		                                                    writer->n_events });
+	else
+		pc_self_counters_open_none(counters);
 }
 
 struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer)

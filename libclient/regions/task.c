@@ -44,7 +44,6 @@ static int switch_in(struct pc_thread *thread, struct pc_task *task)
 		for (size_t i = 1; i <= cursor->n_events; i++)
 			pc_counter_reading_add_difference(&region->start[i], &paused[i],
 			                                  &thread->now[i]);
-		pc_row_set_version(region->start, 0);
 	}
 	return 0;
 }

@@ -93,6 +93,7 @@ bool pc_thread_settle_entry(uintptr_t frame)
 	pc_entry.frame = 0;
 	PC_INSIDE;
 	pc_app_forget_read();
+	pc_fast_read_fill(&thread->counters.fast);
 
 	/* An end that was cut short has either happened or not, and needs nothing. */
 	if (kind == PC_ENTRY_OTHER) {

@@ -6,7 +6,8 @@
 /* An event of a list that the daemon has accepted, with no count yet. */
 struct pc_event_row {
 	struct pc_value value;
-	uint32_t term_of; /* as in pcd.proto */
+	uint32_t term_of; /* this and the next are as in pcd.proto */
+	bool is_clock;
 };
 
 struct pc_event_rows PC_LIST(struct pc_event_row);

@@ -5,6 +5,8 @@
 
 static struct pc_exported_fd decode_descriptor(const Pcd__Descriptor *wire)
 {
+	bool shows_faults = wire->shows == PCD__DESCRIPTOR__SHOWS__SWITCHES_AND_FAULTS;
+
 	return (struct pc_exported_fd){
 		.event = wire->event,
 		.weight = wire->subtracts ? -(int64_t)wire->weight : wire->weight,
@@ -12,6 +14,8 @@ static struct pc_exported_fd decode_descriptor(const Pcd__Descriptor *wire)
 		.joins_previous = wire->joins_previous,
 		.is_on_core = wire->on_core,
 		.misses = wire->misses,
+		.shows_switches = wire->shows == PCD__DESCRIPTOR__SHOWS__SWITCHES || shows_faults,
+		.shows_faults = shows_faults,
 	};
 }
 
@@ -25,7 +29,7 @@ int pc_request_fd_export(const char *events, bool stays_enabled, uint64_t replac
 
 	lend.events = pc_wire_text(events);
 	lend.tid = gettid();
-	lend.adds_terms = true;
+	lend.adds_terms = lend.maps_software = true;
 	lend.replaces = replaces;
 	lend.use =
 		stays_enabled ? PCD__LEND_REQUEST__USE__STEADY : PCD__LEND_REQUEST__USE__SWITCHED;

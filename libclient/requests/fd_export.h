@@ -9,6 +9,7 @@ struct pc_exported_fd {
 	uint32_t event; /* an index into the rows */
 	int64_t weight;
 	bool keeps_time, joins_previous, is_on_core, misses;
+	bool shows_switches, shows_faults;
 };
 
 struct pc_fd_export {

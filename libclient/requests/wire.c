@@ -52,7 +52,7 @@ struct pc_event_rows pc_event_rows_from_wire(struct pc_arena *arena, Pcd__Count 
 	for (size_t i = 0; i < size; i++)
 		PC_APPEND(arena, rows,
 		          (struct pc_event_row){ pc_value_from_wire(arena, counts[i]),
-		                                 counts[i]->term_of });
+		                                 counts[i]->term_of, counts[i]->is_clock });
 	return rows;
 }
 

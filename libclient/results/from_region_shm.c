@@ -149,12 +149,11 @@ static int64_t time_since_start(const struct reader *reader, const struct copy *
                                 const struct copy *region)
 {
 	const struct pc_tree_clock *clock = &root->clock;
-	struct pc_mapped stamps = { .ns_per_stamp = clock->ns_per_stamp };
 	double now = (double)pc_now_ns(), age = now - (double)clock->table_started_ns;
 	double lifetime = MIN(age, (double)reader->lifetime_ns);
 
 	if (clock->ns_per_stamp)
-		now = (double)pc_mapped_now(&stamps);
+		now = (double)pc_clock_ns(clock->ns_per_stamp);
 	double ns = now - (age - lifetime) - (double)region->start_ns;
 
 	/* A task's regions stand still while it does not run. */

@@ -30,7 +30,7 @@ __attribute__((no_sanitize("address"))) static bool return_address_is_gone(uintp
 static bool return_address_is_gone(uintptr_t frame)
 {
 	(void)frame;
-	return false; /* it was in a register */
+	return false;
 }
 #endif
 

@@ -33,7 +33,9 @@ extern PC_THREAD_LOCAL struct pc_entry pc_entry;
 
 PC_HOT void pc_entry_mark(enum pc_entry_kind kind)
 {
+#ifdef __x86_64__ /* elsewhere it is in a register, and so can prove nothing */
 	pc_entry.return_address = __builtin_return_address(0);
+#endif
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	pc_entry.frame = PC_FRAME + kind;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);

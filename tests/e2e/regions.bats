@@ -56,7 +56,7 @@ check_nested() {
 		(.["context-switches"].value | . >= 200 and . < 300) and .["page-faults"].value >= 1000'
 }
 
-@test "the hot path makes no system call but a read, and the check of its descriptor" {
+@test "the hot path makes no system call but those of a read" {
 	start_pcd
 	marked=$PLAIN/bin/marked stat_marked begin first end first forbid-calls but-read \
 		many-names 100 repeat 1000 begin a begin b end b end a 'done' _exit 0

@@ -1,10 +1,12 @@
 /* Steps that call libpcclient. With VERBOSE set, each failure is printed on stdout. */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pcclient.h>
 #include <pthread.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -150,10 +152,72 @@ static char **forbid_calls(char **rest)
 		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(read), 0);
 		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
 		                 SCMP_A1(SCMP_CMP_EQ, F_GETSIG, 0));
+		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
+		                 SCMP_A1(SCMP_CMP_EQ, PERF_EVENT_IOC_PERIOD, 0));
 	}
 	if (seccomp_load(filter) < 0)
 		abort();
 	return rest + 1;
+}
+
+static char **refuse_ioctl(char **rest)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+
+	seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 0);
+	if (seccomp_load(filter) < 0)
+		abort();
+	seccomp_release(filter);
+	return rest;
+}
+
+/* The first is a handle, and the others are the same text at other addresses. */
+static char **every_spelling(char **rest)
+{
+	const char *names[] = { pc_region_handle((char[]){ "spelt" }), "spelt",
+		                (char[]){ "spelt" } };
+
+	if (pc_region_handle("spelt") != names[0])
+		abort();
+	for (size_t i = 0; i < PC_LENGTH(names) * PC_LENGTH(names); i++) {
+		report(pc_region_begin(names[i / PC_LENGTH(names)]));
+		report(pc_region_end(names[i % PC_LENGTH(names)]));
+	}
+	return rest;
+}
+
+static char **print_reads(char **rest)
+{
+	PC_AUTO(fclose) FILE *file = fopen("/proc/thread-self/io", "r");
+	long reads;
+
+	if (!file || fscanf(file, "rchar: %*d wchar: %*d syscr: %ld", &reads) != 1)
+		abort();
+	dprintf(STDOUT_FILENO, "%ld\n", reads);
+	return rest;
+}
+
+static char **print_records(char **rest)
+{
+	PC_AUTO(fclose) FILE *maps = fopen("/proc/self/maps", "r");
+	size_t page_size = (size_t)getpagesize();
+	char line[512], *start, *end;
+
+	while (maps && fgets(line, sizeof(line), maps)) {
+		if (!strstr(line, "[perf_event]") ||
+		    sscanf(line, "%p-%p", (void **)&start, (void **)&end) != 2 ||
+		    end != start + 2 * page_size)
+			continue;
+
+		size_t head = ((const struct perf_event_mmap_page *)start)->data_head;
+		for (size_t at = 0; at < head && at < page_size;) {
+			const struct perf_event_header *record = (void *)(start + page_size + at);
+
+			dprintf(STDOUT_FILENO, "type %u, %u bytes\n", record->type, record->size);
+			at += record->size;
+		}
+	}
+	return rest;
 }
 
 static char **allocate(char **rest)
@@ -224,6 +288,10 @@ const struct step *more_steps(void)
 		{ "allocate", allocate },
 		{ "cancel-self", cancel_self }, /* at the next cancellation point */
 		{ "cd", change_folder },        /* FOLDER */
+		{ "refuse-ioctl", refuse_ioctl },
+		{ "every-spelling", every_spelling }, /* nine calls of the region "spelt" */
+		{ "print-reads", print_reads },       /* how many this thread has made */
+		{ "print-records", print_records },   /* in the rings of its counters */
 		{ 0 },
 	};
 

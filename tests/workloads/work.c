@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <string.h>
@@ -248,6 +249,16 @@ static char **raise_signal(char **rest)
 	return rest + 1;
 }
 
+static char **go_to_cpu(char **rest)
+{
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(number(*rest), &only);
+	check(sched_setaffinity(0, sizeof(only), &only) == 0, "sched_setaffinity");
+	return rest + 1;
+}
+
 static const struct step known_steps[] = {
 	{ "loop", loop },                   /* N: 2N instructions */
 	{ "flops", flops },                 /* N: 4N instructions and 9N operations; x86 only */
@@ -273,6 +284,7 @@ static const struct step known_steps[] = {
 	{ "undumpable", undumpable },
 	{ "block-perf", block_perf },
 	{ "swap-flags", swap_flags },
+	{ "cpu", go_to_cpu }, /* N: runs only there */
 	{ 0 },
 };
 

@@ -105,6 +105,27 @@ native_per_round() {
 	region_holds seccomp.native a ".counts[0] | .status == \"exact\" and .value == $(native_per_round) * $ROUNDS"
 }
 
+@test "sums, software events and hybrid CPUs take no read() either, until the thread is interrupted" {
+	for list in flops mixed; do
+		mapfile -t reads <fast.$list.reads
+		between $((reads[1] - reads[0])) 0 50
+		region_holds fast.$list a '.calls == 1001 and all(.counts[]; .status == "exact")'
+	done
+	region_holds fast.flops a '.counts[0].value == 900000'
+	region_holds fast.mixed a '.counts[1].value <= .wall_ns and .counts[1].value > 0.9 * .wall_ns'
+}
+
+@test "an empty region reports few instructions of the library's" {
+	between "$(region empty spelt '.counts[0].min')" 10 100
+}
+
+@test "regions stay exact while the thread moves between cores" {
+	for path in all/first all/last; do
+		region_holds moving $path '.counts[0] | .status == "exact" and .min > 40000 and .max < 43500'
+	done
+	region_holds moving all '.counts[0] | .status == "exact" and .min > 80000 and .max < 120000'
+}
+
 @test "under stat, a region is exact and the command is within 1%" {
 	region_counted stat-regions a $ROUNDS 2500
 	within "$(jq '.counts[0].value' stat-regions.flops)" 1 $((9 * ROUNDS))

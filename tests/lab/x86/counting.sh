@@ -115,7 +115,7 @@ for way in rdpmc read; do
 done
 
 # Any system call kills the program, so these cannot have fallen back on read(). A hybrid CPU does
-# need read(), for the kind of core that the thread is not on.
+# need read() after a switch, for the kind of core that the thread is not on.
 allow_rdpmc 1
 calls=all
 [ ! -d /sys/bus/event_source/devices/cpu_atom ] || calls=but-read
@@ -125,6 +125,17 @@ seccomp="marked begin first end first forbid-calls $calls begin a flops $rounds 
 	by_stat seccomp.basic instructions,branches - $seccomp
 	by_stat seccomp.native $native - $seccomp
 }
+
+# The reads of a thousand regions are counted. The last list has software events too.
+pairs="begin a end a print-reads repeat 1000 begin a flops 100 end a done print-reads"
+# shellcheck disable=SC2086
+{
+	by_regions fast.flops $flops - $pairs >fast.flops.reads
+	by_regions fast.mixed instructions,task-clock,page-faults,cs - $pairs >fast.mixed.reads
+}
+by_regions empty instructions,cycles - repeat 20 every-spelling
+by_regions moving instructions,branches - repeat 10 begin all cpu $(($(nproc) - 1)) \
+	begin last flops 10000 end last cpu 0 begin first flops 10000 end first end all
 
 magnify 500000000
 for_both wrap by_stat work flops $rounds

@@ -1,0 +1,316 @@
+#include "libclient/counters/pages.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "libclient/support/raw_syscall.h"
+#include "proto/perf_abi.h"
+#include "proto/text.h"
+
+#ifdef __x86_64__
+/* How many general counters and fixed ones every core of a hybrid CPU has, which CPUID tells. */
+static _Atomic uint32_t common_counters[2];
+
+static bool can_read_counters(bool is_hybrid)
+{
+	unsigned eax, ebx, ecx, edx;
+
+	if (is_hybrid && !common_counters[0] && __get_cpuid(0xa, &eax, &ebx, &ecx, &edx)) {
+		common_counters[1] = edx & 0x1f;
+		common_counters[0] = eax >> 8 & 0xff;
+	}
+	return true;
+}
+
+/* The thread may be moved at any instant, and to read a counter that its core lacks is fatal. */
+static bool is_on_every_core(uint32_t counter)
+{
+	const uint32_t fixed = 1 << 30;
+
+	return counter < common_counters[0] || counter - fixed < common_counters[1];
+}
+#else
+/* For mmap_page.h: the general counters, the cycle counter, and Armv9.4's for instructions. */
+__asm__(".pushsection .text\n"
+        ".balign 4\n"
+        ".global pc_counter_routines\n"
+        ".hidden pc_counter_routines\n"
+        "pc_counter_routines:\n"
+        ".irp "
+        "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+        "hint 34; mrs x16, pmevcntr\\n\\()_el0; ret\n"
+        ".endr\n"
+        "hint 34; mrs x16, pmccntr_el0; ret\n"
+        "hint 34; mrs x16, s3_3_c9_c4_0; ret\n"
+        ".popsection");
+
+/*
+ * arm64 claims user access even while its sysctl forbids it, but then never gives an index. With
+ * several kinds of core, the kernel supports it only for threads that are pinned.
+ */
+static bool can_read_counters(bool is_hybrid)
+{
+	char setting[4];
+
+	return !is_hybrid &&
+	       (pc_read_line(setting, sizeof(setting), "/proc/sys/kernel/perf_user_access") < 0 ||
+	        *setting == '1');
+}
+
+static bool is_on_every_core(uint32_t counter)
+{
+	(void)counter;
+	return false;
+}
+#endif
+
+/* The smallest ring is one more page. */
+static size_t mapping_size(bool has_ring)
+{
+	return (size_t)getpagesize() << has_ring;
+}
+
+static pc_mmap_page *map_page(struct pc_self_counters *counters, size_t fd, bool has_ring)
+{
+	const struct perf_event_mmap_page *page = mmap(NULL, mapping_size(has_ring), PROT_READ,
+	                                               MAP_SHARED, counters->fds[fd].number, 0);
+
+	if (page == MAP_FAILED)
+		return NULL;
+	if (page->cap_user_time && page->time_shift <= 32)
+		counters->fast.ns_per_stamp = (uint64_t)page->time_mult << (32 - page->time_shift);
+	return page;
+}
+
+static void unmap_page(pc_mmap_page **page, bool has_ring)
+{
+	pc_mmap_page *mapped = PC_MOVE(*page);
+
+	if (mapped)
+		munmap((void *)mapped, mapping_size(has_ring));
+}
+
+/* A stand-in for another core's event may take no counter, and has a weight of 0. */
+static void map_hardware_group(struct pc_self_counters *counters,
+                               const struct pc_exported_group *group)
+{
+	struct pc_source *sources = counters->sources;
+	size_t fd = group->first, end = fd + group->count;
+
+	while (fd < end && (sources[fd].page = map_page(counters, fd, false)) &&
+	       (sources[fd].page->cap_user_rdpmc || !counters->weights[fd]))
+		fd++;
+	if (fd == end)
+		counters->mapped |= pc_group_fds(group);
+	for (size_t i = group->first; fd < end && i <= fd; i++)
+		unmap_page(&sources[i].page, false);
+}
+
+/*
+ * To set the period of a software event makes its very next occurrence overflow, and the period
+ * holds only from then on. So one record is written however many faults follow, and those cost no
+ * more than to count them.
+ */
+bool pc_pages_await_fault(const struct pc_self_counters *counters)
+{
+	static const uint64_t period = PC_ENDLESS_PERIOD;
+
+	return pc_raw_syscall(SYS_ioctl, counters->fds[counters->software.fd].number,
+	                      (long)PERF_EVENT_IOC_PERIOD, (long)&period) == 0;
+}
+
+/* Linux has long done that, but does not promise it. So each process makes sure, with a fault. */
+static bool fault_shows(const struct pc_self_counters *counters)
+{
+	static atomic_bool is_proven;
+
+	if (is_proven)
+		return true;
+
+	pc_mmap_page *page = counters->software.page;
+	volatile char *fresh =
+		mmap(NULL, 2 * mapping_size(false), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (fresh == MAP_FAILED)
+		return false;
+
+	/* A switch in between would undo the first try. */
+	for (size_t try = 0; try < 2 && !is_proven; try++) {
+		uint64_t head = page->data_head;
+
+		if (pc_pages_await_fault(counters) && !fresh[try * mapping_size(false)] &&
+		    page->data_head != head)
+			is_proven = true;
+	}
+	munmap((void *)fresh, 2 * mapping_size(false));
+	return is_proven;
+}
+
+void pc_pages_map(struct pc_self_counters *counters, bool has_software_page)
+{
+	struct pc_software_page *software = &counters->software;
+	const struct pc_exported_group *groups = counters->groups;
+	bool is_allowed = counters->on_core && can_read_counters(counters->is_hybrid);
+
+	for (size_t i = 0; is_allowed && i < counters->n_groups; i++)
+		if (!(pc_group_fds(&groups[i]) & ~counters->on_core))
+			map_hardware_group(counters, &groups[i]);
+
+	if (has_software_page)
+		software->page = map_page(counters, software->fd, software->shows_faults);
+	if (software->page && software->shows_faults && !fault_shows(counters))
+		unmap_page(&software->page, true);
+
+	counters->is_all_mapped = !counters->has_app_counters;
+	for (size_t i = software->page ? 1 : 0; i < counters->n_groups; i++)
+		counters->is_all_mapped &= counters->mapped >> groups[i].first & 1;
+
+	/* A page that is filled in by mmap() can be 2^32 out on arm64, until its event restarts. */
+	if (counters->mapped) {
+		pc_self_counters_enable(counters, false);
+		pc_self_counters_enable(counters, true);
+	}
+}
+
+void pc_pages_unmap(struct pc_self_counters *counters)
+{
+	pc_fast_read_stop(&counters->fast);
+	for (size_t fd = 0; fd < counters->n_fds; fd++)
+		unmap_page(&counters->sources[fd].page, false);
+	unmap_page(&counters->software.page, counters->software.shows_faults);
+	counters->software = (struct pc_software_page){ 0 };
+	counters->mapped = counters->fast.ns_per_stamp = 0;
+	counters->is_all_mapped = false;
+}
+
+static uint64_t mask_of(pc_mmap_page *page)
+{
+	return UINT64_MAX >> ((64 - page->pmc_width) & 63);
+}
+
+/* Leaves the part's times as they would be at clock 0. False if it has no counter to read. */
+static bool read_page(const struct pc_self_counters *counters, struct pc_source *source,
+                      struct pc_counter_reading *part)
+{
+	pc_mmap_page *page = source->page;
+
+	source->lock = page->lock;
+	uint32_t index = page->index;
+	if (!index || (counters->is_hybrid && !is_on_every_core(index - 1)))
+		return false;
+	source->selector = pc_counter_selector(index);
+	source->at[PC_ENDING] = pc_read_counter(source->selector);
+
+	uint64_t sign = mask_of(page) / 2 + 1, enabled_ns = page->time_enabled;
+	uint64_t count = ((source->at[PC_ENDING] & mask_of(page)) ^ sign) - sign;
+	*part = (struct pc_counter_reading){ (int64_t)((uint64_t)page->offset + count),
+		                             (int64_t)(enabled_ns + page->time_offset),
+		                             (int64_t)(enabled_ns - page->time_running) };
+	return true;
+}
+
+#define FOR_EACH_FD(fd, set)                                                          \
+	for (uint64_t left_ = (set), fd; left_ && ((fd) = __builtin_ctzll(left_), 1); \
+	     left_ &= left_ - 1)
+
+static bool has_any_changed(const struct pc_self_counters *counters, uint64_t fds)
+{
+	FOR_EACH_FD (fd, fds)
+		if (counters->sources[fd].page->lock != counters->sources[fd].lock)
+			return true;
+	return false;
+}
+
+/* Each event must be counting, and so in one whole group: on a hybrid CPU, that of this core. */
+static bool covers_all_events(const struct pc_self_counters *counters, uint64_t running)
+{
+	uint64_t wanted = 0, covered = 0;
+
+	for (size_t i = 0; i < counters->n_groups; i++) {
+		uint64_t fds = pc_group_fds(&counters->groups[i]) & counters->mapped;
+
+		FOR_EACH_FD (fd, fds) {
+			if ((fds & running) && counters->weights[fd] && !(running >> fd & 1))
+				return false;
+			wanted |= UINT64_C(1) << counters->event_of_fd[fd];
+			covered |= (uint64_t) !!(fds & running) << counters->event_of_fd[fd];
+		}
+	}
+	return covered == wanted;
+}
+
+void pc_pages_read(struct pc_self_counters *counters, bool may_read_counters,
+                   struct pc_pages_reading *ret)
+{
+	uint64_t fds = may_read_counters ? counters->mapped : 0;
+
+	do {
+		ret->running = 0;
+		FOR_EACH_FD (fd, fds)
+			ret->running |= (uint64_t)read_page(counters, &counters->sources[fd],
+			                                    &ret->parts[fd])
+			                << fd;
+		ret->clock_ns = pc_self_counters_now(counters);
+	} while (has_any_changed(counters, fds));
+
+	if (ret->running != counters->mapped && !covers_all_events(counters, ret->running))
+		ret->running = 0;
+	FOR_EACH_FD (fd, ret->running)
+		ret->parts[fd].away_ns += ret->clock_ns;
+
+	/* The page of an event that is not running says too little of its times. */
+	ret->has_times = counters->fast.ns_per_stamp && ret->running == counters->mapped;
+}
+
+static void list_terms(struct pc_self_counters *counters, uint64_t running)
+{
+	struct pc_fast_read *fast = &counters->fast;
+	struct pc_term *term = fast->terms;
+
+	for (size_t event = 0; event < counters->n_events; event++) {
+		const struct pc_term *first = term;
+
+		FOR_EACH_FD (fd, running)
+			if (counters->event_of_fd[fd] == event)
+				*term++ = (struct pc_term){ &counters->sources[fd],
+					                    mask_of(counters->sources[fd].page),
+					                    counters->weights[fd], false };
+		if (term == first)
+			*term++ =
+				(struct pc_term){ &fast->clock, UINT64_MAX,
+				                  (int64_t)(counters->clocks >> event & 1), false };
+		term[-1].is_last = true;
+	}
+	fast->end_of_terms = term;
+}
+
+void pc_pages_start_fast_reads(struct pc_self_counters *counters, uint64_t running)
+{
+	struct pc_fast_read *fast = &counters->fast;
+	struct pc_source *first = NULL, *last = NULL;
+	pc_mmap_page *page = counters->software.page;
+
+	/* Only a read() finds out that an event has run on a core that cannot count it. */
+	if ((counters->mapped && !running) || (running & counters->misses) ||
+	    (page && pc_page_version(page) != counters->software.version))
+		return;
+
+	list_terms(counters, running);
+	FOR_EACH_FD (fd, running) {
+		struct pc_source *source = &counters->sources[fd];
+
+		source->at[PC_BASELINE] = source->at[PC_ENDING];
+		source->next[PC_BEGINNING] = last;
+		source->next[PC_ENDING] = NULL;
+		*(last ? &last->next[PC_ENDING] : &first) = source;
+		last = source;
+	}
+	fast->first[PC_BEGINNING] = last;
+	fast->first[PC_ENDING] = first;
+	fast->page = page ? page : first ? first->page : &pc_no_page;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	fast->version = page ? counters->software.version : first ? first->lock : 0;
+}
