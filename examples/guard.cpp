@@ -8,7 +8,9 @@
 
 static double sum_of_first(std::size_t count)
 {
-	pcclient::region counted("sum");
+	// In a shared library, a handle saves each call a comparison of the name.
+	static const char *const sum = pc_region_handle("sum");
+	pcclient::region counted(sum);
 	std::vector<double> numbers(count);
 
 	if (numbers.empty())

@@ -107,8 +107,8 @@ const struct pc_site *pc_site_add_named(uintptr_t address, unsigned slot, const 
 	if (!site)
 		return NULL;
 	pc_load_parts();
-	*site = (struct pc_site){ *bucket, address, slot, object };
-	memcpy(site->name, name, strlen(name) + 1);
+	*site = (struct pc_site){ *bucket, address, slot, object, NULL };
+	site->name = pc_handle_for(memcpy(site->text, name, strlen(name) + 1));
 	while (!atomic_compare_exchange_weak(bucket, &site->older, site))
 		continue;
 	return site;

@@ -12,7 +12,8 @@ struct pc_site {
 	uintptr_t address;
 	unsigned slot; /* of what is called, since one place may call several functions */
 	struct pc_object *object;
-	char name[];
+	const char *name; /* a handle for the text */
+	char text[];
 };
 
 enum {

@@ -23,6 +23,16 @@ struct pc_region_calls pc_regions = { do_nothing, do_nothing };
 struct pc_region_calls pc_polls = { do_nothing, do_nothing };
 pc_namer *_Atomic pc_loaded_namer;
 
+typedef const char *handle_maker(const char *name);
+static handle_maker *_Atomic make_handle;
+
+const char *pc_handle_for(const char *name)
+{
+	handle_maker *make = make_handle;
+
+	return make && *name ? make(name) : name;
+}
+
 /* Workers read these words all the time, so they are written only once. */
 void pc_stop_regions(void)
 {
@@ -90,6 +100,7 @@ static void load_regions(void)
 		return;
 	}
 	/* The program's own library may be an earlier one. */
+	make_handle = (handle_maker *)dlsym(library, "pc_region_handle");
 	if (!look_up(library, "pc_poll_begin", "pc_poll_end", &pc_polls))
 		look_up(library, "pc_region_begin", "pc_region_end", &pc_polls);
 	look_up(library, "pc_region_begin", "pc_region_end", &pc_regions);

@@ -22,6 +22,9 @@ extern __attribute__((visibility("hidden"))) struct pc_region_calls pc_regions, 
 /* Loads libpcclient and the namer. Only a call that begins before any has ended uses the loader. */
 void pc_load_parts(void);
 
+/* pc_region_handle(), or else the name itself, which must therefore last. */
+const char *pc_handle_for(const char *name);
+
 /* From now on, pc_regions does nothing again. */
 void pc_stop_regions(void);
 

@@ -7,10 +7,12 @@
 
 #include "libclient/openmp/team.h"
 
-static const char barrier[] = "omp barrier";
+static const char *_Atomic barrier;
 
 static void begin_wait(void)
 {
+	if (!barrier)
+		barrier = pc_handle_for("omp barrier");
 	pc_omp_self.activity = PC_OMP_WAITING;
 	pc_regions.begin(barrier);
 }
