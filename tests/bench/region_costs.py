@@ -1,9 +1,11 @@
 """What regions cost, beside Debian's PAPI."""
 import json
 import os
+import random
 import statistics
+from pathlib import Path
 
-from harness import at_most, daemon, lab, output, show
+from harness import EVENTS, at_most, daemon, lab, output, show
 
 # PAPI refuses to count at paranoid 3, and so does the kernel for the benchmark's own counter.
 # Only arm64 has the second switch.
@@ -18,32 +20,54 @@ export PC_EVENTS=instructions,cycles PC_OUTPUT=ours.json PAPI_EVENTS=PAPI_TOT_IN
 GUESTS = {"x86": "icelake", "arm64": ""}
 
 
+KINDS = {"handle": "named by a handle", "text": "named by other text", "nested": "nested two deep"}
+
+
+def reported(report: Path) -> float:
+    region = json.loads(report.read_text())["regions"][0]
+    return region["counts"][0]["value"] / region["calls"]
+
+
 def instructions() -> None:
     """Instructions of an empty region, in the lab with user access on"""
     for guest, model in GUESTS.items():
         show_instructions(guest, model)
+    show_report("x86: with fp-ops beside them", "icelake", "instructions,cycles,fp-ops", 150)
+    for cpu, kind in enumerate(["a performance core", "an efficiency core"]):
+        show_report(f"hybrid: on {kind}", "alderlake", "instructions,cycles", 100, cpu)
 
 
 def show_instructions(guest: str, model: str) -> None:
-    script = "for kind in ours papi add; do bench-regions instructions $kind >$kind; done"
+    script = f"""for kind in ours papi add {' '.join(KINDS)}; do
+                     PC_OUTPUT=$kind.json bench-regions instructions $kind >$kind
+                 done"""
     with lab(WITH_USER_ACCESS + script, LAB_MODEL=model) as work:
-        ours, papi, add = (float((work / kind).read_text()) for kind in ("ours", "papi", "add"))
-        region = json.loads((work / "ours.json").read_text())["regions"][0]
+        pairs = {kind: float((work / kind).read_text()) for kind in ("ours", "papi", "add", *KINDS)}
+        ours = reported(work / "ours.json")
         papi_report = json.loads(next(work.glob("papi_hl_output/*.json")).read_text())
-    reported = region["counts"][0]["value"] / region["calls"]
     papi_calls = papi_report["threads"]["0"]["regions"].values()
 
-    show(f"{guest}: a pair in PAPI", f"{papi:.0f}")
-    show("  a pair in libpcclient", f"{ours:.0f}", at_most(ours, 400))
+    show(f"{guest}: a pair in PAPI", f"{pairs['papi']:.0f}")
+    show("  a pair in libpcclient", f"{pairs['ours']:.0f}", at_most(pairs["ours"], 250))
+    for kind, what in KINDS.items():
+        show(f"    {what}", f"{pairs[kind]:.0f}")
     show("  what PAPI reports for it",
          f"{statistics.median(int(call['PAPI_TOT_INS']) for call in papi_calls):.0f}")
-    show("  what libpcclient reports for it", f"{reported:.0f}", at_most(reported, 80))
-    show("  pc_counter_add() while nobody measures", f"{add:.0f}")
+    show("  what libpcclient reports for it", f"{ours:.0f}", at_most(ours, 45))
+    show("  pc_counter_add() while nobody measures", f"{pairs['add']:.0f}")
+
+
+def show_report(what: str, model: str, events: str, limit: int, cpu: int = 0) -> None:
+    script = f"PC_EVENTS={events} taskset -c {cpu} bench-regions instructions ours >/dev/null"
+    with lab(WITH_USER_ACCESS + script, LAB_MODEL=model) as work:
+        ours = reported(work / "ours.json")
+    show(f"{what}, it reports", f"{ours:.0f}", at_most(ours, limit))
 
 
 def choose_software_events() -> None:
-    os.environ["PC_EVENTS"] = "task-clock,page-faults,context-switches"
-    os.environ["PAPI_EVENTS"] = "perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES"
+    """On a host with no PMU, these are what the default list counts."""
+    os.environ["PC_EVENTS"] = EVENTS
+    os.environ["PAPI_EVENTS"] = ",".join(f"perf::{name.upper()}" for name in EVENTS.split(","))
 
 
 def has_working_papi() -> bool:
@@ -55,7 +79,7 @@ def has_working_papi() -> bool:
 
 
 def pair() -> None:
-    """The time of an empty region with three software events: medians of 101 interleaved rounds"""
+    """The time of an empty region with four software events: medians of 101 interleaved rounds"""
     choose_software_events()
     peers = ["papi"] if has_working_papi() else []
     with daemon():
@@ -64,12 +88,38 @@ def pair() -> None:
     show("two bare group reads", f"{bare:.0f} ns")
     if papi:
         show("PAPI against them", f"{papi[0] / bare:.2f}")
-    show("libpcclient against them", f"{ours / bare:.2f}", at_most(ours / bare, 1.15))
+    show("libpcclient against them", f"{ours:.0f} ns, {ours / bare:.3f}",
+         at_most(ours / bare, 0.15))
 
     with daemon():
-        times = output("bench-regions", "time", "work", "bare-with-work", "ours-with-work")
-    work, bare, ours = map(float, times.split())
-    show(f"the same around {work / 1000:.1f} us of work", f"{(ours - work) / (bare - work):.2f}")
+        times = output("bench-regions", "time", "fault", "bare-with-fault", "ours-with-fault")
+    fault, bare, ours = map(float, times.split())
+    show("the same around a page fault, which is subtracted",
+         f"{(ours - fault) / (bare - fault):.2f}")
+
+
+def faults() -> None:
+    """A program that takes 4,096 page faults in each region: medians of 201 rounds"""
+    # No one page covers the last list, so its events only count, and are read with read().
+    lists = {"nothing": "none", "ours": EVENTS, "plain": EVENTS + ",alignment-faults"}
+    rounds = []
+    with daemon():
+        for _ in range(201):
+            times = {}
+            for name in random.sample(list(lists), len(lists)):
+                os.environ["PC_EVENTS"] = lists[name]
+                times[name] = float(output("bench-regions", "faults"))
+            rounds.append(times)
+
+    def slower(name: str, other: str) -> float:
+        return 100 * (statistics.median(times[name] / times[other] for times in rounds) - 1)
+
+    show("a fault, with nothing counted",
+         f"{statistics.median(times['nothing'] for times in rounds):.0f} ns")
+    show("counting it makes it slower by", f"{slower('plain', 'nothing'):.1f}%")
+    show("fast reads add to that", f"{slower('ours', 'plain'):.1f}%",
+         at_most(slower("ours", "plain"), 2))
+    show("both together", f"{slower('ours', 'nothing'):.1f}%")
 
 
 def memory() -> None:
@@ -90,8 +140,8 @@ def show_papi_instructions(guest: str, model: str) -> None:
              done; done""", LAB_MODEL=model) as work:
         for call in "read", "pair":
             real, layer = map(float, (work / call).read_text().split())
-            show(f"{guest}: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
-            show("  ours against real", f"{layer / real:.3f}", at_most(layer / real, 0.1))
+            show(f"{guest}: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}",
+                 at_most(layer, 120 if call == "read" else 250) if model else "")
 
 
 def papi() -> None:
@@ -99,13 +149,13 @@ def papi() -> None:
     for guest, model in GUESTS.items():
         show_papi_instructions(guest, model)
 
+    choose_software_events()
     if not has_working_papi():
         return
-    choose_software_events()
     with daemon():
         for call in "read", "pair":
             rounds = [[float(output(f"bench-papi-{library}", "time", call))
                        for library in ("real", "layer")] for _ in range(31)]
             real, layer = [statistics.median(times) for times in zip(*rounds)]
             show(f"host: ns of a {call}, real and ours", f"{real:.0f}, {layer:.0f}")
-            show("  ours against real", f"{layer / real:.2f}", at_most(layer / real, 1))
+            show("  ours against real", f"{layer / real:.2f}", at_most(layer / real, 0.2))

@@ -5,18 +5,19 @@
  *   instructions KIND  instructions in a pair, those of system calls included
  *   time KIND...       median nanoseconds in a pair, for each kind, interleaved
  *   memory KIND CALLS  bytes that memory grows from 1,000 calls to that many
+ *   faults             median nanoseconds of a page fault, in a region that has very many
  */
 #include <linux/perf_event.h>
 #include <papi.h>
 #include <pcclient.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "proto/base.h"
-#include "tests/workloads/known.h"
 
 enum {
-	WORK = 10000, /* iterations, which take some microseconds */
+	FAULTS = 4096,
 	PAIRS = 2000,
 	ROUNDS = 101,
 	KINDS_MAX = 4,
@@ -65,12 +66,38 @@ static void nothing(uint64_t pairs)
 		__asm__ volatile("");
 }
 
+static inline void empty_regions(uint64_t pairs, const char *name)
+{
+	check(pc_region_begin(name) == 0 && pc_region_end(name) == 0, "a region");
+	while (--pairs) {
+		pc_region_begin(name);
+		pc_region_end(name);
+	}
+}
+
 static void ours(uint64_t pairs)
 {
-	check(pc_region_begin("empty") == 0 && pc_region_end("empty") == 0, "a region");
-	while (--pairs) {
-		pc_region_begin("empty");
-		pc_region_end("empty");
+	empty_regions(pairs, "empty");
+}
+
+static void ours_by_handle(uint64_t pairs)
+{
+	empty_regions(pairs, pc_region_handle((char[]){ "by handle" }));
+}
+
+static void ours_by_text(uint64_t pairs)
+{
+	empty_regions(pairs, (char[]){ "by text" });
+}
+
+/* Half of the pairs have another inside them. */
+static void ours_nested(uint64_t pairs)
+{
+	for (pairs /= 2; pairs--;) {
+		pc_region_begin("outer");
+		pc_region_begin("inner");
+		pc_region_end("inner");
+		pc_region_end("outer");
 	}
 }
 
@@ -90,6 +117,7 @@ static void bare_reads(uint64_t pairs)
 		bare_group = open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1);
 		open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, bare_group);
 		open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, bare_group);
+		open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, bare_group);
 	}
 	while (pairs--) {
 		read_leader(bare_group);
@@ -97,30 +125,43 @@ static void bare_reads(uint64_t pairs)
 	}
 }
 
-/* With as much time between the two reads as makes the library check its descriptor. */
-static void ours_with_work(uint64_t pairs)
+static void take_faults(size_t count)
+{
+	size_t size = (size_t)getpagesize();
+	volatile char *pages = mmap(NULL, count * size, PROT_READ | PROT_WRITE,
+	                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	check(pages != MAP_FAILED, "mmap");
+	madvise((void *)pages, count * size, MADV_NOHUGEPAGE);
+	for (size_t i = 0; i < count; i++)
+		pages[i * size] = 1;
+	munmap((void *)pages, count * size);
+}
+
+/* The worst case for the library: each end has to make its system calls. */
+static void ours_with_fault(uint64_t pairs)
 {
 	while (pairs--) {
-		pc_region_begin("work");
-		known_loop(WORK);
-		pc_region_end("work");
+		pc_region_begin("fault");
+		take_faults(1);
+		pc_region_end("fault");
 	}
 }
 
-static void bare_reads_with_work(uint64_t pairs)
+static void bare_reads_with_fault(uint64_t pairs)
 {
 	bare_reads(0);
 	while (pairs--) {
 		read_leader(bare_group);
-		known_loop(WORK);
+		take_faults(1);
 		read_leader(bare_group);
 	}
 }
 
-static void only_work(uint64_t pairs)
+static void only_faults(uint64_t pairs)
 {
 	while (pairs--)
-		known_loop(WORK);
+		take_faults(1);
 }
 
 static void additions(uint64_t count)
@@ -143,9 +184,12 @@ static kind *kind_named(const char *name)
 		{ "papi", papi },
 		{ "bare", bare_reads },
 		{ "add", additions },
-		{ "ours-with-work", ours_with_work },
-		{ "bare-with-work", bare_reads_with_work },
-		{ "work", only_work },
+		{ "handle", ours_by_handle },
+		{ "text", ours_by_text },
+		{ "nested", ours_nested },
+		{ "ours-with-fault", ours_with_fault },
+		{ "bare-with-fault", bare_reads_with_fault },
+		{ "fault", only_faults },
 	};
 
 	for (size_t i = 0; i < PC_LENGTH(kinds); i++)
@@ -188,6 +232,21 @@ static void print_times(char **names, int count)
 	}
 }
 
+static void print_fault_time(void)
+{
+	double times[11];
+
+	for (size_t round = 0; round < PC_LENGTH(times); round++) {
+		check(pc_region_begin("faults") == 0, "a region");
+		uint64_t start = pc_now_ns();
+		take_faults(FAULTS);
+		pc_region_end("faults");
+		times[round] = (double)(pc_now_ns() - start) / FAULTS;
+	}
+	qsort(times, PC_LENGTH(times), sizeof(double), by_value);
+	printf("%.1f", times[PC_LENGTH(times) / 2]);
+}
+
 /* Unlike statm's, this figure is exact. Pages of program files are left out. */
 static long resident_bytes(void)
 {
@@ -222,6 +281,8 @@ int main(int argc, char **argv)
 		print_times(argv + 2, argc - 2);
 	else if (argc == 4 && strcmp(argv[1], "memory") == 0)
 		print_growth(kind_named(argv[2]), strtoull(argv[3], NULL, 10));
+	else if (argc == 2 && strcmp(argv[1], "faults") == 0)
+		print_fault_time();
 	else
 		return EXIT_FAILURE;
 	putchar('\n');
