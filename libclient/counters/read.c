@@ -81,6 +81,13 @@ static void read_software_group(struct pc_self_counters *counters, uint64_t vers
 	read_group(counters, counters->groups, software->fd);
 }
 
+void pc_self_counters_doubt_software(struct pc_self_counters *counters)
+{
+	if (counters->software.page)
+		pc_fast_read_stop(&counters->fast);
+	counters->software.version = 0;
+}
+
 static void ask_daemon(struct pc_self_counters *counters)
 {
 	PC_INSIDE;

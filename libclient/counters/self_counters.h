@@ -120,6 +120,9 @@ void pc_self_counters_pause(struct pc_self_counters *counters, bool is_paused);
 void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
                                   enum pc_moment edge, bool is_own_thread);
 
+/* Makes the next read of software events a read(), whatever their page shows. */
+void pc_self_counters_doubt_software(struct pc_self_counters *counters);
+
 /* The clock that a row of these counters has. */
 static inline int64_t pc_self_counters_now(const struct pc_self_counters *counters)
 {

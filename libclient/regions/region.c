@@ -77,7 +77,14 @@ STEP begin_any(struct pc_thread *thread, const char *name)
 	pc_fast_read_fill(&thread->counters.fast);
 
 	int r = pc_cursor_enter(thread->cursor, name);
-	return r < 0 ? leave(r) : read_start(thread);
+	if (r < 0)
+		return leave(r);
+
+	/* Only a read() finds out that the descriptors have gone, and a first call may be a long
+	 * one. */
+	if (!thread->cursor->open->calls)
+		pc_self_counters_doubt_software(&thread->counters);
+	return read_start(thread);
 }
 
 int pc_region_begin(const char *name)

@@ -64,8 +64,13 @@ takeovers=("close-all take-numbers free" "take-numbers open")
 	region_faults out outer 300 100
 	region_faults out outer/after 200
 
+	# The first call of a path notices at once. Other calls do after a fault or a switch.
+	marked=$PLAIN/bin/marked stat_marked begin a end a close-all begin b faults 200 end b
+	region_faults out b 200
+	region_holds out b '.counts[0].status == "exact"'
+
 	# A task that was not running has lost nothing.
-	marked=$PLAIN/bin/marked stat_marked task 1 begin t faults 100 task 0 close-all task 1 faults 200 end t
+	marked=$PLAIN/bin/marked stat_marked task 1 begin t faults 100 task 0 close-all faults 1 task 1 faults 200 end t
 	region_faults out t 300
 	region_holds out t '.counts[0].status == "exact"'
 }
@@ -199,7 +204,7 @@ waiting_connections() {
 	cat >mark.c <<-'EOF'
 		#include <papi.h>
 		#include <unistd.h>
-		int main(void) { PAPI_hl_region_begin("r"); for (int fd = 3; fd < 4096; fd++) close(fd); PAPI_hl_read("r"); return PAPI_hl_region_end("r"); }
+		int main(void) { PAPI_hl_region_begin("r"); for (int fd = 3; fd < 4096; fd++) close(fd); usleep(1000); PAPI_hl_read("r"); return PAPI_hl_region_end("r"); }
 	EOF
 	install_here
 	# shellcheck disable=SC2046

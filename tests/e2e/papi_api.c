@@ -227,8 +227,8 @@ TEST(a_read_fails_if_the_descriptors_went_since_the_start)
 
 	if (fork() == 0)
 		_exit(PAPI_start(set) != PAPI_OK || pc_close_range(3, INT_MAX) < 0 ||
-		      PAPI_stop(set, &value) != PAPI_ESYS || PAPI_start(set) != PAPI_OK ||
-		      PAPI_stop(set, &value) != PAPI_OK);
+		      usleep(1000) < 0 || PAPI_stop(set, &value) != PAPI_ESYS ||
+		      PAPI_start(set) != PAPI_OK || PAPI_stop(set, &value) != PAPI_OK);
 	wait(&status);
 	assert_int_equal(status, 0);
 }

@@ -145,7 +145,8 @@ build_team() {
 
 @test "a region that is too short to measure is named, and a long one is not" {
 	start_pcd
-	stat_marked repeat 20000 begin tiny end tiny
+	# These events take a read(), which is dearer than the test program's own steps.
+	alice pcctl stat -e page-faults,alignment-faults --json -o out -- marked repeat 20000 begin tiny end tiny
 	holds out '.notes | any(test("calls of .tiny. are so short"))'
 	stat_marked repeat 100 begin long faults 200 end long
 	holds out '.notes == []'
