@@ -29,7 +29,7 @@ with_libomp() {
 
 # stat_regions LIST COMMAND...: page faults, into "out". A sanitized library fits no plain program.
 stat_regions() {
-	HOME=$PWD alice "$PLAIN/bin/pcctl" stat --regions "$1" -e page-faults --json -o out -- "${@:2}"
+	HOME=$PWD alice "$PLAIN/bin/pcctl" stat --regions "$1" -e "${events:-page-faults}" --json -o out -- "${@:2}"
 }
 
 # at FILE COMMENT: "(FILE:LINE)", of the line that ends with that comment.
@@ -433,12 +433,17 @@ check_mpi() {
 	region_holds out "MPI_Init in run $(at mpi.cpp init)" '.calls == 2'
 	region_holds out "MPI_Allreduce in total $(at mpi.cpp sum)" '.calls == 10'
 	region_holds out "MPI_Sendrecv in exchange $(at mpi.cpp swap)" '.calls == 2'
-	region_holds out "MPI_Iprobe in run $(at mpi.cpp poll)" '.calls == 3000 and
-		(.counts[0] | .status == "partial" and (.reason | test("only its first calls")))'
+	region_holds out "MPI_Iprobe in run $(at mpi.cpp poll)" '.calls == 3000 and .counts[0].status == "exact"'
 	region_holds out "MPI_Init in run $(at mpi.cpp init)" '.counts[0] | .status == "exact" and .value > 0'
 	region_holds out "MPI_File_write_at_all in run $(at mpi.cpp write)" '.calls == 2'
 	region_holds out "MPI_Finalize in run $(at mpi.cpp finalize)" '.calls == 2'
 	holds out '[.regions[].path | length] == [range(9) | 1]'
+
+	# These events take a read(), which polls soon stop making.
+	events=page-faults,alignment-faults stat_regions mpi "${@:2}" \
+		python3 -c 'import ctypes; exit(ctypes.CDLL("./calls.so").run())'
+	region_holds out "MPI_Iprobe in run $(at mpi.cpp poll)" '.calls == 3000 and
+		(.counts[0] | .status == "partial" and (.reason | test("only its first calls")))'
 
 	HOME=$PWD alice "${@:2}" sh -c 'exec "$0" stat --regions mpi -e page-faults --json -o rank$$.json ./fortran' \
 		"$PLAIN/bin/pcctl"
