@@ -7,6 +7,8 @@ function(add_client_objects name)
   list(FILTER sources EXCLUDE REGEX /load_writer_[a-z]+.c$)
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PUBLIC include)
+  # A square root is then one instruction, and programs need not load libm for it.
+  target_compile_options(${name} PRIVATE -fno-math-errno)
   target_link_libraries(${name} PUBLIC proto PkgConfig::jansson)
 endfunction()
 
@@ -24,7 +26,7 @@ function(add_client_library name kind)
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${name} PRIVATE ${own_LIBRARIES} ${libprotobuf-c_LINK_LIBRARIES}
-                        ${jansson_LINK_LIBRARIES})
+                        ${jansson_LINK_LIBRARIES} m)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME pcclient)
 endfunction()
 

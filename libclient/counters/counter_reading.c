@@ -70,10 +70,18 @@ void pc_value_measure(struct pc_value *value, const struct pc_counter_reading *d
 	}
 }
 
+static bool needs_margin(const struct pc_value *value)
+{
+	return value->status != PC_EXACT && value->count && !value->margin;
+}
+
+/* The terms' errors may all point one way, so their margins add up. */
 void pc_value_add_term(struct pc_value *sum, const struct pc_value *term)
 {
 	bool one_is_missing = (sum->status == PC_NOT_COUNTED) != (term->status == PC_NOT_COUNTED);
+	bool lacks_margin = needs_margin(sum) || needs_margin(term);
 
+	sum->margin = lacks_margin || one_is_missing ? 0 : sum->margin + term->margin;
 	sum->count = (int64_t)((uint64_t)sum->count + (uint64_t)term->count);
 	if (term->coverage < sum->coverage)
 		sum->coverage = term->coverage;

@@ -18,6 +18,11 @@ struct pc_counter_reading {
 	int64_t lost_ns; /* time that it was wanted, but had no counter */
 };
 
+/* What pcd has made of the time that an event missed, where pcd does the counting. It adds up. */
+struct pc_daemon_estimate {
+	double filled_in, squared_margin, slices;
+};
+
 enum {
 	PC_ROW_MAX = 1 + PC_EVENTS_MAX,
 };

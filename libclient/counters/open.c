@@ -230,7 +230,7 @@ int pc_self_counters_open(struct pc_self_counters *counters, struct pc_counters_
 static bool resume_session(struct pc_self_counters *counters)
 {
 	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
-	                              counters->latest, &counters->partial_reason);
+	                              counters->latest, NULL, &counters->partial_reason);
 
 	if (r == 0)
 		counters->outage = PC_GAP_NONE;

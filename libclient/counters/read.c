@@ -93,7 +93,8 @@ static void ask_daemon(struct pc_self_counters *counters)
 	PC_INSIDE;
 
 	int r = pc_request_raw_counts(&counters->channel, counters->session, counters->n_events,
-	                              counters->latest, &counters->partial_reason);
+	                              counters->latest, counters->estimates,
+	                              &counters->partial_reason);
 	if (r < 0)
 		counters->outage = r == -ENOMEM ? PC_GAP_NO_MEMORY : PC_GAP_NO_DAEMON;
 }

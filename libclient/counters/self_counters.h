@@ -79,6 +79,7 @@ struct pc_self_counters {
 
 	uint64_t session; /* the daemon's, when it does the counting */
 	struct pc_channel channel;
+	struct pc_daemon_estimate *estimates; /* where each read leaves the daemon's, or NULL */
 
 	bool has_app_counters;
 	struct pc_counter *app_counters[PC_EVENTS_MAX];

@@ -48,52 +48,43 @@ static void for_each_named(const pc_link *link, const char *name, visitor *visit
 	}
 }
 
-struct sums {
-	uint64_t calls;
-	bool has_gap;
-	struct pc_counter_reading row[PC_ROW_MAX];
-};
+/* A bare number has no status, so one that is known to miss something is no number. */
+static double value_of(const struct pc_record *region, const struct pc_total *totals, size_t index)
+{
+	const struct pc_self_counters *counters = &pc_self->counters;
+	const struct pc_estimate *estimate = pc_cursor_estimate(pc_self->cursor, region, index);
+	struct pc_value value = counters->events[index];
+
+	if (region->gap || counters->partial_reason || (counters->incomplete >> index & 1))
+		return NAN;
+	pc_value_measure(&value, &totals[1 + index].sum, totals[0].sum.value, NULL);
+	if (estimate)
+		pc_estimate_apply(estimate, &totals[1 + index].sum, region->calls, &value);
+	return value.status >= PC_PARTIAL ? NAN : (double)value.count * value.scale;
+}
 
 static void add_region(struct pc_record *region, void *data)
 {
-	size_t n_events = pc_self->cursor->n_events;
-	const struct pc_total *totals = pc_record_totals(region, n_events, region->calls);
-	struct sums *sums = data;
+	const struct pc_self_counters *counters = &pc_self->counters;
+	const struct pc_total *totals = pc_cursor_totals(pc_self->cursor, region, region->calls);
+	struct pc_name_totals *sums = data;
 
 	sums->calls += region->calls;
-	sums->has_gap |= region->gap != PC_GAP_NONE;
-	for (size_t i = 0; i <= n_events; i++)
-		pc_counter_reading_add_difference(&sums->row[i], &(struct pc_counter_reading){ 0 },
-		                                  &totals[i].sum);
-}
-
-/* A bare number has no status, so one that is known to miss something is no number. */
-static double value_of(const struct pc_self_counters *counters, const struct sums *sums,
-                       size_t index)
-{
-	struct pc_value value = counters->events[index];
-
-	if (sums->has_gap || counters->partial_reason || (counters->incomplete >> index & 1))
-		return NAN;
-	pc_value_measure(&value, &sums->row[1 + index], sums->row[0].value, NULL);
-	return value.status >= PC_PARTIAL ? NAN : (double)value.count * value.scale;
+	sums->wall_ns += totals[0].sum.value;
+	for (size_t i = 0; (region->calls || region->gap) && i < counters->n_events; i++)
+		sums->values[counters->term_of[i] ? counters->term_of[i] - 1U : i] +=
+			value_of(region, totals, i);
 }
 
 void pc_likwid_read(const char *name, struct pc_name_totals *totals)
 {
 	PC_INSIDE_BRIEFLY;
 	const struct pc_self_counters *counters = &pc_self->counters;
-	struct sums sums = { 0 };
 
 	if (!pc_self->cursor)
 		return;
-	for_each_named(&pc_self->cursor->root->children, name, add_region, &sums);
-	totals->calls = sums.calls;
-	totals->wall_ns = sums.row[0].value;
 	totals->n_events = counters->n_events ? counters->n_listed : 0;
-	for (size_t i = 0; sums.calls && i < counters->n_events; i++)
-		totals->values[counters->term_of[i] ? counters->term_of[i] - 1U : i] +=
-			value_of(counters, &sums, i);
+	for_each_named(&pc_self->cursor->root->children, name, add_region, totals);
 }
 
 /* A row is cleared while it is not the current one, so a reader never sees half of it. */

@@ -1,7 +1,5 @@
 #include "libclient/regions/call_tree.h"
 
-#include <sys/param.h>
-
 #include "libclient/regions/name.h"
 #include "libclient/regions/overlap.h"
 #include "proto/text.h"
@@ -135,47 +133,6 @@ void pc_cursor_read_slowly(const struct pc_cursor *cursor, struct pc_self_counte
 		pc_cursor_note_counters(cursor, counters);
 }
 
-/* Returns whether the call lay within those before it. */
-static bool widen(struct pc_total *total, int64_t value)
-{
-	bool is_within = value >= total->min && value <= total->max;
-
-	total->min = MIN(total->min, value);
-	total->max = MAX(total->max, value);
-	return is_within;
-}
-
-/* The sums stay raw and are scaled as a whole, which also covers calls that had no counter. */
-void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now)
-{
-	struct pc_record *region = cursor->open;
-	const struct pc_total *before = pc_cursor_totals(cursor, region, region->calls);
-	struct pc_total *total = pc_cursor_totals(cursor, region, region->calls + 1);
-	int64_t wall_ns = now->value - region->start->value;
-
-	/* A reader that sees any of the new row must also see the last increment of calls. */
-	region->rows_agree = false;
-	pc_fence(__ATOMIC_RELEASE);
-	*total = *before;
-	total->sum.value += wall_ns;
-
-	bool rows_agree = widen(total, wall_ns);
-	for (size_t i = 1; i <= cursor->n_events; i++) {
-		struct pc_counter_reading call = { 0 };
-
-		pc_counter_reading_add_difference(&call, &region->start[i], &now[i]);
-		total[i] = before[i];
-		pc_counter_reading_add_difference(&total[i].sum, &region->start[i], &now[i]);
-
-		int64_t value = call.value;
-		if (!call.lost_ns || pc_counter_reading_scale(&call, wall_ns, &value))
-			rows_agree &= widen(&total[i], value);
-		rows_agree &= !call.away_ns && !call.lost_ns;
-	}
-	pc_cursor_ascend(cursor, region, region->calls + 1);
-	region->rows_agree = rows_agree;
-}
-
 static uint32_t bit_of(const char *name)
 {
 	return UINT32_C(1) << pc_text_hash(name) % 32;
@@ -193,14 +150,14 @@ static pc_link *find_link(pc_link *link, const char *name)
 static bool add_record(struct pc_cursor *cursor, enum pc_record_kind kind, struct pc_record *parent,
                        const char *name, pc_link *link)
 {
-	struct pc_record *record = pc_shm_writer_claim(cursor->writer);
+	struct pc_record *record = pc_shm_writer_claim(cursor->writer, 1);
 
 	if (!record)
 		return false;
 	record->parent = pc_shm_writer_index(cursor->writer, parent);
 	record->up = parent;
 	record->successor = record;
-	record->depth = parent->depth + 1;
+	record->depth = (uint16_t)(parent->depth + 1);
 	memcpy(record->name, name, strlen(name));
 	record->constant_name = pc_name_is_constant(name) ? name : record->name;
 

@@ -20,6 +20,9 @@ struct pc_cursor {
 	struct pc_shm_writer *writer;
 	size_t n_events;
 	size_t totals_at[2]; /* where a record's two rows of totals begin, in bytes */
+
+	/* For phases, by depth: as each open call began, and in the root's place as of now. */
+	struct pc_daemon_estimate (*by_daemon)[PC_EVENTS_MAX];
 };
 
 int pc_cursor_open(struct pc_cursor *cursor, struct pc_shm_writer *writer,
@@ -69,6 +72,10 @@ int pc_cursor_end(struct pc_cursor *cursor, const char *name, const struct pc_co
 
 /* The same for the innermost open region, whatever its name. */
 void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now);
+
+/* NULL unless the region has missed time. */
+struct pc_estimate *pc_cursor_estimate(const struct pc_cursor *cursor,
+                                       const struct pc_record *region, size_t event);
 
 /* The rest are the steps of those that the hot path takes by itself. */
 

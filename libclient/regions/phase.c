@@ -9,6 +9,7 @@ static struct phases {
 	struct pc_cursor cursor;
 	struct pc_self_counters counters;
 	struct pc_counter_reading now[PC_ROW_MAX];
+	struct pc_daemon_estimate by_daemon[1 + PC_REGION_DEPTH_MAX][PC_EVENTS_MAX];
 } * phases;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -18,19 +19,24 @@ static void alloc_phases(void)
 	phases = pc_alloc_unforked(sizeof(*phases));
 }
 
+static void read_counters(struct pc_counter_reading *row, enum pc_moment edge, size_t depth)
+{
+	phases->counters.estimates = phases->by_daemon[depth];
+	pc_cursor_read_slowly(&phases->cursor, &phases->counters, row, edge);
+}
+
 static int begin(const char *name)
 {
 	int r = pc_cursor_enter(&phases->cursor, name);
 
 	if (r == 0)
-		pc_cursor_read_slowly(&phases->cursor, &phases->counters,
-		                      phases->cursor.open->start, PC_BEGINNING);
+		read_counters(phases->cursor.open->start, PC_BEGINNING, phases->cursor.open->depth);
 	return r;
 }
 
 static int end(const char *name)
 {
-	pc_cursor_read_slowly(&phases->cursor, &phases->counters, phases->now, PC_ENDING);
+	read_counters(phases->now, PC_ENDING, 0);
 	return pc_cursor_end(&phases->cursor, name, phases->now);
 }
 
@@ -40,6 +46,7 @@ static int prepare(struct pc_shm_writer *writer)
 
 	if (r < 0)
 		return r;
+	phases->cursor.by_daemon = phases->by_daemon;
 	pc_shm_writer_open_counters(writer, &phases->counters, PC_SCOPE_PROCESS);
 	pc_cursor_note_counters(&phases->cursor, &phases->counters);
 	return 0;

@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "libclient/counters/counter_reading.h"
+#include "libclient/regions/estimate.h"
 
 #define PC_TABLE_MAGIC UINT64_C(0x31534e4f49474552) /* "REGIONS1" */
 
@@ -123,8 +123,8 @@ struct pc_record {
 	const char *constant_name; /* where it was first given, if it stays so; else its own copy */
 	pc_link children;
 	pc_link branches[2];
+	uint16_t depth;
 	bool rows_agree; /* its two rows of totals differ in nothing but their values */
-	uint32_t depth;
 	union {
 		uint32_t n_paths;       /* of a root */
 		uint32_t dropped_names; /* of a region: a bit of the hash of each */
@@ -132,14 +132,27 @@ struct pc_record {
 	uint32_t dropped_alike;
 	uint32_t dropped_others;
 
+	uint32_t
+		estimates; /* 0, or the index of their first record; earlier libraries leave junk */
 	char name[PC_REGION_NAME_MAX + 1];
 
 	/* A row of readings from when the open call began, and then the two rows of totals. */
 	struct pc_counter_reading start[];
 };
 
+/*
+ * A region that has missed time has an estimate for each event. Those fill a few records in a row,
+ * which count as unused, so that an earlier reader skips them and scales the totals itself.
+ */
+struct pc_estimates_record {
+	uint32_t kind;
+	uint32_t region; /* its index */
+	struct pc_estimate estimates[];
+};
+
 _Static_assert(sizeof(struct pc_table_header) == 30784 && sizeof(struct pc_record) == 352 &&
-                       sizeof(struct pc_total) == 40,
+                       offsetof(struct pc_record, name) == 96 &&
+                       sizeof(struct pc_estimate) == 192 && sizeof(struct pc_total) == 40,
                "released readers depend on these sizes");
 
 /* ThreadSanitizer does not model fences, and the reader's copies are hidden from it anyway. */
@@ -171,6 +184,28 @@ static inline struct pc_total *pc_record_totals(const struct pc_record *record, 
                                                 uint64_t calls)
 {
 	return (struct pc_total *)(record->start + 1 + n_events) + calls % 2 * (1 + n_events);
+}
+
+static inline size_t pc_estimates_per_record(size_t n_events)
+{
+	return (pc_record_size(n_events) - sizeof(struct pc_estimates_record)) /
+	       sizeof(struct pc_estimate);
+}
+
+static inline size_t pc_estimates_records(size_t n_events)
+{
+	return (n_events + pc_estimates_per_record(n_events) - 1) /
+	       pc_estimates_per_record(n_events);
+}
+
+static inline struct pc_estimate *pc_table_estimate(const struct pc_table_header *table,
+                                                    size_t n_events, size_t first, size_t event)
+{
+	size_t per_record = pc_estimates_per_record(n_events);
+	struct pc_estimates_record *record =
+		(void *)pc_table_record(table, n_events, first + event / per_record);
+
+	return &record->estimates[event % per_record];
 }
 
 /*

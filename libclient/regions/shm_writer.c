@@ -273,15 +273,16 @@ void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
 		pc_self_counters_open_none(counters);
 }
 
-struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer)
+struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer, size_t count)
 {
 	size_t capacity = pc_table_capacity(PC_TABLE_SIZE, writer->n_events);
 	uint32_t *claimed = &writer->table->n_records;
 
 	if (__atomic_load_n(claimed, __ATOMIC_RELAXED) >= capacity)
 		return NULL;
-	uint32_t index = __atomic_fetch_add(claimed, 1, __ATOMIC_RELAXED);
-	return index < capacity ? pc_table_record(writer->table, writer->n_events, index) : NULL;
+	uint32_t index = __atomic_fetch_add(claimed, (uint32_t)count, __ATOMIC_RELAXED);
+	return index + count <= capacity ? pc_table_record(writer->table, writer->n_events, index)
+	                                 : NULL;
 }
 
 uint32_t pc_shm_writer_index(const struct pc_shm_writer *writer, const struct pc_record *record)
@@ -313,7 +314,7 @@ struct pc_record *pc_shm_writer_take_tree(struct pc_shm_writer *writer, enum pc_
 		root = *idle;
 		*idle = root->successor;
 		__atomic_store_n(&root->tid, 0, __ATOMIC_RELAXED);
-	} else if ((root = pc_shm_writer_claim(writer))) {
+	} else if ((root = pc_shm_writer_claim(writer, 1))) {
 		root->tid = kind == PC_RECORD_THREAD ? gettid() : 0;
 		writer->n_thread_trees += kind == PC_RECORD_THREAD;
 		__atomic_store_n(&root->kind, kind, __ATOMIC_RELEASE);

@@ -47,8 +47,8 @@ struct pc_shm_writer *pc_shm_writer_if_any(void);
 void pc_shm_writer_open_counters(const struct pc_shm_writer *writer,
                                  struct pc_self_counters *counters, enum pc_scope scope);
 
-/* A zeroed record, still unused, or NULL if the table is full. Takes no lock. */
-struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer);
+/* Zeroed records in a row, still unused, or NULL if the table is full. Takes no lock. */
+struct pc_record *pc_shm_writer_claim(struct pc_shm_writer *writer, size_t count);
 uint32_t pc_shm_writer_index(const struct pc_shm_writer *writer, const struct pc_record *record);
 
 void pc_table_event_make_partial(struct pc_table_event *event, const char *reason);

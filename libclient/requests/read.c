@@ -135,7 +135,8 @@ int pc_request_stop(struct pc_channel *channel, uint64_t id)
 }
 
 int pc_request_raw_counts(struct pc_channel *channel, uint64_t id, size_t n_events,
-                          struct pc_counter_reading *ret, const char **partial_reason)
+                          struct pc_counter_reading *ret, struct pc_daemon_estimate *estimates,
+                          const char **partial_reason)
 {
 	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
@@ -149,6 +150,15 @@ int pc_request_raw_counts(struct pc_channel *channel, uint64_t id, size_t n_even
 	for (size_t i = 0; i < n_events; i++, numbers += 3)
 		ret[i] = (struct pc_counter_reading){ numbers[0], numbers[1],
 			                              numbers[1] - numbers[2] };
+
+	/* An earlier daemon sends none of this. */
+	for (size_t i = 0; estimates && reply->reading->n_estimates == 3 * n_events && i < n_events;
+	     i++) {
+		const double *given = reply->reading->estimates + 3 * i;
+
+		estimates[i] =
+			(struct pc_daemon_estimate){ given[0], given[1] * given[1], given[2] };
+	}
 	if (*reply->reading->gap && !*partial_reason)
 		*partial_reason = pc_intern(reply->reading->gap);
 	return 0;

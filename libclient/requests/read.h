@@ -34,4 +34,5 @@ int pc_request_stop(struct pc_channel *channel, uint64_t id);
  * *partial_reason says why, unless it has a reason already.
  */
 int pc_request_raw_counts(struct pc_channel *channel, uint64_t id, size_t n_events,
-                          struct pc_counter_reading *ret, const char **partial_reason);
+                          struct pc_counter_reading *ret, struct pc_daemon_estimate *estimates,
+                          const char **partial_reason);

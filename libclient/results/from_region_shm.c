@@ -27,12 +27,14 @@ struct seen {
 struct reader {
 	const struct pc_table_header *table;
 	struct pc_table_header header;
+	size_t capacity; /* in records */
 	struct pc_region_sums *sums;
 	int64_t lifetime_ns; /* INT64_MAX for a process that is still running */
 	uint64_t started_ns; /* the table; 0 if no tree says */
 	const struct pc_launch *launch;
 	struct seen *seen;
-	struct pc_count counts[PC_EVENTS_MAX]; /* of the record that is being read */
+	struct pc_count counts[PC_EVENTS_MAX];       /* of the record that is being read */
+	struct pc_estimate estimates[PC_EVENTS_MAX]; /* the same */
 };
 
 /* The parts of a record that a reader uses. */
@@ -46,6 +48,7 @@ struct copy {
 	struct pc_tree_clock clock; /* of a root */
 	char name[PC_REGION_NAME_MAX + 1];
 	struct pc_total totals[PC_ROW_MAX];
+	bool has_estimates; /* which are in the reader */
 };
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
@@ -61,7 +64,24 @@ __attribute__((no_sanitize("thread"))) static void copy_live(void *to, const voi
 	}
 }
 
-static void copy_record(const struct reader *reader, size_t index, struct copy *copy)
+/* Those that were claimed after the header was copied are in the table all the same. */
+static void copy_estimates(struct reader *reader, size_t index, struct copy *copy)
+{
+	size_t n_events = reader->header.n_events;
+	const struct pc_record *region = pc_table_record(reader->table, n_events, index);
+	size_t first = __atomic_load_n(&region->estimates, __ATOMIC_ACQUIRE);
+	struct pc_estimates_record head = { 0 };
+
+	if (first > index && first + pc_estimates_records(n_events) <= reader->capacity)
+		copy_live(&head, pc_table_record(reader->table, n_events, first), sizeof(head));
+	copy->has_estimates = head.kind == PC_RECORD_UNUSED && head.region && head.region == index;
+	for (size_t i = 0; copy->has_estimates && i < n_events; i++)
+		copy_live(&reader->estimates[i],
+		          pc_table_estimate(reader->table, n_events, first, i),
+		          sizeof(struct pc_estimate));
+}
+
+static void copy_record(struct reader *reader, size_t index, struct copy *copy)
 {
 	size_t n_events = reader->header.n_events;
 	const struct pc_record *record = pc_table_record(reader->table, n_events, index);
@@ -83,6 +103,7 @@ static void copy_record(const struct reader *reader, size_t index, struct copy *
 		copy_live(&copy->start_ns, &record->start->value, sizeof(copy->start_ns));
 		copy_live(copy->totals, pc_record_totals(record, n_events, copy->calls),
 		          (1 + n_events) * sizeof(struct pc_total));
+		copy_estimates(reader, index, copy);
 		pc_fence(__ATOMIC_ACQUIRE);
 		copy->is_torn = __atomic_load_n(&record->calls, __ATOMIC_RELAXED) != copy->calls;
 	} while (copy->is_torn && ++tries < COPY_TRIES);
@@ -116,6 +137,9 @@ static struct pc_value value_of(const struct reader *reader, size_t index, const
 		                  partial_reason ? partial_reason : "the thread had no counters");
 	pc_value_measure(&value, &region->totals[1 + index].sum, region->totals[0].sum.value,
 	                 region->is_torn ? "it changed too fast to be read whole" : partial_reason);
+	if (region->has_estimates)
+		pc_estimate_apply(&reader->estimates[index], &region->totals[1 + index].sum,
+		                  region->calls, &value);
 	return value;
 }
 
@@ -269,8 +293,8 @@ static bool copy_header(struct reader *reader, size_t size)
 		if (event->status > PC_NOT_COUNTED || !(event->scale > 0 && event->scale < 1e100))
 			return false;
 	}
-	header->n_records =
-		(uint32_t)MIN(header->n_records, pc_table_capacity(size, header->n_events));
+	reader->capacity = pc_table_capacity(size, header->n_events);
+	header->n_records = (uint32_t)MIN(header->n_records, reader->capacity);
 	return true;
 }
 
@@ -346,7 +370,7 @@ static void read_table(struct reader *reader, struct pc_arena *scratch, size_t s
 			add_dropped(reader->sums, "damaged_records", 1);
 	}
 	/* In a table that is full, a thread may not even have got a tree. */
-	bool is_full = reader->header.n_records == pc_table_capacity(size, reader->header.n_events);
+	bool is_full = reader->header.n_records == reader->capacity;
 	for (size_t i = 0; is_full && i < PC_LENGTH(reader->sums->n_trees); i++)
 		reader->sums->n_trees[i]++;
 	for (size_t i = 0; i < PC_DROP_KINDS; i++)
