@@ -220,7 +220,8 @@ static void print_lines(const struct output *output, const struct pc_result *res
 	table_print(table, output->stream);
 
 	if (printer.has_estimates)
-		fputs("~ marks an estimate.\n", output->stream);
+		fputs("~ marks an estimate; --full shows its coverage and margin.\n",
+		      output->stream);
 	if (printer.has_partials)
 		fputs("* marks a partial value.\n", output->stream);
 	if (printer.n_hidden)

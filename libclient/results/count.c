@@ -143,7 +143,7 @@ struct pc_count pc_count_sum(struct pc_shares shares, const struct pc_event *eve
 	return sum;
 }
 
-/* Ranks run the same code in step, so their errors may all point one way. */
+/* Ranks and threads run the same code in step, so their errors may all point one way. */
 double pc_margin_of_sum(const struct pc_count *sum, struct pc_shares shares, size_t row)
 {
 	double margin = 0;

@@ -62,6 +62,8 @@ static struct pc_share *copy_share(struct pc_arena *arena, const struct pc_share
 		count.event = pc_event_intern(arena, count.event->name, count.event->mode,
 		                              count.event->unit);
 		count.accuracy.reason = pc_arena_text(arena, count.accuracy.reason);
+		if (count.details != &pc_no_details)
+			count.details = pc_details_keep(arena, *count.details);
 		PC_APPEND(arena, copy.counts, count);
 	}
 	return pc_arena_copy(arena, &copy, sizeof(copy));
@@ -75,6 +77,27 @@ static bool are_alike(const struct pc_share *a, const struct pc_share *b)
 	for (size_t i = 0; is_alike && i < a->counts.size; i++)
 		is_alike = a->counts.items[i].event == b->counts.items[i].event;
 	return is_alike;
+}
+
+static void set_margin(struct pc_arena *arena, struct pc_count *sum, struct pc_shares parts,
+                       size_t row)
+{
+	double margin = pc_margin_of_sum(sum, parts, row);
+
+	sum->details =
+		margin > 0 ? pc_details_keep(arena, (struct pc_count_details){ .margin = margin })
+			   : &pc_no_details;
+}
+
+static void add_count(struct pc_arena *arena, struct pc_share *sum, const struct pc_share *share,
+                      size_t row)
+{
+	struct pc_share *both[] = { sum, (struct pc_share *)share };
+	struct pc_count count = sum->counts.items[row];
+
+	pc_count_add(&count, &share->counts.items[row]);
+	set_margin(arena, &count, (struct pc_shares){ both, 2, 2 }, row);
+	sum->counts.items[row] = count;
 }
 
 static void add_share(struct pc_region_sums *sums, struct pc_sum_node *node, struct pc_share *share,
@@ -113,7 +136,7 @@ void pc_region_sums_add_copy(struct pc_region_sums *sums, const struct pc_path *
 		pc_calls_add(&node->region.calls, &share->calls);
 		pc_calls_add(&sum->calls, &share->calls);
 		for (size_t row = 0; row < sum->counts.size; row++)
-			pc_count_add(&sum->counts.items[row], &share->counts.items[row]);
+			add_count(sums->arena, sum, share, row);
 		return;
 	}
 	add_share(sums, node, copy_share(sums->arena, share), is_listed);
@@ -255,8 +278,10 @@ struct pc_counts pc_counts_sum(struct pc_arena *arena, struct pc_shares shares)
 {
 	struct pc_counts counts = pc_counts_of_any(arena, shares);
 
-	for (size_t row = 0; row < counts.size; row++)
+	for (size_t row = 0; row < counts.size; row++) {
 		counts.items[row] = pc_count_sum(shares, counts.items[row].event, row);
+		set_margin(arena, &counts.items[row], shares, row);
+	}
 	return counts;
 }
 
