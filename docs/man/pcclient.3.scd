@@ -40,11 +40,17 @@ int pc_region_end(const char *name);
 int pc_phase_begin(const char *name);
 int pc_phase_end(const char *name);
 int pc_regions_report(char **ret);
+const char *pc_region_handle(const char *name);
 ```
 
 A _region_ counts the calling thread between a begin and the end of the same name.
 A _phase_ does the same for every thread of the process. Both may nest. The calls
 of a region that are nested in the same regions are added together.
+
+*pc_region_handle*() returns a copy of a name that lasts for ever. A region that is
+given such a _handle_ as its name compares no strings, and nor does one whose name
+is a literal in the main program. If the name is invalid or memory is short, the
+function returns the name itself.
 
 *pcctl stat* prints the totals. A program that runs by itself saves them in a file
 as it exits. If the program is killed, *pcctl read* can still print them.
