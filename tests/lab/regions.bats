@@ -48,20 +48,32 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	region_holds out all/a 'all(.counts[]; .min > 6400000 and .max < 6500000)'
 }
 
-@test "with more events than counters, regions are estimated and never negative" {
+# has_margins FILE PATH TRUTH: the work is that, and up to 8% more for the program's other steps.
+has_margins() {
+	region_holds "$1" "$2" ".counts[:9] | all(.margin > 0 and .margin < 0.05 * .value and
+		.value + .margin > $3 and .value - .margin < 1.08 * $3)"
+}
+
+@test "with more events than counters, regions are estimated, with a margin where there can be one" {
 	LAB_SHIFT=3 guest <<-'EOF'
 		start_pcd
 		export PC_EVENTS=r8,r8,r8,r8,r8,r8,r8,r8,r8,page-faults
 		for access in 0 1; do
 			echo $access >/proc/sys/kernel/perf_user_access
-			PC_OUTPUT=access$access as_user marked repeat 1000 begin a loop 50000 end a
+			PC_OUTPUT=access$access as_user marked begin long repeat 1000 begin a loop 50000 end a done end long
 		done
+		PC_OUTPUT=threads as_user marked threads 2 repeat 600 begin a loop 50000 end a
+		PC_OUTPUT=phase as_user marked loop 10000000 begin-phase all loop 60000000 end-phase all
 	EOF
 	for file in access0 access1; do
-		region_holds $file a '.counts[:9] | all(.status == "estimated" and .coverage < 0.7 and
+		region_holds $file long/a '.counts[:9] | all(.status == "estimated" and .coverage < 0.7 and
 			.min >= 0 and (.value / 100000000 - 1 | fabs) < 0.05)'
-		region_holds $file a '.counts[9].status == "exact"'
+		region_holds $file long/a '.counts[9].status == "exact"'
+		has_margins $file long/a 100000000
+		region_holds $file long '.counts[:9] | all(.status == "estimated" and .margin == null)'
 	done
+	has_margins threads a 120000000
+	has_margins phase all 120000000
 }
 
 @test "counters that the program has closed make room for their successors" {
