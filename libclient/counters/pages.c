@@ -191,7 +191,7 @@ static uint64_t mask_of(pc_mmap_page *page)
 	return UINT64_MAX >> ((64 - page->pmc_width) & 63);
 }
 
-/* Leaves the part's times as they would be at clock 0. False if it has no counter to read. */
+/* False if it has no counter to read. */
 static bool read_page(const struct pc_self_counters *counters, struct pc_source *source,
                       struct pc_counter_reading *part)
 {
@@ -204,17 +204,13 @@ static bool read_page(const struct pc_self_counters *counters, struct pc_source 
 	source->selector = pc_counter_selector(index);
 	source->at[PC_ENDING] = pc_read_counter(source->selector);
 
-	uint64_t sign = mask_of(page) / 2 + 1, enabled_ns = page->time_enabled;
-	uint64_t count = ((source->at[PC_ENDING] & mask_of(page)) ^ sign) - sign;
+	uint64_t mask = mask_of(page), sign = mask / 2 + 1, enabled_ns = page->time_enabled;
+	uint64_t count = ((source->at[PC_ENDING] & mask) ^ sign) - sign;
 	*part = (struct pc_counter_reading){ (int64_t)((uint64_t)page->offset + count),
 		                             (int64_t)(enabled_ns + page->time_offset),
 		                             (int64_t)(enabled_ns - page->time_running) };
 	return true;
 }
-
-#define FOR_EACH_FD(fd, set)                                                          \
-	for (uint64_t left_ = (set), fd; left_ && ((fd) = __builtin_ctzll(left_), 1); \
-	     left_ &= left_ - 1)
 
 static bool has_any_changed(const struct pc_self_counters *counters, uint64_t fds)
 {
@@ -242,27 +238,34 @@ static bool covers_all_events(const struct pc_self_counters *counters, uint64_t 
 	return covered == wanted;
 }
 
+/* It would be a waste to read the others' pages. Only on a hybrid CPU are some groups never on. */
+static bool has_waiting_group(const struct pc_self_counters *counters)
+{
+	for (size_t i = 0; !counters->is_hybrid && i < counters->n_groups; i++) {
+		pc_mmap_page *leader = counters->sources[counters->groups[i].first].page;
+
+		if (leader && !leader->index)
+			return true;
+	}
+	return false;
+}
+
 void pc_pages_read(struct pc_self_counters *counters, bool may_read_counters,
                    struct pc_pages_reading *ret)
 {
-	uint64_t fds = may_read_counters ? counters->mapped : 0;
+	uint64_t fds = may_read_counters && counters->mapped && !has_waiting_group(counters)
+	                       ? counters->mapped
+	                       : 0;
+	uint64_t running;
 
 	do {
-		ret->running = 0;
+		running = 0;
 		FOR_EACH_FD (fd, fds)
-			ret->running |= (uint64_t)read_page(counters, &counters->sources[fd],
-			                                    &ret->parts[fd])
-			                << fd;
+			if (read_page(counters, &counters->sources[fd], &ret->parts[fd]))
+				running |= UINT64_C(1) << fd;
 		ret->clock_ns = pc_self_counters_now(counters);
 	} while (has_any_changed(counters, fds));
-
-	if (ret->running != counters->mapped && !covers_all_events(counters, ret->running))
-		ret->running = 0;
-	FOR_EACH_FD (fd, ret->running)
-		ret->parts[fd].away_ns += ret->clock_ns;
-
-	/* The page of an event that is not running says too little of its times. */
-	ret->has_times = counters->fast.ns_per_stamp && ret->running == counters->mapped;
+	ret->running = running == fds || covers_all_events(counters, running) ? running : 0;
 }
 
 static void list_terms(struct pc_self_counters *counters, uint64_t running)

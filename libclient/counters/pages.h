@@ -3,6 +3,10 @@
 
 #include "libclient/counters/self_counters.h"
 
+#define FOR_EACH_FD(fd, set)                                                          \
+	for (uint64_t left_ = (set), fd; left_ && ((fd) = __builtin_ctzll(left_), 1); \
+	     left_ &= left_ - 1)
+
 /*
  * Maps what it can. Pages count against a small allowance of locked memory, so that may be nothing.
  * Set counters->software.fd and shows_faults first, if some descriptor shows changes.
@@ -18,8 +22,7 @@ struct pc_pages_reading {
 	int64_t clock_ns;
 	uint64_t running; /* the descriptors that were read; none, unless that covers all their
 	                     events */
-	bool has_times;   /* or else those take a read() */
-	struct pc_counter_reading parts[PC_EVENTS_MAX];
+	struct pc_counter_reading parts[PC_EVENTS_MAX]; /* with the time enabled as at clock 0 */
 };
 
 /* Stop fast reads first. Without may_read_counters, it reads only the clock. */

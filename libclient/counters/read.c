@@ -109,41 +109,40 @@ static void read_app_counters(struct pc_self_counters *counters)
 
 static void take_from_pages(struct pc_self_counters *counters, const struct pc_pages_reading *pages)
 {
-	if (!pages->has_times)
+	/* Pages say too little of the times without the kernel's clock, or if some are not running.
+	 */
+	bool has_times = counters->fast.ns_per_stamp && pages->running == counters->mapped;
+
+	if (!has_times && counters->mapped)
 		read_groups(counters, counters->mapped);
-	for (size_t fd = 0; fd < counters->n_fds; fd++) {
-		if (!(pages->running >> fd & 1))
-			continue;
-		if (pages->has_times)
-			counters->parts[fd] = pages->parts[fd];
-		else
-			counters->parts[fd].value = pages->parts[fd].value;
+	FOR_EACH_FD (fd, pages->running) {
+		const struct pc_counter_reading *read = &pages->parts[fd];
+		struct pc_counter_reading *part = &counters->parts[fd];
+
+		part->value = read->value;
+		if (has_times) {
+			part->away_ns = read->away_ns + pages->clock_ns;
+			part->lost_ns = read->lost_ns;
+		}
 	}
 }
 
-/* The parts were read last first, so what they show as lost is never too much. */
-static void add_up_parts(struct pc_self_counters *counters)
+/*
+ * An event's time enabled is that of its last part, and the time that the parts before it ran is
+ * not lost. They were read last first, so what they show as lost is never too much.
+ */
+static void add_up_parts(const struct pc_self_counters *counters, struct pc_counter_reading *sums)
 {
-	struct pc_counter_reading sums[PC_EVENTS_MAX]; /* with the running time in lost_ns */
-
-	memset(sums, 0, counters->n_events * sizeof(*sums));
+	memcpy(sums, counters->latest, counters->n_events * sizeof(*sums));
 	for (size_t fd = 0; fd < counters->n_fds; fd++) {
 		const struct pc_counter_reading *part = &counters->parts[fd];
 		struct pc_counter_reading *sum = &sums[counters->event_of_fd[fd]];
 
 		sum->value += counters->weights[fd] * part->value;
 		if (counters->keeps_time >> fd & 1) {
+			sum->lost_ns += part->lost_ns - sum->away_ns;
 			sum->away_ns = part->away_ns;
-			sum->lost_ns += part->away_ns - part->lost_ns;
 		}
-	}
-	for (size_t fd = 0; fd < counters->n_fds; fd++) {
-		const struct pc_counter_reading *sum = &sums[counters->event_of_fd[fd]];
-		struct pc_counter_reading *latest = &counters->latest[counters->event_of_fd[fd]];
-
-		*latest = (struct pc_counter_reading){
-			sum->value, sum->away_ns, MAX(latest->lost_ns, sum->away_ns - sum->lost_ns)
-		};
 	}
 }
 
@@ -153,10 +152,10 @@ static void add_up_parts(struct pc_self_counters *counters)
  * stretch then has more CPU time than wall time, and the next that has room makes up the
  * difference.
  */
-static int64_t cpu_time_at(const struct pc_fast_read *fast, size_t event, int64_t kernels_ns,
+static int64_t cpu_time_at(const struct pc_fast_read *fast, size_t place, int64_t kernels_ns,
                            int64_t clock_ns, bool has_kept_running)
 {
-	int64_t off_cpu_ns = fast->baseline[0].value - fast->baseline[1 + event].value;
+	int64_t off_cpu_ns = fast->baseline[0].value - fast->baseline[place].value;
 	int64_t last_ns = (int64_t)MAX(fast->clock.at[PC_BEGINNING], fast->clock.at[PC_ENDING]);
 	int64_t most_ns = clock_ns - off_cpu_ns;
 
@@ -170,15 +169,18 @@ static void finish(struct pc_self_counters *counters, struct pc_counter_reading 
 	struct pc_fast_read *fast = &counters->fast;
 
 	pc_fast_read_fill(fast);
-	row[0].value = clock_ns;
-	for (size_t i = 0; i < counters->n_events; i++) {
-		row[1 + i] = counters->latest[i];
-		row[1 + i].away_ns = clock_ns - counters->latest[i].away_ns;
-		if (counters->clocks >> i & 1)
-			row[1 + i].value = cpu_time_at(fast, i, counters->latest[i].value, clock_ns,
-			                               has_kept_running);
+	add_up_parts(counters, row + 1);
+	for (size_t i = 1; i <= counters->n_events; i++) {
+		struct pc_counter_reading reading = { row[i].value, clock_ns - row[i].away_ns,
+			                              MAX(row[i].lost_ns,
+			                                  fast->baseline[i].lost_ns) };
+
+		if (counters->clocks >> (i - 1) & 1)
+			reading.value =
+				cpu_time_at(fast, i, reading.value, clock_ns, has_kept_running);
+		row[i] = fast->baseline[i] = reading;
 	}
-	memcpy(fast->baseline, row, (1 + counters->n_events) * sizeof(*row));
+	row[0].value = fast->baseline[0].value = clock_ns;
 	for (size_t moment = 0; moment < PC_LENGTH(fast->clock.at); moment++)
 		fast->clock.at[moment] = (uint64_t)clock_ns;
 }
@@ -207,7 +209,6 @@ void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_c
 		pc_pages_read(counters, uses_pages, &pages);
 
 	take_from_pages(counters, &pages);
-	add_up_parts(counters);
 	finish(counters, row, pages.clock_ns,
 	       software_page && software_page->lock == counters->software.lock);
 	counters->software.lock = lock;

@@ -85,7 +85,7 @@ struct pc_self_counters {
 	struct pc_counter *app_counters[PC_EVENTS_MAX];
 	struct pc_increments *increments;
 
-	/* What stands in if a read fails. These and the parts have the time enabled in away_ns. */
+	/* Of events with no descriptor. These and the parts have the time enabled in away_ns. */
 	struct pc_counter_reading latest[PC_EVENTS_MAX];
 	struct pc_value events[PC_EVENTS_MAX]; /* each as it is before counting; the texts last */
 };
