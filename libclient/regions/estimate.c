@@ -10,6 +10,10 @@ enum {
 	SLICES_FOR_A_MARGIN = 20,
 	/* After this long with no gap, the events have ceased to take turns. */
 	LONGEST_SLICE_MS = 200,
+	/* A glimpse is not scaled up by more than this, since a value that is too high would stay.
+	 */
+	GLIMPSE_NS = 100000,
+	GLIMPSE_SCALE_MAX = 20,
 };
 
 /* Switching a counter costs the same in every slice, so no variation shows it. */
@@ -23,14 +27,31 @@ static int64_t scale(int64_t value, int64_t by, int64_t over)
 	return (int64_t)MAX(MIN(scaled, INT64_MAX / 4), INT64_MIN / 4);
 }
 
-static int64_t filled_in_block(const struct pc_estimate *estimate)
+/* What the block's rate is taken from. */
+static struct pc_counted basis_of_block(const struct pc_estimate *estimate)
 {
 	const struct pc_counted *block = &estimate->block, *last = &estimate->last_block;
-	int64_t borrowed_ns = MIN(last->running_ns, MAX(0, FEW_SLICES - estimate->block_slices) *
-	                                                    (int64_t)PC_NS_PER_MS);
+	int64_t lacking_ns = MAX(0, FEW_SLICES - estimate->block_slices) * (int64_t)PC_NS_PER_MS;
+	int64_t borrowed_ns = MIN(last->running_ns, lacking_ns);
 
-	return scale(block->value + scale(last->value, borrowed_ns, last->running_ns),
-	             estimate->block_lost_ns, block->running_ns + borrowed_ns);
+	return (struct pc_counted){ block->value +
+		                            scale(last->value, borrowed_ns, last->running_ns),
+		                    block->running_ns + borrowed_ns };
+}
+
+static bool has_only_a_glimpse(const struct pc_estimate *estimate)
+{
+	int64_t seen_ns = estimate->block.running_ns + estimate->last_block.running_ns;
+
+	return !estimate->settled && seen_ns < GLIMPSE_NS &&
+	       estimate->block_lost_ns > GLIMPSE_SCALE_MAX * seen_ns;
+}
+
+static int64_t filled_in_block(const struct pc_estimate *estimate)
+{
+	struct pc_counted basis = basis_of_block(estimate);
+
+	return scale(basis.value, estimate->block_lost_ns, basis.running_ns);
 }
 
 /* The slices are a sample of the block's time. */
@@ -48,7 +69,8 @@ static void end_block(struct pc_estimate *estimate)
 	estimate->variance += variance_of_block(estimate);
 	estimate->last_block = estimate->block;
 	estimate->block = (struct pc_counted){ 0 };
-	estimate->block_lost_ns = estimate->block_slices = 0;
+	estimate->block_lost_ns = 0;
+	estimate->block_slices = 0;
 	estimate->block_squares = 0;
 }
 
@@ -128,10 +150,12 @@ void pc_estimate_add_call(struct pc_estimate *estimate, const struct pc_counter_
 /* A term that is subtracted counts down, and so has no highest value to keep. */
 void pc_estimate_publish(struct pc_estimate *estimate, int64_t sum, uint64_t calls)
 {
-	int64_t value = sum + estimate->settled + filled_in_block(estimate);
+	estimate->is_unfilled = has_only_a_glimpse(estimate);
 
-	estimate->values[calls % 2] =
-		sum < 0 ? value : MAX(value, estimate->values[(calls + 1) % 2]);
+	int64_t value =
+		sum + estimate->settled + (estimate->is_unfilled ? 0 : filled_in_block(estimate));
+	estimate->excess = sum < 0 ? 0 : MAX(0, estimate->values[(calls + 1) % 2] - value);
+	estimate->values[calls % 2] = value + estimate->excess;
 }
 
 /*
@@ -171,9 +195,14 @@ void pc_estimate_apply(const struct pc_estimate *estimate, const struct pc_count
 	if (sum->lost_ns <= 0 || value->status == PC_NOT_COUNTED)
 		return;
 	value->count = estimate->values[calls % 2];
+	if (estimate->is_unfilled && value->status == PC_ESTIMATED) {
+		value->status = PC_PARTIAL;
+		value->reason =
+			"it has had a counter for only a moment; count fewer events, or for longer";
+	}
 
 	/* An event that no slice saw may still have happened in between, any number of times. */
 	double margin = margin_of(estimate, (double)value->count - (double)sum->value);
-	value->margin =
-		value->status == PC_ESTIMATED && sum->value && isfinite(margin) ? margin : 0;
+	if (value->status == PC_ESTIMATED && sum->value && margin > 0 && isfinite(margin))
+		value->margin = margin + fabs((double)estimate->excess);
 }

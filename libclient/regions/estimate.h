@@ -27,6 +27,7 @@ struct pc_estimate {
 	int64_t values[2]; /* like the rows of totals, by the parity of the calls */
 
 	/* The rest gives the margin. A reader may see it a call ahead. */
+	int64_t excess;       /* by which the value is too high, in order not to go backwards */
 	int64_t settled;      /* what earlier blocks, and pcd, have filled in */
 	int64_t from_daemon;  /* pcd's part of that */
 	double daemon_margin; /* of that part, squared */
@@ -34,7 +35,9 @@ struct pc_estimate {
 	int64_t slices;
 
 	struct pc_counted block, last_block, slice, last_slice;
-	int64_t block_lost_ns, block_slices;
+	int64_t block_lost_ns;
+	int32_t block_slices;
+	uint32_t is_unfilled; /* it has seen too little to go by */
 	double block_squares;
 
 	int64_t running_ns, sampled_ns;        /* all, and that of calls that support a margin */

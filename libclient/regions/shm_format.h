@@ -152,7 +152,7 @@ struct pc_estimates_record {
 
 _Static_assert(sizeof(struct pc_table_header) == 30784 && sizeof(struct pc_record) == 352 &&
                        offsetof(struct pc_record, name) == 96 &&
-                       sizeof(struct pc_estimate) == 192 && sizeof(struct pc_total) == 40,
+                       sizeof(struct pc_estimate) == 200 && sizeof(struct pc_total) == 40,
                "released readers depend on these sizes");
 
 /* ThreadSanitizer does not model fences, and the reader's copies are hidden from it anyway. */

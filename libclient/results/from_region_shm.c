@@ -72,7 +72,7 @@ static void copy_estimates(struct reader *reader, size_t index, struct copy *cop
 	size_t first = __atomic_load_n(&region->estimates, __ATOMIC_ACQUIRE);
 	struct pc_estimates_record head = { 0 };
 
-	if (first > index && first + pc_estimates_records(n_events) <= reader->capacity)
+	if (n_events && first > index && first + pc_estimates_records(n_events) <= reader->capacity)
 		copy_live(&head, pc_table_record(reader->table, n_events, first), sizeof(head));
 	copy->has_estimates = head.kind == PC_RECORD_UNUSED && head.region && head.region == index;
 	for (size_t i = 0; copy->has_estimates && i < n_events; i++)

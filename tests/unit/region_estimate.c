@@ -124,6 +124,41 @@ TEST(time_that_was_missed_is_filled_in_at_the_rate_of_its_own_stretch)
 	assert_true(outcome.error < 0.005 && outcome.error <= outcome.margin);
 }
 
+/* Adds a call of 4 ms, and gives the value so far. */
+static struct pc_value add(struct pc_estimate *estimate, struct pc_counter_reading *sum,
+                           uint64_t *calls, struct pc_counter_reading call)
+{
+	struct pc_value value = { 0 };
+
+	pc_counter_reading_add_difference(sum, &(struct pc_counter_reading){ 0 }, &call);
+	pc_estimate_add_call(estimate, &call, TICK_NS, &(struct pc_daemon_estimate){ 0 });
+	pc_estimate_publish(estimate, sum->value, ++*calls);
+	pc_value_measure(&value, sum, (int64_t)*calls * TICK_NS, NULL);
+	pc_estimate_apply(estimate, sum, *calls, &value);
+	return value;
+}
+
+TEST(a_burst_in_the_first_moment_is_not_scaled_up_or_else_widens_the_margin)
+{
+	for (int64_t seen_ns = 2000; seen_ns <= 200000; seen_ns *= 100) {
+		struct pc_estimate estimate = { 0 };
+		struct pc_counter_reading sum = { 0 };
+		uint64_t calls = 0;
+		struct pc_value value =
+			add(&estimate, &sum, &calls,
+		            (struct pc_counter_reading){ 5000, 0, TICK_NS - seen_ns });
+
+		assert_int_equal(value.status, seen_ns == 2000 ? PC_PARTIAL : PC_ESTIMATED);
+		for (int i = 0; i < 200; i++)
+			value = add(&estimate, &sum, &calls,
+			            (struct pc_counter_reading){ i % 2 ? 0 : 100, 0,
+			                                         i % 2 ? TICK_NS : 0 });
+		assert_int_equal(value.status, PC_ESTIMATED);
+		assert_true(fabs((double)value.count - 25000) <= value.margin);
+		assert_true(seen_ns > 2000 || value.count < 32000);
+	}
+}
+
 TEST(a_long_phase_has_the_daemons_estimate_and_margin)
 {
 	struct pc_counter_reading call = { 1000000, 0, 500000000 };
@@ -145,6 +180,8 @@ int main(void)
 		cmocka_unit_test(the_margin_of_short_calls_holds_the_truth_and_is_not_idle),
 		cmocka_unit_test(long_calls_and_few_slices_give_no_margin),
 		cmocka_unit_test(time_that_was_missed_is_filled_in_at_the_rate_of_its_own_stretch),
+		cmocka_unit_test(
+			a_burst_in_the_first_moment_is_not_scaled_up_or_else_widens_the_margin),
 		cmocka_unit_test(a_long_phase_has_the_daemons_estimate_and_margin),
 	};
 
