@@ -55,6 +55,7 @@ struct pc_fast_read {
 	pc_mmap_page *page; /* which shows a switch, and a fault if those are counted */
 	uint64_t version;   /* of that page, or PC_NO_VERSION */
 	uint64_t ns_per_stamp;
+	uint32_t generation; /* of the baseline */
 	struct pc_source clock;
 
 	/* A row that the sample of PC_BEGINNING is for, and that has only its clock so far. */
@@ -67,7 +68,12 @@ struct pc_fast_read {
 
 PC_HOT bool pc_sample_counters(struct pc_fast_read *fast, enum pc_moment edge)
 {
-	for (struct pc_source *source = fast->first[edge]; source; source = source->next[edge]) {
+	struct pc_source *source = fast->first[edge];
+
+	/* As a call begins, the clock's sample has just looked at a page. */
+	if (PC_MAY_LOSE_ACCESS && edge == PC_ENDING && source && source->page->lock != source->lock)
+		return false;
+	for (; source; source = source->next[edge]) {
 		pc_mmap_page *page = source->page;
 
 		source->at[edge] = pc_read_counter(source->selector);
@@ -128,24 +134,39 @@ PC_HOT void pc_fast_read_fill(struct pc_fast_read *fast)
 	fast->unfilled = NULL;
 }
 
+/* If it is the same after a read as before, no signal handler has replaced the baseline. */
+PC_HOT uint32_t pc_fast_read_generation(const struct pc_fast_read *fast)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	uint32_t generation = fast->generation;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return generation;
+}
+
 /* A whole fast read. False if it takes a slow one. */
 PC_HOT bool pc_fast_read(struct pc_fast_read *fast, enum pc_moment edge,
                          struct pc_counter_reading *row)
 {
+	uint32_t generation = pc_fast_read_generation(fast);
+
 	if (edge == PC_BEGINNING)
 		pc_fast_read_fill(fast);
 	if (!pc_sample(fast, edge))
 		return false;
 	pc_fast_read_fill(fast);
 	pc_fast_read_row(fast, edge, row);
-	return true;
+	return pc_fast_read_generation(fast) == generation;
 }
 
-/* Fast reads fail from now on. The samples and the baseline stay. */
-PC_HOT void pc_fast_read_stop(struct pc_fast_read *fast)
+/* Fast reads fail from now on. The samples and the baseline stay. Returns the new generation. */
+PC_HOT uint32_t pc_fast_read_stop(struct pc_fast_read *fast)
 {
+	uint32_t generation = ++fast->generation;
+
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	fast->version = PC_NO_VERSION;
 	fast->page = &pc_no_page;
 	fast->first[PC_BEGINNING] = fast->first[PC_ENDING] = NULL;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return generation;
 }

@@ -15,9 +15,12 @@ typedef const volatile struct perf_event_mmap_page pc_mmap_page;
 
 /*
  * A selector names a counter, and is made from a page's index. It may be out of date by the time it
- * is used, so check the page's lock afterwards. That does no harm while the event is enabled.
+ * is used, so check the page's lock afterwards. On arm64, root can forbid user access at any time,
+ * and to read a counter is then fatal. A thread that slept through that finds its pages changed.
  */
 #if defined(__x86_64__)
+#define PC_MAY_LOSE_ACCESS false
+
 PC_HOT uint64_t pc_time_stamp(void)
 {
 	return __builtin_ia32_rdtsc();
@@ -36,6 +39,8 @@ PC_HOT uint64_t pc_read_counter(uintptr_t selector)
 	return high << 32 | low;
 }
 #else
+#define PC_MAY_LOSE_ACCESS true
+
 PC_HOT uint64_t pc_time_stamp(void)
 {
 	uint64_t stamp;

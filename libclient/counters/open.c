@@ -189,6 +189,7 @@ static void close_sources(struct pc_self_counters *counters)
 	counters->is_open = counters->is_hybrid = counters->is_disabled = false;
 	memset(&counters->fast, 0, sizeof(counters->fast));
 	pc_fast_read_stop(&counters->fast);
+	memset(counters->off_cpu_ns, 0, sizeof(counters->off_cpu_ns));
 	memset(counters->parts, 0, sizeof(counters->parts));
 	memset(counters->latest, 0, sizeof(counters->latest));
 }

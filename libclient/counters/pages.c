@@ -11,27 +11,32 @@
 #include "proto/perf_abi.h"
 #include "proto/text.h"
 
-#ifdef __x86_64__
-/* How many general counters and fixed ones every core of a hybrid CPU has, which CPUID tells. */
-static _Atomic uint32_t common_counters[2];
+enum {
+	TRIES_MAX = 3,
+};
 
+#ifdef __x86_64__
 static bool can_read_counters(bool is_hybrid)
 {
-	unsigned eax, ebx, ecx, edx;
-
-	if (is_hybrid && !common_counters[0] && __get_cpuid(0xa, &eax, &ebx, &ecx, &edx)) {
-		common_counters[1] = edx & 0x1f;
-		common_counters[0] = eax >> 8 & 0xff;
-	}
+	(void)is_hybrid;
 	return true;
 }
 
-/* The thread may be moved at any instant, and to read a counter that its core lacks is fatal. */
+/*
+ * The thread may be moved at any instant, and to read a counter that its core lacks is fatal. On a
+ * hybrid CPU, this leaf of CPUID has the general and fixed counters that all the cores have.
+ */
 static bool is_on_every_core(uint32_t counter)
 {
+	static _Atomic uint32_t n_general, n_fixed;
 	const uint32_t fixed = 1 << 30;
+	unsigned eax, ebx, ecx, edx;
 
-	return counter < common_counters[0] || counter - fixed < common_counters[1];
+	if (!n_general && __get_cpuid(0xa, &eax, &ebx, &ecx, &edx)) {
+		n_fixed = edx & 0x1f;
+		n_general = eax >> 8 & 0xff;
+	}
+	return counter < n_general || counter - fixed < n_fixed;
 }
 #else
 /* For mmap_page.h: the general counters, the cycle counter, and Armv9.4's for instructions. */
@@ -193,7 +198,7 @@ static uint64_t mask_of(pc_mmap_page *page)
 
 /* False if it has no counter to read. */
 static bool read_page(const struct pc_self_counters *counters, struct pc_source *source,
-                      struct pc_counter_reading *part)
+                      struct pc_part *part)
 {
 	pc_mmap_page *page = source->page;
 
@@ -206,9 +211,9 @@ static bool read_page(const struct pc_self_counters *counters, struct pc_source 
 
 	uint64_t mask = mask_of(page), sign = mask / 2 + 1, enabled_ns = page->time_enabled;
 	uint64_t count = ((source->at[PC_ENDING] & mask) ^ sign) - sign;
-	*part = (struct pc_counter_reading){ (int64_t)((uint64_t)page->offset + count),
-		                             (int64_t)(enabled_ns + page->time_offset),
-		                             (int64_t)(enabled_ns - page->time_running) };
+	*part = (struct pc_part){ (int64_t)((uint64_t)page->offset + count),
+		                  (int64_t)(enabled_ns + page->time_offset),
+		                  (int64_t)(enabled_ns - page->time_running) };
 	return true;
 }
 
@@ -256,16 +261,32 @@ void pc_pages_read(struct pc_self_counters *counters, bool may_read_counters,
 	uint64_t fds = may_read_counters && counters->mapped && !has_waiting_group(counters)
 	                       ? counters->mapped
 	                       : 0;
-	uint64_t running;
 
-	do {
-		running = 0;
+	/* Under a tracer, reading the clock may itself switch the thread out, every time. */
+	for (unsigned tries = 0; tries < TRIES_MAX; tries++) {
+		uint64_t running = 0;
+
 		FOR_EACH_FD (fd, fds)
 			if (read_page(counters, &counters->sources[fd], &ret->parts[fd]))
 				running |= UINT64_C(1) << fd;
 		ret->clock_ns = pc_self_counters_now(counters);
-	} while (has_any_changed(counters, fds));
-	ret->running = running == fds || covers_all_events(counters, running) ? running : 0;
+		ret->running = running == fds || covers_all_events(counters, running) ? running : 0;
+		if (!has_any_changed(counters, fds))
+			return;
+	}
+	ret->running = 0;
+}
+
+/* Only a read() finds out that an event has run on a core that cannot count it. */
+static bool is_missing_event(const struct pc_self_counters *counters, uint64_t running)
+{
+	for (size_t i = 0; counters->misses && i < counters->n_groups; i++) {
+		uint64_t fds = pc_group_fds(&counters->groups[i]);
+
+		if ((fds & running) && (fds & counters->misses))
+			return true;
+	}
+	return false;
 }
 
 static void list_terms(struct pc_self_counters *counters, uint64_t running)
@@ -296,8 +317,7 @@ void pc_pages_start_fast_reads(struct pc_self_counters *counters, uint64_t runni
 	struct pc_source *first = NULL, *last = NULL;
 	pc_mmap_page *page = counters->software.page;
 
-	/* Only a read() finds out that an event has run on a core that cannot count it. */
-	if ((counters->mapped && !running) || (running & counters->misses) ||
+	if ((counters->mapped && !running) || is_missing_event(counters, running) ||
 	    (page && pc_page_version(page) != counters->software.version))
 		return;
 
@@ -313,7 +333,14 @@ void pc_pages_start_fast_reads(struct pc_self_counters *counters, uint64_t runni
 	}
 	fast->first[PC_BEGINNING] = last;
 	fast->first[PC_ENDING] = first;
-	fast->page = page ? page : first ? first->page : &pc_no_page;
+
+	/* With no software events, any counter's page shows a switch. */
+	uint64_t version = counters->software.version;
+	if (!page) {
+		page = first ? first->page : &pc_no_page;
+		version = first ? first->lock : 0;
+	}
+	fast->page = page;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	fast->version = page ? counters->software.version : first ? first->lock : 0;
+	fast->version = version;
 }

@@ -22,7 +22,7 @@ struct pc_pages_reading {
 	int64_t clock_ns;
 	uint64_t running; /* the descriptors that were read; none, unless that covers all their
 	                     events */
-	struct pc_counter_reading parts[PC_EVENTS_MAX]; /* with the time enabled as at clock 0 */
+	struct pc_part parts[PC_EVENTS_MAX]; /* with the time enabled as at clock 0 */
 };
 
 /* Stop fast reads first. Without may_read_counters, it reads only the clock. */

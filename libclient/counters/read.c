@@ -47,12 +47,13 @@ static void read_group(struct pc_self_counters *counters, const struct pc_export
 		return;
 	}
 	for (size_t i = 0, fd = group->first; i < group->count; i++, fd++) {
-		struct pc_counter_reading *part = &counters->parts[fd];
+		struct pc_part *part = &counters->parts[fd];
 
-		if ((counters->misses >> fd & 1) && data.running_ns > part->away_ns - part->lost_ns)
+		if ((counters->misses >> fd & 1) &&
+		    data.running_ns > part->enabled_ns - part->lost_ns)
 			counters->incomplete |= UINT64_C(1) << counters->event_of_fd[fd];
-		*part = (struct pc_counter_reading){ data.values[i], data.enabled_ns,
-			                             data.enabled_ns - data.running_ns };
+		*part = (struct pc_part){ data.values[i], data.enabled_ns,
+			                  data.enabled_ns - data.running_ns };
 	}
 	// NOLINTEND(clang-analyzer-core.*)
 }
@@ -68,17 +69,20 @@ static void read_groups(struct pc_self_counters *counters, uint64_t fds)
 	}
 }
 
-/* The version was taken before the clock or any count, so nothing since can go unnoticed. */
 static void read_software_group(struct pc_self_counters *counters, uint64_t version)
 {
 	struct pc_software_page *software = &counters->software;
 
-	if (version == software->version || !may_use(counters, software->fd))
+	software->version = 0;
+	if (!may_use(counters, software->fd))
 		return;
 
 	/* A seccomp filter may refuse that. Every read is then a slow one. */
-	software->version = !software->shows_faults || pc_pages_await_fault(counters) ? version : 0;
+	bool shows_changes = !software->shows_faults || pc_pages_await_fault(counters);
 	read_group(counters, counters->groups, software->fd);
+	software->read_ns = pc_self_counters_now(counters);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	software->version = shows_changes ? version : 0;
 }
 
 void pc_self_counters_doubt_software(struct pc_self_counters *counters)
@@ -116,12 +120,12 @@ static void take_from_pages(struct pc_self_counters *counters, const struct pc_p
 	if (!has_times && counters->mapped)
 		read_groups(counters, counters->mapped);
 	FOR_EACH_FD (fd, pages->running) {
-		const struct pc_counter_reading *read = &pages->parts[fd];
-		struct pc_counter_reading *part = &counters->parts[fd];
+		const struct pc_part *read = &pages->parts[fd];
+		struct pc_part *part = &counters->parts[fd];
 
 		part->value = read->value;
 		if (has_times) {
-			part->away_ns = read->away_ns + pages->clock_ns;
+			part->enabled_ns = read->enabled_ns + pages->clock_ns;
 			part->lost_ns = read->lost_ns;
 		}
 	}
@@ -135,83 +139,113 @@ static void add_up_parts(const struct pc_self_counters *counters, struct pc_coun
 {
 	memcpy(sums, counters->latest, counters->n_events * sizeof(*sums));
 	for (size_t fd = 0; fd < counters->n_fds; fd++) {
-		const struct pc_counter_reading *part = &counters->parts[fd];
+		const struct pc_part *part = &counters->parts[fd];
 		struct pc_counter_reading *sum = &sums[counters->event_of_fd[fd]];
 
 		sum->value += counters->weights[fd] * part->value;
 		if (counters->keeps_time >> fd & 1) {
 			sum->lost_ns += part->lost_ns - sum->away_ns;
-			sum->away_ns = part->away_ns;
+			sum->away_ns = part->enabled_ns;
 		}
 	}
 }
 
 /*
- * The kernel's task-clock is not read at the same instant as the wall clock. So it is held between
- * what the last row had, fast or slow, and what it would be if the thread had run ever since. No
- * stretch then has more CPU time than wall time, and the next that has room makes up the
- * difference.
+ * The kernel's task-clock is not read at the same instant as the wall clock. So the time off the
+ * CPU may only grow, and by no more than the time since the last row, fast or slow. No stretch then
+ * has more CPU time than wall time, or less than none. cpu_times were right at about at_ns.
  */
-static int64_t cpu_time_at(const struct pc_fast_read *fast, size_t place, int64_t kernels_ns,
-                           int64_t clock_ns, bool has_kept_running)
+static void note_time_off_cpu(struct pc_self_counters *counters,
+                              const struct pc_counter_reading *cpu_times, int64_t at_ns,
+                              int64_t since_last_row_ns)
 {
-	int64_t off_cpu_ns = fast->baseline[0].value - fast->baseline[place].value;
-	int64_t last_ns = (int64_t)MAX(fast->clock.at[PC_BEGINNING], fast->clock.at[PC_ENDING]);
-	int64_t most_ns = clock_ns - off_cpu_ns;
+	for (size_t i = 0; i < counters->n_events; i++) {
+		int64_t before_ns = counters->off_cpu_ns[i];
 
-	return has_kept_running ? most_ns : MIN(most_ns, MAX(last_ns - off_cpu_ns, kernels_ns));
-}
-
-/* The row becomes the baseline. */
-static void finish(struct pc_self_counters *counters, struct pc_counter_reading *row,
-                   int64_t clock_ns, bool has_kept_running)
-{
-	struct pc_fast_read *fast = &counters->fast;
-
-	pc_fast_read_fill(fast);
-	add_up_parts(counters, row + 1);
-	for (size_t i = 1; i <= counters->n_events; i++) {
-		struct pc_counter_reading reading = { row[i].value, clock_ns - row[i].away_ns,
-			                              MAX(row[i].lost_ns,
-			                                  fast->baseline[i].lost_ns) };
-
-		if (counters->clocks >> (i - 1) & 1)
-			reading.value =
-				cpu_time_at(fast, i, reading.value, clock_ns, has_kept_running);
-		row[i] = fast->baseline[i] = reading;
+		if (counters->clocks >> i & 1)
+			counters->off_cpu_ns[i] =
+				MAX(before_ns,
+			            MIN(at_ns - cpu_times[i].value, before_ns + since_last_row_ns));
 	}
-	row[0].value = fast->baseline[0].value = clock_ns;
-	for (size_t moment = 0; moment < PC_LENGTH(fast->clock.at); moment++)
-		fast->clock.at[moment] = (uint64_t)clock_ns;
 }
 
-void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
-                                  enum pc_moment edge, bool is_own_thread)
+/* Returns the time since the last row. */
+static int64_t advance_clock(struct pc_source *clock, int64_t now_ns)
 {
-	bool uses_pages = is_own_thread && !counters->is_disabled;
-	pc_mmap_page *software_page = uses_pages ? counters->software.page : NULL;
-	uint32_t lock = software_page ? software_page->lock : 0;
-	uint64_t version = software_page ? lock + software_page->data_head : 0;
+	uint64_t last_ns = MAX(clock->at[PC_BEGINNING], clock->at[PC_ENDING]);
+
+	for (size_t moment = 0; moment < PC_LENGTH(clock->at); moment++)
+		clock->at[moment] = (uint64_t)now_ns;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return now_ns - (int64_t)last_ns;
+}
+
+/* Turns the sums of the parts into a row, which becomes the baseline. */
+static void finish(struct pc_self_counters *counters, struct pc_counter_reading *row,
+                   int64_t clock_ns)
+{
+	struct pc_counter_reading *baseline = counters->fast.baseline;
+
+	for (size_t i = 1; i <= counters->n_events; i++)
+		row[i] = baseline[i] = (struct pc_counter_reading){
+			counters->clocks >> (i - 1) & 1 ? clock_ns - counters->off_cpu_ns[i - 1]
+							: row[i].value,
+			clock_ns - row[i].away_ns, MAX(row[i].lost_ns, baseline[i].lost_ns)
+		};
+	row[0].value = clock_ns;
+}
+
+static void read_once(struct pc_self_counters *counters, struct pc_counter_reading *row,
+                      enum pc_moment edge, bool uses_pages)
+{
+	struct pc_software_page *software = &counters->software;
+	pc_mmap_page *page = uses_pages ? software->page : NULL;
+	uint32_t lock = page ? page->lock : 0;
+	uint64_t version = page ? lock + page->data_head : 0;
 	struct pc_pages_reading pages;
 
 	/* System calls come before the counters as a call begins, and after them as it ends. */
-	pc_fast_read_stop(&counters->fast);
 	if (edge == PC_ENDING)
 		pc_pages_read(counters, uses_pages, &pages);
 	if (counters->session && !counters->outage)
 		ask_daemon(counters);
-	read_groups(counters,
-	            ~(counters->mapped | (software_page ? pc_group_fds(counters->groups) : 0)));
-	if (software_page)
+	read_groups(counters, ~(counters->mapped | (page ? pc_group_fds(counters->groups) : 0)));
+	if (page && version != software->version)
 		read_software_group(counters, version);
 	read_app_counters(counters);
 	if (edge == PC_BEGINNING)
 		pc_pages_read(counters, uses_pages, &pages);
-
 	take_from_pages(counters, &pages);
-	finish(counters, row, pages.clock_ns,
-	       software_page && software_page->lock == counters->software.lock);
-	counters->software.lock = lock;
+
+	/* After a switch in the midst of all this, CPU time cannot be worked out from the clock. */
+	bool is_undisturbed = page && page->lock == lock;
+	if (page && !is_undisturbed)
+		read_software_group(counters, 0);
+
+	pc_fast_read_fill(&counters->fast);
+	add_up_parts(counters, row + 1);
+	int64_t since_last_row_ns = advance_clock(&counters->fast.clock, pages.clock_ns);
+	if (!is_undisturbed || lock != software->lock)
+		note_time_off_cpu(counters, row + 1,
+		                  is_undisturbed ? software->read_ns : pages.clock_ns,
+		                  since_last_row_ns);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	software->lock = lock;
+	finish(counters, row, pages.clock_ns);
+
 	if (uses_pages && counters->is_all_mapped && !counters->outage)
 		pc_pages_start_fast_reads(counters, pages.running);
+}
+
+/* A signal handler may read a set in the middle of a read of it, which then has to start again. */
+void pc_self_counters_read_slowly(struct pc_self_counters *counters, struct pc_counter_reading *row,
+                                  enum pc_moment edge, bool is_own_thread)
+{
+	for (;; counters->software.version = 0) {
+		uint32_t generation = pc_fast_read_stop(&counters->fast);
+
+		read_once(counters, row, edge, is_own_thread && !counters->is_disabled);
+		if (pc_fast_read_generation(&counters->fast) == generation)
+			return;
+	}
 }

@@ -27,13 +27,25 @@ struct pc_counters_request {
 	size_t n_events;    /* that the list must come to, or 0 */
 };
 
-/* The page that shows whether a group of software events has changed: see Descriptor.shows. */
+/*
+ * The page that shows whether a group of software events has changed: see Descriptor.shows. While
+ * it has this version, the group's parts are current. While it has this lock, the thread has kept
+ * running since the last row. Each is taken from the page before what it vouches for is read, and
+ * stored after that, so that neither the kernel nor a jump out of a signal handler can slip
+ * between.
+ */
 struct pc_software_page {
 	pc_mmap_page *page; /* NULL if there is none */
 	bool shows_faults;
 	uint8_t fd;
-	uint32_t lock;    /* before the last slow read */
-	uint64_t version; /* before the group's last read(), or 0 */
+	uint32_t lock;
+	uint64_t version; /* or 0 */
+	int64_t read_ns;  /* the clock, just after the parts were read */
+};
+
+/* What one descriptor has counted. */
+struct pc_part {
+	int64_t value, enabled_ns, lost_ns;
 };
 
 /* Sets of descriptors, and of events, have a bit for each. */
@@ -62,7 +74,7 @@ struct pc_self_counters {
 	bool is_hybrid;
 	uint64_t keeps_time;
 	int32_t weights[PC_EVENTS_MAX];
-	struct pc_counter_reading parts[PC_EVENTS_MAX];
+	struct pc_part parts[PC_EVENTS_MAX];
 
 	/* Descriptors on cores that cannot count their event, and events that have run there. */
 	uint64_t misses, incomplete;
@@ -71,7 +83,11 @@ struct pc_self_counters {
 	uint64_t on_core, mapped;
 	struct pc_source sources[PC_EVENTS_MAX];
 	struct pc_software_page software;
-	uint64_t clocks; /* the events that are one thread's CPU time */
+
+	/* The events that are one thread's CPU time. Each is the clock less its time off the CPU.
+	 */
+	uint64_t clocks;
+	int64_t off_cpu_ns[PC_EVENTS_MAX];
 
 	/* The last events may be further terms of sums that take turns: see Count.term_of. */
 	size_t n_listed;
@@ -85,7 +101,7 @@ struct pc_self_counters {
 	struct pc_counter *app_counters[PC_EVENTS_MAX];
 	struct pc_increments *increments;
 
-	/* Of events with no descriptor. These and the parts have the time enabled in away_ns. */
+	/* Of events with no descriptor. They have the time enabled in away_ns. */
 	struct pc_counter_reading latest[PC_EVENTS_MAX];
 	struct pc_value events[PC_EVENTS_MAX]; /* each as it is before counting; the texts last */
 };

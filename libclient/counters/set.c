@@ -13,6 +13,8 @@ enum {
 	SPARES_MAX = 8,
 };
 
+#define NOBODY UINT64_MAX
+
 enum set_state {
 	SET_NEVER_STARTED,
 	SET_RUNNING,
@@ -24,8 +26,10 @@ struct pc_set {
 	enum set_state state;
 	bool has_read;   /* since it last counted from zero */
 	enum pc_gap gap; /* since then too */
-	bool is_exact; /* up to the baseline of its fast reads, and so for as long as those work */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
+	/* The same, while its counts are exact up to the baseline of its fast reads. Else NOBODY.
+	 */
+	uint64_t fast_reader;
 	char *events;
 	struct pc_counter_reading from[PC_ROW_MAX], to[PC_ROW_MAX];
 	struct pc_reading *reading;
@@ -89,7 +93,7 @@ static void keep_spare(struct pc_set *set)
 
 	pc_self_counters_enable(&set->counters, false);
 	set->state = SET_NEVER_STARTED;
-	set->is_exact = false;
+	set->fast_reader = NOBODY;
 	set->reading->metrics = NULL;
 	pc_arena_clear(&set->reading->texts);
 	set->next_spare = pthread_getspecific(spares_key);
@@ -207,12 +211,15 @@ PC_HOT void reading(struct pc_set *set, struct pc_counter_reading *row, enum pc_
 	struct pc_self_counters *counters = &set->counters;
 	bool is_own_thread = set->thread == thread_serial();
 
-	set->is_exact = false;
-	if (is_own_thread && pc_fast_read(&counters->fast, edge, row))
-		return;
-	pc_self_counters_read_slowly(counters, row, edge, is_own_thread);
-	if (__builtin_expect(counters->outage, 0))
-		read_after_outage(set, row, edge);
+	set->fast_reader = NOBODY;
+	while (!is_own_thread || !pc_fast_read(&counters->fast, edge, row)) {
+		pc_self_counters_read_slowly(counters, row, edge, is_own_thread);
+		if (__builtin_expect(counters->outage, 0))
+			read_after_outage(set, row, edge);
+		/* A fast read after it keeps the slow one out of the counts. */
+		if (edge == PC_ENDING || !pc_fast_read_is_on(&counters->fast))
+			return;
+	}
 }
 
 static const char *partial_reason(const struct pc_set *set)
@@ -358,41 +365,50 @@ int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
 
 	bool is_exact = exact_counts(set, counts);
 	int status = is_exact ? PC_EXACT : inexact_counts(set, counts);
-	set->is_exact = is_exact && pc_fast_read_is_on(&set->counters.fast);
+	if (is_exact && pc_fast_read_is_on(&set->counters.fast))
+		set->fast_reader = set->thread;
 	if (then_reset)
 		forget_so_far(set);
 	return status;
 }
 
-PC_HOT int counts_from_sample(const struct pc_set *set, long long *counts)
+/* Returns whether the baseline is still of that generation. */
+PC_HOT bool counts_from_sample(const struct pc_set *set, long long *counts, uint32_t generation)
 {
 	const struct pc_fast_read *fast = &set->counters.fast;
 	const struct pc_term *terms = fast->terms, *end = fast->end_of_terms;
 
-	for (size_t i = 1; terms != end; i++)
-		*counts++ = fast->baseline[i].value - set->from[i].value +
+	for (size_t i = 0; terms != end; i++)
+		counts[i] = fast->baseline[1 + i].value - set->from[1 + i].value +
 		            pc_event_growth(&terms, PC_BASELINE, PC_ENDING);
-	return 0;
+	return pc_fast_read_generation(fast) == generation;
 }
 
 /* Apart, so that a set of hardware events pays nothing for its call of the C library. */
 static __attribute__((noinline)) int read_with_clock(int handle, long long *counts,
-                                                     pc_papi_read *otherwise, struct pc_set *set)
+                                                     pc_papi_read *otherwise, struct pc_set *set,
+                                                     uint32_t generation)
 {
-	return pc_sample(&set->counters.fast, PC_ENDING) ? counts_from_sample(set, counts)
-	                                                 : otherwise(handle, counts);
+	if (pc_sample(&set->counters.fast, PC_ENDING) &&
+	    counts_from_sample(set, counts, generation))
+		return 0;
+	return otherwise(handle, counts);
 }
 
 int pc_papi_set_read_fast(int handle, long long *counts, pc_papi_read *otherwise,
                           struct pc_set *set)
 {
+	uint32_t generation = pc_fast_read_generation(&set->counters.fast);
+
 	/* A child of a raw fork has none of the pages. */
-	if (!set->is_exact || set->thread != own_serial || set->counters.pid != *pc_known_pid)
+	if (set->fast_reader != own_serial || set->counters.pid != *pc_known_pid)
 		return otherwise(handle, counts);
 	if (set->counters.software.page)
-		return read_with_clock(handle, counts, otherwise, set);
-	return pc_sample_counters(&set->counters.fast, PC_ENDING) ? counts_from_sample(set, counts)
-	                                                          : otherwise(handle, counts);
+		return read_with_clock(handle, counts, otherwise, set, generation);
+	if (pc_sample_counters(&set->counters.fast, PC_ENDING) &&
+	    counts_from_sample(set, counts, generation))
+		return 0;
+	return otherwise(handle, counts);
 }
 
 int pc_set_stop(struct pc_set *set, const struct pc_reading **ret)

@@ -28,6 +28,7 @@ __attribute__((cold)) STEP prepare_then(int (*call)(const char *), const char *n
 	return r < 0 ? r : call(name);
 }
 
+/* Only an end has any use for the name. */
 typedef int timed_step(struct pc_thread *thread, const char *name, int64_t now_ns);
 
 STEP ask_time_then(struct pc_thread *thread, const char *name, timed_step *next)
@@ -63,7 +64,10 @@ STEP read_start(struct pc_thread *thread)
 	return read_clock_then(thread, NULL, sample_start);
 }
 
-/* If it leaves a baseline, a sample after it keeps the slow read out of the region. */
+/*
+ * If it leaves a baseline, a sample after it keeps the slow read out of the region. That comes back
+ * here only if the thread has been interrupted once more.
+ */
 STEP read_start_slowly(struct pc_thread *thread)
 {
 	struct pc_cursor *cursor = thread->cursor;

@@ -89,6 +89,19 @@ event_holds() {
 	event_holds quiet page-faults '.value < 3'
 }
 
+@test "a jump out of an end moves no count to another region" {
+	start_pcd
+	count $SOFTWARE jump-from-ends 5000
+	holds out '[.regions[] | select(.name == "one") | .counts[1] | .min >= 1 and .max < 5] | all'
+	holds out 'all(.regions[]; .calls == 0 or (.counts[0].min >= 0 and .counts[0].max <= .wall_max_ns))'
+}
+
+@test "a switch in the middle of a read leaves CPU time where it was spent" {
+	start_pcd
+	count task-clock,app::sleeps sleep-in-counter
+	between "$(region_value out sleep)" 1 $(($(region_value out busy) / 5))
+}
+
 @test "a handle, a literal and any other copy of a name are one region" {
 	start_pcd
 	VERBOSE=1 run -0 count $SOFTWARE repeat 3 every-spelling begin other end other

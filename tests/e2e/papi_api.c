@@ -2,6 +2,7 @@
 #include <papi.h>
 #include <pthread.h>
 #include <sde_lib.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 #include "proto/close_range.h"
@@ -220,6 +221,37 @@ TEST(a_thread_that_left_its_set_running_does_not_block_the_next)
 	}
 }
 
+static int set_of_handler;
+static volatile sig_atomic_t n_handled;
+
+static void read_after_a_switch(int signal)
+{
+	long long value;
+
+	(void)signal;
+	usleep(1);
+	n_handled += PAPI_read(set_of_handler, &value) == PAPI_OK;
+}
+
+/* As sampling tools do. */
+TEST(a_signal_handler_may_read_a_set_in_the_middle_of_a_read)
+{
+	long long value, last = 0, n_backwards = 0;
+
+	set_of_handler = set_of("perf::TASK-CLOCK", NULL);
+	assert_ok(PAPI_start(set_of_handler));
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = read_after_a_switch }, NULL);
+	ualarm(300, 300);
+	while (n_handled < 2000 && PAPI_read(set_of_handler, &value) == PAPI_OK) {
+		n_backwards += value < last;
+		last = value;
+	}
+	ualarm(0, 0);
+	assert_true(n_handled >= 2000);
+	assert_int_equal(n_backwards, 0);
+	assert_ok(PAPI_stop(set_of_handler, NULL));
+}
+
 TEST(a_read_fails_if_the_descriptors_went_since_the_start)
 {
 	int set = set_of("perf::PAGE-FAULTS", NULL), status;
@@ -338,6 +370,7 @@ int main(void)
 		CASE(the_old_counter_calls_need_no_initialisation),
 		CASE(the_old_calls_do_not_take_over_a_set_from_after_a_shutdown),
 		CASE(a_thread_that_left_its_set_running_does_not_block_the_next),
+		CASE(a_signal_handler_may_read_a_set_in_the_middle_of_a_read),
 		CASE(a_read_fails_if_the_descriptors_went_since_the_start),
 		CASE(a_name_may_have_commas_between_its_slashes),
 		CASE(a_counter_that_nobody_measured_is_not_read_at_its_end),

@@ -7,9 +7,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "proto/base.h"
 #include "proto/close_range.h"
+#include "tests/workloads/known.h"
 #include "tests/workloads/steps.h"
 
 static sigjmp_buf landing;
@@ -54,6 +56,74 @@ static char **interrupt(char **rest)
 {
 	mark_until_handled(mark_in_handler, (int)number(*rest));
 	return rest + 1;
+}
+
+static volatile sig_atomic_t may_jump;
+
+static void jump_if_allowed(int signal)
+{
+	if (!may_jump)
+		return;
+	may_jump = false;
+	siglongjmp(landing, signal);
+}
+
+static void touch_pages(volatile char *pages, size_t count)
+{
+	size_t size = (size_t)getpagesize();
+
+	madvise((void *)pages, count * size, MADV_DONTNEED);
+	for (size_t i = 0; i < count; i++)
+		pages[i * size] = 1;
+}
+
+static char **jump_from_ends(char **rest)
+{
+	static char *pages;
+	static uint64_t round;
+
+	pages = aligned_alloc((size_t)getpagesize(), 10 * (size_t)getpagesize());
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = jump_if_allowed }, NULL);
+	ualarm(47, 47);
+	for (round = 0; round < number(*rest); round++) {
+		pc_region_begin("ten");
+		touch_pages(pages, 10);
+		if (!sigsetjmp(landing, true))
+			may_jump = round > 10;
+		pc_region_end("ten");
+		may_jump = false;
+		pc_region_begin("one");
+		touch_pages(pages, 1);
+		pc_region_end("one");
+	}
+	ualarm(0, 0);
+	free(pages);
+	return rest + 1;
+}
+
+static int64_t sleep_in_callback(void *sleeps)
+{
+	if (*(volatile bool *)sleeps)
+		usleep(1);
+	return 0;
+}
+
+static char **sleep_in_counter(char **rest)
+{
+	static volatile bool sleeps;
+
+	pc_counter_publish_callback("sleeps", sleep_in_callback, (void *)&sleeps, NULL);
+	for (int round = 0; round < 50; round++) {
+		pc_region_begin("busy");
+		known_loop(5000000);
+		sleeps = true;
+		pc_region_end("busy");
+		sleeps = false;
+		pc_region_begin("sleep");
+		usleep(1000);
+		pc_region_end("sleep");
+	}
+	return rest;
 }
 
 static struct pc_counter *counter;
@@ -144,6 +214,9 @@ const struct step *rare_steps(void)
 		{ "interrupt", interrupt }, /* N times: such a loop, with a region in the handler */
 		{ "jump-from-counter",
 		  jump_from_counter }, /* app::jumps, which it then withdraws */
+		{ "jump-from-ends",
+		  jump_from_ends }, /* N rounds of regions with ten faults and one */
+		{ "sleep-in-counter", sleep_in_counter }, /* app::sleeps, as a busy region ends */
 		{ "exit-on-small-stack", exit_on_small_stack },
 		{ "close-all", close_all },
 		{ "take-numbers", take_numbers },   /* open or free */

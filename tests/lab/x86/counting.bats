@@ -115,6 +115,11 @@ native_per_round() {
 	region_holds fast.mixed a '.counts[1].value <= .wall_ns and .counts[1].value > 0.9 * .wall_ns'
 }
 
+@test "a set on a core that cannot count an event does not call it exact" {
+	model_is alderlake raptorlake || skip "every core counts it"
+	holds last-cpu-set '[.counts[].status] == ["exact", "partial"]'
+}
+
 @test "an empty region reports few instructions of the library's" {
 	between "$(region empty spelt '.counts[0].min')" 10 100
 }

@@ -133,6 +133,8 @@ pairs="begin a end a print-reads repeat 1000 begin a flops 100 end a done print-
 	by_regions fast.flops $flops - $pairs >fast.flops.reads
 	by_regions fast.mixed instructions,task-clock,page-faults,cs - $pairs >fast.mixed.reads
 }
+attempt as_user taskset -c $(($(nproc) - 1)) env PC_EVENTS=instructions,$flops marked \
+	start-set thread flops 100 stop-set >last-cpu-set
 by_regions empty instructions,cycles - repeat 20 every-spelling
 by_regions moving instructions,branches - repeat 10 begin all cpu $(($(nproc) - 1)) \
 	begin last flops 10000 end last cpu 0 begin first flops 10000 end first end all
