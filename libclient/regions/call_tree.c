@@ -159,7 +159,7 @@ static bool add_record(struct pc_cursor *cursor, enum pc_record_kind kind, struc
 	record->successor = record;
 	record->depth = (uint16_t)(parent->depth + 1);
 	memcpy(record->name, name, strlen(name));
-	record->constant_name = pc_name_is_constant(name) ? name : record->name;
+	record->constant_name = record->name;
 
 	/* Both rows, so that the record's page faults are over before its first call begins. */
 	struct pc_total *totals = pc_record_totals(record, cursor->n_events, 0);
@@ -206,14 +206,21 @@ struct pc_record *pc_record_child(struct pc_record *parent, const char *name)
 	return pc_link_target(find_link(&parent->children, name));
 }
 
+/* Finding out takes a while, so it is done at the first call and then ever more rarely. */
+static int descend_by_name(struct pc_cursor *cursor, struct pc_record *region, const char *name)
+{
+	if (!(region->calls & (region->calls - 1)) && pc_name_is_constant(name))
+		region->constant_name = name;
+	pc_cursor_descend(cursor, cursor->open, region);
+	return 0;
+}
+
 int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 {
 	struct pc_record *parent = cursor->open, *last = parent->last_child;
 
-	if (last && pc_record_is_named(last->successor, name)) {
-		pc_cursor_descend(cursor, parent, last->successor);
-		return 0;
-	}
+	if (last && pc_record_is_named(last->successor, name))
+		return descend_by_name(cursor, last->successor, name);
 
 	int r = pc_name_check(name);
 	if (r < 0) {
@@ -231,8 +238,7 @@ int pc_cursor_enter(struct pc_cursor *cursor, const char *name)
 	}
 	if (last)
 		last->successor = pc_link_target(link);
-	pc_cursor_descend(cursor, parent, pc_link_target(link));
-	return 0;
+	return descend_by_name(cursor, pc_link_target(link), name);
 }
 
 /*

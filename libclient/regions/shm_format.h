@@ -120,7 +120,7 @@ struct pc_record {
 	struct pc_record *up;
 	struct pc_record *last_child;
 	struct pc_record *successor;
-	const char *constant_name; /* where it was first given, if it stays so; else its own copy */
+	const char *constant_name; /* the address of a constant name for it, or of its own copy */
 	pc_link children;
 	pc_link branches[2];
 	uint16_t depth;
