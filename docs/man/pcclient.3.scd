@@ -27,7 +27,7 @@ pc_region_end("solve");
 
 The library needs no set-up call. It starts no thread, installs no signal handler
 and never ends the program. Any thread may call any function, but only one thread
-at a time may use a given handle. The header describes each call in full.
+at a time may use a given set, session or profile. The header describes each call in full.
 
 The program may close any descriptor, cancel its threads, and jump out of signal
 handlers. A value that loses counts in that way is marked as partial.

@@ -6,8 +6,7 @@ const char *pc_gap_reason(uint32_t gap)
 		[PC_GAP_ABANDONED] = "some calls were abandoned when a region around them ended",
 		[PC_GAP_JUMP] =
 			"a signal handler jumped or switched away from a call of the library",
-		[PC_GAP_CLOSED] =
-			"the program closed the library's descriptors while it was counting",
+		[PC_GAP_CLOSED] = "the program had closed the library's descriptors",
 		[PC_GAP_NO_DAEMON] = "pcd went away, or did not answer, while it was counting",
 		[PC_GAP_NO_MEMORY] = "the program ran out of memory while it was counting",
 		[PC_GAP_POLLED] = "it polls so often that only its first calls read the counters",

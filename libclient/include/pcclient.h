@@ -16,8 +16,8 @@
  *   -EINVAL        a malformed argument
  *   -ELIBACC       the part of the library that writes profiles cannot be loaded
  *
- * Any thread may call any function, but only one at a time may use a given handle. No function is
- * a cancellation point.
+ * Any thread may call any function, but only one at a time may use a given set, session or profile.
+ * No function is a cancellation point.
  */
 #ifndef PCCLIENT_H
 #define PCCLIENT_H
