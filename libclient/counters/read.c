@@ -213,7 +213,7 @@ static void read_once(struct pc_self_counters *counters, struct pc_counter_readi
 	if (page && version != software->version)
 		read_software_group(counters, version);
 	read_app_counters(counters);
-	if (edge == PC_BEGINNING)
+	if (edge != PC_ENDING)
 		pc_pages_read(counters, uses_pages, &pages);
 	take_from_pages(counters, &pages);
 

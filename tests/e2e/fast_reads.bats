@@ -30,7 +30,7 @@ event_holds() {
 @test "each fault and switch goes to the very call that had it, among calls that had none" {
 	start_pcd
 	for events in $SOFTWARE task-clock,minor-faults,cs major-faults,minor-faults,page-faults,cs; do
-		count $events repeat 200 begin quiet end quiet faults 3 begin quiet end quiet \
+		count "$events" repeat 200 begin quiet end quiet faults 3 begin quiet end quiet \
 			begin one faults 1 end one begin quiet end quiet begin kernel kernel-faults 5 end kernel \
 			begin outer begin sleep switches 1 end sleep faults 2 begin quiet end quiet end outer
 		faults=$(grep -o '[a-z]*-faults' <<<"$events" | tail -n 1)
@@ -55,7 +55,7 @@ event_holds() {
 	for access in yes no; do
 		start_pcd '[access]' "fast_reads = $access"
 		for events in $SOFTWARE $UNMAPPED cpu-clock; do
-			count $events repeat 100 begin empty end empty begin fault faults 1 end fault \
+			count "$events" repeat 100 begin empty end empty begin fault faults 1 end fault \
 				begin outer begin sleep switches 2 end sleep begin busy loop 300000 end busy end outer
 			holds out '.regions | length == 5 and all(.counts[0] as $cpu | $cpu.min >= 0 and
 				$cpu.min <= .wall_min_ns and $cpu.max <= .wall_max_ns and $cpu.value <= .wall_ns)'
