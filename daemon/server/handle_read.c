@@ -88,6 +88,7 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 	const struct evlist *evlist = session->evlist;
 
 	reading->samples = call_alloc(call, 3 * evlist->count * sizeof(uint64_t));
+	reading->estimates = call_alloc(call, 3 * evlist->count * sizeof(double));
 	for (const struct evsel *event = evlist->events;
 	     event && event < evlist->events + evlist->count; event++) {
 		struct value value = value_of(event, interval);
@@ -95,6 +96,10 @@ static Pcd__Reading *describe_bare(struct call *call, const struct session *sess
 		reading->samples[reading->n_samples++] = value.raw.value;
 		reading->samples[reading->n_samples++] = value.raw.enabled_ns;
 		reading->samples[reading->n_samples++] = value.raw.running_ns;
+		reading->estimates[reading->n_estimates++] =
+			(double)(int64_t)((uint64_t)value.count - value.raw.value);
+		reading->estimates[reading->n_estimates++] = value.slices ? value.margin : 0;
+		reading->estimates[reading->n_estimates++] = (double)value.slices;
 		if (value.partial_reason)
 			reading->gap = call_text(call, value.partial_reason);
 	}

@@ -100,7 +100,6 @@ static struct terms add_terms(const struct evsel *event, const struct interval *
 	struct terms terms = { .value.coverage = 1 };
 	struct value *value = &terms.value;
 	__uint128_t added = 0, subtracted = 0;
-	bool has_margin = false;
 
 	for (size_t i = 0; i < event->resolved.n_terms; i++) {
 		struct accum term = accum_of((size_t)event->event_index + i, interval);
@@ -118,7 +117,9 @@ static struct terms add_terms(const struct evsel *event, const struct interval *
 		*(weight < 0 ? &subtracted : &added) += (uint64_t)labs(weight) * accum_value(&term);
 		value->coverage = MIN(value->coverage, accum_coverage(&term));
 		value->margin += margin < 0 ? 0 : (double)labs(weight) * margin;
-		has_margin |= margin >= 0;
+		if (margin >= 0)
+			value->slices =
+				value->slices ? MIN(value->slices, term.slices) : term.slices;
 		terms.paused_ns += term.paused_ns;
 
 		terms.any_counted |= accum_coverage(&term) > 0;
@@ -126,7 +127,7 @@ static struct terms add_terms(const struct evsel *event, const struct interval *
 		terms.any_unestimated_time |= accum_has_unestimated_time(&term);
 	}
 	value->count = added - MIN(added, subtracted);
-	if (!has_margin)
+	if (!value->slices)
 		value->margin = -1;
 	return terms;
 }

@@ -16,6 +16,7 @@ struct value {
 	__uint128_t count;
 	double coverage;
 	double margin;      /* half the width of the 95% interval, or below 0 */
+	uint64_t slices;    /* that the margin rests on, or 0 */
 	const char *reason; /* for the last two */
 
 	/* For a library that takes differences itself. */

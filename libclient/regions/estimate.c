@@ -22,7 +22,7 @@ static const double systematic_error = 0.001;
 /* In whole numbers, since the region around this one may be counting floating-point operations. */
 static int64_t scale(int64_t value, int64_t by, int64_t over)
 {
-	__extension__ __int128 scaled = over > 0 ? (__int128)value * by / over : 0;
+	__extension__ __int128 scaled = over > 0 ? ((__int128)value * by + over / 2) / over : 0;
 
 	return (int64_t)MAX(MIN(scaled, INT64_MAX / 4), INT64_MIN / 4);
 }
@@ -98,6 +98,21 @@ void pc_estimate_begin(struct pc_estimate *estimate, const struct pc_counter_rea
 	estimate->values[calls % 2] = sum->value;
 }
 
+/* In a shorter call, pcd's estimate rests on what the program did outside the phase. */
+static bool daemon_has_estimated(const struct pc_daemon_estimate *call)
+{
+	return call->slices >= SLICES_FOR_A_MARGIN;
+}
+
+bool pc_estimate_one_call(const struct pc_counter_reading *call, int64_t wall_ns,
+                          const struct pc_daemon_estimate *by_daemon, int64_t *ret)
+{
+	if (!daemon_has_estimated(by_daemon))
+		return pc_counter_reading_scale(call, wall_ns, ret);
+	*ret = call->value + (int64_t)by_daemon->filled_in;
+	return true;
+}
+
 /* Its margins are cumulative, so their difference lacks the errors that do not add up that way. */
 static void take_from_daemon(struct pc_estimate *estimate, const struct pc_daemon_estimate *call)
 {
@@ -121,8 +136,7 @@ void pc_estimate_add_call(struct pc_estimate *estimate, const struct pc_counter_
 	int64_t running_ns = MAX(0, wall_ns - call->away_ns - lost_ns);
 	bool ends_slice = lost_ns && estimate->slice.running_ns;
 
-	/* In a shorter call, pcd's estimate rests on what the program did outside the phase. */
-	if (by_daemon->slices >= SLICES_FOR_A_MARGIN) {
+	if (daemon_has_estimated(by_daemon)) {
 		take_from_daemon(estimate, by_daemon);
 		return;
 	}

@@ -52,6 +52,10 @@ void pc_estimate_begin(struct pc_estimate *estimate, const struct pc_counter_rea
 void pc_estimate_add_call(struct pc_estimate *estimate, const struct pc_counter_reading *call,
                           int64_t wall_ns, const struct pc_daemon_estimate *by_daemon);
 
+/* The same call by itself, for the least and the most of one. False if it had no counter. */
+bool pc_estimate_one_call(const struct pc_counter_reading *call, int64_t wall_ns,
+                          const struct pc_daemon_estimate *by_daemon, int64_t *ret);
+
 /* Sets the value for when the region has this many calls, whose raw counts add up to sum. */
 void pc_estimate_publish(struct pc_estimate *estimate, int64_t sum, uint64_t calls);
 

@@ -47,23 +47,27 @@ static struct pc_daemon_estimate daemons_during_call(const struct pc_cursor *cur
 
 /* If the table has no room for estimates, its reader scales the sums as a whole. */
 static void estimate_call(const struct pc_cursor *cursor, size_t event,
-                          const struct pc_counter_reading *call, int64_t wall_ns)
+                          const struct pc_counter_reading *call, int64_t wall_ns,
+                          struct pc_total *total)
 {
 	struct pc_record *region = cursor->open;
 	const struct pc_total *before = pc_cursor_totals(cursor, region, region->calls);
 	const struct pc_counter_reading *sum = &before[1 + event].sum;
+	struct pc_daemon_estimate by_daemon = daemons_during_call(cursor, event);
+	int64_t value = call->value;
 
+	if (!call->lost_ns || pc_estimate_one_call(call, wall_ns, &by_daemon, &value))
+		widen(total, value);
 	if (!region->estimates)
 		claim_estimates(cursor, region);
 
 	struct pc_estimate *estimate = pc_cursor_estimate(cursor, region, event);
-	struct pc_daemon_estimate by_daemon = daemons_during_call(cursor, event);
 	if (!estimate)
 		return;
 	if (sum->lost_ns <= 0)
 		pc_estimate_begin(estimate, sum, before->sum.value, region->calls);
 	pc_estimate_add_call(estimate, call, wall_ns, &by_daemon);
-	pc_estimate_publish(estimate, sum->value + call->value, region->calls + 1);
+	pc_estimate_publish(estimate, total->sum.value, region->calls + 1);
 }
 
 void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_reading *now)
@@ -87,15 +91,13 @@ void pc_cursor_finish_call(struct pc_cursor *cursor, const struct pc_counter_rea
 		total[i] = before[i];
 		pc_counter_reading_add_difference(&total[i].sum, &region->start[i], &now[i]);
 
-		int64_t value = call.value;
-		if (!call.lost_ns || pc_counter_reading_scale(&call, wall_ns, &value))
-			rows_agree &= widen(&total[i], value);
-
-		/* An estimate has to see every call, so the hot path may finish none from now on.
-		 */
-		if (total[i].sum.lost_ns > 0)
-			estimate_call(cursor, i - 1, &call, wall_ns);
-		rows_agree &= !call.away_ns && !total[i].sum.lost_ns;
+		if (total[i].sum.lost_ns <= 0) {
+			rows_agree &= widen(&total[i], call.value) && !call.away_ns;
+		} else {
+			/* An estimate has to see every call, so the hot path may finish no more. */
+			estimate_call(cursor, i - 1, &call, wall_ns, &total[i]);
+			rows_agree = false;
+		}
 	}
 	pc_cursor_ascend(cursor, region, region->calls + 1);
 	region->rows_agree = rows_agree;

@@ -63,7 +63,7 @@ has_margins() {
 			PC_OUTPUT=access$access as_user marked begin long repeat 1000 begin a loop 50000 end a done end long
 		done
 		PC_OUTPUT=threads as_user marked threads 2 repeat 600 begin a loop 50000 end a
-		PC_OUTPUT=phase as_user marked loop 10000000 begin-phase all loop 60000000 end-phase all
+		PC_OUTPUT=phase as_user marked loop 10000000 begin-phase all loop 150000000 end-phase all
 	EOF
 	for file in access0 access1; do
 		region_holds $file long/a '.counts[:9] | all(.status == "estimated" and .coverage < 0.7 and
@@ -73,7 +73,7 @@ has_margins() {
 		region_holds $file long '.counts[:9] | all(.status == "estimated" and .margin == null)'
 	done
 	has_margins threads a 120000000
-	has_margins phase all 120000000
+	has_margins phase all 300000000
 }
 
 @test "counters that the program has closed make room for their successors" {
