@@ -85,6 +85,12 @@ magnify() {
 	write-msr 0x4c414204 "$1"
 }
 
+# set_cpi CYCLES: an instruction takes that many cycles, which is a whole number from 2. Time and
+# cycles pass as before, so every other event slows down.
+set_cpi() {
+	write-msr 0x4c414206 "$1"
+}
+
 # set_power PACKAGE_WATTS MEMORY_WATTS: whole numbers. Socket N draws N + 1 times as much.
 set_power() {
 	write-msr 0x4c414210 "$1" 0x4c414211 "$2"

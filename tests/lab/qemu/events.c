@@ -17,7 +17,7 @@ struct rate {
 static struct steering {
 	struct rate rates[MAX_RATES];
 	unsigned n_rates;
-	uint64_t chosen, shares, factor;
+	uint64_t chosen, shares, factor, cpi;
 } steering;
 
 static const unsigned lanes[LAB_FORMATS] = { 1, 1, 2, 4, 4, 8 };
@@ -124,17 +124,26 @@ static uint64_t factor(void)
 	return steering.factor ? steering.factor : 1;
 }
 
+/*
+ * A real CPU that stalls does less in the same time and cycles. The guest's clock is the number of
+ * instructions run, so here each of them counts for less.
+ */
+static uint64_t slowed(uint64_t total)
+{
+	return steering.cpi ? (__uint128_t)total * CYCLES_PER_INSTRUCTION / steering.cpi : total;
+}
+
 uint64_t lab_event_total(const struct lab_core *core, uint64_t event, const uint64_t *tally)
 {
 	const struct rate *rate = find_rate(event);
 	unsigned ticks = ticks_per_instruction(core, event);
 
 	if (rate)
-		return (__uint128_t)tally[LAB_INSTRUCTIONS] * rate->per_million / MILLION;
+		return (__uint128_t)slowed(tally[LAB_INSTRUCTIONS]) * rate->per_million / MILLION;
 	/* Magnified cycles would make the NMI watchdog see a lockup. */
 	if (ticks)
 		return tally[LAB_INSTRUCTIONS] * ticks;
-	return natural_total(core, event, tally) * factor();
+	return slowed(natural_total(core, event, tally)) * factor();
 }
 
 uint64_t lab_event_step(uint64_t event)
@@ -178,6 +187,11 @@ bool lab_events_steer(uint32_t msr, uint64_t value)
 		return true;
 	case LAB_MAGNIFY:
 		steering.factor = value;
+		return true;
+	case LAB_SET_CPI:
+		if (value < CYCLES_PER_INSTRUCTION)
+			return false;
+		steering.cpi = value;
 		return true;
 	default:
 		return false;

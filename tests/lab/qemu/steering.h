@@ -11,6 +11,7 @@ enum lab_steering {
 	LAB_SET_SHARES,
 	LAB_MAGNIFY,
 	LAB_SET_ENERGY_UNIT,
+	LAB_SET_CPI,
 	LAB_SET_FLOW = LAB_RESET + 0x10, /* plus an enum lab_flow */
 };
 

@@ -26,6 +26,12 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	within "$(perf_value rates other)" 0.01 "$(perf_value rates instructions) * 7 / 1024"
 }
 
+@test "a test sets the cycles that an instruction takes, and other events keep pace with instructions" {
+	within "$(perf_value stalled cycles)" 0.01 "$(perf_value stalled instructions) * 8"
+	within "$(perf_value stalled instructions)" 1 "$(perf_value rates instructions) / 4"
+	within "$(perf_value stalled set)" 0.01 "$(perf_value stalled instructions) / 4"
+}
+
 @test "a test sets the top-down shares, where the CPU has that register" {
 	if model_is broadwell skylake sierra 'zen*'; then
 		[ ! -e topdown ]

@@ -33,6 +33,9 @@ zen4 | zen5)
 		flops 1000000
 	;;
 esac
+set_cpi 8
+count stalled "$pmu/config=0xc0,name=instructions/u,$pmu/config=0x08d1,name=set/u,$pmu/cpu-cycles,name=cycles/u" loop 5000000
+set_cpi 2
 work swap-flags >swap-flags
 
 devices=/sys/bus/event_source/devices
