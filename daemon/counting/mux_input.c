@@ -57,7 +57,8 @@ void mux_input_clear(struct mux_input *input)
 	free(input->schedule.nodes);
 	free(input->schedule.items);
 	free(input->schedule.claims);
-	*input = (struct mux_input){ .schedule.random = input->schedule.random };
+	*input = (struct mux_input){ .schedule.random = input->schedule.random,
+		                     .schedule.stretch = input->schedule.stretch };
 }
 
 struct layout {

@@ -6,7 +6,10 @@
 #include "daemon/random.h"
 #include "proto/bounds.h"
 
-static const double shortest_slice_ns = 1e6;
+static const double shortest_mean_slice_ns = 1e6;
+
+/* The stretch has a standard deviation of a quarter. With less, some periods begin to resonate. */
+static const double stretch_memory = 0.8, stretch_step = 0.26, stretch_limit = 0.6;
 
 static unsigned size_down_to(const struct schedule *schedule, int node)
 {
@@ -142,7 +145,7 @@ void schedule_next(struct schedule *schedule, bool keeps_room_for_threads)
 		if (item->runs || !fits(schedule, item))
 			continue;
 		let_run(schedule, item);
-		item->due = (double)((uint64_t)item->due + 1) + random_fraction(&schedule->random);
+		item->due++;
 	}
 }
 
@@ -155,6 +158,9 @@ double schedule_allowance(size_t n_cpus)
 
 uint64_t schedule_slice_ns(struct schedule *schedule, double cost_ns, double share)
 {
-	return (uint64_t)(MAX(shortest_slice_ns, cost_ns / share) *
-	                  (0.85 + 0.3 * random_fraction(&schedule->random)));
+	double stretch = stretch_memory * schedule->stretch +
+	                 stretch_step * (2 * random_fraction(&schedule->random) - 1);
+
+	schedule->stretch = MIN(MAX(stretch, -stretch_limit), stretch_limit);
+	return (uint64_t)(MAX(shortest_mean_slice_ns, cost_ns / share) * (1 + schedule->stretch));
 }

@@ -8,7 +8,11 @@
  *
  * Each slice, owners take turns at choosing a group, so time is shared by uid however many groups
  * each has. Monitors choose first in half of the slices, because a group on the CPU competes with
- * every cgroup's at once. Each owner's groups go in rounds, and each round in a fresh random order.
+ * every cgroup's at once. Each owner's groups go in rounds, in an order that is drawn once.
+ *
+ * Evenly spaced turns follow a program's changes best, but a steady beat would resonate with some
+ * period. So it is the length of the slices that is random. It drifts over a few slices, which
+ * spreads the beat over a wide band, and still gives the groups of one round nearly equal times.
  */
 #pragma once
 
@@ -31,7 +35,7 @@ struct schedule_item {
 	bool is_for_thread;          /* it has no claim, and only keeps room free */
 	bool is_fixed;               /* it has no claim, and runs or not as it does now */
 
-	double due; /* the round of its next turn, with a random fraction */
+	double due; /* the round of its next turn, and as a fraction its place in each round */
 	bool runs;
 	struct schedule_item *next_running;
 };
@@ -52,6 +56,7 @@ struct schedule {
 	bool (*fit)(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count);
 	const struct core_pmu *pmu;
 	uint64_t random;
+	double stretch; /* by which the last slice was longer than the mean, as a share of that */
 
 	size_t n_nodes, n_items, n_claims;
 	struct schedule_node *nodes;
@@ -68,5 +73,5 @@ void schedule_next(struct schedule *schedule, bool keeps_room_for_threads);
 /* The share of one CPU that all rotation may take, when this many CPUs are being rotated. */
 double schedule_allowance(size_t n_cpus);
 
-/* A slice of random length, over which a switch that costs this much stays within its share. */
+/* The next slice. On average, a switch that costs this much stays within its share. */
 uint64_t schedule_slice_ns(struct schedule *schedule, double cost_ns, double share);

@@ -158,6 +158,23 @@ TEST(one_owners_groups_keep_in_step)
 		assert_in_range(cpu.timeshare[i], 499, 501);
 }
 
+TEST(one_owners_turns_are_evenly_spaced)
+{
+	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
+	unsigned waited[12] = { 0 };
+
+	for (size_t i = 0; i < PC_LENGTH(waited); i++)
+		add_group(&cpu, NULL, 1, 1);
+	run(&cpu, 5, 3, 0);
+	for (int slice = 0; slice < 1000; slice++) {
+		schedule_next(&cpu.input.schedule, false);
+		for (size_t i = 0; i < PC_LENGTH(waited); i++) {
+			waited[i] = cpu.input.schedule.items[i].runs ? 0 : waited[i] + 1;
+			assert_true(waited[i] <= 2);
+		}
+	}
+}
+
 TEST(a_thread_takes_room_only_from_the_groups_above_it)
 {
 	PC_AUTO(cpu_clear) struct cpu cpu = { 0 };
@@ -318,6 +335,7 @@ int main(void)
 		cmocka_unit_test(on_random_machines_the_budget_holds_and_nothing_starves),
 		cmocka_unit_test(time_goes_by_uid_not_by_the_number_of_groups),
 		cmocka_unit_test(one_owners_groups_keep_in_step),
+		cmocka_unit_test(one_owners_turns_are_evenly_spaced),
 		cmocka_unit_test(a_thread_takes_room_only_from_the_groups_above_it),
 		cmocka_unit_test(a_new_cgroup_is_scheduled_beside_its_ancestors_and_no_sibling),
 		cmocka_unit_test(a_departure_is_planned_once_and_leaves_no_node_behind),
