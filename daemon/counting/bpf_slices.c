@@ -65,7 +65,7 @@ static void end_slices(struct bpf_counters *bpf)
 		if (was_sliced != bpf->is_sliced)
 			estimator_change_pace(estimator, &reading->sampled, bpf->is_sliced);
 		else if (turns != reading->turns)
-			estimator_end_slice(estimator, &reading->sampled);
+			estimator_end_slices(estimator, &reading->sampled);
 		reading->turns = turns;
 	}
 }

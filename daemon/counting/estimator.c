@@ -14,6 +14,15 @@ enum {
  */
 static const double systematic_error = 0.001;
 
+/*
+ * What a squared step weighs in the variance. Theory gives about 1/12 for one that stands alone.
+ * The weights are tuned so that 95% or more of the intervals hold the truth, on programs like those
+ * of tests/unit/estimator.c.
+ */
+static const double step_weight = 0.11, greatest_fluctuation_weight = 2.5;
+/* Uneven turns, as between several users, put more in doubt. So do reads that cut blocks short. */
+static const double lead_weight = 0.5, greatest_step_weight = 1.5, short_block_weight = 0.25;
+
 static struct counter_reading difference(const struct counter_reading *from,
                                          const struct counter_reading *to)
 {
@@ -34,21 +43,49 @@ void estimator_restart(struct estimator *estimator)
 	*estimator = (struct estimator){ .total = total,
 		                         .block_start = total.reading,
 		                         .slice_start = total.reading,
-		                         .is_paused = estimator->is_paused };
+		                         .is_paused = estimator->is_paused,
+		                         .regression = estimator->regression };
+	if (estimator->regression)
+		*estimator->regression = (struct regression){ 0 };
 }
 
-static void update_basis(struct estimator *estimator, const struct counter_reading *block)
+/* Of the time, in recent slices, since a short block's own share is erratic. */
+static double recent_share(const struct estimator *estimator)
 {
-	double lean = 1 - MIN(1, (double)estimator->block_slices / FEW_SLICES);
-	double borrowed_ns =
-		MIN(estimator->basis_ns, lean * FEW_SLICES * (double)block->enabled_ns);
+	return estimator->seen_enabled_ns ? estimator->seen_running_ns / estimator->seen_enabled_ns
+	                                  : 1;
+}
+
+/* How far the block leans on the rate before it, from 0 to 1. */
+static double lean_of(const struct estimator *estimator)
+{
+	return 1 - MIN(1, (double)estimator->block_slices / FEW_SLICES);
+}
+
+/* Makes a short block up to a few slices. Returns the share of the old basis that this keeps. */
+static double update_basis(struct estimator *estimator, const struct counter_reading *block)
+{
+	double slice_ns = recent_share(estimator) * (double)block->enabled_ns /
+	                  MAX(1, estimator->block_slices);
+	double borrowed_ns = MIN(estimator->basis_ns, lean_of(estimator) * FEW_SLICES * slice_ns);
 
 	/* Where the kernel does the rotating, there are no slices to say that a block is short. */
 	if (!estimator->last_ns && block->running_ns)
 		borrowed_ns = 0;
-	estimator->basis_value *= borrowed_ns ? borrowed_ns / estimator->basis_ns : 0;
-	estimator->basis_value += (double)block->value;
+
+	double kept = borrowed_ns ? borrowed_ns / estimator->basis_ns : 0;
+	estimator->basis_value = kept * estimator->basis_value + (double)block->value;
 	estimator->basis_ns = borrowed_ns + (double)block->running_ns;
+	return kept;
+}
+
+static double block_variance(const struct estimator *estimator)
+{
+	double share = recent_share(estimator);
+	double spread = estimator->block_spread +
+	                short_block_weight * lean_of(estimator) * estimator->block_squares;
+
+	return spread * (1 - share) / (share * share);
 }
 
 /* The block and the slice that are under way go on as if that time had never been. */
@@ -77,26 +114,69 @@ void estimator_settle(struct estimator *estimator, const struct counter_reading 
 	if (!block.enabled_ns || (!block.running_ns && !estimator->basis_ns))
 		return;
 
-	update_basis(estimator, &block);
-	total->filled_in += missed * estimator->basis_value / estimator->basis_ns;
+	double kept = update_basis(estimator, &block);
+	struct correction fill = { missed * estimator->basis_value / estimator->basis_ns, 0 };
+
+	if (estimator->regression)
+		fill = regression_end_block(estimator->regression, fill.filled_in, kept);
+	total->filled_in += fill.filled_in;
 	total->explained_ns += missed;
 	total->sliced_ns += estimator->last_ns ? missed : 0;
+	total->variance += block_variance(estimator) + fill.variance;
 
-	/* Taken from recent slices, since a short block's own share of the time is erratic. */
-	if (estimator->seen_running_ns) {
-		double share = estimator->seen_running_ns / estimator->seen_enabled_ns;
-
-		/* Twice the usual 1 - share, which is too little when neighbouring slices are
-		 * opposites. */
-		total->variance +=
-			estimator->block_squares * MIN(1, 2 * MAX(0, 1 - share)) / (share * share);
-	}
 	estimator->block_start = *now;
 	estimator->block_slices = 0;
-	estimator->block_squares = 0;
+	estimator->block_squares = estimator->block_spread = 0;
 }
 
-void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now)
+/*
+ * The square of the last few steps' geometric mean, so it is near 0 unless all of them are large.
+ * This is known as quadpower variation.
+ */
+static double note_fluctuation(struct estimator *estimator, double step)
+{
+	double *last = estimator->last_steps, product = step * last[0] * last[1] * last[2];
+
+	last[2] = last[1];
+	last[1] = last[0];
+	last[0] = step;
+	return sqrt(fabs(product));
+}
+
+/* What a step adds to a block's spread. Its slice has not yet become the last. */
+typedef double step_weigher(struct estimator *estimator, double step,
+                            const struct counter_reading *slice);
+
+static double weigh_turn(struct estimator *estimator, double step,
+                         const struct counter_reading *slice)
+{
+	const double memory = 1 - 1.0 / FEW_SLICES;
+	double ns = (double)slice->running_ns, share = recent_share(estimator);
+
+	estimator->lead_ns = estimator->lead_ns * memory + ns - share * (double)slice->enabled_ns;
+
+	double lead = 2 * estimator->lead_ns / (ns + estimator->last_ns);
+	double weight = MIN(step_weight + lead_weight * lead * lead, greatest_step_weight);
+
+	/* The block's 1 - share takes slices and waits to be independent, so undo it. */
+	double fluctuation_weight = 1 / MAX(1 - share, 1 / greatest_fluctuation_weight);
+
+	return weight * step * step + fluctuation_weight * note_fluctuation(estimator, step);
+}
+
+/*
+ * Nothing is known of the spacing within it, so all of a step may be error. That errs on the wide
+ * side, and more so for an event that seldom waits, hence the limit.
+ */
+static double weigh_turns(struct estimator *estimator, double step,
+                          const struct counter_reading *slice)
+{
+	(void)slice;
+	return step * step / MAX(1, 2 * (1 - recent_share(estimator)));
+}
+
+static void end_slice(struct estimator *estimator, const struct counter_reading *now,
+                      step_weigher *weigh)
 {
 	const double memory = 1 - 1.0 / BLOCK_SLICES;
 	struct counter_reading slice = difference(&estimator->slice_start, now);
@@ -109,10 +189,15 @@ void estimator_end_slice(struct estimator *estimator, const struct counter_readi
 	 */
 	double step = 2 * (value * estimator->last_ns - estimator->last_value * ns) /
 	              (ns + estimator->last_ns);
-	estimator->block_squares += step * step / 2;
+	if (estimator->regression)
+		step = regression_end_slice(estimator->regression, step,
+		                            2 * ns * estimator->last_ns /
+		                                    (ns + estimator->last_ns));
 	estimator->seen_running_ns = estimator->seen_running_ns * memory + ns;
 	estimator->seen_enabled_ns =
 		estimator->seen_enabled_ns * memory + MAX((double)slice.enabled_ns, ns);
+	estimator->block_squares += step * step;
+	estimator->block_spread += weigh(estimator, step, &slice);
 
 	estimator->last_value = value;
 	estimator->last_ns = ns;
@@ -120,6 +205,21 @@ void estimator_end_slice(struct estimator *estimator, const struct counter_readi
 	estimator->total.slices++;
 	if (++estimator->block_slices == BLOCK_SLICES)
 		estimator_settle(estimator, now);
+}
+
+void estimator_discount(struct estimator *estimator, uint64_t ns)
+{
+	estimator->block_start.running_ns += ns;
+}
+
+void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now)
+{
+	end_slice(estimator, now, weigh_turn);
+}
+
+void estimator_end_slices(struct estimator *estimator, const struct counter_reading *now)
+{
+	end_slice(estimator, now, weigh_turns);
 }
 
 void estimator_change_pace(struct estimator *estimator, const struct counter_reading *now,

@@ -5,12 +5,16 @@
  * block's own rate. So a change in the program, or in the competition for counters, distorts
  * nothing else. A block is never revised, and every read closes one: estimates only grow.
  *
- * A group gets one slice at a random moment of each round, which is a stratified sample. Its
- * variance is taken from the differences between successive slices, and so leaves out slow drift,
- * which such a sample follows well. A sudden step is overrated, which errs on the wide side.
+ * Where a reference counter ran all the while, regression.h corrects each block by what that saw.
+ *
+ * A group's slices are about evenly spaced, which is a systematic sample. Its variance is taken
+ * from the steps between successive slices, less what the reference explains of them. A step that
+ * stands alone does little harm, since only its moment is in doubt. Steps at every slice show that
+ * the program changes about as fast as the slices come, or faster, and so weigh far more.
  */
 #pragma once
 
+#include "daemon/counting/regression.h"
 #include "daemon/state.h"
 
 /*
@@ -52,19 +56,30 @@ struct estimator {
 
 	struct counter_reading block_start;
 	unsigned block_slices;
-	double block_squares;
+	double block_squares, block_spread; /* of its steps: as they are, and as they weigh */
 
 	struct counter_reading slice_start;
-	double last_value, last_ns;              /* of the slice before */
-	double basis_value, basis_ns;            /* what the last block's rate came from */
+	double last_value, last_ns; /* of the slice before */
+	double last_steps[3];
+	double lead_ns;               /* by which recent slices have run ahead of an even spacing */
+	double basis_value, basis_ns; /* what the last block's rate came from */
 	double seen_running_ns, seen_enabled_ns; /* of recent slices, and the waits before them */
 	bool is_paused;
+
+	struct regression *regression; /* NULL until it has a reference; its holder frees it */
 };
 
 /* Goes on from where it last settled, knowing nothing of what came before. */
 void estimator_restart(struct estimator *estimator);
 
+/* So much of the running time that the kernel has lately reported is to be taken as missed. */
+void estimator_discount(struct estimator *estimator, uint64_t ns);
+
 void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now);
+
+/* For an event that is not read at each of its turns: all since the last call count as one slice.
+ */
+void estimator_end_slices(struct estimator *estimator, const struct counter_reading *now);
 
 /* Call when the share of the time that the event gets may be about to change. */
 void estimator_change_pace(struct estimator *estimator, const struct counter_reading *now,

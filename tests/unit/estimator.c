@@ -1,200 +1,297 @@
 /* The scheduler and the estimator together, on programs whose true counts are known. */
-#include <math.h>
-
-#include "daemon/counting/estimator.h"
-#include "daemon/counting/schedule.h"
-#include "tests/unit/alike_counters.h"
+#include "tests/unit/simulated_rotation.h"
 #include "tests/unit/testing.h"
 
 enum {
-	EVENTS = 12,
-	COUNTERS = 5,
-	STEP_NS = 50000,
+	RUNS = 24,
 };
 
-/* Events in the step at this time. */
-typedef uint64_t program(uint64_t now_ns, uint64_t period_ns);
+static const double ms = 1e6;
 
-static uint64_t square_wave(uint64_t now_ns, uint64_t period_ns)
-{
-	return now_ns / period_ns % 2 ? 10 : 1000;
-}
-
-static uint64_t random_bursts(uint64_t now_ns, uint64_t period_ns)
-{
-	unsigned seed = (unsigned)(now_ns / period_ns) * 2654435761U;
-
-	return rand_r(&seed) % 8 ? 10 : 1000;
-}
-
-struct bench {
-	struct schedule schedule;
-	struct schedule_node root;
-	struct schedule_item items[EVENTS];
-	struct schedule_claim claims[EVENTS];
-	struct counter_reading readings[EVENTS];
-	struct estimator estimators[EVENTS];
-	uint64_t now_ns, truth;
+static const struct machine by_time = { .events = 12, .counters = 5, .owners = 1, .slice_ns = 2e6 };
+static const struct machine with_reference = {
+	.events = 12, .counters = 5, .owners = 1, .slice_ns = 2e6, .has_reference = true
 };
-
-static const struct pmu_load any_load;
-
-static void set_up(struct bench *bench, uint64_t seed)
-{
-	*bench = (struct bench){ .root.parent = -1 };
-	bench->schedule = (struct schedule){ .capacity = COUNTERS,
-		                             .fit = any_fit,
-		                             .random = seed,
-		                             .n_nodes = 1,
-		                             .n_items = EVENTS,
-		                             .n_claims = EVENTS,
-		                             .nodes = &bench->root,
-		                             .items = bench->items,
-		                             .claims = bench->claims };
-	for (size_t i = 0; i < EVENTS; i++) {
-		bench->items[i] = (struct schedule_item){ .load = &any_load, .size = 1 };
-		bench->claims[i].item = &bench->items[i];
-	}
-	schedule_start(&bench->schedule);
-}
-
-static void run_slice(struct bench *bench, program *work, uint64_t period_ns)
-{
-	uint64_t end_ns = bench->now_ns + schedule_slice_ns(&bench->schedule, 4e6, 1),
-		 start_ns = bench->now_ns, events = 0;
-	bool ran[EVENTS];
-
-	for (size_t i = 0; i < EVENTS; i++)
-		ran[i] = bench->items[i].runs;
-	schedule_next(&bench->schedule, false);
-	for (; bench->now_ns < end_ns; bench->now_ns += STEP_NS)
-		events += work(bench->now_ns, period_ns);
-	bench->truth += events;
-
-	for (size_t i = 0; i < EVENTS; i++) {
-		struct counter_reading *reading = &bench->readings[i];
-
-		if (ran[i] && !bench->items[i].runs)
-			estimator_end_slice(&bench->estimators[i], reading);
-		reading->enabled_ns += bench->now_ns - start_ns;
-		reading->running_ns += bench->items[i].runs ? bench->now_ns - start_ns : 0;
-		reading->value += bench->items[i].runs ? events : 0;
-	}
-}
-
-static struct accum read_since(struct bench *bench, size_t event, struct accum from)
-{
-	struct accum sum = { 0 };
-
-	estimator_settle(&bench->estimators[event], &bench->readings[event]);
-	accum_add(&sum, &from, &bench->estimators[event].total);
-	return sum;
-}
-
 static const struct accum beginning;
 
-struct score {
-	double bias, mean_error, inside;
+/* Draws a program whose phases last about so long, or with 0, from 3 to 100 ms. */
+typedef struct program pattern(uint64_t *random, double ns);
+
+static double log_uniform(uint64_t *random, double low, double high)
+{
+	return low * pow(high / low, random_fraction(random));
+}
+
+/* Every event, and the reference too, all but stops in every other phase. */
+static struct program square_wave(uint64_t *random, double ns)
+{
+	struct program program = { .n_phases = 2 };
+
+	ns = ns ? ns : log_uniform(random, 3 * ms, 100 * ms);
+	for (size_t i = 0; i < program.n_phases; i++) {
+		program.phases[i] =
+			(struct phase){ .fixed_ns = ns, .reference_rate = i ? 0.01 : 1 };
+		for (size_t event = 0; event < EVENTS_MAX; event++)
+			program.phases[i].rates[event] = program.phases[i].reference_rate;
+	}
+	return program;
+}
+
+/* Each phase has its own pace of the reference, and its own rate of each event for each of those.
+ */
+static struct program periodic(uint64_t *random, double ns)
+{
+	struct program program = { .n_phases = 2 + random_next(random) % (PHASES_MAX - 1) };
+
+	ns = ns ? ns : log_uniform(random, 3 * ms, 100 * ms);
+	for (struct phase *phase = program.phases; phase < program.phases + program.n_phases;
+	     phase++) {
+		phase->fixed_ns = ns * (0.75 + 0.5 * random_fraction(random));
+		phase->reference_rate = log_uniform(random, 0.25, 1);
+		for (size_t event = 0; event < EVENTS_MAX; event++)
+			phase->rates[event] = phase->reference_rate * log_uniform(random, 0.1, 1);
+	}
+	return program;
+}
+
+static struct program irregular(uint64_t *random, double ns)
+{
+	struct program program = periodic(random, ns);
+
+	for (size_t i = 0; i < program.n_phases; i++) {
+		program.phases[i].random_ns = program.phases[i].fixed_ns;
+		program.phases[i].fixed_ns = 0;
+	}
+	return program;
+}
+
+static struct program bursty(uint64_t *random, double ns)
+{
+	struct program program =
+		square_wave(random, ns ? ns : log_uniform(random, 2 * ms, 20 * ms));
+
+	program.phases[1].random_ns = 9 * program.phases[1].fixed_ns;
+	program.phases[1].fixed_ns = 0;
+	return program;
+}
+
+/* A thread's time stands still while it sleeps, so its slices are of very unequal length. */
+static struct program sleepy(uint64_t *random, double ns)
+{
+	struct program program =
+		irregular(random, ns ? ns : log_uniform(random, 0.3 * ms, 10 * ms));
+
+	program.n_phases = 3;
+	program.phases[2] =
+		(struct phase){ .random_ns = 4 * program.phases[0].random_ns, .sleeps = true };
+	return program;
+}
+
+/* Its reference is steady but for a trace of the phases, and for stalls that no event follows. */
+static struct program misleading(uint64_t *random, double ns)
+{
+	struct program program = square_wave(random, ns);
+
+	program.phases[1].reference_rate = 0.999;
+	program.phases[2] = program.phases[1];
+	program.phases[2].fixed_ns = 0.1 * ms;
+	program.phases[2].reference_rate = 0;
+	program.n_phases = 3;
+	return program;
+}
+
+struct trial {
+	struct machine machine;
+	pattern *draw;
+	double phase_ns;
+	unsigned read_every; /* slices; 0 for no read before the end */
 };
 
-/* Forty runs of 5 s. With read_every, the counts are also read that many slices apart. */
-static struct score score(program *work, uint64_t period_ms, unsigned read_every)
+/* As shares of the truth, but for the last, which is a share of the estimates. */
+struct score {
+	double bias, mean_error, margin, inside;
+};
+
+static void run_for_5_s(struct rotation *rotation, unsigned read_every)
 {
-	const double n = 40 * EVENTS;
-	struct score score = { 0 };
-	struct bench bench;
+	uint64_t latest[EVENTS_MAX] = { 0 };
 
-	for (uint64_t seed = 0; seed < 40; seed++) {
-		uint64_t latest[EVENTS] = { 0 };
+	for (unsigned slice = 1; rotation->now_ns < 5 * PC_NS_PER_S; slice++) {
+		rotation_run_slice(rotation);
+		for (size_t i = 0;
+		     read_every && slice % read_every == 0 && i < rotation->machine.events; i++) {
+			struct accum sum = rotation_read(rotation, i, beginning);
 
-		set_up(&bench, seed * 1000003);
-		for (unsigned slice = 1; bench.now_ns < 5 * PC_NS_PER_S; slice++) {
-			run_slice(&bench, work, period_ms * PC_NS_PER_MS);
-			for (size_t i = 0; read_every && slice % read_every == 0 && i < EVENTS;
-			     i++) {
-				struct accum sum = read_since(&bench, i, beginning);
-
-				assert_true(accum_value(&sum) >= latest[i]);
-				latest[i] = accum_value(&sum);
-			}
+			assert_true(accum_value(&sum) >= latest[i]);
+			latest[i] = accum_value(&sum);
 		}
-		for (size_t i = 0; i < EVENTS; i++) {
-			struct accum sum = read_since(&bench, i, beginning);
-			double error = (double)accum_value(&sum) - (double)bench.truth;
+	}
+}
 
-			score.bias += error / (double)bench.truth / n;
-			score.mean_error += fabs(error) / (double)bench.truth / n;
+static struct score score(struct trial trial)
+{
+	const double n = RUNS * trial.machine.events;
+	struct score score = { 0 };
+	struct rotation rotation;
+	uint64_t random = 1;
+
+	for (int run = 0; run < RUNS; run++) {
+		struct program program = trial.draw(&random, trial.phase_ns);
+
+		rotation_start(&rotation, trial.machine, program, random_next(&random));
+		run_for_5_s(&rotation, trial.read_every);
+		for (size_t i = 0; i < trial.machine.events; i++) {
+			struct accum sum = rotation_read(&rotation, i, beginning);
+			double truth = (double)rotation.truths[i];
+			double error = (double)accum_value(&sum) - truth;
+
+			score.bias += error / truth / n;
+			score.mean_error += fabs(error) / truth / n;
+			score.margin += accum_margin(&sum) / truth / n;
 			score.inside += (fabs(error) <= accum_margin(&sum)) / n;
 		}
 	}
-	print_message("%3ju ms: bias %.2f%%, error %.2f%%, inside %.0f%%\n", (uintmax_t)period_ms,
-	              100 * score.bias, 100 * score.mean_error, 100 * score.inside);
+	print_message("bias %.2f%%, error %.2f%%, margin %.2f%%, inside %.0f%%\n", 100 * score.bias,
+	              100 * score.mean_error, 100 * score.margin, 100 * score.inside);
 	return score;
 }
 
+/* For normal errors, a margin that is just right is 2.5 times their mean. */
+static void assert_calibrated(struct score result)
+{
+	assert_true(fabs(result.bias) < result.mean_error / 3);
+	assert_true(result.inside >= 0.92);
+	assert_true(result.margin < 5 * result.mean_error);
+}
+
+/*
+ * A round takes 4.8 ms on average, and the order of the groups repeats after 24 ms. Intervals are
+ * at their least reliable where a round and the period are equal.
+ */
 TEST(no_period_beats_against_the_rotation)
 {
-	static const uint64_t periods_ms[] = { 2, 3, 4, 5, 8, 10, 12, 24, 48, 100 };
-	double inside = 0, runs = 0;
+	static const double phases_ms[] = { 1, 2, 2.4, 3, 4, 4.8, 6, 7.2, 12, 24 };
 
-	for (size_t i = 0; i < PC_LENGTH(periods_ms); i++) {
-		struct score result = score(square_wave, periods_ms[i], 0);
+	for (size_t i = 0; i < PC_LENGTH(phases_ms); i++) {
+		struct score result =
+			score((struct trial){ by_time, square_wave, phases_ms[i] * ms, 0 });
 
-		assert_true(fabs(result.bias) < 0.005 && result.mean_error < 0.03 &&
-		            result.inside > 0.85);
-		inside += result.inside;
-		runs++;
+		assert_true(fabs(result.bias) < 0.001 && result.mean_error < 0.025);
+		assert_true(result.inside > 0.75);
 	}
-	assert_true(inside / runs >= 0.95);
 }
 
-TEST(bursts_are_inside_the_interval_too)
+TEST(by_time_alone_errors_are_small_and_intervals_fit_them)
 {
-	for (uint64_t length_ms = 1; length_ms < 100; length_ms *= 5) {
-		struct score result = score(random_bursts, length_ms, 0);
+	static const struct {
+		pattern *draw;
+		double limit;
+	} cases[] = { { square_wave, 0.008 },
+		      { periodic, 0.005 },
+		      { irregular, 0.004 },
+		      { bursty, 0.03 },
+		      { sleepy, 0.008 } };
 
-		assert_true(fabs(result.bias) < 0.01 && result.inside > 0.9);
+	for (size_t i = 0; i < PC_LENGTH(cases); i++) {
+		struct score result = score((struct trial){ by_time, cases[i].draw, 0, 0 });
+
+		assert_true(result.mean_error < cases[i].limit);
+		assert_calibrated(result);
 	}
 }
 
-TEST(constant_reading_never_goes_backwards_and_adds_no_bias)
+TEST(intervals_fit_the_uneven_turns_of_several_users)
+{
+	const struct machine shared = { .events = 6, .counters = 1, .owners = 2, .slice_ns = 2e6 };
+
+	assert_calibrated(score((struct trial){ shared, irregular, 0, 0 }));
+}
+
+TEST(a_reference_removes_what_it_explains_of_the_error)
+{
+	struct score without = score((struct trial){ by_time, irregular, 0, 0 });
+	struct score with = score((struct trial){ with_reference, irregular, 0, 0 });
+
+	assert_true(with.mean_error < 0.75 * without.mean_error);
+	assert_calibrated(with);
+	assert_true(score((struct trial){ with_reference, bursty, 0, 0 }).mean_error < 0.002);
+}
+
+TEST(a_reference_that_misleads_does_no_harm)
+{
+	struct score without = score((struct trial){ by_time, misleading, 0, 0 });
+	struct score with = score((struct trial){ with_reference, misleading, 0, 0 });
+
+	assert_true(with.mean_error < 1.1 * without.mean_error);
+	assert_calibrated(with);
+}
+
+TEST(constant_reading_never_goes_backwards_and_adds_little_bias)
 {
 	for (unsigned read_every = 1; read_every < 30; read_every *= 5) {
-		struct score result = score(square_wave, 24, read_every);
+		struct score result =
+			score((struct trial){ by_time, square_wave, 24 * ms, read_every });
 
-		assert_true(fabs(result.bias) < 0.015 && result.inside > 0.9);
+		assert_true(fabs(result.bias) < 0.005 && result.inside > 0.92);
+		result = score((struct trial){ with_reference, irregular, 0, read_every });
+		assert_true(fabs(result.bias) < 0.005 && result.inside > 0.92);
 	}
+}
+
+TEST(a_correction_that_would_go_backwards_is_taken_off_later)
+{
+	struct regression regression = { .products = 2e30, .squares = 1e30 };
+
+	/* The reference stood still for as long as it had taken to count 100. */
+	regression_add(&regression, (struct reference_count){ 100, 10 }, true);
+	regression_add(&regression, (struct reference_count){ 0, 10 }, false);
+	assert_true(regression_end_block(&regression, 150, 0).filled_in == 0);
+	assert_true(regression_end_block(&regression, 80, 0).filled_in == 30);
+	assert_true(regression_end_block(&regression, 80, 0).filled_in == 80);
+}
+
+TEST(a_burst_that_only_the_reference_saw_widens_the_margin)
+{
+	struct regression regression = { .products = 100, .squares = 100 };
+
+	regression_add(&regression, (struct reference_count){ 100, 10 }, true);
+	regression_add(&regression, (struct reference_count){ 1e6, 10 }, false);
+
+	struct correction fill = regression_end_block(&regression, 100, 0);
+	assert_in_range(fill.filled_in, 100, 101);
+	assert_in_range(sqrt(fill.variance), 990000, 1000000);
 }
 
 TEST(too_few_slices_give_no_interval)
 {
-	struct bench bench;
+	struct rotation rotation;
 
-	set_up(&bench, 1);
+	rotation_start(&rotation, by_time, square_wave(NULL, ms), 1);
 	for (int i = 0; i < 30; i++)
-		run_slice(&bench, square_wave, PC_NS_PER_MS);
+		rotation_run_slice(&rotation);
 
-	struct accum sum = read_since(&bench, 0, beginning);
+	struct accum sum = rotation_read(&rotation, 0, beginning);
 	assert_false(accum_is_exact(&sum));
 	assert_true(accum_margin(&sum) < 0);
 }
 
 TEST(a_latecomer_is_estimated_from_its_own_interval)
 {
-	struct bench bench;
+	struct rotation rotation;
 
-	set_up(&bench, 2);
-	while (bench.now_ns < PC_NS_PER_S)
-		run_slice(&bench, square_wave, UINT64_MAX);
+	rotation_start(&rotation, with_reference, square_wave(NULL, 1000 * ms), 2);
+	while (rotation.now_ns < PC_NS_PER_S)
+		rotation_run_slice(&rotation);
 
-	struct accum joined = read_since(&bench, 0, beginning);
-	estimator_restart(&bench.estimators[0]);
-	bench.truth = 0;
+	struct accum joined = rotation_read(&rotation, 0, beginning);
+	estimator_restart(&rotation.estimators[0]);
+	rotation.truths[0] = 0;
 	for (int i = 0; i < 10; i++)
-		run_slice(&bench, square_wave, PC_NS_PER_S);
+		rotation_run_slice(&rotation);
 
-	struct accum sum = read_since(&bench, 0, joined);
-	assert_in_range(accum_value(&sum), bench.truth - 1, bench.truth + 1);
+	/* Each slice's count is rounded down. */
+	struct accum sum = rotation_read(&rotation, 0, joined);
+	assert_in_range(accum_value(&sum), rotation.truths[0] - 10, rotation.truths[0] + 10);
 }
 
 TEST(a_long_exact_stretch_does_not_set_the_rate_of_what_follows)
@@ -274,8 +371,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_period_beats_against_the_rotation),
-		cmocka_unit_test(bursts_are_inside_the_interval_too),
-		cmocka_unit_test(constant_reading_never_goes_backwards_and_adds_no_bias),
+		cmocka_unit_test(by_time_alone_errors_are_small_and_intervals_fit_them),
+		cmocka_unit_test(intervals_fit_the_uneven_turns_of_several_users),
+		cmocka_unit_test(a_reference_removes_what_it_explains_of_the_error),
+		cmocka_unit_test(a_reference_that_misleads_does_no_harm),
+		cmocka_unit_test(constant_reading_never_goes_backwards_and_adds_little_bias),
+		cmocka_unit_test(a_correction_that_would_go_backwards_is_taken_off_later),
+		cmocka_unit_test(a_burst_that_only_the_reference_saw_widens_the_margin),
 		cmocka_unit_test(too_few_slices_give_no_interval),
 		cmocka_unit_test(a_latecomer_is_estimated_from_its_own_interval),
 		cmocka_unit_test(a_long_exact_stretch_does_not_set_the_rate_of_what_follows),
