@@ -145,6 +145,9 @@ void available_counters_assume(struct core_pmu *pmu, struct counter_set held)
 	struct counter_set room = find_room(&question, should_run, pmu->general);
 	pmu->general = room.general;
 	pmu->dedicated = (unsigned)__builtin_popcount(room.dedicated);
+	pmu->dedicated_events = 0;
+	for (size_t i = 0; i < PC_LENGTH(dedicated_events); i++)
+		pmu->dedicated_events |= (uint64_t)(room.dedicated >> i & 1) << dedicated_events[i];
 }
 
 bool available_counters_measure(struct core_pmu *pmu, const struct pmu_load *const *own,

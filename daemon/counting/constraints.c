@@ -166,6 +166,17 @@ struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint6
 	return load;
 }
 
+bool pmu_load_has_alike(const struct pmu_load *load, const struct encoding *event)
+{
+	struct encoding encoded[PC_EVENTS_MAX];
+	uint64_t class = class_of(0, event);
+
+	for (size_t i = encode_load(core_pmus, load, encoded); i--;)
+		if (class_of(0, &encoded[i]) == class)
+			return true;
+	return false;
+}
+
 struct pmu_load *pmu_loads_join(const struct pmu_load *const *loads, size_t count)
 {
 	size_t n_events = 0;

@@ -36,4 +36,7 @@ bool pmu_loads_fit(const struct core_pmu *pmu, const struct pmu_load *const *loa
 /* The same for the events of one group, on each core PMU. */
 bool events_fit(const struct encoding *events, size_t count);
 
+/* Whether one of its events is of this event's class, on the first core PMU. */
+bool pmu_load_has_alike(const struct pmu_load *load, const struct encoding *event);
+
 void constraints_forget(void);

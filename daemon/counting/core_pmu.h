@@ -25,6 +25,7 @@ struct core_pmu {
 	struct pmu_load *outsiders; /* what the NMI watchdog and other tools hold; may be NULL */
 	unsigned general;           /* counters that they leave, for any event */
 	unsigned dedicated;         /* the same, for one event only */
+	uint64_t dedicated_events;  /* bit i: one of those is for the generic event i */
 };
 
 extern struct core_pmu core_pmus[CORE_PMUS_MAX];

@@ -70,6 +70,7 @@ struct group {
 	uint64_t read_in_round;        /* see group_read_once() */
 	struct pool_entry *pool_entry; /* the pool's own; NULL unless it is shared */
 	struct mux_group *mux_group;   /* the multiplexer's own; NULL for software events */
+	struct reference *reference;   /* the multiplexer's own, on a clock; may be NULL */
 	struct columns columns;        /* if the BPF program charges it to cgroups */
 
 	struct group_member members[];

@@ -8,6 +8,7 @@
 #include "daemon/counting/mux_context.h"
 #include "daemon/counting/pause_state.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/counting/reference.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
 
@@ -123,6 +124,7 @@ void mux_remove_group(struct group *group)
 
 	if (!mux_group || !mux_group->mux)
 		return;
+	reference_stop(group);
 	mark_changed(mux_group);
 	mux_tree_remove(&PC_MOVE(mux_group->mux)->tree, mux_group);
 }
@@ -222,11 +224,15 @@ static void note_changed_demands(void)
 	FOR_EACH_DEMAND () {
 		if (demand->refcount && !demand->is_new)
 			continue;
-		FOR_EACH_MUX ()
-			if (mux->pmu && !mux->tree.root.has_changed &&
-			    (demand->refcount ? cpu_groups_conflict(&mux->tree, mux->pmu, demand)
-			                      : mux_input_has_demand(&mux->input, demand)))
+		FOR_EACH_MUX () {
+			if (!mux->pmu)
+				references_give_way(mux->tree.root.groups, demand);
+			else if (!mux->tree.root.has_changed &&
+			         (demand->refcount
+			                  ? cpu_groups_conflict(&mux->tree, mux->pmu, demand)
+			                  : mux_input_has_demand(&mux->input, demand)))
 				replan_whole(mux);
+		}
 	}
 }
 

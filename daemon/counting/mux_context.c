@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/pause_state.h"
+#include "daemon/counting/reference.h"
 #include "daemon/loop.h"
 #include "daemon/random.h"
 
@@ -11,6 +12,7 @@ enum {
 	IDLE_SLICE_MS = 50,
 	FIRST_COST_NS = 20000,
 	WAKE_UP_NS = 100000, /* the most of the daemon's other work that a turn is charged for */
+	GREATEST_GAIN_ONE_IN = 32,
 	LONG_TURN_FACTOR = 5,
 	SHORT_TURNS_AT_FIRST = 64, /* so that even a brief command gets a margin */
 };
@@ -47,11 +49,46 @@ static void update_timeshare(struct mux_context *mux)
 	                                  .shortest_ns = mux->share ? slice_ns(mux) : 0 });
 }
 
+/* How long the group has been without a counter, by its clock and its own latest reading. */
+static uint64_t waited_ns(const struct group *group)
+{
+	return growth(group->members->latest.running_ns, group->clock->members->latest.enabled_ns);
+}
+
+static void begin_slice(struct group *group)
+{
+	if (group->is_paused && group->scope != GROUP_ON_CPU)
+		group->mux_group->waited_ns = waited_ns(group);
+	group_resume(group);
+}
+
+/*
+ * Before Linux 6.2, a thread's hardware events have a time of their own, which gains a moment on
+ * the clock's at each context switch. A slice that seems too long would make the rate too low.
+ * A large gain is more likely to be real, from a delay between reading the clock and pausing.
+ */
+static void end_slice(struct group *group)
+{
+	uint64_t running_ns = group->members->latest.running_ns;
+
+	group_pause(group);
+
+	uint64_t gain_ns =
+		MIN(growth(waited_ns(group), group->mux_group->waited_ns),
+	            growth(running_ns, group->members->latest.running_ns) / GREATEST_GAIN_ONE_IN);
+	group->mux_group->waited_ns = 0;
+	for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next) {
+		estimator_discount(&ref->estimator, gain_ns);
+		estimator_end_slice(&ref->estimator, &ref->member->latest);
+	}
+}
+
 /* Pauses come first, so that the context is never over its capacity. */
 static void switch_groups(struct mux_input *input, bool keeps_room_for_threads)
 {
 	struct schedule *schedule = &input->schedule;
 
+	references_read(input, turn);
 	schedule_next(schedule, keeps_room_for_threads);
 	for (size_t i = 0; i < schedule->n_items; i++) {
 		struct group *group = input->entries[i].group;
@@ -62,15 +99,13 @@ static void switch_groups(struct mux_input *input, bool keeps_room_for_threads)
 			continue;
 		/* An exec would enable it again behind our back. */
 		read_clock(group);
-		if (group->awaits_exec)
-			continue;
-		group_pause(group);
-		for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
-			estimator_end_slice(&ref->estimator, &ref->member->latest);
+		if (!group->awaits_exec)
+			end_slice(group);
 	}
+	references_choose(input, turn);
 	for (size_t i = 0; i < schedule->n_items; i++)
 		if (schedule->items[i].runs && !schedule->items[i].is_for_thread)
-			group_resume(input->entries[i].group);
+			begin_slice(input->entries[i].group);
 }
 
 /* Without memory for a schedule, the kernel's own rotation has to do. */
@@ -170,6 +205,7 @@ void mux_context_free(struct mux_context *mux)
 
 static void change_pace(struct group *group, bool has_slices)
 {
+	reference_stop(group);
 	read_clock(group);
 	group_read(group);
 	for (struct counter_ref *ref = group->counter_refs; ref; ref = ref->next)
@@ -247,8 +283,10 @@ static void stop_for_pause(struct mux_node *top, void *data)
 	mux_input_clear(&mux->input);
 	mux->is_crowded = mux->is_rotating = false;
 	evtimer_del(mux->timer);
-	FOR_EACH_GROUP_BENEATH (top)
+	FOR_EACH_GROUP_BENEATH (top) {
+		reference_stop(each->group);
 		pause_stop_group(each->group);
+	}
 }
 
 void mux_context_plan(struct mux_context *mux, unsigned budget)

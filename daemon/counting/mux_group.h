@@ -17,6 +17,8 @@ struct mux_group {
 	struct mux_node *node;
 	struct mux_group *prev, *next; /* at that node */
 	double due;                    /* as in schedule.h, so that a round outlasts a schedule */
+	uint64_t waited_ns;            /* by its clock, when a turn last resumed it; or 0 */
+	unsigned slices_until_steady;  /* in which it has to run, before it may be a reference */
 
 	/* For noticing that it is starved: see thread_demand.h. */
 	struct counter_reading window_start;

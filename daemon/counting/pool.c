@@ -5,6 +5,7 @@
 
 #include "daemon/counting/mux.h"
 #include "daemon/counting/periodic_reads.h"
+#include "daemon/counting/reference.h"
 #include "proto/error.h"
 
 struct pool_entry {
@@ -119,6 +120,7 @@ void pool_release(struct group *group)
 		remove_entry(group->pool_entry);
 	mux_remove_group(group);
 	mux_group_free(group->mux_group);
+	reference_free(group->reference);
 	pool_release(group->clock);
 	group_free(group);
 }
