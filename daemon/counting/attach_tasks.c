@@ -16,6 +16,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/counting/reference.h"
 #include "daemon/fiber.h"
 #include "proto/error.h"
 
@@ -92,6 +93,24 @@ static int add_parts(const struct attach_args *args, struct perf_context *contex
 	return 0;
 }
 
+/* Estimates can do without it, so a failure is none of the session's. */
+static void open_spare(const struct attach_args *args, const struct target_task *task, pid_t tid,
+                       struct group *clock)
+{
+	struct open_list spare = { .n_events = 1 };
+	struct attach_args at_once = *args;
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+	uint64_t none;
+
+	/* An exec would enable it behind the multiplexer's back. */
+	at_once.flags &= ~(uint32_t)OPEN_ON_EXEC;
+	if (clock->scope == GROUP_INHERITED &&
+	    reference_find_spare(args->open_list->events, args->open_list->n_events,
+	                         spare.events) &&
+	    open_part(&at_once, &spare, task, tid, 0, &none, &fds) == 0)
+		reference_add_spare(clock, spare.events, fds.fd);
+}
+
 static int add_to_mux(const struct attach_args *args, const struct target_task *task, pid_t tid,
                       struct perf_context *context)
 {
@@ -107,6 +126,7 @@ static int add_to_mux(const struct attach_args *args, const struct target_task *
 		return pc_fail_no_memory();
 	context->clock->refcount++;
 	group_add_part(context->clock, fds.fd, 0);
+	open_spare(args, task, tid, context->clock);
 
 	for (size_t first = 0; r == 0 && first < open_list->n_events;
 	     first += open_list_group_size(open_list, first)) {

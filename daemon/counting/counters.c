@@ -6,6 +6,7 @@
 #include "daemon/counting/mux.h"
 #include "daemon/counting/pause_state.h"
 #include "daemon/counting/pool.h"
+#include "daemon/counting/reference.h"
 #include "daemon/fiber.h"
 
 const struct client watcher = { .grants = GRANT_MONITOR | GRANT_KERNEL_MODE };
@@ -28,7 +29,8 @@ struct footprint counters_footprint(size_t n_contexts, const struct open_list *o
 	bool has_clock = encodings_on_core(open_list->events, open_list->n_events) > 0;
 	size_t copies = on_tasks && has_clock && n_core_pmus > 1 ? n_core_pmus : 1;
 	size_t n_tracking = on_tasks ? n_contexts : 0;
-	size_t n_dummies = scope == GROUP_INHERITED ? n_contexts : 0;
+	bool has_spare = reference_find_spare(open_list->events, open_list->n_events, NULL);
+	size_t n_dummies = scope == GROUP_INHERITED ? n_contexts * (1 + has_spare) : 0;
 	size_t descriptors = n_contexts * (copies * open_list->n_events + has_clock) + n_tracking;
 
 	return (struct footprint){
@@ -113,6 +115,7 @@ static void drop_ref(struct counter_ref *ref)
 {
 	if (!ref->group)
 		return;
+	free(ref->estimator.regression);
 	DL_DELETE(ref->group->counter_refs, ref);
 	mux_note_change(ref->group);
 	pool_release(ref->group);

@@ -91,7 +91,8 @@ struct closed_counter {
 /* What counters hold. Shared groups count in full for each of their users. */
 struct footprint {
 	size_t descriptors;
-	size_t dummies; /* inherited dummy events, which are not among those descriptors */
+	size_t dummies; /* inherited dummy events and spare references, not among those descriptors
+	                 */
 	size_t memory;
 };
 

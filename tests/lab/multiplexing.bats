@@ -61,6 +61,30 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	between "$(sort -n wakeups | tail -n 1)" 0 1
 }
 
+@test "a counter that is always on fills the gaps, and one that pcd adds gives way to regions" {
+	guest <<-'EOF'
+		work_in_memory
+		cp /opt/pcd/bin/bench-phases /tmp/bin
+		start_pcd
+		twelve=r8,r8,r8,r8,r8,r8,r8,r8,r8,r8,r8,r8
+		count() { as_user pcctl stat -e $2 --json -o $1 -- bench-phases 0.5 1 'plain 7 0' 'kernel 0 14' >$1.truth; }
+		count spare $twelve
+		count listed $twelve,cycles
+
+		as_user pcctl stat -e $twelve -o /dev/null -- env -i PC_EVENTS=cycles PC_OUTPUT=marked \
+			LD_LIBRARY_PATH=/tmp/lib /tmp/bin/marked loop 10000000 repeat 10 begin a loop 5000000 end a
+	EOF
+	# By time alone, the margins would be about 15%.
+	for run in spare listed; do
+		holds $run ".counts[:12] | all(.status == \"estimated\" and .margin < 0.05 * .value and
+			(.value / $(head -n 1 $run.truth) - 1 | fabs) < 0.06)"
+		holds $run '[.counts[:12][].coverage] | add > 5.9'
+	done
+	holds spare '.counts | length == 12'
+	holds listed '.counts[12].coverage > 0.95'
+	region_holds marked a 'all(.counts[]; .event == "cycles" and .status == "exact")'
+}
+
 @test "monitoring keeps to shared_counters, and time is shared by uid" {
 	LAB_SHIFT=1 guest <<-'EOF'
 		echo 1 >/proc/sys/kernel/perf_user_access
