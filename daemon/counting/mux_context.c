@@ -104,7 +104,7 @@ static void switch_groups(struct mux_input *input, bool keeps_room_for_threads)
 	}
 	references_choose(input, turn);
 	for (size_t i = 0; i < schedule->n_items; i++)
-		if (schedule->items[i].runs && !schedule->items[i].is_for_thread)
+		if (schedule->items[i].runs && input->entries[i].group)
 			begin_slice(input->entries[i].group);
 }
 
