@@ -265,8 +265,9 @@ TEST(a_burst_that_only_the_reference_saw_widens_the_margin)
 TEST(too_few_slices_give_no_interval)
 {
 	struct rotation rotation;
+	uint64_t random = 1;
 
-	rotation_start(&rotation, by_time, square_wave(NULL, ms), 1);
+	rotation_start(&rotation, by_time, square_wave(&random, ms), 1);
 	for (int i = 0; i < 30; i++)
 		rotation_run_slice(&rotation);
 
@@ -278,8 +279,9 @@ TEST(too_few_slices_give_no_interval)
 TEST(a_latecomer_is_estimated_from_its_own_interval)
 {
 	struct rotation rotation;
+	uint64_t random = 1;
 
-	rotation_start(&rotation, with_reference, square_wave(NULL, 1000 * ms), 2);
+	rotation_start(&rotation, with_reference, square_wave(&random, 1000 * ms), 2);
 	while (rotation.now_ns < PC_NS_PER_S)
 		rotation_run_slice(&rotation);
 

@@ -117,7 +117,7 @@ static inline void rotation_run_until(struct rotation *rotation, uint64_t end_ns
 static inline void rotation_run_slice(struct rotation *rotation)
 {
 	struct schedule *schedule = &rotation->schedule;
-	bool ran[EVENTS_MAX];
+	bool ran[EVENTS_MAX] = { 0 };
 
 	rotation_run_until(rotation,
 	                   rotation->now_ns +
