@@ -15,6 +15,12 @@ static const double noise = 0.02;
  */
 static const double reach = 4;
 
+/* An event has ceased once it has stood still through this share of the changes in the fit. */
+static const double ceased_after = 1.0 / 16;
+
+/* Of the doubts, for each block. Those of one program tend to point one way, and so add up. */
+static const double doubt_memory = 1 - 1.0 / 64;
+
 static void add_count(struct reference_count *sum, struct reference_count count)
 {
 	sum->value += count.value;
@@ -53,6 +59,9 @@ double regression_end_slice(struct regression *regression, double step, double n
 	regression->products = regression->products * memory + step * own_step;
 	regression->squares =
 		regression->squares * memory + own_step * own_step + least_step * least_step;
+	regression->ignored_squares = step ? 0 : regression->ignored_squares + own_step * own_step;
+	if (regression->ignored_squares > ceased_after * regression->squares)
+		regression->products = 0;
 	return step - slope_of(regression) * own_step;
 }
 
@@ -79,5 +88,9 @@ struct correction regression_end_block(struct regression *regression, double by_
 
 	/* Estimates only grow. To drop what is below 0 would make them too high. */
 	regression->excess = MAX(0, -amount);
-	return (struct correction){ MAX(0, amount), doubted * doubted };
+
+	double earlier = regression->doubts * doubt_memory;
+	regression->doubts = earlier + doubted;
+	return (struct correction){ MAX(0, amount),
+		                    doubted * doubted + MAX(0, 2 * earlier * doubted) };
 }

@@ -24,7 +24,9 @@ struct regression {
 	struct reference_count seen, missed; /* in this block, while the event ran and waited */
 	struct reference_count basis;        /* as the estimator's */
 	double products, squares;            /* of recent steps */
-	double excess;                       /* that was filled in, and is still to be taken off */
+	double ignored_squares; /* of the reference's steps since the event's rate last changed */
+	double doubts;          /* the recent corrections that were not made, with their signs */
+	double excess;          /* that was filled in, and is still to be taken off */
 };
 
 /* For the time from one switch of the groups to the next. */

@@ -262,6 +262,42 @@ TEST(a_burst_that_only_the_reference_saw_widens_the_margin)
 	assert_in_range(sqrt(fill.variance), 990000, 1000000);
 }
 
+TEST(doubts_that_point_one_way_add_up_in_the_margin)
+{
+	struct regression regression = { .products = 100, .squares = 100 };
+	double variance = 0;
+
+	for (int block = 0; block < 10; block++) {
+		regression_add(&regression, (struct reference_count){ 100, 10 }, true);
+		regression_add(&regression, (struct reference_count){ 1e6, 10 }, false);
+		variance += regression_end_block(&regression, 100, 0).variance;
+	}
+	assert_in_range(sqrt(variance), 9000000, 10000000);
+}
+
+TEST(an_event_that_has_ceased_gains_nothing_from_the_reference)
+{
+	static struct rotation rotation;
+	struct program program = {
+		2, { { 2 * ms, 8 * ms, { 1 }, 3, false }, { 2 * ms, 8 * ms, { 0.01 }, 0.5, false } }
+	};
+
+	for (uint64_t seed = 1; seed <= 10; seed++) {
+		rotation_start(&rotation, with_reference, program, seed);
+		for (int slice = 0; slice < 2000; slice++)
+			rotation_run_slice(&rotation);
+		rotation.program.phases[0].rates[0] = rotation.program.phases[1].rates[0] = 0;
+		for (int read = 0; read < 8; read++) {
+			struct accum before = rotation.estimators[0].total;
+
+			for (int slice = 0; slice < 100; slice++)
+				rotation_run_slice(&rotation);
+			struct accum since = rotation_read(&rotation, 0, before);
+			assert_true(read < 2 || accum_value(&since) == 0);
+		}
+	}
+}
+
 TEST(too_few_slices_give_no_interval)
 {
 	struct rotation rotation;
@@ -380,6 +416,8 @@ int main(void)
 		cmocka_unit_test(constant_reading_never_goes_backwards_and_adds_little_bias),
 		cmocka_unit_test(a_correction_that_would_go_backwards_is_taken_off_later),
 		cmocka_unit_test(a_burst_that_only_the_reference_saw_widens_the_margin),
+		cmocka_unit_test(doubts_that_point_one_way_add_up_in_the_margin),
+		cmocka_unit_test(an_event_that_has_ceased_gains_nothing_from_the_reference),
 		cmocka_unit_test(too_few_slices_give_no_interval),
 		cmocka_unit_test(a_latecomer_is_estimated_from_its_own_interval),
 		cmocka_unit_test(a_long_exact_stretch_does_not_set_the_rate_of_what_follows),
