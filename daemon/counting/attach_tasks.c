@@ -103,7 +103,7 @@ static void open_spare(const struct attach_args *args, const struct target_task 
 	uint64_t none;
 
 	/* An exec would enable it behind the multiplexer's back. */
-	at_once.flags &= ~(uint32_t)OPEN_ON_EXEC;
+	at_once.flags = (args->flags & ~(uint32_t)OPEN_ON_EXEC) | OPEN_PAUSED;
 	if (clock->scope == GROUP_INHERITED &&
 	    reference_find_spare(args->open_list->events, args->open_list->n_events,
 	                         spare.events) &&

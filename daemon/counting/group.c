@@ -14,16 +14,20 @@ static const struct encoding switch_counter = { PERF_TYPE_SOFTWARE,
 	                                        PC_MODE_BOTH,
 	                                        { PERF_COUNT_SW_CONTEXT_SWITCHES } };
 
+bool kernel_times_pmus_apart(void)
+{
+	static struct utsname system;
+
+	return (*system.release || uname(&system) == 0) && strverscmp(system.release, "6.2") < 0;
+}
+
 const struct encoding *clock_encoding(bool of_cgroup)
 {
 	static const struct encoding dummy = { PERF_TYPE_SOFTWARE,
 		                               PC_MODE_USER,
 		                               { PERF_COUNT_SW_DUMMY } };
-	struct utsname system;
 
-	return of_cgroup && uname(&system) == 0 && strverscmp(system.release, "6.2") < 0
-	               ? &switch_counter
-	               : &dummy;
+	return of_cgroup && kernel_times_pmus_apart() ? &switch_counter : &dummy;
 }
 
 enum group_scope group_scope_of(const struct target *target)

@@ -115,6 +115,9 @@ const struct group_member *group_find(const struct group *group, const struct en
 /* How many of its events take one of a core PMU's counters. */
 unsigned group_size(const struct group *group);
 
+/* Before Linux 6.2, software and hardware events are switched one after the other. */
+bool kernel_times_pmus_apart(void);
+
 /* A cgroup's clock may also have to count its context switches. */
 const struct encoding *clock_encoding(bool of_cgroup);
 

@@ -57,7 +57,7 @@ static uint64_t waited_ns(const struct group *group)
 
 static void begin_slice(struct group *group)
 {
-	if (group->is_paused && group->scope != GROUP_ON_CPU)
+	if (group->is_paused && group->scope != GROUP_ON_CPU && kernel_times_pmus_apart())
 		group->mux_group->waited_ns = waited_ns(group);
 	group_resume(group);
 }

@@ -193,13 +193,14 @@ static void consider_group(struct group *group, bool runs)
 	}
 }
 
-/* Only its owner and root can count the group's threads. A demand without a load wants it all. */
+/* A monitor's group may be on anyone's threads. A demand without a load wants every counter. */
 static bool is_in_the_way(const struct group *group, const struct pmu_demand *demand)
 {
 	const struct group *spare = group->clock->reference->spare;
 
 	return demand->refcount &&
-	       (demand->owner == group->counter_refs->owner || demand->owner == 0) &&
+	       (group->counter_refs->is_monitor || demand->owner == group->counter_refs->owner ||
+	        demand->owner == 0) &&
 	       (!demand->load || pmu_load_has_alike(demand->load, &spare->members->encoding));
 }
 

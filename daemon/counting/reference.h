@@ -5,7 +5,7 @@
  * counts instructions or cycles and never has to wait, as on a dedicated counter. If a process's
  * events leave a dedicated counter idle, the daemon opens a spare event for that.
  *
- * A spare must cost nobody a counter. It stands back while a thread of its owner's or root's wants
+ * A spare must cost nobody a counter. It stands back while a thread that it may count wants
  * that one, and for a while after the kernel has had to rotate it, as beside monitoring or another
  * tool. It is not saved, so after a restart those estimates go by time alone.
  */

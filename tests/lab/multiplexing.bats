@@ -73,6 +73,13 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 
 		as_user pcctl stat -e $twelve -o /dev/null -- env -i PC_EVENTS=cycles PC_OUTPUT=marked \
 			LD_LIBRARY_PATH=/tmp/lib /tmp/bin/marked loop 10000000 repeat 10 begin a loop 5000000 end a
+
+		PC_EVENTS=cycles PC_OUTPUT=beside-root as_user marked ready ready await go \
+			repeat 10 begin a loop 5000000 end a &
+		await ready
+		pcctl start -p "$(cat ready)" -e $twelve >/dev/null
+		touch go
+		wait $!
 	EOF
 	# By time alone, the margins would be about 15%.
 	for run in spare listed; do
@@ -82,7 +89,9 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	done
 	holds spare '.counts | length == 12'
 	holds listed '.counts[12].coverage > 0.95'
-	region_holds marked a 'all(.counts[]; .event == "cycles" and .status == "exact")'
+	for run in marked beside-root; do
+		region_holds $run a 'all(.counts[]; .event == "cycles" and .status == "exact")'
+	done
 }
 
 @test "monitoring keeps to shared_counters, and time is shared by uid" {
