@@ -53,10 +53,15 @@ def as_user(uid: int, *command: str) -> list[str]:
     return ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups", *command]
 
 
-def show_read_latency() -> None:
-    median, high, worst = map(float, output(*as_user(61001, "bench-read-latency")).split())
+def read_latency() -> list[float]:
+    """The median, the 99th percentile and the worst of a plain user's 4,000 reads, in ms."""
+    return [float(figure) for figure in output(*as_user(61001, "bench-read-latency")).split()]
+
+
+def show_read_latency(limit_ms: float = 10) -> None:
+    median, high, worst = read_latency()
     show("the median read", f"{median:.2f} ms")
-    show("the 99th percentile", f"{high:.2f} ms", at_most(high, 10))
+    show("the 99th percentile", f"{high:.2f} ms", at_most(high, limit_ms))
     show("the worst of 4000", f"{worst:.2f} ms")
 
 
@@ -76,6 +81,22 @@ def daemon(*configuration: str) -> Iterator[int]:
                 yield server.pid
             finally:
                 server.terminate()
+
+
+@contextlib.contextmanager
+def daemon_with_store() -> Iterator[int]:
+    """The same under a stand-in for systemd, so that pcd saves its sessions for a restart."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PC_SOCKET"] = f"{folder}/pcd.sock"
+        os.chmod(folder, 0o755)
+        command = ["python3", str(CHECKOUT / "tests/e2e/manager.py"), os.environ["PC_SOCKET"],
+                   "4096", "pcd", "--config", os.devnull]
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as manager:
+            try:
+                await_truth(Path(folder, "main.pid").exists)
+                yield int(Path(folder, "main.pid").read_text())
+            finally:
+                manager.terminate()
 
 
 @contextlib.contextmanager

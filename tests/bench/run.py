@@ -45,6 +45,7 @@ BENCHMARKS = {
     "crowd": stress_runs.crowd,
     "flood": stress_runs.flood,
     "huge-attach": stress_runs.huge_attach,
+    "huge-read": stress_runs.huge_read,
     "session-churn": stress_runs.session_churn,
     "kills": stress_runs.kills,
 }

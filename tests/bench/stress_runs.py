@@ -1,12 +1,15 @@
 """The daemon under too many, too eager and dying clients, and being killed itself."""
 import contextlib
 import json
+import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
-from harness import (as_user, at_most, await_truth, daemon, descriptors, lab, output, resident_mb,
-                     show, show_read_latency)
+from harness import (as_user, at_most, await_truth, daemon, daemon_with_store, descriptors, lab,
+                     output, read_latency, resident_mb, show, show_read_latency)
 
 OTHER = 61002
 
@@ -41,7 +44,55 @@ def huge_attach() -> None:
     """One user's reads, while another attaches to 1,000 threads, reads and stops, over and over"""
     with daemon(), running("work", "threads", "1000", "pause") as pid:
         with running("sh", "-c", f"while pcctl start -p {pid} && pcctl stop; do :; done 2>&1"):
-            show_read_latency()
+            show_read_latency(5)
+
+
+@contextlib.contextmanager
+def huge_session(inherits: bool, *options: str) -> Iterator[None]:
+    """A session on 1,000 threads, which start before it does, or else inherit its events."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        with running("work", "await", f"{folder}/go", "threads", "1000", "pause") as pid:
+            def start_threads() -> None:
+                Path(folder, "go").touch()
+                await_truth(lambda: len(os.listdir(f"/proc/{pid}/task")) > 1000)
+
+            await_truth(lambda: Path(f"/proc/{pid}/comm").read_text() == "work\n")
+            if not inherits:
+                start_threads()
+            output(*as_user(OTHER, "pcctl", "start", "-p", str(pid), *options))
+            start_threads()
+            # With --per-thread, pcd opens counters on each later thread meanwhile.
+            time.sleep(1)
+            yield
+            output(*as_user(OTHER, "pcctl", "stop"))
+
+
+def show_beside_reads(what: str, *options: str) -> None:
+    with tempfile.NamedTemporaryFile() as done:
+        os.chmod(done.name, 0o666)
+        os.chown(done.name, OTHER, OTHER)
+        loop = f"while pcctl read {' '.join(options)} 2>&1; do echo >>{done.name}; done"
+        start = time.perf_counter()
+        with running("sh", "-c", loop):
+            median, high, worst = read_latency()
+        each = (time.perf_counter() - start) * 1000 / os.path.getsize(done.name)
+    show(f"{what} ({each:.0f} ms each)", f"{median:5.2f} {high:5.2f} {worst:5.1f} ms",
+         at_most(high, 5))
+
+
+def huge_read() -> None:
+    """One user's median, 99th-percentile and worst read, while another reads 1,000 threads"""
+    for name, server in ("", daemon), ("saved, ", daemon_with_store):
+        for inherits in False, True:
+            kind = name + ("inherited" if inherits else "attached")
+            with server(), huge_session(inherits):
+                show_beside_reads(f"{kind}: read")
+                show_beside_reads(f"{kind}: reset", "--reset")
+                if not inherits:
+                    show_beside_reads(f"{kind}: read by thread", "--per-thread")
+            with server(), huge_session(inherits, "--per-thread"):
+                show_beside_reads(f"{kind} and followed: read by thread", "--per-thread")
 
 
 def session_churn() -> None:
