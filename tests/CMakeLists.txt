@@ -30,6 +30,7 @@ add_library(fail-allocation MODULE workloads/fail_allocation.c)
 
 find_library(PAPI_LIBRARY papi REQUIRED)
 add_test_program(bench-regions bench/regions.c pcclient ${PAPI_LIBRARY})
+add_test_program(bench-first-region bench/first_region.c pcclient)
 add_test_program(bench-papi-real bench/papi_calls.c ${PAPI_LIBRARY})
 add_test_program(bench-papi-layer bench/papi_calls.c pcclient-papi)
 add_test_program(run-validate-workloads workloads/run_validate_workloads.c)

@@ -5,6 +5,7 @@ import sys
 import arrival_costs
 import cgroup_costs
 import daemon_costs
+import first_region_costs
 import profile_costs
 import region_costs
 import result_costs
@@ -19,6 +20,7 @@ BENCHMARKS = {
     "idle": daemon_costs.idle,
     "instructions": region_costs.instructions,
     "pair": region_costs.pair,
+    "first-region": first_region_costs.first_region,
     "memory": region_costs.memory,
     "merge": result_costs.merge,
     "exit-report": result_costs.exit_report,
