@@ -1,22 +1,18 @@
 #include "daemon/fiber.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
 #include <utlist.h>
 
+#include "daemon/coroutine.h"
 #include "daemon/loop.h"
-
-enum {
-	STACK_SIZE = 1 << 20,
-};
+#include "proto/error.h"
 
 static struct fiber {
 	void (*work)(void *data), (*done)(void *data);
 	void *data;
 
-	pthread_t thread;
-	sem_t may_run, has_stopped;
+	uint64_t id;
+	struct coroutine *coroutine;
+	struct fiber_locals locals;
 	bool is_finished, has_stopped_yielding;
 	uint64_t due_ns;
 	struct fiber *prev, *next;
@@ -26,33 +22,40 @@ static struct event *timer;
 static bool are_allowed;
 static uint64_t turn_ns = PC_NS_PER_MS;
 
-static void await(sem_t *semaphore)
+static void run(void)
 {
-	TEMP_FAILURE_RETRY(sem_wait(semaphore));
+	pc_error_clear();
+	running->work(running->data);
+	running->is_finished = true;
 }
 
-static void *run(void *data)
+/* The loop and the fibers share one thread, and so one error message. Each keeps its own. */
+static void resume(struct fiber *fiber)
 {
-	struct fiber *fiber = data;
-	sigset_t for_loop;
+	char message[PC_MESSAGE_SIZE];
 
-	/* SIGALRM stays, for the child that runs libpfm4. */
-	sigfillset(&for_loop);
-	sigdelset(&for_loop, SIGALRM);
-	pthread_sigmask(SIG_SETMASK, &for_loop, NULL);
-
+	snprintf(message, sizeof(message), "%s", pc_error_message());
 	fiber->due_ns = pc_now_ns() + turn_ns;
-	fiber->work(fiber->data);
-	fiber->is_finished = true;
-	sem_post(&fiber->has_stopped);
-	return NULL;
+	running = fiber;
+	coroutine_resume(fiber->coroutine);
+	running = NULL;
+	pc_error_set("%s", message);
 }
 
-/* While the loop waits here, the fiber runs. */
-static void follow(struct fiber *fiber)
+static void suspend(void)
 {
-	await(&fiber->has_stopped);
-	running = NULL;
+	char message[PC_MESSAGE_SIZE];
+	int error = errno;
+
+	snprintf(message, sizeof(message), "%s", pc_error_message());
+	coroutine_suspend();
+	pc_error_set("%s", message);
+	errno = error;
+}
+
+static void give_turn(struct fiber *fiber)
+{
+	resume(fiber);
 	if (!fiber->is_finished)
 		DL_APPEND(fibers, fiber);
 	/* Arming it again would put off a turn that is due. */
@@ -61,7 +64,7 @@ static void follow(struct fiber *fiber)
 	if (!fiber->is_finished)
 		return;
 
-	pthread_join(fiber->thread, NULL);
+	coroutine_free(fiber->coroutine);
 	fiber->done(fiber->data);
 	free(fiber);
 }
@@ -69,60 +72,52 @@ static void follow(struct fiber *fiber)
 /* One turn in each pass of the loop, however many fibers are waiting. */
 static void on_turn(int fd, short what, void *data)
 {
-	struct fiber *fiber = running = fibers;
+	struct fiber *fiber = fibers;
 
 	(void)fd, (void)what, (void)data;
 	DL_DELETE(fibers, fiber);
-	sem_post(&fiber->may_run);
-	follow(fiber);
-}
-
-static bool start_thread(struct fiber *fiber)
-{
-	pthread_attr_t attributes;
-
-	sem_init(&fiber->may_run, false, 0);
-	sem_init(&fiber->has_stopped, false, 0);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-
-	running = fiber;
-	bool has_started = pthread_create(&fiber->thread, &attributes, run, fiber) == 0;
-	if (!has_started)
-		running = NULL;
-	pthread_attr_destroy(&attributes);
-	return has_started;
+	give_turn(fiber);
 }
 
 void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data)
 {
+	static uint64_t last_id;
 	struct fiber *fiber = running || !are_allowed ? NULL : malloc(sizeof(*fiber));
 
 	if (fiber) {
-		*fiber = (struct fiber){ .work = work, .done = done, .data = data };
+		*fiber =
+			(struct fiber){ .work = work, .done = done, .data = data, .id = ++last_id };
 		if (!timer)
 			timer = evtimer_new(loop, on_turn, NULL);
-		if (timer && start_thread(fiber)) {
-			follow(fiber);
+		if (timer && (fiber->coroutine = coroutine_new(run))) {
+			give_turn(fiber);
 			return;
 		}
 		free(fiber);
 	}
 
-	/* Without a thread of its own, the work is still done, only with others waiting. */
+	/* Without a stack of its own, the work is still done, only with others waiting. */
 	work(data);
 	done(data);
 }
 
+uint64_t fiber_id(void)
+{
+	return running ? running->id : 0;
+}
+
+struct fiber_locals *fiber_locals(void)
+{
+	static struct fiber_locals of_loop;
+
+	return running ? &running->locals : &of_loop;
+}
+
 void fiber_yield(void)
 {
-	struct fiber *fiber = running;
-
-	if (!fiber || fiber->has_stopped_yielding || !are_allowed || pc_now_ns() < fiber->due_ns)
-		return;
-	sem_post(&fiber->has_stopped);
-	await(&fiber->may_run);
-	fiber->due_ns = pc_now_ns() + turn_ns;
+	if (running && !running->has_stopped_yielding && are_allowed &&
+	    pc_now_ns() >= running->due_ns)
+		suspend();
 }
 
 void fiber_stop_yielding(void)

@@ -1,15 +1,25 @@
 /*
  * Work that may take long, written as straight code that yields to the loop now and then.
  *
- * A fiber has a thread only for the sake of its stack. Either the loop or one fiber runs, never two
- * at once, so nothing needs a lock. But across fiber_yield() anything else may happen.
+ * A fiber is a coroutine on the loop's thread, and costs a few microseconds to start. Either the
+ * loop or one fiber runs, never two at once. But across fiber_yield() anything else may happen.
  */
 #pragma once
 
 #include "proto/base.h"
 
-/* Calls work, and then done from the loop's thread. Both may be over by the time this returns. */
+/* Calls work, and then done from the loop. Both may be over by the time this returns. */
 void fiber_start(void (*work)(void *data), void (*done)(void *data), void *data);
+
+/* That of the running fiber, which no other has had. The loop's is 0. */
+uint64_t fiber_id(void);
+
+/* Each fiber has these for itself, as the loop does. They begin at zero. */
+struct fiber_locals {
+	uint64_t presets_as_of_ns; /* see events/preset_files.h */
+};
+
+struct fiber_locals *fiber_locals(void);
 
 /* Lets the loop run, if this is a fiber and it has had its turn. */
 void fiber_yield(void);
@@ -20,10 +30,7 @@ void fiber_stop_yielding(void);
 /* For tests: every fiber_yield() in a fiber lets the loop run. Nothing in pcd calls this. */
 void fibers_yield_always(void);
 
-/*
- * Until this is called, work is done at once, with no thread. Call it inside the sandbox: a seccomp
- * filter does not reach the threads that exist already.
- */
+/* Until this is called, work is done at once, as it must be while the daemon starts. */
 void fibers_allow(void);
 
 /* Runs each to its end, and makes later ones run at once. */

@@ -1,6 +1,5 @@
 /* pcd starts as root, reads what only root may, and splits into the server and its helpers. */
 #include <getopt.h>
-#include <malloc.h>
 #include <pwd.h>
 #include <signal.h>
 #include <string.h>
@@ -384,8 +383,6 @@ static int run(const struct options *options)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
-	/* Fibers never run at once, so more arenas would only waste memory. */
-	mallopt(M_ARENA_MAX, 1);
 	raise_limits();
 	return split_and_serve(options, privileged ? &user : NULL, &setup);
 }

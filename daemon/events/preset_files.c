@@ -8,6 +8,7 @@
 #include "daemon/events/list_syntax.h"
 #include "daemon/events/native.h"
 #include "daemon/events/preset_sum.h"
+#include "daemon/fiber.h"
 #include "daemon/ini_value.h"
 #include "proto/error.h"
 #include "proto/text.h"
@@ -24,12 +25,10 @@ static struct edition {
 	struct edition *older;
 } * latest;
 
-/* Each fiber has a thread, so its choice lasts across its yields. */
-static _Thread_local uint64_t as_of_ns;
-
 const struct preset_entry *preset_files_entries(enum preset_class class)
 {
 	const struct edition *edition = latest;
+	uint64_t as_of_ns = fiber_locals()->presets_as_of_ns;
 
 	while (as_of_ns && edition && edition->older && edition->since_ns > as_of_ns)
 		edition = edition->older;
@@ -258,9 +257,9 @@ bool preset_files_have_older_editions(void)
 
 uint64_t preset_files_as_of(uint64_t time_ns)
 {
-	uint64_t previous = as_of_ns;
+	uint64_t previous = fiber_locals()->presets_as_of_ns;
 
-	as_of_ns = time_ns;
+	fiber_locals()->presets_as_of_ns = time_ns;
 	return previous;
 }
 

@@ -51,7 +51,7 @@ void preset_files_prune(uint64_t needed_since_ns);
 bool preset_files_have_older_editions(void);
 
 /*
- * Makes this thread's lookups use the edition that was in force at that time, or with 0 the latest.
+ * Makes this fiber's lookups use the edition that was in force at that time, or with 0 the latest.
  * Returns the previous choice.
  */
 uint64_t preset_files_as_of(uint64_t time_ns);

@@ -49,13 +49,13 @@ static const struct filter_rule rules[] = {
 	/* Region tables, and the state log. */
 	{ .calls = "memfd_create ftruncate" },
 
-	/* Fibers, and the guard against lingering sockets. */
-	{ .calls = "rseq timer_settime timer_delete" },
+	/* The guard against lingering sockets. */
+	{ .calls = "timer_settime timer_delete" },
+
+	/* The child that runs libpfm4. */
 	{ .calls = "clone", ARGUMENT_BITS_ARE(0, NEW_NAMESPACE, 0) },
 	/* Its flags are out of seccomp's sight. With this error, libc falls back on clone. */
 	{ .calls = "clone3", .error = ENOSYS },
-
-	/* The child that runs libpfm4. */
 	{ .calls = "pipe2 dup2 dup3 close_range alarm setitimer set_robust_list wait4" },
 
 #ifdef PC_SANITIZED

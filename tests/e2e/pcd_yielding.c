@@ -13,7 +13,12 @@
 #include "proto/text.h"
 
 static bool is_holding, is_finishing;
-static _Thread_local bool is_request;
+
+struct progress {
+	uint64_t fiber;
+	unsigned point;
+	bool is_request;
+};
 
 __typeof__(dispatch) __wrap_dispatch, __real_dispatch;
 __typeof__(fiber_yield) __wrap_fiber_yield, __real_fiber_yield;
@@ -24,35 +29,47 @@ __attribute__((constructor)) static void yield_always(void)
 	fibers_yield_always();
 }
 
-static bool must_hold_at(uint64_t point)
+/* Of the running fiber. A held one keeps a copy, since any number of others may come meanwhile. */
+static struct progress *own_progress(void)
+{
+	static struct progress recent[256];
+	struct progress *progress = &recent[fiber_id() % PC_LENGTH(recent)];
+
+	if (progress->fiber != fiber_id())
+		*progress = (struct progress){ .fiber = fiber_id() };
+	return progress;
+}
+
+static bool must_hold(struct progress progress)
 {
 	char line[24] = "";
 
-	pc_read_line(line, sizeof(line), is_request ? "hold" : "hold-closing");
-	return !is_finishing && strtoull(line, NULL, 10) == point;
+	pc_read_line(line, sizeof(line), progress.is_request ? "hold" : "hold-closing");
+	return !is_finishing && strtoull(line, NULL, 10) == progress.point;
 }
 
 void __wrap_dispatch(struct call *call)
 {
-	is_request = true;
+	own_progress()->is_request = true;
 	__real_dispatch(call);
 }
 
 void __wrap_fiber_yield(void)
 {
-	static _Thread_local unsigned point;
-	bool is_fiber = gettid() != getpid();
+	struct progress progress = *own_progress();
 
-	if (is_fiber && must_hold_at(++point) && !is_holding) {
+	progress.point++;
+	if (progress.fiber && must_hold(progress) && !is_holding) {
 		is_holding = true;
-		log_line(LOG_NOTICE, "held at yield %u.", point);
-		while (must_hold_at(point)) {
+		log_line(LOG_NOTICE, "held at yield %u.", progress.point);
+		while (must_hold(progress)) {
 			poll(NULL, 0, 1);
 			__real_fiber_yield();
 		}
 		is_holding = false;
 	}
 	__real_fiber_yield();
+	*own_progress() = progress;
 }
 
 void __wrap_fibers_finish(void)

@@ -11,6 +11,7 @@
 #include "daemon/sessions/admission.h"
 #include "daemon/sessions/session_create.h"
 #include "daemon/sessions/session_lookup.h"
+#include "proto/error.h"
 #include "tests/unit/testing.h"
 
 enum {
@@ -139,21 +140,52 @@ static int set_up(void **state)
 	return 0;
 }
 
-static void note_thread(void *ret)
+static void note_fiber(void *ret)
 {
-	*(pid_t *)ret = gettid();
+	*(uint64_t *)ret = fiber_id();
 }
 
-/* A session that cannot be restored is closed before the sandbox is entered. This runs first. */
-TEST(no_thread_is_started_before_fibers_are_allowed)
+/* A session that cannot be restored is closed before the loop runs. This runs first. */
+TEST(no_fiber_is_started_before_they_are_allowed)
 {
-	pid_t thread = 0;
+	uint64_t fiber = 1;
 
-	begin(note_thread, &thread);
-	assert_int_equal(thread, getpid());
+	begin(note_fiber, &fiber);
+	assert_int_equal(fiber, 0);
 	fibers_allow();
-	begin(note_thread, &thread);
-	assert_int_not_equal(thread, getpid());
+	begin(note_fiber, &fiber);
+	assert_int_not_equal(fiber, 0);
+}
+
+struct own_state {
+	int number;
+	bool has_lasted;
+};
+
+static void keep_state_across_yield(void *data)
+{
+	struct own_state *state = data;
+
+	pc_error_set("%d", state->number);
+	fiber_locals()->presets_as_of_ns = (uint64_t)state->number;
+	errno = state->number;
+	fiber_yield();
+	state->has_lasted = errno == state->number &&
+	                    strtol(pc_error_message(), NULL, 10) == state->number &&
+	                    fiber_locals()->presets_as_of_ns == (uint64_t)state->number;
+}
+
+TEST(each_fiber_keeps_its_own_error_and_presets)
+{
+	struct own_state first = { .number = 1 }, second = { .number = 2 };
+
+	pc_error_set("the loop's");
+	begin(keep_state_across_yield, &first);
+	begin(keep_state_across_yield, &second);
+	assert_string_equal(pc_error_message(), "the loop's");
+	assert_int_equal(fiber_locals()->presets_as_of_ns, 0);
+	finish();
+	assert_true(first.has_lasted && second.has_lasted);
 }
 
 TEST(a_turn_that_is_due_never_sees_a_freed_group)
@@ -273,7 +305,8 @@ TEST(nothing_runs_between_admission_and_the_reply)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(no_thread_is_started_before_fibers_are_allowed),
+		cmocka_unit_test(no_fiber_is_started_before_they_are_allowed),
+		cmocka_unit_test_setup(each_fiber_keeps_its_own_error_and_presets, set_up),
 		cmocka_unit_test_setup(a_turn_that_is_due_never_sees_a_freed_group, set_up),
 		cmocka_unit_test_setup(the_backstop_never_sees_a_freed_group, set_up),
 		cmocka_unit_test_setup(a_change_takes_effect_though_nobody_asks_for_a_plan, set_up),
