@@ -26,7 +26,7 @@ set_source_files_properties(bpf/program.c PROPERTIES OBJECT_DEPENDS ${program}
 
 # A library, so that unit tests can link to the parts.
 add_library(daemon STATIC ${sources} coroutine.c fiber.c ini_file.c ini_value.c log.c loop.c
-                          state.c state.pb-c.c)
+                          prepack.c state.c state.pb-c.c)
 target_include_directories(daemon SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB presets events/*.conf)
 set_source_files_properties(events/preset_files.c events/metrics.c PROPERTIES OBJECT_DEPENDS "${presets}"

@@ -14,7 +14,7 @@ static struct fiber {
 	struct coroutine *coroutine;
 	struct fiber_locals locals;
 	bool is_finished, has_stopped_yielding;
-	uint64_t due_ns;
+	uint64_t due_ns, waited_ns;
 	struct fiber *prev, *next;
 } * fibers, *running; /* those that wait, and the one that does not */
 
@@ -45,10 +45,12 @@ static void resume(struct fiber *fiber)
 static void suspend(void)
 {
 	char message[PC_MESSAGE_SIZE];
+	uint64_t start_ns = pc_now_ns();
 	int error = errno;
 
 	snprintf(message, sizeof(message), "%s", pc_error_message());
 	coroutine_suspend();
+	running->waited_ns += pc_now_ns() - start_ns;
 	pc_error_set("%s", message);
 	errno = error;
 }
@@ -113,11 +115,33 @@ struct fiber_locals *fiber_locals(void)
 	return running ? &running->locals : &of_loop;
 }
 
-void fiber_yield(void)
+bool fiber_yield(void)
 {
-	if (running && !running->has_stopped_yielding && are_allowed &&
-	    pc_now_ns() >= running->due_ns)
+	if (!running || running->has_stopped_yielding || !are_allowed ||
+	    pc_now_ns() < running->due_ns)
+		return false;
+	suspend();
+	return true;
+}
+
+uint64_t fiber_clock_ns(void)
+{
+	return pc_now_ns() - (running ? running->waited_ns : 0);
+}
+
+/* The holder is a fiber with work to do, so the loop would not sleep meanwhile in any case. */
+bool fiber_mutex_lock(struct fiber_mutex *mutex)
+{
+	if (!running && fiber_mutex_is_locked(mutex))
+		return false;
+	for (uint64_t ticket = mutex->next_ticket++; mutex->served_ticket != ticket;)
 		suspend();
+	return true;
+}
+
+void fiber_mutex_unlock(struct fiber_mutex *mutex)
+{
+	mutex->served_ticket++;
 }
 
 void fiber_stop_yielding(void)

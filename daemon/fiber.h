@@ -21,8 +21,27 @@ struct fiber_locals {
 
 struct fiber_locals *fiber_locals(void);
 
-/* Lets the loop run, if this is a fiber and it has had its turn. */
-void fiber_yield(void);
+/* Lets the loop run, if this is a fiber and it has had its turn. Returns whether it did. */
+bool fiber_yield(void);
+
+/* A clock that stands still while the running fiber yields. */
+uint64_t fiber_clock_ns(void);
+
+/* Fibers get it in the order in which they ask. Start from zero. */
+struct fiber_mutex {
+	uint64_t next_ticket, served_ticket;
+};
+
+/* Yields until it has it. False if it would have to, and the caller is no fiber. */
+bool fiber_mutex_lock(struct fiber_mutex *mutex);
+
+/* The loop may do this for a fiber that has finished. */
+void fiber_mutex_unlock(struct fiber_mutex *mutex);
+
+static inline bool fiber_mutex_is_locked(const struct fiber_mutex *mutex)
+{
+	return mutex->next_ticket != mutex->served_ticket;
+}
 
 /* From here to its end, this fiber does not yield. So what it has checked stays true. */
 void fiber_stop_yielding(void);

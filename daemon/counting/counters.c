@@ -207,16 +207,32 @@ void counters_read_groups(const struct counters *counters)
 		read_groups(&counters->contexts[i], counters->n_events);
 }
 
+/* A group's pauses are worked out from its clock, so that is read again after a yield. */
+void counters_read_groups_yielding(const struct counters *counters)
+{
+	for (size_t index = 0; index < counters->n_contexts; index++) {
+		const struct perf_context *context = &counters->contexts[index];
+
+		for (size_t i = 0; i < counters->n_events; i++) {
+			struct group *group = group_starting_at(context, i);
+
+			if (((group && fiber_yield()) || i == 0) && context->clock)
+				group_read(context->clock);
+			if (group)
+				group_read(group);
+		}
+	}
+}
+
 static void settle_context(const struct perf_context *context, size_t n_events)
 {
-	read_groups(context, n_events);
 	for (struct counter_ref *ref = context->counter_refs;
 	     ref < context->counter_refs + n_events; ref++)
 		if (ref->group)
 			estimator_settle(&ref->estimator, &ref->member->latest);
 }
 
-void counters_read_context(const struct counters *counters, size_t index, struct accum *accums)
+static void take_context(const struct counters *counters, size_t index, struct accum *accums)
 {
 	const struct perf_context *context = &counters->contexts[index];
 
@@ -235,27 +251,49 @@ void counters_read_context(const struct counters *counters, size_t index, struct
 	}
 }
 
-static void read_contexts(const struct counters *counters, struct accum *accums)
+void counters_read_context(const struct counters *counters, size_t index, struct accum *accums)
 {
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		counters_read_context(counters, i, &accums[i * counters->n_events]);
+	read_groups(&counters->contexts[index], counters->n_events);
+	take_context(counters, index, accums);
 }
 
-struct snapshot *counters_snapshot(struct counters *counters)
+static void take_contexts(const struct counters *counters, struct accum *accums)
+{
+	for (size_t i = 0; i < counters->n_contexts; i++)
+		take_context(counters, i, &accums[i * counters->n_events]);
+}
+
+struct snapshot *counters_snapshot_as_read(struct counters *counters, uint64_t time_ns)
 {
 	struct snapshot *snapshot = calloc(1, counters_snapshot_size(counters));
 
 	if (!snapshot)
 		return NULL;
-	snapshot->time_ns = pc_now_ns();
+	snapshot->time_ns = time_ns;
 	counters->method->read(counters, snapshot->accums);
 	return snapshot;
+}
+
+struct snapshot *counters_snapshot(struct counters *counters)
+{
+	uint64_t time_ns = pc_now_ns();
+
+	counters_read_groups(counters);
+	return counters_snapshot_as_read(counters, time_ns);
+}
+
+struct snapshot *counters_snapshot_yielding(struct counters *counters)
+{
+	uint64_t time_ns = pc_now_ns();
+
+	counters_read_groups_yielding(counters);
+	return counters_snapshot_as_read(counters, time_ns);
 }
 
 struct snapshot *counters_take_baseline(struct counters *counters)
 {
 	struct snapshot *baseline = counters->birth_ns ? calloc(1, counters_snapshot_size(counters))
-	                                               : counters_snapshot(counters);
+	                                               : counters_snapshot_yielding(counters);
 
 	if (baseline && counters->birth_ns)
 		baseline->time_ns = counters->birth_ns;
@@ -265,6 +303,7 @@ struct snapshot *counters_take_baseline(struct counters *counters)
 
 void counters_settle_estimates(const struct counters *counters)
 {
+	counters_read_groups(counters);
 	for (size_t i = 0; i < counters->n_contexts; i++)
 		settle_context(&counters->contexts[i], counters->n_events);
 }
@@ -407,7 +446,7 @@ static void visit_contexts(const struct counters *counters, struct fd_visitor vi
 	}
 }
 
-const struct counting_method own_groups_method = { .read = read_contexts,
+const struct counting_method own_groups_method = { .read = take_contexts,
 	                                           .status = group_status,
 	                                           .visit_fds = visit_contexts };
 

@@ -136,11 +136,20 @@ size_t counters_snapshot_size(const struct counters *counters);
 /* Reads the kernel. The caller frees the result, which is NULL without memory. */
 struct snapshot *counters_snapshot(struct counters *counters);
 
-/* The same for new counters, to take differences from. It is of their cgroup's birth, if known. */
+/* The same, but in a fiber it yields between groups. Its time is that of the first. */
+struct snapshot *counters_snapshot_yielding(struct counters *counters);
+
+/* That for new counters, to take differences from. It is of their cgroup's birth, if known. */
 struct snapshot *counters_take_baseline(struct counters *counters);
 
-/* Brings each member's latest reading up to date, and leaves the estimates as they are. */
+/*
+ * The two halves of a snapshot. The first brings each member's latest reading up to date, which is
+ * what takes time, and leaves the estimates as they are. The second takes whatever is latest by
+ * then. So however two snapshots overlap, the one that ends later has no smaller count.
+ */
 void counters_read_groups(const struct counters *counters);
+void counters_read_groups_yielding(const struct counters *counters);
+struct snapshot *counters_snapshot_as_read(struct counters *counters, uint64_t time_ns);
 
 /* Reads one context into its n_events accums of a snapshot. */
 void counters_read_context(const struct counters *counters, size_t index, struct accum *accums);
@@ -192,7 +201,7 @@ struct fd_visitor {
 	void *data;
 };
 
-/* Where readings come from. The last two may be NULL. */
+/* Where readings come from, once any groups have been read. The last two may be NULL. */
 struct counting_method {
 	void (*read)(const struct counters *counters, struct accum *accums);
 	struct counter_status (*status)(const struct counters *counters, size_t context,
@@ -224,9 +233,13 @@ bool counters_have_begun(const struct counters *counters);
 const char *counters_add_loads(const struct counters *counters, const struct pmu_load **loads,
                                size_t *count);
 
-/* Saves them with a baseline. Take a snapshot first, so that their estimates are current. */
+/*
+ * Saves them with a baseline. Take a snapshot first, so that their estimates are current. If it may
+ * yield, it does so between contexts.
+ */
 Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
-                               const struct open_list *open_list, const struct snapshot *baseline);
+                               const struct open_list *open_list, const struct snapshot *baseline,
+                               bool may_yield);
 
 /* Only that message's places. */
 Saved__Place **counters_save_contexts(struct obstack *arena, const struct counters *counters,

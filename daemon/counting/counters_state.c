@@ -6,6 +6,8 @@
 #include "daemon/counting/pause_state.h"
 #include "daemon/counting/pool.h"
 #include "daemon/counting/procfs.h"
+#include "daemon/fiber.h"
+#include "daemon/prepack.h"
 #include "proto/error.h"
 
 static Saved__Place *save_context(struct obstack *arena, const struct open_list *open_list,
@@ -53,35 +55,48 @@ static void save_closed(struct obstack *arena, const struct closed_counter *clos
 	}
 }
 
+static Saved__Place **save_contexts(struct obstack *arena, const struct counters *counters,
+                                    const struct open_list *open_list,
+                                    const struct snapshot *baseline, bool may_yield)
+{
+	Saved__Place **places = arena_alloc(arena, counters->n_contexts * sizeof(*places));
+
+	for (size_t i = 0; i < counters->n_contexts; i++) {
+		places[i] = save_context(arena, open_list, &counters->contexts[i],
+		                         &baseline->accums[i * counters->n_events]);
+		if (counters->closed) {
+			save_closed(arena, &counters->closed[i * counters->n_events], places[i]);
+			places[i]->never_forked = !counters->contexts[i].may_have_forked;
+		}
+		if (may_yield)
+			fiber_yield();
+	}
+	return places;
+}
+
 Saved__Place **counters_save_contexts(struct obstack *arena, const struct counters *counters,
                                       const struct open_list *open_list,
                                       const struct snapshot *baseline)
 {
-	Saved__Place **places = arena_alloc(arena, counters->n_contexts * sizeof(*places));
-
-	for (size_t i = 0; i < counters->n_contexts; i++)
-		places[i] = save_context(arena, open_list, &counters->contexts[i],
-		                         &baseline->accums[i * counters->n_events]);
-	return places;
+	return save_contexts(arena, counters, open_list, baseline, false);
 }
 
 Saved__Counters *counters_save(struct obstack *arena, const struct counters *counters,
-                               const struct open_list *open_list, const struct snapshot *baseline)
+                               const struct open_list *open_list, const struct snapshot *baseline,
+                               bool may_yield)
 {
 	Saved__Counters *saved = arena_message(arena, &saved__counters__descriptor);
 
 	saved->saved_ns = pc_now_ns();
 	saved->earlier_children = counters->earlier_children;
 	saved->n_places = counters->n_contexts;
-	saved->places = counters_save_contexts(arena, counters, open_list, baseline);
+	saved->places = save_contexts(arena, counters, open_list, baseline, may_yield);
 	if (counters->method->save)
 		counters->method->save(arena, counters, open_list, saved);
 	saved->closed = counters->closed != NULL;
-	for (size_t i = 0; saved->closed && i < counters->n_contexts; i++) {
-		save_closed(arena, &counters->closed[i * counters->n_events], saved->places[i]);
-		saved->places[i]->never_forked = !counters->contexts[i].may_have_forked;
-	}
 	saved->flaw = text_save(counters_any_partial_reason(counters));
+	if (may_yield)
+		prepack_rows(arena, &saved->base, &saved->n_places);
 	return saved;
 }
 

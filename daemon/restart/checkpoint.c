@@ -21,8 +21,9 @@ enum {
 static struct checkpoint_state {
 	uint64_t session_id;
 	struct stored_fds stored;
-	int storing;     /* how the last try went */
-	bool is_partial; /* that has been saved */
+	int storing;      /* how the last try went */
+	bool is_partial;  /* that has been saved */
+	uint64_t n_saves; /* that have begun */
 	UT_hash_handle hh;
 } * states;
 
@@ -73,16 +74,6 @@ static void save_daemon(void)
 	state_log_put(ENTRY_DAEMON, 0, &saved.base);
 }
 
-static void put_session(struct session *session)
-{
-	PC_AUTO(arena_close) struct obstack arena;
-
-	arena_open(&arena);
-	const Saved__Session *saved = session_save(&arena, session);
-	if (saved)
-		state_log_put(ENTRY_SESSION, session->id, &saved->base);
-}
-
 static void put_watch_target(struct watch_target *watched, const struct interval *interval)
 {
 	PC_AUTO(arena_close) struct obstack arena;
@@ -120,10 +111,25 @@ static bool needs_checkpoints(const struct session *session)
 	                 (session->threads && !session->counters->closed));
 }
 
-static void save(struct session *session, struct checkpoint_state *state)
+/* Whatever changes a session during a yield saves or drops it too, and that is then the later word.
+ */
+static bool is_latest_save(const struct session *session, uint64_t number)
 {
+	const struct checkpoint_state *state = find_state(session->id);
+
+	return state && state->n_saves == number;
+}
+
+static void save(struct session *session, struct checkpoint_state *state, bool follows_read)
+{
+	PC_AUTO(arena_close) struct obstack arena;
+	uint64_t number = ++state->n_saves;
+
+	arena_open(&arena);
 	state->is_partial = has_partial_totals(session);
-	put_session(session);
+	const Saved__Session *saved = session_save(&arena, session, follows_read);
+	if (saved && is_latest_save(session, number))
+		state_log_put(ENTRY_SESSION, session->id, &saved->base);
 	if (needs_checkpoints(session) && (!session->ended_ns || session->region_holder))
 		expect_checkpoint();
 }
@@ -135,7 +141,7 @@ static void store_and_save(struct session *session)
 	if (!state)
 		return;
 	state->storing = stored_fds_renew(&state->stored, session);
-	save(session, state);
+	save(session, state, false);
 }
 
 static void on_admitted(struct session *session)
@@ -163,7 +169,7 @@ static void on_dropped(struct session *session, struct checkpoint_state *state)
 /* In this order, a kill finds either its descriptors or its final values. */
 static void on_closed(struct session *session, struct checkpoint_state *state)
 {
-	save(session, state);
+	save(session, state, false);
 	state->storing = stored_fds_renew(&state->stored, session);
 }
 
@@ -177,9 +183,11 @@ static void on_session(struct session *session, enum session_news news)
 		on_dropped(session, state);
 	else if (state && news == SESSION_CLOSED)
 		on_closed(session, state);
-	else if (state && (news == SESSION_CHANGED || has_unsaved_totals(session, state) ||
+	else if (state && news == SESSION_CHANGED)
+		save(session, state, false);
+	else if (state && (news == SESSION_RESET || has_unsaved_totals(session, state) ||
 	                   (news == SESSION_THREADS_READ && needs_checkpoints(session))))
-		save(session, state);
+		save(session, state, true);
 }
 
 static void on_watch_target(struct watch_target *watched, const struct interval *interval,

@@ -9,7 +9,7 @@
 
 #include "daemon/counting/procfs.h"
 #include "daemon/log.h"
-#include "daemon/sessions/session.h"
+#include "daemon/sessions/session_lifetime.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/text.h"
@@ -22,16 +22,34 @@ void call_begin(struct call *call, struct peer *peer)
 {
 	call->peer = peer;
 	call->request = NULL;
+	call->locked = NULL;
 	call->n_evicted = call->fds.count = 0;
 	pcd__reply__init(&call->reply);
 	call->reply.epoch = sessions_epoch();
 	arena_open(&call->arena);
 }
 
+static void unlock_session(struct call *call)
+{
+	if (call->locked)
+		session_unlock(PC_MOVE(call->locked));
+}
+
 void call_end(struct call *call)
 {
 	arena_close(&call->arena);
 	pc_fds_close(&call->fds);
+	unlock_session(call);
+}
+
+int call_lock_session(struct call *call, struct session *session)
+{
+	unlock_session(call);
+
+	int r = session_lock(session);
+	if (r == 0)
+		call->locked = session;
+	return r;
 }
 
 void *call_alloc(struct call *call, size_t size)

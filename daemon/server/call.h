@@ -42,6 +42,7 @@ struct call {
 	const Pcd__Request *request;
 	uint64_t config_generation; /* under which its handler began */
 	size_t n_evicted;           /* ended sessions that were dropped to make room for it */
+	struct session *locked;     /* until the reply has left, so that no closing delays that */
 	Pcd__Reply reply;
 	struct pc_fds fds;    /* go with the reply, and are closed here afterwards */
 	struct obstack arena; /* holds the request, and all that the reply points to */
@@ -49,6 +50,9 @@ struct call {
 
 void call_begin(struct call *call, struct peer *peer);
 void call_end(struct call *call);
+
+/* Locks the session until call_end(), in place of any other. Yields. */
+int call_lock_session(struct call *call, struct session *session);
 
 /* Memory that lasts until call_end(). These end the daemon rather than fail. */
 void *call_alloc(struct call *call, size_t size);

@@ -208,18 +208,25 @@ static void refuse(struct connection *connection, int error)
 	send_reply(connection, &call);
 }
 
-static void run_call(void *connection)
+/* Opening is paid for with quotas. But one read() of an inherited event can take any time. */
+static void run_call(void *data)
 {
-	dispatch(((struct connection *)connection)->call);
+	struct connection *connection = data;
+	uint64_t start_ns = fiber_clock_ns();
+
+	dispatch(connection->call);
+	if (dispatch_fiber_kind(connection->call) != FIBER_OPENING)
+		account_spend(connection->peer.charge.account, fiber_clock_ns() - start_ns);
 }
 
 static void finish_call(void *data)
 {
 	struct connection *connection = data;
 	PC_AUTO(free) struct call *call = PC_MOVE(connection->call);
+	enum fiber_kind kind = dispatch_fiber_kind(call);
 
-	if (dispatch_may_be_slow(call))
-		request_queue_end_fiber(&connection->queued);
+	if (kind != FIBER_NONE)
+		request_queue_end_fiber(&connection->queued, kind);
 	health.requests++;
 	send_reply(connection, call);
 }
@@ -245,8 +252,9 @@ static void answer(void *data)
 		return;
 	}
 
-	bool is_slow = r == 0 && dispatch_may_be_slow(call);
-	if (r < 0 || (is_slow && !request_queue_begin_fiber(&connection->queued))) {
+	enum fiber_kind kind = r == 0 ? dispatch_fiber_kind(call) : FIBER_NONE;
+	if (r < 0 ||
+	    (kind != FIBER_NONE && !request_queue_begin_fiber(&connection->queued, kind))) {
 		call_end(call);
 		if (r < 0)
 			refuse(connection, r);
@@ -254,14 +262,10 @@ static void answer(void *data)
 	}
 
 	connection->call = PC_MOVE(call);
-	if (is_slow) {
+	if (kind != FIBER_NONE) {
 		fiber_start(run_call, finish_call, connection);
 	} else {
-		struct account *account = connection->peer.charge.account;
-		uint64_t start_ns = pc_now_ns();
-
 		run_call(connection);
-		account_spend(account, pc_now_ns() - start_ns);
 		finish_call(connection);
 	}
 }

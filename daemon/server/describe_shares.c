@@ -1,12 +1,10 @@
 #include "daemon/server/describe_shares.h"
 
 #include "daemon/counting/procfs.h"
+#include "daemon/fiber.h"
+#include "daemon/prepack.h"
 #include "daemon/server/describe.h"
 #include "daemon/sessions/thread_split.h"
-
-enum {
-	NAMING_MS = 5, /* for one reading, while all others wait */
-};
 
 static Pcd__Share *describe_share(struct call *call, const struct session *session,
                                   const struct interval *interval)
@@ -40,8 +38,11 @@ void describe_cpu_shares(struct call *call, const struct session *session,
 {
 	reading->n_cpus = interval->n_contexts;
 	reading->cpus = call_alloc(call, reading->n_cpus * sizeof(*reading->cpus));
-	for (size_t i = 0; i < reading->n_cpus; i++)
+	for (size_t i = 0; i < reading->n_cpus; i++) {
 		reading->cpus[i] = describe_context(call, session, *interval, i, NULL);
+		fiber_yield();
+	}
+	prepack_rows(&call->arena, &reading->base, &reading->n_cpus);
 }
 
 static const char *inheritance_reason(const struct session *session, size_t context)
@@ -72,16 +73,14 @@ static char *look_up_name(struct call *call, const struct perf_context *context)
 static void describe_attached(struct call *call, const struct session *session,
                               const struct interval *interval, Pcd__Reading *reading)
 {
-	uint64_t deadline_ns = pc_now_ns() + NAMING_MS * PC_NS_PER_MS;
-
 	reading->threads = call_alloc(call, (interval->n_contexts + 1) * sizeof(*reading->threads));
 	for (size_t i = 0; i < interval->n_contexts; i++) {
 		Pcd__Share *share = describe_context(call, session, *interval, i,
 		                                     inheritance_reason(session, i));
 
-		if (pc_now_ns() < deadline_ns)
-			share->name = look_up_name(call, &session->counters->contexts[i]);
+		share->name = look_up_name(call, &interval->counters->contexts[i]);
 		reading->threads[reading->n_threads++] = share;
+		fiber_yield();
 	}
 	if (interval->carried && interval->carried->present)
 		reading->threads[reading->n_threads++] = describe_share(
@@ -127,17 +126,20 @@ static Pcd__Share *describe_thread(struct call *call, const struct evlist *evlis
 }
 
 static void describe_split(struct call *call, const struct session *session,
-                           const struct thread_share *shares, Pcd__Reading *reading)
+                           const struct thread_share *shares, size_t n_shares,
+                           Pcd__Reading *reading)
 {
 	const struct thread_table *table = session->threads->table;
 	struct closed_totals *scratch =
 		call_alloc(call, sizeof(*scratch) + table->n_events * sizeof(struct accum));
 
-	reading->threads = call_alloc(call, (table->count + 1) * sizeof(*reading->threads));
-	for (const struct thread_share *share = shares; share <= shares + table->count; share++)
+	reading->threads = call_alloc(call, n_shares * sizeof(*reading->threads));
+	for (const struct thread_share *share = shares; share < shares + n_shares; share++) {
 		if (share->is_in_interval)
 			reading->threads[reading->n_threads++] =
 				describe_thread(call, session->evlist, share, scratch);
+		fiber_yield();
+	}
 }
 
 /*
@@ -171,12 +173,14 @@ void describe_thread_shares(struct call *call, const struct session *session,
                             const struct thread_mark *to, Pcd__Reading *reading)
 {
 	reading->marks_later_threads = true;
-	if (!session->threads) {
+	if (session->threads) {
+		describe_split(
+			call, session,
+			thread_split(&call->arena, session->threads->table, interval, from, to),
+			to->n_threads + 1, reading);
+		sum_up_threads(reading);
+	} else {
 		describe_attached(call, session, interval, reading);
-		return;
 	}
-	describe_split(call, session,
-	               thread_split(&call->arena, session->threads->table, interval, from, to),
-	               reading);
-	sum_up_threads(reading);
+	prepack_rows(&call->arena, &reading->base, &reading->n_threads);
 }

@@ -1,4 +1,4 @@
-/* The rows of a reading for each thread or CPU. */
+/* The rows of a reading for each thread or CPU. Both calls yield, and leave the rows prepacked. */
 #pragma once
 
 #include "daemon/server/call.h"

@@ -17,12 +17,19 @@ int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size)
 	               : pc_fail(-EPROTO, "the frame does not hold a valid request; see pcd.proto");
 }
 
-bool dispatch_may_be_slow(const struct call *call)
+enum fiber_kind dispatch_fiber_kind(const struct call *call)
 {
-	return call->request->kind_case == PCD__REQUEST__KIND_START ||
-	       call->request->kind_case == PCD__REQUEST__KIND_LEND ||
-	       call->request->kind_case == PCD__REQUEST__KIND_CHECK ||
-	       call->request->kind_case == PCD__REQUEST__KIND_SAMPLE;
+	switch (call->request->kind_case) {
+	case PCD__REQUEST__KIND_START:
+	case PCD__REQUEST__KIND_LEND:
+	case PCD__REQUEST__KIND_CHECK:
+	case PCD__REQUEST__KIND_SAMPLE:
+		return FIBER_OPENING;
+	case PCD__REQUEST__KIND_READ:
+		return FIBER_READING;
+	default:
+		return FIBER_NONE;
+	}
 }
 
 bool dispatch_only_reads(const struct call *call)

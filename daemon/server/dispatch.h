@@ -2,12 +2,13 @@
 #pragma once
 
 #include "daemon/server/call.h"
+#include "daemon/server/request_queue.h"
 
 /* Fills in call->request. */
 int dispatch_unpack(struct call *call, const uint8_t *bytes, size_t size);
 
-/* Whether it opens events, which for a large target calls for a fiber. */
-bool dispatch_may_be_slow(const struct call *call);
+/* A request that opens or reads events needs a fiber, since its target may be large. */
+enum fiber_kind dispatch_fiber_kind(const struct call *call);
 
 /* Fills in call->reply, if only with an error. */
 void dispatch(struct call *call);

@@ -8,8 +8,8 @@
 /* Only of uids that are waiting or being served, in the order of their turns. */
 static struct uid_queue {
 	uid_t uid;
-	struct queued_request *waiting, *after_fiber;
-	bool has_fiber;
+	struct queued_request *waiting, *after_fiber[FIBER_KINDS];
+	unsigned fibers; /* a bit for each kind that it has */
 	struct uid_queue *prev, *next;
 } * queues;
 
@@ -21,7 +21,7 @@ static struct uid_queue *next_queue(void)
 		next = queue->next;
 		if (queue->waiting)
 			return queue;
-		if (!queue->has_fiber) {
+		if (!queue->fibers) {
 			DL_DELETE(queues, queue);
 			free(queue);
 		}
@@ -83,24 +83,25 @@ bool request_queue_join(struct queued_request *queued)
 	return true;
 }
 
-bool request_queue_begin_fiber(struct queued_request *queued)
+bool request_queue_begin_fiber(struct queued_request *queued, enum fiber_kind kind)
 {
 	struct uid_queue *queue = queued->queue;
 
-	if (queue->has_fiber) {
-		DL_APPEND(queue->after_fiber, queued);
+	if (queue->fibers >> kind & 1) {
+		DL_APPEND(queue->after_fiber[kind], queued);
 		return false;
 	}
-	return queue->has_fiber = true;
+	queue->fibers |= 1U << kind;
+	return true;
 }
 
-void request_queue_end_fiber(struct queued_request *queued)
+void request_queue_end_fiber(struct queued_request *queued, enum fiber_kind kind)
 {
 	struct uid_queue *queue = queued->queue;
 
-	queue->has_fiber = false;
-	DL_CONCAT(queue->after_fiber, queue->waiting);
-	queue->waiting = PC_MOVE(queue->after_fiber);
+	queue->fibers &= ~(1U << kind);
+	DL_CONCAT(queue->after_fiber[kind], queue->waiting);
+	queue->waiting = PC_MOVE(queue->after_fiber[kind]);
 	if (queue->waiting)
 		loop_arm(turn, 0);
 }

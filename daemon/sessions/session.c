@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "daemon/counting/mux.h"
-#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/attrib_watch.h"
 #include "daemon/sessions/exit_watch.h"
@@ -182,6 +181,23 @@ struct snapshot *session_snapshot(struct session *session)
 	return counters_snapshot(session->counters);
 }
 
+/* What its substitutes hand in shows only at the next read of its groups. */
+struct snapshot *session_snapshot_as_read(struct session *session, uint64_t time_ns)
+{
+	return session->overlap.substitutes ? session_snapshot(session)
+	                                    : counters_snapshot_as_read(session->counters, time_ns);
+}
+
+/* If it ends or is closed during a yield, all its groups are read anew at that moment. */
+struct snapshot *session_snapshot_yielding(struct session *session)
+{
+	uint64_t start_ns = pc_now_ns();
+
+	if (!session->overlap.substitutes)
+		counters_read_groups_yielding(session->counters);
+	return session_snapshot_as_read(session, MAX(start_ns, session->ended_ns));
+}
+
 void session_update_sockets(struct session *session)
 {
 	for (size_t i = 0; !session->ended_ns && i < SOCKET_KINDS; i++)
@@ -208,7 +224,7 @@ void session_reset(struct session *session, struct snapshot *baseline, struct th
 	for (size_t i = 0; i < SOCKET_KINDS; i++)
 		socket_counters_reset(session->sockets[i]);
 	counters_forget_history(session->counters);
-	session_announce(session, SESSION_CHANGED);
+	session_announce(session, SESSION_RESET);
 }
 
 struct interval session_interval(const struct session *session, const struct snapshot *now)

@@ -8,6 +8,7 @@
 
 #include <uthash.h>
 
+#include "daemon/fiber.h"
 #include "daemon/sessions/counter_overlap.h"
 #include "daemon/sessions/policy.h"
 #include "daemon/sessions/quota.h"
@@ -59,9 +60,11 @@ struct session {
 	unsigned refcount;
 	struct evlist *evlist;
 	struct charge charge;
-	struct counters *closing; /* the open ones, while they are being closed */
-	bool is_idle;             /* it has ended, and nothing that it counts has run lately */
-	uint64_t n_evicted;       /* the sessions that were dropped to make room for it */
+	struct fiber_mutex read_lock; /* see session_lock() */
+	struct counters *closing;     /* the open ones, while they are being closed */
+	bool closing_awaits_read;
+	bool is_idle;       /* it has ended, and nothing that it counts has run lately */
+	uint64_t n_evicted; /* the sessions that were dropped to make room for it */
 	struct overlap overlap;
 	struct exit_watch *target_exit_watch;
 	struct exit_watch *owner_exit_watch;
@@ -99,6 +102,12 @@ struct session *session_by_token(const struct client *client, uint64_t token);
 /* Reads its counters. The caller frees the result, which is NULL without memory. */
 struct snapshot *session_snapshot(struct session *session);
 
+/* The same for whoever has locked it. Yields. */
+struct snapshot *session_snapshot_yielding(struct session *session);
+
+/* The same with no new read of its groups, which must have been read since time_ns. */
+struct snapshot *session_snapshot_as_read(struct session *session, uint64_t time_ns);
+
 /* Brings its sockets' totals up to date, unless it has ended. */
 void session_update_sockets(struct session *session);
 
@@ -111,7 +120,7 @@ void session_charge_as_it_is(struct session *session);
 /* Charges it for itself, and for these counters. */
 int session_reserve(struct session *session, struct footprint counters);
 
-/* Takes the snapshot and the mark of its threads, which must be the latest. */
+/* For whoever has locked it. Takes the snapshot and the mark of its threads. Yields. */
 void session_reset(struct session *session, struct snapshot *baseline, struct thread_mark *mark);
 
 /* The part of the time from from_ns to to_ns in which the target lived. */
@@ -129,10 +138,13 @@ void session_note_lost_table(struct session *collector);
 enum session_news {
 	SESSION_ADMITTED,
 	SESSION_CHANGED,
-	SESSION_READ,
-	SESSION_THREADS_READ, /* in place of that, if the reading has rows for threads */
 	SESSION_CLOSED,
 	SESSION_DROPPED,
+
+	/* These come from a read that has locked the session, so the observer may yield. */
+	SESSION_READ,
+	SESSION_THREADS_READ, /* in place of that, if the reading has rows for threads */
+	SESSION_RESET,
 };
 
 /* There is one observer, or NULL. */
@@ -145,8 +157,11 @@ uint64_t sessions_epoch(void);
 uint64_t sessions_last_id(void);
 void sessions_resume(uint64_t earlier_epoch, uint64_t earlier_id);
 
-/* Reads its counters first. NULL without memory. */
-Saved__Session *session_save(struct obstack *arena, struct session *session);
+/*
+ * Reads its counters first, unless it follows a read that still has it locked. In that case it
+ * yields, and the result is void if the session has been closed meanwhile. NULL without memory.
+ */
+Saved__Session *session_save(struct obstack *arena, struct session *session, bool follows_read);
 
 /*
  * Admits it with its inherited descriptors, and returns 1. Where those are missing, it opens new

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sessions/attrib_watch.h"
 #include "daemon/sessions/eviction.h"
@@ -30,11 +29,11 @@ void session_extend_for_orphans(struct session *session, const struct snapshot *
 		return;
 
 	uint64_t activity = counters_activity(session->counters, now);
-	bool orphans_ran = activity > session->activity_at_end;
 
-	session->activity_at_end = activity;
-	if (orphans_ran)
+	if (activity > session->activity_at_end) {
+		session->activity_at_end = activity;
 		end_now(session);
+	}
 }
 
 static void check_for_orphans(struct session *session)
@@ -60,6 +59,17 @@ static void finish_closing(void *data)
 	session_unref(session);
 }
 
+static void close_descriptors(struct session *session)
+{
+	session_ref(session);
+	if (session->closing->n_contexts > SESSION_FEW_CONTEXTS) {
+		fiber_start(free_closing, finish_closing, session);
+	} else {
+		free_closing(session);
+		finish_closing(session);
+	}
+}
+
 int session_close(struct session *session)
 {
 	/* First, since that hands in what other counters have counted for it. */
@@ -81,15 +91,29 @@ int session_close(struct session *session)
 	loop_arm(session->expiry, session_expires_in_ns(session));
 	session_announce(session, SESSION_CLOSED);
 
-	session_ref(session);
 	thread_follower_stop(session->threads);
-	if (session->closing->n_contexts > SESSION_FEW_CONTEXTS) {
-		fiber_start(free_closing, finish_closing, session);
-	} else {
-		free_closing(session);
-		finish_closing(session);
-	}
+	session->closing_awaits_read = fiber_mutex_is_locked(&session->read_lock);
+	if (!session->closing_awaits_read)
+		close_descriptors(session);
 	return 0;
+}
+
+int session_lock(struct session *session)
+{
+	if (!fiber_mutex_lock(&session->read_lock))
+		return pc_fail_no_memory();
+	session_ref(session);
+	return 0;
+}
+
+void session_unlock(struct session *session)
+{
+	fiber_mutex_unlock(&session->read_lock);
+	if (session->closing_awaits_read) {
+		session->closing_awaits_read = false;
+		close_descriptors(session);
+	}
+	session_unref(session);
 }
 
 bool session_has_orphans(const struct session *session)

@@ -21,3 +21,11 @@ bool session_has_orphans(const struct session *session);
 
 /* Ends it, and keeps what it has counted so far. This fails only without memory. */
 int session_close(struct session *session);
+
+/*
+ * A read yields, and so locks its session. No other read then resets or stops it, and its baseline
+ * stays. It can still end, be closed or be dropped. But neither it nor the counters that it has now
+ * are freed until it is unlocked. Locking yields too.
+ */
+int session_lock(struct session *session);
+void session_unlock(struct session *session);

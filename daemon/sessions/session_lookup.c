@@ -48,21 +48,26 @@ static int lookup_implied(const struct client *client, struct session **ret)
 	return 0;
 }
 
+int session_fail_missing(const struct client *client, uint64_t id)
+{
+	struct account *account = account_of(client->uid);
+
+	return pc_fail(-ESRCH,
+	               "there is no session %" PRIu64
+	               ": it was stopped, has expired%s or never began; see 'pcctl list'",
+	               id,
+	               account && account_count_evicted(account, 0) ? ", was dropped at your quota"
+	                                                            : "");
+}
+
 int session_lookup(const struct client *client, uint64_t id, const char *name, struct session **ret)
 {
 	if (!id && !*name)
 		return lookup_implied(client, ret);
 
 	struct session *session = id ? session_by_id(id) : session_by_name(client->uid, name);
-	struct account *account = account_of(client->uid);
 	if (!session && id)
-		return pc_fail(-ESRCH,
-		               "there is no session %" PRIu64
-		               ": it was stopped, has expired%s or never began; see 'pcctl list'",
-		               id,
-		               account && account_count_evicted(account, 0)
-		                       ? ", was dropped at your quota"
-		                       : "");
+		return session_fail_missing(client, id);
 	if (!session)
 		return pc_fail(-ESRCH, "you have no session named '%s'; see 'pcctl list'",
 		               pc_quote(name).text);

@@ -11,3 +11,6 @@ bool session_is_visible(const struct session *session, const struct client *clie
  */
 int session_lookup(const struct client *client, uint64_t id, const char *name,
                    struct session **ret);
+
+/* The failure for an id that no session has. */
+int session_fail_missing(const struct client *client, uint64_t id);

@@ -10,9 +10,11 @@ enum {
 	REOPENING_MS = 2000, /* for each user, while all wait for the daemon */
 };
 
-Saved__Session *session_save(struct obstack *arena, struct session *session)
+Saved__Session *session_save(struct obstack *arena, struct session *session, bool follows_read)
 {
-	PC_AUTO(free) struct snapshot *now = session_snapshot(session);
+	PC_AUTO(free)
+	struct snapshot *now =
+		follows_read ? session_snapshot_as_read(session, 0) : session_snapshot(session);
 	Saved__Session *saved = arena_message(arena, &saved__session__descriptor);
 
 	if (!now)
@@ -43,9 +45,9 @@ Saved__Session *session_save(struct obstack *arena, struct session *session)
 	saved->activity_at_end = session->activity_at_end;
 	saved->lost_tables = session->n_lost_tables;
 	saved->counters = counters_save(arena, session->counters, &session->evlist->open_list,
-	                                session->baseline);
+	                                session->baseline, follows_read);
 	if (session->threads)
-		saved->threads = thread_follower_save(arena, session->threads);
+		saved->threads = thread_follower_save(arena, session->threads, follows_read);
 	if (session->region_holder)
 		region_holder_save(session->region_holder, saved);
 

@@ -76,10 +76,8 @@ static void open_copy(struct thread_copies *copies, struct thread *thread)
 
 static void close_copy(struct thread_copies *copies, struct thread *thread)
 {
-	struct copy *copy = &copies->of[thread->index];
-
-	counters_read_context(copy->counters, 0, thread->copied);
-	counters_free(PC_MOVE(copy->counters));
+	thread_copies_read(copies, thread);
+	counters_free(PC_MOVE(copies->of[thread->index].counters));
 	charge_for(copies, --copies->n_open);
 }
 
@@ -152,10 +150,11 @@ struct charge *thread_copies_charge(struct thread_copies *copies)
 	return &copies->charge;
 }
 
-bool thread_copies_read(const struct thread_copies *copies, struct thread_table *table)
+bool thread_copies_read(const struct thread_copies *copies, struct thread *thread)
 {
-	for (size_t i = 0; i < table->count; i++)
-		if (copies->of[i].counters)
-			counters_read_context(copies->of[i].counters, 0, table->threads[i]->copied);
-	return copies->n_open;
+	const struct counters *counters = copies->of[thread->index].counters;
+
+	if (counters)
+		counters_read_context(counters, 0, thread->copied);
+	return counters;
 }

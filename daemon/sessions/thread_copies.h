@@ -26,5 +26,5 @@ bool thread_copies_update(struct thread_copies *copies, struct thread_table *tab
 
 struct charge *thread_copies_charge(struct thread_copies *copies);
 
-/* Reads them into the table. Returns whether any is open. */
-bool thread_copies_read(const struct thread_copies *copies, struct thread_table *table);
+/* Reads a thread's into its row of the table. Returns whether it has any open. */
+bool thread_copies_read(const struct thread_copies *copies, struct thread *thread);

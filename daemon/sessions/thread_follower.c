@@ -100,7 +100,8 @@ static void complete_table(struct thread_follower *follower)
 	if (!follower->following)
 		return;
 	take_all_records(follower);
-	thread_copies_read(follower->following->copies, follower->table);
+	for (size_t i = 0; i < follower->table->count; i++)
+		thread_copies_read(follower->following->copies, follower->table->threads[i]);
 }
 
 static void on_news(int fd, short what, void *following)
@@ -313,7 +314,7 @@ size_t thread_follower_charges(struct thread_follower *follower,
 /* Summed over all threads. */
 static uint64_t time_run_since(struct counters *counters, const struct snapshot *then)
 {
-	PC_AUTO(free) struct snapshot *now = counters_snapshot(counters);
+	PC_AUTO(free) struct snapshot *now = counters_snapshot_yielding(counters);
 
 	if (!now)
 		return UINT64_MAX;
@@ -321,14 +322,27 @@ static uint64_t time_run_since(struct counters *counters, const struct snapshot 
 	               MAX(counters->n_events, 1));
 }
 
+/* Returns whether there were any. A follower that is stopped meanwhile reads the rest by itself. */
+static bool read_copies_yielding(struct thread_follower *follower)
+{
+	bool has_copies = false;
+
+	for (size_t i = 0; follower->following && i < follower->table->count; i++) {
+		if (thread_copies_read(follower->following->copies, follower->table->threads[i])) {
+			has_copies = true;
+			fiber_yield();
+		}
+	}
+	return has_copies;
+}
+
 struct thread_mark *thread_follower_mark(struct thread_follower *follower,
                                          struct counters *counters, const struct snapshot *now)
 {
-	struct following *following = follower->following;
-	bool has_copies = following && thread_copies_read(following->copies, follower->table);
+	bool has_copies = read_copies_yielding(follower);
 
 	/* The records come last, so that they tell of every thread that has counted anything. */
-	if (following)
+	if (follower->following)
 		take_all_records(follower);
 
 	struct thread_mark *mark = thread_table_mark(follower->table);
@@ -339,10 +353,12 @@ struct thread_mark *thread_follower_mark(struct thread_follower *follower,
 	return mark;
 }
 
-Saved__ThreadTable *thread_follower_save(struct obstack *arena, struct thread_follower *follower)
+Saved__ThreadTable *thread_follower_save(struct obstack *arena, struct thread_follower *follower,
+                                         bool follows_mark)
 {
-	complete_table(follower);
-	return thread_table_save(arena, follower->table, follower->baseline);
+	if (!follows_mark)
+		complete_table(follower);
+	return thread_table_save(arena, follower->table, follower->baseline, follows_mark);
 }
 
 struct thread_follower *thread_follower_restore(const Saved__ThreadTable *saved,

@@ -33,11 +33,13 @@ void thread_follower_stop(struct thread_follower *follower);
 size_t thread_follower_charges(struct thread_follower *follower,
                                struct charge *charges[THREAD_FOLLOWER_CHARGES]);
 
-/* Call just after taking the snapshot. For free(). NULL without memory. */
+/* Call just after taking the snapshot. Yields. For free(). NULL without memory. */
 struct thread_mark *thread_follower_mark(struct thread_follower *follower,
                                          struct counters *counters, const struct snapshot *now);
 
-Saved__ThreadTable *thread_follower_save(struct obstack *arena, struct thread_follower *follower);
+/* Just after a mark, it reads nothing again, and yields. */
+Saved__ThreadTable *thread_follower_save(struct obstack *arena, struct thread_follower *follower,
+                                         bool follows_mark);
 
 /* It comes back stopped. NULL if nothing was saved of these counters, or without memory. */
 struct thread_follower *thread_follower_restore(const Saved__ThreadTable *saved,

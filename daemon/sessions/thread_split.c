@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/fiber.h"
+
 #define IN_THE_REST "is in the row of others (thread 0)"
 #define REASON_FOUND_LATE "what it counted before pcd found it " IN_THE_REST
 #define REASON_NOT_APART "pcd could not count it apart, so it " IN_THE_REST
@@ -30,6 +32,15 @@ static const struct accum zero;
 static struct thread_part *part_of(const struct split *split, const struct thread *thread)
 {
 	return &split->shares[thread->index].parts[split->event];
+}
+
+/* The table may have gained threads since the mark. Those were born after the interval. */
+static const struct thread *next_in_context(const struct split *split, const struct thread *thread)
+{
+	do
+		thread = thread->next_in_context;
+	while (thread && thread->index >= split->to->n_threads);
+	return thread;
 }
 
 static bool had_exited(const struct thread *thread, const struct thread_mark *mark)
@@ -105,7 +116,7 @@ static struct accum find_rest(const struct split *split)
 	struct accum taken = { 0 };
 
 	for (const struct thread *thread = split->attached; thread;
-	     thread = thread->next_in_context)
+	     thread = next_in_context(split, thread))
 		accum_add(&taken, &zero, &part_of(split, thread)->accum);
 	if (!taken.reading.enabled_ns)
 		return *total;
@@ -165,7 +176,7 @@ static void share_estimate(const struct split *split, struct accum *rest)
 	uint64_t counted = rest->reading.value;
 
 	for (const struct thread *thread = split->attached; thread;
-	     thread = thread->next_in_context) {
+	     thread = next_in_context(split, thread)) {
 		const struct accum *own = &part_of(split, thread)->accum;
 
 		counted += own->reading.value;
@@ -180,7 +191,7 @@ static void share_estimate(const struct split *split, struct accum *rest)
 	                         : (double)growth(counted, (uint64_t)accum_value(total));
 
 	for (const struct thread *thread = split->attached; thread;
-	     thread = thread->next_in_context) {
+	     thread = next_in_context(split, thread)) {
 		struct accum *own = &part_of(split, thread)->accum;
 
 		fill_in(own, guess(own, own), &handout);
@@ -206,8 +217,8 @@ static struct accum split_total(struct split *split)
 {
 	const struct thread *attached = split->attached;
 
-	for (const struct thread *later = attached->next_in_context; later;
-	     later = later->next_in_context)
+	for (const struct thread *later = next_in_context(split, attached); later;
+	     later = next_in_context(split, later))
 		take_own(split, later, true);
 	/* If all others have been reported, the rest of the total leaves that total as it is. */
 	take_own(split, attached, split->n_copied || split->n_unsure || attached->has_unlisted);
@@ -279,20 +290,23 @@ struct thread_share *thread_split(struct obstack *arena, const struct thread_tab
                                   const struct interval *interval, const struct thread_mark *from,
                                   const struct thread_mark *to)
 {
-	struct thread_share *shares = arena_alloc(arena, (table->count + 1) * sizeof(*shares));
-	struct thread_share *rest = &shares[table->count];
+	struct thread_share *shares = arena_alloc(arena, (to->n_threads + 1) * sizeof(*shares));
+	struct thread_share *rest = &shares[to->n_threads];
 	struct split common = { .table = table, .from = from, .to = to, .shares = shares };
 
-	for (size_t i = 0; i <= table->count; i++)
-		shares[i] = new_share(arena, table, i < table->count ? table->threads[i] : NULL);
+	for (size_t i = 0; i <= to->n_threads; i++) {
+		shares[i] = new_share(arena, table, i < to->n_threads ? table->threads[i] : NULL);
+		fiber_yield();
+	}
 
 	for (; common.event < table->n_events; common.event++) {
 		struct thread_part *part = &rest->parts[common.event];
 
 		*part = split_event(common, interval);
 		rest->is_in_interval |= part->accum.reading.value || part->accum.reading.enabled_ns;
+		fiber_yield();
 	}
-	for (size_t i = 0; i < table->count; i++) {
+	for (size_t i = 0; i < to->n_threads; i++) {
 		shares[i].is_in_interval =
 			i < table->n_attached || !had_exited(table->threads[i], from);
 		add_other_reasons(table, interval, &shares[i]);

@@ -28,8 +28,8 @@ struct thread_share {
 };
 
 /*
- * The marks go with the interval's snapshots, and the second must be the table's latest. Gives a
- * share for each thread of the table, and then that of the rest.
+ * The marks go with the interval's snapshots. Gives a share for each thread of the second, and then
+ * that of the rest. Yields.
  */
 struct thread_share *thread_split(struct obstack *arena, const struct thread_table *table,
                                   const struct interval *interval, const struct thread_mark *from,

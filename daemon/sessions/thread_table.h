@@ -61,7 +61,7 @@ struct thread_table *thread_table_new(size_t n_events, size_t n_attached);
 void thread_table_free(struct thread_table *table);
 PC_DEFINE_AUTO(struct thread_table *, thread_table_free)
 
-/* Lowers the limit for rows of many counts, since all others wait while they are read. */
+/* Lowers the limit for rows of many counts, since a read takes time for each. */
 void thread_table_limit_counts(struct thread_table *table, size_t counts_per_row);
 
 /* The memory that it takes with that many threads, and with one mark. */
@@ -86,7 +86,7 @@ struct thread_mark *thread_table_mark(const struct thread_table *table);
 size_t thread_mark_size(const struct thread_table *table, size_t n_threads);
 
 Saved__ThreadTable *thread_table_save(struct obstack *arena, const struct thread_table *table,
-                                      const struct thread_mark *baseline);
+                                      const struct thread_mark *baseline, bool may_yield);
 
 /* NULL if it is not of these counters, or without memory. The caller frees the baseline too. */
 struct thread_table *thread_table_restore(const Saved__ThreadTable *saved,

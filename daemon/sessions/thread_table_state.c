@@ -2,6 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemon/fiber.h"
+#include "daemon/prepack.h"
 #include "daemon/sessions/thread_table.h"
 
 static Saved__Progress **save_accums(struct obstack *arena, const struct accum *accums,
@@ -41,15 +43,18 @@ static Saved__Thread *save_thread(struct obstack *arena, const struct thread *th
 }
 
 Saved__ThreadTable *thread_table_save(struct obstack *arena, const struct thread_table *table,
-                                      const struct thread_mark *baseline)
+                                      const struct thread_mark *baseline, bool may_yield)
 {
 	Saved__ThreadTable *saved = arena_message(arena, &saved__thread_table__descriptor);
 
 	saved->n_threads = table->count;
 	saved->threads = arena_alloc(arena, table->count * sizeof(*saved->threads));
-	for (size_t i = 0; i < table->count; i++)
+	for (size_t i = 0; i < saved->n_threads; i++) {
 		saved->threads[i] =
 			save_thread(arena, table->threads[i], table->n_events, baseline);
+		if (may_yield)
+			fiber_yield();
+	}
 	saved->reports = table->n_reports;
 	saved->reported_events = table->reported_events;
 	saved->is_full = table->is_full;
@@ -57,6 +62,8 @@ Saved__ThreadTable *thread_table_save(struct obstack *arena, const struct thread
 	saved->threads_at_baseline = (uint32_t)baseline->n_threads;
 	saved->baseline_ns = baseline->time_ns;
 	saved->baseline_lag_ns = baseline->lag_ns;
+	if (may_yield)
+		prepack_rows(arena, &saved->base, &saved->n_threads);
 	return saved;
 }
 

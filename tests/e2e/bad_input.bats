@@ -10,7 +10,7 @@ bad_events() {
 still_counts() {
 	alice pcctl stat -e page-faults --json -o out -- work faults 1000
 	has_faults out 1000
-	has_perf_descriptors 0
+	eventually has_perf_descriptors 0
 }
 
 # bad_frame PART HEX...

@@ -54,7 +54,7 @@ void __wrap_dispatch(struct call *call)
 	__real_dispatch(call);
 }
 
-void __wrap_fiber_yield(void)
+bool __wrap_fiber_yield(void)
 {
 	struct progress progress = *own_progress();
 
@@ -68,8 +68,9 @@ void __wrap_fiber_yield(void)
 		}
 		is_holding = false;
 	}
-	__real_fiber_yield();
+	bool has_yielded = __real_fiber_yield();
 	*own_progress() = progress;
+	return has_yielded;
 }
 
 void __wrap_fibers_finish(void)

@@ -4,7 +4,7 @@
 manage() {
 	printf '%s\n' "${@:2}" >pcd.conf
 	"${pcd_wrapper[@]}" python3 "$BATS_TEST_DIRNAME/manager.py" "$PC_SOCKET" "$1" \
-		pcd --config pcd.conf 2>pcd.log 3>&- &
+		"${PCD_DAEMON:-pcd}" --config pcd.conf 2>pcd.log 3>&- &
 	daemon=$!
 	eventually test -s main.pid
 }

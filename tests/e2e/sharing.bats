@@ -42,7 +42,7 @@ has_ended() {
 	pcctl stop second --json >second
 	has_faults second 2000
 	[ "$(value first page-faults)" = $(($(value before page-faults) + $(value second page-faults))) ]
-	has_perf_descriptors 0
+	eventually has_perf_descriptors 0
 }
 
 @test "a CPU session shares with one on the whole machine" {

@@ -54,7 +54,7 @@ static void save_session(struct session *session)
 	PC_AUTO(arena_close) struct obstack arena;
 
 	arena_open(&arena);
-	state_log_put(ENTRY_SESSION, session->id, &session_save(&arena, session)->base);
+	state_log_put(ENTRY_SESSION, session->id, &session_save(&arena, session, false)->base);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

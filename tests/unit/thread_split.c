@@ -66,12 +66,14 @@ static int end(void **state)
 	return 0;
 }
 
-static const struct thread_share *split(struct accum total, bool is_still)
+/* Takes the mark. */
+static const struct thread_share *split_at(struct thread_mark *mark, struct accum total,
+                                           bool is_still)
 {
 	PC_AUTO(counters_free) struct counters *counters = counters_alloc_closed(1, 1);
 	PC_AUTO(free) struct snapshot *before = calloc(1, counters_snapshot_size(counters));
 	PC_AUTO(free) struct snapshot *after = calloc(1, counters_snapshot_size(counters));
-	PC_AUTO(free) struct thread_mark *to = thread_table_mark(table);
+	PC_AUTO(free) struct thread_mark *to = mark;
 
 	after->accums[0] = total;
 	to->time_ns = END_NS;
@@ -79,6 +81,11 @@ static const struct thread_share *split(struct accum total, bool is_still)
 	return thread_split(&arena, table,
 	                    &(struct interval){ counters, before, after, 0, 1, NULL, NULL }, from,
 	                    to);
+}
+
+static const struct thread_share *split(struct accum total, bool is_still)
+{
+	return split_at(thread_table_mark(table), total, is_still);
 }
 
 static struct accum exactly(uint64_t value, uint64_t ns)
@@ -235,6 +242,19 @@ TEST(a_thread_that_is_alone_has_the_total_with_its_variance)
 	assert_true(shares[0].parts->accum.variance == 9);
 }
 
+TEST(a_thread_that_the_table_gains_after_the_mark_is_left_out)
+{
+	live_and_report(101, 10);
+	struct thread_mark *mark = thread_table_mark(table);
+	apply(THREAD_BORN, 102);
+
+	const struct thread_share *shares = split_at(mark, exactly(35, 500), true);
+	assert_whole(&shares[0], 25);
+	assert_whole(&shares[1], 10);
+	assert_null(shares[2].thread);
+	assert_false(shares[2].is_in_interval);
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, begin, end)
@@ -249,6 +269,7 @@ int main(void)
 		CASE(counters_that_were_opened_after_an_exit_are_not_believed),
 		CASE(estimates_follow_each_threads_rate_and_add_up_to_the_total),
 		CASE(a_thread_that_is_alone_has_the_total_with_its_variance),
+		CASE(a_thread_that_the_table_gains_after_the_mark_is_left_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 #include "daemon/fiber.h"
 #include "daemon/sessions/admission.h"
 #include "daemon/sessions/session_create.h"
+#include "daemon/sessions/session_lifetime.h"
 #include "daemon/sessions/session_lookup.h"
 #include "proto/error.h"
 #include "tests/unit/testing.h"
@@ -27,6 +28,7 @@ static struct pc_cpuset online;
 static unsigned n_fibers;
 
 __typeof__(opener_call) __wrap_opener_call;
+__typeof__(group_read) __wrap_group_read, __real_group_read;
 __typeof__(pc_cpuset_online) __wrap_pc_cpuset_online;
 
 int __wrap_opener_call(const struct opener_request *request, int cgroup, const char *what,
@@ -56,6 +58,20 @@ int __wrap_pc_cpuset_online(struct pc_cpuset *ret)
 	return 0;
 }
 
+/* A clock is stale if the loop has made a pass since a fiber read it. */
+static unsigned n_passes, clock_read_at, n_stale_clocks, n_group_reads;
+
+void __wrap_group_read(struct group *group)
+{
+	if (fiber_id() && group->clock) {
+		n_group_reads++;
+		n_stale_clocks += clock_read_at != n_passes;
+	} else if (fiber_id()) {
+		clock_read_at = n_passes;
+	}
+	__real_group_read(group);
+}
+
 static void on_done(void *data)
 {
 	(void)data;
@@ -71,7 +87,7 @@ static void begin(void (*work)(void *data), void *data)
 
 static void finish(void)
 {
-	while (n_fibers)
+	for (n_passes++; n_fibers; n_passes++)
 		event_base_loop(loop, EVLOOP_ONCE);
 }
 
@@ -289,6 +305,68 @@ TEST(a_session_that_was_looked_up_outlasts_its_stop)
 	assert_int_equal(accounts_descriptors_held(), 0);
 }
 
+static void take_snapshot(void *counters)
+{
+	free(counters_snapshot_yielding(counters));
+}
+
+TEST(a_read_takes_each_group_with_a_fresh_clock_while_the_multiplexer_takes_turns)
+{
+	PC_AUTO(counters_free) struct counters *counters = attach_group(&two_cpus, 1);
+	PC_AUTO(counters_free) struct counters *rivals = attach_group(&two_cpus, 3);
+	struct mux_context *mux = group_in(counters, 1)->mux_group->mux;
+
+	n_group_reads = n_stale_clocks = 0;
+	begin(take_snapshot, counters);
+	assert_int_equal(n_fibers, 1);
+	assert_true(mux->is_rotating);
+	event_active(mux->timer, EV_TIMEOUT, 0);
+	finish();
+	assert_int_equal(n_group_reads, 2);
+	assert_int_equal(n_stale_clocks, 0);
+}
+
+static struct fiber_mutex mutex;
+static char holders[8];
+
+static void hold_across_yields(void *name)
+{
+	fiber_mutex_lock(&mutex);
+	for (int i = 0; i < 2; i++) {
+		holders[strlen(holders)] = *(const char *)name;
+		fiber_yield();
+	}
+	fiber_mutex_unlock(&mutex);
+}
+
+TEST(fibers_get_a_mutex_one_by_one_in_the_order_of_asking)
+{
+	begin(hold_across_yields, "a");
+	begin(hold_across_yields, "b");
+	begin(hold_across_yields, "c");
+	assert_false(fiber_mutex_lock(&mutex));
+	finish();
+	assert_string_equal(holders, "aabbcc");
+	assert_false(fiber_mutex_is_locked(&mutex));
+}
+
+TEST(a_locked_session_keeps_its_open_counters_though_it_is_closed_and_dropped)
+{
+	struct start start = { 0 };
+
+	start_named(&start);
+	struct counters *open = start.session->counters;
+	assert_int_equal(session_lock(start.session), 0);
+	assert_int_equal(session_close(start.session), 0);
+	session_drop(start.session);
+
+	assert_ptr_equal(counters_on_cpus(), open);
+	assert_int_equal(group_in(open, 1)->n_parts, 1);
+	session_unlock(start.session);
+	assert_null(counters_on_cpus());
+	assert_int_equal(accounts_descriptors_held(), 0);
+}
+
 static void admit_and_yield(void *data)
 {
 	(void)data;
@@ -316,6 +394,14 @@ int main(void)
 		cmocka_unit_test_setup(hotplug_reaches_counters_that_are_being_closed, set_up),
 		cmocka_unit_test_setup(of_two_starts_with_one_name_only_one_is_admitted, set_up),
 		cmocka_unit_test_setup(a_session_that_was_looked_up_outlasts_its_stop, set_up),
+		cmocka_unit_test_setup(
+			a_read_takes_each_group_with_a_fresh_clock_while_the_multiplexer_takes_turns,
+			set_up),
+		cmocka_unit_test_setup(fibers_get_a_mutex_one_by_one_in_the_order_of_asking,
+		                       set_up),
+		cmocka_unit_test_setup(
+			a_locked_session_keeps_its_open_counters_though_it_is_closed_and_dropped,
+			set_up),
 		cmocka_unit_test_setup(nothing_runs_between_admission_and_the_reply, set_up),
 	};
 
