@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemon/counting/known_trials.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -109,20 +110,34 @@ static int explain(const struct opener_reply *reply, const char *what)
 	}
 }
 
+/* Returns false if the opener has died. */
+static bool exchange(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+                     struct pc_fds *fds)
+{
+	struct pc_fds sent = { .count = cgroup >= 0, .fd = { cgroup } };
+
+	ssize_t size = pc_send(opener, request, sizeof(*request), &sent);
+	if (size > 0)
+		size = pc_receive(opener, reply, sizeof(*reply), fds);
+
+	if (size == -EMFILE || size == -ETOOMANYREFS)
+		reply->error = -EMFILE;
+	else if (size != sizeof(*reply))
+		return false;
+
+	/* What the kernel allows any other opener changes with perf_event_paranoid. */
+	if (is_privileged)
+		known_trials_learn(request, reply);
+	return true;
+}
+
 int opener_call(const struct opener_request *request, int cgroup, const char *what,
                 struct opener_reply *ret_reply, struct pc_fds *ret_fds)
 {
-	struct pc_fds sent = { .count = cgroup >= 0, .fd = { cgroup } };
 	struct opener_reply reply = { .event = -1 };
 
 	ret_fds->count = 0;
-	ssize_t size = pc_send(opener, request, sizeof(*request), &sent);
-	if (size > 0)
-		size = pc_receive(opener, &reply, sizeof(reply), ret_fds);
-
-	if (size == -EMFILE || size == -ETOOMANYREFS)
-		reply.error = -EMFILE;
-	else if (size != sizeof(reply))
+	if (!known_trials_find(request, &reply) && !exchange(request, cgroup, &reply, ret_fds))
 		return pc_fail(-EIO, "pcd's opener has died; try again once pcd has restarted");
 
 	if (ret_reply)
