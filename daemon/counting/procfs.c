@@ -1,6 +1,7 @@
 #include "daemon/counting/procfs.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -21,7 +22,34 @@ struct search {
 	uint64_t deadline_ns;
 };
 
-static int open_entry(enum opener_operation operation, pid_t tid)
+static int proc = -1;
+
+void procfs_open(void)
+{
+	proc = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+void procfs_close(void)
+{
+	close_at_exit(&proc);
+	proc = -1;
+}
+
+static int open_directly(enum opener_operation operation, pid_t tid)
+{
+	static const char *const entries[] = { [OPEN_PROC_STATUS] = "status",
+		                               [OPEN_PROC_CHILDREN] = "children",
+		                               [OPEN_PROC_CGROUP] = "cgroup" };
+	char path[64];
+
+	if (operation == OPEN_PROC_TASKS)
+		snprintf(path, sizeof(path), "%d/task", tid);
+	else
+		snprintf(path, sizeof(path), "%d/task/%d/%s", tid, tid, entries[operation]);
+	return openat(proc, path, O_RDONLY | O_CLOEXEC);
+}
+
+static int ask_opener(enum opener_operation operation, pid_t tid)
 {
 	struct opener_request request = { .operation = operation, .pid = tid, .tid = tid };
 	struct pc_fds fds;
@@ -30,6 +58,14 @@ static int open_entry(enum opener_operation operation, pid_t tid)
 	snprintf(what, sizeof(what), "process %d", tid);
 	int r = opener_call(&request, -1, what, NULL, &fds);
 	return r < 0 ? r : fds.fd[0];
+}
+
+/* Only the opener can tell a task that has gone from one that is hidden. */
+static int open_entry(enum opener_operation operation, pid_t tid)
+{
+	int fd = open_directly(operation, tid);
+
+	return fd >= 0 ? fd : ask_opener(operation, tid);
 }
 
 static int open_text(enum opener_operation operation, pid_t tid, FILE **ret)

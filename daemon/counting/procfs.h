@@ -1,4 +1,4 @@
-/* What /proc says of tasks. Entries are opened by the opener, which sees through hidepid. */
+/* What /proc says of tasks. Entries that hidepid keeps from the server are opened by the opener. */
 #pragma once
 
 #include <sys/types.h>
@@ -28,6 +28,10 @@ static inline void pid_list_clear_at_exit(struct pid_list *list)
 {
 	free(list->pids);
 }
+
+/* Outside these two, every entry costs a round trip to the opener. */
+void procfs_open(void);
+void procfs_close(void);
 
 /* The list must be sorted. */
 bool pid_list_has(const struct pid_list *list, pid_t pid);

@@ -10,6 +10,7 @@
 #include "daemon/counting/hotplug.h"
 #include "daemon/counting/mux.h"
 #include "daemon/counting/paced_groups.h"
+#include "daemon/counting/procfs.h"
 #include "daemon/events/pmu.h"
 #include "daemon/events/sysfs.h"
 #include "daemon/fiber.h"
@@ -100,6 +101,7 @@ static int start_parts(const struct server_setup *setup)
 	if (setup->only_uid == CONNECTION_ANY_UID && getrlimit(RLIMIT_NOFILE, &files) == 0)
 		accounts_share_descriptors(files.rlim_cur);
 	jobs_set_socket_path(listener_path());
+	procfs_open();
 	start_multiplexer();
 
 	int r = listener_start(setup->listener, setup->only_uid);
@@ -193,6 +195,7 @@ int server_run(const struct server_setup *setup)
 	mux_close();
 	exit_watches_close();
 	attrib_watches_close();
+	procfs_close();
 	accounts_free();
 	loop_close();
 	return r;
