@@ -188,7 +188,10 @@ static void on_target_gone(void *data)
 	}
 	end_now(session);
 	check_for_orphans(session);
-	close_if_finished(session);
+	/* Its owner is about to read and end it, and would wait for the kernel to close each event.
+	 */
+	if (session->role != SESSION_COLLECTOR)
+		close_if_finished(session);
 }
 
 static void on_owner_gone(void *data)
