@@ -8,13 +8,13 @@ int read_session(struct pc_session *session, const struct options *options, enum
                  struct pc_taken_tables *taken, struct pc_arena *arena, struct pc_result **ret)
 {
 	struct pc_read read = { then, options->breakdown, options->interval_ms != 0,
-		                session->has_interval };
+		                session->has_interval, &session->has_no_tables };
 
 	int r = pc_request_result(&session->channel, pc_session_id(session), read, arena, ret);
 	if (r != 0)
 		return r;
 	session->has_interval = read.is_interval;
-	return pc_request_regions(&session->channel, taken, *ret);
+	return session->has_no_tables ? 0 : pc_request_regions(&session->channel, taken, *ret);
 }
 
 /* Once the target has gone, its pid may be another's. */

@@ -68,7 +68,9 @@ static int fetch(struct stat_job *job, struct pc_session *session, struct pc_are
 	if (job->command.has_exited) {
 		/* Whether or not the daemon has seen it go, that was only just now. */
 		pc_result_set_elapsed(result, (uint64_t)result->elapsed_ns);
-		pc_session_stop(session, NULL);
+		/* pcctl's exit ends the session too, but leaves its region tables. */
+		if (!session->has_no_tables || job->options->repeats > 1)
+			pc_session_stop(session, NULL);
 		result->has_ended |= !job->options->has_target;
 		explain_absent_regions(job, result);
 	}

@@ -193,6 +193,8 @@ static int take_snapshot(struct call *call, const Pcd__ReadRequest *request,
 	session_extend_for_orphans(session, read->now);
 
 	reading->continues = read->continues;
+	reading->has_no_tables = session->role == SESSION_COLLECTOR && !session->n_lost_tables &&
+	                         !region_collector_next_table(session, 0);
 	if (!request->bare) {
 		reading->session = describe_session(call, session);
 		reading->session->elapsed_ns = session_elapsed_ns(

@@ -97,6 +97,8 @@ int pc_request_result(struct pc_channel *channel, uint64_t id, struct pc_read re
 		          "started them; upgrade it");
 	decode_values(result, reply->reading, read.follows_interval && !reply->reading->continues);
 
+	if (read.ret_has_no_tables)
+		*read.ret_has_no_tables = reply->reading->has_no_tables;
 	r = pc_arena_check(arena);
 	if (r == 0)
 		*ret = result;

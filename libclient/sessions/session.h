@@ -8,8 +8,9 @@ struct pc_session {
 	struct pc_channel channel;
 	struct pc_arena arena;
 	struct pc_session_info info; /* as it was when started or found */
-	pid_t stopped_by;  /* the process in which freeing the handle stops the session, or 0 */
-	bool has_interval; /* an interval reading has been taken */
+	pid_t stopped_by;   /* the process in which freeing the handle stops the session, or 0 */
+	bool has_interval;  /* an interval reading has been taken */
+	bool has_no_tables; /* as of its last reading, so far as the daemon has said */
 };
 
 PC_DEFINE_AUTO(struct pc_session *, pc_session_free)
