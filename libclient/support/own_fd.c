@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "libclient/support/host_process.h"
 #include "libclient/support/raw_syscall.h"
 #include "libclient/support/reentry.h"
 
@@ -39,7 +40,7 @@ static int move_up(int fd)
 struct pc_own_fd pc_own_fd_adopt(int fd, bool is_inheritable)
 {
 	static _Atomic uint32_t count;
-	struct pc_own_fd own = { move_up(fd),
+	struct pc_own_fd own = { pc_host_is_pcctl ? fd : move_up(fd),
 		                 ++count << 2 | 2 | (is_inheritable ? INHERITABLE : 0) };
 
 	if (is_listed(own)) {

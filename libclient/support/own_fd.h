@@ -17,8 +17,8 @@ struct pc_own_fd {
 
 /*
  * Takes a descriptor, and moves it far from the low numbers. Those are the program's, which may
- * expect to get them, or may have closed its stdout and still write to it. A forked child finds it
- * closed, unless it is inheritable.
+ * expect to get them, or may have closed its stdout and still write to it. pcctl does neither, so
+ * there it stays. A forked child finds it closed, unless it is inheritable.
  */
 struct pc_own_fd pc_own_fd_adopt(int fd, bool is_inheritable);
 
