@@ -29,7 +29,7 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 foreach(module libprotobuf-c>=1.3 libevent_core>=2.1 libevent_extra>=2.1 libsystemd libcap>=2.32
-               libseccomp>=2.5 inih jansson>=2.13 smartcols ncursesw libdw zlib)
+               libseccomp>=2.5 inih jansson>=2.13 ncursesw libdw zlib)
   string(REGEX REPLACE ">=.*" "" name ${module})
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${module})
 endforeach()

@@ -7,8 +7,7 @@ add_subdirectory(html)
 add_library(cli STATIC ${sources})
 target_include_directories(cli SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/libclient/profile/writer)
 target_link_libraries(cli PUBLIC arena html_assets machine pcclient_static proto_headers
-                      PkgConfig::smartcols PkgConfig::libevent_core PkgConfig::libevent_extra
-                      PkgConfig::ncursesw m)
+                      PkgConfig::libevent_core PkgConfig::libevent_extra PkgConfig::ncursesw m)
 
 # Only the export helper is linked with these.
 pkg_check_modules(tls REQUIRED IMPORTED_TARGET libevent_openssl openssl>=1.1.1)

@@ -1,4 +1,3 @@
-#include <locale.h>
 #include <string.h>
 
 #include "cli/command.h"
@@ -129,8 +128,6 @@ int main(int argc, char **argv)
 {
 	pc_reserve_standard_fds();
 	pc_host_is_pcctl = true;
-	/* Only for the width of characters: output is UTF-8, and the same in every locale. */
-	setlocale(LC_CTYPE, "C.UTF-8");
 	/* Whole lines, so that the reports of parallel ranks do not mix within one. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 

@@ -1,3 +1,4 @@
+#include "cli/output/characters.h"
 #include "cli/read_session.h"
 #include "cli/top/screen.h"
 #include "cli/verbs.h"
@@ -51,6 +52,7 @@ int verb_top(const struct options *options)
 	bool is_batch = options->batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 	struct order order = { .column = 1 };
 
+	characters_load_locale();
 	if (name && model.view == VIEW_ANY)
 		return usage_error("'pcctl top' shows jobs, cgroups or cpus, not '%s'",
 		                   pc_quote(name).text);

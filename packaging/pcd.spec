@@ -17,7 +17,7 @@ Source0: pcd-%{version}.tar.gz
 ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel uthash-devel
 BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
-BuildRequires: pkgconfig(inih) pkgconfig(smartcols) pkgconfig(libcap) pkgconfig(libseccomp)
+BuildRequires: pkgconfig(inih) pkgconfig(libcap) pkgconfig(libseccomp)
 BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) libstdc++-static python3-devel
 BuildRequires: clang pkgconfig(libbpf) pkgconfig(openssl)
 Requires(post): systemd

@@ -9,6 +9,7 @@
 #include "cli/diff/meaning.h"
 #include "cli/diff/noise.h"
 #include "cli/diff/site_names.h"
+#include "cli/output/characters.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -132,6 +133,7 @@ static struct change change_of(struct comparison *comparison, const struct value
 
 static bool matches(const char *text, const char *filter)
 {
+	characters_load_locale();
 	return *text && (strcasestr(text, filter) || fnmatch(filter, text, FNM_CASEFOLD) == 0);
 }
 

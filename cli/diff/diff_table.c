@@ -94,7 +94,7 @@ static void add_line(struct page *page, table_t *table, const char *place, const
 
 static void print_section(table_t *table)
 {
-	if (table && !scols_table_is_empty(table))
+	if (table_has_rows(table))
 		putchar('\n');
 	table_print(table, stdout);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/output/characters.h"
 #include "proto/error.h"
 
 enum {
@@ -100,7 +101,10 @@ static void list_shown(struct pc_arena *arena, struct nodes nodes, const char *c
 
 static bool matches(const char *name, const char *filter)
 {
-	return !filter || strcasestr(name, filter) || fnmatch(filter, name, FNM_CASEFOLD) == 0;
+	if (!filter)
+		return true;
+	characters_load_locale();
+	return strcasestr(name, filter) || fnmatch(filter, name, FNM_CASEFOLD) == 0;
 }
 
 /* Threads or processes that ran one after the other can each be brief, and yet fill the run. */
