@@ -62,6 +62,23 @@ void target_free(struct target *target)
 	free(target);
 }
 
+/* Most callers ask about themselves, from the daemon's own PID namespace. One look shows that. */
+static int find_task(const struct target *target, pid_t caller, uint64_t deadline_ns,
+                     struct target_task *task, struct task_status *ret)
+{
+	task->tid = task->asked;
+	if (procfs_status(task->tid, ret) == 0 && ret->process == caller && ret->levels == 1)
+		return 0;
+
+	int r = procfs_translate(caller, task->asked, deadline_ns, &task->tid);
+	if (r < 0)
+		return r;
+	r = procfs_status(task->tid, ret);
+	return r == -ESRCH ? pc_fail(r, "%s does not exist or has exited",
+	                             target_task_name(target, task).text)
+	                   : r;
+}
+
 static int add_task(struct target *target, pid_t caller, pid_t id, uint64_t deadline_ns)
 {
 	struct target_task task = { .asked = id };
@@ -73,13 +90,7 @@ static int add_task(struct target *target, pid_t caller, pid_t id, uint64_t dead
 		if (target->tasks[i].asked == id)
 			return 0;
 
-	int r = procfs_translate(caller, id, deadline_ns, &task.tid);
-	if (r < 0)
-		return r;
-	r = procfs_status(task.tid, &status);
-	if (r == -ESRCH)
-		return pc_fail(r, "%s does not exist or has exited",
-		               target_task_name(target, &task).text);
+	int r = find_task(target, caller, deadline_ns, &task, &status);
 	if (r < 0)
 		return r;
 	if (target->kind == TARGET_PROCESS && status.process != task.tid)
