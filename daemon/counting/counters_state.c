@@ -87,6 +87,8 @@ Saved__Counters *counters_save(struct obstack *arena, const struct counters *cou
 {
 	Saved__Counters *saved = arena_message(arena, &saved__counters__descriptor);
 
+	/* What a method saves of its own must be of the same moment as the contexts. */
+	may_yield &= !counters->method->save;
 	saved->saved_ns = pc_now_ns();
 	saved->earlier_children = counters->earlier_children;
 	saved->n_places = counters->n_contexts;
