@@ -30,7 +30,7 @@ def startup() -> None:
     for name, median in zip(commands, medians):
         show(name, f"{median:.2f} ms")
     show("the minimal program against perf", f"{floor / perf:.2f}")
-    show("pcctl against perf", f"{ours / perf:.2f}", at_most(ours / perf, 0.35))
+    show("pcctl against perf", f"{ours / perf:.2f}", at_most(ours / perf, 0.25))
 
 
 def switch_with_sessions(group: Path, count: int) -> float:
