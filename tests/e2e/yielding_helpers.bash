@@ -18,9 +18,10 @@ is_held_or_over() {
 }
 
 # at_each_yield LEAST: takes the steps once for each yield, of which there must be that many.
+# With stride=N, it takes only every Nth yield.
 # check finds the request's status in $status, and all that it printed in the file "reply".
 at_each_yield() {
-	for ((point = 1; ; point++)); do
+	for ((point = 1; ; point += ${stride:-1})); do
 		echo "at yield $point"
 		prepare
 		echo "$point" >hold

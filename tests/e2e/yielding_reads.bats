@@ -7,6 +7,10 @@ load yielding_helpers
 # Only the daemon is under test, and this starts ten times as fast.
 pcctl=$PLAIN/bin/pcctl
 
+# A read yields for each thread in each of its stages, so with two threads this meets every stage.
+# shellcheck disable=SC2034 # for at_each_yield
+[ -n "${PCD_FULL:-}" ] || stride=2
+
 # count_worker UID [OPTION]...: a session named "mine", on a thread of Alice's and the main one. That
 # thread has made 1,000 faults, and makes 1,000 more once "more" exists. It exits at "finish".
 count_worker() {
@@ -130,14 +134,15 @@ thousands() {
 @test "a session that is dropped during a read is refused until the snapshot, and then answered" {
 	start_pcd
 	spawn_threads 1
-	worker=$pid
+	worker=$pid id=0
 	prepare() {
+		id=$((id + 1))
 		rm -f started
 		spawn "$ALICE" "$pcctl" stat -e page-faults -p "$worker" -- work ready started pause
 		eventually test -s started
 		spawned+=("$(cat started)")
 	}
-	request() { ask_daemon <<<"read { session { id: $point } then: RESET breakdown: PER_THREAD }"; }
+	request() { ask_daemon <<<"read { session { id: $id } then: RESET breakdown: PER_THREAD }"; }
 	meanwhile() {
 		kill -KILL "$pid"
 		eventually no_sessions
@@ -145,7 +150,7 @@ thousands() {
 	check() {
 		# It yields before it reads each of the two threads.
 		if ((point <= 2)); then
-			contains "$(cat reply)" "there is no session $point"
+			contains "$(cat reply)" "there is no session $id"
 		else
 			contains "$(cat reply)" "threads { id: $worker"
 		fi
