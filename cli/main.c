@@ -12,6 +12,8 @@
 #define FORMATS " formats "
 #define REGION_VIEW " flat full regions:sort filter fold "
 
+bool pc_host_is_pcctl = true;
+
 static const struct verb {
 	const char *name;
 	const char *operands;
@@ -127,7 +129,6 @@ static int run(const struct verb *verb, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	pc_reserve_standard_fds();
-	pc_host_is_pcctl = true;
 	/* Whole lines, so that the reports of parallel ranks do not mix within one. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 

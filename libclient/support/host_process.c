@@ -6,7 +6,8 @@
 
 #include "proto/text.h"
 
-bool pc_host_is_pcctl;
+/* pcctl has a definition of its own, which holds already while constructors run. */
+__attribute__((weak)) bool pc_host_is_pcctl;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static _Atomic pid_t unknown_pid;

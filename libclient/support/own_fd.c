@@ -12,7 +12,8 @@
 enum {
 	/* For F_SETSIG. libc keeps this signal for itself, and without O_ASYNC it is never sent. */
 	TAG = 33,
-	INHERITABLE = 1, /* a bit of the serial */
+	INHERITABLE = 1,         /* a bit of the serial */
+	EXPECTED_NUMBERS = 4096, /* enough for some hundreds of threads that count */
 };
 
 /* By number. Higher ones go by their tag alone, and a forked child keeps them until its exec. */
@@ -92,4 +93,25 @@ __attribute__((constructor(101))) static void prepare_for_forks(void)
 	PC_INSIDE;
 
 	pthread_atfork(NULL, NULL, close_in_child);
+}
+
+/* libc has it from glibc 2.32 on. */
+extern char __libc_single_threaded __attribute__((weak));
+
+/*
+ * Once a process has threads, the kernel waits for a grace period, of 10 ms or more, each time that
+ * its table of descriptors grows. Before that it takes microseconds, and the table never shrinks.
+ */
+__attribute__((constructor(101))) static void grow_descriptor_table(void)
+{
+	struct rlimit limit = { 0 };
+
+	if (pc_host_is_pcctl || !&__libc_single_threaded || !__libc_single_threaded)
+		return;
+
+	PC_INSIDE;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	PC_AUTO(close) int low = open("/", O_PATH | O_CLOEXEC);
+	close_at_exit(&(int){
+		fcntl(low, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, EXPECTED_NUMBERS) - 1) });
 }

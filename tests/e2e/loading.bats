@@ -237,3 +237,15 @@ spawn_sampled() {
 	(umask 002 && install_here)
 	prefix/bin/pcctl report "$BATS_TEST_DIRNAME/../samples/profiles/split-1.pb.gz" | grep heavy
 }
+
+@test "the library grows the table of descriptors as it loads, and leaves none open" {
+	printf '2.32\n%s\n' "$(getconf GNU_LIBC_VERSION | cut -d ' ' -f 2)" | sort -CV || skip "glibc before 2.32"
+	for program in work marked; do
+		spawn "$ALICE" prlimit --nofile=1024 "$PLAIN/bin/$program" ready "$program.ready" pause
+		eventually test -s "$program.ready"
+		eventually sh -c "! ls -l /proc/$pid/fd | grep -q '\.ready'"
+		ls "/proc/$pid/fd" >"$program.fds"
+	done
+	cmp work.fds marked.fds
+	grep -qx 'FDSize:.1024' "/proc/$pid/status"
+}
