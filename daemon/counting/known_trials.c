@@ -37,7 +37,8 @@ bool known_trials_find(const struct opener_request *request, struct opener_reply
 
 	for (size_t i = 0; is_trial_on_opener(request) && i < request->n_events; i++) {
 		trial = find(&request->events[i], request->client.grants);
-		if (!trial || (trial->reply.error && request->n_events > 1))
+		/* A refusal was for lack of a PMU, whose driver may have been loaded since. */
+		if (!trial || (trial->reply.error && (request->n_events > 1 || pmus_count_cores())))
 			return false;
 	}
 	if (trial)
