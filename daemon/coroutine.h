@@ -1,4 +1,9 @@
-/* A function with a stack of its own, which can stop halfway and be resumed. They do not nest. */
+/*
+ * A function with a stack of its own, which can stop halfway and be resumed. They do not nest.
+ *
+ * pcd must run without shadow stacks, as it does unless GLIBC_TUNABLES asks for them. libc would
+ * map one for each coroutine and never free it, so the server's filter does not allow that.
+ */
 #pragma once
 
 struct coroutine;
