@@ -21,6 +21,7 @@ BENCHMARKS = {
     "instructions": region_costs.instructions,
     "pair": region_costs.pair,
     "first-region": first_region_costs.first_region,
+    "faults": region_costs.faults,
     "memory": region_costs.memory,
     "merge": result_costs.merge,
     "exit-report": result_costs.exit_report,
