@@ -203,9 +203,17 @@ static double instructions_in(kind *run)
 	run(10);
 
 	PC_AUTO(close) int counter = open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1);
-	uint64_t start = read_leader(counter);
-	run(PAIRS);
-	return (double)(read_leader(counter) - start) / PAIRS;
+	uint64_t least = UINT64_MAX;
+
+	/* A timer's tick would add several instructions to each pair of its round. */
+	for (int round = 0; round < 3; round++) {
+		uint64_t start = read_leader(counter);
+
+		run(PAIRS);
+		uint64_t count = read_leader(counter) - start;
+		least = count < least ? count : least;
+	}
+	return (double)least / PAIRS;
 }
 
 static int by_value(const void *a, const void *b)
