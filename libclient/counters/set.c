@@ -376,11 +376,13 @@ int pc_papi_set_counts(struct pc_set *set, int64_t *counts, bool then_reset)
 PC_HOT bool counts_from_sample(const struct pc_set *set, long long *counts, uint32_t generation)
 {
 	const struct pc_fast_read *fast = &set->counters.fast;
-	const struct pc_term *terms = fast->terms, *end = fast->end_of_terms;
+	const struct pc_term *terms = fast->terms;
+	size_t i = 0;
 
-	for (size_t i = 0; terms != end; i++)
-		counts[i] = fast->baseline[1 + i].value - set->from[1 + i].value +
-		            pc_event_growth(&terms, PC_BASELINE, PC_ENDING);
+	do {
+		counts[i] = pc_event_growth(&terms, PC_BASELINE, PC_ENDING);
+		counts[i] += fast->baseline[1 + i].value - set->from[1 + i].value;
+	} while (++i != set->counters.n_events);
 	return pc_fast_read_generation(fast) == generation;
 }
 

@@ -167,7 +167,7 @@ static inline int read_values(struct eventset *set, long long *values, bool then
 	return status == PC_EXACT ? PAPI_OK : tell(set, status);
 }
 
-static int read_any(int set, long long *values)
+static __attribute__((noinline)) int read_any(int set, long long *values)
 {
 	struct eventset *found;
 	int r = eventset_find(set, &found);
