@@ -43,8 +43,7 @@ static void confirm_switch(void *frames, struct coroutine *from)
 		__sanitizer_finish_switch_fiber(frames, &from->stack.bottom, &from->stack.size);
 }
 
-/* This is swapcontext(), at which AddressSanitizer prints a warning even though it has been told.
- */
+/* This is swapcontext(), at which AddressSanitizer warns even though it has been told. */
 static void swap(ucontext_t *from, const ucontext_t *to)
 {
 	volatile bool has_left = false;

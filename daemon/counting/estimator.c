@@ -185,8 +185,7 @@ static void end_slice(struct estimator *estimator, const struct counter_reading 
 	if (!slice.running_ns)
 		return;
 
-	/* The two slices' counts, each less what their common rate would give it, differ by this.
-	 */
+	/* The two counts, each less what their common rate would give it, differ by this. */
 	double step = 2 * (value * estimator->last_ns - estimator->last_value * ns) /
 	              (ns + estimator->last_ns);
 	if (estimator->regression)

@@ -77,8 +77,7 @@ void estimator_discount(struct estimator *estimator, uint64_t ns);
 
 void estimator_end_slice(struct estimator *estimator, const struct counter_reading *now);
 
-/* For an event that is not read at each of its turns: all since the last call count as one slice.
- */
+/* For an event that is not read at each turn: all since the last call count as one slice. */
 void estimator_end_slices(struct estimator *estimator, const struct counter_reading *now);
 
 /* Call when the share of the time that the event gets may be about to change. */

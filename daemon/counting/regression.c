@@ -11,8 +11,7 @@ static const double memory = 1 - 1.0 / 256;
  */
 static const double noise = 0.02;
 
-/* The slope is half trusted for a change that is this many times all the changes it was fitted to.
- */
+/* The slope is half trusted for a change this many times all those that it was fitted to. */
 static const double reach = 4;
 
 /* An event has ceased once it has stood still through this share of the changes in the fit. */

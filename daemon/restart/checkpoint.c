@@ -111,8 +111,7 @@ static bool needs_checkpoints(const struct session *session)
 	                 (session->threads && !session->counters->closed));
 }
 
-/* Whatever changes a session during a yield saves or drops it too, and that is then the later word.
- */
+/* Whatever changes a session during a yield also saves or drops it, and that then stands. */
 static bool is_latest_save(const struct session *session, uint64_t number)
 {
 	const struct checkpoint_state *state = find_state(session->id);

@@ -188,8 +188,7 @@ static void on_target_gone(void *data)
 	}
 	end_now(session);
 	check_for_orphans(session);
-	/* Its owner is about to read and end it, and would wait for the kernel to close each event.
-	 */
+	/* Its owner is about to read and end it, and would wait while each event is closed. */
 	if (session->role != SESSION_COLLECTOR)
 		close_if_finished(session);
 }

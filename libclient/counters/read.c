@@ -113,8 +113,7 @@ static void read_app_counters(struct pc_self_counters *counters)
 
 static void take_from_pages(struct pc_self_counters *counters, const struct pc_pages_reading *pages)
 {
-	/* Pages say too little of the times without the kernel's clock, or if some are not running.
-	 */
+	/* Pages say too little of times without the kernel's clock, or if some are off. */
 	bool has_times = counters->fast.ns_per_stamp && pages->running == counters->mapped;
 
 	if (!has_times && counters->mapped)

@@ -84,8 +84,7 @@ struct pc_self_counters {
 	struct pc_source sources[PC_EVENTS_MAX];
 	struct pc_software_page software;
 
-	/* The events that are one thread's CPU time. Each is the clock less its time off the CPU.
-	 */
+	/* The events that are one thread's CPU time: the clock, less its time off the CPU. */
 	uint64_t clocks;
 	int64_t off_cpu_ns[PC_EVENTS_MAX];
 

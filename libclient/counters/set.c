@@ -27,8 +27,7 @@ struct pc_set {
 	bool has_read;   /* since it last counted from zero */
 	enum pc_gap gap; /* since then too */
 	uint64_t thread; /* the serial number of the one that it counts, or 0 for the process */
-	/* The same, while its counts are exact up to the baseline of its fast reads. Else NOBODY.
-	 */
+	/* The same, while its counts are exact up to its fast reads' baseline, or NOBODY. */
 	uint64_t fast_reader;
 	char *events;
 	struct pc_counter_reading from[PC_ROW_MAX], to[PC_ROW_MAX];

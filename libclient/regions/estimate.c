@@ -10,8 +10,7 @@ enum {
 	SLICES_FOR_A_MARGIN = 20,
 	/* After this long with no gap, the events have ceased to take turns. */
 	LONGEST_SLICE_MS = 200,
-	/* A glimpse is not scaled up by more than this, since a value that is too high would stay.
-	 */
+	/* A glimpse is scaled up by no more than this, since too high a value would stay. */
 	GLIMPSE_NS = 100000,
 	GLIMPSE_SCALE_MAX = 20,
 };
@@ -80,8 +79,7 @@ static void end_slice(struct pc_estimate *estimate)
 	double last_value = (double)estimate->last_slice.value;
 	double last_ns = (double)estimate->last_slice.running_ns;
 
-	/* The two slices' counts, each less what their common rate would give it, differ by this.
-	 */
+	/* The two counts, each less what their common rate would give it, differ by this. */
 	double step = 2 * (value * last_ns - last_value * ns) / (ns + last_ns);
 	estimate->block_squares += step * step / 2;
 	estimate->last_slice = estimate->slice;

@@ -8,7 +8,7 @@
  *
  * A call that is longer than a slice hides how its counts varied, and if it keeps step with the
  * rotation, every call misses the same part. Such calls give no margin. The exception is a phase,
- * since pcd rotates its events at random, and has an estimate and a margin of its own.
+ * since pcd gives its events slices of random length, and has an estimate and a margin of its own.
  */
 #pragma once
 

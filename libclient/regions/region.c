@@ -84,8 +84,7 @@ STEP begin_any(struct pc_thread *thread, const char *name)
 	if (r < 0)
 		return leave(r);
 
-	/* Only a read() finds out that the descriptors have gone, and a first call may be a long
-	 * one. */
+	/* Only a read() shows that the descriptors have gone, and a first call may be long. */
 	if (!thread->cursor->open->calls)
 		pc_self_counters_doubt_software(&thread->counters);
 	return read_start(thread);

@@ -17,8 +17,7 @@ struct pc_read {
 	enum pc_breakdown breakdown;
 	bool is_interval;        /* only what came since this connection's last such read */
 	bool follows_interval;   /* there has been one */
-	bool *ret_has_no_tables; /* unless NULL: whether it is known to have no regions to ask for
-	                          */
+	bool *ret_has_no_tables; /* unless NULL: whether it surely has no regions to ask for */
 };
 
 /* The counts and metrics, with no regions yet. */

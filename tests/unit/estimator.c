@@ -37,8 +37,7 @@ static struct program square_wave(uint64_t *random, double ns)
 	return program;
 }
 
-/* Each phase has its own pace of the reference, and its own rate of each event for each of those.
- */
+/* Each phase has its own pace of the reference, and its own rates of the events to that. */
 static struct program periodic(uint64_t *random, double ns)
 {
 	struct program program = { .n_phases = 2 + random_next(random) % (PHASES_MAX - 1) };
