@@ -55,6 +55,20 @@ static struct pc_table_header *good_table(void)
 	return table;
 }
 
+/* The unused record has the estimates of the first thread's "outer". The other's is exact. */
+static struct pc_table_header *table_with_estimates(void)
+{
+	struct pc_table_header *table = good_table();
+
+	pc_record_totals(record_at(table, 4), N_EVENTS, 3)[2].sum.lost_ns = 0;
+	record_at(table, 2)->estimates = 3;
+	((struct pc_estimates_record *)record_at(table, 3))->region = 2;
+	*pc_table_estimate(table, N_EVENTS, 3, 1) = (struct pc_estimate){ .values = { 0, 350 },
+		                                                          .from_daemon = 250,
+		                                                          .daemon_margin = 900 };
+	return table;
+}
+
 static json_int_t integer_field(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
@@ -82,6 +96,29 @@ TEST(threads_are_scaled_and_summed)
 	assert_int_equal(integer_field(outer_count(document, 1), "value"), 480);
 	assert_string_equal(text_field(outer_count(document, 1), "status"), "estimated");
 	assert_null(json_object_get(document, "dropped"));
+}
+
+TEST(the_writers_estimate_and_its_margin_go_into_the_sum)
+{
+	PC_AUTO(free) struct pc_table_header *table = table_with_estimates();
+	json_auto_t *document = table_as_json(table, table_size());
+
+	assert_int_equal(integer_field(outer_count(document, 0), "value"), 120);
+	assert_int_equal(integer_field(outer_count(document, 1), "value"), 370);
+	assert_true(json_number_value(json_object_get(outer_count(document, 1), "margin")) == 30);
+	assert_null(json_object_get(document, "dropped"));
+}
+
+TEST(what_an_earlier_library_left_in_place_of_the_estimates_is_ignored)
+{
+	for (uint32_t junk = 1; junk <= N_RECORDS; junk++) {
+		PC_AUTO(free) struct pc_table_header *table = good_table();
+
+		record_at(table, 2)->estimates = junk;
+
+		json_auto_t *document = table_as_json(table, table_size());
+		assert_int_equal(integer_field(outer_count(document, 1), "value"), 480);
+	}
 }
 
 TEST(a_call_that_was_being_recorded_changes_nothing)
@@ -131,7 +168,8 @@ TEST(random_damage_always_gives_valid_json)
 	unsigned seed = 1;
 
 	for (int round = 0; round < 5000; round++) {
-		PC_AUTO(free) struct pc_table_header *table = good_table();
+		PC_AUTO(free)
+		struct pc_table_header *table = round % 2 ? table_with_estimates() : good_table();
 
 		for (int hits = 1 + rand_r(&seed) % 40; hits; hits--) {
 			size_t at = rand_r(&seed) % 8
@@ -155,6 +193,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(threads_are_scaled_and_summed),
+		cmocka_unit_test(the_writers_estimate_and_its_margin_go_into_the_sum),
+		cmocka_unit_test(what_an_earlier_library_left_in_place_of_the_estimates_is_ignored),
 		cmocka_unit_test(a_call_that_was_being_recorded_changes_nothing),
 		cmocka_unit_test(a_thread_without_counters_leaves_the_sum_partial),
 		cmocka_unit_test(a_loop_of_parents_is_left_out_and_named),
