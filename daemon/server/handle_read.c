@@ -104,7 +104,8 @@ static void describe_bare(struct call *call, const struct evlist *evlist,
 		reading->samples[reading->n_samples++] = value.raw.running_ns;
 		reading->estimates[reading->n_estimates++] =
 			(double)(int64_t)((uint64_t)value.count - value.raw.value);
-		reading->estimates[reading->n_estimates++] = value.slices ? value.margin : 0;
+		reading->estimates[reading->n_estimates++] =
+			value.slices ? value.margin * value.margin : 0;
 		reading->estimates[reading->n_estimates++] = (double)value.slices;
 		if (value.partial_reason)
 			reading->gap = call_text(call, value.partial_reason);

@@ -158,8 +158,7 @@ int pc_request_raw_counts(struct pc_channel *channel, uint64_t id, size_t n_even
 	     i++) {
 		const double *given = reply->reading->estimates + 3 * i;
 
-		estimates[i] =
-			(struct pc_daemon_estimate){ given[0], given[1] * given[1], given[2] };
+		estimates[i] = (struct pc_daemon_estimate){ given[0], given[1], given[2] };
 	}
 	if (*reply->reading->gap && !*partial_reason)
 		*partial_reason = pc_intern(reply->reading->gap);
