@@ -10,6 +10,7 @@
 #include "daemon/counting/procfs.h"
 #include "daemon/log.h"
 #include "daemon/sessions/session_lifetime.h"
+#include "daemon/sessions/session_lookup.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/text.h"
@@ -33,6 +34,12 @@ static void unlock_session(struct call *call)
 {
 	if (call->locked)
 		session_unlock(PC_MOVE(call->locked));
+}
+
+void call_release_stopped_session(struct call *call)
+{
+	if (call->locked && !session_is_in_table(call->locked))
+		unlock_session(call);
 }
 
 void call_end(struct call *call)

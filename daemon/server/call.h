@@ -54,6 +54,9 @@ void call_end(struct call *call);
 /* Locks the session until call_end(), in place of any other. Yields. */
 int call_lock_session(struct call *call, struct session *session);
 
+/* Once the reply is packed, since a client that hears of a stop expects the counters back. */
+void call_release_stopped_session(struct call *call);
+
 /* Memory that lasts until call_end(). These end the daemon rather than fail. */
 void *call_alloc(struct call *call, size_t size);
 char *call_text(struct call *call, const char *text);

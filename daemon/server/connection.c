@@ -184,8 +184,9 @@ static ssize_t begin_sending(const struct connection *connection, const struct c
 static void send_reply(struct connection *connection, struct call *call)
 {
 	int r = pack_reply(connection, call);
-	ssize_t sent = r < 0 ? r : begin_sending(connection, call);
 
+	call_release_stopped_session(call);
+	ssize_t sent = r < 0 ? r : begin_sending(connection, call);
 	if (sent == -ETOOMANYREFS)
 		r = pc_fail_no_descriptors();
 	if (r < 0) {
