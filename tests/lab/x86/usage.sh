@@ -46,7 +46,8 @@ ask_as_owner() {
 
 start_pcd "$(configure)"
 
-# Alone on the node. It enters the job only once it is loaded, during which the clock may jump.
+# A program enters its job only once it is loaded, during which the clock may jump. The first is
+# alone on the node.
 begin 1
 work move $cgroups/job_1 faults 10 loop 250000000
 sleep 1
@@ -57,8 +58,8 @@ begin 2
 begin 3
 echo 0 >$cgroups/job_2/cpuset.cpus
 echo 0 >$cgroups/job_3/cpuset.cpus
-in_cgroup job_2 work loop 150000000 &
-in_cgroup job_3 work loop 150000000
+work move $cgroups/job_2 loop 150000000 &
+work move $cgroups/job_3 loop 150000000
 wait $!
 sleep 1
 finish 2
