@@ -131,13 +131,27 @@ static bool exchange(const struct opener_request *request, int cgroup, struct op
 	return true;
 }
 
+/*
+ * If a thread exits while its group is being opened, recent kernels refuse the next member with
+ * ENODEV. A second try tells that from a missing device, since it then fails with ESRCH.
+ */
+static bool ask(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+                struct pc_fds *fds)
+{
+	if (!exchange(request, cgroup, reply, fds))
+		return false;
+	if (reply->error == -ENODEV && request->operation == OPEN_TASK)
+		return exchange(request, cgroup, reply, fds);
+	return true;
+}
+
 int opener_call(const struct opener_request *request, int cgroup, const char *what,
                 struct opener_reply *ret_reply, struct pc_fds *ret_fds)
 {
 	struct opener_reply reply = { .event = -1 };
 
 	ret_fds->count = 0;
-	if (!known_trials_find(request, &reply) && !exchange(request, cgroup, &reply, ret_fds))
+	if (!known_trials_find(request, &reply) && !ask(request, cgroup, &reply, ret_fds))
 		return pc_fail(-EIO, "pcd's opener has died; try again once pcd has restarted");
 
 	if (ret_reply)
