@@ -41,8 +41,9 @@ in_cgroup() {
 	sh -c 'echo $$ >"/sys/fs/cgroup/$0/cgroup.procs"; exec "$@"' "$name" "$@"
 }
 
-# The guest's clock jumps while it waits for the host's files. So a script whose timing matters goes
-# on with its programs and its folder in memory, and its files reach the host as it ends.
+# The host's files cost the guest time, and on arm64 its clock jumps while it waits for them. So a
+# script whose timing matters goes on with its programs and its folder in memory, and its files reach
+# the host as it ends.
 work_in_memory() {
 	mkdir -m 777 /tmp/bin /tmp/lib /tmp/work
 	cp /opt/pcd/bin/pcd /opt/pcd/bin/pcctl /opt/pcd/bin/work /opt/pcd/bin/*marked /tmp/bin

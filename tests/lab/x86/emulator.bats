@@ -64,6 +64,11 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	[ "$(cat swap-flags)" = 0x202 ]
 }
 
+@test "the guest never waits for the host's files, during which its clock would jump" {
+	[ "$(cat cpus)" = 1 ] || skip "a task sleeps until the other CPU takes the reply's interrupt"
+	between "$(cut -f2 sleeps)" 0 5
+}
+
 # socket_rates_are EVENT RATE: in joules or 10^6 bytes a second, summed over the channels.
 socket_rates_are() {
 	local socket=0 cpu rate rates

@@ -38,6 +38,13 @@ count stalled "$pmu/config=0xc0,name=instructions/u,$pmu/config=0x08d1,name=set/
 set_cpi 2
 work swap-flags >swap-flags
 
+# The shell itself opens and reads each of these on the host.
+(
+	for file in /opt/source/tests/lab/x86/*; do read -r _ <"$file"; done
+	exec grep ^voluntary_ctxt_switches /proc/self/status
+) >sleeps
+nproc >cpus
+
 devices=/sys/bus/event_source/devices
 
 # The events of every socket-wide PMU, named for what they count.

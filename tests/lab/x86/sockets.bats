@@ -94,8 +94,7 @@ needs_controllers() {
 
 @test "a plain user gets no energy for less than a second, and none for a region" {
 	needs brief
-	jq -s 'map(select(.elapsed_ns < 1e9) | .metrics[], .counts[])' brief >"$BATS_TEST_TMPDIR/brief"
-	holds "$BATS_TEST_TMPDIR/brief" 'length > 0 and all(.value == null and (.reason | contains("once a second")))'
+	holds brief '.metrics + .counts | length > 0 and all(.value == null and (.reason | contains("once a second")))'
 	within "$(metric regions power)" 2 "$(staged 120)"
 	region_holds regions a 'all(.counts[] | select(.event | test("power/|uncore|umc")); .value == null)'
 	region_holds regions a 'all(.metrics[]; .sockets == null and (.name != "power" or .value == null))'

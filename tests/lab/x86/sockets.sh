@@ -83,10 +83,7 @@ fi
 [ "$LAB_MODEL" = skylake ] || [ -n "$PCD_FULL" ] || exit 0
 
 set_power 500 30
-# The guest's clock may jump during some of these.
-for _ in 1 2 3 4; do
-	as_user pcctl stat --json -M energy -- work loop 10000000 2>&1
-done >brief
+as_user pcctl stat --json -M energy -- work loop 10000000 >brief 2>&1
 set_power 120 30
 count in-a-row -r 2 -M energy -- sleep 1.1
 count regions -M power,memory-bandwidth -- marked begin a loop 1000000 end a exec sleep 1.5
@@ -101,9 +98,6 @@ for name in one two; do
 	as_user pcctl start -M energy -p $idle --name $name >/dev/null 2>&1
 	sleep 1.3
 done
-# While the guest is busy, its clock cannot jump.
-nice -n 19 work loop 100000000000 &
-busy=$!
 as_user pcctl read one --json >round
 set_power 120 30
 for _ in 1 2 3; do
@@ -113,7 +107,6 @@ for _ in 1 2 3; do
 	as_user pcctl read one --json
 done >soon
 as_user pcctl stop two --json >>soon
-kill $busy
 sleep 2
 as_user pcctl stop one --json >later
 as_user pcctl stop --all >/dev/null

@@ -46,8 +46,7 @@ ask_as_owner() {
 
 start_pcd "$(configure)"
 
-# A program enters its job only once it is loaded, during which the clock may jump. The first is
-# alone on the node.
+# Alone on the node.
 begin 1
 work move $cgroups/job_1 faults 10 loop 250000000
 sleep 1
