@@ -112,7 +112,8 @@ native_per_round() {
 		region_holds fast.$list a '.calls == 1001 and all(.counts[]; .status == "exact")'
 	done
 	region_holds fast.flops a '.counts[0].value == 900000'
-	region_holds fast.mixed a '.counts[1].value <= .wall_ns and .counts[1].value > 0.9 * .wall_ns'
+	# An instruction takes a nanosecond, and the wall time also holds any wait for the CPU.
+	region_holds fast.mixed a '.counts[1].value <= .wall_ns and .counts[1].value > 0.99 * .counts[0].value'
 }
 
 @test "a set on a core that cannot count an event does not call it exact" {
