@@ -29,6 +29,15 @@ static const struct {
 	                    "see 'monitors', 'bandwidth' and 'energy' in pcd.conf" },
 	[REFUSED_KERNEL_MODE] = { "kernel mode needs a grant", "use :u, or ask to join a group "
 	                                                       "under 'kernel_mode' in pcd.conf" },
+	[REFUSED_FORWARD] = { "pcd does not forward perf_event_open for you",
+	                      "ask to join a group under 'forward' in pcd.conf" },
+	[REFUSED_FORWARD_SAMPLING] = { "pcd forwards your counting, but not your sampling",
+	                               "use 'pcctl record', or ask to join a group under "
+	                               "'forward_sampling' in pcd.conf" },
+	[REFUSED_FORWARD_KERNEL_MODE] = { "pcd forwards only events in user mode",
+	                                  "have the program exclude the kernel" },
+	[REFUSED_OTHER_NAMESPACE] = { "it is outside your user namespace",
+	                              "run the program beside it" },
 };
 
 const char *opener_refusal_cause(const struct opener_reply *reply)
@@ -78,11 +87,16 @@ static int explain_denial(const char *what)
 	               what, kernel_paranoid_level());
 }
 
+int opener_fail_refused(enum refusal why, const char *what)
+{
+	return pc_fail(-EACCES, "cannot count %s: %s; %s", what, refusals[why].cause,
+	               refusals[why].remedy);
+}
+
 static int explain(const struct opener_reply *reply, const char *what)
 {
 	if (opener_refusal_cause(reply))
-		return pc_fail(-EACCES, "cannot count %s: %s; %s", what,
-		               opener_refusal_cause(reply), refusals[reply->refusal].remedy);
+		return opener_fail_refused(reply->refusal, what);
 
 	switch (-reply->error) {
 	case EACCES:
@@ -111,10 +125,10 @@ static int explain(const struct opener_reply *reply, const char *what)
 }
 
 /* Returns false if the opener has died. */
-static bool exchange(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+static bool exchange(const struct opener_request *request, int passed, struct opener_reply *reply,
                      struct pc_fds *fds)
 {
-	struct pc_fds sent = { .count = cgroup >= 0, .fd = { cgroup } };
+	struct pc_fds sent = { .count = passed >= 0, .fd = { passed } };
 
 	ssize_t size = pc_send(opener, request, sizeof(*request), &sent);
 	if (size > 0)
@@ -135,23 +149,23 @@ static bool exchange(const struct opener_request *request, int cgroup, struct op
  * If a thread exits while its group is being opened, recent kernels refuse the next member with
  * ENODEV. A second try tells that from a missing device, since it then fails with ESRCH.
  */
-static bool ask(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+static bool ask(const struct opener_request *request, int passed, struct opener_reply *reply,
                 struct pc_fds *fds)
 {
-	if (!exchange(request, cgroup, reply, fds))
+	if (!exchange(request, passed, reply, fds))
 		return false;
 	if (reply->error == -ENODEV && request->operation == OPEN_TASK)
-		return exchange(request, cgroup, reply, fds);
+		return exchange(request, passed, reply, fds);
 	return true;
 }
 
-int opener_call(const struct opener_request *request, int cgroup, const char *what,
+int opener_call(const struct opener_request *request, int passed, const char *what,
                 struct opener_reply *ret_reply, struct pc_fds *ret_fds)
 {
 	struct opener_reply reply = { .event = -1 };
 
 	ret_fds->count = 0;
-	if (!known_trials_find(request, &reply) && !ask(request, cgroup, &reply, ret_fds))
+	if (!known_trials_find(request, &reply) && !ask(request, passed, &reply, ret_fds))
 		return pc_fail(-EIO, "pcd's opener has died; try again once pcd has restarted");
 
 	if (ret_reply)

@@ -1,12 +1,12 @@
 #include "daemon/opener/opener.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
 
 #include "daemon/opener/allow.h"
+#include "daemon/opener/forward.h"
 #include "daemon/opener/ownership.h"
 #include "daemon/opener/perf.h"
 #include "daemon/opener/sandbox.h"
@@ -15,26 +15,9 @@ enum {
 	PATIENCE_US = 100000,
 };
 
-/* Opens /proc/PID/task, or with an entry, that of /proc/PID/task/TID. */
-static int open_proc(const struct opener_request *request, const char *entry)
-{
-	char path[64];
-
-	if (entry)
-		snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", request->pid, request->tid,
-		         entry);
-	else
-		snprintf(path, sizeof(path), "/proc/%d/task", request->pid);
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return errno == ENOENT ? -ESRCH : pc_errno();
-	return fd;
-}
-
 static int share_proc(const struct opener_request *request, const char *entry, struct pc_fds *fds)
 {
-	int fd = open_proc(request, entry);
+	int fd = ownership_open_proc(request->pid, request->tid, entry);
 
 	if (fd < 0)
 		return fd;
@@ -49,7 +32,7 @@ static int share_proc(const struct opener_request *request, const char *entry, s
 static int open_task(const struct opener_request *request, struct opener_reply *reply,
                      struct pc_fds *fds)
 {
-	PC_AUTO(close) int task = open_proc(request, ".");
+	PC_AUTO(close) int task = ownership_open_proc(request->pid, request->tid, ".");
 	if (task < 0)
 		return task;
 
@@ -148,7 +131,7 @@ static int open_events(const struct opener_request *request, int cgroup, struct 
 	return perf_open_events(request, where, reply, fds);
 }
 
-static int dispatch(const struct opener_request *request, int cgroup, struct opener_reply *reply,
+static int dispatch(const struct opener_request *request, int passed, struct opener_reply *reply,
                     struct pc_fds *fds)
 {
 	switch (request->operation) {
@@ -158,7 +141,9 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 	case OPEN_TEST_RUN:
 	case OPEN_CGROUP:
 	case OPEN_SAMPLERS:
-		return open_events(request, cgroup, reply, fds);
+		return open_events(request, passed, reply, fds);
+	case OPEN_FORWARDED:
+		return forward_open(request, passed, reply, fds);
 	case OPEN_PROC_TASKS:
 		return share_proc(request, NULL, fds);
 	case OPEN_PROC_STATUS:
@@ -172,13 +157,13 @@ static int dispatch(const struct opener_request *request, int cgroup, struct ope
 	}
 }
 
-struct opener_reply opener_answer(const struct opener_request *request, int cgroup,
+struct opener_reply opener_answer(const struct opener_request *request, int passed,
                                   struct pc_fds *ret_fds)
 {
 	struct opener_reply reply = { .event = -1 };
 
 	ret_fds->count = 0;
-	reply.error = dispatch(request, cgroup, &reply, ret_fds);
+	reply.error = dispatch(request, passed, &reply, ret_fds);
 
 	/* A trial's events count the opener, so they never leave it. */
 	if (reply.error || request->operation == OPEN_TRIAL)

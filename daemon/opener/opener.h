@@ -12,6 +12,6 @@
  */
 int opener_run(int socket, const struct identity *user);
 
-/* Answers one request. cgroup is the descriptor that came with it, or -1. */
-struct opener_reply opener_answer(const struct opener_request *request, int cgroup,
+/* Answers one request. passed is the descriptor that came with it, or -1. */
+struct opener_reply opener_answer(const struct opener_request *request, int passed,
                                   struct pc_fds *ret_fds);

@@ -20,6 +20,21 @@ struct verdicts {
 	bool no_capability;
 };
 
+int ownership_open_proc(pid_t pid, pid_t tid, const char *entry)
+{
+	char path[64];
+
+	if (entry)
+		snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, entry);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT ? -ESRCH : pc_errno();
+	return fd;
+}
+
 static bool three_ids_are(const char *ids, unsigned id)
 {
 	unsigned real, effective, saved;

@@ -6,13 +6,6 @@
 #include "daemon/opener/allow.h"
 #include "proto/perf_abi.h"
 
-/* The bit of config1 that lets user space read the counter. x86 needs none. */
-#ifdef __aarch64__
-#define USER_ACCESS 0x2
-#else
-#define USER_ACCESS 0
-#endif
-
 _Static_assert(PC_EVENTS_MAX + 2 <= PC_FDS_MAX, "a reply holds every event and both dummy events");
 
 static int perf_open(struct perf_event_attr *attr, struct perf_target where, int leader)
@@ -41,7 +34,7 @@ static struct perf_event_attr counting_attr(const struct opener_request *request
 	struct perf_event_attr attr = {
 		.type = event->type,
 		.config = event->config[0],
-		.config1 = user_access ? USER_ACCESS : event->config[1],
+		.config1 = user_access ? PC_CONFIG1_USER_ACCESS : event->config[1],
 		.config2 = event->config[2],
 		.exclude_user = !(event->modes & PC_MODE_USER),
 		.exclude_kernel = !(event->modes & PC_MODE_KERNEL),
@@ -207,6 +200,14 @@ int perf_open_events(const struct opener_request *request, struct perf_target wh
 			return pc_errno();
 	}
 	return 0;
+}
+
+int perf_open_attr(struct perf_event_attr attr, struct perf_target where, int leader,
+                   struct pc_fds *fds)
+{
+	int fd = keep(perf_open(&attr, where, leader), fds);
+
+	return fd < 0 ? fd : 0;
 }
 
 int perf_open_dummy(bool in_kernel_too)

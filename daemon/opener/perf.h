@@ -15,5 +15,9 @@ struct perf_target {
 int perf_open_events(const struct opener_request *request, struct perf_target where,
                      struct opener_reply *reply, struct pc_fds *fds);
 
+/* Appends one event, whose attr forward.h has built. */
+int perf_open_attr(struct perf_event_attr attr, struct perf_target where, int leader,
+                   struct pc_fds *fds);
+
 /* An event that counts nothing, on the calling thread. Returns a descriptor or -errno. */
 int perf_open_dummy(bool in_kernel_too);

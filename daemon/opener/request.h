@@ -18,6 +18,8 @@ enum grant {
 	GRANT_SAMPLING = 1 << 5,
 	GRANT_BANDWIDTH = 1 << 6, /* the PMUs of memory controllers, on CPUs */
 	GRANT_ENERGY = 1 << 7,    /* the same for energy */
+	GRANT_FORWARD = 1 << 8,   /* a program's own perf_event_open, to count */
+	GRANT_FORWARD_SAMPLING = 1 << 9,
 };
 
 /* The PMUs that count for a whole socket, and that a grant of their own opens to plain users. */
@@ -78,6 +80,8 @@ enum opener_operation {
 	OPEN_PROC_CGROUP,
 
 	OPEN_SAMPLERS, /* like OPEN_TASK, but event i samples, and only on cpu + i */
+	/* One event as a program has asked for it. Its leader's descriptor may come with it. */
+	OPEN_FORWARDED,
 };
 
 /* All but OPEN_PAUSED are for OPEN_TASK. Samplers always inherit, and may begin at an exec. */
@@ -93,6 +97,19 @@ enum opener_flag {
 	OPEN_FAULT_RECORDS = 1 << 8, /* only for export: see sessions/software_page.h */
 };
 
+/* What a forwarded event may choose beside its encoding. Each is the attr's field of that name. */
+struct forwarded_fields {
+	uint64_t flags; /* as pc_attr_flags() gives them */
+	uint64_t read_format;
+	uint64_t sample_period; /* or sample_freq */
+	uint64_t sample_type;
+	uint64_t sample_regs_user;
+	uint32_t sample_stack_user;
+	uint32_t wakeup_events; /* or wakeup_watermark */
+	int32_t clockid;
+	uint16_t sample_max_stack;
+};
+
 struct opener_request {
 	uint32_t operation;
 	uint32_t flags;
@@ -104,6 +121,7 @@ struct opener_request {
 	uint64_t members; /* bit i: event i joins the group of event i - 1 */
 	struct encoding events[PC_EVENTS_MAX];
 	uint64_t rate; /* of samplers, each second */
+	struct forwarded_fields forwarded;
 };
 
 _Static_assert(PC_EVENTS_MAX <= 64, "members has one bit for each event");
@@ -130,6 +148,10 @@ enum refusal {
 	REFUSED_NOT_DELEGATED,
 	REFUSED_EVENT,
 	REFUSED_KERNEL_MODE,
+	REFUSED_FORWARD,
+	REFUSED_FORWARD_SAMPLING,
+	REFUSED_FORWARD_KERNEL_MODE,
+	REFUSED_OTHER_NAMESPACE,
 };
 
 /* On success, one descriptor comes with it for each event, in order. */
