@@ -21,6 +21,9 @@ struct peer {
 	struct snapshot *interval_start;
 	struct thread_mark *interval_threads; /* NULL unless that session follows its threads */
 	struct closed_totals *interval_sockets[SOCKET_KINDS];
+
+	struct leaders *leaders; /* NULL until it has had an event forwarded */
+	uint32_t logged_grants;  /* for forwarding, whose first use is in the log */
 };
 
 void peer_forget_interval(struct peer *peer);

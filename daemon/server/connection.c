@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "daemon/fiber.h"
+#include "daemon/forwarding/leaders.h"
 #include "daemon/loop.h"
 #include "daemon/server/dispatch.h"
 #include "daemon/server/health.h"
@@ -56,6 +57,7 @@ static void connection_free(struct connection *connection)
 	charge_release(&connection->in_transit);
 	charge_release(&connection->peer.charge);
 	peer_forget_interval(&connection->peer);
+	leaders_end(connection->peer.leaders);
 	free(connection->buffer);
 	free(connection);
 }

@@ -1,5 +1,6 @@
 #include "daemon/server/dispatch.h"
 
+#include "daemon/forwarding/open_events.h"
 #include "daemon/server/handlers.h"
 #include "daemon/sessions/eviction.h"
 #include "proto/error.h"
@@ -24,6 +25,7 @@ enum fiber_kind dispatch_fiber_kind(const struct call *call)
 	case PCD__REQUEST__KIND_LEND:
 	case PCD__REQUEST__KIND_CHECK:
 	case PCD__REQUEST__KIND_SAMPLE:
+	case PCD__REQUEST__KIND_FORWARD:
 		return FIBER_OPENING;
 	case PCD__REQUEST__KIND_READ:
 		return FIBER_READING;
@@ -43,6 +45,7 @@ bool dispatch_only_reads(const struct call *call)
 	case PCD__REQUEST__KIND_WATCHES:
 	case PCD__REQUEST__KIND_INFO:
 	case PCD__REQUEST__KIND_PING:
+	case PCD__REQUEST__KIND_RELEASE:
 		return true;
 	default:
 		return false;
@@ -68,6 +71,10 @@ static int handle(struct call *call, const Pcd__Request *request)
 		return handle_lend(call, request->lend);
 	case PCD__REQUEST__KIND_PAUSE:
 		return handle_pause(call, request->pause);
+	case PCD__REQUEST__KIND_FORWARD:
+		return handle_forward(call, request->forward);
+	case PCD__REQUEST__KIND_RELEASE:
+		return handle_release(call, request->release);
 	case PCD__REQUEST__KIND_TABLE:
 		return handle_table(call, request->table);
 	case PCD__REQUEST__KIND_WATCHES:
@@ -100,6 +107,9 @@ void dispatch_abandon(const struct call *call)
 
 static bool make_room(struct call *call)
 {
+	if (open_events_recount(call->peer->charge.account))
+		return true;
+
 	size_t n_dropped = evict_for_shortage(call->peer->charge.account);
 
 	call->n_evicted += n_dropped;

@@ -6,6 +6,7 @@
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/pmu.h"
 #include "daemon/events/preset_files.h"
+#include "daemon/forwarding/open_events.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/handlers.h"
 #include "daemon/server/health.h"
@@ -67,8 +68,9 @@ static void describe_pmus(struct call *call, Pcd__Info *info)
 
 static void describe_quotas(struct call *call, Pcd__Info *info)
 {
-	const struct account *account = call->peer->charge.account;
+	struct account *account = call->peer->charge.account;
 
+	open_events_recount(account);
 	info->quotas = call_alloc(call, RESOURCE_COUNT * sizeof(*info->quotas));
 	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
 		Pcd__Quota *quota = call_message(call, &pcd__quota__descriptor);
@@ -127,6 +129,8 @@ int handle_info(struct call *call)
 		call_text(call, program_problem() ? program_problem()
 	                                          : "the kernel has BPF and BTF, and allows them");
 	info->fast_reads = config.fast_reads;
+	info->forward = client->grants & GRANT_FORWARD;
+	info->forward_sampling = client->grants & GRANT_FORWARD_SAMPLING;
 	info->samples_per_second =
 		config.sampling ? MIN(config.samples_per_second, SAMPLE_RATE_MAX) : 0;
 	info->retention_ns = config.retention_s * PC_NS_PER_S;

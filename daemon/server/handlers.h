@@ -11,6 +11,8 @@ int handle_events(struct call *call, const Pcd__EventsRequest *request);
 int handle_info(struct call *call);
 int handle_lend(struct call *call, const Pcd__LendRequest *request);
 int handle_pause(struct call *call, const Pcd__PauseRequest *request);
+int handle_forward(struct call *call, const Pcd__ForwardRequest *asked);
+int handle_release(struct call *call, const Pcd__ReleaseRequest *request);
 int handle_table(struct call *call, const Pcd__TableRequest *request);
 int handle_watches(struct call *call, const Pcd__WatchRequest *request);
 int handle_watches_with_pause(struct call *call, const Pcd__WatchRequest *request);

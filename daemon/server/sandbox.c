@@ -49,6 +49,9 @@ static const struct filter_rule rules[] = {
 	/* Region tables, and the state log. */
 	{ .calls = "memfd_create ftruncate" },
 
+	/* The lists of forwarded events. */
+	{ .calls = "epoll_create1" },
+
 	/* The guard against lingering sockets. */
 	{ .calls = "timer_settime timer_delete" },
 

@@ -14,6 +14,8 @@
 #include "daemon/events/pmu.h"
 #include "daemon/events/sysfs.h"
 #include "daemon/fiber.h"
+#include "daemon/forwarding/leaders.h"
+#include "daemon/forwarding/open_events.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/restart/checkpoint.h"
@@ -190,6 +192,8 @@ int server_run(const struct server_setup *setup)
 	linger_close();
 	sessions_drop_all();
 	fd_exports_end_all();
+	leaders_close_ended();
+	open_events_forget_all();
 	profiles_close();
 	paced_groups_close();
 	mux_close();

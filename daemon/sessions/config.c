@@ -34,6 +34,8 @@ static const struct key {
 	{ "access", "sampling", &switch_value, FIELD(sampling) },
 	{ "access", "bandwidth", &socket_grantees_value, FIELD(sockets[SOCKET_BANDWIDTH]) },
 	{ "access", "energy", &socket_grantees_value, FIELD(sockets[SOCKET_ENERGY]) },
+	{ "access", "forward", &groups_value, FIELD(forward) },
+	{ "access", "forward_sampling", &groups_value, FIELD(forward_sampling) },
 	{ "limits", "connections", &count_value, FIELD(limits[RESOURCE_CONNECTIONS]) },
 	{ "limits", "sessions", &count_value, FIELD(limits[RESOURCE_SESSIONS]) },
 	{ "limits", "descriptors", &count_value, FIELD(limits[RESOURCE_DESCRIPTORS]) },

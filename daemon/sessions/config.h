@@ -53,6 +53,7 @@ struct watch_config {
 struct config {
 	struct group_list monitors;
 	struct group_list kernel_mode;
+	struct group_list forward, forward_sampling;
 	struct socket_grantees sockets[SOCKET_KINDS];
 	bool own_cgroups;
 	bool fast_reads;
