@@ -1,16 +1,12 @@
 #include "libclient/interpose/late_load.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
-#include <string.h>
 
 #include "libclient/interpose/default_adapter.h"
 #include "libclient/interpose/dynamic_section.h"
-#include "libclient/support/trusted_path.h"
+#include "libclient/interpose/open_part.h"
 #include "proto/error.h"
-#include "proto/text.h"
 
-#define LIBRARY "libpcclient.so.1"
 #define PAPI_LIBRARY "libpcclient-papi.so.1"
 
 static int do_nothing(const char *name)
@@ -42,34 +38,6 @@ void pc_stop_regions(void)
 	pc_regions.end = do_nothing;
 }
 
-/* The name is from the library folder, which is above the adapter's own. */
-static void *open_part(const char *name)
-{
-	Dl_info adapter;
-	char *path;
-
-	PC_AUTO(free)
-	char *self = dladdr((void *)open_part, &adapter) ? realpath(adapter.dli_fname, NULL) : NULL;
-	PC_AUTO(free) char *copy = self ? strdup(self) : NULL;
-	if (!copy || asprintf(&path, "%s/%s", dirname(dirname(copy)), name) < 0) {
-		pc_error_set("cannot find the folder of the adapter for --regions: %m");
-		return NULL;
-	}
-	PC_AUTO(free) char *part = path;
-
-	int r = pc_check_trusted_path(part, self);
-	if (r < 0 && r != -EPERM)
-		pc_error_set("cannot load %s: %s; install all of libpcclient's files",
-		             pc_quote(part).text, strerror(-r));
-	if (r < 0)
-		return NULL;
-
-	void *handle = dlopen(part, RTLD_NOW | RTLD_LOCAL);
-	if (!handle)
-		pc_error_set("%s", dlerror());
-	return handle;
-}
-
 /* Not through stderr, whose lock the program may hold. */
 static void warn_once(atomic_bool *has_failed, const char *consequence)
 {
@@ -94,8 +62,8 @@ static void load_regions(void)
 	static atomic_bool has_failed;
 
 	/* With the program's own copy of the library, its regions and ours nest. */
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD);
-	if (!library && !(library = open_part(LIBRARY))) {
+	void *library = dlopen(PC_LIBRARY_NAME, RTLD_NOW | RTLD_NOLOAD);
+	if (!library && !(library = pc_open_part(PC_LIBRARY_NAME))) {
 		warn_once(&has_failed, "regions are not counted");
 		return;
 	}
@@ -109,7 +77,7 @@ static void load_regions(void)
 static void load_namer(void)
 {
 	static atomic_bool has_failed;
-	void *module = open_part(PC_NAMER_MODULE);
+	void *module = pc_open_part(PC_NAMER_MODULE);
 	pc_namer *const *entry = module ? dlsym(module, "pc_module_namer") : NULL;
 
 	if (entry)
