@@ -12,7 +12,7 @@ function(add_client_objects name)
   target_link_libraries(${name} PUBLIC proto PkgConfig::jansson)
 endfunction()
 
-add_client_objects(client_objects counters papi_private profile regions sessions)
+add_client_objects(client_objects counters forward_private papi_private profile regions sessions)
 
 # Much of this is for pcctl alone. From an archive, a shared library takes only the files it calls.
 add_client_objects(part_objects metrics requests results support)
@@ -75,6 +75,9 @@ add_subdirectory(interpose)
 add_subdirectory(openmp)
 add_subdirectory(mpi)
 add_subdirectory(kokkos)
+
+# For "pcctl run".
+add_subdirectory(forward)
 
 # For pcctl, which gives the adapters to the commands that it runs.
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

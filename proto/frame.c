@@ -23,17 +23,22 @@ int pc_frame_check(const struct pc_frame_header *header, size_t max_length, size
 	return 0;
 }
 
+size_t pc_frame_pack_into(const ProtobufCMessage *message, uint8_t *frame)
+{
+	size_t length = protobuf_c_message_pack(message, frame + sizeof(struct pc_frame_header));
+	struct pc_frame_header header = { { 'P', 'C' }, htons(PC_PROTOCOL_VERSION), htonl(length) };
+
+	memcpy(frame, &header, sizeof(header));
+	return sizeof(header) + length;
+}
+
 uint8_t *pc_frame_pack(const ProtobufCMessage *message, size_t *ret_size)
 {
-	size_t length = protobuf_c_message_get_packed_size(message);
-	struct pc_frame_header header = { { 'P', 'C' }, htons(PC_PROTOCOL_VERSION), htonl(length) };
-	uint8_t *frame = malloc(sizeof(header) + length);
+	uint8_t *frame = malloc(sizeof(struct pc_frame_header) +
+	                        protobuf_c_message_get_packed_size(message));
 
-	if (!frame)
-		return NULL;
-	memcpy(frame, &header, sizeof(header));
-	protobuf_c_message_pack(message, frame + sizeof(header));
-	*ret_size = sizeof(header) + length;
+	if (frame)
+		*ret_size = pc_frame_pack_into(message, frame);
 	return frame;
 }
 

@@ -28,5 +28,8 @@ int pc_frame_check(const struct pc_frame_header *header, size_t max_length, size
 /* The header and the message in one buffer, which the caller frees. NULL without memory. */
 uint8_t *pc_frame_pack(const ProtobufCMessage *message, size_t *ret_size);
 
+/* The same in a buffer that is known to be large enough. Returns the size. */
+size_t pc_frame_pack_into(const ProtobufCMessage *message, uint8_t *frame);
+
 /* A leading @ names an abstract socket. Returns the address's length, or -errno. */
 int pc_socket_address(const char *path, struct sockaddr_un *ret);

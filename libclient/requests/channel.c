@@ -135,11 +135,16 @@ static int check_listener(int fd)
 	               pc_quote(pc_socket_path()).text, listener.uid);
 }
 
+static bool is_connected(const struct pc_channel *channel)
+{
+	return channel->connected_by == getpid() && pc_own_fd_is_intact(channel->socket);
+}
+
 int pc_channel_connect(struct pc_channel *channel)
 {
 	struct sockaddr_un address;
 
-	if (channel->connected_by == getpid() && pc_own_fd_is_intact(channel->socket))
+	if (is_connected(channel))
 		return 0;
 	pc_channel_close(channel);
 
@@ -286,6 +291,20 @@ int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
 		return pc_fail(-EPROTO, "pcd answered a different question");
 	*ret = PC_MOVE(reply);
 	return 0;
+}
+
+void pc_channel_tell(struct pc_channel *channel, const Pcd__Request *request)
+{
+	uint8_t bytes[PC_SMALL_MESSAGE_MAX];
+	struct pc_frame_header header;
+	size_t size = pc_frame_pack_into(&request->base, bytes);
+
+	if (!is_connected(channel) ||
+	    pc_send(channel->socket.number, bytes, size, NULL) != (ssize_t)size ||
+	    receive_all(channel, &header, sizeof(header), NULL) != 0 ||
+	    pc_frame_check(&header, sizeof(bytes), &size) != 0 ||
+	    receive_all(channel, bytes, size, NULL) != 0)
+		pc_channel_close(channel);
 }
 
 void pc_reply_free(Pcd__Reply *reply)

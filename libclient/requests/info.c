@@ -72,6 +72,8 @@ int pc_request_info(struct pc_channel *channel, struct pc_arena *arena, struct p
 		.kernel_mode = info->kernel_mode,
 		.own_cgroups = info->own_cgroups,
 		.fast_reads = info->fast_reads,
+		.forward = info->forward,
+		.forward_sampling = info->forward_sampling,
 		.bandwidth = pc_arena_text(arena, *info->bandwidth ? info->bandwidth : "no"),
 		.energy = pc_arena_text(arena, *info->energy ? info->energy : "no"),
 		.cgroup_method = pc_arena_text(arena, *info->cgroup_method ? info->cgroup_method

@@ -42,7 +42,7 @@ struct pc_daemon_info {
 
 	/* The caller's rights. */
 	uid_t uid;
-	bool is_monitor, kernel_mode, own_cgroups, fast_reads;
+	bool is_monitor, kernel_mode, own_cgroups, fast_reads, forward, forward_sampling;
 	const char *bandwidth, *energy;
 	uint64_t samples_per_second;
 	struct pc_quota_infos PC_LIST(struct pc_quota_info) quotas;

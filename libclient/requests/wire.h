@@ -12,6 +12,16 @@
 int pc_channel_call(struct pc_channel *channel, const Pcd__Request *request,
                     Pcd__Reply__KindCase expected, Pcd__Reply **ret, struct pc_fds *fds);
 
+enum {
+	PC_SMALL_MESSAGE_MAX = 128,
+};
+
+/*
+ * For a small request that only undoes what this connection has done. It waits for the reply, and
+ * on any failure closes the connection. It allocates nothing unless the daemon is slow to answer.
+ */
+void pc_channel_tell(struct pc_channel *channel, const Pcd__Request *request);
+
 void pc_reply_free(Pcd__Reply *reply);
 PC_DEFINE_AUTO(Pcd__Reply *, pc_reply_free)
 

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_module(forward forward ${sources})
+target_include_directories(forward PRIVATE ../include)
+target_link_libraries(forward PRIVATE interpose proto_headers)
+add_dependencies(forward pcclient)
+add_dependencies(adapters forward)
