@@ -1,26 +1,23 @@
 #include "cli/auto_regions.h"
 
-#include <libgen.h>
 #include <string.h>
 
 #include "cli/output/output.h"
-#include "cli/own_programs.h"
+#include "cli/preload.h"
 #include "libclient/interpose/default_adapter.h"
-#include "libclient/support/trusted_path.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
 #define SEPARATORS ", \t\r\n"
 
-static int preload(char *adapter);
 static int give_to_kokkos(char *adapter);
 
 static const struct runtime {
 	const char *name;
 	int (*enable)(char *adapter);
 } runtimes[] = {
-	{ "openmp", preload },
-	{ "mpi", preload },
+	{ "openmp", preload_adapter },
+	{ "mpi", preload_adapter },
 	{ "kokkos", give_to_kokkos },
 };
 
@@ -72,73 +69,6 @@ static int parse(const char *list)
 	return chosen;
 }
 
-static int find_in(const char *folder_from_bin, const struct runtime *runtime, char **ret)
-{
-	const char *pcctl = own_programs_pcctl();
-	char *path;
-
-	if (!pcctl)
-		return pc_fail(-ENOENT, "cannot find where pcctl is installed; mount /proc");
-	if (asprintf(&path, "%.*s%s/pcclient/regions-%s.so", (int)(strrchr(pcctl, '/') + 1 - pcctl),
-	             pcctl, folder_from_bin, runtime->name) < 0)
-		return pc_fail_no_memory();
-	PC_AUTO(free) char *relative = path;
-	PC_AUTO(free) char *adapter = realpath(relative, NULL);
-
-	int r = !adapter || access(adapter, R_OK) < 0 ? pc_errno()
-	                                              : pc_check_trusted_path(adapter, pcctl);
-	if (r == -ENOMEM)
-		return pc_fail_no_memory();
-	if (r == -EPERM)
-		return r;
-	if (r < 0 || !adapter)
-		return pc_fail(r, "--regions %s needs %s: %s; install libpcclient beside pcctl",
-		               runtime->name, pc_quote(relative).text, strerror(-r));
-	if (strchr(adapter, ':'))
-		return pc_fail(
-			-EINVAL,
-			"the loader cannot take %s, which has a colon; install pcd elsewhere",
-			pc_quote(adapter).text);
-	*ret = PC_MOVE(adapter);
-	return 0;
-}
-
-/* A build tree has its libraries in ../lib, wherever they are to be installed. */
-static int find_adapter(const struct runtime *runtime, char **ret)
-{
-	int r = find_in("../lib", runtime, ret);
-
-	return r == -ENOENT ? find_in(PC_LIB_FROM_BIN, runtime, ret) : r;
-}
-
-/* Of a variable that is a list between colons. If one pcctl runs another, a repeat is harmless. */
-static int put_first(const char *variable, const char *item)
-{
-	const char *old = getenv(variable);
-	char *text;
-
-	if (asprintf(&text, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
-		return pc_fail_no_memory();
-	PC_AUTO(free) char *list = text;
-	return setenv(variable, list, true) < 0 ? pc_fail_no_memory() : 0;
-}
-
-/*
- * Before the user's own libraries, which then get each call from the adapter. AddressSanitizer
- * wants to be first only because of malloc() and the like, which no adapter defines.
- */
-static int preload(char *adapter)
-{
-	int r = put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
-
-	if (r != 0 || !strchr(adapter, ' '))
-		return r != 0 ? r : put_first("LD_PRELOAD", adapter);
-
-	/* A space would split LD_PRELOAD. */
-	r = put_first("LD_PRELOAD", basename(adapter));
-	return r != 0 ? r : put_first("LD_LIBRARY_PATH", dirname(adapter));
-}
-
 /* Kokkos 3.7 renamed the variable. It still reads the old one, and wants the two to agree. */
 static const char *const kokkos_variables[] = { "KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY" };
 
@@ -170,7 +100,8 @@ static int for_each_adapter(const char *list, bool enables)
 		PC_AUTO(free) char *adapter = NULL;
 
 		if (chosen >> i & 1)
-			r = find_adapter(&runtimes[i], &adapter);
+			r = preload_find(phrase("regions-%s", runtimes[i].name).text,
+			                 phrase("--regions %s", runtimes[i].name).text, &adapter);
 		if (adapter && enables)
 			r = runtimes[i].enable(adapter);
 	}

@@ -1,0 +1,8 @@
+/* The adapters that pcctl has the loader put into a command. */
+#pragma once
+
+/* The path of LIBDIR/pcclient/NAME.so, for the caller to free. needed_by is for the message. */
+int preload_find(const char *name, const char *needed_by, char **ret);
+
+/* For the commands that pcctl starts from now on. It may change the path's text. */
+int preload_adapter(char *adapter);
