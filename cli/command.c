@@ -39,6 +39,14 @@ int command_signal_fd(void)
 	return signalfd(-1, &endings, SFD_CLOEXEC);
 }
 
+int command_fail_to_run(const char *program)
+{
+	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+
+	say("cannot run '%s': %m", pc_quote(program).text);
+	return status;
+}
+
 static void tell_parent(int pipe, struct pc_issued_id issued)
 {
 	if (write(pipe, &issued, sizeof(issued)) != sizeof(issued))
@@ -58,8 +66,7 @@ static _Noreturn void run_child(char **argv, command_prelude *prelude, const voi
 	tell_parent(pipe, issued);
 	execvp(argv[0], argv);
 
-	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-	say("cannot run '%s': %m", pc_quote(argv[0]).text);
+	int status = command_fail_to_run(argv[0]);
 	tell_parent(pipe, (struct pc_issued_id){ 0 });
 	_exit(status);
 }

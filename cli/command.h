@@ -33,6 +33,9 @@ typedef int command_prelude(const void *data, struct pc_issued_id *ret);
 
 int command_start(char **argv, command_prelude *prelude, const void *data, struct command *ret);
 
+/* After an exec has failed: says why, and gives the exit status for that. */
+int command_fail_to_run(const char *program);
+
 /* Call last. If the job is being ended, it gives the other ranks time to save their results. */
 void command_await_other_ranks(void);
 

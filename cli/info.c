@@ -101,6 +101,8 @@ static struct field describe_rights(struct pc_arena *arena, const struct pc_daem
 	                 field_boolean("own_cgroups", daemon->own_cgroups),
 	                 field_boolean("fast_reads", daemon->fast_reads),
 	                 field_integer("samples_per_second", (int64_t)daemon->samples_per_second),
+	                 field_boolean("forward", daemon->forward),
+	                 field_boolean("forward_sampling", daemon->forward_sampling),
 	                 field_text("bandwidth", daemon->bandwidth),
 	                 field_text("energy", daemon->energy));
 }

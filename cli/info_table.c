@@ -107,6 +107,10 @@ static void print_rights(const struct pc_daemon_info *daemon)
 	                       ? phrase("profiles at up to %s Hz",
 	                                human_integer(daemon->samples_per_second).text)
 	                       : phrase("no profiles"));
+	print_line("", phrase("other tools through 'pcctl run': %s",
+	                      daemon->forward_sampling ? "counting and sampling"
+	                      : daemon->forward        ? "counting"
+	                                               : "no"));
 
 	PC_FOR_EACH (quota, daemon->quotas) {
 		__auto_type human = strcmp(quota->name, "memory") == 0 ? human_size : human_integer;

@@ -106,6 +106,7 @@ static const struct known_option {
 	{ "sort", OPTION_SORT, "COLUMN", "name, an event, ipc or coverage" },
 	{ "batch", 'b', NULL, "print one table after another, as when piped" },
 	{ "iterations", 'n', "N", "stop after N intervals" },
+	{ "run:verbose", 'v', NULL, "say why each refused perf_event_open was refused" },
 	{ "peak", OPTION_PEAK, NULL, "instead, measure and keep the peak FLOP rate and bandwidth" },
 };
 
@@ -355,6 +356,7 @@ static int apply(struct options *options, int key, char *argument)
 		options->full |= key == OPTION_FULL;
 		options->peak |= key == OPTION_PEAK;
 		options->batch |= key == 'b';
+		options->verbose |= key == 'v';
 		options->help |= key == 'h';
 		return 0;
 	}

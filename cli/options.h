@@ -26,6 +26,7 @@ struct options {
 	bool peak;
 	bool flat;
 	bool full;
+	bool verbose;
 	bool help;
 
 	char **operands; /* ends with NULL */

@@ -12,6 +12,7 @@ enum {
 
 int verb_stat(const struct options *options);
 int verb_analyze(const struct options *options);
+int verb_run(const struct options *options);
 int verb_start(const struct options *options);
 int verb_read(const struct options *options);
 int verb_stop(const struct options *options);
