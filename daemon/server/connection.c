@@ -106,6 +106,12 @@ static void fall_silent(struct connection *connection)
 	charge_set(&connection->in_transit, RESOURCE_MEMORY, 0);
 }
 
+static bool may_have_unread_fds(const struct connection *connection)
+{
+	return connection->in_transit.amounts[RESOURCE_DESCRIPTORS] ||
+	       connection->in_transit.overhead[RESOURCE_DESCRIPTORS];
+}
+
 /*
  * Replies and descriptors that lie unread in a socket count against the daemon, even once it has
  * closed its end. So the connection stays, and stays charged, until the client reads or closes.
@@ -113,7 +119,7 @@ static void fall_silent(struct connection *connection)
 static void hang_up(int fd, short what, void *data)
 {
 	struct connection *connection = data;
-	int tolerated = connection->in_transit.amounts[RESOURCE_DESCRIPTORS] ? 0 : UNREAD_MAX;
+	int tolerated = may_have_unread_fds(connection) ? 0 : UNREAD_MAX;
 
 	(void)fd, (void)what;
 	if (peer_unread_bytes(&connection->peer) <= tolerated) {
@@ -158,8 +164,11 @@ static int charge_descriptors(struct connection *connection, const struct call *
 	struct charge *charge = &connection->in_transit;
 
 	if (!call->fds.count &&
-	    (!charge->amounts[RESOURCE_DESCRIPTORS] || peer_unread_bytes(&connection->peer)))
+	    (!may_have_unread_fds(connection) || peer_unread_bytes(&connection->peer)))
 		return 0;
+	/* Such an event is in the user's quota already. */
+	if (call->reply.kind_case == PCD__REPLY__KIND_FORWARDED)
+		return charge_set_with_overhead(charge, RESOURCE_DESCRIPTORS, 0, call->fds.count);
 	return (dispatch_only_reads(call) ? charge_set_for_reading : charge_set)(
 		charge, RESOURCE_DESCRIPTORS, call->fds.count);
 }
