@@ -35,9 +35,9 @@ bool client_load(void)
 
 	void *library = pc_open_part(PC_LIBRARY_NAME);
 	if (library && look_up(library))
-		return is_loaded = true;
-	if (!atomic_exchange(&has_failed, true))
+		is_loaded = true;
+	else if (!atomic_exchange(&has_failed, true))
 		dprintf(STDERR_FILENO, "libpcclient: perf_event_open is not forwarded: %s\n",
 		        pc_error_message());
-	return false;
+	return is_loaded;
 }

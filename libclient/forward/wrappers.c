@@ -20,22 +20,25 @@ typedef long next_function(long first, ...);
  * dlsym() is not safe. The search needs no lock, as it ends at libc, before any library that could
  * be unloaded.
  */
-static next_function *find_next(const char *symbol)
+static next_function *find_next(const char *symbol, void *_Atomic *known)
 {
 	const struct link_map *map = _r_debug.r_map;
-	void *found = NULL;
+	void *found = *known;
 
+	if (found)
+		return (next_function *)found;
 	while (map && map->l_ld != _DYNAMIC)
 		map = map->l_next;
 	while (!found && map && (map = map->l_next))
 		found = pc_link_map_symbol(map, symbol);
+	*known = found;
 	return (next_function *)found;
 }
 
-#define NEXT(symbol)                                          \
-	__extension__({                                       \
-		static next_function *_Atomic known;          \
-		known ? known : (known = find_next(#symbol)); \
+#define NEXT(symbol)                        \
+	__extension__({                     \
+		static void *_Atomic known; \
+		find_next(#symbol, &known); \
 	})
 
 /* Under a name of its own in C, since libc's headers may declare or redirect the real one. */
