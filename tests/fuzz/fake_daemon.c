@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/eventfd.h>
 
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/metrics.h"
@@ -15,6 +16,7 @@
 #include "tests/fuzz/fuzz.h"
 
 __typeof__(opener_call) __wrap_opener_call;
+__typeof__(perf_open_attr) __wrap_perf_open_attr;
 __typeof__(perf_open_events) __wrap_perf_open_events;
 __typeof__(native_resolve) __wrap_native_resolve;
 
@@ -37,6 +39,17 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 			return -EMFILE;
 		fds->count++;
 	}
+	return 0;
+}
+
+/* Unlike /dev/null, it can be on an epoll list. */
+int __wrap_perf_open_attr(struct perf_event_attr attr, struct perf_target where, int leader,
+                          struct pc_fds *fds)
+{
+	(void)attr, (void)where, (void)leader;
+	if ((fds->fd[fds->count] = eventfd(0, EFD_CLOEXEC)) < 0)
+		return -EMFILE;
+	fds->count++;
 	return 0;
 }
 

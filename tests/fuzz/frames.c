@@ -1,6 +1,8 @@
 /* Bytes from a client, through the connection and every handler. */
 #include <sys/socket.h>
 
+#include "daemon/forwarding/leaders.h"
+#include "daemon/forwarding/open_events.h"
 #include "daemon/loop.h"
 #include "daemon/sampling/profile.h"
 #include "daemon/server/connection.h"
@@ -29,6 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	sessions_drop_all();
 	sessions_resume(1, 0);
 	fd_exports_end_all();
+	leaders_close_ended();
+	open_events_forget_all();
 	profiles_close();
 	REQUIRE(accounts_descriptors_held() == 0);
 	return 0;

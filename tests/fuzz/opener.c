@@ -5,6 +5,7 @@
 #include "daemon/opener/allow.h"
 #include "daemon/opener/opener.h"
 #include "daemon/opener/perf.h"
+#include "tests/fuzz/forwarded_attr_checks.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/fake_sysfs.h"
 
@@ -37,7 +38,7 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 
 	(void)reply, (void)fds;
 	REQUIRE(request->n_events <= PC_EVENTS_MAX);
-	if (where.pid == -1 && !(grants & GRANT_MONITOR))
+	if (where.pid == -1 && (!(grants & GRANT_MONITOR) || allow_socket_events(request)))
 		return require_only_socket_events(request);
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
 	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
@@ -72,7 +73,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	has_learnt = true;
 
 	memcpy(&request, data, MIN(size, sizeof(request)));
+	request_under_test = &request;
 	struct opener_reply reply = opener_answer(&request, -1, &fds);
+	request_under_test = NULL;
 	REQUIRE(reply.error <= 0 && (reply.error == 0 || fds.count == 0));
 	return 0;
 }
