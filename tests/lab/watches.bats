@@ -37,7 +37,12 @@ load helpers
 		mkdir -m 777 /tmp/ranks
 		as 1001 srun --overcommit -n 2 sh -c 'exec pcctl stat -e instructions -o /tmp/ranks/run.json work loop $((SLURM_PROCID + 1))0000000'
 		pcctl report --json /tmp/ranks >ranks
+
+		printf '%s\n' '[access]' 'forward = 1001' >/tmp/pcd.conf
+		pcd --config /tmp/pcd.conf --reload
+		as 1001 pcctl run srun --overcommit -n 2 opens-events pinned 0 >forwarded
 	EOF
+	within "$(awk '{ sum += $1 } END { print sum }' forwarded)" 0.1 4e7
 	within "$(value ann instructions)" 1 1e9
 	within "$(value ben instructions)" 1 1.5e9
 	within "$(value session instructions)" 1 1.5e9

@@ -1,0 +1,2 @@
+# shellcheck shell=dash
+. /opt/source/tests/lab/forwarding.sh
