@@ -6,6 +6,7 @@ import arrival_costs
 import cgroup_costs
 import daemon_costs
 import first_region_costs
+import forwarding_costs
 import profile_costs
 import region_costs
 import result_costs
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "exit-report": result_costs.exit_report,
     "children": result_costs.children,
     "papi": region_costs.papi,
+    "forwarding": forwarding_costs.forwarding,
     "sampling": profile_costs.slowdown,
     "sampling-reader": profile_costs.reader,
     "sampling-memory": profile_costs.memory,
