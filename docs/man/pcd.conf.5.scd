@@ -59,6 +59,14 @@ and may add watches. To replace a list, give its key an empty value first.
 	x86-64, it can then also read the other counters of its CPU, as it could at
 	perf_event_paranoid=2.
 
+*forward* = _groups_
+	The members of these groups may use *pcctl run*, so that perf, PAPI and other
+	tools can count their own tasks in user mode.
+
+*forward_sampling* = _groups_
+	The members of these groups may use it to sample too. That is about the same
+	as perf_event_paranoid=2 for them.
+
 # [limits]
 
 *connections*, *sessions*, *descriptors*, *memory*
