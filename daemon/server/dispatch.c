@@ -105,9 +105,13 @@ void dispatch_abandon(const struct call *call)
 		handle_unanswered_start(call, call->request->start);
 }
 
-static bool make_room(struct call *call)
+/* One recount is enough: a user who goes on closing events could otherwise keep us here. */
+static bool make_room(struct call *call, bool *has_recounted)
 {
-	if (open_events_recount(call->peer->charge.account))
+	bool is_first = !*has_recounted;
+
+	*has_recounted = true;
+	if (is_first && open_events_recount(call->peer->charge.account))
 		return true;
 
 	size_t n_dropped = evict_for_shortage(call->peer->charge.account);
@@ -118,6 +122,7 @@ static bool make_room(struct call *call)
 
 void dispatch(struct call *call)
 {
+	bool has_recounted = false;
 	int r;
 
 	do {
@@ -129,7 +134,8 @@ void dispatch(struct call *call)
 		            : charge_settle(&call->peer->charge, RESOURCE_CONNECTIONS);
 		if (r == 0)
 			r = handle(call, call->request);
-	} while (r < 0 && (call_is_stale(call) || (r == -EDQUOT && make_room(call))));
+	} while (r < 0 &&
+	         (call_is_stale(call) || (r == -EDQUOT && make_room(call, &has_recounted))));
 	if (r >= 0)
 		return;
 
