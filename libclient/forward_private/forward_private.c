@@ -24,10 +24,19 @@ static bool take_lock(void)
 
 int pc_forward_open(const struct pc_forward_call *call, struct pc_forwarded *ret)
 {
-	PC_INSIDE;
+	static uid_t connected_as;
 
+	if (pc_is_in_slow_path())
+		return pc_fail(-EDEADLK, "an event was opened from inside a call of libpcclient");
+
+	PC_INSIDE;
 	if (!take_lock())
 		return pc_fail_no_memory();
+	/* A program that has given up root must not go on as root. */
+	if (connected_as != geteuid())
+		pc_channel_close(&channel);
+	connected_as = geteuid();
+
 	int r = pc_request_forward(&channel, call, ret);
 	pthread_mutex_unlock(lock);
 	return r;
@@ -35,8 +44,12 @@ int pc_forward_open(const struct pc_forward_call *call, struct pc_forwarded *ret
 
 void pc_forward_release(uint64_t leader)
 {
-	PC_INSIDE;
+	/* A file of the library's own can have the number of a leader that close_range() has
+	 * closed. */
+	if (pc_is_in_slow_path())
+		return;
 
+	PC_INSIDE;
 	if (!take_lock())
 		return;
 	pc_request_release(&channel, leader);

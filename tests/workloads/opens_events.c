@@ -168,6 +168,8 @@ static void close_all(uint64_t pages)
 	open_own(faults(), -1);
 	for (int fd = 3; fd < 4096; fd++)
 		close(fd);
+	open_own(faults(), -1);
+	syscall(SYS_close_range, 3, ~0U, 0);
 	count_group(pages);
 }
 
