@@ -30,8 +30,8 @@ bool client_load(void)
 {
 	static atomic_bool is_loaded, has_failed;
 
-	if (is_loaded || has_failed)
-		return is_loaded;
+	if (is_loaded)
+		return true;
 
 	void *library = pc_open_part(PC_LIBRARY_NAME);
 	if (library && look_up(library))

@@ -1,11 +1,27 @@
 #include "libclient/requests/forward.h"
 
+#include <fcntl.h>
+
 #include "libclient/requests/wire.h"
 #include "proto/error.h"
 
 enum {
 	ERRNO_MAX = 4095,
 };
+
+/*
+ * A descriptor that cannot be received would cost the connection, and with it every leader. Yet
+ * perf runs into its limit as a matter of course, raises it, and goes on with the same group.
+ */
+static bool has_free_number(struct pc_channel *channel)
+{
+	int r = pc_channel_connect(channel);
+	if (r < 0)
+		return r != -EMFILE;
+
+	PC_AUTO(close) int spare = fcntl(channel->socket.number, F_DUPFD_CLOEXEC, 0);
+	return spare >= 0;
+}
 
 int pc_request_forward(struct pc_channel *channel, const struct pc_forward_call *call,
                        struct pc_forwarded *ret)
@@ -15,6 +31,10 @@ int pc_request_forward(struct pc_channel *channel, const struct pc_forward_call 
 	Pcd__ForwardRequest forward = PCD__FORWARD_REQUEST__INIT;
 	Pcd__Request request = PCD__REQUEST__INIT;
 
+	if (!has_free_number(channel)) {
+		ret->fd = pc_fail(-EMFILE, "too many open files; raise the limit with 'ulimit -n'");
+		return 0;
+	}
 	forward.attr = (ProtobufCBinaryData){ call->attr_size, (uint8_t *)call->attr };
 	forward.tid = call->tid;
 	forward.cpu = call->cpu;

@@ -107,6 +107,12 @@ uses_descriptors() {
 	[ ! -s said ]
 }
 
+@test "a program at its limit on open files keeps its groups" {
+	start_granting
+	run -0 forwarded $BOB opens-events limit 12
+	[ "$output" = EMFILE ]
+}
+
 @test "a program in a PID namespace counts itself" {
 	start_granting
 	run -0 unshare --pid --fork setpriv --reuid=$BOB --regid=$BOB --clear-groups "${BLOCKED_RUN[@]}" \

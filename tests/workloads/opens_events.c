@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -173,6 +174,22 @@ static void close_all(uint64_t pages)
 	count_group(pages);
 }
 
+/* As perf does: it runs into its limit on open files, raises that, and goes on with its group. */
+static void raise_limit(uint64_t limit)
+{
+	struct perf_event_attr attr = faults();
+	struct rlimit before;
+	int leader = open_own(attr, -1);
+
+	getrlimit(RLIMIT_NOFILE, &before);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, before.rlim_max });
+	while (perf_event_open(&attr, 0, -1, leader, 0) >= 0)
+		continue;
+	puts(errno_name(errno));
+	setrlimit(RLIMIT_NOFILE, &before);
+	open_own(attr, leader);
+}
+
 static void *count_own_faults(void *pages)
 {
 	for (int round = 0; round < 20; round++) {
@@ -241,6 +258,7 @@ int main(int argc, char **argv)
 		{ "copies", keep_copies },       { "hold", hold },
 		{ "late", join_late },           { "close-all", close_all },
 		{ "threads", count_in_threads }, { "pinned", count_pinned },
+		{ "limit", raise_limit },
 	};
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
