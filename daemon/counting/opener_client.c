@@ -36,8 +36,8 @@ static const struct {
 	                               "'forward_sampling' in pcd.conf" },
 	[REFUSED_FORWARD_KERNEL_MODE] = { "pcd forwards only events in user mode",
 	                                  "have the program exclude the kernel" },
-	[REFUSED_OTHER_NAMESPACE] = { "it is outside your user namespace",
-	                              "run the program beside it" },
+	[REFUSED_OTHER_NAMESPACE] = { "it may be outside your user namespace",
+	                              "have the program start it" },
 };
 
 const char *opener_refusal_cause(const struct opener_reply *reply)

@@ -7,6 +7,10 @@
 #include "daemon/opener/perf.h"
 #include "daemon/opener/privilege.h"
 
+enum {
+	GENERATIONS_MAX = 16,
+};
+
 /*
  * Notably absent: pinned and exclusive, which take counters from others; precise_ip; sigtrap, whose
  * signal would be sent with our right; and the records of the kernel's own doings.
@@ -106,31 +110,51 @@ static struct perf_event_attr attr_of(const struct encoding *event,
 	return attr;
 }
 
-/* False unless it fits. */
-static bool read_uid_map(int task, char map[static 1024])
+/* The first kilobyte, which has all that is asked of these files. */
+static bool read_entry(int task, const char *entry, char text[static 1024])
 {
-	PC_AUTO(close) int fd = openat(task, "uid_map", O_RDONLY | O_CLOEXEC);
-	ssize_t size = read(fd, map, 1024);
+	PC_AUTO(close) int fd = openat(task, entry, O_RDONLY | O_CLOEXEC);
+	ssize_t size = read(fd, text, 1023);
 
-	return size > 0 && size < 1024;
+	text[size > 0 ? size : 0] = '\0';
+	return size > 0;
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor)
+{
+	char status[1024];
+
+	for (int generation = 0; pid != ancestor && generation < GENERATIONS_MAX; generation++) {
+		PC_AUTO(close) int task = ownership_open_proc(pid, pid, ".");
+		const char *line =
+			read_entry(task, "status", status) ? strstr(status, "\nPPid:") : NULL;
+
+		if (!line)
+			return false;
+		pid = (pid_t)strtol(line + strlen("\nPPid:"), NULL, 10);
+	}
+	return pid == ancestor;
 }
 
 /*
  * The kernel keeps a process in a user namespace from the same user's processes outside. Only with
- * CAP_SYS_PTRACE could we name a namespace, so its map of uids stands for it.
+ * CAP_SYS_PTRACE could we name a namespace. But the caller's descendants are in its own or beneath
+ * it, unless they were born before it entered that, and then they have another map of uids.
  */
 static bool is_within_namespace(const struct opener_request *request, int task)
 {
-	char own_map[1024] = "", map[1024] = "";
+	pid_t caller_pid = request->client.pid;
+	char own_map[1024], map[1024];
 
-	if (request->pid == request->client.pid)
+	if (request->pid == caller_pid)
 		return true;
 
-	PC_AUTO(close)
-	int caller = ownership_open_proc(request->client.pid, request->client.pid, ".");
-	return read_uid_map(caller, own_map) &&
-	       (!privilege_is_namespaced(caller) ||
-	        (read_uid_map(task, map) && strcmp(map, own_map) == 0));
+	PC_AUTO(close) int caller = ownership_open_proc(caller_pid, caller_pid, ".");
+	if (!read_entry(caller, "uid_map", own_map))
+		return false;
+	return !privilege_is_namespaced(caller) ||
+	       (read_entry(task, "uid_map", map) && strcmp(map, own_map) == 0 &&
+	        descends_from(request->pid, caller_pid));
 }
 
 /* A monitor gets nothing more here, since a sample can hold the task's stack. */

@@ -120,6 +120,16 @@ uses_descriptors() {
 	[ "$output" = ok ]
 }
 
+@test "a program in a user namespace counts its children, but nothing in another with the same map" {
+	alice unshare -c true || skip "no user namespaces"
+	start_granting
+	spawn $ALICE unshare -c work ready ready pause
+	eventually test -s ready
+	alice unshare -c "${BLOCKED_RUN[@]}" attr-table "$pid" >table
+	answers table ok target/{self,child/sampled}
+	answers table EACCES target/{stranger,stranger/sampled}
+}
+
 @test "open events are charged, and the daemon keeps nothing of a program that has gone" {
 	start_granting
 	local before
