@@ -96,7 +96,7 @@ void events_switch_own(bool enables)
 	}
 }
 
-static void remember(int fd, const struct pc_forward_call *call, int group_fd)
+static void remember(int fd, const struct pc_forward_call *call, int group_fd, uint64_t asked_ns)
 {
 	const struct perf_event_attr *attr = call->attr;
 	struct entry *entry = find_or_add(fd), *leader = find_own(group_fd);
@@ -110,7 +110,7 @@ static void remember(int fd, const struct pc_forward_call *call, int group_fd)
 	entry->process = getpid();
 	entry->thread = gettid();
 	entry->leads = !call->leader;
-	pinned_begin(&entry->pinned, call, event);
+	pinned_begin(&entry->pinned, call, event, asked_ns);
 	entry->id = event.id;
 }
 
@@ -176,6 +176,7 @@ bool events_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
 	if (!client_load())
 		return false;
 
+	uint64_t asked_ns = pc_now_ns();
 	r = client.open(&call, &answer);
 	if (r < 0)
 		client.warn(PC_TOPIC_FAILURE, "perf_event_open is not forwarded: %s",
@@ -192,7 +193,7 @@ bool events_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
 
 	if (!(flags & PERF_FLAG_FD_CLOEXEC))
 		fcntl(answer.fd, F_SETFD, 0);
-	remember(answer.fd, &call, group_fd);
+	remember(answer.fd, &call, group_fd, asked_ns);
 	*ret = answer.fd;
 	errno = saved_errno;
 	return true;

@@ -61,7 +61,7 @@ static bool has_times(const struct pinned *pinned)
 }
 
 void pinned_begin(struct pinned *pinned, const struct pc_forward_call *call,
-                  struct held_event leader)
+                  struct held_event leader, uint64_t asked_ns)
 {
 	const struct perf_event_attr *attr = call->attr;
 
@@ -80,6 +80,7 @@ void pinned_begin(struct pinned *pinned, const struct pc_forward_call *call,
 		pinned->member = open_dummy(pinned, leader.id, 0);
 	if (call->cpu != -1)
 		pinned->clock = open_dummy(pinned, 0, 0);
+	pinned->head_start_ns = attr->disabled ? 0 : pc_now_ns() - asked_ns;
 }
 
 void pinned_leave_group(struct pinned *pinned)
@@ -110,12 +111,13 @@ static bool map_times(int fd, struct times *ret)
 		if (page == MAP_FAILED && (errno != EINVAL || ring == RING_PAGES_MAX))
 			return false;
 	}
-	for (uint32_t lock = 1; lock % 2 || lock != page->lock;) {
+	uint32_t lock;
+	do {
 		lock = page->lock;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		*ret = (struct times){ page->time_enabled, page->time_running };
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	}
+	} while (lock != page->lock);
 	munmap((void *)page, size);
 	return true;
 }
@@ -141,7 +143,8 @@ static bool leave_out_other_cpus(const struct pinned *pinned, struct times *time
 		return true;
 	if (!read_times(pinned->clock, &all))
 		return false;
-	times->enabled_ns -= MIN(times->enabled_ns, all.enabled_ns - all.running_ns);
+	times->enabled_ns -=
+		MIN(times->enabled_ns, all.enabled_ns - all.running_ns + pinned->head_start_ns);
 	return true;
 }
 

@@ -19,11 +19,12 @@ struct pinned {
 	/* Dummy events of ours, where the leader's own times cannot be had or do not tell. */
 	struct held_event member;
 	struct held_event clock; /* on the same thread and CPU, and always on */
+	uint64_t head_start_ns;  /* the longest that the leader can have run before that */
 };
 
-/* For any event that has just been opened. It fills in all of *pinned. */
+/* For any event that has just been opened, after a request at that time. It fills in *pinned. */
 void pinned_begin(struct pinned *pinned, const struct pc_forward_call *call,
-                  struct held_event leader);
+                  struct held_event leader, uint64_t asked_ns);
 
 /* The program may read its whole group from now on, and must find no member of ours in it. */
 void pinned_leave_group(struct pinned *pinned);

@@ -92,6 +92,13 @@ uses_descriptors() {
 	contains "$output" "'forward_sampling' in pcd.conf"$'\n'EACCES
 }
 
+@test "time on another CPU is no loss to a pinned event" {
+	taskset -c 1 true || skip "needs two CPUs"
+	start_granting
+	run -0 forwarded $BOB taskset -c 0 opens-events elsewhere 1
+	[ "$output" = 0 ]
+}
+
 @test "prctl switches a program's forwarded events" {
 	start_granting
 	between "$(forwarded $BOB opens-events prctl 1000)" 1000 1010

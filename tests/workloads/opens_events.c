@@ -247,6 +247,17 @@ static void count_pinned(uint64_t how)
 		close(fd);
 }
 
+/* A pinned event for one CPU, which runs from its open on, while the thread stays on another. */
+static void count_elsewhere(uint64_t cpu)
+{
+	struct perf_event_attr attr = faults();
+
+	attr.pinned = 1;
+	int fd = open_or_exit(attr, 0, (int)cpu, -1);
+	known_faults(100);
+	printf("%" PRIu64 "\n", word_of(fd, 0));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -258,7 +269,7 @@ int main(int argc, char **argv)
 		{ "copies", keep_copies },       { "hold", hold },
 		{ "late", join_late },           { "close-all", close_all },
 		{ "threads", count_in_threads }, { "pinned", count_pinned },
-		{ "limit", raise_limit },
+		{ "limit", raise_limit },        { "elsewhere", count_elsewhere },
 	};
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
