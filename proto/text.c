@@ -50,6 +50,9 @@ bool pc_text_escape(const char *text, enum pc_escape what, char *out, size_t siz
 {
 	size_t used = 0;
 
+	/* Most texts are printable ASCII to their end. */
+	while (used + 1 < size && *text >= ' ' && *text <= '~')
+		out[used++] = *text++;
 	while (*text) {
 		size_t length = clean_length(text, what);
 		size_t needed = length ? length : strlen("\\xNN");
