@@ -34,6 +34,7 @@ struct answer {
 struct entry {
 	char name[PC_EVENT_NAME_MAX + 1];
 	char description[160];
+	struct answer answer; /* with a PMU, so that trying each name takes no further child */
 };
 
 static struct cached {
@@ -105,25 +106,32 @@ static bool is_of_model(int index)
 	       pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && is_model(&pmu);
 }
 
-static void encode_in_child(const char *name)
+static struct answer ask_libpfm(const char *name)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
 	int status =
 		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
-	struct answer answer = { status,
-		                 attr.type,
-		                 { attr.config, attr.config1, attr.config2 },
-		                 status == PFM_SUCCESS && is_of_model(argument.idx) };
+
+	return (struct answer){ status,
+		                attr.type,
+		                { attr.config, attr.config1, attr.config2 },
+		                status == PFM_SUCCESS && is_of_model(argument.idx) };
+}
+
+static void encode_in_child(const char *name)
+{
+	struct answer answer = ask_libpfm(name);
 
 	fwrite(&answer, sizeof(answer), 1, stdout);
 }
 
 static void remember(const char *name, const struct answer *answer)
 {
-	struct cached *cached = malloc(sizeof(*cached) + strlen(name) + 1);
+	struct cached *cached;
 
-	if (!cached)
+	HASH_FIND_STR(cache, name, cached);
+	if (cached || !(cached = malloc(sizeof(*cached) + strlen(name) + 1)))
 		return;
 	if (HASH_COUNT(cache) == CACHE_MAX)
 		native_forget();
@@ -235,6 +243,8 @@ static void write_entry(const char *event, const char *mask, const char *descrip
 	snprintf(entry.name, sizeof(entry.name), "%s%s%s", event, *mask ? ":" : "", mask);
 	pc_text_escape(description, PC_ESCAPE_CONTROLS, entry.description,
 	               sizeof(entry.description));
+	if (pmus_count_cores())
+		entry.answer = ask_libpfm(entry.name);
 	fwrite(&entry, sizeof(entry), 1, stdout);
 }
 
@@ -311,6 +321,8 @@ void native_visit(event_visitor *visit)
 	while (child_read(&child, &entry, sizeof(entry))) {
 		entry.name[sizeof(entry.name) - 1] = '\0';
 		entry.description[sizeof(entry.description) - 1] = '\0';
+		if (pmus_count_cores())
+			remember(entry.name, &entry.answer);
 		visit(entry.name, "native", entry.description);
 	}
 	child_finish(&child);
