@@ -19,6 +19,7 @@
 
 static struct catalog_entry *entries;
 static size_t n_entries;
+static uint64_t generation;
 
 static void add_entry(const char *name, const char *kind, const char *description)
 {
@@ -59,6 +60,12 @@ void catalog_forget(void)
 	}
 	free(PC_MOVE(entries));
 	native_forget();
+	generation++;
+}
+
+uint64_t catalog_generation(void)
+{
+	return generation;
 }
 
 void catalog_refresh(void)

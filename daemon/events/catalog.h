@@ -36,3 +36,6 @@ int catalog_check_units(const char *name, const struct preset_sum *sum,
 /* Both end the life of every entry. The first does so only if the PMUs have changed. */
 void catalog_refresh(void);
 void catalog_forget(void);
+
+/* It changes whenever the entries end. */
+uint64_t catalog_generation(void);
