@@ -1,4 +1,5 @@
 #include "daemon/server/server.h"
+#include "daemon/server/availability.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -154,6 +155,9 @@ static int serve(const struct server_setup *setup)
 	int r = start_parts(setup);
 	if (r < 0)
 		return r;
+	/* A private daemon, which has a parent, serves one command that must not wait for this. */
+	if (setup->parent < 0)
+		availability_prepare();
 	/* This one may wait for room in the queue, as the others do not. */
 	sd_notify(true, "READY=1");
 	r = sandbox_enter();
@@ -201,6 +205,7 @@ int server_run(const struct server_setup *setup)
 	attrib_watches_close();
 	procfs_close();
 	accounts_free();
+	availability_forget();
 	loop_close();
 	return r;
 }
