@@ -200,8 +200,12 @@ void call_fail(struct call *call, int error)
 	call->reply.kind_case = PCD__REPLY__KIND_ERROR;
 	call->reply.error = reply;
 
-	log_within(account_log_limit(call->peer->charge.account),
-	           reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
-	           "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
+	/* PAPI programs ask about each event in turn, and to lack one is no refusal. */
+	bool is_answer = call->request && call->request->kind_case == PCD__REQUEST__KIND_CHECK &&
+	                 (error == -ENOENT || error == -EOPNOTSUPP);
+	if (!is_answer)
+		log_within(account_log_limit(call->peer->charge.account),
+		           reply->code == PCD__ERROR__CODE__INTERNAL ? LOG_ERR : LOG_NOTICE,
+		           "uid %u, pid %d: refused: %s", client->uid, client->pid, reply->message);
 	peer_drop_unread_session(call->peer);
 }
