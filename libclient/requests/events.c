@@ -4,13 +4,25 @@
 
 #include "libclient/requests/metric_list.h"
 #include "proto/error.h"
+#include "proto/text.h"
+
+/* pc_arena_text() would look each text up first, and few of these come twice. */
+static const char *copy_text(struct pc_arena *arena, const char *text)
+{
+	size_t size = strlen(text) + 1;
+	char *copy = pc_arena_alloc(arena, size);
+
+	return copy && pc_text_escape(text, PC_ESCAPE_INVALID, copy, size)
+	               ? copy
+	               : pc_arena_text(arena, text);
+}
 
 static struct pc_event_info decode_event(struct pc_arena *arena, const Pcd__Event *event)
 {
 	return (struct pc_event_info){
-		.name = pc_arena_text(arena, event->name),
+		.name = copy_text(arena, event->name),
 		.kind = pc_arena_text(arena, event->kind),
-		.description = pc_arena_text(arena, event->description),
+		.description = copy_text(arena, event->description),
 		.is_available = event->available,
 		.reason = pc_arena_text(arena, event->reason),
 	};

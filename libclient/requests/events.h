@@ -20,7 +20,7 @@ struct pc_event_info {
 
 struct pc_event_infos PC_LIST(struct pc_event_info);
 
-/* The pattern is a glob or a part of a name, and is empty for all events. */
+/* The pattern is a glob, a kind or a part of a name, and is empty for all events. */
 int pc_request_events(const char *pattern, struct pc_arena *arena, struct pc_event_infos *ret);
 
 struct pc_needs {
