@@ -1,11 +1,13 @@
 #include "libclient/machine/machine.h"
 
 #include <string.h>
+#include <sys/param.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
+#define NODE_FOLDER "/sys/devices/system/node"
 
 void cpuinfo_read(struct cpuinfo *cpuinfo)
 {
@@ -81,23 +83,55 @@ static int count_groups(const char *file)
 	return count;
 }
 
+/* Empty if the file is missing. */
+static struct pc_cpuset read_list(struct phrase path)
+{
+	struct pc_cpuset set = { 0 };
+	char list[PC_CPU_LIST_SIZE];
+
+	if (pc_read_line(list, sizeof(list), "%s", path.text) == 0)
+		pc_cpuset_parse(list, &set);
+	return set;
+}
+
 struct machine_topology machine_topology(void)
 {
+	struct pc_cpuset online = { 0 }, nodes = read_list(phrase(NODE_FOLDER "/online"));
+
+	pc_cpuset_online(&online);
+	struct pc_cpuset siblings = read_list(
+		phrase(CPU_FOLDER "/cpu%d/topology/core_cpus_list", pc_cpuset_next(&online, -1)));
 	struct machine_topology topology = {
 		.sockets = count_groups("topology/package_cpus_list"),
 		.cores = count_groups("topology/core_cpus_list"),
-		.numa_nodes = 1,
+		.cpus = (int)pc_cpuset_count(&online),
+		.numa_nodes = MAX(1, (int)pc_cpuset_count(&nodes)),
+		.threads = MAX(1, (int)pc_cpuset_count(&siblings)),
 	};
-	struct pc_cpuset set = { 0 };
-	char nodes[PC_CPU_LIST_SIZE];
 
-	pc_cpuset_online(&set);
-	pc_cpuset_format(&set, topology.online, sizeof(topology.online));
-	topology.cpus = (int)pc_cpuset_count(&set);
-	if (pc_read_line(nodes, sizeof(nodes), "/sys/devices/system/node/online") == 0 &&
-	    pc_cpuset_parse(nodes, &set) == 0)
-		topology.numa_nodes = (int)pc_cpuset_count(&set);
+	pc_cpuset_format(&online, topology.online, sizeof(topology.online));
 	return topology;
+}
+
+bool machine_node(unsigned index, struct machine_node *ret)
+{
+	struct pc_cpuset nodes = read_list(phrase(NODE_FOLDER "/online"));
+	int node = pc_cpuset_next(&nodes, -1);
+	char line[128] = "";
+
+	/* To a kernel without NUMA, the whole machine is one node. */
+	if (node < 0) {
+		ret->memory_kib = sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024);
+		return pc_cpuset_online(&ret->cpus) == 0 && index == 0;
+	}
+	for (; index && node >= 0; index--)
+		node = pc_cpuset_next(&nodes, node);
+
+	/* Its first line is like "Node 0 MemTotal: 4096 kB". */
+	pc_read_line(line, sizeof(line), NODE_FOLDER "/node%d/meminfo", node);
+	ret->memory_kib = strchr(line, ':') ? strtoll(strchr(line, ':') + 1, NULL, 10) : 0;
+	ret->cpus = read_list(phrase(NODE_FOLDER "/node%d/cpulist", node));
+	return node >= 0;
 }
 
 /* Empty if the file is missing. */

@@ -25,10 +25,19 @@ struct machine_cpu machine_cpu(const struct cpuinfo *cpuinfo);
 
 struct machine_topology {
 	int sockets, cores, cpus, numa_nodes;
+	int threads; /* of the first core, since a hybrid CPU's cores differ */
 	char online[PC_CPU_LIST_SIZE];
 };
 
 struct machine_topology machine_topology(void);
+
+struct machine_node {
+	struct pc_cpuset cpus;
+	int64_t memory_kib;
+};
+
+/* One of the NUMA nodes, whose own numbers may have gaps. False past the last. */
+bool machine_node(unsigned index, struct machine_node *ret);
 
 /* A number is 0 where the firmware does not give it. */
 struct machine_cache {
