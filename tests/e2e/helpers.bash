@@ -191,7 +191,7 @@ no_sessions() {
 # Installs the release build into ./prefix, for compilers to find. Its library is $library.
 install_here() {
 	cmake --install "$BATS_TEST_DIRNAME/../../build/release" --prefix "$PWD/prefix" >/dev/null
-	library=$(find "$PWD/prefix" -name libpcclient.so.1)
+	library=$(find "$PWD/prefix" -name libpcclient.so.1 ! -path '*/pcclient-papi/*')
 	export PKG_CONFIG_PATH=${library%/*}/pkgconfig LD_LIBRARY_PATH=${library%/*}
 }
 

@@ -32,7 +32,7 @@ checkout=$BATS_TEST_DIRNAME/../..
 @test "profiles are taken with either library, from a prefix that was moved" {
 	cmake --install "$checkout/build/release" --prefix "$PWD/first" >/dev/null
 	mv first prefix
-	library=$(find "$PWD/prefix" -name libpcclient.so.1)
+	library=$(find "$PWD/prefix" -name libpcclient.so.1 ! -path '*/pcclient-papi/*')
 	cat >user.c <<-'EOF'
 		#include <pcclient.h>
 		void heavy(void) { for (volatile long i = 0; i < 200000000; i++); }
