@@ -5,8 +5,9 @@
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 %{!?python3_sitelib:%global python3_sitelib /usr/lib/python3/dist-packages}
 
-# The modules and adapters are private. Their needs count, but nothing else may depend on them.
-%global __provides_exclude_from ^%{_libdir}/pcclient/
+# The modules and adapters are private, and no package that needs PAPI may get its prefix instead.
+# Their needs count, but nothing else may depend on them.
+%global __provides_exclude_from ^%{_libdir}/pcclient(-papi)?/
 
 Name: pcd
 Version: %{release_version}
@@ -41,7 +42,8 @@ Summary: Development files for libpcclient
 Requires: pcd-libs%{?_isa} = %{version}-%{release}
 
 %description devel
-The headers of libpcclient, and its files for pkg-config and CMake.
+The headers of libpcclient, its files for pkg-config and CMake, and a prefix
+that build systems take for PAPI's.
 
 %package -n python3-pcclient
 Summary: Python package for libpcclient
@@ -102,10 +104,16 @@ fi
 %license LICENSE
 %{_libdir}/lib*.so.*
 %{_libdir}/pcclient
+%dir %{_libdir}/pcclient-papi
+%dir %{_libdir}/pcclient-papi/lib
+%{_libdir}/pcclient-papi/lib/lib*.so.*
 
 %files devel
 %{_includedir}/*
 %{_libdir}/lib*.so
+%{_libdir}/pcclient-papi/include
+%{_libdir}/pcclient-papi/lib/lib*.so
+%{_libdir}/pcclient-papi/lib/pkgconfig
 %{_libdir}/cmake/*
 %{_libdir}/pkgconfig/*
 %{_mandir}/man3/*

@@ -5,6 +5,7 @@
 
 #include "libclient/papi/events.h"
 #include "libclient/papi/lock.h"
+#include "proto/text.h"
 
 #define OF_PROCESSES (PAPI_GRN_THR | PAPI_GRN_PROC)
 #define COMMON                                                                                  \
@@ -33,7 +34,30 @@ static PAPI_component_info_t components[COMPONENT_COUNT] = {
 	  .num_cntrs = PC_EVENTS_MAX,
 	  .available_granularities = PAPI_GRN_THR,
 	  COMMON },
+	{ .name = "sysdetect",
+	  .short_name = "sysdetect",
+	  .description = "Facts about the CPUs, for PAPI_get_dev_attr",
+	  .version = PC_VERSION,
+	  .CmpIdx = COMPONENT_DEVICES,
+	  .initialized = true },
 };
+
+static void describe_pmus(PAPI_component_info_t *cpu, const struct pc_daemon_info *info)
+{
+	char user_access[8] = "";
+	size_t count = 0;
+
+	PC_FOR_EACH (pmu, info->pmus) {
+		if (pmu->is_core && count < PAPI_PMU_MAX)
+			cpu->pmu_names[count++] = strdup(pmu->name);
+		if (pmu->general_counters &&
+		    (!cpu->num_cntrs || (int)pmu->general_counters < cpu->num_cntrs))
+			cpu->num_cntrs = (int)pmu->general_counters;
+	}
+	/* It means rdpmc or its like, for which arm64 has a switch. */
+	pc_read_line(user_access, sizeof(user_access), "/proc/sys/kernel/perf_user_access");
+	cpu->fast_counter_read = info->fast_reads && cpu->num_cntrs && *user_access != '0';
+}
 
 const PAPI_component_info_t *cpu_component(void)
 {
@@ -52,11 +76,7 @@ const PAPI_component_info_t *cpu_component(void)
 	uname(&system);
 	snprintf(cpu->kernel_version, sizeof(cpu->kernel_version), "%s", system.release);
 
-	PC_FOR_EACH (pmu, info.pmus)
-		if (pmu->general_counters &&
-		    (!cpu->num_cntrs || (int)pmu->general_counters < cpu->num_cntrs))
-			cpu->num_cntrs = (int)pmu->general_counters;
-	cpu->fast_counter_read = info.fast_reads;
+	describe_pmus(cpu, &info);
 	cpu->cpu = info.is_monitor;
 	if (cpu->cpu)
 		cpu->available_granularities |= PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;
@@ -65,14 +85,12 @@ const PAPI_component_info_t *cpu_component(void)
 	return cpu;
 }
 
-static int count_events(int first, int modifier, int component)
+static int count_natives(int component)
 {
-	int code = first, count = 0;
+	int code = PAPI_NATIVE_MASK, count = 0;
 
-	if (PAPI_enum_cmp_event(&code, PAPI_ENUM_FIRST, component) != PAPI_OK)
-		return 0;
-	count = IS_NATIVE(code) || PAPI_query_event(code) == PAPI_OK;
-	while (PAPI_enum_cmp_event(&code, modifier, component) == PAPI_OK)
+	while (PAPI_enum_cmp_event(&code, count ? PAPI_ENUM_EVENTS : PAPI_ENUM_FIRST, component) ==
+	       PAPI_OK)
 		count++;
 	return count;
 }
@@ -85,12 +103,13 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
 		return NULL;
 
 	PAPI_component_info_t *info = &components[component];
-	if (PAPI_is_initialized() && (component == COMPONENT_SDE ||
-	                              (!cpu_component()->disabled && !info->num_native_events))) {
-		info->num_native_events =
-			count_events(PAPI_NATIVE_MASK, PAPI_ENUM_EVENTS, component);
-		info->num_preset_events =
-			count_events(PAPI_PRESET_MASK, PAPI_PRESET_ENUM_AVAIL, component);
+	if (!PAPI_is_initialized())
+		return info;
+	if (component == COMPONENT_SDE)
+		info->num_native_events = count_natives(component);
+	if (component == COMPONENT_CPU && !cpu_component()->disabled && !info->num_native_events) {
+		info->num_native_events = count_natives(component);
+		info->num_preset_events = events_count_presets();
 	}
 	return info;
 }
@@ -112,7 +131,7 @@ int PAPI_num_cmp_hwctrs(int component)
 {
 	if (component < 0 || component >= COMPONENT_COUNT)
 		return papi_fail(PAPI_ENOCMP);
-	if (component == COMPONENT_SDE)
+	if (component != COMPONENT_CPU)
 		return components[component].num_cntrs;
 
 	/* Old programs stop here when there are none, and do not say why. */

@@ -1,7 +1,7 @@
-/* The two components: the CPU's, and that of software-defined events. */
+/* The components: the CPU's, that of software-defined events, and that of devices. */
 #pragma once
 
 #include <papi.h>
 
-/* What the daemon says of the CPU's, without counting its events, which takes a while. */
+/* What the daemon says of the CPU's, without counting its events. */
 const PAPI_component_info_t *cpu_component(void);

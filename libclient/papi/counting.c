@@ -58,7 +58,7 @@ static int open_counters(struct eventset *set, const char *events)
 static void zero_sde(struct eventset *set)
 {
 	for (size_t i = 0; set->has_sde && i < set->count; i++)
-		if (set->events[i]->sde)
+		if (set->events[i]->sde && !set->events[i]->sde->release)
 			set->since[i] = sde_read(set->events[i]->sde, NULL);
 }
 

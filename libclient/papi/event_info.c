@@ -4,6 +4,8 @@
 #include "libclient/papi/events.h"
 #include "libclient/papi/library.h"
 #include "libclient/papi/lock.h"
+#include "libclient/papi/preset_terms.h"
+#include "proto/error.h"
 
 #define COPY(field, text) snprintf(field, sizeof(field), "%s", (text) ? (text) : "")
 
@@ -64,9 +66,7 @@ int PAPI_get_event_component(int code)
 	struct event *event;
 	int r = find(code, &event);
 
-	if (!event)
-		return r;
-	return event->sde ? COMPONENT_SDE : COMPONENT_CPU;
+	return event ? (int)event_component(event) : r;
 }
 
 int PAPI_get_event_info(int code, PAPI_event_info_t *info)
@@ -88,16 +88,11 @@ int PAPI_get_event_info(int code, PAPI_event_info_t *info)
 	COPY(info->long_descr, description && *description ? description : event->name);
 	COPY(info->short_descr, description && *description ? description : event->name);
 	COPY(info->units, event->needs.is_clock ? "ns" : "");
-	COPY(info->note, is_available ? "" : event_failure());
+	COPY(info->note, is_available ? "" : pc_message_cause(event_failure()));
 
-	info->count = is_available && event->classes ? event->needs.terms : 0;
-	/* Terms may be weighted or subtracted, and only this one of PAPI's kinds allows for both.
-	 */
-	COPY(info->derived, info->count > 1 ? "DERIVED_POSTFIX" : "NOT_DERIVED");
-	for (unsigned i = 0; i < info->count && i < PAPI_MAX_INFO_TERMS; i++) {
-		info->code[i] = (unsigned)code;
-		COPY(info->name[i], event->name);
-	}
+	COPY(info->derived, "NOT_DERIVED");
+	if (is_available && event->classes)
+		preset_describe_terms(event, info);
 	if (event->sde && event->sde->type == PAPI_SDE_double)
 		info->data_type = PAPI_DATATYPE_FP64;
 	if (event->sde && (event->sde->mode & PAPI_SDE_INSTANT))
@@ -107,7 +102,7 @@ int PAPI_get_event_info(int code, PAPI_event_info_t *info)
 
 static bool is_wanted(struct event *event, int modifier, int component)
 {
-	if (!event->is_listed || (event->sde != NULL) != (component == COMPONENT_SDE))
+	if (!event->is_listed || (int)event_component(event) != component)
 		return false;
 	if (event->sde || (event->classes && modifier == PAPI_PRESET_ENUM_AVAIL))
 		return event_check(event) == PAPI_OK;
@@ -124,6 +119,10 @@ int PAPI_enum_cmp_event(int *code, int modifier, int component)
 		return papi_fail(PAPI_EINVAL);
 	if (component < 0 || component >= COMPONENT_COUNT)
 		return papi_fail(PAPI_ENOCMP);
+	/* All presets are the CPU's. */
+	if (modifier == PAPI_PRESET_ENUM_CPU || modifier == PAPI_PRESET_ENUM_CPU_AVAIL)
+		modifier = modifier == PAPI_PRESET_ENUM_CPU ? PAPI_ENUM_EVENTS
+		                                            : PAPI_PRESET_ENUM_AVAIL;
 	/* Each name with a unit mask is listed as an event of its own. */
 	if (modifier >= PAPI_NTV_ENUM_UMASKS)
 		return PAPI_ENOEVNT;
@@ -147,5 +146,5 @@ int PAPI_enum_event(int *code, int modifier)
 		code && modifier != PAPI_ENUM_FIRST ? event_by_code(*code) : NULL;
 
 	return PAPI_enum_cmp_event(code, modifier,
-	                           event && event->sde ? COMPONENT_SDE : COMPONENT_CPU);
+	                           event ? (int)event_component(event) : COMPONENT_CPU);
 }

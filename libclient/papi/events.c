@@ -1,18 +1,19 @@
 #include "libclient/papi/events.h"
 
 #include <ctype.h>
+#include <search.h>
 #include <string.h>
 
 #include "libclient/papi/lock.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
-#define PRESET(symbol, class, text)           \
-	{ .code = (symbol),                   \
-	  .name = #symbol,                    \
-	  .spelling = #symbol,                \
-	  .description = (text),              \
-	  .classes = PAPI_PRESET_BIT_##class, \
+#define PRESET(symbol, bits, text) \
+	{ .code = (symbol),        \
+	  .name = #symbol,         \
+	  .spelling = #symbol,     \
+	  .description = (text),   \
+	  .classes = (bits),       \
 	  .is_listed = true },
 
 static struct event presets[] = {
@@ -21,6 +22,7 @@ static struct event presets[] = {
 
 static struct event **natives;
 static size_t n_natives;
+static void *by_name; /* a tree of the presets and natives */
 
 const char *event_failure(void)
 {
@@ -125,15 +127,30 @@ static void event_free(struct event *event)
 
 PC_DEFINE_AUTO(struct event *, event_free)
 
+static bool is_sde(const char *name)
+{
+	return strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) == 0;
+}
+
+/* Letter case matters only in the names of software-defined events. */
+static int compare_names(const void *first, const void *second)
+{
+	const char *a = ((const struct event *)first)->name;
+	const char *b = ((const struct event *)second)->name;
+	int order = strcasecmp(a, b);
+
+	return order || !(is_sde(a) || is_sde(b)) ? order : strcmp(a, b);
+}
+
 static struct event *find(const char *name)
 {
-	for (size_t i = 0; i < PC_LENGTH(presets); i++)
-		if (strcasecmp(presets[i].name, name) == 0)
-			return &presets[i];
-	for (size_t i = 0; i < n_natives; i++)
-		if ((natives[i]->sde ? strcmp : strcasecmp)(natives[i]->name, name) == 0)
-			return natives[i];
-	return NULL;
+	static size_t n_added;
+
+	while (n_added < PC_LENGTH(presets) && tsearch(&presets[n_added], &by_name, compare_names))
+		n_added++;
+
+	struct event **found = tfind(&(struct event){ .name = name }, &by_name, compare_names);
+	return found ? *found : NULL;
 }
 
 static int add_native(const char *name, bool is_trusted, struct event **ret)
@@ -147,7 +164,7 @@ static int add_native(const char *name, bool is_trusted, struct event **ret)
 	if (!event || !grown || !(event->name = strdup(name)))
 		return pc_fail(PAPI_ENOMEM, "out of memory");
 
-	if (strncmp(name, SDE_PREFIX, strlen(SDE_PREFIX)) != 0)
+	if (!is_sde(name))
 		r = translate(event);
 	else if (!(event->sde = sde_find(name)))
 		r = pc_fail(PAPI_ENOEVNT, "no library has registered '%s' yet",
@@ -156,6 +173,8 @@ static int add_native(const char *name, bool is_trusted, struct event **ret)
 		r = event_check(event);
 	if (r != PAPI_OK)
 		return r;
+	if (!tsearch(event, &by_name, compare_names))
+		return pc_fail(PAPI_ENOMEM, "out of memory");
 
 	event->code = PAPI_NATIVE_MASK | (int)n_natives;
 	*ret = natives[n_natives++] = PC_MOVE(event);
@@ -187,41 +206,62 @@ static void list_one(const char *name, const char *description)
 	}
 }
 
-static int list_daemons_events(void)
+static int list_kind(const char *kind)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	bool is_generic = strcmp(kind, "native") != 0;
 	struct pc_event_infos events;
 
-	int r = pc_papi_list_events(&arena, &events);
+	/* Loads, prefetches and stores. "cache" is also a family of metrics, which take time to
+	 * try. */
+	int r = pc_papi_list_events(strcmp(kind, "cache") == 0 ? "*-[lps]*s" : kind, &arena,
+	                            &events);
 	if (r < 0)
 		return pc_fail(papi_code_of(r), "%s", pc_last_error());
 
 	PC_FOR_EACH (event, events) {
-		bool is_generic = strstr("software hardware cache", event->kind);
-		struct phrase name = phrase("%s%s", is_generic ? "perf::" : "", event->name);
+		if (!event->is_available || strcmp(event->kind, kind) != 0)
+			continue;
 
+		struct phrase name = phrase("%s%s", is_generic ? "perf::" : "", event->name);
 		for (char *letter = name.text + strlen("perf::"); is_generic && *letter; letter++)
 			*letter = (char)toupper((unsigned char)*letter);
-		if (event->is_available && (is_generic || strcmp(event->kind, "native") == 0))
-			list_one(name.text, event->description);
+		list_one(name.text, event->description);
 	}
 	return PAPI_OK;
 }
 
 int events_list(enum component component)
 {
-	static bool has_listed;
+	static const char *const kinds[] = { "software", "hardware", "cache", "native" };
+	static size_t n_listed;
 	PAPI_LOCKED;
+	int r = PAPI_OK;
 
-	if (component == COMPONENT_SDE) {
-		for (const struct sde *sde = sde_first(); sde; sde = sde->next)
-			list_one(sde->name, NULL);
-		return PAPI_OK;
-	}
-
-	int r = has_listed ? PAPI_OK : list_daemons_events();
-	has_listed = r == PAPI_OK;
+	for (const struct sde *sde = sde_first(); component == COMPONENT_SDE && sde;
+	     sde = sde->next)
+		list_one(sde->name, NULL);
+	while (component == COMPONENT_CPU && n_listed < PC_LENGTH(kinds) &&
+	       (r = list_kind(kinds[n_listed])) == PAPI_OK)
+		n_listed++;
 	return r;
+}
+
+int events_count_presets(void)
+{
+	PAPI_LOCKED;
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct pc_event_infos events;
+	int count = 0;
+
+	if (pc_papi_list_events("PAPI_*", &arena, &events) < 0)
+		return 0;
+	PC_FOR_EACH (event, events) {
+		const struct event *known = event->is_available ? find(event->name) : NULL;
+
+		count += known && IS_PRESET(known->code);
+	}
+	return count;
 }
 
 /* Software events count both modes: in user mode alone, context switches would read 0. */

@@ -9,6 +9,7 @@
 enum component {
 	COMPONENT_CPU,
 	COMPONENT_SDE,
+	COMPONENT_DEVICES,
 	COMPONENT_COUNT,
 };
 
@@ -30,6 +31,11 @@ struct event {
 	struct pc_needs needs;
 };
 
+static inline enum component event_component(const struct event *event)
+{
+	return event->sde ? COMPONENT_SDE : COMPONENT_CPU;
+}
+
 /* NULL for a code that names nothing. */
 struct event *event_by_code(int code);
 
@@ -45,6 +51,9 @@ int event_check(struct event *event);
 
 /* Gives codes to all of a component's events. */
 int events_list(enum component component);
+
+/* How many presets can be counted. It is far quicker than a check of each. */
+int events_count_presets(void);
 
 /* As pcd takes it. The domain is a set's, and applies to hardware events that did not choose. */
 void event_spell(const struct event *event, int domain, FILE *list);

@@ -1,6 +1,7 @@
 /*
  * The Fortran calls, as gfortran, ifx and flang make them: the name is in lower case with an
  * underscore, arguments are pointers, and the length of each string follows the last of them.
+ * headers.cmake finds each name here, and gives it the spellings of other compilers too.
  */
 #include <papi.h>
 #include <string.h>
@@ -87,6 +88,9 @@ WRAP(set_multiplex, (const int *set, int *check), (*set))
 WRAP(get_multiplex, (const int *set, int *check), (*set))
 WRAP(set_domain, (const int *domain, int *check), (*domain))
 WRAP(set_granularity, (const int *granularity, int *check), (*granularity))
+WRAP(set_cmp_domain, (const int *domain, const int *component, int *check), (*domain, *component))
+WRAP(set_cmp_granularity, (const int *granularity, const int *component, int *check),
+     (*granularity, *component))
 WRAP(flips_rate, (const int *code, float *real, float *cpu, long long *count, float *rate,
      int *check), (*code, real, cpu, count, rate))
 WRAP(flops_rate, (const int *code, float *real, float *cpu, long long *count, float *rate,
@@ -131,6 +135,12 @@ void papif_shutdown_(void)
 void papif_thread_init_(unsigned long (*identify)(void), int *check)
 {
 	*check = PAPI_thread_init(identify);
+}
+
+/* PAPI exports this misspelling too. */
+void papif_unregster_thread_(int *check)
+{
+	*check = PAPI_unregister_thread();
 }
 
 void papif_perror_(const char *prefix, size_t length)
@@ -193,6 +203,67 @@ void papif_get_hardware_info_(int *cpus, int *nodes, int *total_cpus, int *vendo
 	to_fortran(hardware->model_string, model_name, model_length);
 }
 
+void papif_get_exe_info_(char *path, char *name, vptr_t *text_start, vptr_t *text_end,
+                         vptr_t *data_start, vptr_t *data_end, vptr_t *bss_start, vptr_t *bss_end,
+                         int *check, size_t path_length, size_t name_length)
+{
+	const PAPI_exe_info_t *program = PAPI_get_executable_info();
+	const PAPI_address_map_t *map = &program->address_info;
+
+	to_fortran(program->fullname, path, path_length);
+	to_fortran(map->name, name, name_length);
+	*text_start = map->text_start;
+	*text_end = map->text_end;
+	*data_start = map->data_start;
+	*data_end = map->data_end;
+	*bss_start = map->bss_start;
+	*bss_end = map->bss_end;
+	*check = PAPI_OK;
+}
+
+void papif_get_preload_(char *variable, int *check, size_t length)
+{
+	PAPI_option_t value = { 0 };
+
+	*check = PAPI_get_opt(PAPI_PRELOAD, &value);
+	to_fortran(value.preload.lib_preload_env, variable, length);
+}
+
+/* An integer cannot hold a handle, so the calls below use the type that was found last. */
+static _Thread_local void *device_type;
+
+void papif_enum_dev_type_(const int *types, int *type, int *check)
+{
+	*check = PAPI_enum_dev_type(*types, &device_type);
+	*type = 0;
+}
+
+void papif_get_dev_type_attr_(const int *type, const int *attribute, int *number, char *text,
+                              int *check, size_t length)
+{
+	bool is_text = *attribute == PAPI_DEV_TYPE_ATTR__CHAR_NAME ||
+	               *attribute == PAPI_DEV_TYPE_ATTR__CHAR_STATUS;
+	const char *found = NULL;
+
+	(void)type;
+	*check = PAPI_get_dev_type_attr(device_type, *attribute, is_text ? (void *)&found : number);
+	if (found)
+		to_fortran(found, text, length);
+}
+
+void papif_get_dev_attr_(const int *type, const int *index, const int *attribute, int *number,
+                         char *text, int *check, size_t length)
+{
+	bool is_text = *attribute == PAPI_DEV_ATTR__CPU_CHAR_NAME;
+	const char *found = NULL;
+
+	(void)type;
+	*check = PAPI_get_dev_attr(device_type, *index, *attribute,
+	                           is_text ? (void *)&found : number);
+	if (found)
+		to_fortran(found, text, length);
+}
+
 /* Its fields are in the order of PAPIF_DMEM_*. */
 void papif_get_dmem_info_(PAPI_dmem_info_t *info, int *check)
 {
@@ -226,5 +297,10 @@ void papif_get_granularity_(const int *set, int *granularity, const int *option,
 	*check = *option == PAPI_DEFGRN ? PAPI_OK : PAPI_get_opt(PAPI_GRANUL, &value);
 	*granularity = value.granularity.granularity;
 }
+
+#define SPELLINGS(lower, upper)                                                                 \
+	__attribute__((alias("papif_" #lower "_"))) __typeof__(papif_##lower##_) papif_##lower, \
+		papif_##lower##__, PAPIF_##upper;
+#include "fortran_spellings.h"
 
 #pragma GCC visibility pop

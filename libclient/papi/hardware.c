@@ -68,7 +68,7 @@ static void describe_topology(void)
 	hardware.nnodes = topology.numa_nodes;
 	hardware.ncpu = MAX(1, hardware.totalcpus / hardware.nnodes);
 	hardware.cores = MAX(1, cores / hardware.sockets);
-	hardware.threads = MAX(1, hardware.totalcpus / cores);
+	hardware.threads = topology.threads;
 	hardware.virtualized = *hypervisor.text != '\0';
 	snprintf(hardware.virtual_vendor_string, sizeof(hardware.virtual_vendor_string), "%s",
 	         hypervisor.text);
@@ -84,7 +84,8 @@ static void describe_caches(void)
 		int size = (int)cache.size_bytes, line = (int)cache.line_bytes;
 		int type = *kind == 'i' ? PAPI_MH_TYPE_INST : PAPI_MH_TYPE_DATA;
 
-		if (level < 1 || level > PAPI_MAX_MEM_HIERARCHY_LEVELS)
+		/* Firmware may name a cache and give no size, which must not read as 0 bytes. */
+		if (!size || level < 1 || level > PAPI_MAX_MEM_HIERARCHY_LEVELS)
 			continue;
 		PAPI_mh_cache_info_t *place = hardware.mem_hierarchy.level[level - 1].cache;
 		place[place->type != PAPI_MH_TYPE_EMPTY] =

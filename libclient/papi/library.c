@@ -25,9 +25,11 @@ static _Thread_local struct thread *self;
 int PAPI_library_init(int version)
 {
 	if (version != PAPI_VER_CURRENT)
-		return papi_fail_loudly(PAPI_EINVAL,
-		                        "this program was built for another PAPI; rebuild it "
-		                        "with 'pkg-config pcclient-papi'");
+		return papi_fail_loudly(
+			PAPI_EINVAL,
+			"this program was built for PAPI %d.%d, and pcd has the interface of 7.0; "
+			"rebuild it with 'pkg-config pcclient-papi'",
+			PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version));
 	papi_level |= PAPI_LOW_LEVEL_INITED;
 	return PAPI_VER_CURRENT;
 }

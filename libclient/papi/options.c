@@ -161,6 +161,8 @@ static int get_pointer(int option, PAPI_option_t *value, int component)
 	}
 	if (option == PAPI_DEBUG)
 		value->debug = papi_debug;
+	else if (option == PAPI_PRELOAD)
+		value->preload = (PAPI_preload_info_t){ "LD_PRELOAD", ' ', "LD_LIBRARY_PATH", ':' };
 	else if (option == PAPI_HWINFO)
 		value->hw_info = (PAPI_hw_info_t *)PAPI_get_hardware_info();
 	else if (option == PAPI_EXEINFO)

@@ -21,6 +21,8 @@ union bits {
 	float of_float;
 };
 
+int _sde_be_verbose, _sde_debug;
+
 static struct sde *counters;
 
 /* The threads that were reading at a fork are not in the child. */
@@ -148,14 +150,17 @@ static int64_t read_for_regions(void *data)
 	struct sde *sde = data;
 
 	sde->was_read = true;
-	return sde->is_published ? llroundl(value_of(sde)) : 0;
+	return sde->is_published && !sde->release ? llroundl(value_of(sde)) : 0;
 }
 
 /* A library's handle is the start of its events' names. */
 papi_handle_t papi_sde_init(const char *library)
 {
+	PAPI_LOCKED;
 	char *prefix;
 
+	_sde_be_verbose = getenv("PAPI_VERBOSE") != NULL;
+	_sde_debug = getenv("PAPI_DEBUG") != NULL;
 	return library && asprintf(&prefix, SDE_PREFIX "%s::", library) >= 0 ? prefix : NULL;
 }
 
@@ -179,6 +184,12 @@ static void unregister(struct sde *sde)
 {
 	if (!sde->is_registered)
 		return;
+	/* Its data is ours and lasts, and its readers may be waiting for the lock. */
+	if (sde->release) {
+		sde->is_registered = false;
+		sde->release(sde->data);
+		return;
+	}
 	if (sde->was_read)
 		sde->created = sde_read(sde, NULL);
 	sde->is_registered = false;
@@ -196,16 +207,22 @@ static int define(struct sde *sde, const struct sde *like)
 	sde->variable = like->variable;
 	sde->callback = like->callback;
 	sde->data = like->data;
+	sde->release = like->release;
 	sde->members = like->members;
 	sde->operation = like->operation;
 	sde->created = 0;
 	sde->is_registered = true;
 
 	/* A name that libpcclient refuses still works in event sets. */
-	if (!sde->published)
+	if (!sde->published && !sde->release)
 		pc_counter_publish_callback(sde->name, read_for_regions, sde, &sde->published);
 	sde->is_published = true;
 	return SDE_OK;
+}
+
+int sde_register(papi_handle_t library, const char *name, const struct sde *like)
+{
+	return define(named(library, name, true), like);
 }
 
 int papi_sde_register_counter(papi_handle_t library, const char *name, int mode, int type,
@@ -252,7 +269,7 @@ int papi_sde_add_counter_to_group(papi_handle_t library, const char *name, const
 	struct sde *sde = named(library, name, false),
 		   *whole = sde ? named(library, group, true) : NULL;
 
-	if (!whole || holds(sde, whole) || operation > PAPI_SDE_MIN ||
+	if (!whole || sde->release || holds(sde, whole) || operation > PAPI_SDE_MIN ||
 	    (whole->is_registered && (!whole->members || whole->operation != operation)))
 		return SDE_EINVAL;
 

@@ -22,6 +22,10 @@ struct sde {
 	uint32_t operation;
 	_Atomic long long created;
 
+	/* For a callback that gives the address of a copy. It runs as the counter is unregistered.
+	 */
+	void (*release)(void *data);
+
 	struct pc_counter *published; /* for the high-level interface */
 	_Atomic bool is_published;
 	struct sde *next;
@@ -30,6 +34,9 @@ struct sde {
 /* In the order of their registration. Take the lock first. */
 struct sde *sde_first(void);
 struct sde *sde_find(const char *full_name);
+
+/* Registers a counter like that one. Take the lock first. */
+int sde_register(papi_handle_t library, const char *name, const struct sde *like);
 
 /* As PAPI_read() gives it: less since, unless it is instantaneous. */
 long long sde_read(struct sde *sde, const long long *since);

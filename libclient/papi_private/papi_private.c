@@ -14,11 +14,11 @@ int pc_papi_check(const char *events, struct pc_needs *ret)
 	return pc_request_check(events, ret);
 }
 
-int pc_papi_list_events(struct pc_arena *arena, struct pc_event_infos *ret)
+int pc_papi_list_events(const char *pattern, struct pc_arena *arena, struct pc_event_infos *ret)
 {
 	PC_INSIDE;
 
-	return pc_request_events("", arena, ret);
+	return pc_request_events(pattern, arena, ret);
 }
 
 int pc_papi_daemon_info(struct pc_arena *arena, struct pc_daemon_info *ret)

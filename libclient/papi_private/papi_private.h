@@ -12,7 +12,7 @@
 
 /* The requests of the same names, made from inside the library. */
 int pc_papi_check(const char *events, struct pc_needs *ret);
-int pc_papi_list_events(struct pc_arena *arena, struct pc_event_infos *ret);
+int pc_papi_list_events(const char *pattern, struct pc_arena *arena, struct pc_event_infos *ret);
 int pc_papi_daemon_info(struct pc_arena *arena, struct pc_daemon_info *ret);
 
 /* pc_set_read() for bare counts, and with then_reset as pc_set_accumulate(). Gives the worst

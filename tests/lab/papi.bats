@@ -2,6 +2,7 @@ load helpers
 
 EXAMPLES=/usr/share/doc/papi-examples/examples
 BUILD=$BATS_TEST_DIRNAME/../../build/lab
+PREFIX=$BUILD/lib/pcclient-papi
 
 # Builds PAPI's own tests, from Debian's copy of their source, against the layer.
 build_papis_tests() {
@@ -11,15 +12,15 @@ build_papis_tests() {
 	root=$("$BATS_TEST_DIRNAME/make-root")/root
 	compile() {
 		"$compiler" --sysroot="$root" -O1 -w -fopenmp -I"$EXAMPLES"/{testlib,validation_tests} \
-			-I{"$BATS_TEST_DIRNAME/../..","$BUILD"}/libclient/papi/include "$@"
+			-I"$PREFIX/include" "$@"
 	}
 
 	compile -c "$EXAMPLES"/testlib/{test_utils,do_loops}.c \
 		"$EXAMPLES"/validation_tests/{display_error,instructions_testcode}.c
 	for name; do
 		source=$(ls "$EXAMPLES"/{ctests,validation_tests}/"$name".c 2>/dev/null || true)
-		compile "$source" ./*.o -o "$name" -L"$BUILD/lib" -lpcclient-papi -lm \
-			-Wl,-rpath-link,"$BUILD/lib:$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu"
+		compile "$source" ./*.o -o "$name" -L"$PREFIX/lib" -lpapi -lm \
+			-Wl,-rpath-link,"$PREFIX/lib:$root/usr/lib/aarch64-linux-gnu:$root/lib/aarch64-linux-gnu"
 	done
 	printf '%s\n' "$@" >names
 }
@@ -85,4 +86,53 @@ all_pass() {
 	contains "$(cat said)" "leave out perf::INSTRUCTIONS:k"
 	holds crowded '.threads."0" | (.regions."0" | [."perf::CYCLES", .r8, .r0008, .r0011] | all(tonumber > 1e8))
 		and (.regions."0" | keys) == (.regions."1" | keys) and any(.statuses."1"[]; . == "not-counted")'
+}
+
+@test "Debian's PAPI tools run unchanged on an x86 PMU, and agree with pcctl" {
+	[ "$(uname -m)" = x86_64 ] || skip "the guest takes the host's tools"
+	cp /usr/bin/papi_{avail,native_avail,component_avail,decode} .
+	LAB_MODEL=skylake guest <<-'EOF'
+		touch /tmp/presets.conf
+		start_pcd '[events]' 'presets = /tmp/presets.conf'
+		export LD_LIBRARY_PATH=/opt/pcd/lib/pcclient-papi/lib
+		as_user ./papi_component_avail >components
+		as_user ./papi_avail >presets
+		as_user ./papi_decode -a >formulas
+		as_user ./papi_native_avail >natives
+		as_user pcctl events 'PAPI_*' --json >offered
+		as_user pcctl events RECOVERY_CYCLES --json >for-users
+		pcctl events RECOVERY_CYCLES --json >for-root
+
+		printf '%s\n' '[any]' 'PAPI_TOT_INS = none' >/tmp/presets.conf
+		pcd --reload
+		as_user pcctl events PAPI_TOT_INS --json >reloaded
+	EOF
+	local available listed
+
+	available=$(jq -r '.events[] | select(.available) | .name' offered | sort)
+	[ "$(awk '$3 == "Yes" { print $1 }' presets | sort)" = "$available" ]
+	listed=$(sed -n 's/^Total events reported: //p' natives)
+	between "$listed" 400 600
+	grep "Native: $listed, Preset: $(wc -l <<<"$available"), Counters: 4" components
+	grep -E '^PAPI_L3_TCR,DERIVED_POSTFIX,N0\|N1\|-\|,.*,LONGEST_LAT_CACHE.REFERENCE,L2_RQSTS.RFO_MISS$' formulas
+	grep -F 'PAPI_DP_OPS,DERIVED_POSTFIX,N0|N1|2|*|+|N2|4|*|+|N3|8|*|+|,' formulas
+	run ! grep refused pcd.log
+
+	# An event that sees the core's other thread is for monitors alone.
+	grep -q 'INT_MISC:RECOVERY_CYCLES ' natives
+	run ! grep -q 'INT_MISC:RECOVERY_CYCLES_ANY' natives
+	holds for-users '[.events[] | select(.available | not) | .name] == ["INT_MISC:RECOVERY_CYCLES_ANY"]'
+	holds for-root '.events | length > 1 and all(.available)'
+	holds reloaded '.events[0].available | not'
+}
+
+@test "Debian's papi_command_line counts its loop of two operations in 20 million rounds" {
+	only_when_full
+	[ "$(uname -m)" = x86_64 ] || skip "the guest takes the host's tools"
+	cp /usr/bin/papi_command_line .
+	LAB_MODEL=skylake guest <<-'EOF'
+		start_pcd
+		LD_LIBRARY_PATH=/opt/pcd/lib/pcclient-papi/lib as_user ./papi_command_line PAPI_DP_OPS >counted
+	EOF
+	within "$(awk '$2 == ":" { print $3 }' counted)" 0.01 4e7
 }

@@ -75,6 +75,30 @@ is_hardened() {
 	done
 }
 
+@test "both kinds of package have a working PAPI prefix, and neither offers PAPI to other packages" {
+	mkdir deb rpm
+	for package in "$PACKAGES"/libpcclient{1,-dev}_*.deb; do
+		dpkg-deb -x "$package" deb
+		dpkg-deb --ctrl-tarfile "$package" | tar -xO | grep -v / >>offered
+	done
+	for package in "$PACKAGES"/pcd-{libs,devel}-[0-9]*.rpm; do
+		rpm2cpio "$package" | cpio --quiet -idD rpm
+		rpm -qp --provides "$package" >>offered
+	done
+	grep -q '^libpcclient-papi 1 ' offered
+	grep -q '^libpcclient-papi.so.1(' offered
+	run ! grep -E 'libpapi|libsde|pkgconfig\(papi' offered
+
+	for kind in deb rpm; do
+		prefix=$(pkg-config --variable=papi_prefix "$(find "$PWD/$kind" -name pcclient-papi.pc)")
+		read -ra flags < <(pkg-config --cflags --libs "$prefix/lib/pkgconfig/papi.pc")
+		echo 'int main(void) { return PAPI_get_component_index("sysdetect") != 2; }' |
+			cc -include papi.h -xc - "${flags[@]}"
+		./a.out
+		LD_LIBRARY_PATH=$prefix/lib papi_native_avail 2>&1 | grep -q 'pcd'
+	done
+}
+
 @test "on a clean Debian, the package installs and a plain user counts" {
 	mmdebstrap --quiet --variant=apt --include="$(echo "$PACKAGES"/pcd_*.deb)" \
 		--include="$(echo "$PACKAGES"/libpcclient1_*.deb)" \

@@ -1,5 +1,5 @@
 /*
- * PAPI's interface, counted through the pcd daemon: rebuild with "pkg-config pcclient-papi".
+ * PAPI's interface, counted through the pcd daemon. Each structure and number is as in PAPI 7.0.
  * PAPI's own manual describes each call. pcd's docs/papi.md lists what differs.
  */
 #ifndef PCCLIENT_PAPI_H
@@ -31,14 +31,19 @@ extern "C" {
 
 #define PAPI_PRESET_MASK ((int)0x80000000)
 #define PAPI_NATIVE_MASK 0x40000000
+#define PAPI_UE_MASK ((int)0xc0000000)
 #define PAPI_PRESET_AND_MASK 0x7fffffff
 #define PAPI_NATIVE_AND_MASK 0xbfffffff
+#define PAPI_UE_AND_MASK 0x3fffffff
 #define IS_PRESET(code) ((unsigned)(code) >> 30 == 2)
 #define IS_NATIVE(code) ((unsigned)(code) >> 30 == 1)
+#define IS_USER_DEFINED(code) ((unsigned)(code) >> 30 == 3)
+#define USER_EVENT_OPERATION_LEN 512
 
 #define PAPI_MH_CACHE_TYPE(type) ((type)&0xf)
 #define PAPI_MH_CACHE_WRITE_POLICY(type) ((type)&0xf0)
 #define PAPI_MH_CACHE_REPLACEMENT_POLICY(type) ((type)&0xf00)
+#define PAPI_MH_CACHE_ALLOCATION_POLICY(type) ((type)&0xf0000)
 #define PAPI_COMPONENT_INDEX(code) PAPI_get_event_component(code)
 #define PAPI_descr_error(error) PAPI_strerror(error)
 
@@ -86,9 +91,8 @@ typedef struct {
 	char symbol[PAPI_HUGE_STR_LEN];
 	char short_descr[PAPI_MIN_STR_LEN];
 	char long_descr[PAPI_HUGE_STR_LEN];
-	char units[PAPI_MIN_STR_LEN];
-	char note[PAPI_HUGE_STR_LEN]; /* why it cannot be counted, if it cannot */
 	int component_index;
+	char units[PAPI_MIN_STR_LEN];
 	int location, data_type, value_type, timescope, update_type, update_freq;
 
 	unsigned count; /* of its terms; 0 for a preset that cannot be counted */
@@ -97,6 +101,7 @@ typedef struct {
 	char postfix[PAPI_2MAX_STR_LEN];
 	unsigned code[PAPI_MAX_INFO_TERMS];
 	char name[PAPI_MAX_INFO_TERMS][PAPI_2MAX_STR_LEN];
+	char note[PAPI_HUGE_STR_LEN]; /* why it cannot be counted, if it cannot */
 } PAPI_event_info_t;
 
 int PAPI_event_name_to_code(const char *name, int *code);
@@ -155,19 +160,26 @@ typedef struct {
 } PAPI_mh_info_t;
 
 typedef struct {
-	int totalcpus, nnodes, sockets;
 	int ncpu;    /* in each node */
-	int cores;   /* in each socket */
 	int threads; /* in each core */
+	int cores;   /* in each socket */
+	int sockets, nnodes, totalcpus;
 
-	int vendor, model, cpuid_family, cpuid_model, cpuid_stepping;
-	char vendor_string[PAPI_MAX_STR_LEN], model_string[PAPI_MAX_STR_LEN];
-	float revision, mhz;
-	int cpu_max_mhz, cpu_min_mhz, clock_mhz;
+	int vendor;
+	char vendor_string[PAPI_MAX_STR_LEN];
+	int model;
+	char model_string[PAPI_MAX_STR_LEN];
+	float revision;
+	int cpuid_family, cpuid_model, cpuid_stepping;
+	int cpu_max_mhz, cpu_min_mhz;
 	PAPI_mh_info_t mem_hierarchy;
 
 	int virtualized;
 	char virtual_vendor_string[PAPI_MAX_STR_LEN], virtual_vendor_version[PAPI_MAX_STR_LEN];
+
+	float mhz; /* this and the next repeat cpu_max_mhz */
+	int clock_mhz;
+	int reserved[8];
 } PAPI_hw_info_t;
 
 typedef struct {
@@ -196,14 +208,17 @@ typedef struct {
 	char version[PAPI_MIN_STR_LEN], support_version[PAPI_MIN_STR_LEN];
 	char kernel_version[PAPI_MIN_STR_LEN];
 	char disabled_reason[PAPI_HUGE_STR_LEN];
-	int disabled, initialized, CmpIdx, component_type;
+	int disabled, initialized, CmpIdx;
 	int num_cntrs, num_mpx_cntrs, num_preset_events, num_native_events;
 	int default_domain, available_domains, default_granularity, available_granularities;
-	int hardware_intr_sig;
+	int hardware_intr_sig, component_type;
 	char *pmu_names[PAPI_PMU_MAX];
-	unsigned hardware_intr, precise_intr, posix1b_timers, kernel_profile, kernel_multiplex;
-	unsigned fast_counter_read, fast_real_timer, fast_virtual_timer;
-	unsigned attach, attach_must_ptrace, cntr_umasks, cpu, inherit;
+	int reserved[8];
+	unsigned hardware_intr : 1, precise_intr : 1, posix1b_timers : 1;
+	unsigned kernel_profile : 1, kernel_multiplex : 1;
+	unsigned fast_counter_read : 1, fast_real_timer : 1, fast_virtual_timer : 1;
+	unsigned attach : 1, attach_must_ptrace : 1, cntr_umasks : 1, cpu : 1, inherit : 1;
+	unsigned reserved_bits : 19;
 } PAPI_component_info_t;
 
 const PAPI_hw_info_t *PAPI_get_hardware_info(void);
@@ -216,6 +231,14 @@ const PAPI_component_info_t *PAPI_get_component_info(int component);
 int PAPI_get_component_index(const char *name);
 int PAPI_num_hwctrs(void);
 int PAPI_num_cmp_hwctrs(int component);
+
+/* Devices. A value is an int, an unsigned or a const char *, as its attribute's name says. */
+
+typedef int PAPI_dev_type_id_e, PAPI_dev_type_attr_e, PAPI_dev_attr_e;
+
+int PAPI_enum_dev_type(int types, void **type);
+int PAPI_get_dev_type_attr(void *type, PAPI_dev_type_attr_e attribute, void *value);
+int PAPI_get_dev_attr(void *type, int index, PAPI_dev_attr_e attribute, void *value);
 
 /* Options */
 
@@ -262,7 +285,19 @@ typedef struct {
 	int start_off, end_off;
 } PAPI_addr_range_option_t;
 
+typedef struct {
+	char lib_preload_env[PAPI_MAX_STR_LEN], lib_preload_sep;
+	char lib_dir_env[PAPI_MAX_STR_LEN], lib_dir_sep;
+} PAPI_preload_info_t;
+
+typedef struct {
+	int timer_sig, timer_num, timer_us;
+} PAPI_mpx_info_t;
+
+typedef char *PAPI_user_defined_events_file_t;
+
 typedef union {
+	PAPI_preload_info_t preload;
 	PAPI_debug_option_t debug;
 	PAPI_inherit_option_t inherit;
 	PAPI_domain_option_t domain, defdomain;
@@ -276,6 +311,7 @@ typedef union {
 	PAPI_shlib_info_t *shlib_info;
 	PAPI_exe_info_t *exe_info;
 	PAPI_component_info_t *cmp_info;
+	PAPI_user_defined_events_file_t events_file;
 } PAPI_option_t;
 
 int PAPI_get_opt(int option, PAPI_option_t *value);
