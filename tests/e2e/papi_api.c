@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "proto/close_range.h"
+#include "proto/text.h"
 #include "tests/unit/testing.h"
 #include "tests/workloads/known.h"
 
@@ -338,6 +339,96 @@ TEST(software_defined_events_of_each_kind)
 		PAPI_ENOEVNT);
 }
 
+static int take_int(long long address)
+{
+	PC_AUTO(free) int *copy = (int *)(intptr_t)address;
+
+	return copy ? *copy : -1;
+}
+
+TEST(a_recorder_gives_its_values_and_their_quantiles)
+{
+	static const char *const parts[] = { ":MIN", ":Q1", ":MED", ":Q3", ":MAX" };
+	papi_handle_t library = papi_sde_init("Queue");
+	long long values[2 + PC_LENGTH(parts)];
+	void *waits;
+
+	assert_ok(papi_sde_create_recorder(library, "waits", sizeof(int), papi_sde_compare_int,
+	                                   &waits));
+	int set = set_of("sde:::Queue::waits:CNT", "sde:::Queue::waits");
+	for (size_t i = 0; i < PC_LENGTH(parts); i++)
+		assert_ok(PAPI_add_named_event(set, phrase("sde:::Queue::waits%s", parts[i]).text));
+	assert_ok(papi_sde_record(waits, sizeof(int), &(int){ 9999 }));
+	assert_ok(papi_sde_reset_recorder(waits));
+	assert_int_equal(papi_sde_record(waits, sizeof(values[0]), values), SDE_EINVAL);
+
+	assert_ok(PAPI_start(set));
+	for (int wait = 400; wait >= 0; wait--)
+		assert_ok(papi_sde_record(waits, sizeof(wait), &wait));
+	assert_ok(PAPI_read(set, values));
+	assert_int_equal(values[0], 401);
+	assert_int_equal(GET_SDE_RECORDER_ADDRESS(values[1], int)[399], 1);
+	assert_int_equal(take_int(values[1]), 400);
+	for (size_t i = 0; i < PC_LENGTH(parts); i++)
+		assert_int_equal(take_int(values[2 + i]), 100 * i);
+
+	papi_sde_shutdown(library);
+	assert_int_equal(papi_sde_record(waits, sizeof(int), &set), SDE_EINVAL);
+	assert_ok(PAPI_stop(set, values));
+	for (size_t i = 0; i < PC_LENGTH(values); i++)
+		assert_int_equal(values[i], 0);
+}
+
+TEST(a_counting_set_tells_elements_apart_by_type_and_key)
+{
+	papi_handle_t library = papi_sde_init("Heap");
+	int blocks[][2] = { { 1, 10 }, { 2, 20 }, { 1, 30 }, { 3, 40 } };
+	struct phrase found = { "" };
+	long long list;
+	void *live;
+
+	assert_ok(papi_sde_create_counting_set(library, "live", &live));
+	int set = set_of("sde:::Heap::live", NULL);
+	assert_ok(PAPI_start(set));
+	for (size_t i = 0; i < PC_LENGTH(blocks); i++)
+		assert_ok(papi_sde_counting_set_insert(live, sizeof(*blocks), sizeof(int),
+		                                       blocks[i], 7));
+	assert_ok(papi_sde_counting_set_insert(live, sizeof(*blocks), sizeof(int), blocks[0], 8));
+	assert_ok(papi_sde_counting_set_remove(live, sizeof(int), blocks[1], 7));
+	assert_ok(PAPI_stop(set, &list));
+
+	for (cset_list_object_t *node = (void *)(intptr_t)list, *next; node; node = next) {
+		found = phrase("%s%u of %d as %u, ", found.text, node->count, ((int *)node->ptr)[1],
+		               node->type_id);
+		next = node->next;
+		free(node->ptr);
+		free(node);
+	}
+	assert_string_equal(found.text, "2 of 10 as 7, 1 of 40 as 7, 1 of 10 as 8, ");
+	papi_sde_shutdown(library);
+}
+
+static int count_from(int code, int modifier)
+{
+	int count = 0;
+
+	while (PAPI_enum_event(&code, modifier) == PAPI_OK)
+		count++;
+	return count;
+}
+
+TEST(the_component_counts_the_events_that_are_listed)
+{
+	const PAPI_component_info_t *cpu = PAPI_get_component_info(0);
+	int native = PAPI_NATIVE_MASK, first_preset = PAPI_query_event(PAPI_L1_DCM) == PAPI_OK;
+
+	assert_ok(PAPI_enum_event(&native, PAPI_ENUM_FIRST));
+	assert_int_equal(cpu->num_native_events, 1 + count_from(native, PAPI_ENUM_EVENTS));
+	assert_int_equal(cpu->num_preset_events,
+	                 first_preset + count_from(PAPI_L1_DCM, PAPI_PRESET_ENUM_CPU_AVAIL));
+	assert_int_equal(1 + count_from(PAPI_L1_DCM, PAPI_PRESET_ENUM_CPU), PAPI_END_idx);
+}
+
 TEST(every_event_that_is_listed_can_be_added)
 {
 	int code = PAPI_NATIVE_MASK, count = 0;
@@ -375,6 +466,9 @@ int main(void)
 		CASE(a_name_may_have_commas_between_its_slashes),
 		CASE(a_counter_that_nobody_measured_is_not_read_at_its_end),
 		CASE(software_defined_events_of_each_kind),
+		CASE(a_recorder_gives_its_values_and_their_quantiles),
+		CASE(a_counting_set_tells_elements_apart_by_type_and_key),
+		CASE(the_component_counts_the_events_that_are_listed),
 		CASE(every_event_that_is_listed_can_be_added),
 	};
 
