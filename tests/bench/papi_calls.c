@@ -1,6 +1,7 @@
 /*
- * Usage: PROGRAM instructions|time read|pair
- * Prints the cost of one PAPI_read, or of a high-level begin and end, of the events in PAPI_EVENTS.
+ * Usage: PROGRAM instructions|time read|pair|component
+ * Prints the cost of one PAPI_read, or of a high-level begin and end, of the events in PAPI_EVENTS,
+ * or that of the first PAPI_get_component_info, with PAPI_library_init.
  * The same source is linked against real PAPI and against the layer.
  */
 #include <linux/perf_event.h>
@@ -70,6 +71,15 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 
 	uint64_t (*clock)(void) = strcmp(argv[1], "time") == 0 ? pc_now_ns : instructions_so_far;
+	if (strcmp(argv[2], "component") == 0) {
+		uint64_t start = clock();
+
+		check(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
+		      !PAPI_get_component_info(0)->disabled);
+		printf("%.1f\n", (double)(clock() - start));
+		return EXIT_SUCCESS;
+	}
+
 	void (*run)(int) = strcmp(argv[2], "read") == 0 ? reads : pairs;
 	if (run == reads)
 		start_set();

@@ -137,7 +137,13 @@ def show_papi_instructions(guest: str, model: str) -> None:
     with lab(WITH_USER_ACCESS + """
              for call in read pair; do for library in real layer; do
                  bench-papi-$library instructions $call >>$call
-             done; done""", LAB_MODEL=model) as work:
+             done; done
+             work_in_memory
+             cp /opt/pcd/bin/bench-papi-layer /tmp/bin
+             as_user bench-papi-layer time component >component""", LAB_MODEL=model) as work:
+        first = float((work / "component").read_text()) / 1e6
+        show(f"{guest}: ms of the first PAPI_get_component_info", f"{first:.1f}",
+             at_most(first, 20))
         for call in "read", "pair":
             real, layer = map(float, (work / call).read_text().split())
             show(f"{guest}: instructions of a {call}, real and ours", f"{real:.0f}, {layer:.0f}",
@@ -148,6 +154,15 @@ def papi() -> None:
     """The same program on real PAPI and on the layer"""
     for guest, model in GUESTS.items():
         show_papi_instructions(guest, model)
+
+    firsts = []
+    for _ in range(11):
+        with daemon():
+            firsts.append([float(output("bench-papi-layer", "time", "component")) / 1e6
+                           for _ in range(2)])
+    first, second = map(statistics.median, zip(*firsts))
+    show("host: ms of it in a new daemon's first client, and its next",
+         f"{first:.1f}, {second:.1f}", at_most(first, 20))
 
     choose_software_events()
     if not has_working_papi():
