@@ -13,7 +13,10 @@ target_include_directories(pcclient-papi PRIVATE ${CMAKE_CURRENT_BINARY_DIR} PUB
                            $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:${header_folder}>)
 # Each call of libpcclient saves a jump. All symbols are bound at the start anyway.
 target_compile_options(pcclient-papi PRIVATE -fno-plt)
-target_link_libraries(pcclient-papi PRIVATE pcclient client_parts machine proto m)
+# With link-time optimisation, the linker passes over a library that is only "as needed". It would take
+# pc_last_error() and pc_warn() from the archive instead, with a state of their own.
+target_link_libraries(pcclient-papi PRIVATE -Wl,--no-as-needed pcclient -Wl,--as-needed client_parts
+                      machine proto m)
 target_link_options(pcclient-papi PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/papi.map)
 set_target_properties(pcclient-papi PROPERTIES VERSION 1.0.0 SOVERSION 1 EXPORT_NAME papi

@@ -95,7 +95,8 @@ is_hardened() {
 		echo 'int main(void) { return PAPI_get_component_index("sysdetect") != 2; }' |
 			cc -include papi.h -xc - "${flags[@]}"
 		./a.out
-		LD_LIBRARY_PATH=$prefix/lib papi_native_avail 2>&1 | grep -q 'pcd'
+		PC_SOCKET=$PWD/none LD_LIBRARY_PATH=$prefix/lib run -0 papi_native_avail
+		contains "$output" "no pcd at $PWD/none"
 	done
 }
 
