@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "daemon/events/cache_alias.h"
 #include "daemon/events/generic.h"
 #include "daemon/events/metrics.h"
 #include "daemon/events/native.h"
@@ -139,7 +140,7 @@ static struct guess guess_any(const char *typed)
 	return guess.cost && native_exists_anywhere(typed) ? (struct guess){ 0 } : guess;
 }
 
-/* perf has many modifiers, and people will try them. */
+/* Those that perf knows have been cut off by now. */
 static int check_modifier(const char *name)
 {
 	char base[PC_EVENT_NAME_MAX + 1], *modifier = base;
@@ -227,7 +228,8 @@ int catalog_resolve(const char *name, struct event_code *ret)
 {
 	static int (*const sources[])(const char *,
 	                              struct event_code *) = { generic_resolve, tracepoint_resolve,
-		                                               sysfs_resolve, native_resolve };
+		                                               sysfs_resolve, native_resolve,
+		                                               cache_alias_resolve };
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < PC_LENGTH(sources); i++)

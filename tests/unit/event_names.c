@@ -50,6 +50,22 @@ TEST(generic_names_in_any_case)
 	expect("r01C2", PERF_TYPE_RAW, 0x1c2);
 }
 
+/* The numbers are those that "perf stat -vv" prints. */
+TEST(short_cache_names_mean_what_they_do_for_perf)
+{
+	expect("L1-dcache-misses", PERF_TYPE_HW_CACHE, 0x10000);
+	expect("l1d-miss", PERF_TYPE_HW_CACHE, 0x10000);
+	expect("L1-instruction", PERF_TYPE_HW_CACHE, 0x1);
+	expect("LLC-misses-stores", PERF_TYPE_HW_CACHE, 0x10102);
+	expect("Data-TLB-speculative-read-refs", PERF_TYPE_HW_CACHE, 0x203);
+	expect("btb-miss", PERF_TYPE_HW_CACHE, 0x10005);
+	expect("node", PERF_TYPE_HW_CACHE, 0x6);
+	expect("branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES);
+	expect_error("L2-loads", -EINVAL, "write LLC-loads for that");
+	expect_error("L1-dcache-load-store", -ENOENT, "unknown event");
+	expect_error("l1d-", -ENOENT, "unknown event");
+}
+
 TEST(sysfs_events_follow_their_formats)
 {
 	assert_int_equal(expect("CPU/Mem-Loads/", 4, 0x1cd).config[1], 3);
@@ -121,7 +137,7 @@ TEST(misspellings_get_the_nearest_name)
 	expect_error("page_faults", -ENOENT, "'page-faults'?");
 	expect_error("power/energy-pgk/", -ENOENT, "'power/energy-pkg/'?");
 	expect_error("zzzzzzzzzz", -ENOENT, "pcctl events");
-	expect_error("cycles:pp", -EINVAL, "unknown modifier ':pp'");
+	expect_error("cycles:z", -EINVAL, "unknown modifier ':z'");
 }
 
 TEST(a_suggestion_is_never_a_different_event)
@@ -131,7 +147,7 @@ TEST(a_suggestion_is_never_a_different_event)
 		{ "cpucycles", "cpu-cycles" },
 		{ "ref_cycles", "ref-cycles" },
 		{ "branch_instructions", "branch-instructions" },
-		{ "branch-miss", "branch-misses" },
+		{ "branch-mises", "branch-misses" },
 		{ "l1_misses", "l1-misses" },
 		{ "task-clok", "task-clock" },
 		{ "page-fsults", "page-faults" },
@@ -140,7 +156,7 @@ TEST(a_suggestion_is_never_a_different_event)
 	};
 	static const char *const others[] = {
 		"gpu-cycles",        "core-cycles",   "cycles-t",        "l4-misses",
-		"l1i-misses",        "stlb-misses",   "hp-ops",          "cache-hits",
+		"l3i-misses",        "stlb-misses",   "hp-ops",          "cache-hits",
 		"mijor-faults",      "icache-misses", "L2-dcache-loads", "PAPI_L4_DCM",
 		"power/energy-gpu/", "mem-stores",    "kcycles",         "page-walks",
 	};
@@ -201,6 +217,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(generic_names_in_any_case),
+		cmocka_unit_test(short_cache_names_mean_what_they_do_for_perf),
 		cmocka_unit_test(sysfs_events_follow_their_formats),
 		cmocka_unit_test(energy_has_a_unit_and_belongs_to_cpus),
 		cmocka_unit_test(the_terms_of_a_sum_share_one_unit_and_scale),
