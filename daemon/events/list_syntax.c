@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "daemon/events/generic.h"
+#include "daemon/events/modifiers.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -14,32 +15,6 @@ static const char *skip_space(const char *text)
 	while (isspace((unsigned char)*text))
 		text++;
 	return text;
-}
-
-/* 0 unless the text is nothing but mode letters. */
-static unsigned modes_of(const char *letters)
-{
-	if (strlen(letters) > 2 || letters[strspn(letters, "ukUK")])
-		return 0;
-	return (strpbrk(letters, "uU") ? PC_MODE_USER : 0) |
-	       (strpbrk(letters, "kK") ? PC_MODE_KERNEL : 0);
-}
-
-/* Cuts "name:u", "name:u:k" and "pmu/event/u" down to the name. */
-static unsigned cut_modifiers(char *name)
-{
-	unsigned modes = 0;
-	char *colon, *slash = strrchr(name, '/');
-
-	while ((colon = strrchr(name, ':')) && modes_of(colon + 1)) {
-		modes |= modes_of(colon + 1);
-		*colon = '\0';
-	}
-	if (slash && slash != strchr(name, '/') && modes_of(slash + 1)) {
-		modes |= modes_of(slash + 1);
-		slash[1] = '\0';
-	}
-	return modes;
 }
 
 /* Up to the next comma or brace, except that commas between slashes separate a PMU's terms. */
@@ -120,31 +95,36 @@ static int parse_event(const char **text, bool joins_previous, struct listed_eve
 	memcpy(event->spelling, name, strlen(name) + 1);
 	memcpy(event->name, name, strlen(name) + 1);
 	event->is_app = is_app(name);
-	event->modes = event->is_app ? 0 : cut_modifiers(event->name);
 	event->joins_previous = joins_previous;
-	return 0;
+
+	struct modifiers modifiers = { 0 };
+	r = event->is_app ? 0 : modifiers_cut(event->name, &modifiers);
+	event->modes = modifiers.modes;
+	event->wishes = modifiers.wishes;
+	return r;
 }
 
 static int parse_group_modifier(const char **text, struct listed_events *listing, size_t first)
 {
-	char letters[8];
+	struct modifiers modifiers;
+	char letters[24];
 	size_t length = strcspn(*text, ",{}");
 
 	snprintf(letters, sizeof(letters), "%.*s", (int)length, *text);
 	*text += length;
 
-	unsigned modes = modes_of(pc_text_trim(letters));
-	if (!modes)
+	if (!modifiers_parse(pc_text_trim(letters), &modifiers))
 		return pc_fail(-EINVAL, "unknown modifier ':%s' after a group; use :u, :k or :uk",
 		               pc_quote(letters).text);
 
 	for (size_t i = first; i < listing->count; i++) {
 		struct listed_event *event = &listing->events[i];
 
+		event->wishes |= modifiers.wishes;
 		if (!event->modes) {
-			const char *modifier = modifier_of_modes[modes];
+			const char *modifier = modifier_of_modes[modifiers.modes];
 
-			event->modes = modes;
+			event->modes = modifiers.modes;
 			memcpy(strchr(event->spelling, '\0'), modifier, strlen(modifier) + 1);
 		}
 	}

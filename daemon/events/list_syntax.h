@@ -8,6 +8,7 @@ struct listed_event {
 	char spelling[PC_EVENT_NAME_MAX + sizeof(":uk")]; /* as asked, with its group's modifier */
 	char name[PC_EVENT_NAME_MAX + 1];                 /* without modifiers */
 	unsigned modes;                                   /* 0 unless a modifier chose */
+	unsigned wishes;                                  /* see modifiers.h */
 	bool joins_previous;                              /* in one {group} with the event before */
 	bool is_app; /* a counter of the program's own, which the daemon only passes on */
 };

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "daemon/counting/core_pmu.h"
+#include "daemon/events/modifiers.h"
 #include "daemon/sessions/admission.h"
 #include "daemon/sessions/evlist_parse.h"
 #include "proto/error.h"
@@ -96,10 +97,20 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 		               "cannot sample '%s': only user mode is sampled; choose a clock, "
 		               "page faults or an event of the core",
 		               pc_quote(name).text);
+	if ((listing.events->wishes & WISH_PRECISE) && encoding_is_on_core(sampling->events))
+		return pc_fail(-EINVAL,
+		               "cannot sample '%s': pcd takes no precise samples; drop the :p",
+		               pc_quote(name).text);
+	if (listing.events->wishes & WISH_PERIOD)
+		return pc_fail(
+			-EINVAL,
+			"cannot sample '%s': give the period with -c, or the frequency with -F",
+			pc_quote(name).text);
 
 	profile->is_clock = sampling->events->type == PERF_TYPE_SOFTWARE &&
 	                    sampling->events->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
-	snprintf(profile->event, sizeof(profile->event), "%s", evlist->events->spelling);
+	snprintf(profile->event, sizeof(profile->event), "%.*s", (int)sizeof(profile->event) - 1,
+	         modifiers_label(evlist->events->spelling).text);
 	return 0;
 }
 

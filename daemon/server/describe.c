@@ -1,5 +1,6 @@
 #include "daemon/server/describe.h"
 
+#include "daemon/events/modifiers.h"
 #include "daemon/events/topology.h"
 #include "daemon/server/metric_messages.h"
 #include "daemon/server/notes.h"
@@ -75,7 +76,7 @@ Pcd__Count *describe_count(struct call *call, const struct evsel *event, struct 
 		value.count /= 2;
 		value.margin /= 2;
 	}
-	count->event = call_text(call, event->spelling);
+	count->event = call_text(call, modifiers_label(event->spelling).text);
 	count->modes = event->resolved.modes;
 	count->status = (Pcd__Count__Status)value.status;
 	count->value = (uint64_t)value.count;

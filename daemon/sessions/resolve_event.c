@@ -5,6 +5,7 @@
 #include "daemon/counting/attach.h"
 #include "daemon/counting/opener_client.h"
 #include "daemon/events/catalog.h"
+#include "daemon/events/modifiers.h"
 #include "daemon/events/pmu.h"
 #include "daemon/opener/allow.h"
 #include "proto/error.h"
@@ -146,6 +147,13 @@ static int add_term(const struct client *client, enum target_kind kind,
 		                      ? PC_MODE_USER
 		                      : PC_MODE_BOTH;
 
+	int r = modifiers_check_count(event->spelling, event->wishes,
+	                              term->type != PERF_TYPE_SOFTWARE &&
+	                                      term->type != PERF_TYPE_TRACEPOINT,
+	                              !target_kind_is_whole_cpus(kind));
+	if (r < 0)
+		return r;
+
 	const struct pmu *pmu = pmu_by_type(term->type);
 	resolved->weights[resolved->n_terms++] = named->weight;
 	resolved->modes = term->modes;
@@ -165,9 +173,8 @@ static int add_term(const struct client *client, enum target_kind kind,
 	resolved->socket_kind = resolved->is_of_socket ? socket_kind : 0;
 
 	bool is_misplaced = pmu && pmu->cpu_only && !target_kind_is_whole_cpus(kind);
-	int r = is_misplaced && socket_kind < SOCKET_KINDS
-	                ? 0
-	                : try_term(client, event, term, resolved);
+	r = is_misplaced && socket_kind < SOCKET_KINDS ? 0
+	                                               : try_term(client, event, term, resolved);
 	if (r == 0 && is_misplaced)
 		return pc_fail(socket_kind < SOCKET_KINDS ? -EXDEV : -EINVAL,
 		               "%s belongs to no task or cgroup; count it on CPUs (-a or -C)",

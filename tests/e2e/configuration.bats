@@ -140,7 +140,7 @@ is_monitor() {
 	check instrucions "unknown event 'instrucions'; did you mean 'instructions'?"
 	check l2-mises "unknown event 'l2-mises'; did you mean 'l2-misses'?"
 	check ipc "'ipc' is a metric"
-	check l2-misses:p "unknown modifier ':p'"
+	check l2-misses:z "unknown modifier ':z'"
 	check cs:u "cs:u would always read 0"
 	check uncore_nothing/clockticks "'uncore_nothing/clockticks' must look like pmu/event/"
 	check uncore_nothing/event=x/ "term 'event' needs a number"
