@@ -1,0 +1,45 @@
+/* The names of all options, and their help. */
+#pragma once
+
+#include <limits.h>
+
+enum {
+	OPTIONS_MAX = 64,
+};
+
+enum {
+	OPTION_NAME = CHAR_MAX + 1,
+	OPTION_TREE,
+	OPTION_RESET,
+	OPTION_PER_THREAD,
+	OPTION_PER_CPU,
+	OPTION_ALL,
+	OPTION_JOB,
+	OPTION_USER,
+	OPTION_LISTEN,
+	OPTION_WATCH,
+	OPTION_TLS_CERT,
+	OPTION_TLS_KEY,
+	OPTION_TLS_CLIENT_CA,
+	OPTION_TOKEN_FILE,
+	OPTION_SORT,
+	OPTION_PEAK,
+	OPTION_REGIONS,
+	OPTION_LABEL,
+	OPTION_FLAT,
+	OPTION_FULL,
+	OPTION_FILTER,
+	OPTION_FOLD,
+	OPTION_FAIL_ABOVE,
+	OPTION_FORMAT, /* and one more for each further format */
+};
+
+struct known_option {
+	const char *name; /* "VERB:NAME" if that verb gives the option a meaning of its own */
+	int key;
+	const char *argument;
+	const char *help;
+};
+
+/* Lists the options that a verb takes, up to one with no name. accepted is as in options.h. */
+void option_table_list(const char *accepted, struct known_option list[OPTIONS_MAX]);
