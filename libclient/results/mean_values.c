@@ -63,6 +63,8 @@ static struct pc_count mean_count(struct pc_arena *arena, struct pc_shares runs,
 		pc_moments_add(&moments, pc_amount_to_double(count->value));
 		pc_count_add(&mean, count);
 		details.sockets = count->details->sockets;
+		details.enabled_ns += count->details->enabled_ns;
+		details.running_ns += count->details->running_ns;
 	}
 	if (mean.accuracy.status == PC_NOT_COUNTED)
 		return (struct pc_count){ event, .accuracy = mean.accuracy,
@@ -70,6 +72,8 @@ static struct pc_count mean_count(struct pc_arena *arena, struct pc_shares runs,
 
 	mean.value = mean.value.kind == PC_AMOUNT_WHOLE ? pc_whole(llround(moments.mean))
 	                                                : pc_real(moments.mean);
+	details.enabled_ns /= n_runs;
+	details.running_ns /= n_runs;
 	details.stddev = pc_moments_stddev(moments);
 	details.margin = mean_margin(runs, n_runs, event, row);
 	mean.details = pc_details_keep(arena, details);

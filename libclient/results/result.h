@@ -45,7 +45,7 @@ struct pc_count_details {
 	double margin;                   /* of an estimate, or 0 */
 	struct pc_amount stddev;         /* between runs */
 	struct pc_spread spread;         /* between ranks */
-	uint64_t enabled_ns, running_ns; /* only straight from the daemon */
+	uint64_t enabled_ns, running_ns; /* never from a file */
 	const char *sockets; /* such as "0-1", if it is theirs and not the target's; or NULL */
 };
 
