@@ -1,46 +1,37 @@
 /* For a scheduler's Prolog and Epilog. Neither half fails, or waits long, for want of a daemon. */
 #include <inttypes.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/job_queue.h"
 #include "cli/job_record_store.h"
 #include "cli/output/human.h"
+#include "cli/users.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
 #include "proto/job_folder.h"
 #include "proto/records_folder.h"
 #include "proto/text.h"
 
-static int find_owner(const char *user, uint64_t *ret)
+static int find_owner(const char *user, uid_t *ret)
 {
 	if (!user)
 		user = getenv("SLURM_JOB_UID");
 	if (!user)
 		return pc_fail(-EINVAL, "say who owns the job, with --user or SLURM_JOB_UID");
-	if (pc_text_to_number(user, PC_NO_OWNER - 1, ret))
-		return 0;
-
-	const struct passwd *entry = getpwnam(user);
-	if (!entry)
-		return pc_fail(-EINVAL, "there is no user '%s'; give a name or a uid",
-		               pc_quote(user).text);
-	*ret = entry->pw_uid;
-	return 0;
+	return user_find(user, ret);
 }
 
 static int begin(const struct options *options, const char *id)
 {
-	uint64_t owner = 0;
+	uid_t owner = 0;
 
 	int r = find_owner(options->user, &owner);
 	if (r < 0)
 		return r;
 	umask(022);
 	PC_AUTO(close) int folder = pc_job_folder_open(pc_socket_path(), true);
-	return folder < 0 ? folder
-	                  : pc_job_begin(folder, id, (uid_t)owner, getenv("SLURM_JOB_SLUID"));
+	return folder < 0 ? folder : pc_job_begin(folder, id, owner, getenv("SLURM_JOB_SLUID"));
 }
 
 static void print_value(const struct pc_count *count)
@@ -90,10 +81,11 @@ static struct ended_job describe_ended(const struct options *options, int folder
 {
 	PC_AUTO(close) int file = pc_job_open(folder, id);
 	struct pc_job_run run = { .owner = PC_NO_OWNER };
-	uint64_t owner = 0, number;
+	uint64_t number;
+	uid_t owner = 0;
 
 	if (!pc_job_read(file, &run) && find_owner(options->user, &owner) == 0)
-		run.owner = (uid_t)owner;
+		run.owner = owner;
 	struct ended_job job = { .owner = run.owner, .run = run.run, .ended_ns = pc_date_ns() };
 	snprintf(job.id, sizeof(job.id), "%s", id);
 	if (number_from("SLURM_JOB_NUM_NODES", &number))
