@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -45,6 +46,14 @@ int command_fail_to_run(const char *program)
 
 	say("cannot run '%s': %m", pc_quote(program).text);
 	return status;
+}
+
+bool command_await_signal(const struct timespec *timeout)
+{
+	sigset_t endings = held;
+
+	sigdelset(&endings, SIGCHLD);
+	return sigtimedwait(&endings, NULL, timeout) > 0;
 }
 
 static void tell_parent(int pipe, struct pc_issued_id issued)
@@ -91,9 +100,34 @@ int command_start(char **argv, command_prelude *prelude, const void *data, struc
 	return r;
 }
 
+static int64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * (int64_t)PC_NS_PER_S + time.tv_usec * 1000;
+}
+
+static void note_exit(struct command *command, int status, const struct rusage *usage)
+{
+	command->has_exited = true;
+	command->user_ns = timeval_ns(usage->ru_utime);
+	command->system_ns = timeval_ns(usage->ru_stime);
+	if (command->was_terminated && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM)
+		return;
+	command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	command->dumped_core = WIFSIGNALED(status) && WCOREDUMP(status);
+	was_told_to_end |= command->signal == SIGTERM || command->signal == SIGINT;
+}
+
+void command_terminate(struct command *command)
+{
+	if (!command->has_exited)
+		command->was_terminated = kill(command->pid, SIGTERM) == 0;
+}
+
 bool command_wait(struct command *command, const struct timespec *timeout)
 {
 	while (!command->has_exited) {
+		struct rusage usage;
 		siginfo_t signal;
 		int status;
 
@@ -105,13 +139,8 @@ bool command_wait(struct command *command, const struct timespec *timeout)
 			if (signal.si_code != SI_KERNEL)
 				kill(command->pid, signal.si_signo);
 			command->was_interrupted = was_told_to_end = true;
-		} else if (waitpid(command->pid, &status, WNOHANG) == command->pid) {
-			command->has_exited = true;
-			command->status =
-				WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-			command->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-			was_told_to_end |= command->signal == SIGTERM || command->signal == SIGINT;
-			command->dumped_core = WIFSIGNALED(status) && WCOREDUMP(status);
+		} else if (wait4(command->pid, &status, WNOHANG, &usage) == command->pid) {
+			note_exit(command, status, &usage);
 		}
 	}
 	return command->has_exited;

@@ -20,6 +20,8 @@ struct command {
 	int status; /* as a shell gives it */
 	int signal; /* that it died of, or 0 */
 	bool dumped_core;
+	bool was_terminated;        /* by command_terminate() */
+	int64_t user_ns, system_ns; /* once it has exited, with the children that it waited for */
 };
 
 /* From here on, pcctl takes the signals that would end it only inside command_wait(). */
@@ -27,6 +29,9 @@ void command_hold_signals(void);
 
 /* Readable once one of those signals has come. */
 int command_signal_fd(void);
+
+/* With no command: waits that long for one of them, and says whether it came. */
+bool command_await_signal(const struct timespec *timeout);
 
 /* Runs in the child, just before its exec. */
 typedef int command_prelude(const void *data, struct pc_issued_id *ret);
@@ -41,6 +46,9 @@ void command_await_other_ranks(void);
 
 /* Waits until the command exits, or for that long if timeout is not NULL. Returns has_exited. */
 bool command_wait(struct command *command, const struct timespec *timeout);
+
+/* Sends SIGTERM. To die of that is then no failure. */
+void command_terminate(struct command *command);
 
 /* Gives the result the command's words, and how it ended if it has. */
 void command_add_to_result(const struct command *command, char *const *argv,

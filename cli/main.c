@@ -10,6 +10,10 @@
 
 #define TARGETS " pid tree tid cgroup job cpu all-cpus "
 #define FORMATS " formats "
+#define PERF_STAT                                                                             \
+	" metrics detailed topdown td-level uid interval-print interval-count delay timeout " \
+	"append "                                                                             \
+	"log-fd field-separator json-output no-big-num no-aggr "
 #define REGION_VIEW " flat full regions:sort filter fold "
 
 bool pc_host_is_pcctl = true;
@@ -23,10 +27,11 @@ static const struct verb {
 	size_t least_operands, most_operands;
 	bool takes_command;
 } verbs[] = {
-	{ "stat", " [--] COMMAND [ARGUMENT]...", "Run a command, and count it and its children",
-	  " event metric interval repeat regions output label per-thread per-cpu" REGION_VIEW
-	          TARGETS FORMATS,
-	  verb_stat, 1, SIZE_MAX, true },
+	{ "stat", " [[--] COMMAND [ARGUMENT]...]",
+	  "Count a command and its children, or a target until Ctrl-C",
+	  " event metric skip-missing interval repeat regions output label per-thread "
+	  "per-cpu" REGION_VIEW TARGETS FORMATS PERF_STAT,
+	  verb_stat, 0, SIZE_MAX, true },
 	{ "analyze", " [--] COMMAND [ARGUMENT]...",
 	  "Run a command, and say on one page what makes it slow",
 	  " analyze:regions output label" FORMATS, verb_analyze, 1, SIZE_MAX, true },
@@ -34,7 +39,7 @@ static const struct verb {
 	  "Run perf, a PAPI program or the like, and have pcd open its events", " run:verbose ",
 	  verb_run, 1, SIZE_MAX, true },
 	{ "start", "", "Start a session, by default on this shell, and print its id",
-	  " event metric name start:per-thread" TARGETS, verb_start, 0, 0, false },
+	  " event metric skip-missing name start:per-thread" TARGETS, verb_start, 0, 0, false },
 	{ "read", " [ID|NAME]", "Print a session's values, or a job's totals",
 	  " job reset interval per-thread per-cpu" REGION_VIEW FORMATS, verb_read, 0, 1, false },
 	{ "stop", " [ID|NAME]", "Print a session's final values, and end it",

@@ -11,11 +11,19 @@ static const struct known_option known[] = {
 	  "what triggers samples; default: cycles, or else cpu-clock" },
 	{ "metric", 'M', "METRICS",
 	  "as in topdown,memory or 'NAME = FORMULA'; default: $PC_METRICS" },
+	{ "metrics", 'M', "METRICS", NULL },
+	{ "detailed", 'd', NULL, "add cache events; -dd and -ddd add more" },
+	{ "topdown", OPTION_TOPDOWN, NULL, "the same as -M topdown" },
+	{ "td-level", OPTION_TD_LEVEL, "N", "with 2, the same as -M topdown2" },
+	{ "skip-missing", OPTION_SKIP_MISSING, NULL,
+	  "count the rest if some events cannot be counted" },
 	{ "name", OPTION_NAME, "NAME", "a name to use in place of the id" },
 	{ "pid", 'p', "PID[,PID...]", "count processes, and the children they start" },
 	{ "record:pid", 'p', "PID", "sample a process, and the children it starts" },
 	{ "tree", OPTION_TREE, NULL, "with -p, also the descendants that are already running" },
 	{ "tid", 't', "TID", "count one thread" },
+	{ "record:tid", 't', "TID", "sample one thread" },
+	{ "uid", 'u', "USER", "count a user's processes, and the children they start" },
 	{ "cgroup", 'G', "CGROUP", "count a cgroup and those beneath it" },
 	{ "cpu", 'C', "CPUS", "count CPUs, as in 0-3,8" },
 	{ "all-cpus", 'a', NULL, "count the whole machine" },
@@ -25,18 +33,32 @@ static const struct known_option known[] = {
 	  "a job's records, by default this job's; operands are their folders" },
 	{ "jobs:job", OPTION_JOB, "ID", "a finished job's records; operands are their folders" },
 	{ "interval", 'I', "MS", "report on each interval of MS milliseconds" },
+	{ "interval-print", 'I', "MS", NULL },
+	{ "interval-count", OPTION_INTERVAL_COUNT, "N", "stop after N intervals" },
+	{ "delay", 'D', "MS", "leave out the first MS milliseconds" },
+	{ "timeout", OPTION_TIMEOUT, "MS", "stop after MS milliseconds, and end the command" },
 	{ "repeat", 'r', "N", "run N times; print the mean and standard deviation" },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread; default: 1000" },
+	{ "count", 'c', "N", "instead, take a sample every N events" },
+	{ "callers", 'g', NULL, "record callers, as is always done" },
+	{ "call-graph", OPTION_CALL_GRAPH, "fp", "the same" },
+	{ "quiet", 'q', NULL, "do not say how many samples were taken" },
 	{ "regions", OPTION_REGIONS, "LIST", "find regions by itself, in openmp, mpi and kokkos" },
 	{ "analyze:regions", OPTION_REGIONS, "LIST",
 	  "time the regions of openmp, mpi, kokkos or none; default: openmp" },
 	{ "output", 'o', "FILE", "a file or a folder; %r %p %h %j are rank, pid, host and job" },
+	{ "append", OPTION_APPEND, NULL, "add to the file of -o" },
+	{ "log-fd", OPTION_LOG_FD, "N", "print to that descriptor, in place of stderr" },
+	{ "field-separator", 'x', "SEP", "print perf's fields, with SEP between them" },
+	{ "json-output", 'j', NULL, "print perf's JSON, with a line for each count" },
+	{ "no-big-num", OPTION_NO_BIG_NUM, NULL, NULL },
 	{ "label", OPTION_LABEL, "TEXT", "mark the results, to tell the runs of a sweep apart" },
 	{ "reset", OPTION_RESET, NULL, "then count from zero again" },
 	{ "per-thread", OPTION_PER_THREAD, NULL, "also show each thread" },
 	{ "start:per-thread", OPTION_PER_THREAD, NULL, "keep the counts of later threads apart" },
 	{ "report:per-thread", OPTION_PER_THREAD, NULL, "also show each thread, or each rank" },
 	{ "per-cpu", OPTION_PER_CPU, NULL, "also show each CPU" },
+	{ "no-aggr", 'A', NULL, "the same" },
 	{ "flat", OPTION_FLAT, NULL, "sum regions by name, wherever they were called" },
 	{ "full", OPTION_FULL, NULL, "show every value of every region and interval" },
 	{ "regions:sort", OPTION_SORT, "COLUMN",
@@ -69,6 +91,14 @@ static const struct known_option known[] = {
 	{ "peak", OPTION_PEAK, NULL, "instead, measure and keep the peak FLOP rate and bandwidth" },
 };
 
+static bool is_accepted(const char *accepted, const char *name)
+{
+	for (const char *at = accepted; (at = strstr(at + 1, name));)
+		if (at[-1] == ' ' && at[strlen(name)] == ' ')
+			return true;
+	return false;
+}
+
 void option_table_list(const char *accepted, struct known_option list[OPTIONS_MAX])
 {
 	for (size_t i = 0; i < PC_LENGTH(known); i++) {
@@ -76,13 +106,11 @@ void option_table_list(const char *accepted, struct known_option list[OPTIONS_MA
 		const char *colon = strchr(option.name, ':');
 
 		option.name = colon ? colon + 1 : option.name;
-		if (strstr(accepted, phrase(" %s ", known[i].name).text))
+		if (is_accepted(accepted, known[i].name))
 			*list++ = option;
 	}
 	for (int i = 0; formats[i]; i++)
-		if (strstr(accepted,
-		           phrase(" %s ", formats[i]->write_listing ? "formats" : formats[i]->name)
-		                   .text))
+		if (is_accepted(accepted, formats[i]->write_listing ? "formats" : formats[i]->name))
 			*list++ = (struct known_option){ formats[i]->name, OPTION_FORMAT + i, NULL,
 				                         formats[i]->help };
 	*list++ = (struct known_option){ "help", 'h', NULL, "print this help" };
@@ -98,8 +126,11 @@ void options_print_help(const char *accepted)
 		struct phrase letter =
 			option->key <= CHAR_MAX ? phrase("-%c,", option->key) : phrase(" ");
 
-		printf("  %-3s --%-18s %s\n", letter.text,
-		       phrase("%s %s", option->name, option->argument ? option->argument : "").text,
-		       option->help);
+		if (option->help)
+			printf("  %-3s --%-19s %s\n", letter.text,
+			       phrase("%s %s", option->name,
+			              option->argument ? option->argument : "")
+			               .text,
+			       option->help);
 	}
 }

@@ -31,6 +31,15 @@ enum {
 	OPTION_FILTER,
 	OPTION_FOLD,
 	OPTION_FAIL_ABOVE,
+	OPTION_SKIP_MISSING,
+	OPTION_APPEND,
+	OPTION_LOG_FD,
+	OPTION_TIMEOUT,
+	OPTION_INTERVAL_COUNT,
+	OPTION_TOPDOWN,
+	OPTION_TD_LEVEL,
+	OPTION_NO_BIG_NUM,
+	OPTION_CALL_GRAPH,
 	OPTION_FORMAT, /* and one more for each further format */
 };
 
@@ -38,7 +47,7 @@ struct known_option {
 	const char *name; /* "VERB:NAME" if that verb gives the option a meaning of its own */
 	int key;
 	const char *argument;
-	const char *help;
+	const char *help; /* NULL for a spelling of perf's that --help leaves out */
 };
 
 /* Lists the options that a verb takes, up to one with no name. accepted is as in options.h. */

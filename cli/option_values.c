@@ -7,13 +7,17 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
-static int parse_number(char *text, int key, uint64_t least, uint64_t most, uint64_t *ret)
+enum {
+	DAY_MS = 86400000,
+};
+
+static int parse_number(char *text, const char *option, uint64_t least, uint64_t most,
+                        uint64_t *ret)
 {
 	if (pc_text_to_number(pc_text_trim(text), most, ret) && *ret >= least)
 		return 0;
-	return pc_fail(-EINVAL,
-	               "-%c takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", key,
-	               least, most, pc_quote(text).text);
+	return pc_fail(-EINVAL, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+	               option, least, most, pc_quote(text).text);
 }
 
 static int parse_percent(char *text, const char *option, struct pc_amount *ret)
@@ -41,7 +45,7 @@ static int add_events(struct options *options, char *list)
 	return 0;
 }
 
-static int add_metrics(struct options *options, char *list)
+static int add_metrics(struct options *options, const char *list)
 {
 	size_t used = strlen(options->metrics), room = sizeof(options->metrics) - used;
 
@@ -89,17 +93,52 @@ static int add_pids(struct options *options, int key, char *list)
 	return options->session.n_pids > before ? 0 : pc_fail(-EINVAL, "-%c was given no id", key);
 }
 
+static int fail_second_target(void)
+{
+	return pc_fail(
+		-EINVAL,
+		"a session has one target; give only one of -p, -t, -u, -G, --job, -C and -a");
+}
+
 static int set_target(struct options *options, enum pc_target target)
 {
-	bool adds_processes = target == PC_TARGET_PROCESS && options->session.target == target;
+	enum pc_target earlier = options->session.target;
+	bool adds_processes =
+		target == PC_TARGET_PROCESS && earlier == target && !options->counted_user;
 
+	if (options->has_target && ((earlier == PC_TARGET_CGROUP && target == PC_TARGET_CPUS) ||
+	                            (earlier == PC_TARGET_CPUS && target == PC_TARGET_CGROUP)))
+		return pc_fail(-EINVAL, "a session has one target, and a cgroup is counted on all "
+		                        "CPUs; drop -C, and get a row for each CPU with --per-cpu");
 	if (options->has_target && !adds_processes)
-		return pc_fail(
-			-EINVAL,
-			"a session has one target; give only one of -p, -t, -G, --job, -C and -a");
+		return fail_second_target();
 	options->has_target = true;
 	options->session.target = target;
 	return 0;
+}
+
+/* perf takes a cgroup for each event, so its users repeat the one that they mean. */
+static int set_cgroup(struct options *options, char *list)
+{
+	size_t length = strcspn(list, ",");
+	const char *rest = list + length, *earlier = options->session.cgroup;
+
+	while (*rest == ',' && strncmp(rest + 1, list, length) == 0)
+		rest += 1 + length;
+	if (!*rest)
+		list[length] = '\0';
+	if (earlier && strcmp(earlier, list) == 0)
+		return 0;
+	options->session.cgroup = list;
+	return set_target(options, PC_TARGET_CGROUP);
+}
+
+static int set_user(struct options *options, const char *user)
+{
+	int r = options->has_target ? fail_second_target() : set_target(options, PC_TARGET_PROCESS);
+
+	options->counted_user = user;
+	return r;
 }
 
 static int set_format(struct options *options, const struct format *format)
@@ -139,6 +178,90 @@ static const char **place_of_text(struct options *options, int key)
 	}
 }
 
+static int set_separator(struct options *options, const char *separator)
+{
+	if (!*separator)
+		return pc_fail(-EINVAL, "-x needs a separator, as in -x,");
+	options->separator = strcmp(separator, "\\t") == 0 ? "\t" : separator;
+	return set_format(options, &format_perf_csv);
+}
+
+static int set_delay(struct options *options, char *text)
+{
+	if (strcmp(pc_text_trim(text), "-1") == 0)
+		return pc_fail(-EINVAL, "-D -1 waits for perf's --control; use 'pcctl start' and "
+		                        "'stop', or mark regions in the program");
+	return parse_number(text, "-D", 0, DAY_MS, &options->delay_ms);
+}
+
+/* perf's 0 is the deepest level. */
+static int set_topdown_level(struct options *options, char *text)
+{
+	int r = parse_number(text, "--td-level", 0, 2, &options->topdown_level);
+
+	if (!options->topdown_level)
+		options->topdown_level = 2;
+	return r;
+}
+
+static int check_call_graph(char *method)
+{
+	if (strcasecmp(pc_text_trim(method), "fp") == 0)
+		return 0;
+	return pc_fail(-EINVAL,
+	               "callers are found only by frame pointers, not by '%s'; build with "
+	               "-fno-omit-frame-pointer, and use -g",
+	               pc_quote(method).text);
+}
+
+static int set_flag(struct options *options, int key)
+{
+	options->reset |= key == OPTION_RESET;
+	options->all |= key == OPTION_ALL;
+	options->flat |= key == OPTION_FLAT;
+	options->full |= key == OPTION_FULL;
+	options->peak |= key == OPTION_PEAK;
+	options->skips_missing |= key == OPTION_SKIP_MISSING;
+	options->appends |= key == OPTION_APPEND;
+	options->wants_plain_numbers |= key == OPTION_NO_BIG_NUM;
+	options->detail += key == 'd';
+	options->quiet |= key == 'q';
+	options->batch |= key == 'b';
+	options->verbose |= key == 'v';
+	options->help |= key == 'h';
+	return 0;
+}
+
+static int apply_perfs(struct options *options, int key, char *argument)
+{
+	switch (key) {
+	case 'x':
+		return set_separator(options, argument);
+	case 'j':
+		return set_format(options, &format_perf_json);
+	case 'D':
+		return set_delay(options, argument);
+	case OPTION_TIMEOUT:
+		return parse_number(argument, "--timeout", 10, UINT32_MAX, &options->timeout_ms);
+	case OPTION_INTERVAL_COUNT:
+		return parse_number(argument, "--interval-count", 1, UINT32_MAX,
+		                    &options->iterations);
+	case OPTION_LOG_FD:
+		return parse_number(argument, "--log-fd", 1, INT_MAX, &options->log_fd);
+	case OPTION_TOPDOWN:
+		options->topdown_level += !options->topdown_level;
+		return 0;
+	case OPTION_TD_LEVEL:
+		return set_topdown_level(options, argument);
+	case 'c':
+		return parse_number(argument, "-c", 1, INT64_MAX, &options->period);
+	case OPTION_CALL_GRAPH:
+		return check_call_graph(argument);
+	default:
+		return set_flag(options, key);
+	}
+}
+
 int option_apply(struct options *options, int key, char *argument)
 {
 	const char **text = place_of_text(options, key);
@@ -161,28 +284,31 @@ int option_apply(struct options *options, int key, char *argument)
 		r = set_target(options, key == 'p' ? PC_TARGET_PROCESS : PC_TARGET_THREAD);
 		return r < 0 ? r : add_pids(options, key, argument);
 	case 'G':
-		options->session.cgroup = pc_text_trim(argument);
-		return set_target(options, PC_TARGET_CGROUP);
+		return set_cgroup(options, pc_text_trim(argument));
+	case 'u':
+		return set_user(options, pc_text_trim(argument));
 	case 'C':
 		options->session.cpus = argument;
 		return set_target(options, PC_TARGET_CPUS);
 	case 'a':
-		return set_target(options, PC_TARGET_MACHINE);
+		options->has_all_cpus = true;
+		return 0;
 	case OPTION_JOB:
 		options->session.job = argument ? pc_text_trim(argument) : "";
 		return set_target(options, PC_TARGET_JOB);
 	case 'n':
-		return parse_number(argument, key, 1, UINT32_MAX, &options->iterations);
+		return parse_number(argument, "-n", 1, UINT32_MAX, &options->iterations);
 	case 'I':
-		return parse_number(argument, key, 10, 86400000, &options->interval_ms);
+		return parse_number(argument, "-I", 10, DAY_MS, &options->interval_ms);
 	case 'r':
-		return parse_number(argument, key, 1, 100000, &options->repeats);
+		return parse_number(argument, "-r", 1, 100000, &options->repeats);
 	case OPTION_PER_THREAD:
 		return set_breakdown(options, PC_PER_THREAD);
 	case OPTION_PER_CPU:
+	case 'A':
 		return set_breakdown(options, PC_PER_CPU);
 	case 'F':
-		return parse_number(argument, key, 1, UINT32_MAX, &options->rate);
+		return parse_number(argument, "-F", 1, UINT32_MAX, &options->rate);
 	case OPTION_TREE:
 		options->session.flags |= PC_SESSION_TREE;
 		return 0;
@@ -211,14 +337,25 @@ int option_apply(struct options *options, int key, char *argument)
 		options->session.name = pc_text_trim(argument);
 		return 0;
 	default:
-		options->reset |= key == OPTION_RESET;
-		options->all |= key == OPTION_ALL;
-		options->flat |= key == OPTION_FLAT;
-		options->full |= key == OPTION_FULL;
-		options->peak |= key == OPTION_PEAK;
-		options->batch |= key == 'b';
-		options->verbose |= key == 'v';
-		options->help |= key == 'h';
-		return 0;
+		return apply_perfs(options, key, argument);
 	}
+}
+
+/* perf needs -a beside -G, and takes it beside -C and -u. The narrower target is the one meant. */
+static int conclude_target(struct options *options)
+{
+	if (!options->has_all_cpus)
+		return 0;
+	if (!options->has_target)
+		return set_target(options, PC_TARGET_MACHINE);
+	return options->session.n_pids ? fail_second_target() : 0;
+}
+
+int option_conclude(struct options *options)
+{
+	int r = conclude_target(options);
+
+	if (r == 0 && options->topdown_level)
+		r = add_metrics(options, options->topdown_level == 1 ? "topdown" : "topdown2");
+	return r;
 }

@@ -5,3 +5,6 @@
 
 /* The key is one of option_table.h. The argument may be changed, and must last. */
 int option_apply(struct options *options, int key, char *argument);
+
+/* What depends on several options, once all have been applied. */
+int option_conclude(struct options *options);

@@ -6,20 +6,25 @@
 
 #include "cli/option_table.h"
 #include "cli/option_values.h"
+#include "cli/perf_options.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
-static int fail_unknown(int key, char **argv)
+/* Succeeds for an option of perf's that asks for what is done anyway. */
+static int take_unknown(int key, char **argv, int optind_before)
 {
-	struct phrase option =
-		optopt > 0 && optopt <= CHAR_MAX && strncmp(argv[optind - 1], "--", 2) != 0
-			? phrase("-%c", optopt)
-			: phrase("%s", argv[optind - 1]);
+	/* In the middle of a word such as -iv, optind has not moved on. */
+	bool is_long = optind > optind_before && strncmp(argv[optind - 1], "--", 2) == 0;
+	struct phrase option = is_long ? phrase("%s", argv[optind - 1]) : phrase("-%c", optopt);
 
 	if (key == ':')
 		return pc_fail(-EINVAL, "option '%s' needs a value", pc_quote(option.text).text);
-	return pc_fail(-EINVAL, "'pcctl %s' has no option '%s'", argv[0],
-	               pc_quote(option.text).text);
+
+	const char *advice = perf_option_advice(argv[0], option.text);
+	if (advice && !*advice)
+		return 0;
+	return pc_fail(-EINVAL, "'pcctl %s' has no option '%s'%s%s", argv[0],
+	               pc_quote(option.text).text, advice ? "; " : "", advice ? advice : "");
 }
 
 static int argument_rule(const struct known_option *option)
@@ -45,22 +50,24 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 {
 	struct known_option list[OPTIONS_MAX];
 	struct option long_options[OPTIONS_MAX] = { 0 }, *next = long_options;
-	struct phrase letters = phrase("%s:", takes_command ? "+" : "");
+	char letters[2 * OPTIONS_MAX + 2], *end = stpcpy(letters, takes_command ? "+:" : ":");
 
 	option_table_list(accepted, list);
 	for (const struct known_option *option = list; option->name; option++) {
 		*next++ = (struct option){ option->name, argument_rule(option), NULL, option->key };
-		if (option->key <= CHAR_MAX)
-			letters = phrase("%s%c%s", letters.text, option->key,
-			                 option->argument ? ":" : "");
+		if (option->key <= CHAR_MAX) {
+			*end++ = (char)option->key;
+			end = stpcpy(end, option->argument ? ":" : "");
+		}
 	}
 
 	options->format = &format_table;
 	options->session.size = sizeof(options->session);
 	options->session.metrics = getenv("PC_METRICS");
-	for (int key; (key = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
+	for (int key, before = optind;
+	     (key = getopt_long(argc, argv, letters, long_options, NULL)) != -1; before = optind) {
 		char *argument = key == OPTION_JOB ? take_job_id(argv, takes_command) : optarg;
-		int r = key == '?' || key == ':' ? fail_unknown(key, argv)
+		int r = key == '?' || key == ':' ? take_unknown(key, argv, before)
 		                                 : option_apply(options, key, argument);
 
 		if (r < 0)
@@ -69,6 +76,9 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 	options->operands = argv + optind;
 	options->n_operands = (size_t)(argc - optind);
 
+	int r = option_conclude(options);
+	if (r < 0)
+		return r;
 	if ((options->session.flags & PC_SESSION_TREE) &&
 	    (options->session.target != PC_TARGET_PROCESS ||
 	     (takes_command && !options->has_target)))

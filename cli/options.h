@@ -9,8 +9,11 @@
 struct options {
 	struct pc_session_options session;
 	bool has_target;
+	bool has_all_cpus;
+	const char *counted_user; /* of -u */
 	const struct format *format;
 	enum pc_breakdown breakdown;
+	const char *separator; /* of -x */
 	const char *output_path;
 	const char *user, *listen, *sort, *filter, *regions, *label;
 	const char *tls_cert, *tls_key, *tls_client_ca, *token_file;
@@ -18,8 +21,16 @@ struct options {
 	struct pc_amount fold_percent, fail_above_percent;
 	uint64_t interval_ms;
 	uint64_t repeats;
-	uint64_t rate;
+	uint64_t delay_ms, timeout_ms;
+	uint64_t log_fd; /* or 0 */
+	uint64_t topdown_level;
+	unsigned detail; /* how often -d was given */
+	uint64_t rate, period;
 	uint64_t iterations;
+	bool skips_missing;
+	bool appends;
+	bool wants_plain_numbers;
+	bool quiet;
 	bool batch;
 	bool reset;
 	bool all;

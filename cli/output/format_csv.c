@@ -247,7 +247,7 @@ static void write_result(const struct output *output, const struct pc_result *re
 	const struct row row = row_of(&scratch, result);
 	struct rows reports = { 0 };
 
-	if (!output->n_written)
+	if (!output->n_written && !output->continues_file)
 		fprintf(output->stream, "%s\n", &(COLUMNS(AS_TITLE))[1]);
 	print_totals(output->stream, row, result);
 	/* Only on request, since scripts add up the rows of a merge. */

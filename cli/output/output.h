@@ -11,12 +11,23 @@ struct region_view {
 	struct pc_amount fold_percent; /* no amount for the default */
 };
 
+/* What perf's two formats need beyond a result. */
+struct perf_style {
+	const char *separator;
+	const char *cgroup;          /* as it was typed, or NULL */
+	struct pc_texts unsupported; /* the events that this machine lacks */
+	struct pc_arena arena;
+	struct pc_map *warnings, *notes; /* that have been given */
+};
+
 struct output {
 	FILE *stream;
 	const struct format *format;
 	bool is_series;  /* more results follow, as with -I */
 	bool per_thread; /* a table also shows each thread's part in the regions */
 	struct region_view regions;
+	struct perf_style *perf; /* for those formats only */
+	bool continues_file;     /* it has results of an earlier run */
 	size_t n_written;
 };
 
@@ -33,6 +44,14 @@ struct format {
 
 extern const struct format format_table, format_json, format_csv, format_folded, format_svg,
 	format_html;
+
+/* Only for "pcctl stat", as its -x and -j. */
+extern const struct format format_perf_csv, format_perf_json;
+
+static inline bool format_is_perfs(const struct format *format)
+{
+	return format == &format_perf_csv || format == &format_perf_json;
+}
 
 /* Those that an option chooses, up to a NULL. */
 extern const struct format *const formats[];
