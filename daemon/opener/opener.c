@@ -81,7 +81,7 @@ static bool flags_are_sound(const struct opener_request *request)
 {
 	if (request->operation == OPEN_SAMPLERS)
 		return (request->client.grants & GRANT_SAMPLING) &&
-		       !(request->flags & ~OPEN_ON_EXEC) && request->cpu >= 0 &&
+		       !(request->flags & ~(OPEN_ON_EXEC | OPEN_INHERIT)) && request->cpu >= 0 &&
 		       request->cpu < INT16_MAX && request->rate &&
 		       request->rate <= SAMPLE_RATE_MAX;
 	if (request->operation != OPEN_TASK)

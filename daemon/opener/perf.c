@@ -125,15 +125,17 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 			.config = event->config[0],
 			.config1 = event->config[1],
 			.config2 = event->config[2],
-			.freq = 1,
-			.sample_freq = request->rate,
+			.freq = !request->period,
+			.sample_period = request->period ? request->period : request->rate,
+			/* Asked for their period, software events would ignore a fixed one. */
 			.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			               PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+			               (request->period ? 0 : PERF_SAMPLE_PERIOD) |
+			               PERF_SAMPLE_CALLCHAIN,
 			.sample_max_stack = PERF_MAX_STACK_DEPTH,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
 			.exclude_callchain_kernel = 1,
-			.inherit = 1,
+			.inherit = (request->flags & OPEN_INHERIT) != 0,
 			.disabled = waits_for_exec(request),
 			.enable_on_exec = waits_for_exec(request),
 			.task = 1,
@@ -147,6 +149,8 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 		};
 		struct perf_target where = { request->tid, request->cpu + (int)i, 0 };
 
+		if (request->period && request->period < encoding_least_period(event))
+			return -EINVAL;
 		int fd = perf_open(&attr, where, -1);
 		if (fd == -EOVERFLOW) {
 			/* The site's perf_event_max_stack is less, and 0 asks for that. */

@@ -35,7 +35,8 @@ static inline uint32_t socket_grant(enum socket_kind kind)
 }
 
 enum {
-	SAMPLE_RATE_MAX = 20000, /* whatever the configuration says */
+	SAMPLE_RATE_MAX = 20000,    /* whatever the configuration says */
+	HARDWARE_PERIOD_MIN = 1000, /* so that a thread gets on between two interrupts */
 };
 
 /* Whom the opener acts for. The server learns it from the client's socket. */
@@ -65,6 +66,18 @@ static inline bool encoding_is_page_fault(const struct encoding *event)
 	       encoding_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+/*
+ * A clock's period is held to SAMPLE_RATE_MAX. The rate of any other event cannot be known, so the
+ * server watches that: see sampling/sample_budget.h.
+ */
+static inline uint64_t encoding_least_period(const struct encoding *event)
+{
+	if (encoding_is_page_fault(event))
+		return 1;
+	return event->type == PERF_TYPE_SOFTWARE ? 1000000000 / SAMPLE_RATE_MAX
+	                                         : HARDWARE_PERIOD_MIN;
+}
+
 enum opener_operation {
 	OPEN_TRIAL,    /* only tries: on the opener itself, or on cpu if that is not -1 */
 	OPEN_TASK,     /* events on thread tid of process pid */
@@ -84,7 +97,7 @@ enum opener_operation {
 	OPEN_FORWARDED,
 };
 
-/* All but OPEN_PAUSED are for OPEN_TASK. Samplers always inherit, and may begin at an exec. */
+/* All but OPEN_PAUSED are for OPEN_TASK. Samplers may inherit, and begin at an exec. */
 enum opener_flag {
 	OPEN_INHERIT = 1 << 0,     /* follow later threads and children */
 	OPEN_ON_EXEC = 1 << 1,     /* begin at the next exec */
@@ -120,7 +133,8 @@ struct opener_request {
 	uint32_t n_events;
 	uint64_t members; /* bit i: event i joins the group of event i - 1 */
 	struct encoding events[PC_EVENTS_MAX];
-	uint64_t rate; /* of samplers, each second */
+	uint64_t rate;   /* of samplers, each second */
+	uint64_t period; /* of samplers: 0, or else in place of the rate */
 	struct forwarded_fields forwarded;
 };
 

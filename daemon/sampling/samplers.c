@@ -127,7 +127,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	struct ring *rings = samplers->rings + first;
 	struct opener_request request = {
 		.operation = OPEN_SAMPLERS,
-		.flags = sampling->on_exec ? OPEN_ON_EXEC : 0,
+		.flags = OPEN_INHERIT | (sampling->on_exec ? OPEN_ON_EXEC : 0),
 		.client = sampling->client,
 		.pid = sampling->target->tasks->process,
 		.tid = tid,
