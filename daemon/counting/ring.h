@@ -10,7 +10,9 @@
 struct sample_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
-	uint64_t time_ns, event_id, period, depth;
+	uint64_t time_ns, event_id;
+	uint64_t period; /* absent if the sampler has a fixed one, so that the rest moves up */
+	uint64_t depth;
 	uint64_t chain[];
 };
 
@@ -31,6 +33,8 @@ struct ring {
 
 	/* The kernel reports a loss only with the next record, which may never come. */
 	uint64_t full_at;
+
+	uint64_t paid_until_ns; /* see sampling/sample_budget.h */
 };
 
 /*

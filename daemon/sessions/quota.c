@@ -15,6 +15,7 @@ static struct account {
 	uint64_t held;          /* of the daemon's own descriptors */
 	uint64_t paid_until_ns; /* when the requests so far would be done, at the allowed rate */
 	uint64_t following_rest_ns;
+	uint64_t samples_paid_until_ns;
 	struct account_restart_usage restart_usage;
 	struct log_limit log_limit;
 	UT_hash_handle hh;
@@ -108,6 +109,11 @@ uint64_t account_pace_request(struct account *account)
 uint64_t *account_following_rest(struct account *account)
 {
 	return &account->following_rest_ns;
+}
+
+uint64_t *account_samples_paid_until(struct account *account)
+{
+	return &account->samples_paid_until_ns;
 }
 
 void account_spend(struct account *account, uint64_t ns)

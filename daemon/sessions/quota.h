@@ -59,6 +59,9 @@ uint64_t account_pace_request(struct account *account);
 /* Until when its threads' records must wait, so that those of others get their turn. */
 uint64_t *account_following_rest(struct account *account);
 
+/* See sampling/sample_budget.h. */
+uint64_t *account_samples_paid_until(struct account *account);
+
 /* A request took this long. Slow ones get a quarter of the daemon's time. */
 void account_spend(struct account *account, uint64_t ns);
 
