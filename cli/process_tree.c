@@ -32,3 +32,12 @@ void process_visit(pid_t pid, struct process_visitor visitor)
 		visit_children(pid, (pid_t)tid, visitor);
 	}
 }
+
+/* A zombie and a thread of the kernel have no memory, and so a size of 0. */
+bool task_runs_program(pid_t id)
+{
+	char sizes[128] = "0";
+
+	pc_read_line(sizes, sizeof(sizes), "/proc/%d/statm", id);
+	return *sizes != '0';
+}

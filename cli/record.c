@@ -8,6 +8,7 @@
 #include "cli/output_path.h"
 #include "cli/private_daemon.h"
 #include "cli/process_origin.h"
+#include "cli/process_tree.h"
 #include "cli/verbs.h"
 #include "libclient/profile/profile.h"
 #include "libclient/results/ending.h"
@@ -16,6 +17,10 @@
 #define PREFIX "pc-profile"
 #define EXTENSION ".pb.gz"
 
+enum {
+	THREAD_LOOK_MS = 100,
+};
+
 struct recording {
 	const struct options *options;
 	struct pc_profile *profile;
@@ -23,8 +28,13 @@ struct recording {
 
 static int begin(const struct recording *recording, pid_t pid, bool for_exec)
 {
-	return pc_profile_begin(recording->profile, pid, recording->options->session.events,
-	                        recording->options->rate, for_exec);
+	const struct options *options = recording->options;
+
+	return pc_profile_begin(
+		recording->profile,
+		(struct pc_sampling){ pid, options->session.events, options->rate, for_exec,
+	                              options->period,
+	                              options->session.target == PC_TARGET_THREAD });
 }
 
 /* With -p, the command only says for how long. */
@@ -37,22 +47,31 @@ static int begin_in_child(const void *data, struct pc_issued_id *ret)
 	return r;
 }
 
-static void await_exit_or_signal(int process)
+/* Only a process has a pidfd before Linux 6.9, so a thread is looked for in /proc. */
+static void await_exit_or_signal(int process, pid_t id)
 {
 	PC_AUTO(close) int signals = command_signal_fd();
 	struct pollfd either[] = { { .fd = process, .events = POLLIN },
 		                   { .fd = signals, .events = POLLIN } };
 
-	TEMP_FAILURE_RETRY(poll(either, PC_LENGTH(either), -1));
+	while (!TEMP_FAILURE_RETRY(
+		       poll(either, PC_LENGTH(either), process < 0 ? THREAD_LOOK_MS : -1)) &&
+	       task_runs_program(id))
+		continue;
 }
 
-static int save(struct pc_profile *profile, struct output_path *file)
+static int save(struct pc_profile *profile, struct output_path *file, bool is_quiet)
 {
 	int r = pc_profile_stop(profile);
 
 	if (r < 0)
 		return r;
 	output_path_settle(file);
+	if (profile->was_too_fast)
+		say("sampling ended early, as it went over the site's limit on samples a second; "
+		    "give -c a larger period");
+	if (is_quiet)
+		return 0;
 	say("%s sample%s in %s, %s lost, throttled %s time%s; see 'pcctl report %s'",
 	    human_integer(profile->samples).text, pc_plural(profile->samples), file->path,
 	    human_integer(profile->lost).text, human_integer(profile->throttled).text,
@@ -86,7 +105,9 @@ static int record(const struct options *options, struct pc_profile *profile,
 	struct recording recording = { options, profile };
 	struct command command = { 0 };
 	pid_t pid = options->has_target ? options->pids[0] : 0;
-	PC_AUTO(close) int process = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+	bool is_of_thread = options->session.target == PC_TARGET_THREAD;
+	PC_AUTO(close)
+	int process = pid && !is_of_thread ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 
 	if (pid)
 		take_origin(profile, pid);
@@ -103,15 +124,17 @@ static int record(const struct options *options, struct pc_profile *profile,
 			return command.status;
 		profile->id = command.issued.id;
 	} else {
-		say("sampling process %d until it exits, or until Ctrl-C", pid);
-		await_exit_or_signal(process);
+		if (!options->quiet)
+			say("sampling %s %d until it exits, or until Ctrl-C",
+			    is_of_thread ? "thread" : "process", pid);
+		await_exit_or_signal(process, pid);
 	}
 
 	struct phrase failure = failure_of(&command, profile->rank);
 	if (*failure.text)
 		say("%s", failure.text);
 	profile->note = *failure.text && !pid ? failure.text : NULL;
-	r = save(profile, file);
+	r = save(profile, file, options->quiet);
 	profile->note = NULL;
 	return r < 0 ? r : command.status;
 }
@@ -123,7 +146,11 @@ int verb_record(const struct options *options)
 	struct pc_profile *profile = NULL;
 
 	if (!options->has_target && !options->n_operands)
-		return pc_fail(-EINVAL, "'pcctl record' needs a command, or -p and a process");
+		return pc_fail(
+			-EINVAL,
+			"'pcctl record' needs a command, or -p and a process, or -t and a thread");
+	if (options->rate && options->period)
+		return pc_fail(-EINVAL, "give only one of -F and -c");
 	if (options->session.n_pids > 1)
 		return pc_fail(-EINVAL, "a profile is of one process; record each, and give "
 		                        "'pcctl report' all the files");

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "cli/process_tree.h"
 #include "proto/error.h"
 #include "proto/text.h"
 
@@ -25,15 +26,6 @@ int user_find(const char *user, uid_t *ret)
 		               pc_quote(user).text);
 	*ret = entry->pw_uid;
 	return 0;
-}
-
-/* A zombie and a thread of the kernel have no memory, and so a size of 0. */
-static bool runs_program(pid_t pid)
-{
-	char sizes[128] = "0";
-
-	pc_read_line(sizes, sizeof(sizes), "/proc/%d/statm", pid);
-	return *sizes != '0';
 }
 
 /* The kernel shows this link only to those who may trace the process. */
@@ -57,7 +49,7 @@ int user_list_processes(uid_t uid, bool only_traceable, struct user_processes *r
 
 		if (!pc_text_to_number(entry->d_name, INT32_MAX, &pid) || (pid_t)pid == getpid() ||
 		    fstatat(dirfd(proc), entry->d_name, &folder, 0) < 0 || folder.st_uid != uid ||
-		    !runs_program((pid_t)pid))
+		    !task_runs_program((pid_t)pid))
 			continue;
 		if (only_traceable && !is_traceable((pid_t)pid))
 			ret->n_protected++;

@@ -90,7 +90,10 @@ static int start_in_child(const void *data, struct pc_issued_id *ret)
 		return r;
 	*ret = pc_session_issued_id(session);
 
-	if (pc_profile_begin(run->profile, getpid(), "cpu-clock", SAMPLE_RATE, true) < 0)
+	if (pc_profile_begin(run->profile, (struct pc_sampling){ .pid = getpid(),
+	                                                         .event = "cpu-clock",
+	                                                         .rate = SAMPLE_RATE,
+	                                                         .for_exec = true }) < 0)
 		snprintf(run->handover->failure, sizeof(run->handover->failure), "%s",
 		         pc_last_error());
 	run->handover->profile_id = run->profile->id;

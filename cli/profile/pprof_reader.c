@@ -211,11 +211,12 @@ static int add_header(struct stacks *stacks, const pprof_t *profile, const char 
 
 	for (size_t i = 0; r == 0 && i < profile->n_comments; i++) {
 		const char *comment = string_at(profile, profile->comments[i]);
-		uint64_t unused_rate = 0;
+		uint64_t unused = 0;
 
 		if (!add_number(&stacks->lost, comment, PC_COMMENT_LOST) &&
 		    !add_number(&stacks->throttled, comment, PC_COMMENT_THROTTLED) &&
-		    !add_number(&unused_rate, comment, PC_COMMENT_RATE) && !is_of_origin(comment))
+		    !add_number(&unused, comment, PC_COMMENT_RATE) &&
+		    !add_number(&unused, comment, PC_COMMENT_PERIOD) && !is_of_origin(comment))
 			r = stacks_add_note(stacks, comment);
 	}
 	return r;

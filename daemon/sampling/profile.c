@@ -40,6 +40,9 @@ static void stop_sampling(struct profile *profile)
 {
 	for (size_t i = 0; i < profile->samplers.n_rings; i++)
 		profile->may_hide_losses |= ring_may_hide_losses(&profile->samplers.rings[i]);
+	if (profile->may_hide_losses)
+		sample_budget_forfeit(&profile->budget, pc_now_ns());
+	profile->budget.cost_ns = 0;
 	samplers_close(&profile->samplers);
 	thread_maps_clear(&profile->maps);
 	charge_set(&profile->charge, RESOURCE_PROFILES, 0);
@@ -55,6 +58,20 @@ static void pay_for_threads(struct profile *profile)
 	if (maps->lacks_threads ||
 	    samplers_charge_threads(&profile->samplers, thread_maps_count_threads(maps)) < 0) {
 		profile->was_cut_short = true;
+		profile_finish(profile);
+	}
+}
+
+/* A fixed period cannot be slowed down without making the samples' weights unknown. */
+static void pay_for_samples(struct profile *profile, struct ring *ring, uint64_t n_samples,
+                            uint64_t time_ns)
+{
+	if (!profile->budget.cost_ns || !n_samples ||
+	    sample_budget_spend(&profile->budget, &ring->paid_until_ns, n_samples, time_ns))
+		return;
+	/* Until it is admitted, its creator is still opening its events. */
+	if (profile->id && !profile->finished_ns) {
+		profile->was_too_fast = true;
 		profile_finish(profile);
 	}
 }
@@ -76,9 +93,14 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 
 		if (ring->next_ns >= horizon_ns)
 			break;
+		uint64_t time_ns = ring->next_ns ? ring->next_ns : ring->seen_ns;
 		const struct perf_event_header *record = ring_take(ring);
-		record_apply(&profile->maps, record,
-		             samplers_pass_of(samplers, record_event_id(record)));
+
+		/* No record would tell of the exit of a thread that inherits nothing. */
+		if (!profile->is_of_thread || record->type != PERF_RECORD_FORK)
+			record_apply(&profile->maps, record,
+			             samplers_pass_of(samplers, record_event_id(record)));
+		pay_for_samples(profile, ring, record_n_samples(record), time_ns);
 		pay_for_threads(profile);
 		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
 		    pc_now_ns() > deadline_ns)
@@ -171,6 +193,10 @@ void profile_free(struct profile *profile)
 {
 	DL_DELETE(profiles, profile);
 	exit_watch_free(profile->owner_exit_watch);
+	/* Dropping a profile unread must not be a way to sample for nothing. */
+	profile_finish(profile);
+	if (profile->id && profile->budget.cost_ns && !profile_catch_up(profile))
+		sample_budget_forfeit(&profile->budget, pc_now_ns());
 	stop_sampling(profile);
 	charge_release(&profile->charge);
 	if (profile->stack_table.stacks.count + profile->stack_table.files.count > FEW_ITEMS) {

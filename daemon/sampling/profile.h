@@ -1,9 +1,11 @@
 /*
- * A profile samples one process and what it starts. The daemon empties the rings into a stack
- * table, so the program needs no thread or signal, and memory grows only with the distinct stacks.
+ * A profile samples one thread, or one process and what it starts. The daemon empties the rings
+ * into a stack table, so the program needs no thread or signal, and memory grows only with the
+ * distinct stacks.
  */
 #pragma once
 
+#include "daemon/sampling/sample_budget.h"
 #include "daemon/sampling/samplers.h"
 
 struct profile {
@@ -11,13 +13,15 @@ struct profile {
 	uid_t uid;
 	struct charge charge;
 	char event[PC_EVENT_NAME_MAX + sizeof(":uk")];
-	bool is_clock;
-	unsigned rate;
+	bool is_clock, is_of_thread;
+	unsigned rate;   /* with a period, the most that it may come to */
+	uint64_t period; /* or 0 */
+	struct sample_budget budget;
 
 	struct samplers samplers; /* closed once it has been finished and emptied */
 	struct thread_maps maps;
 	struct stack_table stack_table;
-	bool may_hide_losses, was_cut_short, was_revoked;
+	bool may_hide_losses, was_cut_short, was_revoked, was_too_fast;
 
 	uint64_t started_ns, finished_ns;
 	struct exit_watch *owner_exit_watch;

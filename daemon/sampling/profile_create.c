@@ -14,7 +14,7 @@ enum {
 	DEFAULT_RATE = 1000,
 };
 
-static int choose_rate(uint64_t asked, unsigned *ret)
+static int choose_rate(uint64_t asked, uint64_t usual, unsigned *ret)
 {
 	uint64_t allowed = MIN(config.samples_per_second, SAMPLE_RATE_MAX), by_kernel = UINT64_MAX;
 	char line[24] = "";
@@ -31,7 +31,7 @@ static int choose_rate(uint64_t asked, unsigned *ret)
 		               allowed <= by_kernel
 		                       ? "'samples_per_second' under [limits] in pcd.conf"
 		                       : "kernel.perf_event_max_sample_rate");
-	*ret = (unsigned)(asked ? asked : MIN(DEFAULT_RATE, MIN(allowed, by_kernel)));
+	*ret = (unsigned)(asked ? asked : MIN(usual, MIN(allowed, by_kernel)));
 	return 0;
 }
 
@@ -114,6 +114,39 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 	return 0;
 }
 
+/* The rate is the highest that is allowed. A clock's period says what it really is. */
+static int check_period(const struct profile *profile, struct sampling *sampling)
+{
+	uint64_t least = encoding_least_period(sampling->events);
+
+	if (profile->is_clock)
+		least = MAX(least, howmany(PC_NS_PER_S, sampling->rate));
+	if (sampling->period > INT64_MAX)
+		return pc_fail(-EINVAL, "the period is too large; the limit is %" PRId64,
+		               INT64_MAX);
+	if (sampling->period < least)
+		return pc_fail(-EDQUOT,
+		               "a period of %" PRIu64
+		               "%s is too short for %s, as the limit is %u samples "
+		               "a second; give %" PRIu64 " or more",
+		               sampling->period, profile->is_clock ? " ns" : "",
+		               pc_quote(profile->event).text, sampling->rate, least);
+	if (profile->is_clock)
+		sampling->rate = (unsigned)howmany(PC_NS_PER_S, sampling->period);
+	return 0;
+}
+
+static int take_period(struct profile *profile, struct sampling *sampling)
+{
+	profile->period = profile->maps.period = sampling->period;
+	int r = check_period(profile, sampling);
+	if (r < 0 || profile->is_clock)
+		return r;
+	return sample_budget_begin(&profile->budget, sampling->rate,
+	                           account_samples_paid_until(profile->charge.account),
+	                           pc_now_ns());
+}
+
 static int add_initial_maps(struct thread_maps *maps, const struct profile_request *request)
 {
 	struct sampled_thread *anchor =
@@ -137,11 +170,13 @@ static int start_with(const struct profile_request *request, const char *event,
 {
 	struct sampling sampling = { .client = *request->client,
 		                     .target = request->target,
+		                     .period = request->period,
 		                     .on_exec = request->on_exec };
 	PC_AUTO(profile_free) struct profile *profile = profile_new(request->client->uid);
 
 	if (!profile)
 		return pc_fail_no_memory();
+	profile->is_of_thread = request->target->kind == TARGET_THREAD;
 	/* Samples show addresses and words of the stack, which is more than monitors may see. */
 	if (sampling.client.uid != 0)
 		sampling.client.grants &= ~(uint32_t)GRANT_MONITOR;
@@ -152,9 +187,12 @@ static int start_with(const struct profile_request *request, const char *event,
 	if (r == 0)
 		r = charge_set(&profile->charge, RESOURCE_DESCRIPTORS, 1);
 	if (r == 0)
-		r = choose_rate(request->rate, &sampling.rate);
+		r = choose_rate(request->rate, request->period ? SAMPLE_RATE_MAX : DEFAULT_RATE,
+		                &sampling.rate);
 	if (r == 0)
 		r = choose_event(profile, event, &sampling);
+	if (r == 0 && request->period)
+		r = take_period(profile, &sampling);
 	if (r == 0)
 		r = add_initial_maps(&profile->maps, request);
 	if (r == 0)
@@ -168,8 +206,10 @@ static int start_with(const struct profile_request *request, const char *event,
 
 	profile->rate = sampling.rate;
 	log_within(account_log_limit(profile->charge.account), LOG_INFO,
-	           "uid %u, pid %d: samples %s at %u Hz on %s", profile->uid, request->client->pid,
-	           pc_quote(profile->event).text, profile->rate, target_name(request->target).text);
+	           "uid %u, pid %d: samples %s at %s%u Hz on %s", profile->uid,
+	           request->client->pid, pc_quote(profile->event).text,
+	           profile->period ? "up to " : "", profile->rate,
+	           target_name(request->target).text);
 	*ret = PC_MOVE(profile);
 	return 0;
 }
@@ -179,6 +219,8 @@ int profile_start(const struct profile_request *request, struct profile **ret)
 	if (!(request->client->grants & GRANT_SAMPLING))
 		return pc_fail(-EACCES, "sampling is turned off here; ask about 'sampling' under "
 		                        "[access] in pcd.conf");
+	if (request->rate && request->period)
+		return pc_fail(-EINVAL, "give only one of a frequency (-F) and a period (-c)");
 	if (request->event[strspn(request->event, " \t\r\n")])
 		return start_with(request, request->event, ret);
 

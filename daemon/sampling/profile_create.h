@@ -9,6 +9,7 @@ struct profile_request {
 	const struct target *target;
 	const char *event; /* empty for the default */
 	uint64_t rate;     /* 0 for the default */
+	uint64_t period;   /* 0, or else in place of the rate */
 	pid_t owner;
 	bool on_exec;
 

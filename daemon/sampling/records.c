@@ -39,6 +39,12 @@ uint64_t record_event_id(const struct perf_event_header *record)
 	                                          : trailer_of(record)->event_id;
 }
 
+uint64_t record_n_samples(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_LOST ? ((const struct loss_record *)record)->count
+	                                        : record->type == PERF_RECORD_SAMPLE;
+}
+
 /* On both architectures, the kernel has the upper half. So have the markers in a chain. */
 static bool is_user_address(uint64_t address)
 {
@@ -46,16 +52,16 @@ static bool is_user_address(uint64_t address)
 }
 
 /* Code without frame pointers yields data for callers, so a chain ends where it leaves code. */
-static size_t add_frames(const struct sampled_process *process, const struct sample_record *sample,
+static size_t add_frames(const struct sampled_process *process, const uint64_t *chain, size_t depth,
                          uint64_t *words)
 {
 	size_t first = 0, n_words = 0;
 
-	while (first < sample->depth && sample->chain[first++] != (uint64_t)PERF_CONTEXT_USER)
+	while (first < depth && chain[first++] != (uint64_t)PERF_CONTEXT_USER)
 		continue;
-	for (size_t i = first; i < MIN(sample->depth, first + PERF_MAX_STACK_DEPTH); i++) {
+	for (size_t i = first; i < MIN(depth, first + PERF_MAX_STACK_DEPTH); i++) {
 		/* A return address may belong to the function after the call. */
-		uint64_t address = sample->chain[i] - (i > first);
+		uint64_t address = chain[i] - (i > first);
 		const struct code_range *code = process_code_at(process, address);
 		bool is_initial = i == first && process->has_initial_maps;
 
@@ -76,6 +82,9 @@ static bool on_sample(struct thread_maps *maps, const struct sample_record *samp
 {
 	struct sampled_thread *thread =
 		thread_maps_find_or_add(maps, (pid_t)sample->pid, (pid_t)sample->tid);
+	const uint64_t *depth = (const uint64_t *)sample +
+	                        offsetof(struct sample_record, period) / sizeof(*depth) +
+	                        !maps->period;
 	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
 
 	if (!thread || pass < thread->pass)
@@ -87,8 +96,8 @@ static bool on_sample(struct thread_maps *maps, const struct sample_record *samp
 
 	words[0] = thread->interned ? thread->interned->number : 0;
 	return stack_table_add_sample(maps->stack_table, words,
-	                              1 + add_frames(thread->process, sample, words + 1),
-	                              sample->period);
+	                              1 + add_frames(thread->process, depth + 1, *depth, words + 1),
+	                              maps->period ? maps->period : sample->period);
 }
 
 static bool on_birth(struct thread_maps *maps, const struct task_record *birth, unsigned pass)

@@ -120,6 +120,11 @@ static int reserve(struct samplers *samplers, size_t n_threads)
 	return 0;
 }
 
+static bool is_of_thread(const struct sampling *sampling)
+{
+	return sampling->target->kind == TARGET_THREAD;
+}
+
 /* Opens a thread's events on as many CPUs in a row as one request holds. Returns how many. */
 static int open_run(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
                     size_t first)
@@ -127,12 +132,14 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	struct ring *rings = samplers->rings + first;
 	struct opener_request request = {
 		.operation = OPEN_SAMPLERS,
-		.flags = OPEN_INHERIT | (sampling->on_exec ? OPEN_ON_EXEC : 0),
+		.flags = (sampling->on_exec ? OPEN_ON_EXEC : 0) |
+		         (is_of_thread(sampling) ? 0 : OPEN_INHERIT),
 		.client = sampling->client,
 		.pid = sampling->target->tasks->process,
 		.tid = tid,
 		.cpu = rings->cpu,
 		.rate = sampling->rate,
+		.period = sampling->period,
 	};
 	struct opener_reply reply = { 0 };
 	struct pc_fds fds;
@@ -185,7 +192,7 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 	}
 	if (r < 0)
 		return r;
-	samplers->may_miss_threads |= has_new_child(tid, &children);
+	samplers->may_miss_threads |= !is_of_thread(sampling) && has_new_child(tid, &children);
 
 	struct sampled_thread *thread = thread_maps_find_or_add(maps, status.process, tid);
 	if (thread && !*thread->name)
@@ -246,6 +253,12 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling,
 	if (r < 0)
 		return r;
 	state_demand(samplers, sampling);
+	if (is_of_thread(sampling)) {
+		r = reserve(samplers, 1);
+		return r < 0 ? r
+		             : attach_thread(samplers, sampling, sampling->target->tasks->tid,
+		                             maps);
+	}
 	do
 		r = make_pass(samplers, sampling, &listed, maps);
 	while (r > 0 && samplers->n_passes < PASSES_MAX);

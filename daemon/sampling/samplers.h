@@ -35,9 +35,10 @@ struct samplers {
 
 struct sampling {
 	struct client client;
-	const struct target *target;           /* one process */
+	const struct target *target;           /* one process or thread */
 	struct encoding events[CORE_PMUS_MAX]; /* for each kind of core */
 	unsigned rate;
+	uint64_t period; /* 0, or else the rate only says how large the rings are */
 	bool on_exec;
 };
 

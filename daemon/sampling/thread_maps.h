@@ -40,6 +40,7 @@ struct thread_maps {
 	struct stack_table *stack_table; /* pays for it */
 	struct sampled_process *processes;
 	struct sampled_thread *threads;
+	uint64_t period;    /* of every sample, or 0 if each has its own */
 	bool lacks_threads; /* there was no room to enter one */
 };
 

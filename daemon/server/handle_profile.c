@@ -28,6 +28,9 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->may_miss_threads = profile->samplers.may_miss_threads;
 	out->was_cut_short = profile->was_cut_short;
 	out->was_revoked = profile->was_revoked;
+	out->was_too_fast = profile->was_too_fast;
+	out->period = profile->period;
+	out->one_thread = profile->is_of_thread;
 
 	call->reply.kind_case = PCD__REPLY__KIND_PROFILE;
 	return call->reply.profile = out;
@@ -41,6 +44,7 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 		.config_generation = call->config_generation,
 		.event = request->event,
 		.rate = request->rate,
+		.period = request->period,
 		.on_exec = request->on_exec,
 		.code = request->code,
 		.n_code = request->n_code,
@@ -52,7 +56,8 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 	                                            : PCD__START_REQUEST__LIFETIME__WITH_CALLER,
 	                        &start.owner);
 	if (r == 0)
-		r = target_new_tasks(TARGET_PROCESS, start.client->pid, &request->pid, 1, &target);
+		r = target_new_tasks(request->one_thread ? TARGET_THREAD : TARGET_PROCESS,
+		                     start.client->pid, &request->pid, 1, &target);
 	start.target = target;
 	if (r == 0)
 		r = profile_start(&start, &profile);

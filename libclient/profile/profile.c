@@ -42,18 +42,15 @@ int pc_profile_new(const char *path, struct pc_profile **ret)
 	return 0;
 }
 
-int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, uint64_t rate,
-                     bool for_exec)
+int pc_profile_begin(struct pc_profile *profile, struct pc_sampling sampling)
 {
-	struct pc_sampling sampling = { pid, event, rate, for_exec };
-
-	int r = for_exec ? 0 : pc_initial_maps_read(&profile->initial_maps, pid);
+	int r = sampling.for_exec ? 0 : pc_initial_maps_read(&profile->initial_maps, sampling.pid);
 	if (r == 0)
 		r = pc_request_sampling(&profile->channel, &sampling, &profile->initial_maps,
 		                        &profile->id);
 	/* Again, for what was mapped while the request was on its way. */
-	if (r == 0 && !for_exec)
-		r = pc_initial_maps_read(&profile->initial_maps, pid);
+	if (r == 0 && !sampling.for_exec)
+		r = pc_initial_maps_read(&profile->initial_maps, sampling.pid);
 	return r;
 }
 
@@ -74,7 +71,9 @@ int pc_profile_start(const struct pc_profile_options *options, struct pc_profile
 	if (r == 0)
 		r = pc_profile_new(options->path ? options->path : usual.text, &profile);
 	if (r == 0)
-		r = pc_profile_begin(profile, getpid(), options->event, options->rate, false);
+		r = pc_profile_begin(profile, (struct pc_sampling){ .pid = getpid(),
+		                                                    .event = options->event,
+		                                                    .rate = options->rate });
 	if (r != 0)
 		return r;
 	profile->needs_own_name = !options->path;
@@ -115,6 +114,7 @@ static int save(struct pc_profile *profile, bool finish)
 		profile->samples += data.stacks[i].samples;
 	profile->lost = data.lost + data.dropped;
 	profile->throttled = data.throttled;
+	profile->was_too_fast = data.was_too_fast;
 
 	uname(&system);
 	data.origin = (struct pc_profile_origin){ system.nodename, profile->job.text, profile->rank,

@@ -3,8 +3,7 @@
 
 #include <pcclient.h>
 
-#include "libclient/profile/initial_maps.h"
-#include "libclient/requests/channel.h"
+#include "libclient/requests/profile.h"
 #include "libclient/support/whole_file.h"
 #include "proto/text.h"
 
@@ -22,6 +21,7 @@ struct pc_profile {
 
 	/* As of the last time that the file was written. */
 	uint64_t samples, lost, throttled;
+	bool was_too_fast;
 };
 
 PC_DEFINE_AUTO(struct pc_profile *, pc_profile_free)
@@ -30,5 +30,4 @@ PC_DEFINE_AUTO(struct pc_profile *, pc_profile_free)
 int pc_profile_new(const char *path, struct pc_profile **ret);
 
 /* With for_exec, a forked child has itself sampled from its exec, and its parent takes the id. */
-int pc_profile_begin(struct pc_profile *profile, pid_t pid, const char *event, uint64_t rate,
-                     bool for_exec);
+int pc_profile_begin(struct pc_profile *profile, struct pc_sampling sampling);

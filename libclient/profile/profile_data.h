@@ -45,9 +45,9 @@ struct pc_profile_data {
 	char *event;
 	bool is_clock;
 	uint32_t rate;
-	uint64_t elapsed_ns;
+	uint64_t period, elapsed_ns;
 	uint64_t lost, dropped, throttled, hidden;
-	bool may_hide_losses, may_miss_threads, was_cut_short, was_revoked;
+	bool may_hide_losses, may_miss_threads, was_cut_short, was_revoked, was_too_fast;
 
 	size_t n_files, n_threads, n_stacks;
 	struct pc_mapped_file *files; /* the initial maps, and then what was mapped later */

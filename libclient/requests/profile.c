@@ -35,6 +35,8 @@ int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sa
 	sample.pid = sampling->pid;
 	sample.event = (char *)(sampling->event ? sampling->event : "");
 	sample.rate = sampling->rate;
+	sample.period = sampling->period;
+	sample.one_thread = sampling->is_of_thread;
 	sample.on_exec = sample.for_parent = sampling->for_exec;
 	sample.code = bounds;
 	sample.n_code = list_ranges(maps, bounds);
@@ -42,6 +44,19 @@ int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sa
 	request.sample = &sample;
 
 	int r = pc_channel_call(channel, &request, PCD__REPLY__KIND_PROFILE, &reply, NULL);
+	/* An earlier daemon takes the id for a process's. */
+	bool is_ignored =
+		r == -EINVAL && sample.one_thread && strstr(pc_error_message(), "not a process");
+
+	if (r == 0 && (reply->profile->period != sample.period ||
+	               !reply->profile->one_thread != !sample.one_thread)) {
+		pc_request_profile_drop(channel, reply->profile->id);
+		is_ignored = true;
+	}
+	if (is_ignored)
+		return pc_fail(
+			-EOPNOTSUPP,
+			"this pcd samples only whole processes, and by frequency; upgrade it");
 	if (r == 0)
 		*ret_id = reply->profile->id;
 	return r;
@@ -144,6 +159,8 @@ static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
 	data->may_miss_threads = page->may_miss_threads;
 	data->was_cut_short = page->was_cut_short;
 	data->was_revoked = page->was_revoked;
+	data->was_too_fast = page->was_too_fast;
+	data->period = page->period;
 	free(data->event);
 	return (data->event = strdup(page->event));
 }

@@ -10,6 +10,8 @@ struct pc_sampling {
 	const char *event; /* NULL for the default */
 	uint64_t rate;     /* 0 for the default */
 	bool for_exec;     /* from the process's exec, and until its parent ends */
+	uint64_t period;   /* 0, or else in place of the rate */
+	bool is_of_thread; /* which pid names */
 };
 
 int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sampling,

@@ -272,3 +272,38 @@ plugin() {
 	done
 	[ "$(echo pc-profile-*)" = "pc-profile-$HOSTNAME-1-2.pb.gz pc-profile-$HOSTNAME-1.pb.gz" ]
 }
+
+@test "-g is taken, -t samples one thread, and -c every so many events" {
+	start_pcd
+	record -g --call-graph fp -q -e cpu-clock:pp -c 1000000 -- "$SAMPLED" split $((TURNS / 5))
+	report profile
+	holds out '.total == .samples * 1000000 and .notes == [] and .functions[0].name == "heavy"'
+	record -e page-faults/name=mine/ -c 100 -- work faults 20000
+	report profile
+	holds out '.event == "mine" and .samples >= 198 and .samples <= 203 and .total == .samples * 100'
+
+	spawn $ALICE work threads 2 ready ready await go faults 1000 child faults 5000
+	eventually awk 'END { exit NR != 2 }' ready
+	tid=$(head -n 1 ready)
+	spawn $ALICE pcctl record -o profile -e page-faults -c 1 -t "$tid" 2>said
+	eventually grep -q "sampling thread $tid until" said
+	go_and_wait
+	report --per-thread profile
+	holds out "[.threads[].tid] == [$tid] and .total >= 1000 and .total < 1000 + $SLACK"
+}
+
+@test "a period does not get round the limit on the rate" {
+	start_pcd '[limits]' 'samples_per_second = 100'
+	refuses 125 "give 10000000 or more" record -e cpu-clock -c 9999999 true
+	refuses 125 "only one of -F and -c" record -F 10 -c 10 true
+
+	spawn $ALICE pcctl record -o profile -e page-faults -c 1 -- work faults 20000 await go 2>said
+	eventually grep -q 'samples .* up to 100 Hz' pcd.log
+	eventually has_perf_descriptors 0
+	go_and_wait
+	grep -q "sampling ended early" said
+	report profile
+	holds out 'any(.notes[]; contains("took over 100 samples a second"))'
+	refuses 125 "try again in" record -e page-faults -c 1 true
+	record -F 100 true
+}

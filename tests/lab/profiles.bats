@@ -9,6 +9,10 @@ load helpers
 		for file in outside inside; do
 			pcctl report --json --per-thread /tmp/$file >$file
 		done
+		as_user pcctl record -g -c 5000000 -o /tmp/period -- work loop 100000000
+		pcctl report --json /tmp/period >period
+		refused precise as_user pcctl record -e cycles:pp -o /tmp/none true
+		refused short as_user pcctl record -c 999 -o /tmp/none true
 
 		# The kernel refuses while the last profile's events are still open.
 		until echo 16 >/proc/sys/kernel/perf_event_max_stack; do sleep 0.1; done 2>/dev/null
@@ -16,6 +20,11 @@ load helpers
 		pcctl report --json /tmp/shallow >shallow
 	EOF
 	holds shallow '.functions[0].name == "heavy"'
+	# Here a turn of the loop takes eight cycles.
+	holds period '.event == "cycles" and .total == .samples * 5000000 and .notes == []'
+	within "$(jq .total period)" 3 800000000
+	contains "$(cat precise)" "drop the :p"
+	contains "$(cat short)" "give 1000 or more"
 	for file in outside inside; do
 		holds $file '.event == "cycles" and .lost == 0 and .samples > 1000'
 		holds $file '.functions[0] | .name == "heavy" and .self_share > 0.72 and .self_share < 0.78'

@@ -243,7 +243,8 @@ static void put_header(struct writer *writer)
 	                     .time_ns = (int64_t)(pc_date_ns() - data->elapsed_ns),
 	                     .duration_ns = (int64_t)data->elapsed_ns));
 
-	put_comment(writer, phrase(PC_COMMENT_RATE "%u", data->rate));
+	put_comment(writer, data->period ? phrase(PC_COMMENT_PERIOD "%" PRIu64, data->period)
+	                                 : phrase(PC_COMMENT_RATE "%u", data->rate));
 	put_comment(writer, phrase(PC_COMMENT_LOST "%" PRIu64, data->lost + data->dropped));
 	put_comment(writer, phrase(PC_COMMENT_THROTTLED "%" PRIu64, data->throttled));
 	if (data->lost)
@@ -268,6 +269,10 @@ static void put_header(struct writer *writer)
 		put_comment(writer,
 		            phrase("sampling ended after %.3f s, when the site turned it off",
 		                   (double)data->elapsed_ns / PC_NS_PER_S));
+	if (data->was_too_fast)
+		put_comment(writer, phrase("sampling ended after %.3f s, when it took over %u "
+		                           "samples a second; give -c a larger period",
+		                           (double)data->elapsed_ns / PC_NS_PER_S, data->rate));
 	if (data->was_cut_short)
 		put_comment(writer,
 		            phrase("sampling ended after %.3f s, when the threads outgrew your "

@@ -6,6 +6,7 @@
 
 /* These begin comments that hold a value. Any other comment is a note for the reader. */
 #define PC_COMMENT_RATE "rate="
+#define PC_COMMENT_PERIOD "period="
 #define PC_COMMENT_LOST "lost="
 #define PC_COMMENT_THROTTLED "throttled="
 #define PC_COMMENT_HOST "host="
