@@ -20,8 +20,8 @@ enum {
 /* What each -d adds. */
 static const char *const details[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
-	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
-	"iTLB-load-misses",
+	("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-"
+	 "misses"),
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
@@ -36,7 +36,7 @@ static const struct {
 /* For perf too, no modifier changes them. */
 enum time_event time_event_named(const char *spelling)
 {
-	size_t length = strcspn(spelling, ":/");
+	size_t length = strcspn(spelling, ":");
 
 	for (enum time_event time = TIME_DURATION; time < TIME_EVENTS; time++)
 		if (strlen(time_events[time].name) == length &&
@@ -101,19 +101,20 @@ static void skip_missing(const struct options *options, size_t n_named, struct e
 	}
 }
 
+static bool has_metrics(const struct options *options)
+{
+	return options->session.metrics && *options->session.metrics;
+}
+
 static void add_perfs_events(const struct options *options, struct event_plan *plan)
 {
-	bool has_metrics = plan->metrics && *plan->metrics;
-
-	if (!plan->items.size && !has_metrics &&
+	if (!plan->items.size && !has_metrics(options) &&
 	    (options->detail || format_is_perfs(options->format))) {
 		event_list_split(&plan->arena,
 		                 options->session.target <= PC_TARGET_THREAD
 		                         ? "task-clock," PERF_DEFAULTS
 		                         : "cpu-clock," PERF_DEFAULTS,
 		                 &plan->items);
-		if (plan->has_ratios && options->session.target <= PC_TARGET_THREAD)
-			plan->metrics = "cpus-utilized";
 	}
 	for (size_t i = 0; i < options->detail && i < PC_LENGTH(details); i++)
 		event_list_split(&plan->arena, details[i], &plan->items);
@@ -125,7 +126,6 @@ int event_plan_make(const struct options *options, const struct format *format,
 	const char *named = options->session.events ? options->session.events : pc_default_events();
 
 	plan->list = options->session.events;
-	plan->metrics = options->session.metrics;
 	/* Programs that read CSV take each of its rows for an event. */
 	plan->has_ratios = options->detail && format != &format_csv && !format_is_perfs(format);
 	if (!event_list_split(&plan->arena, named, &plan->items) ||
@@ -152,7 +152,7 @@ int event_plan_make(const struct options *options, const struct format *format,
 		is_changed |= item->is_left_out;
 	if (is_changed) {
 		plan->list = event_list_join(&plan->arena, plan->items);
-		plan->has_stand_in = !*plan->list && !(plan->metrics && *plan->metrics);
+		plan->has_stand_in = !*plan->list && !has_metrics(options);
 		plan->list = plan->has_stand_in ? "task-clock" : plan->list;
 	}
 	return pc_arena_check(&plan->arena);

@@ -29,7 +29,7 @@ struct event_plan {
 	struct pc_arena arena;
 	struct list_items items;
 	struct planned_event *events; /* one for each item */
-	const char *list, *metrics;   /* to ask the daemon for, as in pc_session_options */
+	const char *list;             /* to ask the daemon for, as in pc_session_options */
 	bool has_stand_in;            /* nothing was left to count, and a session needs an event */
 	bool has_ratios;              /* results get those of perf_ratios.h */
 };

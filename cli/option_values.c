@@ -308,6 +308,9 @@ int option_apply(struct options *options, int key, char *argument)
 	case 'A':
 		return set_breakdown(options, PC_PER_CPU);
 	case 'F':
+		if (strcasecmp(argument, "max") == 0)
+			return pc_fail(-EINVAL, "-F takes a number; 'pcctl info' shows the highest "
+			                        "that is allowed");
 		return parse_number(argument, "-F", 1, UINT32_MAX, &options->rate);
 	case OPTION_TREE:
 		options->session.flags |= PC_SESSION_TREE;

@@ -49,7 +49,7 @@ int verb_start(const struct options *options)
 	}
 
 	int r = start_planned(options, &start, &session);
-	if (r < 0)
+	if (r != 0 || !session)
 		return r;
 
 	if (!options->has_target) {

@@ -106,10 +106,26 @@ static int32_t row_of(struct pc_counts all, const char *name, const char *mode)
 	return PC_UNKNOWN;
 }
 
+/* A CPU's clock also runs while it is idle, so this is only for tasks. */
+static void add_cpus_utilized(struct pc_result *result)
+{
+	int32_t row = row_of(result->counts, "task-clock", NULL);
+	struct pc_formula formula = { .name = "cpus-utilized",
+		                      .text = "cpus-utilized = task-clock / 1e9 / elapsed",
+		                      .n_rows = 1,
+		                      .rows = &row };
+
+	if (row >= 0 && strcasecmp(result->counts.items[row].event->name, "task-clock") == 0 &&
+	    result->target.kind <= PC_TARGET_THREAD && !has_formula(result, formula.name))
+		pc_formulas_add(result->arena, &result->formulas,
+		                pc_formula_intern(result->arena, formula));
+}
+
 void perf_ratios_add(struct pc_result *result)
 {
 	const struct pc_count *counts = result->counts.items;
 
+	add_cpus_utilized(result);
 	for (const struct ratio *ratio = ratios; ratio < ratios + PC_LENGTH(ratios); ratio++) {
 		int32_t rows[] = { row_of(result->counts, ratio->above, NULL), PC_UNKNOWN };
 

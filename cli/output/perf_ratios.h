@@ -12,5 +12,5 @@ struct perf_ratio {
 struct perf_ratio perf_ratio_of(const struct pc_count *count, struct pc_counts all,
                                 int64_t elapsed_ns);
 
-/* Gives the result a formula for each such ratio of two of its counts. */
+/* Gives the result a formula for the CPUs utilized, and for each ratio of two of its counts. */
 void perf_ratios_add(struct pc_result *result);
