@@ -71,6 +71,8 @@ completions() {
 	[ "$(completions 'pcctl stat -e Page-f')" = page-faults ]
 	[ "$(completions 'pcctl stat -e cs,{task-c')" = "cs,{task-clock" ]
 	[ "$(completions 'pcctl stat -e cs:k,task-c')" = "k,task-clock" ]
+	[ "$(completions 'pcctl stat -e cs,dura')" = cs,duration_time ]
+	contains "$(completions 'pcctl stat -u roo')" root
 	contains "$(completions 'pcctl stat -e cs -- slee')" sleep
 }
 

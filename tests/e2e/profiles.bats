@@ -282,10 +282,10 @@ plugin() {
 	report profile
 	holds out '.event == "mine" and .samples >= 198 and .samples <= 203 and .total == .samples * 100'
 
-	spawn $ALICE work threads 2 ready ready await go faults 1000 child faults 5000
+	spawn "$ALICE" work threads 2 ready ready await go faults 1000 child faults 5000
 	eventually awk 'END { exit NR != 2 }' ready
 	tid=$(head -n 1 ready)
-	spawn $ALICE pcctl record -o profile -e page-faults -c 1 -t "$tid" 2>said
+	spawn "$ALICE" pcctl record -o profile -e page-faults -c 1 -t "$tid" 2>said
 	eventually grep -q "sampling thread $tid until" said
 	go_and_wait
 	report --per-thread profile
@@ -297,7 +297,7 @@ plugin() {
 	refuses 125 "give 10000000 or more" record -e cpu-clock -c 9999999 true
 	refuses 125 "only one of -F and -c" record -F 10 -c 10 true
 
-	spawn $ALICE pcctl record -o profile -e page-faults -c 1 -- work faults 20000 await go 2>said
+	spawn "$ALICE" pcctl record -o profile -e page-faults -c 1 -- work faults 20000 await go 2>said
 	eventually grep -q 'samples .* up to 100 Hz' pcd.log
 	eventually has_perf_descriptors 0
 	go_and_wait

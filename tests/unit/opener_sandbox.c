@@ -172,6 +172,19 @@ static struct opener_request request_for(enum opener_operation operation, uint32
 	};
 }
 
+TEST(a_clock_cannot_be_sampled_faster_by_its_period)
+{
+	struct opener_request request = request_for(OPEN_SAMPLERS, GRANT_MONITOR | GRANT_SAMPLING);
+	PC_AUTO(pc_fds_close) struct pc_fds fds = { 0 };
+
+	if (!privilege_is_root())
+		skip();
+	request.period = PC_NS_PER_S / SAMPLE_RATE_MAX - 1;
+	assert_int_equal(opener_answer(&request, -1, &fds).error, -EINVAL);
+	request.period++;
+	assert_int_equal(opener_answer(&request, -1, &fds).error, 0);
+}
+
 static int open_cgroup_root(void)
 {
 	int fd = open("/sys/fs/cgroup/unified", O_RDONLY | O_DIRECTORY);
@@ -247,6 +260,7 @@ int main(void)
 {
 	struct CMUnitTest tests[2 + PC_LENGTH(attempts)] = {
 		cmocka_unit_test(the_filter_precedes_the_greeting_and_hinders_no_operation),
+		cmocka_unit_test(a_clock_cannot_be_sampled_faster_by_its_period),
 		cmocka_unit_test(an_opener_that_cannot_be_confined_says_so_and_serves_nobody),
 	};
 

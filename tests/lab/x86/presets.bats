@@ -48,3 +48,13 @@ has_rate() {
 	has_rate frontend 0.3
 	contains "$(cat backend)" "no formula for this CPU, amd-"
 }
+
+@test "perf's -d, its ratios and its short names for caches" {
+	model_is skylake || skip "one model is enough"
+	[ "$(grep -c , detailed)" = 12 ]
+	within "$(perf_value detailed instructions)" 10 200000000
+	grep -qE '^[0-9]+,,instructions,[0-9]+,[0-9.]+,[0-9.]+,insn per cycle$' detailed
+	grep -qE '^[0-9]+,,L1-dcache-loads,' detailed
+	holds ratios '.metrics | INDEX(.name) | .ipc.value > 0 and has("l1d-load-miss-rate")'
+	holds short-names '[.counts[].value] | .[0] > 0 and .[0] == .[1] and .[2] == .[3] and .[0] != .[2]'
+}

@@ -13,6 +13,13 @@ done <lists
 
 as_user taskset 1 pcctl stat -e llc-misses,r0964 --json -o last-level -- work loop 1000000
 
+if [ "$LAB_MODEL" = skylake ]; then
+	as_user pcctl stat -d -x, -o detailed -- work loop 100000000
+	as_user pcctl stat -d -e cycles:H,instructions:pp --json -o ratios -- work loop 50000000
+	as_user pcctl stat -e '{l1d-read,L1-dcache-loads}' -e '{L1-dcache-misses,L1-dcache-load-misses}' \
+		--json -o short-names -- work loop 50000000
+fi
+
 # An event that tells this model from its neighbours gets a rate that no other event has.
 case $LAB_MODEL in
 broadwell) name=PAPI_STL_ICY config=0x0279 ;;

@@ -80,7 +80,7 @@ kill "$PCD"
 wait
 
 start_pcd
-count level1 -M topdown -- work threads 2 loop 2000000
+count level1 --topdown -- work threads 2 loop 2000000
 if [ -n "$PCD_FULL" ]; then
 	count level2 -M topdown2 -- work threads 2 loop $long
 	count region1 -M topdown -- marked threads 2 begin a loop 2000000 end a
@@ -95,7 +95,7 @@ fi
 # pcd looks for free counters at most five times a second.
 echo "$watchdog" >/proc/sys/kernel/nmi_watchdog
 sleep 0.25
-count region2 -M topdown2 -- marked begin a loop $((long / 3)) end a
+count region2 --topdown --td-level 2 -- marked begin a loop $((long / 3)) end a
 
 [ -z "$PCD_FULL" ] || count readme -M topdown2,flops,memory -- work flops 1000000
 
