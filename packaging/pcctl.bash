@@ -17,6 +17,7 @@ _pcctl_names() {
 
 	names=$("$program" events --csv -- "$part*" 2>/dev/null |
 		awk -F, -v kinds="$kinds" 'NR > 1 && $2 ~ kinds { print $1 }')
+	[[ $verb != stat || $kinds == ^metric ]] || names+=$'\nduration_time\nuser_time\nsystem_time'
 	_pcctl_offer "$names" "${list%"$part"}" "$part"
 	if [[ $list == *:* && $COMP_WORDBREAKS == *:* ]]; then
 		COMPREPLY=("${COMPREPLY[@]#"${list%:*}:"}")
@@ -42,8 +43,11 @@ _pcctl() {
 	case $COMP_CWORD,$verb,$before,$word in
 	1,*) words=$("$program" --help | awk '/^  [a-z]/ { print $1 }') ;;
 	*,*,-e,* | *,*,--event,*) _pcctl_names '^[^m]' ;;
-	*,*,-M,* | *,*,--metric,*) _pcctl_names '^metric' ;;
+	*,*,-M,* | *,*,--metric,* | *,*,--metrics,*) _pcctl_names '^metric' ;;
 	*,*,--regions,*) words=$'openmp\nmpi\nkokkos\nall\nnone' ;;
+	*,*,-u,* | *,*,--uid,*) words=$(compgen -u) ;;
+	*,*,--call-graph,*) words=fp ;;
+	*,*,--td-level,*) words=$'1\n2' ;;
 	*,*,--watch,*) words=$("$program" watches --csv 2>/dev/null | awk -F, 'NR > 1 { print $1 }') ;;
 	*,*,*,-*) words=$("$program" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*') ;;
 	*,read,* | *,stop,*)

@@ -32,10 +32,11 @@ count everything.
 
 # VERBS
 
-*stat* [_target_] *--* _command_...
+*stat* [_target_] [[*--*] _command_...]
 	Runs the command, and counts it, its children and its regions. With a
-	_target_, it counts that instead, for as long as the command runs. The
-	report goes to stderr.
+	_target_, it counts that instead, for as long as the command runs, or with no
+	command until Ctrl-C or the target's end. The report goes to stderr. See also
+	*PERF'S OPTIONS*.
 
 *analyze* *--* _command_...
 	Runs the command once, and prints one page on stderr: the CPUs that it used,
@@ -77,10 +78,10 @@ count everything.
 	which needs no daemon. It keeps them in _$XDG_STATE_HOME/pcd/_, by default
 	_~/.local/state/pcd/_, in a file for each host and number of CPUs.
 
-*record* [*-p* _pid_] [[*--*] _command_...]
+*record* [*-p* _pid_ | *-t* _tid_] [[*--*] _command_...]
 	Takes a profile, which shows the functions that do the work of a command or
-	a process, including its threads and children. The profile is written in
-	pprof's format, by default to _pc-profile.pb.gz_. Here *-e* names the one
+	a process, including its threads and children, or of one thread. The profile is
+	written in pprof's format, by default to _pc-profile.pb.gz_. Here *-e* names the one
 	event that triggers samples. Its default is cycles, or cpu-clock on a machine
 	without hardware counters.
 
@@ -140,6 +141,9 @@ count everything.
 *-t*, *--tid* _tid_
 	Count one thread.
 
+*-u*, *--uid* _user_
+	With *stat*, count the processes that this user has now, as *-p* would.
+
 *-G*, *--cgroup* _path_
 	Count a cgroup and those beneath it. Give a full path, or one relative to
 	the cgroup v2 root.
@@ -149,7 +153,7 @@ count everything.
 
 *-C*, *--cpu* _list_, *-a*, *--all-cpus*
 	Count a list of CPUs, such as 0-3,8, or the whole machine. Only monitors may
-	do this.
+	do this. Beside *-C*, *-G* or *-u*, *-a* changes nothing.
 
 # OPTIONS
 
@@ -159,6 +163,12 @@ count everything.
 	Count these events, which are spelled as for perf, in any letter case. The
 	events of a group, such as {instructions,cycles}, are counted at the same
 	moments. The suffix :u, :k or :uk chooses user mode, kernel mode or both.
+	perf's other modifiers are accepted where they cannot change the count, and
+	name= labels an event, as in page-faults/name=faults/. *stat* also has
+	*duration_time*, *user_time* and *system_time*.
+
+*--skip-missing*
+	If some events of the list cannot be counted here, count the rest.
 
 *-M*, *--metric* _metrics_
 	Add values that are worked out from events. The families are topdown,
@@ -180,6 +190,16 @@ count everything.
 *-F*, *--frequency* _hz_
 	Sample each thread this many times per second that it runs. The default is
 	1000.
+
+*-c*, *--count* _n_
+	Instead, take a sample every _n_ events. Sampling ends if that gives more
+	samples a second than the site allows.
+
+*-g*, *--callers*, *--call-graph* *fp*
+	Record callers by frame pointers, as *record* always does.
+
+*-q*, *--quiet*
+	With *record*, do not say how many samples were taken.
 
 *-o*, *--output* _file_
 	Write the results to this file, or to a new file in this folder. *%r*, *%p*,
@@ -247,6 +267,38 @@ count everything.
 
 *--user* _user_
 	With *job begin*, name the job's owner. The default is *SLURM_JOB_UID*.
+
+# PERF'S OPTIONS
+
+*stat* takes these as *perf stat* does. It refuses those that it cannot honour,
+and says what to do instead. _perf.md_ in the manual lists what differs.
+
+*-x*, *--field-separator* _separator_; *-j*, *--json-output*
+	Print perf's fields, or perf's JSON, with a line for each count. An event that
+	the machine lacks is <not supported>. A partial value is followed by a comment
+	line, or in JSON has the keys *status* and *reason*.
+
+*-d*, *--detailed*
+	Add cache events and their miss rates. *-dd* and *-ddd* add more.
+
+*--topdown*, *--td-level* _n_
+	The same as *-M topdown*, or at level 2 as *-M topdown2*.
+
+*-D*, *--delay* _ms_
+	Leave out the first milliseconds.
+
+*--timeout* _ms_, *--interval-count* _n_
+	Stop after that long, or after _n_ intervals of *-I*. The command gets SIGTERM,
+	and to die of that is no failure.
+
+*-A*, *--no-aggr*
+	The same as *--per-cpu*.
+
+*--append*
+	Add to the file of *-o*.
+
+*--log-fd* _n_
+	Print to this descriptor, in place of stderr.
 
 # EXPORTING
 
