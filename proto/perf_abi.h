@@ -76,5 +76,5 @@ static inline void pc_attr_set_flags(struct perf_event_attr *attr, uint64_t flag
 
 static inline void pc_attr_set_if(struct perf_event_attr *attr, enum pc_attr_bit bit, bool wanted)
 {
-	pc_attr_set_flags(attr, pc_attr_flags(attr) | (uint64_t)wanted << bit);
+	pc_attr_set_flags(attr, pc_attr_flags(attr) | (wanted ? UINT64_C(1) << bit : 0));
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "libclient/forward/held_event.h"
 #include "libclient/requests/forward.h"
+#include "libclient/support/held_event.h"
 
 struct pinned {
 	bool is_watched;

@@ -5,6 +5,7 @@
 
 #include "libclient/papi/events.h"
 #include "libclient/papi/lock.h"
+#include "libclient/papi/overflow.h"
 #include "proto/text.h"
 
 #define OF_PROCESSES (PAPI_GRN_THR | PAPI_GRN_PROC)
@@ -77,6 +78,8 @@ const PAPI_component_info_t *cpu_component(void)
 	snprintf(cpu->kernel_version, sizeof(cpu->kernel_version), "%s", system.release);
 
 	describe_pmus(cpu, &info);
+	cpu->hardware_intr = info.forward_sampling;
+	cpu->hardware_intr_sig = OVERFLOW_SIGNAL;
 	cpu->cpu = info.is_monitor;
 	if (cpu->cpu)
 		cpu->available_granularities |= PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;

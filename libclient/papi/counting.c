@@ -5,6 +5,7 @@
 
 #include "libclient/papi/eventset.h"
 #include "libclient/papi/library.h"
+#include "libclient/papi/overflow.h"
 #include "proto/text.h"
 
 /* The handle of the set that this thread last started on itself. Its address names the thread. */
@@ -80,6 +81,8 @@ int PAPI_start(int set)
 		return papi_fail_loudly(PAPI_EISRUN,
 		                        "a thread runs one event set at a time; stop the other");
 	eventset_close(found);
+	if ((r = overflows_open(found)) != PAPI_OK)
+		return r;
 	if (*events && (r = open_counters(found, events)) < 0)
 		return papi_fail_loudly(papi_code_of(r), "%s", pc_last_error());
 
@@ -90,6 +93,7 @@ int PAPI_start(int set)
 		own_running = set;
 	zero_sde(found);
 	free(PC_MOVE(events));
+	overflows_start(found, set);
 	return found->counters ? papi_code_of(pc_set_start(found->counters)) : PAPI_OK;
 }
 
@@ -238,6 +242,7 @@ int PAPI_stop(int set, long long *values)
 	if (!found->is_running)
 		return papi_fail(PAPI_ENOTRUN);
 
+	overflows_stop(found);
 	r = read_values(found, found->final, false);
 	memcpy(final, found->final, sizeof(final));
 	eventset_close(found);
@@ -271,6 +276,6 @@ int PAPI_state(int set, int *state)
 	*state = (found->is_running ? PAPI_RUNNING : PAPI_STOPPED) |
 	         (found->is_multiplexed ? PAPI_MULTIPLEXING : 0) |
 	         (found->tid != NOT_ATTACHED ? PAPI_ATTACHED : 0) |
-	         (found->cpu != NOT_ATTACHED ? PAPI_CPU_ATTACHED : 0);
+	         (found->cpu != NOT_ATTACHED ? PAPI_CPU_ATTACHED : 0) | overflows_state(found);
 	return PAPI_OK;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "libclient/papi/library.h"
+#include "libclient/papi/overflow.h"
 #include "proto/text.h"
 
 struct eventset *eventsets[EVENTSETS_MAX];
@@ -11,6 +12,7 @@ int default_domain = PAPI_DOM_USER, default_granularity = PAPI_GRN_THR;
 
 void eventset_close(struct eventset *set)
 {
+	overflows_stop(set);
 	set->plain_counters = NULL;
 	pc_set_close(PC_MOVE(set->counters));
 	pc_session_free(PC_MOVE(set->session));
@@ -35,6 +37,8 @@ int eventset_find_stopped(int handle, struct eventset **ret)
 static void clear(struct eventset *set)
 {
 	eventset_close(set);
+	for (size_t i = 0; i < set->count; i++)
+		overflow_free(PC_MOVE(set->overflows[i]));
 	*set = (struct eventset){ .domain = default_domain,
 		                  .granularity = default_granularity,
 		                  .component = PAPI_ENOCMP,
@@ -79,7 +83,7 @@ static void destroy(int handle)
 	PAPI_LOCKED;
 
 	if (eventsets[handle])
-		eventset_close(eventsets[handle]);
+		clear(eventsets[handle]);
 	free(PC_MOVE(eventsets[handle]));
 }
 
@@ -170,7 +174,7 @@ static int check_together(struct eventset *set, const struct event *added)
 	return r < 0 ? papi_fail_loudly(papi_code_of(r), "%s", pc_last_error()) : PAPI_OK;
 }
 
-static size_t index_of(const struct eventset *set, int code)
+size_t eventset_index_of(const struct eventset *set, int code)
 {
 	size_t i = 0;
 
@@ -193,7 +197,7 @@ int PAPI_add_event(int set, int code)
 	if ((r = event_check(event)) != PAPI_OK)
 		return papi_fail_loudly(r, "%s is not counted: %s", pc_quote(event->name).text,
 		                        event_failure());
-	if (index_of(found, code) < found->count)
+	if (eventset_index_of(found, code) < found->count)
 		return papi_fail(PAPI_ECNFLCT);
 	if (found->count == PC_EVENTS_MAX)
 		return papi_fail_loudly(PAPI_ECOUNT, "an event set takes %d events", PC_EVENTS_MAX);
@@ -215,13 +219,16 @@ int PAPI_remove_event(int set, int code)
 	int r = eventset_find_stopped(set, &found);
 	if (r != PAPI_OK)
 		return r;
-	size_t index = index_of(found, code);
+	size_t index = eventset_index_of(found, code);
 	if (index == found->count)
 		return papi_fail(PAPI_EINVAL);
 
 	eventset_close(found);
-	memmove(&found->events[index], &found->events[index + 1],
-	        (--found->count - index) * sizeof(*found->events));
+	overflow_free(PC_MOVE(found->overflows[index]));
+	for (found->count--; index < found->count; index++) {
+		found->events[index] = found->events[index + 1];
+		found->overflows[index] = PC_MOVE(found->overflows[index + 1]);
+	}
 	return PAPI_OK;
 }
 

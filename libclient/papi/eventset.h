@@ -20,6 +20,10 @@ struct eventset {
 	long tid, cpu; /* or NOT_ATTACHED */
 	bool inherits, is_multiplexed;
 
+	struct overflow *overflows[PC_EVENTS_MAX]; /* NULL for an event that has none */
+	PAPI_overflow_handler_t handler;
+	volatile bool is_overflowing; /* it runs, and has some */
+
 	/* What counts it. */
 	unsigned forks; /* as when these were opened */
 	bool is_running, has_sde, is_in_order;
@@ -58,6 +62,9 @@ static inline int eventset_find(int handle, struct eventset **ret)
 
 /* For one that is about to change. */
 int eventset_find_stopped(int handle, struct eventset **ret);
+
+/* Its count of events if it lacks that one. */
+size_t eventset_index_of(const struct eventset *set, int code);
 
 /* Its events as pcd takes them, for the caller to free. It also fills in each one's place. */
 char *eventset_spell(struct eventset *set);

@@ -157,3 +157,44 @@ summary() {
 	region_faults out a 500
 	faults_in $FILE a 500
 }
+
+# overflows UID MODE: a thousand page faults, with an overflow at every tenth.
+overflows() {
+	as "$1" work block-perf exec "$PLAIN/bin/papi-overflows" "$2" perf::PAGE-FAULTS 1000 10
+}
+
+@test "overflows come at their threshold and their place, in each thread, and only while they should" {
+	local count n_overflows in_heavy wrong
+
+	start_pcd '[access]' "forward_sampling = $ALICE"
+	overflows $ALICE overflow >out
+	overflows $ALICE threads >>out
+	alice papi-overflows overflow perf::PAGE-FAULTS 1000 10 >/dev/null
+	[ "$(wc -l <out)" = 4 ]
+	while read -r count n_overflows in_heavy wrong; do
+		between "$count" 1000 1020
+		between "$n_overflows" 100 101
+		between "$in_heavy" 74 76
+		[ "$wrong" = 0 ]
+	done <out
+	eventually has_perf_descriptors 0
+}
+
+@test "a profile has three to one, and short runs add up to overflows" {
+	local count heavy light
+
+	start_pcd '[access]' "forward_sampling = $ALICE"
+	read -r count heavy light < <(overflows $ALICE profile)
+	between "$heavy" 74 76
+	between "$light" 24 26
+	between "$(overflows $ALICE short-runs)" 100 110
+}
+
+@test "without forward_sampling, overflows and profiles are not supported, and a line says why" {
+	start_pcd '[access]' "forward = $BOB"
+	for mode in overflow profile; do
+		run -1 overflows $BOB $mode
+		contains "$output" "ask to join a group under 'forward_sampling' in pcd.conf"
+		contains "$output" "That is not supported"
+	done
+}

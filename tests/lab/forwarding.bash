@@ -24,14 +24,28 @@ perf_stat_is_right() {
 	contains "$(cat perf-stat)" task-clock:u
 }
 
-real_papi_is_right() {
+overflows_are_right() {
 	local count overflows in_heavy wrong
 
-	within "$(cat papi-count)" 1 1e7
-	read -r count overflows in_heavy wrong <papi-overflow
+	[ "$(wc -l <"$1")" = 1 ] || fail "$(cat "$1")"
+	read -r count overflows in_heavy wrong <"$1"
 	within "$overflows" 2 "$count / 200000"
 	within "$in_heavy" 4 "$overflows * 0.75"
 	[ "$wrong" = 0 ]
+}
+
+layer_overflows_are_right() {
+	local count heavy light
+
+	overflows_are_right layer-overflow
+	read -r count heavy light <layer-profile
+	within "$heavy" 4 "$count / 200000 * 0.75"
+	within "$light" 8 "$count / 200000 * 0.25"
+}
+
+real_papi_is_right() {
+	within "$(cat papi-count)" 1 1e7
+	overflows_are_right papi-overflow
 	contains "$(cat papi-no-run)" disabled
 	contains "$(cat papi-no-sampling)" forward_sampling
 }

@@ -8,6 +8,7 @@ load forwarding
 	perf_stat_is_right
 	perf_record_is_right
 	real_papi_is_right
+	layer_overflows_are_right
 	lost_time_gets_one_line
 	neither_starves_the_other
 }

@@ -36,6 +36,9 @@ case $LAB_MODEL in
 	;;
 esac
 
+as 1001 papi-overflows overflow PAPI_TOT_CYC 10000000 200000 >layer-overflow 2>&1
+as 1001 papi-overflows profile PAPI_TOT_CYC 10000000 200000 >layer-profile 2>&1
+
 if [ -n "${PCD_FULL:-}" ] || [ "${LAB_MODEL:-skylake}" = skylake ]; then
 	as 1001 pcctl run perf record -q -g -N -B -c 200003 -o /tmp/perf.data sampled split 3000000
 	as 1001 perf report -q -i /tmp/perf.data --stdio --no-children -g none --sort symbol >perf-report

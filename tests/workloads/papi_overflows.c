@@ -2,13 +2,14 @@
  * A PAPI program that counts work of known size, with overflows or a profile if it is asked to. It
  * is built against both PAPI itself and the layer.
  *
- * Usage: papi-overflows count|overflow|threads|profile EVENT SIZE THRESHOLD
+ * Usage: papi-overflows count|overflow|threads|short-runs|profile EVENT SIZE THRESHOLD
  * SIZE is in page faults for perf::PAGE-FAULTS, and otherwise in turns of a loop.
  */
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "tests/workloads/known.h"
 
@@ -101,6 +102,25 @@ static void *overflow(void *unused)
 	return unused;
 }
 
+/* No run reaches the threshold. A forked child stops and frees its copy of the set meanwhile. */
+static void overflow_in_short_runs(void)
+{
+	int code = make_set();
+
+	must(PAPI_overflow(own_set, code, threshold, 0, on_overflow), "PAPI_overflow");
+	for (uint64_t run = 0; run < whole_size / 4; run++) {
+		must(PAPI_start(own_set), "PAPI_start");
+		if (run == 10 && fork() == 0) {
+			PAPI_shutdown();
+			_exit(0);
+		}
+		wait(NULL);
+		light(4);
+		must(PAPI_stop(own_set, NULL), "PAPI_stop");
+	}
+	printf("%ld\n", n_overflows);
+}
+
 static void overflow_in_threads(void)
 {
 	pthread_t threads[3];
@@ -145,6 +165,8 @@ int main(int argc, char **argv)
 		overflow(NULL);
 	} else if (strcmp(argv[1], "threads") == 0) {
 		overflow_in_threads();
+	} else if (strcmp(argv[1], "short-runs") == 0) {
+		overflow_in_short_runs();
 	} else if (strcmp(argv[1], "profile") == 0) {
 		profile();
 	} else {

@@ -27,6 +27,10 @@ source "$BATS_TEST_DIRNAME/../forwarding.bash"
 	real_papi_is_right
 }
 
+@test "the PAPI layer delivers overflows, and takes a profile" {
+	layer_overflows_are_right
+}
+
 @test "a program whose pinned event loses time is told so in one line" {
 	lost_time_gets_one_line
 }
