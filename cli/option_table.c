@@ -91,7 +91,7 @@ static const struct known_option known[] = {
 	{ "peak", OPTION_PEAK, NULL, "instead, measure and keep the peak FLOP rate and bandwidth" },
 };
 
-static bool is_accepted(const char *accepted, const char *name)
+bool option_is_listed(const char *accepted, const char *name)
 {
 	for (const char *at = accepted; (at = strstr(at + 1, name));)
 		if (at[-1] == ' ' && at[strlen(name)] == ' ')
@@ -106,11 +106,12 @@ void option_table_list(const char *accepted, struct known_option list[OPTIONS_MA
 		const char *colon = strchr(option.name, ':');
 
 		option.name = colon ? colon + 1 : option.name;
-		if (is_accepted(accepted, known[i].name))
+		if (option_is_listed(accepted, known[i].name))
 			*list++ = option;
 	}
 	for (int i = 0; formats[i]; i++)
-		if (is_accepted(accepted, formats[i]->write_listing ? "formats" : formats[i]->name))
+		if (option_is_listed(accepted,
+		                     formats[i]->write_listing ? "formats" : formats[i]->name))
 			*list++ = (struct known_option){ formats[i]->name, OPTION_FORMAT + i, NULL,
 				                         formats[i]->help };
 	*list++ = (struct known_option){ "help", 'h', NULL, "print this help" };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 
 enum {
 	OPTIONS_MAX = 64,
@@ -49,6 +50,9 @@ struct known_option {
 	const char *argument;
 	const char *help; /* NULL for a spelling of perf's that --help leaves out */
 };
+
+/* Whether the name is among those of the text, each of which is between spaces. */
+bool option_is_listed(const char *accepted, const char *name);
 
 /* Lists the options that a verb takes, up to one with no name. accepted is as in options.h. */
 void option_table_list(const char *accepted, struct known_option list[OPTIONS_MAX]);

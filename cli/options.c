@@ -34,6 +34,25 @@ static int argument_rule(const struct known_option *option)
 	return *option->argument == '[' ? optional_argument : required_argument;
 }
 
+/*
+ * These would take an abbreviation such as --js or --int away from an option that scripts know it
+ * by. So getopt hears of each only if it is there in full.
+ */
+static bool is_offered(const struct known_option *option, char **argv)
+{
+	static const char never_abbreviated[] =
+		" append interval-count interval-print json-output timeout ";
+	size_t length = strlen(option->name);
+
+	if (!option_is_listed(never_abbreviated, option->name))
+		return true;
+	for (; *argv; argv++)
+		if (strncmp(*argv, "--", 2) == 0 && strcspn(*argv + 2, "=") == length &&
+		    strncmp(*argv + 2, option->name, length) == 0)
+			return true;
+	return false;
+}
+
 /* getopt takes an optional value only after "=". Before a command, a separate one must be a number.
  */
 static char *take_job_id(char **argv, bool takes_command)
@@ -54,7 +73,9 @@ int options_parse(int argc, char **argv, const char *accepted, bool takes_comman
 
 	option_table_list(accepted, list);
 	for (const struct known_option *option = list; option->name; option++) {
-		*next++ = (struct option){ option->name, argument_rule(option), NULL, option->key };
+		if (is_offered(option, argv))
+			*next++ = (struct option){ option->name, argument_rule(option), NULL,
+				                   option->key };
 		if (option->key <= CHAR_MAX) {
 			*end++ = (char)option->key;
 			end = stpcpy(end, option->argument ? ":" : "");

@@ -221,3 +221,11 @@ faults_in() {
 		done
 	done
 }
+
+@test "perf's options take no abbreviation away from pcctl's own" {
+	start_pcd
+	pcctl stat --a --int 1000 --js --met cpus-utilized -e task-clock -o out true
+	holds out '.counts[0].event == "task-clock"'
+	alice sh -c 'exec pcctl stat --ti $$ --js -e task-clock -o thread true'
+	holds thread '.counts[0].event == "task-clock"'
+}
