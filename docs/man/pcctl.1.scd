@@ -45,6 +45,15 @@ count everything.
 	also saves the analysis for *report* and *diff*. Under *mpirun* or *srun*,
 	each rank saves a file in place of the page.
 
+*run* [*-v*] [*--*] _command_...
+	Becomes the command, with a preloaded library that has *pcd* answer its calls
+	of *perf_event_open*(2). So perf, PAPI and other tools can count your own
+	tasks in user mode at any perf_event_paranoid. This needs the grant *forward*
+	in *pcd.conf*(5), or *forward_sampling* to sample too. The command and its
+	children are shown perf_event_paranoid as 2. Static and setuid programs are
+	not served, nor are those that make the system call without libc. With *-v*
+	or *--verbose*, each call that fails gets a line on stderr with the reason.
+
 *start* [_target_]
 	Starts a session, and prints its id. With no target, it counts the parent
 	of *pcctl*, and all that the parent runs from then on. In a script, name the
@@ -371,8 +380,8 @@ _/usr/lib/pcd/_
 *pcctl* exits with 0 for success, 1 for a failure and 2 for bad usage. *diff* exits
 with 1 only for *--fail-above*, and with 2 for any failure.
 
-*stat*, *analyze* and *record* pass on the command's status instead, or 128 plus
-the number of the signal that killed it. Like *env*(1), they exit with 125 if
+*stat*, *analyze*, *record* and *run* pass on the command's status instead, or 128
+plus the number of the signal that killed it. Like *env*(1), they exit with 125 if
 they fail themselves, 126 if the command cannot be run, and 127 if it is not
 found.
 
