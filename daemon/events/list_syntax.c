@@ -101,7 +101,9 @@ static int parse_event(const char **text, bool joins_previous, struct listed_eve
 	r = event->is_app ? 0 : modifiers_cut(event->name, &modifiers);
 	event->modes = modifiers.modes;
 	event->wishes = modifiers.wishes;
-	return r;
+	/* A name that had only name= between its slashes now goes to libpfm4 too. */
+	return r == 0 && !event->is_app && !strchr(event->name, '/') ? check_repeats(event->name)
+	                                                             : r;
 }
 
 static int parse_group_modifier(const char **text, struct listed_events *listing, size_t first)

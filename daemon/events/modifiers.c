@@ -14,6 +14,9 @@
 /* After a vendor's name the others may be unit masks, as in L2_LINES_IN:S, or libpfm4's own. */
 #define UNAMBIGUOUS_LETTERS "ukUKpPH"
 
+/* The one unit mask that those letters can spell, on Intel's uncore. */
+#define LOOKS_LIKE_MODIFIERS "up"
+
 static bool is_made_of(const char *text, const char *letters)
 {
 	return *text && !text[strspn(text, letters)];
@@ -64,10 +67,11 @@ static struct modifiers cut_letters(char *name)
 	if (!has_terms && !strchr(name, ':'))
 		return (struct modifiers){ 0 };
 
-	const char *known = has_terms || is_portable(name, strcspn(name, ":"))
-	                            ? ALL_LETTERS
-	                            : UNAMBIGUOUS_LETTERS;
-	while ((colon = strrchr(name, ':')) && is_made_of(colon + 1, known)) {
+	bool has_masks = !has_terms && !is_portable(name, strcspn(name, ":"));
+	const char *known = has_masks ? UNAMBIGUOUS_LETTERS : ALL_LETTERS;
+	while ((colon = strrchr(name, ':')) && is_made_of(colon + 1, known) &&
+	       !(has_masks && strcasestr(name, "UNC_") &&
+	         strcasecmp(colon + 1, LOOKS_LIKE_MODIFIERS) == 0)) {
 		letters = phrase("%s%s", letters.text, colon + 1);
 		*colon = '\0';
 	}

@@ -38,6 +38,7 @@ TEST(modifiers_are_cut_off_but_unit_masks_are_not)
 	                    "cycles:uppH=cycles/1 cs:SW:k=cs/2 p/e/Pu=p/e//1 a=a/0+b=b/0");
 	assert_string_equal(parsed("L2_LINES_IN:S:pp,A:e,l1d-miss:D"),
 	                    "L2_LINES_IN:S:pp=L2_LINES_IN:S/0 A:e=A:e/0 l1d-miss:D=l1d-miss/0");
+	assert_string_equal(parsed("UNC_A:UP,A:up"), "UNC_A:UP=UNC_A:UP/0 A:up=A/1");
 	parsed("cs:GH,cs:ukh,cs:uh,{cs:G}:D");
 	assert_int_equal(listing.events[0].wishes | listing.events[1].wishes, 0);
 	assert_int_equal(listing.events[2].wishes, WISH_HYPERVISOR);
@@ -89,6 +90,7 @@ TEST(bad_lists_name_the_cause)
 		{ ",", "names no event" },
 		{ "a\033b", "a\\x1bb" },
 		{ "A:B:b", "repeats the unit mask 'b'" },
+		{ "A:B:b/name=c/", "repeats the unit mask 'b'" },
 	};
 
 	for (size_t i = 0; i < PC_LENGTH(cases); i++) {
