@@ -243,6 +243,7 @@ static void write_entry(const char *event, const char *mask, const char *descrip
 	snprintf(entry.name, sizeof(entry.name), "%s%s%s", event, *mask ? ":" : "", mask);
 	pc_text_escape(description, PC_ESCAPE_CONTROLS, entry.description,
 	               sizeof(entry.description));
+	alarm(CHILD_SECONDS); /* for each entry, so that a busy machine gets them all */
 	if (pmus_count_cores())
 		entry.answer = ask_libpfm(entry.name);
 	fwrite(&entry, sizeof(entry), 1, stdout);

@@ -112,7 +112,8 @@ static const char *reason_of(int result)
 /* A monitor shares the users' answer, unless that is a refusal. */
 static struct answer *place_of(const struct client *client, size_t index)
 {
-	if (index >= n_answers)
+	/* A reload can come between two pages of a list. */
+	if (index >= n_answers || answered_generation != catalog_generation())
 		return NULL;
 
 	struct answer *users = &answers[index].for_users;
