@@ -76,6 +76,15 @@ static void pay_for_samples(struct profile *profile, struct ring *ring, uint64_t
 	}
 }
 
+/* Linux 6.12 gives all samples of one page fault the id of the newest sampler, whoever's that is.
+ */
+static unsigned pass_of(const struct profile *profile, const struct perf_event_header *record)
+{
+	unsigned pass = samplers_pass_of(&profile->samplers, record_event_id(record));
+
+	return profile->id && pass == profile->samplers.n_passes ? 0 : pass;
+}
+
 /*
  * A sample on one CPU may need a mapping that was recorded on another. That one was written before
  * the sample was taken, so it is in sight if the sample is older than the look at the rings.
@@ -98,8 +107,7 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 
 		/* No record would tell of the exit of a thread that inherits nothing. */
 		if (!profile->is_of_thread || record->type != PERF_RECORD_FORK)
-			record_apply(&profile->maps, record,
-			             samplers_pass_of(samplers, record_event_id(record)));
+			record_apply(&profile->maps, record, pass_of(profile, record));
 		pay_for_samples(profile, ring, record_n_samples(record), time_ns);
 		pay_for_threads(profile);
 		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
