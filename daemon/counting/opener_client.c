@@ -37,7 +37,7 @@ static const struct {
 	[REFUSED_FORWARD_KERNEL_MODE] = { "pcd forwards only events in user mode",
 	                                  "have the program exclude the kernel" },
 	[REFUSED_OTHER_NAMESPACE] = { "it may be outside your user namespace",
-	                              "have the program start it" },
+	                              "start it from there, or work from outside" },
 };
 
 const char *opener_refusal_cause(const struct opener_reply *reply)

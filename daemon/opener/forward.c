@@ -1,15 +1,9 @@
 #include "daemon/opener/forward.h"
 
-#include <fcntl.h>
-
 #include "daemon/opener/allow.h"
 #include "daemon/opener/ownership.h"
 #include "daemon/opener/perf.h"
-#include "daemon/opener/privilege.h"
-
-enum {
-	GENERATIONS_MAX = 16,
-};
+#include "daemon/opener/user_namespace.h"
 
 /*
  * Notably absent: pinned and exclusive, which take counters from others; precise_ip; sigtrap, whose
@@ -110,54 +104,10 @@ static struct perf_event_attr attr_of(const struct encoding *event,
 	return attr;
 }
 
-/* The first kilobyte, which has all that is asked of these files. */
-static bool read_entry(int task, const char *entry, char text[static 1024])
-{
-	PC_AUTO(close) int fd = openat(task, entry, O_RDONLY | O_CLOEXEC);
-	ssize_t size = read(fd, text, 1023);
-
-	text[size > 0 ? size : 0] = '\0';
-	return size > 0;
-}
-
-static bool descends_from(pid_t pid, pid_t ancestor)
-{
-	char status[1024];
-
-	for (int generation = 0; pid != ancestor && generation < GENERATIONS_MAX; generation++) {
-		PC_AUTO(close) int task = ownership_open_proc(pid, pid, ".");
-		const char *line =
-			read_entry(task, "status", status) ? strstr(status, "\nPPid:") : NULL;
-
-		if (!line)
-			return false;
-		pid = (pid_t)strtol(line + strlen("\nPPid:"), NULL, 10);
-	}
-	return pid == ancestor;
-}
-
 /*
- * The kernel keeps a process in a user namespace from the same user's processes outside. Only with
- * CAP_SYS_PTRACE could we name a namespace. But the caller's descendants are in its own or beneath
- * it, unless they were born before it entered that, and then they have another map of uids.
+ * A monitor gets nothing more here, since a sample can hold the task's stack. For the same reason,
+ * two sandboxes with equal maps must not pass for one.
  */
-static bool is_within_namespace(const struct opener_request *request, int task)
-{
-	pid_t caller_pid = request->client.pid;
-	char own_map[1024], map[1024];
-
-	if (request->pid == caller_pid)
-		return true;
-
-	PC_AUTO(close) int caller = ownership_open_proc(caller_pid, caller_pid, ".");
-	if (!read_entry(caller, "uid_map", own_map))
-		return false;
-	return !privilege_is_namespaced(caller) ||
-	       (read_entry(task, "uid_map", map) && strcmp(map, own_map) == 0 &&
-	        descends_from(request->pid, caller_pid));
-}
-
-/* A monitor gets nothing more here, since a sample can hold the task's stack. */
 static int check_task(const struct opener_request *request, int task, struct opener_reply *reply)
 {
 	struct client client = request->client;
@@ -166,9 +116,7 @@ static int check_task(const struct opener_request *request, int task, struct ope
 		client.grants &= ~GRANT_MONITOR;
 
 	int r = ownership_check_task(&client, task, reply);
-	if (r == 0 && !is_within_namespace(request, task))
-		return opener_refuse(reply, REFUSED_OTHER_NAMESPACE);
-	return r;
+	return r < 0 ? r : user_namespace_check(request, task, ONLY_DESCENDANTS, reply);
 }
 
 /* The task is checked twice, as in opener.c. The kernel takes only a leader on the same task. */

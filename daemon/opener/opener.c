@@ -10,6 +10,7 @@
 #include "daemon/opener/ownership.h"
 #include "daemon/opener/perf.h"
 #include "daemon/opener/sandbox.h"
+#include "daemon/opener/user_namespace.h"
 
 enum {
 	PATIENCE_US = 100000,
@@ -37,6 +38,8 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 		return task;
 
 	int r = ownership_check_task(&request->client, task, reply);
+	if (r == 0 && request->operation == OPEN_SAMPLERS)
+		r = user_namespace_check(request, task, ANY_PROCESS, reply);
 	if (r < 0)
 		return r;
 

@@ -307,3 +307,14 @@ plugin() {
 	refuses 125 "try again in" record -e page-faults -c 1 true
 	record -F 100 true
 }
+
+@test "from a user namespace, a process in it can be sampled, but none outside" {
+	alice unshare -c true || skip "no user namespaces"
+	start_pcd
+	spawn_waiting $ALICE
+	refuses 125 "outside your user namespace" alice unshare -c pcctl record -p "$pid" -o outside true
+	# shellcheck disable=SC2016
+	alice unshare -c sh -c 'exec pcctl record -p $$ -o own true'
+	# shellcheck disable=SC2016
+	alice unshare -c sh -c 'pcctl record -p $$ -o inside true; test -s inside'
+}
