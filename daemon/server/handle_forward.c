@@ -48,6 +48,17 @@ static int encode_named_event(struct call *call, const Pcd__ForwardRequest *aske
 	return 0;
 }
 
+/*
+ * Our copy of a leader outlasts the program's exec for a moment, and the signal of an overflow
+ * would then kill the new program. That has neither the handler nor the ring, so it loses nothing.
+ */
+static void end_overflows_at_exec(struct forwarded_fields *fields)
+{
+	if (fields->sample_period &&
+	    !(fields->flags & (PC_ATTR_FLAG(INHERIT) | PC_ATTR_FLAG(ENABLE_ON_EXEC))))
+		fields->flags |= PC_ATTR_FLAG(REMOVE_ON_EXEC);
+}
+
 static int explain_refusal(struct call *call, const struct opener_reply *reply, int error)
 {
 	/* The user has to hear of these, and the administrator may want to. */
@@ -135,6 +146,8 @@ int handle_forward(struct call *call, const Pcd__ForwardRequest *asked)
 		r = admission_begin(call->config_generation);
 	if (r < 0)
 		return r;
+	if (!asked->leader && thread->tasks->process == client->pid)
+		end_overflows_at_exec(&request.forwarded);
 	request.client = *client;
 	request.pid = thread->tasks->process;
 	request.tid = thread->tasks->tid;

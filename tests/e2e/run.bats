@@ -92,6 +92,11 @@ uses_descriptors() {
 	contains "$output" "'forward_sampling' in pcd.conf"$'\n'EACCES
 }
 
+@test "an overflow's signal does not follow a program through its exec" {
+	start_granting
+	between "$(forwarded $ALICE opens-events exec 200)" 1000 1010
+}
+
 @test "time on another CPU is no loss to a pinned event" {
 	taskset -c 1 true || skip "needs two CPUs"
 	start_granting

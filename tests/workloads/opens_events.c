@@ -111,6 +111,24 @@ static void take_signals(uint64_t pages)
 	printf("%d %d\n", before, n_signals - before);
 }
 
+/* It runs itself again, to make faults, while a child holds an event that sends it signals. */
+static void exec_with_signals(uint64_t period)
+{
+	struct perf_event_attr attr = faults();
+
+	attr.sample_period = period;
+	signal(SIGIO, on_signal);
+	int fd = open_own(attr, -1);
+	fcntl(fd, F_SETOWN, getpid());
+	fcntl(fd, F_SETFL, O_ASYNC);
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	if (fork() == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(pause());
+	}
+	execl("/proc/self/exe", "opens-events", "prctl", "1000", NULL);
+}
+
 /* Under a timer whose signals restart no call. */
 static void reopen(uint64_t times)
 {
@@ -264,12 +282,19 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(uint64_t number);
 	} modes[] = {
-		{ "group", count_group },        { "prctl", switch_by_prctl },
-		{ "signals", take_signals },     { "reopen", reopen },
-		{ "copies", keep_copies },       { "hold", hold },
-		{ "late", join_late },           { "close-all", close_all },
-		{ "threads", count_in_threads }, { "pinned", count_pinned },
-		{ "limit", raise_limit },        { "elsewhere", count_elsewhere },
+		{ "group", count_group },
+		{ "prctl", switch_by_prctl },
+		{ "signals", take_signals },
+		{ "reopen", reopen },
+		{ "copies", keep_copies },
+		{ "hold", hold },
+		{ "late", join_late },
+		{ "close-all", close_all },
+		{ "threads", count_in_threads },
+		{ "pinned", count_pinned },
+		{ "limit", raise_limit },
+		{ "exec", exec_with_signals },
+		{ "elsewhere", count_elsewhere },
 	};
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
