@@ -35,15 +35,6 @@ static int choose_rate(uint64_t asked, uint64_t usual, unsigned *ret)
 	return 0;
 }
 
-static bool happens_in_user_mode(const struct encoding *event)
-{
-	if (event->type != PERF_TYPE_SOFTWARE)
-		return encoding_is_on_core(event);
-	return event->config[0] < PERF_COUNT_SW_DUMMY &&
-	       event->config[0] != PERF_COUNT_SW_CONTEXT_SWITCHES &&
-	       event->config[0] != PERF_COUNT_SW_CPU_MIGRATIONS;
-}
-
 static int fail_not_one_event(const char *name)
 {
 	return pc_fail(-EINVAL, "cannot sample '%s': give one event, which is not a sum of others",
@@ -92,7 +83,7 @@ static int choose_event(struct profile *profile, const char *name, struct sampli
 	if (r < 0)
 		return r;
 	if ((listing.events->modes & PC_MODE_KERNEL) ||
-	    !happens_in_user_mode(evlist->open_list.events))
+	    !encoding_can_be_sampled(evlist->open_list.events))
 		return pc_fail(-EINVAL,
 		               "cannot sample '%s': only user mode is sampled; choose a clock, "
 		               "page faults or an event of the core",

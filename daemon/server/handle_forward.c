@@ -39,6 +39,10 @@ static int encode_named_event(struct call *call, const Pcd__ForwardRequest *aske
 		               pc_quote(asked->event).text);
 
 	*ret = evlist->open_list.events[0];
+	if (!encoding_can_be_sampled(ret))
+		return pc_fail(-EINVAL, "only user mode is sampled; choose a clock, page faults or "
+		                        "an event of the core");
+
 	uint32_t n_parts = encoding_is_on_core(ret) ? (uint32_t)n_core_pmus : 1;
 	if (asked->part >= n_parts)
 		return pc_fail(-EINVAL, "'%s' has no part %u", pc_quote(asked->event).text,

@@ -12,6 +12,15 @@
 #include "proto/perf_abi.h"
 #include "proto/text.h"
 
+bool encoding_can_be_sampled(const struct encoding *event)
+{
+	if (event->type != PERF_TYPE_SOFTWARE)
+		return encoding_is_on_core(event);
+	return event->config[0] < PERF_COUNT_SW_DUMMY &&
+	       event->config[0] != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	       event->config[0] != PERF_COUNT_SW_CPU_MIGRATIONS;
+}
+
 bool encoding_is_clock(const struct encoding *event)
 {
 	return encoding_is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||

@@ -30,6 +30,9 @@ struct resolved_event {
 	const char *partial_reason; /* REASON_NO_KERNEL_FAULTS, or NULL */
 };
 
+/* Whether it ever happens in user mode, which is all that is sampled. */
+bool encoding_can_be_sampled(const struct encoding *event);
+
 /* task-clock or cpu-clock. A clock runs in both modes, whichever is asked for. */
 bool encoding_is_clock(const struct encoding *event);
 

@@ -234,14 +234,40 @@ static void stop_samplers(struct overflow *overflow, const struct event *event)
 		        100.0 * (double)running_ns / (double)enabled_ns);
 }
 
+/*
+ * A signal that the program has blocked would leave its sampler looking armed. Once enabled again,
+ * that would never stop, and its signals would pile up until they kill the process.
+ */
+static void take_pending_signals(const struct eventset *set)
+{
+	sigset_t signals;
+	siginfo_t info;
+	size_t index;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, OVERFLOW_SIGNAL);
+	while (sigtimedwait(&signals, &info, &(struct timespec){ 0 }) > 0) {
+		struct sampler *sampler = find_sampler(set, info.si_fd, &index);
+
+		if (sampler)
+			sampler->is_armed = false;
+	}
+}
+
 /* A forked child's descriptors are its parent's events. */
 void overflows_stop(struct eventset *set)
 {
 	bool was_running = set->is_overflowing && set->forks == papi_forks;
 
 	set->is_overflowing = false;
-	for (size_t i = 0; was_running && i < set->count; i++)
+	if (!was_running)
+		return;
+
+	int saved_errno = errno;
+	for (size_t i = 0; i < set->count; i++)
 		stop_samplers(set->overflows[i], set->events[i]);
+	take_pending_signals(set);
+	errno = saved_errno;
 }
 
 int overflows_state(const struct eventset *set)

@@ -1,7 +1,7 @@
 /*
  * An event that is to overflow gets a sampling event of its own from the daemon, beside the one
  * that counts it. That stops at each overflow, sends its thread a signal, and goes on once the
- * program's handler has returned. So a slow handler cannot keep its thread from getting on.
+ * program's handler has returned. So the handler's own work brings no further overflow of it.
  */
 #pragma once
 

@@ -190,6 +190,13 @@ overflows() {
 	between "$(overflows $ALICE short-runs)" 100 110
 }
 
+@test "blocked overflows do not pile up, and an event of the kernel's own is refused" {
+	start_pcd '[access]' "forward_sampling = $ALICE"
+	[ "$(overflows $ALICE blocked)" = 1 ]
+	run -1 alice "$PLAIN/bin/papi-overflows" overflow perf::CONTEXT-SWITCHES 4 1
+	contains "$output" "cannot overflow: only user mode is sampled"
+}
+
 @test "without forward_sampling, overflows and profiles are not supported, and a line says why" {
 	start_pcd '[access]' "forward = $BOB"
 	for mode in overflow profile; do

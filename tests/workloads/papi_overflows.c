@@ -2,11 +2,12 @@
  * A PAPI program that counts work of known size, with overflows or a profile if it is asked to. It
  * is built against both PAPI itself and the layer.
  *
- * Usage: papi-overflows count|overflow|threads|short-runs|profile EVENT SIZE THRESHOLD
+ * Usage: papi-overflows count|overflow|threads|short-runs|blocked|profile EVENT SIZE THRESHOLD
  * SIZE is in page faults for perf::PAGE-FAULTS, and otherwise in turns of a loop.
  */
 #include <papi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -121,6 +122,24 @@ static void overflow_in_short_runs(void)
 	printf("%ld\n", n_overflows);
 }
 
+/* Two runs with the signal blocked. Prints how many signals were then waiting. */
+static void overflow_while_blocked(void)
+{
+	int code = make_set(), n_waiting = 0;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, PAPI_get_component_info(0)->hardware_intr_sig);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	must(PAPI_overflow(own_set, code, threshold, 0, on_overflow), "PAPI_overflow");
+	measure();
+	must(PAPI_start(own_set), "PAPI_start");
+	light(whole_size);
+	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+		n_waiting++;
+	printf("%d\n", n_waiting);
+}
+
 static void overflow_in_threads(void)
 {
 	pthread_t threads[3];
@@ -167,6 +186,8 @@ int main(int argc, char **argv)
 		overflow_in_threads();
 	} else if (strcmp(argv[1], "short-runs") == 0) {
 		overflow_in_short_runs();
+	} else if (strcmp(argv[1], "blocked") == 0) {
+		overflow_while_blocked();
 	} else if (strcmp(argv[1], "profile") == 0) {
 		profile();
 	} else {
