@@ -93,6 +93,13 @@ static int translate(struct event *event)
 	return event->spelling ? PAPI_OK : pc_fail(PAPI_ENOMEM, "out of memory");
 }
 
+static const char *modifier_of(int domain)
+{
+	static const char *const modifiers[] = { ":u", ":u", ":k", ":uk" };
+
+	return modifiers[domain & (PAPI_DOM_USER | PAPI_DOM_KERNEL)];
+}
+
 int event_check(struct event *event)
 {
 	PAPI_LOCKED;
@@ -104,8 +111,10 @@ int event_check(struct event *event)
 	if (!event->is_checked) {
 		int r = pc_papi_check(event->spelling, &event->needs);
 
-		if (r == 0 && event->needs.counters && (event->domain & PAPI_DOM_KERNEL))
-			r = pc_papi_check(phrase("%s:k", event->spelling).text, &event->needs);
+		if (r == 0 && event->domain)
+			r = pc_papi_check(
+				phrase("%s%s", event->spelling, modifier_of(event->domain)).text,
+				&event->needs);
 		event->error = r == -EINVAL ? PAPI_ENOEVNT : papi_code_of(r);
 		free(event->reason);
 		event->reason = strdup(r == -ENOENT && event->classes ? "pcd has no such preset"
@@ -267,8 +276,8 @@ int events_count_presets(void)
 /* Software events count both modes: in user mode alone, context switches would read 0. */
 void event_spell(const struct event *event, int domain, FILE *list)
 {
-	static const char *const modifiers[] = { ":u", ":u", ":k", ":uk" };
-	int modes = (event->domain ? event->domain : domain) & (PAPI_DOM_USER | PAPI_DOM_KERNEL);
+	bool has_domain = event->domain || event->needs.counters;
 
-	fprintf(list, "%s%s", event->spelling, event->needs.counters ? modifiers[modes] : "");
+	fprintf(list, "%s%s", event->spelling,
+	        has_domain ? modifier_of(event->domain ? event->domain : domain) : "");
 }

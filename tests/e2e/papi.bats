@@ -158,6 +158,13 @@ summary() {
 	faults_in $FILE a 500
 }
 
+@test "a software event keeps to the mode that its name asks for" {
+	start_pcd
+	events=perf::PAGE-FAULTS,perf::PAGE-FAULTS:u=1:k=0 counted begin a faults 100 kernel-faults 1000 end a
+	faults_in $FILE a 1100
+	between "$(record $FILE a '."perf::PAGE-FAULTS:u=1:k=0"')" 100 200
+}
+
 # overflows UID MODE: a thousand page faults, with an overflow at every tenth.
 overflows() {
 	as "$1" work block-perf exec "$PLAIN/bin/papi-overflows" "$2" perf::PAGE-FAULTS 1000 10
