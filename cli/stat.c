@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -169,6 +170,9 @@ static void tell_of_failure(struct stat_job *job)
 	const struct command *command = &job->command;
 	struct phrase how = pc_failure_of(command->status, command->signal, command->dumped_core);
 
+	if (job->runs.size < job->options->repeats && !command->was_interrupted)
+		say("only %u of the %" PRIu64 " runs took place, since one failed", job->runs.size,
+		    job->options->repeats);
 	if (job->runs.size > 1)
 		leave_out_last_run(job, command->signal
 		                                ? how

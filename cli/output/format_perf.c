@@ -200,7 +200,7 @@ static void print_count(struct line line, const struct pc_share *share, struct p
 		put_name(&line, "cgroup",
 		         line.output->perf->cgroup ? line.output->perf->cgroup
 		                                   : result->target.cgroup);
-	if (result->runs)
+	if (line.output->perf->has_variance)
 		put_variance(&line, count);
 	put_number(&line, "event-runtime", phrase("%" PRIu64, count->details->running_ns));
 	put_number(&line, "pcnt-running",
@@ -216,7 +216,8 @@ static void print_metric(struct line line, const struct pc_share *share,
 	const struct pc_formula *formula = metric->formula;
 	struct phrase unit =
 		phrase("%s%s%s", formula->unit, *formula->unit ? "  " : "", formula->name);
-	int n_empty = 5 + (line.result->target.kind == PC_TARGET_CGROUP) + (line.result->runs != 0);
+	int n_empty = 5 + (line.result->target.kind == PC_TARGET_CGROUP) +
+	              line.output->perf->has_variance;
 
 	if (!metric->value.kind)
 		return;

@@ -15,6 +15,7 @@ struct region_view {
 struct perf_style {
 	const char *separator;
 	const char *cgroup;          /* as it was typed, or NULL */
+	bool has_variance;           /* with -r, however few of the runs took place */
 	struct pc_texts unsupported; /* the events that this machine lacks */
 	struct pc_arena arena;
 	struct pc_map *warnings, *notes; /* that have been given */

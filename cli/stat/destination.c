@@ -39,6 +39,7 @@ int destination_open(const struct options *options, struct destination *destinat
 {
 	destination->perf.separator = options->separator;
 	destination->perf.cgroup = options->session.cgroup;
+	destination->perf.has_variance = options->repeats > 1;
 	destination->output = options_output(options, stderr);
 	destination->output.perf = &destination->perf;
 	if (options->output_path)

@@ -194,7 +194,8 @@ count everything.
 	milliseconds.
 
 *-r*, *--repeat* _n_
-	Run the command _n_ times, and print the mean and the standard deviation.
+	Run the command _n_ times, and print the mean and the standard deviation. A run
+	that fails is the last one.
 
 *-F*, *--frequency* _hz_
 	Sample each thread this many times per second that it runs. The default is

@@ -229,3 +229,10 @@ faults_in() {
 	alice sh -c 'exec pcctl stat --ti $$ --js -e task-clock -o thread true'
 	holds thread '.counts[0].event == "task-clock"'
 }
+
+@test "-x keeps the variance's field when the first of several runs fails" {
+	start_pcd
+	run -1 --separate-stderr alice pcctl stat -x, -r 3 -e page-faults -o out false
+	contains "$stderr" "only 1 of the 3 runs took place"
+	grep -E '^[0-9]+,,page-faults,0.00%,[0-9]+,100.00,' out
+}
