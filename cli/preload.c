@@ -65,7 +65,7 @@ static int put_first(const char *variable, const char *item)
  */
 int preload_adapter(char *adapter)
 {
-	int r = put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
+	int r = put_first("ASAN_OPTIONS", PRELOAD_ASAN_OPTION);
 
 	if (r != 0 || !strchr(adapter, ' '))
 		return r != 0 ? r : put_first("LD_PRELOAD", adapter);

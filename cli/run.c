@@ -1,4 +1,7 @@
 /* Becomes a command, whose own calls of perf_event_open then go to the daemon. */
+#include <ctype.h>
+#include <string.h>
+
 #include "cli/command.h"
 #include "cli/preload.h"
 #include "cli/run_program.h"
@@ -26,16 +29,29 @@ static int check_grant(void)
 	return r;
 }
 
-/*
- * Open MPI 4 gives the ranks on other nodes only the variables that it is told to. Unlike the list
- * that its manual names, this one may stand beside the user's -x.
- */
-static int pass_through_open_mpi(void)
+static bool is_shell_word(const char *text)
 {
-	const char *list = getenv("PC_SOCKET") ? "LD_PRELOAD;PC_SOCKET" : "LD_PRELOAD";
+	while (isalnum((unsigned char)*text) || (*text && strchr("/._+-@:", *text)))
+		text++;
+	return !*text;
+}
 
-	return setenv("OMPI_MCA_mca_base_env_list_internal", list, false) < 0 ? pc_fail_no_memory()
-	                                                                      : 0;
+/*
+ * Over ssh, Open MPI 4 gives other nodes only the variables that it is told to, and its two ways to
+ * tell it exclude each other. So the daemon that starts the ranks there gets ours, through a shell.
+ */
+static int pass_through_open_mpi(const char *adapter)
+{
+	char *agent;
+
+	if (!is_shell_word(adapter) || !is_shell_word(pc_socket_path()))
+		return 0;
+	if (asprintf(&agent,
+	             "env LD_PRELOAD=%s PC_SOCKET=%s ASAN_OPTIONS=" PRELOAD_ASAN_OPTION " orted",
+	             adapter, pc_socket_path()) < 0)
+		return pc_fail_no_memory();
+	PC_AUTO(free) char *command = agent;
+	return setenv("OMPI_MCA_orte_launch_agent", command, false) < 0 ? pc_fail_no_memory() : 0;
 }
 
 int verb_run(const struct options *options)
@@ -46,10 +62,10 @@ int verb_run(const struct options *options)
 	int r = check_grant();
 	if (r == 0)
 		r = preload_find("forward", "'pcctl run'", &adapter);
-	if (r == 0)
+	if (r == 0 && adapter)
+		r = pass_through_open_mpi(adapter);
+	if (r == 0 && adapter)
 		r = preload_adapter(adapter);
-	if (r == 0)
-		r = pass_through_open_mpi();
 	if (r == 0 && options->verbose && setenv(PC_FORWARD_VERBOSE_VARIABLE, "1", true) < 0)
 		r = pc_fail_no_memory();
 	if (r != 0)

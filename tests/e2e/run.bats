@@ -220,6 +220,7 @@ uses_descriptors() {
 	run -0 --separate-stderr forwarded $ALICE -v attr-table 1
 	contains "$stderr" "only events in user mode"
 	contains "$stderr" "does not forward the field at byte 72"
+	contains "$stderr" "does not forward precise_ip"
 	contains "$stderr" "it belongs to another user"
 }
 
@@ -251,11 +252,14 @@ uses_descriptors() {
 		'echo >>launches; exec env -i PATH="$PATH" HOME=. sh -c "$*"' >agent
 	chmod 755 agent
 	export HOME=$PWD
-	run -0 forwarded $BOB mpirun.openmpi --mca plm_rsh_agent "$PWD/agent" --mca oob_tcp_if_include lo \
-		-x HOME -H 127.0.0.2:2 -n 2 opens-events group 1000
-	[ "$(grep -c '^2 1000 1000 ' <<<"$output")" = 2 ]
+	for options in '-x HOME' '--mca mca_base_env_list HOME --prefix /usr'; do
+		# shellcheck disable=SC2086
+		run -0 forwarded $BOB mpirun.openmpi --mca plm_rsh_agent "$PWD/agent" --mca oob_tcp_if_include lo \
+			$options -H 127.0.0.2:2 -n 2 opens-events group 1000
+		[ "$(grep -c '^2 1000 1000 ' <<<"$output")" = 2 ]
+	done
 	run -0 forwarded $BOB mpirun.mpich -launcher rsh -launcher-exec "$PWD/agent" -localhost 127.0.0.1 \
 		-hosts 127.0.0.2 -n 2 opens-events group 1000
 	[ "$(grep -c '^2 1000 1000 ' <<<"$output")" = 2 ]
-	[ "$(wc -l <launches)" = 2 ]
+	[ "$(wc -l <launches)" = 3 ]
 }
