@@ -32,15 +32,15 @@ nothing_passes_that_level_2_refuses() {
 	done
 }
 
-# The numbers are bits. Of the flags, 2 is pinned, and 29 and 30 are records of the kernel's own
-# code, all of which pcd leaves out. 35 needs inherit.
+# The numbers are bits. Of the flags, pcd leaves out 2, which is pinned; 15 and 16, which mean
+# nothing to a software event; and 29 and 30, the records of the kernel's own code. 35 needs inherit.
 only_listed_fields_pass() {
-	passes table-counting counting/flag/ '0 1 2 4 6 7 12 19 20 21 22 29 30 36'
+	passes table-counting counting/flag/ '0 1 2 4 6 7 12 15 16 19 20 21 22 29 30 36'
 	passes table-counting counting/sample_type/ '0 1 2 6 7 8 9 16'
 	passes table-counting counting/read_format/ '0 1 2 3 4'
 	passes table-counting sampling/ ''
 	passes table-counting hardware-sampling/ ''
-	passes table-sampling sampling/flag/ '0 1 2 4 6 7 8 9 10 11 12 13 14 17 18 19 20 21 22 23 24 25 26 27 29 30 34 36'
+	passes table-sampling sampling/flag/ '0 1 2 4 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 29 30 34 36'
 	passes table-sampling sampling/sample_type/ '0 1 2 3 4 5 6 7 8 9 12 13 14 15 16 24'
 	passes table-sampling sampling/byte/ '48 80( 84)? 88 92 108'
 	passes table-sampling software/ '0 1 2 3 4 5 6 7 8 9 11'
@@ -53,7 +53,7 @@ errors_are_those_that_programs_expect() {
 	answers table-sampling EACCES {counting,sampling,hardware}/flag/5 kernel-mode/type/{0,1,4} \
 		group/kernel-mode-member target/{stranger,init,undumpable,all/on-cpu,cgroup}
 	answers table-counting EACCES sampling/flag/0 counting/flag/{8,26} counting/sample_type/5
-	answers table-sampling EINVAL sampling/flag/{3,15,16,28,32,33,63} sampling/sample_type/{10,18,19,31} \
+	answers table-sampling EINVAL sampling/flag/{3,28,32,33,63} hardware-sampling/flag/{15,16} sampling/sample_type/{10,18,19,31} \
 		sampling/byte/{52,72,96,104,120,156} branches/0 interrupt-registers each-branch sigtrap breakpoint \
 		type/2 group/{pinned-member,other-task,member-as-leader,output}
 	answers table-sampling ESRCH target/{zombie,nobody,negative}

@@ -26,12 +26,24 @@ static void ask_for_less(struct perf_event_attr *attr, bool leads)
 	/* The client tells its user if the group then loses time. No member may be pinned. */
 	if (leads)
 		attr->pinned = 0;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		attr->precise_ip = 0;
 	attr->ksymbol = attr->bpf_event = 0;
 	if (attr->exclude_kernel)
 		attr->exclude_callchain_kernel = 1;
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE &&
 	    encoding_is_on_core(&(struct encoding){ .type = attr->type }))
 		attr->config &= ~IGNORED_RAW_BITS;
+}
+
+/* The opener refuses these too, but cannot say which it was. */
+static const char *well_known_refusal(const struct perf_event_attr *attr)
+{
+	if (attr->precise_ip)
+		return "precise_ip, as perf's :p asks for";
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "branch stacks, as perf's -b asks for";
+	return attr->exclusive ? "exclusive events" : NULL;
 }
 
 static size_t first_set_byte(const uint8_t *bytes, size_t from, size_t size)
@@ -49,6 +61,8 @@ int forwarded_attr_parse(const uint8_t *bytes, size_t size, bool leads, struct o
 		return pc_fail(-EINVAL, "the perf_event_attr has only %zu bytes", size);
 	memcpy(&attr, bytes, MIN(size, sizeof(attr)));
 	ask_for_less(&attr, leads);
+	if (attr.exclude_kernel && well_known_refusal(&attr))
+		return pc_fail(-EINVAL, "pcd does not forward %s", well_known_refusal(&attr));
 
 	ret->n_events = 1;
 	ret->events[0] = (struct encoding){
