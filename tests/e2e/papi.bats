@@ -160,7 +160,8 @@ summary() {
 
 @test "a software event keeps to the mode that its name asks for" {
 	start_pcd
-	events=perf::PAGE-FAULTS,perf::PAGE-FAULTS:u=1:k=0 counted begin a faults 100 kernel-faults 1000 end a
+	program=$PLAIN/bin/papi-marked events=perf::PAGE-FAULTS,perf::PAGE-FAULTS:u=1:k=0 \
+		counted begin a faults 100 kernel-faults 1000 end a
 	faults_in $FILE a 1100
 	between "$(record $FILE a '."perf::PAGE-FAULTS:u=1:k=0"')" 100 200
 }

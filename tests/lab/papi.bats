@@ -29,8 +29,9 @@ build_papis_tests() {
 all_pass() {
 	LAB_SHIFT=${shift:-0} LAB_SECONDS=${seconds:-400} guest <<-'EOF'
 		[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 3 ]
-		echo 1 >/proc/sys/kernel/perf_user_access
-		start_pcd
+		[ -n "$LAB_MODEL" ] || echo 1 >/proc/sys/kernel/perf_user_access
+		start_pcd '[access]' 'forward_sampling = 1001'
+		export LD_LIBRARY_PATH=/opt/pcd/lib/pcclient-papi/lib
 		for name in $(cat names); do
 			as_user ./$name >$name.out 2>&1 || true
 		done
@@ -59,6 +60,24 @@ all_pass() {
 	build_papis_tests attach_target
 	build_papis_tests "${names[@]}"
 	seconds=900 shift=3 all_pass "${names[@]}"
+}
+
+# On arm64, QEMU loses the overflows of instructions. An optimiser would remove the tests' arithmetic.
+# overflow_allcounters cannot pass: it asks for overflows of context switches, which never come.
+@test "PAPI's own tests of overflows and profiles pass, though they are linked against PAPI" {
+	only_when_full
+	[ "$(uname -m)" = x86_64 ] || skip "the guest takes the host's libpapi"
+	names=(byte_profile child_overflow exec_overflow fork_overflow overflow overflow2 overflow3_pthreads
+		overflow_force_software overflow_index overflow_one_and_read overflow_pthreads
+		overflow_single_event overflow_twoevents profile profile_pthreads profile_twoevents sprofile)
+	options=(-O0 -w -I"$EXAMPLES"/{testlib,validation_tests})
+	cc "${options[@]}" -c "$EXAMPLES"/{testlib/{test_utils,do_loops},ctests/prof_utils,validation_tests/busy_work}.c
+	ar rc helpers.a ./*.o
+	for name in "${names[@]}"; do
+		cc "${options[@]}" "$EXAMPLES/ctests/$name.c" helpers.a -lpapi -lm -o "$name"
+	done
+	printf '%s\n' "${names[@]}" >names
+	LAB_MODEL=skylake seconds=900 shift=3 all_pass "${names[@]}"
 }
 
 @test "old tutorials, rates, domains and regions count known work" {
