@@ -31,6 +31,8 @@ static next_function *find_next(const char *symbol, void *_Atomic *known)
 		map = map->l_next;
 	while (!found && map && (map = map->l_next))
 		found = pc_link_map_symbol(map, symbol);
+	if (!found) /* glibc has them all */
+		abort();
 	*known = found;
 	return (next_function *)found;
 }

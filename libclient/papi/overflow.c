@@ -93,7 +93,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 	struct sampler *sampler = info->si_code > 0 ? find_sampler(set, info->si_fd, &index) : NULL;
 	(void)signal;
-	if (!sampler)
+	if (!set || !sampler)
 		return;
 	sampler->is_armed = false;
 	if (!set->is_overflowing)

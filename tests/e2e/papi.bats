@@ -175,8 +175,8 @@ overflows() {
 	local count n_overflows in_heavy wrong
 
 	start_pcd '[access]' "forward_sampling = $ALICE"
-	overflows $ALICE overflow >out
-	overflows $ALICE threads >>out
+	overflows "$ALICE" overflow >out
+	overflows "$ALICE" threads >>out
 	alice papi-overflows overflow perf::PAGE-FAULTS 1000 10 >/dev/null
 	[ "$(wc -l <out)" = 4 ]
 	while read -r count n_overflows in_heavy wrong; do
@@ -192,15 +192,15 @@ overflows() {
 	local count heavy light
 
 	start_pcd '[access]' "forward_sampling = $ALICE"
-	read -r count heavy light < <(overflows $ALICE profile)
+	read -r count heavy light < <(overflows "$ALICE" profile)
 	between "$heavy" 74 76
 	between "$light" 24 26
-	between "$(overflows $ALICE short-runs)" 100 110
+	between "$(overflows "$ALICE" short-runs)" 100 110
 }
 
 @test "blocked overflows do not pile up, and an event of the kernel's own is refused" {
 	start_pcd '[access]' "forward_sampling = $ALICE"
-	[ "$(overflows $ALICE blocked)" = 1 ]
+	[ "$(overflows "$ALICE" blocked)" = 1 ]
 	run -1 alice "$PLAIN/bin/papi-overflows" overflow perf::CONTEXT-SWITCHES 4 1
 	contains "$output" "cannot overflow: only user mode is sampled"
 }
@@ -208,7 +208,7 @@ overflows() {
 @test "without forward_sampling, overflows and profiles are not supported, and a line says why" {
 	start_pcd '[access]' "forward = $BOB"
 	for mode in overflow profile; do
-		run -1 overflows $BOB $mode
+		run -1 overflows "$BOB" $mode
 		contains "$output" "ask to join a group under 'forward_sampling' in pcd.conf"
 		contains "$output" "That is not supported"
 	done

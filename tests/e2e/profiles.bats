@@ -311,7 +311,7 @@ plugin() {
 @test "from a user namespace, a process in it can be sampled, but none outside" {
 	alice unshare -c true || skip "no user namespaces"
 	start_pcd
-	spawn_waiting $ALICE
+	spawn_waiting "$ALICE"
 	refuses 125 "outside your user namespace" alice unshare -c pcctl record -p "$pid" -o outside true
 	# shellcheck disable=SC2016
 	alice unshare -c sh -c 'exec pcctl record -p $$ -o own true'

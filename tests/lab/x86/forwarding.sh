@@ -1,2 +1,3 @@
 # shellcheck shell=dash
+# shellcheck source=../forwarding.sh
 . /opt/source/tests/lab/forwarding.sh
