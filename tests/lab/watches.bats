@@ -39,7 +39,7 @@ load helpers
 		pcctl report --json /tmp/ranks >ranks
 
 		printf '%s\n' '[access]' 'forward = 1001' >/tmp/pcd.conf
-		pcd --config /tmp/pcd.conf --reload
+		pcd --reload
 		as 1001 pcctl run srun --overcommit -n 2 opens-events pinned 0 >forwarded
 	EOF
 	within "$(awk '{ sum += $1 } END { print sum }' forwarded)" 0.1 4e7
