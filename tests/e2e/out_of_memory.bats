@@ -71,7 +71,7 @@ is_small_run() {
 
 @test "a listing is whole, or pcctl fails" {
 	start_pcd
-	prints_whole_or_fails events --json 'c*s'
+	prints_whole_or_fails events --json '[bc]*s'
 }
 
 @test "a program's own profile is whole, or its call fails" {
