@@ -9,15 +9,24 @@ cp /opt/pcd/bin/attr-table /opt/pcd/bin/opens-events /opt/pcd/bin/sampled \
 start_pcd '[access]' 'forward_sampling = 1001' 'forward = 1002'
 
 setpriv=/usr/bin/setpriv
-$setpriv --reuid=1003 --regid=1003 --clear-groups work ready /tmp/stranger pause &
-stranger=$!
-await /tmp/stranger
-as 1001 pcctl run attr-table $stranger >table-sampling
-as 1002 pcctl run attr-table $stranger >table-counting
-echo 2 >/proc/sys/kernel/perf_event_paranoid
-as 1001 attr-table $stranger >table-kernel
-echo 3 >/proc/sys/kernel/perf_event_paranoid
-kill $stranger
+
+# Little of this depends on the CPU. So without --full, much runs only on arm64 and Skylake.
+is_thorough() {
+	[ -n "${PCD_FULL:-}" ] || [ "${LAB_MODEL:-skylake}" = skylake ]
+}
+
+# Zen 5 has the newer kernel.
+if is_thorough || [ "$LAB_MODEL" = zen5 ]; then
+	$setpriv --reuid=1003 --regid=1003 --clear-groups work ready /tmp/stranger pause &
+	stranger=$!
+	await /tmp/stranger
+	as 1001 pcctl run attr-table $stranger >table-sampling
+	as 1002 pcctl run attr-table $stranger >table-counting
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	as 1001 attr-table $stranger >table-kernel
+	echo 3 >/proc/sys/kernel/perf_event_paranoid
+	kill $stranger
+fi
 
 refused no-grant as 1003 pcctl run perf stat true
 refused no-run as 1002 opens-events group 1
@@ -39,11 +48,11 @@ esac
 as 1001 papi-overflows overflow PAPI_TOT_CYC 10000000 200000 >layer-overflow 2>&1
 as 1001 papi-overflows profile PAPI_TOT_CYC 10000000 200000 >layer-profile 2>&1
 
-if [ -n "${PCD_FULL:-}" ] || [ "${LAB_MODEL:-skylake}" = skylake ]; then
-	as 1001 pcctl run perf record -q -g -N -B -c 200003 -o /tmp/perf.data sampled split 3000000
-	as 1001 perf report -q -i /tmp/perf.data --stdio --no-children -g none --sort symbol >perf-report
-	refused record-no-sampling as 1002 pcctl run perf record -o /tmp/refused.data true
-fi
+is_thorough || return 0
+
+as 1001 pcctl run perf record -q -g -N -B -c 200003 -o /tmp/perf.data sampled split 3000000
+as 1001 perf report -q -i /tmp/perf.data --stdio --no-children -g none --sort symbol >perf-report
+refused record-no-sampling as 1002 pcctl run perf record -o /tmp/refused.data true
 
 # The numbers are sums of the bits in opens_events.c. On a hybrid CPU, its event is the first core's.
 taskset -p 1 $$ >/dev/null

@@ -8,6 +8,7 @@ source "$BATS_TEST_DIRNAME/../forwarding.bash"
 }
 
 @test "no field, target or group passes through pcd that level 2 refuses" {
+	model_is skylake zen5 || only_when_full
 	table_is_right
 	answers table-sampling EINVAL raw/config/21
 	answers table-sampling ok raw/config/{16,17,20,22}
@@ -32,9 +33,11 @@ source "$BATS_TEST_DIRNAME/../forwarding.bash"
 }
 
 @test "a program whose pinned event loses time is told so in one line" {
+	model_is skylake || only_when_full
 	lost_time_gets_one_line
 }
 
 @test "a program and monitoring do not starve each other" {
+	model_is skylake || only_when_full
 	neither_starves_the_other
 }
