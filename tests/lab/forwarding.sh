@@ -50,12 +50,14 @@ as 1001 papi-overflows profile PAPI_TOT_CYC 10000000 200000 >layer-profile 2>&1
 
 is_thorough || return 0
 
+# On a hybrid CPU, perf has a report for each kind of core, and a plain event is the first one's.
+taskset -p 1 $$ >/dev/null
+
 as 1001 pcctl run perf record -q -g -N -B -c 200003 -o /tmp/perf.data sampled split 3000000
 as 1001 perf report -q -i /tmp/perf.data --stdio --no-children -g none --sort symbol >perf-report
 refused record-no-sampling as 1002 pcctl run perf record -o /tmp/refused.data true
 
-# The numbers are sums of the bits in opens_events.c. On a hybrid CPU, its event is the first core's.
-taskset -p 1 $$ >/dev/null
+# The numbers are sums of the bits in opens_events.c.
 for how in 0 3 9 16 17 19 20 24 48; do
 	as 1002 pcctl run opens-events pinned $how >pinned-$how 2>&1
 done
