@@ -13,6 +13,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "proto/close_range.h"
 #include "tests/workloads/known.h"
 #include "tests/workloads/perf_event.h"
 
@@ -188,7 +189,7 @@ static void close_all(uint64_t pages)
 	for (int fd = 3; fd < 4096; fd++)
 		close(fd);
 	open_own(faults(), -1);
-	syscall(SYS_close_range, 3, ~0U, 0);
+	pc_close_from(3);
 	count_group(pages);
 }
 
