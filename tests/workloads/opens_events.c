@@ -64,6 +64,7 @@ static void count_group(uint64_t pages)
 	leader.disabled = leader.pinned = 1;
 	int fd = open_own(leader, -1);
 	open_own(faults(), fd);
+	known_faults(1); /* so that its own code is in memory */
 	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
 	known_faults(pages);
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
