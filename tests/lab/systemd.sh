@@ -15,8 +15,9 @@ install_units() {
 	systemctl start pcd.socket
 }
 
+# The call times out if the guest's clock jumps while the host fetches a file.
 main_pid() {
-	systemctl show --value -p MainPID pcd
+	until systemctl show --value -p MainPID pcd; do sleep 0.1; done
 }
 
 # kill_and_await PID: returns once the next daemon answers.
