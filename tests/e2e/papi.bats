@@ -195,7 +195,8 @@ overflows() {
 	read -r count heavy light < <(overflows "$ALICE" profile)
 	between "$heavy" 74 76
 	between "$light" 24 26
-	between "$(overflows "$ALICE" short-runs)" 100 110
+	# After the fork, the library faults too, and an overflow inside PAPI_stop is not delivered.
+	between "$(overflows "$ALICE" short-runs)" 95 110
 }
 
 @test "blocked overflows do not pile up, and an event of the kernel's own is refused" {
