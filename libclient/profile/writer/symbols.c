@@ -1,8 +1,8 @@
 #include "libclient/profile/writer/symbols.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#include "libclient/profile/writer/mapped_file.h"
 
 /* From the C++ ABI, whose header is not for C. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
@@ -17,31 +17,6 @@ char *pc_demangle(const char *name)
 		strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
 
 	return readable || status == OUT_OF_MEMORY ? readable : strdup(name);
-}
-
-static bool is_after(struct timespec stamp, uint64_t ns)
-{
-	return stamp.tv_sec > 0 && pc_timespec_ns(stamp) > ns;
-}
-
-/* Overlays change an inode's upper bits. Either stamp alone moves for harmless reasons. */
-static bool is_same_file(const struct stat *file, uint64_t inode, uint64_t mapped_ns)
-{
-	return S_ISREG(file->st_mode) && (uint32_t)file->st_ino == (uint32_t)inode &&
-	       !(is_after(file->st_mtim, mapped_ns) && is_after(file->st_ctim, mapped_ns));
-}
-
-static bool find_offset(Elf *elf, uint64_t address, uint64_t *ret)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz) {
-			*ret = address - segment.p_vaddr + segment.p_offset;
-			return true;
-		}
-	}
-	return false;
 }
 
 /* Of several names for one function, the plainest comes last: malloc after __libc_malloc. */
@@ -78,7 +53,7 @@ static int sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
 		    GELF_ST_TYPE(entry.st_info) != STT_FUNC)
 			continue;
 		next->size = entry.st_size;
-		symbols->count += find_offset(elf, address - bias, &next->offset);
+		symbols->count += pc_elf_offset_of(elf, address - bias, &next->offset);
 	}
 	if (errno == ENOMEM)
 		return -ENOMEM;
@@ -89,13 +64,10 @@ static int sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
 static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, uint64_t mapped_ns)
 {
 	static const Dwfl_Callbacks standard = { .find_debuginfo = dwfl_standard_find_debuginfo };
-	PC_AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct stat file;
+	PC_AUTO(close) int fd = pc_mapped_file_open(path, inode, mapped_ns);
 
-	if (fd < 0 || fstat(fd, &file) < 0)
-		return errno == ENOMEM ? -ENOMEM : -ESTALE;
-	if (!is_same_file(&file, inode, mapped_ns))
-		return -ESTALE;
+	if (fd < 0)
+		return fd;
 	if (!(symbols->session = dwfl_begin(symbols->search ? symbols->search : &standard)))
 		return -ENOMEM;
 
