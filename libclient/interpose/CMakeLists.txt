@@ -32,7 +32,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS namer/namer.h)
 
 file(GLOB sources CONFIGURE_DEPENDS namer/*.c)
 add_module(site-namer site-namer-${hash} ${sources} ${messages} ../profile/initial_maps.c
-           ../profile/writer/mapped_file.c ../profile/writer/symbols.c)
+           ../profile/writer/mapped_file.c ../profile/writer/symbols.c ../support/cxx_name.c)
 target_link_libraries(site-namer PRIVATE proto_headers PkgConfig::libdw supc++)
 target_link_options(site-namer PRIVATE LINKER:--exclude-libs,ALL)
 
