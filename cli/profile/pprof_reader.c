@@ -215,6 +215,8 @@ static int add_header(struct stacks *stacks, const pprof_t *profile, const char 
 
 		if (!add_number(&stacks->lost, comment, PC_COMMENT_LOST) &&
 		    !add_number(&stacks->throttled, comment, PC_COMMENT_THROTTLED) &&
+		    !add_number(&stacks->cut, comment, PC_COMMENT_CUT) &&
+		    !add_number(&unused, comment, PC_COMMENT_STACK_SIZE) &&
 		    !add_number(&unused, comment, PC_COMMENT_RATE) &&
 		    !add_number(&unused, comment, PC_COMMENT_PERIOD) && !is_of_origin(comment))
 			r = stacks_add_note(stacks, comment);

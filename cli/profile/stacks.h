@@ -38,6 +38,7 @@ struct stacks {
 	const char *event;
 	bool is_clock; /* weights are nanoseconds */
 	uint64_t samples, weight, lost, throttled;
+	uint64_t cut; /* samples whose stacks were cut short */
 
 	struct pc_id_table texts;
 	struct pc_id_table functions; /* of struct function */

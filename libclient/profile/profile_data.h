@@ -24,12 +24,28 @@ struct pc_frame {
 	uint64_t offset; /* in that file */
 };
 
+enum {
+	PC_STACK_DEPTH_MAX = 1000,
+};
+
+/* Why a stack lacks its outer callers. */
+enum pc_cut {
+	PC_CUT_NOT,
+	PC_CUT_COPY_SIZE, /* they lay beyond the copy of the stack */
+	PC_CUT_DEPTH,     /* there were more frames than are kept */
+	PC_CUT_NO_RULE,   /* nothing told where some function's caller is */
+	PC_CUT_BACKLOG,   /* the copy was not taken from the daemon in time */
+	PC_CUT_MEMORY,    /* the distinct stacks had filled their memory */
+	PC_CUT_KINDS,
+};
+
 struct pc_stack {
 	size_t thread; /* an index into threads; any beyond them stands for those past the limit */
 	uint64_t samples;
 	uint64_t weight; /* the events that those samples stand for */
 	size_t n_frames;
 	struct pc_frame *frames; /* innermost first */
+	enum pc_cut cut;
 };
 
 /* Where the profile is from. The texts are borrowed. Without a host, nothing is known. */
@@ -45,6 +61,7 @@ struct pc_profile_data {
 	char *event;
 	bool is_clock;
 	uint32_t rate;
+	uint32_t stack_size; /* of a copy; 0 if callers were found by frame pointers */
 	uint64_t period, elapsed_ns;
 	uint64_t lost, dropped, throttled, hidden;
 	bool may_hide_losses, may_miss_threads, was_cut_short, was_revoked, was_too_fast;

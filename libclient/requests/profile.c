@@ -1,5 +1,6 @@
 #include "libclient/requests/profile.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -141,6 +142,7 @@ static bool add_stack(struct pc_profile_data *data, const Pcd__Stack *stack,
 		.weight = stack->weight,
 		.n_frames = n_frames,
 		.frames = frames,
+		.cut = n_frames == PERF_MAX_STACK_DEPTH ? PC_CUT_DEPTH : PC_CUT_NOT,
 	};
 	return true;
 }

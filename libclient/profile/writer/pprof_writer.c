@@ -6,12 +6,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
 #include <zlib.h>
 
 #include "libclient/profile/id_table.h"
+#include "libclient/profile/writer/comments.h"
 #include "libclient/profile/writer/symbols.h"
 #include "pprof.pb-c.h"
 #include "proto/text.h"
@@ -19,6 +19,10 @@
 #define FRAGMENT(...)                                                                     \
 	(&(Pc__Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&pc__pprof__profile__descriptor), \
 	                        __VA_ARGS__ })
+
+enum {
+	OFFSET_OF_CUT = 1, /* in unknown code, which otherwise has only 0 */
+};
 
 /* A mapped file. */
 struct dso {
@@ -81,7 +85,7 @@ static int64_t string_of(struct writer *writer, const char *text)
 	return (int64_t)number - 1;
 }
 
-static void put_comment(struct writer *writer, struct phrase text)
+static void put_comment(void *writer, struct phrase text)
 {
 	int64_t comment = string_of(writer, text.text);
 
@@ -159,17 +163,17 @@ static uint64_t function_of(struct writer *writer, const struct dso *dso, uint64
 		function.name = string_of(
 			writer, dso->path
 					? phrase("%s+0x%" PRIx64, basename(dso->path), offset).text
-					: "[unknown]");
+				: offset == OFFSET_OF_CUT ? PC_CUT_SHORT
+							  : "[unknown]");
 	}
 	put(writer,
 	    FRAGMENT(.n_functions = 1, .functions = (Pc__Pprof__Function *[]){ &function }));
 	return function.id;
 }
 
-static uint64_t location_of(struct writer *writer, struct pc_frame frame)
+static uint64_t location_at(struct writer *writer, const struct dso *dso, uint64_t offset)
 {
-	const struct dso *dso = dso_of(writer, frame.file);
-	uint64_t key[] = { dso->id, dso->id ? frame.offset : 0 };
+	uint64_t key[] = { dso->id, offset };
 	Pc__Pprof__Location location = PC__PPROF__LOCATION__INIT;
 	Pc__Pprof__Line line = PC__PPROF__LINE__INIT, *lines = &line;
 
@@ -185,6 +189,13 @@ static uint64_t location_of(struct writer *writer, struct pc_frame frame)
 	return location.id;
 }
 
+static uint64_t location_of(struct writer *writer, struct pc_frame frame)
+{
+	const struct dso *dso = dso_of(writer, frame.file);
+
+	return location_at(writer, dso, dso->id ? frame.offset : 0);
+}
+
 static void put_sample(struct writer *writer, const struct pc_stack *stack)
 {
 	const struct pc_profile_data *data = writer->data;
@@ -194,11 +205,14 @@ static void put_sample(struct writer *writer, const struct pc_stack *stack)
 	Pc__Pprof__Label *labels[] = { &name, &pid, &tid };
 	Pc__Pprof__Sample sample = PC__PPROF__SAMPLE__INIT;
 	int64_t values[] = { (int64_t)stack->samples, (int64_t)stack->weight };
-	uint64_t locations[PERF_MAX_STACK_DEPTH];
+	uint64_t locations[PC_STACK_DEPTH_MAX + 1];
 
-	sample.n_locations = MIN(stack->n_frames, PC_LENGTH(locations));
+	sample.n_locations = MIN(stack->n_frames, PC_STACK_DEPTH_MAX);
 	for (size_t i = 0; i < sample.n_locations; i++)
 		locations[i] = location_of(writer, stack->frames[i]);
+	if (stack->cut)
+		locations[sample.n_locations++] =
+			location_at(writer, dso_of(writer, SIZE_MAX), OFFSET_OF_CUT);
 
 	name.key = string_of(writer, "thread");
 	name.text = string_of(writer, thread ? thread->name : "[later threads]");
@@ -215,19 +229,6 @@ static void put_sample(struct writer *writer, const struct pc_stack *stack)
 	put(writer, FRAGMENT(.n_samples = 1, .samples = (Pc__Pprof__Sample *[]){ &sample }));
 }
 
-static void put_origin(struct writer *writer, const struct pc_profile_origin *origin)
-{
-	if (!origin->host)
-		return;
-	put_comment(writer, phrase(PC_COMMENT_HOST "%s", origin->host));
-	if (*origin->job)
-		put_comment(writer, phrase(PC_COMMENT_JOB "%s", origin->job));
-	if (origin->rank >= 0)
-		put_comment(writer, phrase(PC_COMMENT_RANK "%d", origin->rank));
-	if (origin->note)
-		put_comment(writer, phrase("%s", origin->note));
-}
-
 static void put_header(struct writer *writer)
 {
 	const struct pc_profile_data *data = writer->data;
@@ -242,42 +243,7 @@ static void put_header(struct writer *writer)
 	                     .sample_types = (Pc__Pprof__ValueType *[]){ &samples, &weight },
 	                     .time_ns = (int64_t)(pc_date_ns() - data->elapsed_ns),
 	                     .duration_ns = (int64_t)data->elapsed_ns));
-
-	put_comment(writer, data->period ? phrase(PC_COMMENT_PERIOD "%" PRIu64, data->period)
-	                                 : phrase(PC_COMMENT_RATE "%u", data->rate));
-	put_comment(writer, phrase(PC_COMMENT_LOST "%" PRIu64, data->lost + data->dropped));
-	put_comment(writer, phrase(PC_COMMENT_THROTTLED "%" PRIu64, data->throttled));
-	if (data->lost)
-		put_comment(writer,
-		            phrase("pcd fell behind, so shares may be off; lower the rate"));
-	if (data->may_hide_losses)
-		put_comment(writer,
-		            phrase("a buffer was full at the end, so more may have been lost "
-		                   "than is counted"));
-	if (data->dropped)
-		put_comment(writer,
-		            phrase("the profile outgrew your quota of memory, so its newest "
-		                   "stacks were lost"));
-	if (data->hidden)
-		put_comment(writer,
-		            phrase("a setuid or unreadable program ran, and was not sampled"));
-	if (data->may_miss_threads)
-		put_comment(writer,
-		            phrase("threads or children were born as sampling began, so some of "
-		                   "their work may be missing"));
-	if (data->was_revoked)
-		put_comment(writer,
-		            phrase("sampling ended after %.3f s, when the site turned it off",
-		                   (double)data->elapsed_ns / PC_NS_PER_S));
-	if (data->was_too_fast)
-		put_comment(writer, phrase("sampling ended after %.3f s, when it took over %u "
-		                           "samples a second; give -c a larger period",
-		                           (double)data->elapsed_ns / PC_NS_PER_S, data->rate));
-	if (data->was_cut_short)
-		put_comment(writer,
-		            phrase("sampling ended after %.3f s, when the threads outgrew your "
-		                   "quota of memory; ask about 'memory' under [limits] in pcd.conf",
-		                   (double)data->elapsed_ns / PC_NS_PER_S));
+	pc_profile_comments(data, put_comment, writer);
 }
 
 static void writer_clear_at_exit(struct writer *writer)
@@ -305,7 +271,6 @@ int pc_pprof_write(FILE *file, const void *data)
 	pc_move_fd(&fd);
 
 	put_header(&writer);
-	put_origin(&writer, &writer.data->origin);
 	for (size_t i = 0; !writer.is_out_of_memory && i < writer.data->n_stacks; i++)
 		put_sample(&writer, &writer.data->stacks[i]);
 

@@ -1,0 +1,111 @@
+#include "libclient/profile/writer/comments.h"
+
+#include <inttypes.h>
+
+#include "libclient/profile/writer/pprof_writer.h"
+#include "proto/bounds.h"
+
+enum {
+	NOTEWORTHY_PERCENT = 1, /* of the samples; a few are cut short in most programs */
+};
+
+static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cut cut)
+{
+	switch (cut) {
+	case PC_CUT_COPY_SIZE:
+		return phrase(
+			"they are larger than the %u bytes that were copied; %s", data->stack_size,
+			data->stack_size < PC_STACK_SIZE_MAX
+				? "record with --call-graph dwarf,65528"
+				: "build with frame pointers, and record with --call-graph fp");
+	case PC_CUT_DEPTH:
+		return phrase("they have more frames than a profile keeps");
+	case PC_CUT_NO_RULE:
+		return phrase(
+			"some code has neither unwind tables nor frame pointers, or its frame "
+			"could not be read");
+	case PC_CUT_BACKLOG:
+		return phrase(
+			"the recorder fell behind; lower the rate with -F, or leave it a CPU");
+	default:
+		return phrase("the distinct stacks outgrew their memory; lower the rate with -F");
+	}
+}
+
+static void comment_on_cuts(const struct pc_profile_data *data, pc_comment_taker *take, void *taker)
+{
+	uint64_t samples[PC_CUT_KINDS] = { 0 }, total = 0;
+
+	for (const struct pc_stack *stack = data->stacks; stack < data->stacks + data->n_stacks;
+	     stack++) {
+		samples[stack->cut] += stack->samples;
+		total += stack->samples;
+	}
+	take(taker, phrase(PC_COMMENT_CUT "%" PRIu64, total - samples[PC_CUT_NOT]));
+	for (enum pc_cut cut = PC_CUT_NOT + 1; cut < PC_CUT_KINDS; cut++)
+		if (samples[cut] > 1 && 100 * samples[cut] >= NOTEWORTHY_PERCENT * total)
+			take(taker, phrase("%.0f%% of the stacks were cut short, as %s",
+			                   100 * (double)samples[cut] / (double)total,
+			                   cause_of_cut(data, cut).text));
+}
+
+static void comment_on_losses(const struct pc_profile_data *data, pc_comment_taker *take,
+                              void *taker)
+{
+	double elapsed_s = (double)data->elapsed_ns / PC_NS_PER_S;
+
+	take(taker, phrase(PC_COMMENT_LOST "%" PRIu64, data->lost + data->dropped));
+	take(taker, phrase(PC_COMMENT_THROTTLED "%" PRIu64, data->throttled));
+	if (data->lost)
+		take(taker, phrase("pcd fell behind, so shares may be off; lower the rate%s",
+		                   data->stack_size ? " with -F, or copy less of the stack, as "
+		                                      "with --call-graph dwarf,8192"
+		                                    : ""));
+	if (data->may_hide_losses)
+		take(taker, phrase("a buffer was full at the end, so more may have been lost than "
+		                   "is counted"));
+	if (data->dropped)
+		take(taker, phrase("the profile outgrew your quota of memory, so its newest stacks "
+		                   "were lost"));
+	if (data->hidden)
+		take(taker, phrase("a setuid or unreadable program ran, and was not sampled"));
+	if (data->may_miss_threads)
+		take(taker, phrase("threads or children were born as sampling began, so some of "
+		                   "their work may be missing"));
+	if (data->was_revoked)
+		take(taker,
+		     phrase("sampling ended after %.3f s, when the site turned it off", elapsed_s));
+	if (data->was_too_fast)
+		take(taker, phrase("sampling ended after %.3f s, when it took over %u samples a "
+		                   "second; give -c a larger period",
+		                   elapsed_s, data->rate));
+	if (data->was_cut_short)
+		take(taker, phrase("sampling ended after %.3f s, when the threads outgrew your "
+		                   "quota of memory; ask about 'memory' under [limits] in pcd.conf",
+		                   elapsed_s));
+}
+
+static void comment_on_origin(const struct pc_profile_origin *origin, pc_comment_taker *take,
+                              void *taker)
+{
+	if (!origin->host)
+		return;
+	take(taker, phrase(PC_COMMENT_HOST "%s", origin->host));
+	if (*origin->job)
+		take(taker, phrase(PC_COMMENT_JOB "%s", origin->job));
+	if (origin->rank >= 0)
+		take(taker, phrase(PC_COMMENT_RANK "%d", origin->rank));
+	if (origin->note)
+		take(taker, phrase("%s", origin->note));
+}
+
+void pc_profile_comments(const struct pc_profile_data *data, pc_comment_taker *take, void *taker)
+{
+	take(taker, data->period ? phrase(PC_COMMENT_PERIOD "%" PRIu64, data->period)
+	                         : phrase(PC_COMMENT_RATE "%u", data->rate));
+	if (data->stack_size)
+		take(taker, phrase(PC_COMMENT_STACK_SIZE "%u", data->stack_size));
+	comment_on_losses(data, take, taker);
+	comment_on_cuts(data, take, taker);
+	comment_on_origin(&data->origin, take, taker);
+}
