@@ -204,14 +204,21 @@ static int set_topdown_level(struct options *options, char *text)
 	return r;
 }
 
-static int check_call_graph(char *method)
+/* perf's forms: fp, dwarf, and dwarf,BYTES. */
+static int set_call_graph(struct options *options, char *size)
 {
-	if (strcasecmp(pc_text_trim(method), "fp") == 0)
-		return 0;
-	return pc_fail(-EINVAL,
-	               "callers are found only by frame pointers, not by '%s'; build with "
-	               "-fno-omit-frame-pointer, and use -g",
-	               pc_quote(method).text);
+	const char *method = pc_text_trim(strsep(&size, ","));
+
+	options->follows_frame_pointers = strcasecmp(method, "fp") == 0;
+	options->stack_size = 0;
+	if (options->follows_frame_pointers)
+		return size ? pc_fail(-EINVAL, "--call-graph fp takes no depth; give it alone") : 0;
+	if (strcasecmp(method, "dwarf") != 0)
+		return pc_fail(-EINVAL, "--call-graph takes dwarf, dwarf,BYTES or fp, not '%s'",
+		               pc_quote(method).text);
+	return size ? parse_number(size, "the size in --call-graph dwarf,BYTES", 1,
+	                           PC_STACK_SIZE_MAX, &options->stack_size)
+	            : 0;
 }
 
 static int set_flag(struct options *options, int key)
@@ -256,7 +263,7 @@ static int apply_perfs(struct options *options, int key, char *argument)
 	case 'c':
 		return parse_number(argument, "-c", 1, INT64_MAX, &options->period);
 	case OPTION_CALL_GRAPH:
-		return check_call_graph(argument);
+		return set_call_graph(options, argument);
 	default:
 		return set_flag(options, key);
 	}

@@ -26,6 +26,8 @@ struct options {
 	uint64_t topdown_level;
 	unsigned detail; /* how often -d was given */
 	uint64_t rate, period;
+	uint64_t stack_size; /* of --call-graph dwarf, or 0 for the usual */
+	bool follows_frame_pointers;
 	uint64_t iterations;
 	bool skips_missing;
 	bool appends;

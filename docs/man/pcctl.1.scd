@@ -205,8 +205,14 @@ count everything.
 	Instead, take a sample every _n_ events. Sampling ends if that gives more
 	samples a second than the site allows.
 
-*-g*, *--callers*, *--call-graph* *fp*
-	Record callers by frame pointers, as *record* always does.
+*-g*, *--callers*
+	Record callers, as *record* always does.
+
+*--call-graph* *dwarf*[,_bytes_] | *fp*
+	How *record* finds callers. The default, *dwarf*, unwinds a copy of the stack,
+	and needs no special build. The copy has 32768 bytes if your quota has room
+	for that, and may have up to 65528. *fp* is cheaper, and follows frame
+	pointers.
 
 *-q*, *--quiet*
 	With *record*, do not say how many samples were taken.

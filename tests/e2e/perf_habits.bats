@@ -208,7 +208,7 @@ faults_in() {
 	refuses 125 "needs a command, or a target" pcctl stat -e cs
 	refuses 125 "filters no tracepoint" pcctl stat -e sched:sched_switch --filter 'prev_pid == 1' true
 	refuses 125 "pcctl report" pcctl stat report
-	refuses 125 "-fno-omit-frame-pointer" pcctl record --call-graph dwarf true
+	refuses 125 "takes dwarf, dwarf,BYTES or fp" pcctl record --call-graph lbr true
 	refuses 125 "a profile is of one process" pcctl record -a true
 }
 
