@@ -4,13 +4,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "daemon/counting/memlock.h"
 #include "daemon/counting/opener_client.h"
 #include "proto/error.h"
 
 enum {
-	RECORD_SIZE_MAX = PATH_MAX + 128, /* of a mapping */
+	MAPPING_SIZE_MAX = PATH_MAX + 128, /* of its record */
 };
 
 int ring_join(struct ring *ring, int fd, size_t size, event_callback_fn on_wakeup, void *data)
@@ -43,12 +44,33 @@ void ring_close(struct ring *ring)
 	ring->page = NULL;
 }
 
-/* Records wrap around the end, but only between words. */
-static const void *word_at(const struct ring *ring, uint64_t position)
+static size_t room_before_wrap(const struct ring *ring, uint64_t position)
+{
+	return ring->page->data_size - (position & (ring->page->data_size - 1));
+}
+
+static const void *place_of(const struct ring *ring, uint64_t position)
 {
 	const struct perf_event_mmap_page *page = ring->page;
 
 	return (const char *)page + page->data_offset + (position & (page->data_size - 1));
+}
+
+static void *copy_out(const struct ring *ring, uint64_t position, void *out, size_t size)
+{
+	size_t first = MIN(size, room_before_wrap(ring, position));
+
+	memcpy(out, place_of(ring, position), first);
+	memcpy((char *)out + first, place_of(ring, position + first), size - first);
+	return out;
+}
+
+static struct perf_event_header header_at_tail(const struct ring *ring)
+{
+	struct perf_event_header header;
+
+	copy_out(ring, ring->tail, &header, sizeof(header));
+	return header;
 }
 
 static void peek(struct ring *ring)
@@ -57,21 +79,24 @@ static void peek(struct ring *ring)
 	if (ring->tail == ring->head)
 		return;
 
-	const struct perf_event_header *header = word_at(ring, ring->tail);
-	/* Only writers on two CPUs at once can leave this. What follows it cannot be found. */
-	if (header->size < sizeof(*header) + sizeof(struct record_trailer) || header->size % 8 ||
-	    header->size > ring->head - ring->tail) {
+	/*
+	 * Writers on two CPUs at once can leave this. So can a copy of a stack that begins at an
+	 * odd address at the very end of user space, after which no record is aligned.
+	 */
+	struct perf_event_header header = header_at_tail(ring);
+	if (header.size < sizeof(header) + sizeof(struct record_trailer) || header.size % 8 ||
+	    header.size > ring->head - ring->tail) {
 		ring->tail = ring->full_at = ring->head;
 		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
 		return;
 	}
 
-	size_t offset = header->type == PERF_RECORD_SAMPLE
+	size_t offset = header.type == PERF_RECORD_SAMPLE
 	                        ? offsetof(struct sample_record, time_ns)
-	                        : header->size - sizeof(struct record_trailer) +
+	                        : header.size - sizeof(struct record_trailer) +
 	                                  offsetof(struct record_trailer, time_ns);
 
-	ring->next_ns = *(const uint64_t *)word_at(ring, ring->tail + offset);
+	copy_out(ring, ring->tail + offset, &ring->next_ns, sizeof(ring->next_ns));
 	/* Some kernels stamp a page fault once for all who sample it, maybe by another's clock. */
 	if (ring->next_ns > ring->seen_ns + PC_NS_PER_S)
 		ring->next_ns = 0;
@@ -79,7 +104,7 @@ static void peek(struct ring *ring)
 
 static void note_if_full(struct ring *ring, uint64_t tail, uint64_t head)
 {
-	if (head - tail + RECORD_SIZE_MAX >= ring->page->data_size)
+	if (head - tail + MAX(MAPPING_SIZE_MAX, ring->sample_size) >= ring->page->data_size)
 		ring->full_at = head;
 }
 
@@ -94,21 +119,26 @@ void ring_refresh(struct ring *ring)
 	peek(ring);
 }
 
+/* In place if possible, since most of a sample with a stack is never written or read. */
 const struct perf_event_header *ring_take(struct ring *ring)
 {
 	static uint64_t copy[(UINT16_MAX + 1) / 8];
-	size_t size = ((const struct perf_event_header *)word_at(ring, ring->tail))->size;
+	size_t size = header_at_tail(ring).size;
+	uint64_t position = ring->tail;
 
-	for (size_t i = 0; i < size / 8; i++)
-		memcpy(&copy[i], word_at(ring, ring->tail + 8 * i), 8);
 	ring->tail += size;
+	return position % 8 == 0 && size <= room_before_wrap(ring, position)
+	               ? place_of(ring, position)
+	               : copy_out(ring, position, copy, size);
+}
 
+void ring_release(struct ring *ring)
+{
 	/* It may have filled up since the refresh, and until the kernel has seen the new tail. */
-	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
-	note_if_full(ring, ring->tail - size,
-	             __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST));
+	uint64_t before = __atomic_exchange_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+
+	note_if_full(ring, before, __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST));
 	peek(ring);
-	return (const void *)copy;
 }
 
 bool ring_may_hide_losses(const struct ring *ring)

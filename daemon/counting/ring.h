@@ -33,6 +33,7 @@ struct ring {
 
 	/* The kernel reports a loss only with the next record, which may never come. */
 	uint64_t full_at;
+	size_t sample_size; /* the most that one takes, or 0 */
 
 	uint64_t paid_until_ns; /* see sampling/sample_budget.h */
 };
@@ -48,7 +49,8 @@ void ring_close(struct ring *ring);
 /* Looks at what has been written. */
 void ring_refresh(struct ring *ring);
 
-/* Takes the record at the tail. The result lasts until the next call. */
+/* Takes the record at the tail. Release it before the next call, on this ring or any other. */
 const struct perf_event_header *ring_take(struct ring *ring);
+void ring_release(struct ring *ring);
 
 bool ring_may_hide_losses(const struct ring *ring);

@@ -292,7 +292,9 @@ bool thread_records_take(struct thread_records *records, uint64_t deadline_ns,
 		for (size_t i = 1; i < n_busy; i++)
 			if (busy[i]->ring.next_ns < busy[oldest]->ring.next_ns)
 				oldest = i;
-		if (take_record(busy[oldest], &record))
+		bool is_of_interest = take_record(busy[oldest], &record);
+		ring_release(&busy[oldest]->ring);
+		if (is_of_interest)
 			on_record(data, &record);
 		if (busy[oldest]->ring.next_ns > horizon_ns)
 			busy[oldest] = busy[--n_busy];

@@ -110,8 +110,9 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 			record_apply(&profile->maps, record, pass_of(profile, record));
 		pay_for_samples(profile, ring, record_n_samples(record), time_ns);
 		pay_for_threads(profile);
-		if ((taken % 16 == 0 || record->type != PERF_RECORD_SAMPLE) &&
-		    pc_now_ns() > deadline_ns)
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+		ring_release(ring);
+		if ((taken % 16 == 0 || !is_sample) && pc_now_ns() > deadline_ns)
 			return false;
 	}
 	if (profile->finished_ns)
