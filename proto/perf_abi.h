@@ -24,6 +24,23 @@
 #define PC_CONFIG1_USER_ACCESS UINT64_C(0)
 #endif
 
+/* The general registers that come with a copy of the stack, and their places in a sample. */
+#ifdef __aarch64__
+#define PC_SAMPLED_REGISTERS UINT64_C(0x1ffffffff) /* x0 to x30, sp and pc */
+enum {
+	PC_N_REGISTERS = 33,
+	PC_REGISTER_IP = 32,
+};
+#else
+#define PC_SAMPLED_REGISTERS                                                \
+	UINT64_C(0xff01ff) /* ax, bx, cx, dx, si, di, bp, sp, ip, r8 to r15 \
+	                    */
+enum {
+	PC_N_REGISTERS = 17,
+	PC_REGISTER_IP = 8,
+};
+#endif
+
 /* Places among the one-bit fields that follow read_format. */
 enum pc_attr_bit {
 	PC_ATTR_DISABLED = 0,

@@ -115,7 +115,10 @@ static int keep(int fd, struct pc_fds *fds)
 	return fd;
 }
 
-/* Only user mode, and only its call chain: skid could put a kernel address in a sample's own. */
+/*
+ * Only user mode, and only its call chain, or its registers and stack. Skid could put a kernel
+ * address in a sample's own address, or in the registers of the interrupt.
+ */
 static int open_samplers(const struct opener_request *request, struct pc_fds *fds)
 {
 	for (uint32_t i = 0; i < request->n_events; i++) {
@@ -130,7 +133,11 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 			/* Asked for their period, software events would ignore a fixed one. */
 			.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			               (request->period ? 0 : PERF_SAMPLE_PERIOD) |
-			               PERF_SAMPLE_CALLCHAIN,
+			               (request->stack_size
+			                        ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER
+			                        : PERF_SAMPLE_CALLCHAIN),
+			.sample_regs_user = request->stack_size ? PC_SAMPLED_REGISTERS : 0,
+			.sample_stack_user = request->stack_size,
 			.sample_max_stack = PERF_MAX_STACK_DEPTH,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
