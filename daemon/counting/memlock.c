@@ -5,12 +5,22 @@
 
 static size_t locked_bytes;
 
-void *memlock_map(int fd, size_t size, int protection, bool is_essential)
+uint64_t memlock_limit(void)
 {
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (!is_essential && locked_bytes + size > limit.rlim_cur) {
+	return limit.rlim_cur;
+}
+
+uint64_t memlock_used(void)
+{
+	return locked_bytes;
+}
+
+void *memlock_map(int fd, size_t size, int protection, bool is_essential)
+{
+	if (!is_essential && locked_bytes + size > memlock_limit()) {
 		errno = ENOMEM;
 		return NULL;
 	}

@@ -7,6 +7,9 @@
 
 #include "proto/base.h"
 
+uint64_t memlock_limit(void);
+uint64_t memlock_used(void);
+
 /* Maps an event's ring. NULL, with errno, if there is no room. */
 void *memlock_map(int fd, size_t size, int protection, bool is_essential);
 void memlock_unmap(void *ring, size_t size);

@@ -12,8 +12,11 @@ struct sample_record {
 	uint32_t pid, tid;
 	uint64_t time_ns, event_id;
 	uint64_t period; /* absent if the sampler has a fixed one, so that the rest moves up */
-	uint64_t depth;
-	uint64_t chain[];
+	/*
+	 * Then the call chain's depth and addresses. Or else the registers' ABI, the registers if
+	 * that is not 0, the size of the room for the stack, that room, and the size of the copy.
+	 */
+	uint64_t rest[];
 };
 
 /* At the end of every other record. */
@@ -26,6 +29,7 @@ struct ring {
 	struct perf_event_mmap_page *page; /* NULL until it is mapped */
 	int fd;                            /* borrowed from the event that it was mapped through */
 	int cpu;
+	size_t size; /* of its locked memory */
 	struct event *wakeup;
 	uint64_t head, tail;
 	uint64_t seen_ns; /* when the head was read */

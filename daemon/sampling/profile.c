@@ -1,8 +1,10 @@
 #include "daemon/sampling/profile.h"
 
+#include <sys/param.h>
 #include <sys/random.h>
 #include <utlist.h>
 
+#include "daemon/counting/memlock.h"
 #include "daemon/fiber.h"
 #include "daemon/loop.h"
 #include "daemon/sampling/records.h"
@@ -14,7 +16,7 @@
  * node each round takes a CPU from the program, so rounds are lazy unless a ring is filling.
  */
 enum {
-	HURRIED_ROUND_MS = 50,
+	HURRIED_ROUND_MS = 50, /* or less, for a ring that fills sooner than in four of those */
 	LAZY_ROUND_MS = 1000,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
@@ -93,6 +95,8 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 {
 	struct samplers *samplers = &profile->samplers;
 	uint64_t horizon_ns = profile->finished_ns ? profile->finished_ns : pc_now_ns();
+	struct sample_format format = { profile->period,
+		                        samplers->plan.stack_size ? &profile->copies : NULL };
 
 	for (size_t i = 0; i < samplers->n_rings; i++)
 		ring_refresh(&samplers->rings[i]);
@@ -107,7 +111,7 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 
 		/* No record would tell of the exit of a thread that inherits nothing. */
 		if (!profile->is_of_thread || record->type != PERF_RECORD_FORK)
-			record_apply(&profile->maps, record, pass_of(profile, record));
+			record_apply(&profile->maps, format, record, pass_of(profile, record));
 		pay_for_samples(profile, ring, record_n_samples(record), time_ns);
 		pay_for_threads(profile);
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -135,8 +139,11 @@ static void await_round(void)
 
 static void on_filling(int fd, short what, void *data)
 {
-	(void)fd, (void)what, (void)data;
-	next_round_ns = round_began_ns + HURRIED_ROUND_MS * PC_NS_PER_MS;
+	const struct samplers *samplers = data;
+	uint64_t pause_ns = MIN(HURRIED_ROUND_MS * PC_NS_PER_MS, samplers->plan.span_ns / 4);
+
+	(void)fd, (void)what;
+	next_round_ns = MIN(next_round_ns, round_began_ns + MAX(pause_ns, SLICE_MS * PC_NS_PER_MS));
 	await_round();
 }
 
@@ -185,16 +192,18 @@ struct profile *profile_new(uid_t uid)
 	profile->samplers.charge.account = account;
 	profile->samplers.on_filling = on_filling;
 	profile->stack_table.charge.account = account;
+	profile->copies.charge.account = account;
 	profile->maps.stack_table = &profile->stack_table;
 	DL_APPEND(profiles, profile);
 	await_round();
 	return profile;
 }
 
-static void clear_stack_table(void *data)
+static void clear_stacks(void *data)
 {
 	struct profile *profile = data;
 
+	stack_copies_drop(&profile->copies, UINT64_MAX);
 	stack_table_clear(&profile->stack_table);
 }
 
@@ -208,11 +217,13 @@ void profile_free(struct profile *profile)
 		sample_budget_forfeit(&profile->budget, pc_now_ns());
 	stop_sampling(profile);
 	charge_release(&profile->charge);
-	if (profile->stack_table.stacks.count + profile->stack_table.files.count > FEW_ITEMS) {
-		fiber_start(clear_stack_table, free, profile);
+	if (profile->stack_table.stacks.count + profile->stack_table.files.count +
+	            (profile->copies.n_added - profile->copies.n_dropped) >
+	    FEW_ITEMS) {
+		fiber_start(clear_stacks, free, profile);
 		return;
 	}
-	clear_stack_table(profile);
+	clear_stacks(profile);
 	free(profile);
 }
 
@@ -235,9 +246,31 @@ int profile_admit(struct profile *profile, pid_t owner)
 		return pc_errno();
 	profile->id |= 1;
 	profile->started_ns = pc_now_ns();
+	profile->owner = owner;
 	profile->owner_exit_watch = exit_watch_new(on_owner_gone, profile);
 	return profile->owner_exit_watch ? exit_watch_add_process(profile->owner_exit_watch, owner)
 	                                 : pc_fail_no_memory();
+}
+
+/*
+ * Larger rings have a third of a user's quota, so that all ranks of a large node can still start,
+ * and three quarters of the locked memory. Each profile leaves a quarter of that room to the next.
+ */
+uint64_t profiles_spare_bytes(uid_t uid)
+{
+	const struct account *account = account_of(uid);
+	uint64_t quota = config.limits[RESOURCE_MEMORY], lockable = memlock_limit() / 4 * 3;
+	uint64_t spare = quota / 3, planned = 0;
+	const struct profile *profile;
+
+	DL_FOREACH (profiles, profile) {
+		planned += profile->samplers.plan.extra;
+		if (profile->uid == uid)
+			spare -= MIN(spare, profile->samplers.plan.extra);
+	}
+	spare = MIN(spare, quota - MIN(quota, account_used(account, RESOURCE_MEMORY)));
+	spare = MIN(spare, lockable - MIN(lockable, MAX(planned, memlock_used())));
+	return spare - spare / 4;
 }
 
 int profile_find(uid_t uid, uint64_t id, struct profile **ret)

@@ -129,7 +129,7 @@ static int check_period(const struct profile *profile, struct sampling *sampling
 
 static int take_period(struct profile *profile, struct sampling *sampling)
 {
-	profile->period = profile->maps.period = sampling->period;
+	profile->period = sampling->period;
 	int r = check_period(profile, sampling);
 	if (r < 0 || profile->is_clock)
 		return r;
@@ -162,7 +162,10 @@ static int start_with(const struct profile_request *request, const char *event,
 	struct sampling sampling = { .client = *request->client,
 		                     .target = request->target,
 		                     .period = request->period,
-		                     .on_exec = request->on_exec };
+		                     .on_exec = request->on_exec,
+		                     .copies_stacks = request->copies_stacks,
+		                     .stack_size = request->stack_size,
+		                     .cpus = request->cpus };
 	PC_AUTO(profile_free) struct profile *profile = profile_new(request->client->uid);
 
 	if (!profile)
@@ -186,6 +189,7 @@ static int start_with(const struct profile_request *request, const char *event,
 		r = take_period(profile, &sampling);
 	if (r == 0)
 		r = add_initial_maps(&profile->maps, request);
+	sampling.spare_bytes = profiles_spare_bytes(profile->uid);
 	if (r == 0)
 		r = samplers_open(&profile->samplers, &sampling, &profile->maps);
 	if (r == 0)
@@ -196,6 +200,7 @@ static int start_with(const struct profile_request *request, const char *event,
 		return r;
 
 	profile->rate = sampling.rate;
+	profile->stack_size = profile->samplers.plan.stack_size;
 	log_within(account_log_limit(profile->charge.account), LOG_INFO,
 	           "uid %u, pid %d: samples %s at %s%u Hz on %s", profile->uid,
 	           request->client->pid, pc_quote(profile->event).text,
@@ -212,6 +217,9 @@ int profile_start(const struct profile_request *request, struct profile **ret)
 		                        "[access] in pcd.conf");
 	if (request->rate && request->period)
 		return pc_fail(-EINVAL, "give only one of a frequency (-F) and a period (-c)");
+	if (request->stack_size > PC_STACK_SIZE_MAX)
+		return pc_fail(-EINVAL, "a sample can copy at most %d bytes of the stack",
+		               PC_STACK_SIZE_MAX);
 	if (request->event[strspn(request->event, " \t\r\n")])
 		return start_with(request, request->event, ret);
 

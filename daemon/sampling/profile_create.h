@@ -12,6 +12,9 @@ struct profile_request {
 	uint64_t period;   /* 0, or else in place of the rate */
 	pid_t owner;
 	bool on_exec;
+	bool copies_stacks;
+	uint32_t stack_size;          /* 0 for the default */
+	const struct pc_cpuset *cpus; /* where it is expected to run, or NULL */
 
 	/* Where the process has code already, which the kernel will not report: starts and ends. */
 	const uint64_t *code;

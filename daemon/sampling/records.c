@@ -52,40 +52,58 @@ static bool is_user_address(uint64_t address)
 }
 
 /* Code without frame pointers yields data for callers, so a chain ends where it leaves code. */
-static size_t add_frames(const struct sampled_process *process, const uint64_t *chain, size_t depth,
-                         uint64_t *words)
+static bool add_chain(struct thread_maps *maps, const struct sampled_process *process,
+                      uint64_t thread, uint64_t weight, const uint64_t *chain, size_t depth)
 {
-	size_t first = 0, n_words = 0;
+	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
+	size_t n_words = 1;
 
-	while (first < depth && chain[first++] != (uint64_t)PERF_CONTEXT_USER)
-		continue;
-	for (size_t i = first; i < MIN(depth, first + PERF_MAX_STACK_DEPTH); i++) {
+	words[0] = thread;
+	for (size_t i = 0; i < MIN(depth, PERF_MAX_STACK_DEPTH); i++) {
 		/* A return address may belong to the function after the call. */
-		uint64_t address = chain[i] - (i > first);
+		uint64_t address = chain[i] - (i > 0);
 		const struct code_range *code = process_code_at(process, address);
-		bool is_initial = i == first && process->has_initial_maps;
+		bool is_initial = i == 0 && process->has_initial_maps;
 
 		if (!is_user_address(address) || (!code && !is_initial))
 			break;
 		words[n_words++] = code ? code->file : PC_FILE_INITIAL;
 		words[n_words++] = code ? address - code->start + code->offset : address;
 	}
-	if (!n_words) {
+	if (n_words == 1) {
 		words[n_words++] = PC_FILE_UNKNOWN;
 		words[n_words++] = 0;
 	}
-	return n_words;
+	return stack_table_add_sample(maps->stack_table, words, n_words, weight);
+}
+
+/*
+ * Reads the registers into the copy, and gives the stack's bytes. An interrupt that comes late can
+ * find the kernel's values in the user's registers. No unwinding needs one from the upper half.
+ */
+static const void *parse_copy(const uint64_t *field, struct stack_copy *copy)
+{
+	uint64_t abi = *field++;
+
+	for (size_t i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < PC_N_REGISTERS; i++, field++)
+		copy->registers[i] = is_user_address(*field) ? *field : 0;
+
+	/* What follows the copy in its room is left from earlier records. */
+	uint64_t room = *field++;
+	if (room && abi == PERF_SAMPLE_REGS_ABI_64)
+		copy->size = MIN(field[room / sizeof(*field)], room);
+	return field;
 }
 
 /* Each of these returns whether there was room for all that the record says. */
-static bool on_sample(struct thread_maps *maps, const struct sample_record *sample, unsigned pass)
+static bool on_sample(struct thread_maps *maps, struct sample_format format,
+                      const struct sample_record *sample, unsigned pass)
 {
 	struct sampled_thread *thread =
 		thread_maps_find_or_add(maps, (pid_t)sample->pid, (pid_t)sample->tid);
-	const uint64_t *depth = (const uint64_t *)sample +
-	                        offsetof(struct sample_record, period) / sizeof(*depth) +
-	                        !maps->period;
-	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
+	const uint64_t *field =
+		(const uint64_t *)sample + offsetof(struct sample_record, period) / sizeof(*field);
+	uint64_t weight = format.period ? format.period : *field++;
 
 	if (!thread || pass < thread->pass)
 		return thread != NULL;
@@ -93,11 +111,22 @@ static bool on_sample(struct thread_maps *maps, const struct sample_record *samp
 	if (!thread->interned)
 		thread->interned = stack_table_add_thread(maps->stack_table, thread->process->pid,
 		                                          thread->tid, thread->name);
+	uint64_t number = thread->interned ? thread->interned->number : 0;
 
-	words[0] = thread->interned ? thread->interned->number : 0;
-	return stack_table_add_sample(maps->stack_table, words,
-	                              1 + add_frames(thread->process, depth + 1, *depth, words + 1),
-	                              maps->period ? maps->period : sample->period);
+	if (format.copies) {
+		struct stack_copy copy = { .thread = number, .weight = weight };
+		const void *bytes = parse_copy(field, &copy);
+
+		/* Without room for the copy, the sample still counts for its own function. */
+		return stack_copies_add(format.copies, thread->process, &copy, bytes) ||
+		       add_chain(maps, thread->process, number, weight,
+		                 &copy.registers[PC_REGISTER_IP], 1);
+	}
+
+	const uint64_t *chain = field + 1, *end = chain + *field;
+	while (chain < end && *chain++ != (uint64_t)PERF_CONTEXT_USER)
+		continue;
+	return add_chain(maps, thread->process, number, weight, chain, (size_t)(end - chain));
 }
 
 static bool on_birth(struct thread_maps *maps, const struct task_record *birth, unsigned pass)
@@ -162,14 +191,15 @@ static bool on_mapping(struct thread_maps *maps, const struct mapping_record *re
 	return thread_maps_add_range(maps, thread->process, range) && range.file != PC_FILE_UNKNOWN;
 }
 
-void record_apply(struct thread_maps *maps, const struct perf_event_header *record, unsigned pass)
+void record_apply(struct thread_maps *maps, struct sample_format format,
+                  const struct perf_event_header *record, unsigned pass)
 {
 	const void *whole = record;
 	bool had_room = true;
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		had_room = on_sample(maps, whole, pass);
+		had_room = on_sample(maps, format, whole, pass);
 		break;
 	case PERF_RECORD_FORK:
 		had_room = on_birth(maps, whole, pass);

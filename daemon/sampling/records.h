@@ -2,12 +2,19 @@
 #pragma once
 
 #include "daemon/counting/ring.h"
-#include "daemon/sampling/thread_maps.h"
+#include "daemon/sampling/stack_copies.h"
+
+/* What the layout of a profile's samples depends on, and where their copies of the stack go. */
+struct sample_format {
+	uint64_t period;             /* of every sample, or 0 if each has its own */
+	struct stack_copies *copies; /* NULL if they have call chains instead */
+};
 
 uint64_t record_event_id(const struct perf_event_header *record);
 
 /* pass is that of the event that wrote it: see samplers.h. */
-void record_apply(struct thread_maps *maps, const struct perf_event_header *record, unsigned pass);
+void record_apply(struct thread_maps *maps, struct sample_format format,
+                  const struct perf_event_header *record, unsigned pass);
 
 /* How many samples the kernel took for it, kept or lost. */
 uint64_t record_n_samples(const struct perf_event_header *record);

@@ -12,28 +12,17 @@
 
 enum {
 	KERNEL_EVENT_SIZE = 2048,
-	SAMPLE_SIZE_MAX = sizeof(struct sample_record) + 8 * (PERF_MAX_STACK_DEPTH + 1),
 };
 
-/* The locked memory that a ring takes, to hold 100 ms of the deepest samples at this rate. */
-static size_t ring_size(unsigned rate)
+static int join_ring(struct samplers *samplers, struct ring *ring, int fd)
 {
-	size_t data = MAX(128 << 10, getpagesize());
-
-	while (data < (size_t)rate * SAMPLE_SIZE_MAX / 10)
-		data *= 2;
-	return data + (size_t)getpagesize();
-}
-
-static int join_ring(const struct samplers *samplers, struct ring *ring, int fd)
-{
-	int r = ring_join(ring, fd, samplers->ring_size, samplers->on_filling, NULL);
+	int r = ring_join(ring, fd, ring->size, samplers->on_filling, samplers);
 
 	if (r == -EDQUOT)
 		return pc_fail(r,
 		               "pcd cannot lock %zu bytes for each CPU's samples (%m); lower the "
 		               "rate, or raise its RLIMIT_MEMLOCK",
-		               samplers->ring_size);
+		               ring->size);
 	return r;
 }
 
@@ -64,6 +53,9 @@ void samplers_close(struct samplers *samplers)
 		close_events(samplers);
 		return;
 	}
+	/* A ring's callback refers to the samplers, which may be freed before it is closed. */
+	for (size_t i = 0; i < samplers->n_rings; i++)
+		loop_forget(PC_MOVE(samplers->rings[i].wakeup));
 	*closing = *samplers;
 	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads };
 	fiber_start(close_events, free, closing);
@@ -72,7 +64,7 @@ void samplers_close(struct samplers *samplers)
 static int charge_events(struct samplers *samplers, size_t n_events)
 {
 	return charge_set(&samplers->charge, RESOURCE_MEMORY,
-	                  n_events * KERNEL_EVENT_SIZE + samplers->n_rings * samplers->ring_size);
+	                  n_events * KERNEL_EVENT_SIZE + samplers->ring_bytes);
 }
 
 int samplers_charge_threads(struct samplers *samplers, size_t n_threads)
@@ -89,7 +81,7 @@ unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id)
 	return pass;
 }
 
-static int plan_rings(struct samplers *samplers)
+static int plan_rings(struct samplers *samplers, const struct sampling *sampling)
 {
 	struct pc_cpuset online;
 
@@ -98,8 +90,27 @@ static int plan_rings(struct samplers *samplers)
 		return r;
 	if (!(samplers->rings = calloc(pc_cpuset_count(&online), sizeof(*samplers->rings))))
 		return pc_fail_no_memory();
-	for (int cpu = -1; (cpu = pc_cpuset_next(&online, cpu)) >= 0;)
-		samplers->rings[samplers->n_rings++].cpu = cpu;
+
+	const struct pc_cpuset *expected = sampling->cpus ? sampling->cpus : &online;
+	size_t n_expected = pc_cpuset_count_common(expected, &online);
+	samplers->plan = ring_plan_make((struct ring_needs){
+		.rate = sampling->rate,
+		.copies_stacks = sampling->copies_stacks,
+		.stack_size = sampling->stack_size,
+		.n_expected = n_expected,
+		.n_other = pc_cpuset_count(&online) - n_expected,
+		.spare = sampling->spare_bytes,
+	});
+
+	for (int cpu = -1; (cpu = pc_cpuset_next(&online, cpu)) >= 0;) {
+		size_t size = pc_cpuset_has(expected, cpu) ? samplers->plan.expected_size
+		                                           : samplers->plan.other_size;
+
+		samplers->rings[samplers->n_rings++] = (struct ring){
+			.cpu = cpu, .size = size, .sample_size = samplers->plan.sample_size
+		};
+		samplers->ring_bytes += size;
+	}
 	return 0;
 }
 
@@ -140,6 +151,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 		.cpu = rings->cpu,
 		.rate = sampling->rate,
 		.period = sampling->period,
+		.stack_size = (uint16_t)samplers->plan.stack_size,
 	};
 	struct opener_reply reply = { 0 };
 	struct pc_fds fds;
@@ -156,10 +168,12 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 		return pc_fail(r, "cannot sample %s: %s; only root may sample it",
 		               target_name(sampling->target).text, opener_refusal_cause(&reply));
 
+	/* The kernel takes a millisecond to clear a large ring. */
 	for (size_t i = 0; i < fds.count; i++) {
 		samplers->fds[samplers->n_fds++] = fds.fd[i];
 		if (r == 0)
 			r = join_ring(samplers, &rings[i], fds.fd[i]);
+		fiber_yield();
 	}
 	return r < 0 ? r : (int)request.n_events;
 }
@@ -248,8 +262,7 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling,
 {
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
 
-	samplers->ring_size = ring_size(sampling->rate);
-	int r = plan_rings(samplers);
+	int r = plan_rings(samplers, sampling);
 	if (r < 0)
 		return r;
 	state_demand(samplers, sampling);

@@ -13,7 +13,9 @@
 #include "daemon/counting/ring.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
+#include "daemon/sampling/ring_plan.h"
 #include "daemon/sampling/thread_maps.h"
+#include "proto/cpuset.h"
 
 enum {
 	PASSES_MAX = 4,
@@ -22,10 +24,12 @@ enum {
 struct samplers {
 	struct charge charge;
 	size_t n_rings, n_fds;
-	size_t ring_size;
+	struct ring_plan plan;
+	size_t ring_bytes; /* of all of them */
 	struct ring *rings;
 	int *fds;
-	event_callback_fn on_filling; /* each time that half a ring has been written */
+	event_callback_fn
+		on_filling; /* with these samplers, each time that half a ring has been written */
 	struct pmu_demand *demand;
 
 	unsigned n_passes;
@@ -40,6 +44,12 @@ struct sampling {
 	unsigned rate;
 	uint64_t period; /* 0, or else the rate only says how large the rings are */
 	bool on_exec;
+
+	/* These go into the ring_plan. */
+	bool copies_stacks;
+	uint32_t stack_size;
+	const struct pc_cpuset *cpus; /* that are expected, or NULL for all */
+	uint64_t spare_bytes;
 };
 
 /* Enters the threads in the thread maps. Even after a failure, the samplers must be closed. */

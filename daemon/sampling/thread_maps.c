@@ -89,6 +89,7 @@ bool thread_maps_inherit(struct thread_maps *maps, struct sampled_process *proce
                          const struct sampled_process *parent)
 {
 	make_room(maps, process, 0);
+	process->version = ++maps->last_version;
 	process->has_initial_maps = parent && parent->has_initial_maps;
 	if (!parent || !parent->n_ranges)
 		return true;
@@ -123,6 +124,7 @@ bool thread_maps_add_range(struct thread_maps *maps, struct sampled_process *pro
 	if (!process->ranges)
 		return false;
 
+	process->version = ++maps->last_version;
 	struct code_range *ranges = process->ranges, pieces[3];
 	size_t first = first_after(process, range.start), end = first, n_pieces = 0;
 

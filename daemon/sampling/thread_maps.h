@@ -22,6 +22,7 @@ struct sampled_process {
 	pid_t pid;
 	size_t refcount;
 	bool has_initial_maps; /* it is the target or a fork of it, and has not called exec */
+	uint64_t version; /* of its ranges: processes with the same number have the same ranges */
 	size_t n_ranges, room;
 	struct code_range *ranges; /* sorted and disjoint */
 };
@@ -40,7 +41,7 @@ struct thread_maps {
 	struct stack_table *stack_table; /* pays for it */
 	struct sampled_process *processes;
 	struct sampled_thread *threads;
-	uint64_t period;    /* of every sample, or 0 if each has its own */
+	uint64_t last_version;
 	bool lacks_threads; /* there was no room to enter one */
 };
 

@@ -8,6 +8,7 @@
 enum {
 	PAGE_BYTES = 128 << 10, /* of the daemon's memory; at most three times that on the wire */
 	ITEM_BYTES = 64,
+	COPIES_PAGE_BYTES = 1 << 20,
 };
 
 static Pcd__Profile *describe_profile(struct call *call, const struct profile *profile)
@@ -31,6 +32,7 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->was_too_fast = profile->was_too_fast;
 	out->period = profile->period;
 	out->one_thread = profile->is_of_thread;
+	out->stack_size = profile->stack_size;
 
 	call->reply.kind_case = PCD__REPLY__KIND_PROFILE;
 	return call->reply.profile = out;
@@ -39,6 +41,7 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 {
 	PC_AUTO(target_free) struct target *target = NULL;
+	struct pc_cpuset cpus;
 	struct profile_request start = {
 		.client = &call->peer->client,
 		.config_generation = call->config_generation,
@@ -46,6 +49,9 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 		.rate = request->rate,
 		.period = request->period,
 		.on_exec = request->on_exec,
+		.copies_stacks = request->copies_stacks,
+		.stack_size = request->stack_size,
+		.cpus = *request->cpus ? &cpus : NULL,
 		.code = request->code,
 		.n_code = request->n_code,
 	};
@@ -55,6 +61,8 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 	                        request->for_parent ? PCD__START_REQUEST__LIFETIME__WITH_PARENT
 	                                            : PCD__START_REQUEST__LIFETIME__WITH_CALLER,
 	                        &start.owner);
+	if (r == 0 && start.cpus)
+		r = pc_cpuset_parse(request->cpus, &cpus);
 	if (r == 0)
 		r = target_new_tasks(request->one_thread ? TARGET_THREAD : TARGET_PROCESS,
 		                     start.client->pid, &request->pid, 1, &target);
@@ -123,12 +131,61 @@ static void *describe_items(struct call *call, const struct intern_table *table,
 	return out;
 }
 
+static Pcd__CodeMap *describe_code_map(struct call *call, struct code_map *code, size_t *bytes)
+{
+	Pcd__CodeMap *out = call_message(call, &pcd__code_map__descriptor);
+
+	out->ranges = (uint64_t *)code->ranges;
+	out->n_ranges = code->n_ranges * sizeof(*code->ranges) / sizeof(*out->ranges);
+	out->has_initial_maps = code->has_initial_maps;
+	*bytes += code->n_ranges * sizeof(*code->ranges);
+	return out;
+}
+
+static Pcd__StackCopy *describe_copy(struct call *call, struct stack_copy *copy, size_t *bytes)
+{
+	Pcd__StackCopy *out = call_message(call, &pcd__stack_copy__descriptor);
+
+	out->thread = (uint32_t)copy->thread;
+	out->weight = copy->weight;
+	out->code_map = copy->code->number_in_reply - 1;
+	out->registers = copy->registers;
+	out->n_registers = PC_LENGTH(copy->registers);
+	out->stack = (ProtobufCBinaryData){ copy->size, copy->bytes };
+	*bytes += sizeof(*copy) + copy->size;
+	return out;
+}
+
+/* A page has the code of all its copies, so the client keeps nothing about processes. */
+static void describe_copies(struct call *call, const struct stack_copies *copies, Pcd__Profile *out)
+{
+	size_t most = MIN(copies->n_added - copies->n_dropped,
+	                  COPIES_PAGE_BYTES / sizeof(struct stack_copy)),
+	       bytes = 0;
+	struct stack_copy *copy = copies->oldest;
+
+	out->copies = call_alloc(call, (most + 1) * sizeof(*out->copies));
+	out->code_maps = call_alloc(call, (most + 1) * sizeof(*out->code_maps));
+	for (; out->n_copies < most && bytes < COPIES_PAGE_BYTES; copy = copy->next) {
+		if (!copy->code->number_in_reply) {
+			out->code_maps[out->n_code_maps++] =
+				describe_code_map(call, copy->code, &bytes);
+			copy->code->number_in_reply = (uint32_t)out->n_code_maps;
+		}
+		out->copies[out->n_copies++] = describe_copy(call, copy, &bytes);
+	}
+	out->more = copy != NULL;
+	for (struct stack_copy *given = copies->oldest; given != copy; given = given->next)
+		given->code->number_in_reply = 0;
+}
+
 int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 {
 	struct profile *profile = NULL;
+	bool takes_copies = request->action == PCD__PROFILE_REQUEST__ACTION__TAKE_COPIES;
 	size_t bytes = 0;
 
-	if ((unsigned)request->action > PCD__PROFILE_REQUEST__ACTION__DROP)
+	if ((unsigned)request->action > PCD__PROFILE_REQUEST__ACTION__TAKE_COPIES)
 		return pc_fail(-EOPNOTSUPP, "this pcd does not know action %d; upgrade it",
 		               (int)request->action);
 	int r = profile_find(call->peer->client.uid, request->id, &profile);
@@ -142,6 +199,12 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 	}
 	if (request->action == PCD__PROFILE_REQUEST__ACTION__FINISH)
 		profile_finish(profile);
+	/* The user's other processes may be ones that could not read the sampled one's memory. */
+	if (takes_copies && call->peer->client.pid != profile->owner)
+		return pc_fail(-EACCES,
+		               "only the process that records a profile may take its stacks");
+	if (takes_copies)
+		stack_copies_drop(&profile->copies, request->first_copy);
 
 	/* A finished profile shows nothing until its totals are final. */
 	bool is_settling = !profile_catch_up(profile) && profile->finished_ns;
@@ -151,6 +214,11 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 
 	out->files = describe_items(call, &profile->stack_table.files, request->first_file,
 	                            describe_file, &bytes, &out->n_files);
+	if (takes_copies) {
+		if (!out->more)
+			describe_copies(call, &profile->copies, out);
+		return 0;
+	}
 	out->threads = describe_items(call, &profile->stack_table.threads, request->first_thread,
 	                              describe_thread, &bytes, &out->n_threads);
 	out->stacks = describe_items(call, &profile->stack_table.stacks, request->first_stack,

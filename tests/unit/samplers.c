@@ -127,7 +127,7 @@ TEST(a_ring_wakes_the_loop_only_as_it_fills)
 	assert_int_equal(wakeups, 0);
 
 	/* Each makes a record that is longer than its trailer. */
-	for (size_t written = 0; written < samplers.n_rings * samplers.ring_size;
+	for (size_t written = 0; written < samplers.ring_bytes;
 	     written += sizeof(struct record_trailer))
 		prctl(PR_SET_NAME, "renamed");
 	event_base_loop(loop, EVLOOP_ONCE);

@@ -1,0 +1,101 @@
+#include "daemon/sampling/stack_copies.h"
+
+#include "daemon/fiber.h"
+
+enum {
+	WAITING_MAX = 256 << 20, /* bytes */
+};
+
+static bool evict_nothing(void *data)
+{
+	(void)data;
+	return false;
+}
+
+static uint64_t charged(const struct stack_copies *copies)
+{
+	return copies->charge.amounts[RESOURCE_MEMORY];
+}
+
+/* A sample can do without its copy, so copies leave some of the quota to everything else. */
+static void *allocate(struct stack_copies *copies, size_t size)
+{
+	uint64_t before = charged(copies);
+
+	if (before + size > WAITING_MAX ||
+	    charge_set_if_spare(&copies->charge, RESOURCE_MEMORY, before + size,
+	                        (struct evictor){ .evict = evict_nothing }) < 0)
+		return NULL;
+
+	void *memory = malloc(size);
+	if (!memory)
+		charge_set(&copies->charge, RESOURCE_MEMORY, before);
+	return memory;
+}
+
+static void release(struct stack_copies *copies, void *memory, size_t size)
+{
+	charge_set(&copies->charge, RESOURCE_MEMORY, charged(copies) - size);
+	free(memory);
+}
+
+static struct code_map *hold_code(struct stack_copies *copies,
+                                  const struct sampled_process *process)
+{
+	size_t size = process->n_ranges * sizeof(*process->ranges);
+	struct code_map *code;
+
+	HASH_FIND(hh, copies->code_maps, &process->version, sizeof(process->version), code);
+	if (!code) {
+		if (!(code = allocate(copies, sizeof(*code) + size)))
+			return NULL;
+		*code = (struct code_map){ .version = process->version,
+			                   .has_initial_maps = process->has_initial_maps,
+			                   .n_ranges = process->n_ranges };
+		if (size)
+			memcpy(code->ranges, process->ranges, size);
+		HASH_ADD(hh, copies->code_maps, version, sizeof(code->version), code);
+	}
+	code->refcount++;
+	return code;
+}
+
+static void release_code(struct stack_copies *copies, struct code_map *code)
+{
+	if (--code->refcount)
+		return;
+	HASH_DEL(copies->code_maps, code);
+	release(copies, code, sizeof(*code) + code->n_ranges * sizeof(*code->ranges));
+}
+
+bool stack_copies_add(struct stack_copies *copies, const struct sampled_process *process,
+                      const struct stack_copy *sample, const void *bytes)
+{
+	struct stack_copy *copy = allocate(copies, sizeof(*copy) + sample->size);
+
+	if (!copy)
+		return false;
+	*copy = *sample;
+	if (!(copy->code = hold_code(copies, process))) {
+		release(copies, copy, sizeof(*copy) + sample->size);
+		return false;
+	}
+	memcpy(copy->bytes, bytes, sample->size);
+
+	*(copies->oldest ? &copies->newest->next : &copies->oldest) = copy;
+	copies->newest = copy;
+	copies->n_added++;
+	return true;
+}
+
+void stack_copies_drop(struct stack_copies *copies, uint64_t n_taken)
+{
+	for (; copies->oldest && copies->n_dropped < n_taken; copies->n_dropped++) {
+		struct stack_copy *copy = copies->oldest;
+
+		copies->oldest = copy->next;
+		release_code(copies, copy->code);
+		release(copies, copy, sizeof(*copy) + copy->size);
+		fiber_yield();
+	}
+}
