@@ -9,8 +9,8 @@
 #include "cli/private_daemon.h"
 #include "cli/process_origin.h"
 #include "cli/process_tree.h"
+#include "cli/recorder.h"
 #include "cli/verbs.h"
-#include "libclient/profile/profile.h"
 #include "libclient/results/ending.h"
 #include "proto/error.h"
 
@@ -23,59 +23,92 @@ enum {
 
 struct recording {
 	const struct options *options;
-	struct pc_profile *profile;
+	struct recorder *recorder;
 };
 
 static int begin(const struct recording *recording, pid_t pid, bool for_exec)
 {
 	const struct options *options = recording->options;
 
-	return pc_profile_begin(
-		recording->profile,
-		(struct pc_sampling){ pid, options->session.events, options->rate, for_exec,
-	                              options->period,
-	                              options->session.target == PC_TARGET_THREAD });
+	return recorder_begin(recording->recorder,
+	                      (struct pc_sampling){
+				      .pid = pid,
+				      .event = options->session.events,
+				      .rate = options->rate,
+				      .for_exec = for_exec,
+				      .period = options->period,
+				      .is_of_thread = options->session.target == PC_TARGET_THREAD,
+				      .copies_stacks = !options->follows_frame_pointers,
+				      .stack_size = (uint32_t)options->stack_size,
+			      });
 }
 
 /* With -p, the command only says for how long. */
 static int begin_in_child(const void *data, struct pc_issued_id *ret)
 {
 	const struct recording *recording = data;
+	const struct pc_profile *profile = recording->recorder->profile;
 
-	int r = recording->profile->id ? 0 : begin(recording, getpid(), true);
-	ret->id = recording->profile->id;
+	int r = profile->id ? 0 : begin(recording, getpid(), true);
+	ret->id = profile->id;
 	return r;
 }
 
-/* Only a process has a pidfd before Linux 6.9, so a thread is looked for in /proc. */
-static void await_exit_or_signal(int process, pid_t id)
+/*
+ * Returns once the process or thread has gone, or a signal has come. Only a process has a pidfd
+ * before Linux 6.9, so a thread is looked for in /proc.
+ */
+static void await_exit_or_signal(struct recorder *recorder, int process, pid_t id)
 {
 	PC_AUTO(close) int signals = command_signal_fd();
 	struct pollfd either[] = { { .fd = process, .events = POLLIN },
 		                   { .fd = signals, .events = POLLIN } };
+	uint64_t look_ns = process < 0 ? THREAD_LOOK_MS * PC_NS_PER_MS : 3600 * PC_NS_PER_S;
 
-	while (!TEMP_FAILURE_RETRY(
-		       poll(either, PC_LENGTH(either), process < 0 ? THREAD_LOOK_MS : -1)) &&
-	       task_runs_program(id))
+	while (!recorder_poll(recorder, either, PC_LENGTH(either), look_ns) &&
+	       (process >= 0 || task_runs_program(id)))
 		continue;
 }
 
-static int save(struct pc_profile *profile, struct output_path *file, bool is_quiet)
+static void await_command(struct recorder *recorder, struct command *command)
 {
-	int r = pc_profile_stop(profile);
+	PC_AUTO(close) int process = (int)syscall(SYS_pidfd_open, command->pid, 0);
 
+	while (!command_wait(command, &(struct timespec){ 0 }))
+		await_exit_or_signal(recorder, process, command->pid);
+}
+
+static void summarise(const struct pc_profile_data *data, const char *path)
+{
+	uint64_t samples = 0, cut = 0;
+
+	for (size_t i = 0; i < data->n_stacks; i++) {
+		samples += data->stacks[i].samples;
+		cut += data->stacks[i].cut ? data->stacks[i].samples : 0;
+	}
+	say("%s sample%s in %s, %s lost, %sthrottled %s time%s; see 'pcctl report %s'",
+	    human_integer(samples).text, pc_plural(samples), path,
+	    human_integer(data->lost + data->dropped).text,
+	    cut ? phrase("%s cut short, ", human_integer(cut).text).text : "",
+	    human_integer(data->throttled).text, pc_plural(data->throttled), path);
+}
+
+static int save(const struct recording *recording, struct output_path *file)
+{
+	const struct pc_profile_data *data = &recording->recorder->data;
+
+	int r = recorder_save(recording->recorder);
 	if (r < 0)
 		return r;
 	output_path_settle(file);
-	if (profile->was_too_fast)
+	if (data->was_too_fast)
 		say("sampling ended early, as it went over the site's limit on samples a second; "
 		    "give -c a larger period");
-	if (is_quiet)
-		return 0;
-	say("%s sample%s in %s, %s lost, throttled %s time%s; see 'pcctl report %s'",
-	    human_integer(profile->samples).text, pc_plural(profile->samples), file->path,
-	    human_integer(profile->lost).text, human_integer(profile->throttled).text,
-	    pc_plural(profile->throttled), file->path);
+	if (!data->stack_size && !recording->options->follows_frame_pointers)
+		say("this pcd copies no stacks, so callers were found by frame pointers; upgrade "
+		    "it");
+	if (!recording->options->quiet)
+		summarise(data, file->path);
 	return 0;
 }
 
@@ -99,10 +132,11 @@ static struct phrase failure_of(const struct command *command, int32_t rank)
 	return rank < 0 ? phrase("the command %s", how.text) : phrase("rank %d %s", rank, how.text);
 }
 
-static int record(const struct options *options, struct pc_profile *profile,
+static int record(const struct options *options, struct recorder *recorder,
                   struct output_path *file)
 {
-	struct recording recording = { options, profile };
+	struct recording recording = { options, recorder };
+	struct pc_profile *profile = recorder->profile;
 	struct command command = { 0 };
 	pid_t pid = options->has_target ? options->pids[0] : 0;
 	bool is_of_thread = options->session.target == PC_TARGET_THREAD;
@@ -119,22 +153,23 @@ static int record(const struct options *options, struct pc_profile *profile,
 		return r;
 
 	if (options->n_operands) {
-		command_wait(&command, NULL);
+		if (command.issued.id)
+			profile->id = command.issued.id;
+		await_command(recorder, &command);
 		if (!command.issued.id)
 			return command.status;
-		profile->id = command.issued.id;
 	} else {
 		if (!options->quiet)
 			say("sampling %s %d until it exits, or until Ctrl-C",
 			    is_of_thread ? "thread" : "process", pid);
-		await_exit_or_signal(process, pid);
+		await_exit_or_signal(recorder, process, pid);
 	}
 
 	struct phrase failure = failure_of(&command, profile->rank);
 	if (*failure.text)
 		say("%s", failure.text);
 	profile->note = *failure.text && !pid ? failure.text : NULL;
-	r = save(profile, file, options->quiet);
+	r = save(&recording, file);
 	profile->note = NULL;
 	return r < 0 ? r : command.status;
 }
@@ -143,7 +178,7 @@ int verb_record(const struct options *options)
 {
 	const char *name = options->output_path ? options->output_path : PREFIX EXTENSION;
 	PC_AUTO(output_path_clear) struct output_path file = { 0 };
-	struct pc_profile *profile = NULL;
+	struct recorder recorder = { 0 };
 
 	if (!options->has_target && !options->n_operands)
 		return pc_fail(
@@ -156,15 +191,15 @@ int verb_record(const struct options *options)
 		                        "'pcctl report' all the files");
 	int r = output_path_choose(name, PREFIX, EXTENSION, &file);
 	if (r == 0)
-		r = pc_profile_new(file.path, &profile);
+		r = pc_profile_new(file.path, &recorder.profile);
 	if (r != 0)
 		return r;
 
 	pid_t private_daemon = private_daemon_start_if_none();
-	r = private_daemon < 0 ? private_daemon : record(options, profile, &file);
+	r = private_daemon < 0 ? private_daemon : record(options, &recorder, &file);
 	if (r < 0)
 		say("%s", pc_last_error());
-	pc_profile_free(profile);
+	recorder_clear(&recorder);
 	if (private_daemon > 0)
 		private_daemon_stop(private_daemon);
 	return r < 0 ? EXIT_OWN_FAILURE : r;

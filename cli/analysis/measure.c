@@ -15,8 +15,8 @@
 #include "cli/profile/call_graph.h"
 #include "cli/profile/pprof_reader.h"
 #include "cli/read_session.h"
+#include "cli/recorder.h"
 #include "libclient/machine/machine.h"
-#include "libclient/profile/profile.h"
 #include "libclient/requests/events.h"
 #include "libclient/results/region_regroup.h"
 #include "libclient/support/job_environment.h"
@@ -49,7 +49,7 @@ struct run {
 	const struct options *options;
 	struct pc_arena *arena;
 	struct handover *handover;
-	struct pc_profile *profile;
+	struct recorder recorder;
 	struct command command;
 	struct pc_session *session;
 	uint64_t start_ns;
@@ -90,13 +90,14 @@ static int start_in_child(const void *data, struct pc_issued_id *ret)
 		return r;
 	*ret = pc_session_issued_id(session);
 
-	if (pc_profile_begin(run->profile, (struct pc_sampling){ .pid = getpid(),
+	if (recorder_begin(&run->recorder, (struct pc_sampling){ .pid = getpid(),
 	                                                         .event = "cpu-clock",
 	                                                         .rate = SAMPLE_RATE,
-	                                                         .for_exec = true }) < 0)
+	                                                         .for_exec = true,
+	                                                         .copies_stacks = true }) < 0)
 		snprintf(run->handover->failure, sizeof(run->handover->failure), "%s",
 		         pc_last_error());
-	run->handover->profile_id = run->profile->id;
+	run->handover->profile_id = run->recorder.profile->id;
 
 	/* Counters of their own would make regions dear, and take turns with the command's. */
 	if (setenv("PC_EVENTS", "none", false) < 0)
@@ -138,14 +139,14 @@ static uint64_t own_cpu_ns(void)
 	return pc_timespec_ns(time);
 }
 
-static struct timespec pause_after(uint64_t elapsed_ns, uint64_t look_ns)
+static uint64_t pause_after(uint64_t elapsed_ns, uint64_t look_ns)
 {
 	uint64_t usual_ns = MIN(LONGEST_PAUSE_MS * PC_NS_PER_MS, elapsed_ns / PAUSES_IN_RUN);
 	uint64_t per_look =
 		MIN(PAUSE_PER_LOOK, FIRST_PAUSE_PER_LOOK + elapsed_ns / PC_NS_PER_MS / MS_PER_STEP);
 
 	usual_ns = MAX(usual_ns, SHORTEST_PAUSE_MS * PC_NS_PER_MS);
-	return pc_ns_timespec(MAX(usual_ns, per_look * look_ns));
+	return MAX(usual_ns, per_look * look_ns);
 }
 
 /* The last look comes before the command is reaped, while /proc still has its main thread. */
@@ -158,9 +159,8 @@ static void follow(struct run *run)
 	uint64_t look_ns = 0;
 
 	while (!either[0].revents && !command_wait(&run->command, &(struct timespec){ 0 })) {
-		struct timespec pause = pause_after(pc_now_ns() - run->start_ns, look_ns);
-
-		ppoll(either, PC_LENGTH(either), &pause, NULL);
+		recorder_poll(&run->recorder, either, PC_LENGTH(either),
+		              pause_after(pc_now_ns() - run->start_ns, look_ns));
 		uint64_t before_ns = own_cpu_ns();
 		look(run);
 		look_ns = own_cpu_ns() - before_ns;
@@ -195,8 +195,8 @@ static void add_samples(struct run *run, struct pc_result *result)
 	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
 	const char *failure = run->handover->failure;
 
-	if (!*failure &&
-	    (pc_profile_stop(run->profile) < 0 || pprof_read(&stacks, run->profile->path) < 0))
+	if (!*failure && (recorder_save(&run->recorder) < 0 ||
+	                  pprof_read(&stacks, run->recorder.profile->path) < 0))
 		failure = pc_last_error();
 	if (*failure)
 		PC_APPEND(run->arena, result->notes,
@@ -248,7 +248,7 @@ static int run_command(struct run *run, struct pc_result **ret)
 
 	run->start_ns = pc_now_ns();
 	run->scan = (struct thread_scan){ .arena = run->arena, .command = run->command.pid };
-	run->profile->id = run->handover->profile_id;
+	run->recorder.profile->id = run->handover->profile_id;
 	if (run->command.issued.id)
 		r = pc_session_find_issued(run->command.issued, &run->session);
 	if (run->session) {
@@ -269,7 +269,7 @@ int analysis_measure(const struct options *options, struct pc_arena *arena, stru
 
 	if (file < 0 || run.handover == MAP_FAILED)
 		return pc_fail(pc_errno(), "cannot make room for the samples: %m");
-	int r = pc_profile_new(phrase("/proc/self/fd/%d", file).text, &run.profile);
+	int r = pc_profile_new(phrase("/proc/self/fd/%d", file).text, &run.recorder.profile);
 	if (r == 0)
 		r = run_command(&run, ret);
 
@@ -278,7 +278,7 @@ int analysis_measure(const struct options *options, struct pc_arena *arena, stru
 		say("%s", pc_last_error());
 	pc_taken_tables_clear(&run.taken);
 	pc_session_free(run.session);
-	pc_profile_free(run.profile);
+	recorder_clear(&run.recorder);
 	munmap(run.handover, sizeof(struct handover));
 	return r < 0 ? EXIT_OWN_FAILURE : r;
 }

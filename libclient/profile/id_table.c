@@ -23,11 +23,23 @@ static bool make_room(struct pc_id_table *table)
 	return true;
 }
 
-int pc_id_table_add(struct pc_id_table *table, const void *key, size_t size, size_t *ret_id)
+static struct pc_id_entry *find(const struct pc_id_table *table, const void *key, size_t size)
 {
 	struct pc_id_entry *entry;
 
 	HASH_FIND(hh, table->by_key, key, size, entry);
+	return entry;
+}
+
+bool pc_id_table_has(const struct pc_id_table *table, const void *key, size_t size)
+{
+	return find(table, key, size);
+}
+
+int pc_id_table_add(struct pc_id_table *table, const void *key, size_t size, size_t *ret_id)
+{
+	struct pc_id_entry *entry = find(table, key, size);
+
 	if (entry) {
 		*ret_id = entry->id;
 		return 0;

@@ -96,35 +96,31 @@ static int write_under_own_name(struct pc_profile *profile, const struct pc_prof
 	return 0;
 }
 
-static int save(struct pc_profile *profile, bool finish)
+int pc_profile_write(struct pc_profile *profile, struct pc_profile_data data)
 {
-	PC_INSIDE;
-	PC_AUTO(pc_profile_data_clear) struct pc_profile_data data = { 0 };
 	struct utsname system = { 0 };
-
-	if (!profile || profile->owner_pid != getpid())
-		return pc_fail(-EINVAL, "the profile is NULL, or the parent process's");
-	int r = pc_request_profile_data(&profile->channel, profile->id, finish,
-	                                &profile->initial_maps, &data);
-	if (r < 0)
-		return r;
-
-	profile->samples = 0;
-	for (size_t i = 0; i < data.n_stacks; i++)
-		profile->samples += data.stacks[i].samples;
-	profile->lost = data.lost + data.dropped;
-	profile->throttled = data.throttled;
-	profile->was_too_fast = data.was_too_fast;
 
 	uname(&system);
 	data.origin = (struct pc_profile_origin){ system.nodename, profile->job.text, profile->rank,
 		                                  profile->note };
 
 	pc_prepare_to_block();
-	r = profile->needs_own_name ? write_under_own_name(profile, &data)
-	                            : pc_write_whole(profile->path, profile->write, &data);
+	int r = profile->needs_own_name ? write_under_own_name(profile, &data)
+	                                : pc_write_whole(profile->path, profile->write, &data);
 	return r < 0 ? pc_fail(r, "cannot write %s: %s", pc_quote(profile->path).text, strerror(-r))
 	             : 0;
+}
+
+static int save(struct pc_profile *profile, bool finish)
+{
+	PC_INSIDE;
+	PC_AUTO(pc_profile_data_clear) struct pc_profile_data data = { 0 };
+
+	if (!profile || profile->owner_pid != getpid())
+		return pc_fail(-EINVAL, "the profile is NULL, or the parent process's");
+	int r = pc_request_profile_data(&profile->channel, profile->id, finish,
+	                                &profile->initial_maps, &data);
+	return r < 0 ? r : pc_profile_write(profile, data);
 }
 
 int pc_profile_flush(struct pc_profile *profile)

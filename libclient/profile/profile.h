@@ -18,10 +18,6 @@ struct pc_profile {
 	struct phrase job;
 	int32_t rank;
 	const char *note; /* for the reader, or NULL */
-
-	/* As of the last time that the file was written. */
-	uint64_t samples, lost, throttled;
-	bool was_too_fast;
 };
 
 PC_DEFINE_AUTO(struct pc_profile *, pc_profile_free)
@@ -31,3 +27,6 @@ int pc_profile_new(const char *path, struct pc_profile **ret);
 
 /* With for_exec, a forked child has itself sampled from its exec, and its parent takes the id. */
 int pc_profile_begin(struct pc_profile *profile, struct pc_sampling sampling);
+
+/* Writes the profile's file. The data stays the caller's. */
+int pc_profile_write(struct pc_profile *profile, struct pc_profile_data data);

@@ -1,12 +1,11 @@
 #include "libclient/requests/profile.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "libclient/requests/wire.h"
-#include "proto/bounds.h"
 #include "proto/error.h"
+#include "proto/perf_abi.h"
 
 enum {
 	RANGES_MAX = 3500, /* fit one request */
@@ -39,6 +38,9 @@ int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sa
 	sample.period = sampling->period;
 	sample.one_thread = sampling->is_of_thread;
 	sample.on_exec = sample.for_parent = sampling->for_exec;
+	sample.copies_stacks = sampling->copies_stacks;
+	sample.stack_size = sampling->stack_size;
+	sample.cpus = (char *)(sampling->cpus ? sampling->cpus : "");
 	sample.code = bounds;
 	sample.n_code = list_ranges(maps, bounds);
 	request.kind_case = PCD__REQUEST__KIND_SAMPLE;
@@ -111,19 +113,16 @@ static bool add_thread(struct pc_profile_data *data, const Pcd__SampledThread *t
 	return name;
 }
 
-/* The daemon knows no file for code from before the start, and gives an address as its offset. */
-static struct pc_frame decode_frame(const struct pc_initial_maps *maps, uint64_t file,
-                                    uint64_t offset)
+static size_t decode_thread(uint32_t number)
 {
-	const struct pc_mapping *initial =
-		file == PC_FILE_INITIAL ? pc_initial_maps_find(maps, offset) : NULL;
+	return number ? number - 1 : SIZE_MAX;
+}
 
-	if (initial)
-		return (struct pc_frame){ (size_t)(initial - maps->mappings),
-			                  offset - initial->start + initial->offset };
-	if (file >= PC_FILE_FIRST)
-		return (struct pc_frame){ maps->count + (file - PC_FILE_FIRST), offset };
-	return (struct pc_frame){ .file = SIZE_MAX };
+static enum pc_cut cut_of(const struct pc_profile_data *data, size_t n_frames)
+{
+	if (data->stack_size)
+		return PC_CUT_BACKLOG;
+	return n_frames == PERF_MAX_STACK_DEPTH ? PC_CUT_DEPTH : PC_CUT_NOT;
 }
 
 static bool add_stack(struct pc_profile_data *data, const Pcd__Stack *stack,
@@ -135,14 +134,14 @@ static bool add_stack(struct pc_profile_data *data, const Pcd__Stack *stack,
 	if (!frames)
 		return false;
 	for (size_t i = 0; i < n_frames; i++)
-		frames[i] = decode_frame(maps, stack->frames[2 * i], stack->frames[2 * i + 1]);
+		frames[i] = pc_frame_decode(maps, stack->frames[2 * i], stack->frames[2 * i + 1]);
 	data->stacks[data->n_stacks++] = (struct pc_stack){
-		.thread = stack->thread ? stack->thread - 1 : SIZE_MAX,
+		.thread = decode_thread(stack->thread),
 		.samples = stack->samples,
 		.weight = stack->weight,
 		.n_frames = n_frames,
 		.frames = frames,
-		.cut = n_frames == PERF_MAX_STACK_DEPTH ? PC_CUT_DEPTH : PC_CUT_NOT,
+		.cut = cut_of(data, n_frames),
 	};
 	return true;
 }
@@ -152,6 +151,7 @@ static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
 {
 	data->is_clock = page->is_clock;
 	data->rate = page->rate;
+	data->stack_size = page->stack_size;
 	data->elapsed_ns = page->elapsed_ns;
 	data->lost = page->lost;
 	data->dropped = page->dropped;
@@ -170,7 +170,8 @@ static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
 static bool add_page(struct pc_profile_data *data, const Pcd__Profile *page,
                      const struct pc_initial_maps *maps)
 {
-	bool ok = make_room(data, page->n_files, page->n_threads, page->n_stacks);
+	bool ok = set_totals(data, page) &&
+	          make_room(data, page->n_files, page->n_threads, page->n_stacks);
 
 	for (size_t i = 0; ok && i < page->n_files; i++)
 		ok = add_file(data, page->files[i]);
@@ -178,7 +179,7 @@ static bool add_page(struct pc_profile_data *data, const Pcd__Profile *page,
 		ok = add_thread(data, page->threads[i]);
 	for (size_t i = 0; ok && i < page->n_stacks; i++)
 		ok = add_stack(data, page->stacks[i], maps);
-	return ok && set_totals(data, page);
+	return ok;
 }
 
 static int call(struct pc_channel *channel, Pcd__ProfileRequest *profile, Pcd__Reply **ret)
@@ -190,30 +191,78 @@ static int call(struct pc_channel *channel, Pcd__ProfileRequest *profile, Pcd__R
 	return pc_channel_call(channel, &request, PCD__REPLY__KIND_PROFILE, ret, NULL);
 }
 
+/* Adds the next page to the data, whose lists say how far the earlier ones have come. */
+static int fetch_page(struct pc_channel *channel, Pcd__ProfileRequest *request,
+                      const struct pc_initial_maps *maps, struct pc_profile_data *data,
+                      Pcd__Reply **ret)
+{
+	if (!data->n_files && !add_initial_maps(data, maps))
+		return pc_fail_no_memory();
+	request->first_file = data->n_files - maps->count;
+	request->first_thread = data->n_threads;
+	request->first_stack = data->n_stacks;
+
+	int r = call(channel, request, ret);
+	if (r != 0)
+		return r;
+	return add_page(data, (*ret)->profile, maps) ? (*ret)->profile->more : pc_fail_no_memory();
+}
+
 int pc_request_profile_data(struct pc_channel *channel, uint64_t id, bool finish,
                             const struct pc_initial_maps *maps, struct pc_profile_data *data)
 {
 	Pcd__ProfileRequest read = PCD__PROFILE_REQUEST__INIT;
+	int r = 1;
 
-	if (!add_initial_maps(data, maps))
-		return pc_fail_no_memory();
 	read.id = id;
 	read.action =
 		finish ? PCD__PROFILE_REQUEST__ACTION__FINISH : PCD__PROFILE_REQUEST__ACTION__READ;
-	for (;;) {
+	while (r > 0) {
 		PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
 
-		int r = call(channel, &read, &reply);
-		if (r != 0)
-			return r;
-		if (!add_page(data, reply->profile, maps))
-			return pc_fail_no_memory();
-		if (!reply->profile->more)
-			return 0;
-		read.first_file += reply->profile->n_files;
-		read.first_thread += reply->profile->n_threads;
-		read.first_stack += reply->profile->n_stacks;
+		r = fetch_page(channel, &read, maps, data, &reply);
 	}
+	return r;
+}
+
+static int give_copy(const Pcd__Profile *page, const Pcd__StackCopy *copy,
+                     const struct pc_initial_maps *maps, struct pc_copy_taker *taker)
+{
+	if (copy->code_map >= page->n_code_maps || copy->n_registers < PC_N_REGISTERS)
+		return pc_fail(-EPROTO, "the reply from pcd makes no sense");
+
+	const Pcd__CodeMap *code = page->code_maps[copy->code_map];
+	return taker->take(taker->data, &(struct pc_stack_copy){
+						.thread = decode_thread(copy->thread),
+						.weight = copy->weight,
+						.registers = copy->registers,
+						.bytes = copy->stack.data,
+						.size = copy->stack.len,
+						.code = { maps, code->ranges, code->n_ranges,
+	                                                  code->has_initial_maps },
+					});
+}
+
+int pc_request_stack_copies(struct pc_channel *channel, uint64_t id,
+                            const struct pc_initial_maps *maps, struct pc_profile_data *data,
+                            struct pc_copy_taker *taker)
+{
+	Pcd__ProfileRequest take = PCD__PROFILE_REQUEST__INIT;
+	PC_AUTO(pc_reply_free) Pcd__Reply *reply = NULL;
+
+	take.id = id;
+	take.action = PCD__PROFILE_REQUEST__ACTION__TAKE_COPIES;
+	take.first_copy = taker->n_taken;
+
+	int more = fetch_page(channel, &take, maps, data, &reply);
+	for (size_t i = 0; more >= 0 && reply && i < reply->profile->n_copies;
+	     i++, taker->n_taken++) {
+		int r = give_copy(reply->profile, reply->profile->copies[i], maps, taker);
+
+		if (r < 0)
+			return r;
+	}
+	return more;
 }
 
 int pc_request_profile_drop(struct pc_channel *channel, uint64_t id)

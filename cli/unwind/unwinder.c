@@ -1,0 +1,169 @@
+#include "cli/unwind/unwinder.h"
+
+#include <string.h>
+
+#include "proto/error.h"
+
+enum {
+	RECORD_OVERHEAD = 512, /* the kernel takes this out of the largest copies */
+};
+
+struct known_rule {
+	const struct rule *rule; /* or NULL */
+	struct rule *owned;
+};
+
+/* Grows an array with zeroes until it has that index. NULL without memory. */
+static void *reach(void *items, size_t *count, size_t index, size_t size)
+{
+	if (index < *count)
+		return items;
+
+	size_t wanted = 2 * index + 16;
+	char *grown = reallocarray(items, wanted, size);
+	if (grown) {
+		memset(grown + *count * size, 0, (wanted - *count) * size);
+		*count = wanted;
+	}
+	return grown;
+}
+
+static int learn_rule(struct unwinder *unwinder, struct pc_frame frame, struct known_rule *ret)
+{
+	if (frame.file >= unwinder->data->n_files)
+		return 0;
+
+	struct unwind_tables **tables =
+		reach(unwinder->tables, &unwinder->n_tables, frame.file, sizeof(*tables));
+	if (!tables)
+		return -ENOMEM;
+	unwinder->tables = tables;
+	if (!tables[frame.file] &&
+	    !(tables[frame.file] = unwind_tables_new(&unwinder->data->files[frame.file])))
+		return -ENOMEM;
+	return unwind_tables_find(tables[frame.file], frame.offset, &ret->rule, &ret->owned);
+}
+
+static int identify(struct unwinder *unwinder, struct pc_frame frame, uint32_t *ret)
+{
+	struct known_rule *rules =
+		reach(unwinder->rules, &unwinder->n_rules, unwinder->frames.count, sizeof(*rules));
+	size_t id = 0;
+
+	if (!rules)
+		return -ENOMEM;
+	unwinder->rules = rules;
+
+	int r = pc_id_table_add(&unwinder->frames, &frame, sizeof(frame), &id);
+	*ret = (uint32_t)id;
+	return r > 0 ? learn_rule(unwinder, frame, &rules[id]) : r;
+}
+
+struct walk {
+	struct registers registers;
+	struct stack_image stack;
+	const struct rule *last_rule; /* NULL in the innermost frame */
+};
+
+/* A return address may belong to the function after the call. */
+static struct pc_frame frame_of(const struct walk *walk, const struct pc_code_map *code)
+{
+	bool is_return_address = walk->last_rule && walk->last_rule->kind != RULE_SIGNAL;
+
+	return pc_code_map_find(code, walk->registers.values[REGISTER_PC] - is_return_address);
+}
+
+/* Code without tables, as a JIT compiler makes it, usually keeps a frame pointer. */
+static const struct rule *rule_to_follow(const struct walk *walk, const struct rule *rule)
+{
+	bool is_on_chain = walk->last_rule == &rule_by_frame_pointer;
+	bool lacks_sp = walk->registers.unknown >> REGISTER_SP & 1;
+
+	if (rule && (!lacks_sp || rule->kind == RULE_OUTERMOST))
+		return rule;
+	return is_on_chain && !walk->registers.values[REGISTER_FP] ? &rule_outermost
+	                                                           : &rule_by_frame_pointer;
+}
+
+/* A caller's frame lies further up, unless a signal has switched stacks. Only a leaf may have none.
+ */
+static bool step(struct walk *walk, const struct rule *rule)
+{
+	uint64_t sp = walk->registers.values[REGISTER_SP];
+	bool may_be_leaf = !walk->last_rule || walk->last_rule->kind == RULE_SIGNAL;
+
+	walk->last_rule = rule;
+	return rule_apply(rule, &walk->stack, &walk->registers) &&
+	       (rule->kind == RULE_SIGNAL ||
+	        walk->registers.values[REGISTER_SP] >= sp + !may_be_leaf);
+}
+
+static enum pc_cut cause_of_failure(const struct walk *walk, uint32_t stack_size)
+{
+	const struct stack_image *stack = &walk->stack;
+	bool is_guess = walk->last_rule == &rule_by_frame_pointer;
+	bool is_just_beyond = stack->missed - stack->start < 2 * (uint64_t)stack->size;
+
+	return stack->size + RECORD_OVERHEAD >= stack_size && stack->missed >= stack->start &&
+	                       (!is_guess || is_just_beyond)
+	               ? PC_CUT_COPY_SIZE
+	               : PC_CUT_NO_RULE;
+}
+
+int unwinder_unwind(struct unwinder *unwinder, const struct pc_stack_copy *copy,
+                    struct unwound_stack *ret)
+{
+	struct walk walk = { .registers = registers_of_sample(copy->registers) };
+
+	walk.stack = (struct stack_image){ walk.registers.values[REGISTER_SP], copy->bytes,
+		                           copy->size, 0 };
+	ret->cut = PC_CUT_NOT;
+	for (ret->depth = 0; ret->depth < PC_STACK_DEPTH_MAX;) {
+		struct pc_frame frame = frame_of(&walk, &copy->code);
+		uint32_t *id = &ret->frames[ret->depth];
+
+		if (ret->depth && frame.file == SIZE_MAX) {
+			/* Some threads begin with a return address of 0, in place of a rule that
+			 * says so. */
+			ret->cut = walk.registers.values[REGISTER_PC] ||
+			                           walk.last_rule == &rule_by_frame_pointer
+			                   ? PC_CUT_NO_RULE
+			                   : PC_CUT_NOT;
+			return 0;
+		}
+		if (identify(unwinder, frame, id) < 0)
+			return pc_fail_no_memory();
+		ret->depth++;
+
+		const struct rule *rule = rule_to_follow(&walk, unwinder->rules[*id].rule);
+		if (rule->kind == RULE_OUTERMOST)
+			return 0;
+		if (!step(&walk, rule)) {
+			ret->cut = cause_of_failure(&walk, unwinder->data->stack_size);
+			return 0;
+		}
+	}
+	ret->cut = PC_CUT_DEPTH;
+	return 0;
+}
+
+struct pc_frame unwinder_frame(const struct unwinder *unwinder, uint32_t id)
+{
+	struct pc_frame frame = *(const struct pc_frame *)pc_id_table_key(&unwinder->frames, id);
+	const struct rule *rule = unwinder->rules[id].rule;
+
+	/* A handler returns to the very start of this code, which no call precedes. */
+	frame.offset += rule && rule->kind == RULE_SIGNAL;
+	return frame;
+}
+
+void unwinder_clear(struct unwinder *unwinder)
+{
+	while (unwinder->n_rules)
+		free(unwinder->rules[--unwinder->n_rules].owned);
+	while (unwinder->n_tables)
+		unwind_tables_free(unwinder->tables[--unwinder->n_tables]);
+	free(PC_MOVE(unwinder->rules));
+	free(PC_MOVE(unwinder->tables));
+	pc_id_table_clear(&unwinder->frames);
+}
