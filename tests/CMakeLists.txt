@@ -15,6 +15,11 @@ function(add_unsanitized_program name)
 endfunction()
 
 add_unsanitized_program(work workloads/work.c PkgConfig::libseccomp)
+add_unsanitized_program(callers workloads/callers.c)
+add_library(callers-library MODULE workloads/callers.c)
+# arm64's compilers would keep frame pointers unasked.
+target_compile_options(callers PRIVATE -fomit-frame-pointer)
+target_compile_options(callers-library PRIVATE -fomit-frame-pointer)
 add_unsanitized_program(planted workloads/planted.c OpenMP::OpenMP_C)
 add_unsanitized_program(opens-events workloads/opens_events.c)
 add_unsanitized_program(attr-table workloads/attr_table.c)

@@ -20,6 +20,7 @@ add_fuzzer(region_table LIBRARIES cli PkgConfig::jansson)
 add_fuzzer(report LIBRARIES cli)
 add_fuzzer(formula LIBRARIES cli)
 add_fuzzer(profile LIBRARIES cli)
+add_fuzzer(unwinder LIBRARIES cli)
 add_fuzzer(cgroup_names LIBRARIES cli)
 target_compile_definitions(fuzz-report PRIVATE
                            SAMPLE_REPORT="${PROJECT_SOURCE_DIR}/tests/samples/reports/regions-1.json")

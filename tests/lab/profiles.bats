@@ -1,4 +1,5 @@
 load helpers
+source "$BATS_TEST_DIRNAME/../callers.bash"
 
 @test "a plain user at paranoid 3 samples cycles, and three to one comes out so" {
 	LAB_SHIFT=2 guest <<-'EOF'
@@ -31,5 +32,17 @@ load helpers
 		holds $file '.functions[1] | .name == "light" and .self_share > 0.22 and .self_share < 0.28'
 		holds $file 'any(.functions[]; .name == "worker" and .total_share > 0.98)'
 		holds $file '[.threads[] | select(.functions[0].name == "heavy")] | length == 4'
+	done
+}
+
+@test "a plain user at paranoid 3 gets the right callers and lines without frame pointers" {
+	LAB_SHIFT=2 guest <<-'EOF'
+		. /opt/source/tests/lab/callers.sh
+		work_in_memory
+		start_pcd
+		record_callers 15000000 direct qsort signal realigned dlopen
+	EOF
+	for route in direct qsort signal realigned dlopen; do
+		route_is_three_to_one $route
 	done
 }
