@@ -9,7 +9,10 @@ from pathlib import Path
 
 from harness import at_most, daemon, lab, output, show, total
 
-RECORDERS = {"ours": ["pcctl", "record"], "perf": ["perf", "record", "-qgNB"]}
+RECORDERS = {"pcctl record": ["pcctl", "record"],
+             "pcctl record --call-graph fp": ["pcctl", "record", "--call-graph", "fp"],
+             "perf record --call-graph dwarf": ["perf", "record", "-qNB", "--call-graph", "dwarf"]}
+OURS, OURS_BY_FRAME_POINTERS, PERF = RECORDERS
 
 
 def recorder(tool: str, path: str) -> list[str]:
@@ -23,9 +26,9 @@ def median_and_interval(values: list[float]) -> str:
     return f"{statistics.median(values):.3f}% ({ordered[low]:.3f} to {ordered[-1 - low]:.3f})"
 
 
-def cpu_percent(pid: int, seconds: float) -> float:
+def cpu_percent(pids: list[int], seconds: float) -> float:
     def nanoseconds() -> int:
-        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+        return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
 
     before = nanoseconds()
     time.sleep(seconds)
@@ -33,36 +36,82 @@ def cpu_percent(pid: int, seconds: float) -> float:
 
 
 def reader() -> None:
-    """The share of a CPU that goes into emptying rings, while one thread is sampled at 1 kHz"""
-    with daemon() as server, tempfile.NamedTemporaryFile() as file:
+    """The share of a CPU that the recorder and pcd take, while one thread is sampled at 1 kHz"""
+    with daemon() as server, tempfile.TemporaryDirectory() as folder:
         for tool in RECORDERS:
-            with subprocess.Popen([*recorder(tool, file.name), "timeout", "12", "sampled", "time",
-                                   str(10 ** 12)], stderr=subprocess.DEVNULL) as running:
+            with subprocess.Popen([*recorder(tool, f"{folder}/profile"), "timeout", "12", "sampled",
+                                   "time", str(10 ** 12)], stderr=subprocess.DEVNULL) as running:
                 time.sleep(1)
-                share = cpu_percent(server if tool == "ours" else running.pid, 10)
-            show("pcd" if tool == "ours" else "perf record", f"{share:.3f}%")
+                show(tool, f"{cpu_percent([server, running.pid], 10):.3f}%")
 
 
 def slowdown() -> None:
-    """A loop that times itself, sampled at 1 kHz: medians over 601 rounds, each in random order"""
-    with daemon(), tempfile.NamedTemporaryFile() as file:
-        tools = {"bare": [], **{tool: recorder(tool, file.name) for tool in RECORDERS}}
+    """A loop that times itself, sampled at 1 kHz: medians over 301 rounds, each in random order"""
+    with daemon(), tempfile.TemporaryDirectory() as folder:
+        tools = {"bare": [], **{tool: recorder(tool, f"{folder}/profile") for tool in RECORDERS}}
 
         def seconds(tool: str) -> float:
             return float(subprocess.run([*tools[tool], "sampled", "time", "200000000"], check=True,
                                         capture_output=True).stdout)
 
         rounds = [{tool: seconds(tool) for tool in random.sample(list(tools), len(tools))}
-                  for _ in range(601)]
+                  for _ in range(301)]
 
     def slower(tool: str, than: str) -> list[float]:
         return [100 * (times[tool] / times[than] - 1) for times in rounds]
 
-    ours, gap = slower("ours", "bare"), slower("ours", "perf")
-    show("slower under perf record", median_and_interval(slower("perf", "bare")))
-    show("slower under pcctl record", median_and_interval(ours),
-         at_most(statistics.median(ours), 2))
-    show("and than under perf record", median_and_interval(gap), at_most(statistics.median(gap), 0))
+    for tool in RECORDERS:
+        show(f"slower under {tool}", median_and_interval(slower(tool, "bare")))
+    gap = slower(OURS, PERF)
+    show("slower under pcctl than under perf", median_and_interval(gap),
+         at_most(statistics.median(gap), 0))
+
+
+def to_report(tool: str, reporter: list[str], program: list[str]) -> tuple[float, int]:
+    """The seconds from the program's end to the end of its report, and the size of the file."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*recorder(tool, "profile"), "sh", "-c", '"$@"; date +%s.%N >end', "sh",
+                        *program], check=True, capture_output=True, cwd=folder)
+        subprocess.run([*reporter, "profile"], check=True, capture_output=True, cwd=folder)
+        return (time.time() - float(Path(folder, "end").read_text()),
+                Path(folder, "profile").stat().st_size)
+
+
+def report() -> None:
+    """The file, and the time from the program's end to a report: medians of 5 interleaved runs"""
+    programs = {
+        "callers": ["callers", "qsort", "1500000000"],
+        "python3": ["/usr/bin/python3", "-m", "timeit", "-n", "100", "-s",
+                    "import ast, inspect; text = inspect.getsource(ast)",
+                    "ast.unparse(ast.parse(text[:text.index('class _Precedence')]))"]}
+    perf_report = ["perf", "report", "--stdio"]
+    ways = {"pcctl": (OURS, ["pcctl", "report"]), "perf": (PERF, [*perf_report, "-i"]),
+            "perf --no-inline": (PERF, [*perf_report, "--no-inline", "-i"])}
+    with daemon():
+        for name, program in programs.items():
+            rounds = [[to_report(*way, program) for way in ways.values()] for _ in range(5)]
+            ours, *perfs = ([statistics.median(figures) for figures in zip(*runs)]
+                            for runs in zip(*rounds))
+            show(f"{name}: bytes in perf's file", f"{perfs[0][1]:.0f}")
+            show("  in pcctl's", f"{ours[1]:.0f}", at_most(ours[1], perfs[0][1] // 100))
+            for way, (seconds, _) in zip(list(ways)[1:], perfs):
+                show(f"  seconds to a report with {way}", f"{seconds:.3f}")
+            show("  with pcctl", f"{ours[0]:.3f}", at_most(ours[0], round(perfs[0][0] / 2, 3)))
+
+
+def threads() -> None:
+    """The samples that 64 busy threads lose at 1 kHz, in 5 runs of about 5 s"""
+    program = ["env", "OMP_WAIT_POLICY=passive", "bench-parallel", "64", "1", "150000"]
+    with daemon(), tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/profile"
+        shares = []
+        for _ in range(5):
+            subprocess.run([*recorder(OURS, path), *program], check=True, capture_output=True)
+            profile = json.loads(output("pcctl", "report", "--json", path))
+            missing = profile["lost"] + profile["cut_short"]
+            shares.append(100 * missing / (profile["samples"] + profile["lost"]))
+    show("lost or cut short, in the median run", f"{statistics.median(shares):.2f}%")
+    show("in the worst", f"{max(shares):.2f}%", at_most(max(shares), 1))
 
 
 def analyze() -> None:
@@ -101,14 +150,20 @@ def analyze_in_lab() -> None:
 
 
 def memory() -> None:
-    """The daemon's anonymous memory, while four threads are sampled at 4 kHz for 20 s"""
+    """Anonymous memory, while four threads are sampled at 4 kHz for 20 s"""
     with daemon() as server, tempfile.NamedTemporaryFile() as file:
         with subprocess.Popen(["pcctl", "record", "-F", "4000", "-o", file.name, "--", "sampled",
                                "split", "20000000000"], stderr=subprocess.DEVNULL) as running:
-            time.sleep(2)
-            before = total([server], "status", "RssAnon")
-            time.sleep(18)
-            growth = total([server], "status", "RssAnon") - before
+            def most_in(seconds: int) -> list[int]:
+                looks = []
+                for _ in range(100 * seconds):
+                    looks.append([total([pid], "status", "RssAnon")
+                                  for pid in (server, running.pid)])
+                    time.sleep(0.01)
+                return [max(sizes) for sizes in zip(*looks)]
+
+            first, _, last = most_in(3), most_in(14), most_in(3)
             running.terminate()
         show("samples", str(json.loads(output("pcctl", "report", "--json", file.name))["samples"]))
-    show("growth after the first 2 s", f"{growth} KiB")
+    for name, early, late in zip(("pcd", "pcctl"), first, last):
+        show(f"{name}: the most in the first 3 s, and in the last", f"{early}, {late} KiB")

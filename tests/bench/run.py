@@ -30,6 +30,8 @@ BENCHMARKS = {
     "papi": region_costs.papi,
     "forwarding": forwarding_costs.forwarding,
     "sampling": profile_costs.slowdown,
+    "sampling-report": profile_costs.report,
+    "sampling-threads": profile_costs.threads,
     "sampling-reader": profile_costs.reader,
     "sampling-memory": profile_costs.memory,
     "analyze": profile_costs.analyze,
