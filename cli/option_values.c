@@ -204,7 +204,7 @@ static int set_topdown_level(struct options *options, char *text)
 	return r;
 }
 
-/* perf's forms: fp, dwarf, and dwarf,BYTES. */
+/* perf's forms: fp, dwarf, and dwarf,BYTES. The daemon lowers the very largest sizes a little. */
 static int set_call_graph(struct options *options, char *size)
 {
 	const char *method = pc_text_trim(strsep(&size, ","));
@@ -216,8 +216,8 @@ static int set_call_graph(struct options *options, char *size)
 	if (strcasecmp(method, "dwarf") != 0)
 		return pc_fail(-EINVAL, "--call-graph takes dwarf, dwarf,BYTES or fp, not '%s'",
 		               pc_quote(method).text);
-	return size ? parse_number(size, "the size in --call-graph dwarf,BYTES", 1,
-	                           PC_STACK_SIZE_MAX, &options->stack_size)
+	return size ? parse_number(size, "the size in --call-graph dwarf,BYTES", 1, UINT16_MAX + 1,
+	                           &options->stack_size)
 	            : 0;
 }
 

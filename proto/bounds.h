@@ -21,7 +21,9 @@ enum {
 	PC_LATER_THREADS_MAX = 4096, /* that get a row of their own */
 	PC_LATER_COUNTS_MAX = 32768, /* in all of those rows */
 	PC_SESSION_NAME_MAX = 64,
-	PC_STACK_SIZE_MAX = 65528, /* of a sample's copy of the stack, as the kernel has it */
+	/* Of a sample's copy of the stack. A record has 64 KiB, and may get a call chain's size
+	 * too. */
+	PC_STACK_SIZE_MAX = 61440,
 	PC_TABLE_SIZE = 256 << 20, /* of a region table, which takes memory only as it fills */
 };
 

@@ -4,10 +4,6 @@
 
 #include "proto/error.h"
 
-enum {
-	RECORD_OVERHEAD = 512, /* the kernel takes this out of the largest copies */
-};
-
 struct known_rule {
 	const struct rule *rule; /* or NULL */
 	struct rule *owned;
@@ -104,7 +100,7 @@ static enum pc_cut cause_of_failure(const struct walk *walk, uint32_t stack_size
 	bool is_guess = walk->last_rule == &rule_by_frame_pointer;
 	bool is_just_beyond = stack->missed - stack->start < 2 * (uint64_t)stack->size;
 
-	return stack->size + RECORD_OVERHEAD >= stack_size && stack->missed >= stack->start &&
+	return stack->size >= stack_size && stack->missed >= stack->start &&
 	                       (!is_guess || is_just_beyond)
 	               ? PC_CUT_COPY_SIZE
 	               : PC_CUT_NO_RULE;

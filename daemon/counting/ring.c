@@ -65,35 +65,34 @@ static void *copy_out(const struct ring *ring, uint64_t position, void *out, siz
 	return out;
 }
 
-static struct perf_event_header header_at_tail(const struct ring *ring)
+/* A copy of a stack that ends with user space can have any size, and leaves the ring unaligned. */
+static bool is_plausible(struct perf_event_header header, uint64_t available)
 {
-	struct perf_event_header header;
-
-	copy_out(ring, ring->tail, &header, sizeof(header));
-	return header;
+	return header.size >= sizeof(header) + sizeof(struct record_trailer) &&
+	       header.size <= available &&
+	       (header.size % 8 == 0 || header.type == PERF_RECORD_SAMPLE);
 }
 
 static void peek(struct ring *ring)
 {
+	const struct perf_event_header *header = &ring->next_header;
+
 	ring->next_ns = UINT64_MAX;
 	if (ring->tail == ring->head)
 		return;
 
-	/*
-	 * Writers on two CPUs at once can leave this. So can a copy of a stack that begins at an
-	 * odd address at the very end of user space, after which no record is aligned.
-	 */
-	struct perf_event_header header = header_at_tail(ring);
-	if (header.size < sizeof(header) + sizeof(struct record_trailer) || header.size % 8 ||
-	    header.size > ring->head - ring->tail) {
+	copy_out(ring, ring->tail, &ring->next_header, sizeof(*header));
+	if (!is_plausible(*header, ring->head - ring->tail)) {
+		/* What follows it cannot be found. */
+		ring->was_damaged = true;
 		ring->tail = ring->full_at = ring->head;
 		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
 		return;
 	}
 
-	size_t offset = header.type == PERF_RECORD_SAMPLE
+	size_t offset = header->type == PERF_RECORD_SAMPLE
 	                        ? offsetof(struct sample_record, time_ns)
-	                        : header.size - sizeof(struct record_trailer) +
+	                        : header->size - sizeof(struct record_trailer) +
 	                                  offsetof(struct record_trailer, time_ns);
 
 	copy_out(ring, ring->tail + offset, &ring->next_ns, sizeof(ring->next_ns));
@@ -119,17 +118,18 @@ void ring_refresh(struct ring *ring)
 	peek(ring);
 }
 
-/* In place if possible, since most of a sample with a stack is never written or read. */
-const struct perf_event_header *ring_take(struct ring *ring)
+/* Most of a sample with a stack is never written or read, so a sample stays in place if it can. */
+struct ring_record ring_take(struct ring *ring)
 {
 	static uint64_t copy[(UINT16_MAX + 1) / 8];
-	size_t size = header_at_tail(ring).size;
+	struct perf_event_header header = ring->next_header;
 	uint64_t position = ring->tail;
+	bool stays = header.type == PERF_RECORD_SAMPLE && position % 8 == 0 &&
+	             header.size <= room_before_wrap(ring, position);
 
-	ring->tail += size;
-	return position % 8 == 0 && size <= room_before_wrap(ring, position)
-	               ? place_of(ring, position)
-	               : copy_out(ring, position, copy, size);
+	ring->tail += header.size;
+	return (struct ring_record){ header, stays ? place_of(ring, position)
+		                                   : copy_out(ring, position, copy, header.size) };
 }
 
 void ring_release(struct ring *ring)
@@ -143,5 +143,5 @@ void ring_release(struct ring *ring)
 
 bool ring_may_hide_losses(const struct ring *ring)
 {
-	return ring->full_at && ring->tail <= ring->full_at;
+	return ring->was_damaged || (ring->full_at && ring->tail <= ring->full_at);
 }

@@ -25,6 +25,16 @@ struct record_trailer {
 	uint64_t time_ns, event_id;
 };
 
+/*
+ * Trust nothing in it but this header. Writers on two CPUs at once can damage a ring. So can Linux
+ * 6.12, which adds up the sizes of all samples of one page fault in 16 bits, and may then write a
+ * user's stack over records that are being read.
+ */
+struct ring_record {
+	struct perf_event_header header; /* its size has room for a trailer */
+	const void *whole;               /* aligned */
+};
+
 struct ring {
 	struct perf_event_mmap_page *page; /* NULL until it is mapped */
 	int fd;                            /* borrowed from the event that it was mapped through */
@@ -34,6 +44,8 @@ struct ring {
 	uint64_t head, tail;
 	uint64_t seen_ns; /* when the head was read */
 	uint64_t next_ns; /* of the record at the tail; UINT64_MAX if there is none */
+	struct perf_event_header next_header;
+	bool was_damaged;
 
 	/* The kernel reports a loss only with the next record, which may never come. */
 	uint64_t full_at;
@@ -54,7 +66,7 @@ void ring_close(struct ring *ring);
 void ring_refresh(struct ring *ring);
 
 /* Takes the record at the tail. Release it before the next call, on this ring or any other. */
-const struct perf_event_header *ring_take(struct ring *ring);
+struct ring_record ring_take(struct ring *ring);
 void ring_release(struct ring *ring);
 
 bool ring_may_hide_losses(const struct ring *ring);

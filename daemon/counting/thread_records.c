@@ -239,7 +239,7 @@ static bool take_record(struct source *source, struct thread_record *record)
 {
 	*record = (struct thread_record){ .time_ns = source->ring.next_ns };
 
-	const union kernel_record *raw = (const void *)ring_take(&source->ring);
+	const union kernel_record *raw = ring_take(&source->ring).whole;
 	record->pid = (pid_t)raw->own.pid;
 	record->tid = (pid_t)raw->own.tid;
 	switch (raw->header.type) {

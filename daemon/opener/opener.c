@@ -86,7 +86,7 @@ static bool flags_are_sound(const struct opener_request *request)
 		return (request->client.grants & GRANT_SAMPLING) &&
 		       !(request->flags & ~(OPEN_ON_EXEC | OPEN_INHERIT)) && request->cpu >= 0 &&
 		       request->cpu < INT16_MAX && request->rate &&
-		       request->rate <= SAMPLE_RATE_MAX;
+		       request->rate <= SAMPLE_RATE_MAX && request->stack_size <= PC_STACK_SIZE_MAX;
 	if (request->operation != OPEN_TASK)
 		return !(request->flags & ~OPEN_PAUSED);
 	return request->flags & OPEN_FOR_EXPORT ? may_export(request)

@@ -80,7 +80,7 @@ static void pay_for_samples(struct profile *profile, struct ring *ring, uint64_t
 
 /* Linux 6.12 gives all samples of one page fault the id of the newest sampler, whoever's that is.
  */
-static unsigned pass_of(const struct profile *profile, const struct perf_event_header *record)
+static unsigned pass_of(const struct profile *profile, struct ring_record record)
 {
 	unsigned pass = samplers_pass_of(&profile->samplers, record_event_id(record));
 
@@ -107,16 +107,16 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 		if (ring->next_ns >= horizon_ns)
 			break;
 		uint64_t time_ns = ring->next_ns ? ring->next_ns : ring->seen_ns;
-		const struct perf_event_header *record = ring_take(ring);
+		struct ring_record record = ring_take(ring);
 
 		/* No record would tell of the exit of a thread that inherits nothing. */
-		if (!profile->is_of_thread || record->type != PERF_RECORD_FORK)
+		if (!profile->is_of_thread || record.header.type != PERF_RECORD_FORK)
 			record_apply(&profile->maps, format, record, pass_of(profile, record));
 		pay_for_samples(profile, ring, record_n_samples(record), time_ns);
 		pay_for_threads(profile);
-		bool is_sample = record->type == PERF_RECORD_SAMPLE;
 		ring_release(ring);
-		if ((taken % 16 == 0 || !is_sample) && pc_now_ns() > deadline_ns)
+		if ((taken % 16 == 0 || record.header.type != PERF_RECORD_SAMPLE) &&
+		    pc_now_ns() > deadline_ns)
 			return false;
 	}
 	if (profile->finished_ns)

@@ -164,7 +164,7 @@ static int start_with(const struct profile_request *request, const char *event,
 		                     .period = request->period,
 		                     .on_exec = request->on_exec,
 		                     .copies_stacks = request->copies_stacks,
-		                     .stack_size = request->stack_size,
+		                     .stack_size = MIN(request->stack_size, PC_STACK_SIZE_MAX),
 		                     .cpus = request->cpus };
 	PC_AUTO(profile_free) struct profile *profile = profile_new(request->client->uid);
 
@@ -217,9 +217,6 @@ int profile_start(const struct profile_request *request, struct profile **ret)
 		                        "[access] in pcd.conf");
 	if (request->rate && request->period)
 		return pc_fail(-EINVAL, "give only one of a frequency (-F) and a period (-c)");
-	if (request->stack_size > PC_STACK_SIZE_MAX)
-		return pc_fail(-EINVAL, "a sample can copy at most %d bytes of the stack",
-		               PC_STACK_SIZE_MAX);
 	if (request->event[strspn(request->event, " \t\r\n")])
 		return start_with(request, request->event, ret);
 

@@ -28,44 +28,48 @@ struct loss_record {
 	uint64_t event_id, count;
 };
 
-static const struct record_trailer *trailer_of(const struct perf_event_header *record)
+static const struct record_trailer *trailer_of(struct ring_record record)
 {
-	return (const struct record_trailer *)((const char *)record + record->size) - 1;
+	return (const struct record_trailer *)((const char *)record.whole + record.header.size) - 1;
 }
 
-uint64_t record_event_id(const struct perf_event_header *record)
+uint64_t record_event_id(struct ring_record record)
 {
-	return record->type == PERF_RECORD_SAMPLE ? ((const struct sample_record *)record)->event_id
-	                                          : trailer_of(record)->event_id;
+	return record.header.type == PERF_RECORD_SAMPLE
+	               ? ((const struct sample_record *)record.whole)->event_id
+	               : trailer_of(record)->event_id;
 }
 
-uint64_t record_n_samples(const struct perf_event_header *record)
+uint64_t record_n_samples(struct ring_record record)
 {
-	return record->type == PERF_RECORD_LOST ? ((const struct loss_record *)record)->count
-	                                        : record->type == PERF_RECORD_SAMPLE;
+	return record.header.type == PERF_RECORD_LOST
+	               ? ((const struct loss_record *)record.whole)->count
+	               : record.header.type == PERF_RECORD_SAMPLE;
 }
 
-/* On both architectures, the kernel has the upper half. So have the markers in a chain. */
-static bool is_user_address(uint64_t address)
+/* Whether it has a text at that offset, which ends before the trailer. */
+static bool has_text(struct ring_record record, size_t offset)
 {
-	return !(address >> 63);
+	size_t end = record.header.size - sizeof(struct record_trailer);
+
+	return offset < end && memchr((const char *)record.whole + offset, 0, end - offset);
 }
 
 /* Code without frame pointers yields data for callers, so a chain ends where it leaves code. */
 static bool add_chain(struct thread_maps *maps, const struct sampled_process *process,
-                      uint64_t thread, uint64_t weight, const uint64_t *chain, size_t depth)
+                      uint64_t thread, const struct sample *sample)
 {
 	uint64_t words[1 + 2 * PERF_MAX_STACK_DEPTH];
 	size_t n_words = 1;
 
 	words[0] = thread;
-	for (size_t i = 0; i < MIN(depth, PERF_MAX_STACK_DEPTH); i++) {
+	for (size_t i = 0; i < sample->depth; i++) {
 		/* A return address may belong to the function after the call. */
-		uint64_t address = chain[i] - (i > 0);
+		uint64_t address = sample->chain[i] - (i > 0);
 		const struct code_range *code = process_code_at(process, address);
 		bool is_initial = i == 0 && process->has_initial_maps;
 
-		if (!is_user_address(address) || (!code && !is_initial))
+		if (!code && !is_initial)
 			break;
 		words[n_words++] = code ? code->file : PC_FILE_INITIAL;
 		words[n_words++] = code ? address - code->start + code->offset : address;
@@ -74,37 +78,21 @@ static bool add_chain(struct thread_maps *maps, const struct sampled_process *pr
 		words[n_words++] = PC_FILE_UNKNOWN;
 		words[n_words++] = 0;
 	}
-	return stack_table_add_sample(maps->stack_table, words, n_words, weight);
-}
-
-/*
- * Reads the registers into the copy, and gives the stack's bytes. An interrupt that comes late can
- * find the kernel's values in the user's registers. No unwinding needs one from the upper half.
- */
-static const void *parse_copy(const uint64_t *field, struct stack_copy *copy)
-{
-	uint64_t abi = *field++;
-
-	for (size_t i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < PC_N_REGISTERS; i++, field++)
-		copy->registers[i] = is_user_address(*field) ? *field : 0;
-
-	/* What follows the copy in its room is left from earlier records. */
-	uint64_t room = *field++;
-	if (room && abi == PERF_SAMPLE_REGS_ABI_64)
-		copy->size = MIN(field[room / sizeof(*field)], room);
-	return field;
+	return stack_table_add_sample(maps->stack_table, words, n_words, sample->weight);
 }
 
 /* Each of these returns whether there was room for all that the record says. */
 static bool on_sample(struct thread_maps *maps, struct sample_format format,
-                      const struct sample_record *sample, unsigned pass)
+                      struct ring_record record, unsigned pass)
 {
-	struct sampled_thread *thread =
-		thread_maps_find_or_add(maps, (pid_t)sample->pid, (pid_t)sample->tid);
-	const uint64_t *field =
-		(const uint64_t *)sample + offsetof(struct sample_record, period) / sizeof(*field);
-	uint64_t weight = format.period ? format.period : *field++;
+	struct sample sample;
 
+	if (!sample_parse(record, format.period, format.copies != NULL, &sample)) {
+		maps->stack_table->lost++;
+		return true;
+	}
+
+	struct sampled_thread *thread = thread_maps_find_or_add(maps, sample.pid, sample.tid);
 	if (!thread || pass < thread->pass)
 		return thread != NULL;
 	thread->pass = pass;
@@ -113,20 +101,10 @@ static bool on_sample(struct thread_maps *maps, struct sample_format format,
 		                                          thread->tid, thread->name);
 	uint64_t number = thread->interned ? thread->interned->number : 0;
 
-	if (format.copies) {
-		struct stack_copy copy = { .thread = number, .weight = weight };
-		const void *bytes = parse_copy(field, &copy);
-
-		/* Without room for the copy, the sample still counts for its own function. */
-		return stack_copies_add(format.copies, thread->process, &copy, bytes) ||
-		       add_chain(maps, thread->process, number, weight,
-		                 &copy.registers[PC_REGISTER_IP], 1);
-	}
-
-	const uint64_t *chain = field + 1, *end = chain + *field;
-	while (chain < end && *chain++ != (uint64_t)PERF_CONTEXT_USER)
-		continue;
-	return add_chain(maps, thread->process, number, weight, chain, (size_t)(end - chain));
+	/* Without room for its copy, a sample still counts for its own function. */
+	return (format.copies &&
+	        stack_copies_add(format.copies, thread->process, number, &sample)) ||
+	       add_chain(maps, thread->process, number, &sample);
 }
 
 static bool on_birth(struct thread_maps *maps, const struct task_record *birth, unsigned pass)
@@ -172,10 +150,11 @@ static bool on_name(struct thread_maps *maps, const struct name_record *record)
 	return true;
 }
 
-static bool on_mapping(struct thread_maps *maps, const struct mapping_record *record)
+static bool on_mapping(struct thread_maps *maps, const struct mapping_record *record,
+                       uint64_t time_ns)
 {
 	struct sampled_thread *thread = thread_maps_find_or_add(maps, record->pid, record->tid);
-	uint64_t age_ns = pc_now_ns() - trailer_of(&record->header)->time_ns;
+	uint64_t age_ns = pc_now_ns() - time_ns;
 
 	if (!thread)
 		return false;
@@ -191,15 +170,15 @@ static bool on_mapping(struct thread_maps *maps, const struct mapping_record *re
 	return thread_maps_add_range(maps, thread->process, range) && range.file != PC_FILE_UNKNOWN;
 }
 
-void record_apply(struct thread_maps *maps, struct sample_format format,
-                  const struct perf_event_header *record, unsigned pass)
+void record_apply(struct thread_maps *maps, struct sample_format format, struct ring_record record,
+                  unsigned pass)
 {
-	const void *whole = record;
+	const void *whole = record.whole;
 	bool had_room = true;
 
-	switch (record->type) {
+	switch (record.header.type) {
 	case PERF_RECORD_SAMPLE:
-		had_room = on_sample(maps, format, whole, pass);
+		had_room = on_sample(maps, format, record, pass);
 		break;
 	case PERF_RECORD_FORK:
 		had_room = on_birth(maps, whole, pass);
@@ -208,10 +187,12 @@ void record_apply(struct thread_maps *maps, struct sample_format format,
 		on_exit_of(maps, whole);
 		break;
 	case PERF_RECORD_COMM:
-		had_room = on_name(maps, whole);
+		had_room = has_text(record, offsetof(struct name_record, name)) &&
+		           on_name(maps, whole);
 		break;
 	case PERF_RECORD_MMAP2:
-		had_room = on_mapping(maps, whole);
+		had_room = has_text(record, offsetof(struct mapping_record, path)) &&
+		           on_mapping(maps, whole, trailer_of(record)->time_ns);
 		break;
 	case PERF_RECORD_LOST:
 		maps->stack_table->lost += ((const struct loss_record *)whole)->count;

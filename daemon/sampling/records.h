@@ -10,11 +10,11 @@ struct sample_format {
 	struct stack_copies *copies; /* NULL if they have call chains instead */
 };
 
-uint64_t record_event_id(const struct perf_event_header *record);
+uint64_t record_event_id(struct ring_record record);
 
 /* pass is that of the event that wrote it: see samplers.h. */
-void record_apply(struct thread_maps *maps, struct sample_format format,
-                  const struct perf_event_header *record, unsigned pass);
+void record_apply(struct thread_maps *maps, struct sample_format format, struct ring_record record,
+                  unsigned pass);
 
 /* How many samples the kernel took for it, kept or lost. */
-uint64_t record_n_samples(const struct perf_event_header *record);
+uint64_t record_n_samples(struct ring_record record);

@@ -69,18 +69,22 @@ static void release_code(struct stack_copies *copies, struct code_map *code)
 }
 
 bool stack_copies_add(struct stack_copies *copies, const struct sampled_process *process,
-                      const struct stack_copy *sample, const void *bytes)
+                      uint64_t thread, const struct sample *sample)
 {
-	struct stack_copy *copy = allocate(copies, sizeof(*copy) + sample->size);
+	struct stack_copy *copy = allocate(copies, sizeof(*copy) + sample->stack_size);
 
 	if (!copy)
 		return false;
-	*copy = *sample;
-	if (!(copy->code = hold_code(copies, process))) {
-		release(copies, copy, sizeof(*copy) + sample->size);
+	*copy = (struct stack_copy){ .code = hold_code(copies, process),
+		                     .thread = thread,
+		                     .weight = sample->weight,
+		                     .size = sample->stack_size };
+	if (!copy->code) {
+		release(copies, copy, sizeof(*copy) + copy->size);
 		return false;
 	}
-	memcpy(copy->bytes, bytes, sample->size);
+	memcpy(copy->registers, sample->registers, sizeof(copy->registers));
+	memcpy(copy->bytes, sample->stack, copy->size);
 
 	*(copies->oldest ? &copies->newest->next : &copies->oldest) = copy;
 	copies->newest = copy;

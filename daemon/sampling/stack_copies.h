@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "daemon/sampling/sample.h"
 #include "daemon/sampling/thread_maps.h"
-#include "proto/perf_abi.h"
 
 struct code_map {
 	UT_hash_handle hh;
@@ -34,9 +34,9 @@ struct stack_copies {
 	struct code_map *code_maps;
 };
 
-/* Adds a sample, with that many bytes from the stack. Returns whether there was room. */
+/* Takes the thread's number in the stack table. Returns whether there was room. */
 bool stack_copies_add(struct stack_copies *copies, const struct sampled_process *process,
-                      const struct stack_copy *sample, const void *bytes);
+                      uint64_t thread, const struct sample *sample);
 
 /* Drops the oldest, until that many have been dropped in all. In a fiber, this yields. */
 void stack_copies_drop(struct stack_copies *copies, uint64_t n_taken);

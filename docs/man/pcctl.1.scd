@@ -211,7 +211,7 @@ count everything.
 *--call-graph* *dwarf*[,_bytes_] | *fp*
 	How *record* finds callers. The default, *dwarf*, unwinds a copy of the stack,
 	and needs no special build. The copy has 32768 bytes if your quota has room
-	for that, and may have up to 65528. *fp* is cheaper, and follows frame
+	for that, and may have up to 61440. *fp* is cheaper, and follows frame
 	pointers.
 
 *-q*, *--quiet*

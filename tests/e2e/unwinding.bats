@@ -75,14 +75,14 @@ memory_used() {
 	run -0 record deep callers deep $((TURNS / 4))
 	[[ $output =~ \ [0-9]+\ cut\ short ]]
 	holds out '.cut_short > 0.95 * .samples and .functions[0].name == "leaf"'
-	holds out 'any(.notes[]; test("cut short, as they are larger than the 32768 bytes.*dwarf,65528"))'
+	holds out 'any(.notes[]; test("cut short, as they are larger than the 32768 bytes.*dwarf,61440"))'
 	between "$(folded_share deep.folded '^\[cut short\];(descend;)+leaf ')" 95 100
 
 	record deep --call-graph ' DWARF, 65528' -F 500 callers deep $((2 * TURNS))
 	route_is_three_to_one deep
 	record odd --call-graph dwarf,1001 true
 	zgrep -qa stack_size=1008 odd
-	refuses 125 "from 1 to 65528, not '65536'" pcctl record --call-graph dwarf,65536 true
+	refuses 125 "from 1 to 65536, not '65537'" pcctl record --call-graph dwarf,65537 true
 }
 
 @test "--call-graph fp copies no stack, and finds only callers with frame pointers" {

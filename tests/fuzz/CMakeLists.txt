@@ -16,6 +16,7 @@ set(attr_checks SOURCES forwarded_attr_checks.c LIBRARIES daemon proto WRAP perf
 add_fuzzer(opener ${attr_checks} perf_open_events)
 add_fuzzer(forward ${attr_checks})
 add_fuzzer(config LIBRARIES daemon proto WRAP getgrnam)
+add_fuzzer(records LIBRARIES daemon proto)
 add_fuzzer(region_table LIBRARIES cli PkgConfig::jansson)
 add_fuzzer(report LIBRARIES cli)
 add_fuzzer(formula LIBRARIES cli)

@@ -41,7 +41,8 @@ int __wrap_perf_open_events(const struct opener_request *request, struct perf_ta
 	if (where.pid == -1 && (!(grants & GRANT_MONITOR) || allow_socket_events(request)))
 		return require_only_socket_events(request);
 	REQUIRE(request->operation != OPEN_SAMPLERS ||
-	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX));
+	        ((grants & GRANT_SAMPLING) && request->rate <= SAMPLE_RATE_MAX &&
+	         request->stack_size <= PC_STACK_SIZE_MAX));
 	REQUIRE(!(request->flags & OPEN_FAULT_RECORDS) || (request->flags & OPEN_FOR_EXPORT));
 	REQUIRE(!(request->flags & OPEN_FOR_EXPORT) ||
 	        (request->pid == request->client.pid &&

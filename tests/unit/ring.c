@@ -27,7 +27,7 @@ TEST(a_record_comes_whole_wherever_it_begins)
 
 		ring_refresh(&ring);
 		assert_int_equal(ring.next_ns, written.time_ns);
-		const struct perf_event_header *taken = ring_take(&ring);
+		const void *taken = ring_take(&ring).whole;
 		assert_int_equal((uintptr_t)taken % 8, 0);
 		assert_memory_equal(taken, &written, sizeof(written));
 

@@ -46,9 +46,9 @@ TEST(on_larger_nodes_the_rings_shrink_and_then_the_copies)
 
 TEST(a_size_that_was_asked_for_stays_and_fits_any_ring)
 {
-	struct ring_plan plan = plan_for(8192, 0, 65528);
+	struct ring_plan plan = plan_for(8192, 0, 61440);
 
-	assert_int_equal(plan.stack_size, 65528);
+	assert_int_equal(plan.stack_size, 61440);
 	assert_true(plan.span_ns > 0);
 }
 

@@ -48,11 +48,13 @@ static void sample(pid_t tid, uint64_t address)
 {
 	PC_AUTO(free) struct sample_record *record = calloc(1, sizeof(*record) + 24);
 
-	*record = (struct sample_record){
-		.header.type = PERF_RECORD_SAMPLE, .pid = PID, .tid = (uint32_t)tid, .period = 1
-	};
+	*record = (struct sample_record){ .header = { PERF_RECORD_SAMPLE, 0, sizeof(*record) + 24 },
+		                          .pid = PID,
+		                          .tid = (uint32_t)tid,
+		                          .period = 1 };
 	memcpy(record->rest, (uint64_t[]){ 2, (uint64_t)PERF_CONTEXT_USER, address }, 24);
-	record_apply(&maps, (struct sample_format){ 0 }, &record->header, 0);
+	record_apply(&maps, (struct sample_format){ 0 },
+	             (struct ring_record){ record->header, record }, 0);
 }
 
 TEST(the_latest_mapping_of_each_page_counts)

@@ -16,7 +16,7 @@ static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cu
 		return phrase(
 			"they are larger than the %u bytes that were copied; %s", data->stack_size,
 			data->stack_size < PC_STACK_SIZE_MAX
-				? "record with --call-graph dwarf,65528"
+				? "record with --call-graph dwarf,61440"
 				: "build with frame pointers, and record with --call-graph fp");
 	case PC_CUT_DEPTH:
 		return phrase("they have more frames than a profile keeps");
