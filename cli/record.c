@@ -104,9 +104,6 @@ static int save(const struct recording *recording, struct output_path *file)
 	if (data->was_too_fast)
 		say("sampling ended early, as it went over the site's limit on samples a second; "
 		    "give -c a larger period");
-	if (!data->stack_size && !recording->options->follows_frame_pointers)
-		say("this pcd copies no stacks, so callers were found by frame pointers; upgrade "
-		    "it");
 	if (!recording->options->quiet)
 		summarise(data, file->path);
 	return 0;

@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <sys/param.h>
 
+#include "cli/output/output.h"
+#include "libclient/support/job_environment.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
 
@@ -36,7 +38,19 @@ int recorder_begin(const struct recorder *recorder, struct pc_sampling sampling)
 		pc_cpuset_format(&allowed, list, sizeof(list));
 		sampling.cpus = list;
 	}
-	return pc_profile_begin(recorder->profile, sampling);
+	int r = pc_profile_begin(recorder->profile, sampling);
+	if (!sampling.copies_stacks || (r != -EACCES && r != -EOPNOTSUPP))
+		return r;
+
+	/* If a profile without copies is refused too, they were not the reason. */
+	struct phrase why = phrase("%s", pc_last_error());
+	sampling.copies_stacks = false;
+	r = pc_profile_begin(recorder->profile, sampling);
+	if (r == 0)
+		say("callers are found only by frame pointers, as pcd gives no copies of the "
+		    "stack: %s",
+		    why.text);
+	return r;
 }
 
 static size_t size_of(const struct stack_key *key)

@@ -27,7 +27,8 @@ struct recorder {
 /* Frees the profile too. */
 void recorder_clear(struct recorder *recorder);
 
-/* Like pc_profile_begin(). A child that calls this tells its parent the profile's id. */
+/* Like pc_profile_begin(), but it does without copies if those are refused, and says so. A child
+ * that calls this tells its parent the profile's id. */
 int recorder_begin(const struct recorder *recorder, struct pc_sampling sampling);
 
 /* Waits for that long at most, and unwinds meanwhile. Returns whether a descriptor is ready. */

@@ -39,7 +39,8 @@ static int open_task(const struct opener_request *request, struct opener_reply *
 
 	int r = ownership_check_task(&request->client, task, reply);
 	if (r == 0 && request->operation == OPEN_SAMPLERS)
-		r = user_namespace_check(request, task, ANY_PROCESS, reply);
+		r = user_namespace_check(
+			request, task, request->stack_size ? ONLY_DESCENDANTS : ANY_PROCESS, reply);
 	if (r < 0)
 		return r;
 

@@ -290,9 +290,10 @@ void profile_finish(struct profile *profile)
 
 void profiles_review_grants(void)
 {
-	for (struct profile *profile = profiles; profile && !config.sampling;
-	     profile = profile->next) {
-		if (profile->id && !profile->finished_ns) {
+	for (struct profile *profile = profiles; profile; profile = profile->next) {
+		bool is_allowed = config.sampling && (config.stack_copies || !profile->stack_size);
+
+		if (profile->id && !profile->finished_ns && !is_allowed) {
 			profile->was_revoked = true;
 			profile_finish(profile);
 		}

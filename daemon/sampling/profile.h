@@ -53,7 +53,7 @@ int profile_find(uid_t uid, uint64_t id, struct profile **ret);
 /* Nothing from now on counts. */
 void profile_finish(struct profile *profile);
 
-/* After a reload: finishes them all if sampling has been turned off. They need no other grant. */
+/* After a reload: finishes those whose kind of sampling has been turned off. */
 void profiles_review_grants(void);
 
 /* Empties the rings for a millisecond at most. Returns whether that was enough. */

@@ -215,6 +215,8 @@ int profile_start(const struct profile_request *request, struct profile **ret)
 	if (!(request->client->grants & GRANT_SAMPLING))
 		return pc_fail(-EACCES, "sampling is turned off here; ask about 'sampling' under "
 		                        "[access] in pcd.conf");
+	if (request->copies_stacks && !config.stack_copies)
+		return pc_fail(-EACCES, "'stack_copies' under [access] in pcd.conf is turned off");
 	if (request->rate && request->period)
 		return pc_fail(-EINVAL, "give only one of a frequency (-F) and a period (-c)");
 	if (request->event[strspn(request->event, " \t\r\n")])

@@ -57,7 +57,7 @@ struct config {
 	struct socket_grantees sockets[SOCKET_KINDS];
 	bool own_cgroups;
 	bool fast_reads;
-	bool sampling;
+	bool sampling, stack_copies;
 
 	uint64_t limits[RESOURCE_COUNT];
 	uint64_t requests_per_second;

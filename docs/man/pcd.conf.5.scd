@@ -54,6 +54,10 @@ and may add watches. To replace a list, give its key an empty value first.
 *sampling* = yes|no
 	Whether users may take profiles of their own processes.
 
+*stack_copies* = yes|no
+	Whether a sample may copy the registers and the stack, so that callers are
+	found without frame pointers.
+
 *fast_reads* = yes|no
 	Whether a thread may read its own counters without asking the daemon. On
 	x86-64, it can then also read the other counters of its CPU, as it could at

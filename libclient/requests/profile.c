@@ -60,6 +60,10 @@ int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sa
 		return pc_fail(
 			-EOPNOTSUPP,
 			"this pcd samples only whole processes, and by frequency; upgrade it");
+	if (r == 0 && sample.copies_stacks && !reply->profile->stack_size) {
+		pc_request_profile_drop(channel, reply->profile->id);
+		return pc_fail(-EOPNOTSUPP, "this pcd is too old to copy stacks");
+	}
 	if (r == 0)
 		*ret_id = reply->profile->id;
 	return r;

@@ -316,5 +316,7 @@ plugin() {
 	# shellcheck disable=SC2016
 	alice unshare -c sh -c 'exec pcctl record -p $$ -o own true'
 	# shellcheck disable=SC2016
-	alice unshare -c sh -c 'pcctl record -p $$ -o inside true; test -s inside'
+	alice unshare -c sh -c 'pcctl record -p $$ -o inside true; test -s inside' 2>said
+	grep -q "only by frame pointers.*outside your user namespace" said
+	zgrep -qa stack_size= own
 }

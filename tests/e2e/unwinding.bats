@@ -92,6 +92,19 @@ memory_used() {
 	run -1 zgrep -qa stack_size= fp
 }
 
+@test "a site can turn copies off, which ends them at once, and leaves frame pointers" {
+	start_pcd
+	spawn "$ALICE" pcctl record -o running -- work ready ready await go
+	eventually test -s ready
+	reload_pcd '[access]' 'stack_copies = no'
+	go_and_wait
+	contains "$(pcctl report running)" "when the site turned it off"
+
+	run -0 record fp "$PLAIN/bin/sampled" split $((TURNS / 20))
+	contains "$output" "only by frame pointers, as pcd gives no copies of the stack: 'stack_copies' under"
+	between "$(folded_share fp.folded ';worker;(heavy|light) ')" 95 100
+}
+
 @test "while the recorder is stopped, copies wait within the quota, and then samples keep one frame" {
 	start_pcd '[limits]' "memory = $((2048 + 400 * $(getconf _NPROCESSORS_ONLN)))K"
 	spawn "$ALICE" pcctl record -F 200 -o profile -- sh -c "touch ready; until [ -e go ]; do sleep 0.02; done
