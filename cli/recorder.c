@@ -38,6 +38,8 @@ int recorder_begin(const struct recorder *recorder, struct pc_sampling sampling)
 		pc_cpuset_format(&allowed, list, sizeof(list));
 		sampling.cpus = list;
 	}
+	sampling.n_ranks = (uint32_t)pc_local_ranks();
+
 	int r = pc_profile_begin(recorder->profile, sampling);
 	if (!sampling.copies_stacks || (r != -EACCES && r != -EOPNOTSUPP))
 		return r;

@@ -50,6 +50,7 @@ struct ring {
 	/* The kernel reports a loss only with the next record, which may never come. */
 	uint64_t full_at;
 	size_t sample_size; /* the most that one takes, or 0 */
+	uint64_t span_ns;   /* in which such samples fill it */
 
 	uint64_t paid_until_ns; /* see sampling/sample_budget.h */
 };

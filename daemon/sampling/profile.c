@@ -25,7 +25,7 @@ enum {
 
 static struct profile *profiles;
 static struct event *timer;
-static uint64_t round_began_ns, next_round_ns;
+static uint64_t round_began_ns, next_round_ns, rested_ns;
 static bool is_resting;
 
 static struct ring *ring_with_oldest(const struct samplers *samplers)
@@ -139,11 +139,11 @@ static void await_round(void)
 
 static void on_filling(int fd, short what, void *data)
 {
-	const struct samplers *samplers = data;
-	uint64_t pause_ns = MIN(HURRIED_ROUND_MS * PC_NS_PER_MS, samplers->plan.span_ns / 4);
+	const struct ring *ring = data;
+	uint64_t pause_ns = MIN(HURRIED_ROUND_MS * PC_NS_PER_MS, ring->span_ns / 4);
 
 	(void)fd, (void)what;
-	next_round_ns = MIN(next_round_ns, round_began_ns + MAX(pause_ns, SLICE_MS * PC_NS_PER_MS));
+	next_round_ns = MIN(next_round_ns, MAX(round_began_ns + pause_ns, rested_ns));
 	await_round();
 }
 
@@ -174,6 +174,7 @@ static void on_timer(int fd, short what, void *data)
 		}
 	}
 	is_resting = false;
+	rested_ns = now + (1 + REST_PER_WORK) * (pc_now_ns() - now);
 	await_round();
 }
 
@@ -253,7 +254,7 @@ int profile_admit(struct profile *profile, pid_t owner)
 }
 
 /*
- * Larger rings have a third of a user's quota, so that all ranks of a large node can still start,
+ * Larger rings have a third of a user's quota,
  * and three quarters of the locked memory. Each profile leaves a quarter of that room to the next.
  */
 uint64_t profiles_spare_bytes(uid_t uid)

@@ -133,6 +133,9 @@ static int take_period(struct profile *profile, struct sampling *sampling)
 	int r = check_period(profile, sampling);
 	if (r < 0 || profile->is_clock)
 		return r;
+	/* Page faults come in bursts, for which the rings then have room. */
+	if (encoding_is_page_fault(sampling->events) && !sampling->stack_size)
+		sampling->stack_size = LEAST_USUAL_STACK_SIZE;
 	return sample_budget_begin(&profile->budget, sampling->rate,
 	                           account_samples_paid_until(profile->charge.account),
 	                           pc_now_ns());
@@ -190,6 +193,7 @@ static int start_with(const struct profile_request *request, const char *event,
 	if (r == 0)
 		r = add_initial_maps(&profile->maps, request);
 	sampling.spare_bytes = profiles_spare_bytes(profile->uid);
+	sampling.share_bytes = config.limits[RESOURCE_MEMORY] / 3 * 2 / MAX(request->n_ranks, 1);
 	if (r == 0)
 		r = samplers_open(&profile->samplers, &sampling, &profile->maps);
 	if (r == 0)

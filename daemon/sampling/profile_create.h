@@ -15,6 +15,7 @@ struct profile_request {
 	bool copies_stacks;
 	uint32_t stack_size;          /* 0 for the default */
 	const struct pc_cpuset *cpus; /* where it is expected to run, or NULL */
+	uint32_t n_ranks;             /* that are expected to take such a profile, or 0 */
 
 	/* Where the process has code already, which the kernel will not report: starts and ends. */
 	const uint64_t *code;

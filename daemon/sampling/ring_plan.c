@@ -10,7 +10,6 @@ enum {
 	LEAST_SPAN_MS = 30, /* rather than go below this, copies shrink */
 	LEAST_RING_SIZE = 128 << 10,
 	USUAL_STACK_SIZE = 32768,
-	LEAST_STACK_SIZE = 8192,
 	/* For the CPUs outside its affinity together, since a program may widen that. */
 	OTHERS_EXTRA_MAX = 4 << 20,
 };
@@ -46,13 +45,14 @@ struct ring_plan ring_plan_make(struct ring_needs needs)
 
 	if (!needs.copies_stacks)
 		stack_size = 0;
+	uint64_t base = (needs.n_expected + needs.n_other) * (page + least);
+	uint64_t spare = MIN(needs.spare, needs.share - MIN(needs.share, base));
 	size_t wanted = bytes_in(USUAL_SPAN_MS, needs.rate, stack_size);
-	size_t expected = grow(least, wanted, needs.n_expected, needs.spare);
+	size_t expected = grow(least, wanted, needs.n_expected, spare);
 	uint64_t extra = needs.n_expected * (expected - least);
-	size_t other =
-		grow(least, expected, needs.n_other, MIN(needs.spare - extra, OTHERS_EXTRA_MAX));
+	size_t other = grow(least, expected, needs.n_other, MIN(spare - extra, OTHERS_EXTRA_MAX));
 
-	while (!needs.stack_size && stack_size > LEAST_STACK_SIZE &&
+	while (!needs.stack_size && stack_size > LEAST_USUAL_STACK_SIZE &&
 	       expected < bytes_in(LEAST_SPAN_MS, needs.rate, stack_size))
 		stack_size /= 2;
 	return (struct ring_plan){
@@ -61,6 +61,5 @@ struct ring_plan ring_plan_make(struct ring_needs needs)
 		.expected_size = page + expected,
 		.other_size = page + other,
 		.extra = extra + needs.n_other * (other - least),
-		.span_ns = expected / sample_size(stack_size) * PC_NS_PER_S / needs.rate,
 	};
 }

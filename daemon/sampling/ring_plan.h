@@ -9,13 +9,19 @@
 
 #include "proto/base.h"
 
+enum {
+	LEAST_USUAL_STACK_SIZE = 8192, /* as perf copies */
+};
+
 struct ring_needs {
 	unsigned rate;
 	bool copies_stacks;
 	uint32_t stack_size; /* or 0 to have one chosen */
 	size_t n_expected;   /* CPUs on which the program is expected to run */
 	size_t n_other;
-	uint64_t spare; /* bytes that all rings together may take beyond those for call chains */
+	uint64_t spare; /* bytes that the rings may take beyond those for call chains */
+	uint64_t share; /* they grow no further than this in all, so that the last rank too can
+	                   start */
 };
 
 struct ring_plan {
@@ -23,7 +29,6 @@ struct ring_plan {
 	size_t sample_size;               /* at most */
 	size_t expected_size, other_size; /* of one ring, with its first page */
 	uint64_t extra;                   /* what they take of the spare bytes */
-	uint64_t span_ns;                 /* in which a thread fills an expected CPU's ring */
 };
 
 struct ring_plan ring_plan_make(struct ring_needs needs);

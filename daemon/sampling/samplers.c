@@ -14,9 +14,9 @@ enum {
 	KERNEL_EVENT_SIZE = 2048,
 };
 
-static int join_ring(struct samplers *samplers, struct ring *ring, int fd)
+static int join_ring(const struct samplers *samplers, struct ring *ring, int fd)
 {
-	int r = ring_join(ring, fd, ring->size, samplers->on_filling, samplers);
+	int r = ring_join(ring, fd, ring->size, samplers->on_filling, ring);
 
 	if (r == -EDQUOT)
 		return pc_fail(r,
@@ -53,9 +53,6 @@ void samplers_close(struct samplers *samplers)
 		close_events(samplers);
 		return;
 	}
-	/* A ring's callback refers to the samplers, which may be freed before it is closed. */
-	for (size_t i = 0; i < samplers->n_rings; i++)
-		loop_forget(PC_MOVE(samplers->rings[i].wakeup));
 	*closing = *samplers;
 	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads };
 	fiber_start(close_events, free, closing);
@@ -100,6 +97,7 @@ static int plan_rings(struct samplers *samplers, const struct sampling *sampling
 		.n_expected = n_expected,
 		.n_other = pc_cpuset_count(&online) - n_expected,
 		.spare = sampling->spare_bytes,
+		.share = sampling->share_bytes,
 	});
 
 	for (int cpu = -1; (cpu = pc_cpuset_next(&online, cpu)) >= 0;) {
@@ -107,7 +105,10 @@ static int plan_rings(struct samplers *samplers, const struct sampling *sampling
 		                                           : samplers->plan.other_size;
 
 		samplers->rings[samplers->n_rings++] = (struct ring){
-			.cpu = cpu, .size = size, .sample_size = samplers->plan.sample_size
+			.cpu = cpu,
+			.size = size,
+			.sample_size = samplers->plan.sample_size,
+			.span_ns = size / samplers->plan.sample_size * PC_NS_PER_S / sampling->rate,
 		};
 		samplers->ring_bytes += size;
 	}

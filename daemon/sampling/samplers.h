@@ -29,7 +29,7 @@ struct samplers {
 	struct ring *rings;
 	int *fds;
 	event_callback_fn
-		on_filling; /* with these samplers, each time that half a ring has been written */
+		on_filling; /* with the ring, each time that half of one has been written */
 	struct pmu_demand *demand;
 
 	unsigned n_passes;
@@ -49,7 +49,7 @@ struct sampling {
 	bool copies_stacks;
 	uint32_t stack_size;
 	const struct pc_cpuset *cpus; /* that are expected, or NULL for all */
-	uint64_t spare_bytes;
+	uint64_t spare_bytes, share_bytes;
 };
 
 /* Enters the threads in the thread maps. Even after a failure, the samplers must be closed. */

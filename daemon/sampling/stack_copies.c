@@ -4,6 +4,8 @@
 
 enum {
 	WAITING_MAX = 256 << 20, /* bytes */
+	USUAL_WAITING = 2 << 20, /* of one thread, between two visits of the owner */
+	LEFT_FOR_OTHERS = 1 << 20,
 };
 
 static bool evict_nothing(void *data)
@@ -17,14 +19,22 @@ static uint64_t charged(const struct stack_copies *copies)
 	return copies->charge.amounts[RESOURCE_MEMORY];
 }
 
-/* A sample can do without its copy, so copies leave some of the quota to everything else. */
+/* A sample can do without its copy. But the rings of many ranks may leave nothing to spare. */
+static bool may_grow_to(struct stack_copies *copies, uint64_t size)
+{
+	if (size <= USUAL_WAITING &&
+	    charge_set(&copies->charge, RESOURCE_MEMORY, size + LEFT_FOR_OTHERS) == 0)
+		return charge_set(&copies->charge, RESOURCE_MEMORY, size) == 0;
+	return size <= WAITING_MAX &&
+	       charge_set_if_spare(&copies->charge, RESOURCE_MEMORY, size,
+	                           (struct evictor){ .evict = evict_nothing }) == 0;
+}
+
 static void *allocate(struct stack_copies *copies, size_t size)
 {
 	uint64_t before = charged(copies);
 
-	if (before + size > WAITING_MAX ||
-	    charge_set_if_spare(&copies->charge, RESOURCE_MEMORY, before + size,
-	                        (struct evictor){ .evict = evict_nothing }) < 0)
+	if (!may_grow_to(copies, before + size))
 		return NULL;
 
 	void *memory = malloc(size);

@@ -30,7 +30,7 @@ struct stack_copy {
 struct stack_copies {
 	struct charge charge;
 	struct stack_copy *oldest, *newest;
-	uint64_t n_added, n_dropped;
+	uint64_t n_added, n_given, n_dropped;
 	struct code_map *code_maps;
 };
 

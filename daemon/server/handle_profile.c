@@ -52,6 +52,7 @@ int handle_sample(struct call *call, const Pcd__SampleRequest *request)
 		.copies_stacks = request->copies_stacks,
 		.stack_size = request->stack_size,
 		.cpus = *request->cpus ? &cpus : NULL,
+		.n_ranks = request->n_ranks,
 		.code = request->code,
 		.n_code = request->n_code,
 	};
@@ -157,7 +158,7 @@ static Pcd__StackCopy *describe_copy(struct call *call, struct stack_copy *copy,
 }
 
 /* A page has the code of all its copies, so the client keeps nothing about processes. */
-static void describe_copies(struct call *call, const struct stack_copies *copies, Pcd__Profile *out)
+static void describe_copies(struct call *call, struct stack_copies *copies, Pcd__Profile *out)
 {
 	size_t most = MIN(copies->n_added - copies->n_dropped,
 	                  COPIES_PAGE_BYTES / sizeof(struct stack_copy)),
@@ -175,6 +176,7 @@ static void describe_copies(struct call *call, const struct stack_copies *copies
 		out->copies[out->n_copies++] = describe_copy(call, copy, &bytes);
 	}
 	out->more = copy != NULL;
+	copies->n_given = copies->n_dropped + out->n_copies;
 	for (struct stack_copy *given = copies->oldest; given != copy; given = given->next)
 		given->code->number_in_reply = 0;
 }
@@ -204,7 +206,8 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 		return pc_fail(-EACCES,
 		               "only the process that records a profile may take its stacks");
 	if (takes_copies)
-		stack_copies_drop(&profile->copies, request->first_copy);
+		stack_copies_drop(&profile->copies,
+		                  MIN(request->first_copy, profile->copies.n_given));
 
 	/* A finished profile shows nothing until its totals are final. */
 	bool is_settling = !profile_catch_up(profile) && profile->finished_ns;

@@ -41,6 +41,7 @@ int pc_request_sampling(struct pc_channel *channel, const struct pc_sampling *sa
 	sample.copies_stacks = sampling->copies_stacks;
 	sample.stack_size = sampling->stack_size;
 	sample.cpus = (char *)(sampling->cpus ? sampling->cpus : "");
+	sample.n_ranks = sampling->n_ranks;
 	sample.code = bounds;
 	sample.n_code = list_ranges(maps, bounds);
 	request.kind_case = PCD__REQUEST__KIND_SAMPLE;

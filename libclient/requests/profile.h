@@ -16,6 +16,7 @@ struct pc_sampling {
 	bool copies_stacks;
 	uint32_t stack_size;
 	const char *cpus; /* or NULL */
+	uint32_t n_ranks;
 };
 
 /* One sample. It lasts only while it is being taken. */

@@ -9,13 +9,13 @@ enum {
 
 /* The innermost launcher comes first: mpirun's ranks inherit the variables of a Slurm job. */
 static const struct launcher {
-	const char *rank, *size;
+	const char *rank, *size, *local_size;
 } launchers[] = {
-	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
-	{ "ALPS_APP_PE", NULL },
-	{ "PMI_RANK", "PMI_SIZE" },
-	{ "PMIX_RANK", NULL },
-	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE" },
+	{ "ALPS_APP_PE", NULL, NULL },
+	{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS" },
+	{ "PMIX_RANK", NULL, NULL },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL },
 };
 
 /* Entries that each end with a NUL, as /proc has them. NULL stands for this process's own. */
@@ -95,6 +95,16 @@ int32_t pc_launched_rank(void)
 int32_t pc_launch_size(void)
 {
 	return number_in(NULL, find_launcher(NULL).size, 0);
+}
+
+int32_t pc_local_ranks(void)
+{
+	int64_t n_nodes = number_in(NULL, "SLURM_STEP_NUM_NODES", 1);
+	int64_t size = number_in(NULL, find_launcher(NULL).size,
+	                         number_in(NULL, "SLURM_STEP_NUM_TASKS", 0));
+
+	return number_in(NULL, find_launcher(NULL).local_size,
+	                 n_nodes ? (int32_t)((size + n_nodes - 1) / n_nodes) : 0);
 }
 
 static void environment_clear_at_exit(struct environment *environment)

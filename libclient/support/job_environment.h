@@ -17,6 +17,9 @@ int32_t pc_launched_rank(void);
 /* How many ranks were launched with this one, itself included. 0 if that is unknown. */
 int32_t pc_launch_size(void);
 
+/* About how many of those are on this node. 0 if that is unknown. */
+int32_t pc_local_ranks(void);
+
 /* As pc_launched_rank(), for another process, as of its last exec. -1 once it has exited. */
 int32_t pc_rank_of_process(pid_t pid);
 

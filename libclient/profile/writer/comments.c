@@ -25,8 +25,8 @@ static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cu
 			"some code has neither unwind tables nor frame pointers, or its frame "
 			"could not be read");
 	case PC_CUT_BACKLOG:
-		return phrase(
-			"the recorder fell behind; lower the rate with -F, or leave it a CPU");
+		return phrase("the recorder fell behind, or your quota of memory was full; take "
+		              "fewer samples, or record with --call-graph fp");
 	default:
 		return phrase("the distinct stacks outgrew their memory; lower the rate with -F");
 	}
@@ -57,9 +57,10 @@ static void comment_on_losses(const struct pc_profile_data *data, pc_comment_tak
 	take(taker, phrase(PC_COMMENT_LOST "%" PRIu64, data->lost + data->dropped));
 	take(taker, phrase(PC_COMMENT_THROTTLED "%" PRIu64, data->throttled));
 	if (data->lost)
-		take(taker, phrase("pcd fell behind, so shares may be off; lower the rate%s",
-		                   data->stack_size ? " with -F, or copy less of the stack, as "
-		                                      "with --call-graph dwarf,8192"
+		take(taker, phrase("pcd fell behind, so shares may be off; %s%s",
+		                   data->period ? "give -c a larger period" : "lower the rate",
+		                   data->stack_size ? ", or copy less of the stack, as with "
+		                                      "--call-graph dwarf,4096 or fp"
 		                                    : ""));
 	if (data->may_hide_losses)
 		take(taker, phrase("a buffer was full at the end, so more may have been lost than "
