@@ -167,6 +167,7 @@ static int add_stacks_to_data(struct recorder *recorder)
 			.n_frames = key->stack.depth,
 			.frames = frames,
 			.cut = key->stack.cut,
+			.may_skip_callers = key->stack.may_skip_callers,
 		};
 	}
 	return 0;

@@ -11,7 +11,7 @@ enum {
 
 struct unwind_tables {
 	Elf *elf; /* NULL if there are none */
-	bool is_vdso;
+	bool is_vdso, is_loader;
 	uint64_t entry;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* only for its .debug_frame */
@@ -59,6 +59,7 @@ struct unwind_tables *unwind_tables_new(const struct pc_mapped_file *file)
 		return NULL;
 	elf_version(EV_CURRENT);
 	tables->is_vdso = strcmp(file->path, PC_VDSO_PATH) == 0;
+	tables->is_loader = strncmp(basename(file->path), "ld-", 3) == 0;
 	if (tables->is_vdso)
 		tables->elf = pc_vdso_open();
 	else if (fd >= 0)
@@ -98,7 +99,8 @@ static const struct rule *rule_by_convention(const struct unwind_tables *tables,
 	for (size_t i = 0; i < tables->n_plts; i++)
 		if (address - tables->plts[i].sh_addr < tables->plts[i].sh_size)
 			return &rule_at_entry;
-	return tables->entry && address - tables->entry < ENTRY_CODE_SIZE ? &rule_outermost : NULL;
+	return tables->is_loader && address - tables->entry < ENTRY_CODE_SIZE ? &rule_outermost
+	                                                                      : NULL;
 }
 
 int unwind_tables_find(const struct unwind_tables *tables, uint64_t offset, const struct rule **ret,

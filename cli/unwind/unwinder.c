@@ -106,6 +106,28 @@ static enum pc_cut cause_of_failure(const struct walk *walk, uint32_t stack_size
 	               : PC_CUT_NO_RULE;
 }
 
+/* Goroutines begin so, in place of a rule that says so. Right after a leaf, the rule is wrong. */
+static bool is_null_caller(const struct walk *walk, uint32_t depth)
+{
+	return !walk->registers.values[REGISTER_PC] && walk->last_rule != &rule_by_frame_pointer &&
+	       depth > 1;
+}
+
+static bool is_in_file(const struct unwinder *unwinder, struct pc_frame frame)
+{
+	const char *path =
+		frame.file < unwinder->data->n_files ? unwinder->data->files[frame.file].path : "";
+
+	/* The kernel calls anonymous memory "//anon". */
+	return path[0] == '/' && path[1] != '/';
+}
+
+static int end(struct unwound_stack *stack, enum pc_cut cut)
+{
+	stack->cut = cut;
+	return 0;
+}
+
 int unwinder_unwind(struct unwinder *unwinder, const struct pc_stack_copy *copy,
                     struct unwound_stack *ret)
 {
@@ -113,34 +135,28 @@ int unwinder_unwind(struct unwinder *unwinder, const struct pc_stack_copy *copy,
 
 	walk.stack = (struct stack_image){ walk.registers.values[REGISTER_SP], copy->bytes,
 		                           copy->size, 0 };
-	ret->cut = PC_CUT_NOT;
+	ret->may_skip_callers = false;
 	for (ret->depth = 0; ret->depth < PC_STACK_DEPTH_MAX;) {
 		struct pc_frame frame = frame_of(&walk, &copy->code);
 		uint32_t *id = &ret->frames[ret->depth];
 
-		if (ret->depth && frame.file == SIZE_MAX) {
-			/* Some threads begin with a return address of 0, in place of a rule that
-			 * says so. */
-			ret->cut = walk.registers.values[REGISTER_PC] ||
-			                           walk.last_rule == &rule_by_frame_pointer
-			                   ? PC_CUT_NO_RULE
-			                   : PC_CUT_NOT;
-			return 0;
-		}
+		if (ret->depth && frame.file == SIZE_MAX)
+			return end(ret,
+			           is_null_caller(&walk, ret->depth) ? PC_CUT_NOT : PC_CUT_NO_RULE);
 		if (identify(unwinder, frame, id) < 0)
 			return pc_fail_no_memory();
 		ret->depth++;
 
 		const struct rule *rule = rule_to_follow(&walk, unwinder->rules[*id].rule);
 		if (rule->kind == RULE_OUTERMOST)
-			return 0;
-		if (!step(&walk, rule)) {
-			ret->cut = cause_of_failure(&walk, unwinder->data->stack_size);
-			return 0;
-		}
+			return end(ret, PC_CUT_NOT);
+		if (!step(&walk, rule))
+			return end(ret, cause_of_failure(&walk, unwinder->data->stack_size));
+		/* A function that keeps no frame pointer leaves that of some outer caller in place.
+		 */
+		ret->may_skip_callers |= !unwinder->rules[*id].rule && is_in_file(unwinder, frame);
 	}
-	ret->cut = PC_CUT_DEPTH;
-	return 0;
+	return end(ret, PC_CUT_DEPTH);
 }
 
 struct pc_frame unwinder_frame(const struct unwinder *unwinder, uint32_t id)

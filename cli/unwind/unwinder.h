@@ -23,7 +23,8 @@ struct unwinder {
 
 struct unwound_stack {
 	enum pc_cut cut;
-	uint32_t depth;                      /* at least 1 */
+	uint32_t may_skip_callers; /* as in pc_stack; no bool, so that there is no padding */
+	uint32_t depth;            /* at least 1 */
 	uint32_t frames[PC_STACK_DEPTH_MAX]; /* their ids, innermost first */
 };
 

@@ -46,6 +46,7 @@ struct pc_stack {
 	size_t n_frames;
 	struct pc_frame *frames; /* innermost first */
 	enum pc_cut cut;
+	bool may_skip_callers; /* in some file's code, a frame pointer stood in for unwind tables */
 };
 
 /* Where the profile is from. The texts are borrowed. Without a host, nothing is known. */

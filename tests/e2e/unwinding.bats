@@ -59,6 +59,7 @@ memory_used() {
 	gcc -O0 -fno-asynchronous-unwind-tables -fno-unwind-tables -o callers "$WORKLOADS/callers.c"
 	record bare ./callers qsort $((TURNS / 10))
 	between "$(folded_share bare.folded '^_start;.*;main;(assemble|solve);through_qsort;.*;compare;leaf ')" 90 100
+	holds out 'any(.notes[]; test("% of the stacks have code without unwind tables"))'
 }
 
 @test "Fortran with OpenMP: callers and lines on every thread" {

@@ -21,9 +21,8 @@ static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cu
 	case PC_CUT_DEPTH:
 		return phrase("they have more frames than a profile keeps");
 	case PC_CUT_NO_RULE:
-		return phrase(
-			"some code has neither unwind tables nor frame pointers, or its frame "
-			"could not be read");
+		return phrase("some code lacks true unwind tables, or is 32-bit; --call-graph fp "
+		              "may find more callers");
 	case PC_CUT_BACKLOG:
 		return phrase("the recorder fell behind, or your quota of memory was full; take "
 		              "fewer samples, or record with --call-graph fp");
@@ -32,21 +31,33 @@ static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cu
 	}
 }
 
-static void comment_on_cuts(const struct pc_profile_data *data, pc_comment_taker *take, void *taker)
+static bool is_noteworthy(uint64_t samples, uint64_t total)
 {
-	uint64_t samples[PC_CUT_KINDS] = { 0 }, total = 0;
+	return samples > 1 && 100 * samples >= NOTEWORTHY_PERCENT * total;
+}
 
-	for (const struct pc_stack *stack = data->stacks; stack < data->stacks + data->n_stacks;
-	     stack++) {
+static void comment_on_callers(const struct pc_profile_data *data, pc_comment_taker *take,
+                               void *taker)
+{
+	uint64_t samples[PC_CUT_KINDS] = { 0 }, total = 0, doubtful = 0;
+
+	for (size_t i = 0; i < data->n_stacks; i++) {
+		const struct pc_stack *stack = &data->stacks[i];
+
 		samples[stack->cut] += stack->samples;
+		doubtful += stack->may_skip_callers ? stack->samples : 0;
 		total += stack->samples;
 	}
 	take(taker, phrase(PC_COMMENT_CUT "%" PRIu64, total - samples[PC_CUT_NOT]));
 	for (enum pc_cut cut = PC_CUT_NOT + 1; cut < PC_CUT_KINDS; cut++)
-		if (samples[cut] > 1 && 100 * samples[cut] >= NOTEWORTHY_PERCENT * total)
+		if (is_noteworthy(samples[cut], total))
 			take(taker, phrase("%.0f%% of the stacks were cut short, as %s",
 			                   100 * (double)samples[cut] / (double)total,
 			                   cause_of_cut(data, cut).text));
+	if (is_noteworthy(doubtful, total))
+		take(taker, phrase("%.0f%% of the stacks have code without unwind tables; if it "
+		                   "keeps no frame pointer, some of its callers are missing",
+		                   100 * (double)doubtful / (double)total));
 }
 
 static void comment_on_losses(const struct pc_profile_data *data, pc_comment_taker *take,
@@ -107,6 +118,6 @@ void pc_profile_comments(const struct pc_profile_data *data, pc_comment_taker *t
 	if (data->stack_size)
 		take(taker, phrase(PC_COMMENT_STACK_SIZE "%u", data->stack_size));
 	comment_on_losses(data, take, taker);
-	comment_on_cuts(data, take, taker);
+	comment_on_callers(data, take, taker);
 	comment_on_origin(&data->origin, take, taker);
 }
