@@ -12,7 +12,8 @@ function(add_client_objects name)
   target_link_libraries(${name} PUBLIC proto PkgConfig::jansson)
 endfunction()
 
-add_client_objects(client_objects counters forward_private papi_private profile regions sessions)
+add_client_objects(client_objects counters forward_private gperftools_private papi_private profile
+                   regions sessions)
 
 # Much of this is for pcctl alone. From an archive, a shared library takes only the files it calls.
 add_client_objects(part_objects metrics requests results support)
