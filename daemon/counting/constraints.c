@@ -166,6 +166,11 @@ struct pmu_load *pmu_load_new(const struct encoding *events, size_t count, uint6
 	return load;
 }
 
+bool pmu_loads_are_alike(const struct pmu_load *a, const struct pmu_load *b)
+{
+	return a && b ? memcmp(a->classes, b->classes, sizeof(a->classes)) == 0 : a == b;
+}
+
 bool pmu_load_has_alike(const struct pmu_load *load, const struct encoding *event)
 {
 	struct encoding encoded[PC_EVENTS_MAX];

@@ -36,6 +36,9 @@ bool pmu_loads_fit(const struct core_pmu *pmu, const struct pmu_load *const *loa
 /* The same for the events of one group, on each core PMU. */
 bool events_fit(const struct encoding *events, size_t count);
 
+/* Whether they can use the same counters. Either may be NULL, which is like only itself. */
+bool pmu_loads_are_alike(const struct pmu_load *a, const struct pmu_load *b);
+
 /* Whether one of its events is of this event's class, on the first core PMU. */
 bool pmu_load_has_alike(const struct pmu_load *load, const struct encoding *event);
 

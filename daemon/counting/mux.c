@@ -9,6 +9,7 @@
 #include "daemon/counting/pause_state.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/counting/reference.h"
+#include "daemon/counting/sampler_demand.h"
 #include "daemon/loop.h"
 #include "proto/error.h"
 
@@ -138,11 +139,24 @@ void mux_note_change(const struct group *group)
 		mark_changed(group->mux_group);
 }
 
-bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count)
+static struct pmu_load *samplers_on(pid_t tid)
 {
-	const struct pmu_load *all[2 * PC_EVENTS_MAX];
+	struct thread_scope scope = { .tid = tid };
+
+	sampler_demands_locate(&scope);
+	struct pmu_load *load = sampler_demands_load_on(&scope);
+	thread_scope_clear(&scope);
+	return load;
+}
+
+bool mux_have_room(pid_t tid, const char *cgroup, const struct pmu_load *const *loads, size_t count)
+{
+	PC_AUTO(free) struct pmu_load *samplers = samplers_on(tid);
+	const struct pmu_load *all[2 * PC_EVENTS_MAX + 1];
 
 	memcpy(all, loads, count * sizeof(*all));
+	if (samplers)
+		all[count++] = samplers;
 	FOR_EACH_MUX () {
 		if (!mux->pmu)
 			continue;
@@ -155,7 +169,7 @@ bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size
 		if (!pmu_loads_fit(mux->pmu, all, count + n_own))
 			return false;
 	}
-	return pmu_loads_fit(NULL, loads, count);
+	return pmu_loads_fit(NULL, all, count);
 }
 
 static uid_t payer_of(const struct mux_context *mux)
@@ -203,8 +217,10 @@ static bool replan_changed(bool of_cpus)
 		if (!mux->tree.changed || of_cpus != (mux->pmu != NULL))
 			continue;
 		any_changed = true;
-		if (!of_cpus)
+		if (!of_cpus) {
 			thread_demand_set(&mux->demand, mux->key, mux->tree.root.groups);
+			mux->tree.samplers = mux->demand.samplers;
+		}
 
 		bool was_rotating = mux->is_rotating;
 		if (mux->tree.n_groups)
@@ -217,6 +233,18 @@ static bool replan_changed(bool of_cpus)
 		}
 	}
 	return any_changed;
+}
+
+/* Returns whether any thread's plan has changed. */
+static bool follow_samplers(void)
+{
+	if (!sampler_demands_settle())
+		return false;
+	thread_demands_follow_samplers();
+	FOR_EACH_MUX ()
+		if (mux->demand.has_other_samplers)
+			replan_whole(mux);
+	return replan_changed(false);
 }
 
 static void note_changed_demands(void)
@@ -264,6 +292,7 @@ static void arm_backstop(void)
 void mux_replan(void)
 {
 	bool any_changed = replan_changed(false);
+	any_changed |= follow_samplers();
 	note_changed_demands();
 	any_changed |= replan_changed(true);
 	pmu_demands_settle();

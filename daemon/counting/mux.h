@@ -4,6 +4,7 @@
  *
  * The kernel serves CPU and cgroup groups before a thread's. So a thread's context plans for the
  * whole PMU and states its demand, and a CPU whose groups conflict with that pauses them in turns.
+ * A thread's plan leaves its samplers their counters: see sampler_demand.h.
  */
 #pragma once
 
@@ -43,8 +44,9 @@ void mux_observe_rotation(void (*callback)(void));
 /* Looks again at what is free, unless that was done a moment ago, or a pause is on. */
 void mux_measure(void);
 
-/* Whether a thread of this cgroup can have these loads at once, on any CPU and all the time. */
-bool mux_have_room(const char *cgroup, const struct pmu_load *const *loads, size_t count);
+/* Whether a thread in this cgroup can have these loads at once, on any CPU and all the time. */
+bool mux_have_room(pid_t tid, const char *cgroup, const struct pmu_load *const *loads,
+                   size_t count);
 
 struct pressure {
 	unsigned wanted; /* counters, on the CPU where most are */

@@ -177,6 +177,7 @@ int mux_input_build(struct mux_input *input, const struct mux_tree *tree,
 	input->schedule.capacity = UINT_MAX;
 	input->schedule.fit = pmu_loads_fit;
 	input->schedule.pmu = pmu;
+	input->schedule.reserved = tree->samplers;
 	if (pmu)
 		find_conflicts(&layout, tree, pmu);
 	add_subtree(&layout, top, add_ancestors(input, top->parent));

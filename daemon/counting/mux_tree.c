@@ -167,16 +167,18 @@ unsigned mux_node_size(const struct mux_node *node)
 }
 
 /* A group that does not even fit alone has nothing to take turns with. */
-static bool is_crowded(const struct mux_node *node, const struct core_pmu *pmu, unsigned capacity)
+static bool is_crowded(const struct mux_tree *tree, const struct mux_node *node,
+                       const struct core_pmu *pmu, unsigned capacity)
 {
-	const struct pmu_load *loads[PC_EVENTS_MAX];
+	const struct pmu_load *loads[PC_EVENTS_MAX + 1];
 	size_t count = mux_node_loads(node, false, loads);
 	unsigned size = 0;
 
 	for (; node; node = node->parent)
 		size += own_size(node);
-	return count > 1 &&
-	       (count == PC_EVENTS_MAX || size > capacity || !pmu_loads_fit(pmu, loads, count));
+	loads[count] = tree->samplers;
+	return count > 1 && (count == PC_EVENTS_MAX || size > capacity ||
+	                     !pmu_loads_fit(pmu, loads, count + (tree->samplers != NULL)));
 }
 
 void mux_tree_review(struct mux_tree *tree, struct mux_node *top, const struct core_pmu *pmu,
@@ -184,7 +186,7 @@ void mux_tree_review(struct mux_tree *tree, struct mux_node *top, const struct c
 {
 	for (struct mux_node *node = top; node; node = mux_node_next(node, top)) {
 		tree->n_crowded -= node->is_crowded;
-		node->is_crowded = node->groups && is_crowded(node, pmu, capacity);
+		node->is_crowded = node->groups && is_crowded(tree, node, pmu, capacity);
 		tree->n_crowded += node->is_crowded;
 	}
 }

@@ -23,6 +23,7 @@ struct mux_tree {
 	struct mux_node root;
 	struct mux_node *changed;
 	size_t n_groups, n_crowded;
+	const struct pmu_load *samplers; /* that its groups must fit beside; may be NULL */
 };
 
 /* With a NULL cgroup it goes to the root. Neither of these two marks its node as changed. */

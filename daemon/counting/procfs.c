@@ -80,7 +80,7 @@ static int open_text(enum opener_operation operation, pid_t tid, FILE **ret)
 	return 0;
 }
 
-static int append(struct pid_list *list, pid_t pid)
+int pid_list_append(struct pid_list *list, pid_t pid)
 {
 	pid_t *grown = reallocarray(list->pids, list->count + 1, sizeof(pid_t));
 
@@ -168,7 +168,7 @@ int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)
 	int r = 0;
 	for (struct dirent *entry; r == 0 && (entry = readdir(entries));)
 		if (entry->d_name[0] != '.')
-			r = append(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+			r = pid_list_append(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
 	fstat(fd, &folder);
 	closedir(entries);
 	if (r < 0)
@@ -203,7 +203,7 @@ void procfs_append_children(pid_t tid, struct pid_list *list)
 	if (open_text(OPEN_PROC_CHILDREN, tid, &file) < 0)
 		return;
 	while (fscanf(file, "%d", &child) == 1)
-		append(list, child);
+		pid_list_append(list, child);
 }
 
 struct pid_list procfs_children(const struct pid_list *threads)
@@ -228,7 +228,7 @@ struct pid_list procfs_subtree(pid_t tid, size_t max)
 {
 	struct pid_list subtree = { 0 };
 
-	append(&subtree, tid);
+	pid_list_append(&subtree, tid);
 	for (size_t i = 0; i < subtree.count && subtree.count <= max; i++)
 		procfs_append_children(subtree.pids[i], &subtree);
 	subtree.count = MIN(subtree.count, 1 + max);
@@ -273,7 +273,7 @@ static pid_t search_relatives(const struct search *search, struct task_status ol
 	       parent.levels == oldest.levels)
 		oldest = parent;
 
-	append(&queue, oldest.process);
+	pid_list_append(&queue, oldest.process);
 	for (size_t i = 0; !found && i < queue.count; i++)
 		found = search_process(search, queue.pids[i], &queue);
 	return found;

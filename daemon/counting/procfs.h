@@ -33,6 +33,8 @@ static inline void pid_list_clear_at_exit(struct pid_list *list)
 void procfs_open(void);
 void procfs_close(void);
 
+int pid_list_append(struct pid_list *list, pid_t pid);
+
 /* The list must be sorted. */
 bool pid_list_has(const struct pid_list *list, pid_t pid);
 

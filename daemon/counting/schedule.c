@@ -24,7 +24,7 @@ static unsigned size_down_to(const struct schedule *schedule, int node)
 static bool fits_on_path(const struct schedule *schedule, const struct schedule_item *item,
                          int node)
 {
-	const struct pmu_load *loads[PC_EVENTS_MAX];
+	const struct pmu_load *loads[PC_EVENTS_MAX + 1];
 	size_t count = 0;
 	unsigned size = item->size;
 
@@ -32,14 +32,17 @@ static bool fits_on_path(const struct schedule *schedule, const struct schedule_
 	for (; node >= 0; node = schedule->nodes[node].parent) {
 		for (const struct schedule_item *other = schedule->nodes[node].running; other;
 		     other = other->next_running) {
-			if (!other->load || count == PC_LENGTH(loads))
+			if (!other->load || count == PC_EVENTS_MAX)
 				return false;
 			loads[count++] = other->load;
 			size += other->size;
 		}
 	}
-	return count == 1 ||
-	       (size <= schedule->capacity && schedule->fit(schedule->pmu, loads, count));
+	if (count == 1)
+		return true;
+	if (schedule->reserved)
+		loads[count++] = schedule->reserved;
+	return size <= schedule->capacity && schedule->fit(schedule->pmu, loads, count);
 }
 
 static bool fits(const struct schedule *schedule, const struct schedule_item *item)

@@ -55,6 +55,7 @@ struct schedule {
 	unsigned capacity;
 	bool (*fit)(const struct core_pmu *pmu, const struct pmu_load *const *loads, size_t count);
 	const struct core_pmu *pmu;
+	const struct pmu_load *reserved; /* what runs beside the items all the time; may be NULL */
 	uint64_t random;
 	double stretch; /* by which the last slice was longer than the mean, as a share of that */
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "daemon/counting/procfs.h"
+#include "daemon/counting/sampler_demand.h"
 
 enum {
 	CHECK_NS = 500000,
@@ -21,12 +21,12 @@ enum {
 static struct thread_demand *threads;
 
 /* NULL if there are too many events for any PMU. */
-static struct pmu_load *load_of(const struct mux_group *groups)
+static struct pmu_load *load_of(const struct thread_demand *thread)
 {
-	const struct pmu_load *loads[PC_EVENTS_MAX];
-	size_t count = 0;
+	const struct pmu_load *loads[PC_EVENTS_MAX] = { thread->samplers };
+	size_t count = thread->samplers != NULL;
 
-	for (const struct mux_group *each = groups; each; each = each->next) {
+	for (const struct mux_group *each = thread->groups; each; each = each->next) {
 		if (count == PC_EVENTS_MAX)
 			return NULL;
 		loads[count++] = each->load;
@@ -43,7 +43,7 @@ static char *find_cgroup(struct thread_demand *thread)
 	const struct mux_group *first = thread->groups;
 	PC_AUTO(pid_list_clear)
 	struct pid_list tasks = procfs_subtree(
-		thread->tid, first->group->scope == GROUP_INHERITED ? DESCENDANTS_MAX : 0);
+		thread->scope.tid, first->group->scope == GROUP_INHERITED ? DESCENDANTS_MAX : 0);
 	unsigned n_moved = 0;
 
 	for (size_t i = 0; i < tasks.count; i++) {
@@ -76,8 +76,26 @@ static void renew(struct thread_demand *thread, bool is_wanted)
 
 		thread->demand = pmu_demand_hold(owner, cgroup, NULL);
 	} else {
-		thread->demand = pmu_demand_hold(owner, groups->cgroup, load_of(groups));
+		thread->demand = pmu_demand_hold(owner, groups->cgroup, load_of(thread));
 	}
+}
+
+static void set_scope(struct thread_demand *thread, pid_t tid)
+{
+	free(PC_MOVE(thread->samplers));
+	thread->has_other_samplers = false;
+	if (!thread->groups) {
+		thread_scope_clear(&thread->scope);
+		return;
+	}
+	if (!thread->scope.tid) {
+		thread->scope.tid = tid;
+		sampler_demands_locate(&thread->scope);
+	}
+	for (const struct mux_group *each = thread->groups; each; each = each->next)
+		if (each->group->scope == GROUP_INHERITED)
+			thread_scope_inherit(&thread->scope);
+	thread->samplers = sampler_demands_load_on(&thread->scope);
 }
 
 void thread_demand_set(struct thread_demand *thread, pid_t tid, struct mux_group *groups)
@@ -87,11 +105,25 @@ void thread_demand_set(struct thread_demand *thread, pid_t tid, struct mux_group
 	if (!groups && thread->groups)
 		DL_DELETE(threads, thread);
 	thread->groups = groups;
-	thread->tid = tid;
+	set_scope(thread, tid);
 	thread->is_starved = false;
 	thread->last_enabled_ns = pc_now_ns();
 	thread->patience_ns = FIRST_PATIENCE_MS * PC_NS_PER_MS;
 	renew(thread, true);
+}
+
+void thread_demands_follow_samplers(void)
+{
+	for (struct thread_demand *thread = threads; thread; thread = thread->next) {
+		PC_AUTO(free) struct pmu_load *samplers = sampler_demands_load_on(&thread->scope);
+
+		if (pmu_loads_are_alike(samplers, thread->samplers))
+			continue;
+		free(thread->samplers);
+		thread->samplers = PC_MOVE(samplers);
+		thread->has_other_samplers = true;
+		renew(thread, thread->demand);
+	}
 }
 
 bool thread_demands_exist(void)

@@ -1,5 +1,5 @@
 /*
- * Keeps the demand of one thread's groups true to what they do.
+ * Keeps the demand of one thread's groups, and of the samplers beside them, true to what they do.
  *
  * What is foreseen can be wrong: a thread also has the groups that it inherited, it may move to
  * another cgroup, and outsiders come and go. So as a backstop, a group that is enabled and hardly
@@ -13,12 +13,16 @@
 
 #include "daemon/counting/mux_group.h"
 #include "daemon/counting/pmu_demand.h"
+#include "daemon/counting/thread_scope.h"
 
 /* Start from zero. */
 struct thread_demand {
 	struct mux_group *groups;
-	pid_t tid;
 	bool may_lapse;
+
+	struct thread_scope scope;
+	struct pmu_load *samplers; /* what those hold on its threads; may be NULL */
+	bool has_other_samplers;   /* than when its groups were set */
 
 	struct pmu_demand *demand;
 	bool is_starved;
@@ -29,6 +33,9 @@ struct thread_demand {
 
 /* NULL ends it. After this or the check, call mux_replan() before returning to the loop. */
 void thread_demand_set(struct thread_demand *thread, pid_t tid, struct mux_group *groups);
+
+/* After samplers have come or gone. No group may have left since its thread was last set. */
+void thread_demands_follow_samplers(void);
 
 bool thread_demands_exist(void);
 

@@ -57,7 +57,8 @@ static bool all_have_room(const struct overlap *narrow, const struct wider *wide
 	for (size_t i = 0; i < wider->count; i++)
 		if (!wider->overlaps[i]->substitutes)
 			counters_add_loads(wider->overlaps[i]->counted.counters, loads, &count);
-	return mux_have_room(cgroup, loads, count);
+	return mux_have_room(narrow->counted.tid ? narrow->counted.tid : narrow->counted.process,
+	                     cgroup, loads, count);
 }
 
 static bool can_serve(const struct overlap *narrow, const struct overlap *wide)

@@ -27,7 +27,7 @@ void overlap_enter(struct overlap *overlap);
 /* Call before the counters are closed. Accepts one that is not entered. */
 void overlap_leave(struct overlap *overlap);
 
-/* Call when monitoring has grown, since two copies that fitted beside it may no longer. */
+/* Call when monitoring has grown or a sampler has come, since two copies may no longer fit. */
 void overlaps_review(void);
 
 /* Call before the counters are read. */

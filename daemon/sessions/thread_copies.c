@@ -25,7 +25,7 @@ static bool fit_twice(const struct counters *counters)
 
 	counters_add_loads(counters, loads, &count);
 	const char *cgroup = counters_add_loads(counters, loads, &count);
-	return !count || mux_have_room(cgroup, loads, count);
+	return !count || mux_have_room(counters->contexts->id, cgroup, loads, count);
 }
 
 static int charge_for(struct thread_copies *copies, size_t n_open)
