@@ -104,6 +104,10 @@ static int save(const struct recording *recording, struct output_path *file)
 	if (data->was_too_fast)
 		say("sampling ended early, as it went over the site's limit on samples a second; "
 		    "give -c a larger period");
+	if (data->missed_percent)
+		say("%u%% of the running time was not sampled, as the event had no counter; -e "
+		    "cpu-clock needs none",
+		    data->missed_percent);
 	if (!recording->options->quiet)
 		summarise(data, file->path);
 	return 0;

@@ -139,6 +139,7 @@ static int open_samplers(const struct opener_request *request, struct pc_fds *fd
 			.sample_regs_user = request->stack_size ? PC_SAMPLED_REGISTERS : 0,
 			.sample_stack_user = request->stack_size,
 			.sample_max_stack = PERF_MAX_STACK_DEPTH,
+			.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
 			.exclude_callchain_kernel = 1,

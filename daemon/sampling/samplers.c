@@ -8,6 +8,7 @@
 #include "daemon/counting/opener_client.h"
 #include "daemon/counting/procfs.h"
 #include "daemon/fiber.h"
+#include "daemon/sessions/counter_overlap.h"
 #include "proto/error.h"
 
 enum {
@@ -47,15 +48,29 @@ void samplers_close(struct samplers *samplers)
 {
 	struct samplers *closing = samplers->n_fds ? malloc(sizeof(*closing)) : NULL;
 
-	pmu_demand_release(PC_MOVE(samplers->demand));
+	if (samplers->demand)
+		sampler_coverage_measure(&samplers->coverage, samplers->fds, samplers->n_fds);
+	sampler_demand_free(PC_MOVE(samplers->demand));
 	mux_replan();
 	if (!closing) {
 		close_events(samplers);
 		return;
 	}
 	*closing = *samplers;
-	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads };
+	*samplers = (struct samplers){ .may_miss_threads = closing->may_miss_threads,
+		                       .coverage = closing->coverage };
 	fiber_start(close_events, free, closing);
+}
+
+void samplers_review_coverage(struct samplers *samplers)
+{
+	if (samplers->demand && sampler_coverage_has_rested(&samplers->coverage))
+		sampler_coverage_measure(&samplers->coverage, samplers->fds, samplers->n_fds);
+}
+
+static size_t events_per_thread(const struct samplers *samplers)
+{
+	return samplers->n_rings + (samplers->demand != NULL);
 }
 
 static int charge_events(struct samplers *samplers, size_t n_events)
@@ -66,7 +81,8 @@ static int charge_events(struct samplers *samplers, size_t n_events)
 
 int samplers_charge_threads(struct samplers *samplers, size_t n_threads)
 {
-	return charge_events(samplers, MAX(samplers->n_fds, n_threads * samplers->n_rings));
+	return charge_events(samplers,
+	                     MAX(samplers->n_fds, n_threads * events_per_thread(samplers)));
 }
 
 unsigned samplers_pass_of(const struct samplers *samplers, uint64_t event_id)
@@ -117,7 +133,7 @@ static int plan_rings(struct samplers *samplers, const struct sampling *sampling
 
 static int reserve(struct samplers *samplers, size_t n_threads)
 {
-	size_t n_fds = samplers->n_fds + n_threads * samplers->n_rings;
+	size_t n_fds = samplers->n_fds + n_threads * events_per_thread(samplers);
 
 	int r = charge_set(&samplers->charge, RESOURCE_DESCRIPTORS, n_fds);
 	if (r == 0)
@@ -137,6 +153,11 @@ static bool is_of_thread(const struct sampling *sampling)
 	return sampling->target->kind == TARGET_THREAD;
 }
 
+static uint32_t flags_of(const struct sampling *sampling)
+{
+	return (sampling->on_exec ? OPEN_ON_EXEC : 0) | (is_of_thread(sampling) ? 0 : OPEN_INHERIT);
+}
+
 /* Opens a thread's events on as many CPUs in a row as one request holds. Returns how many. */
 static int open_run(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
                     size_t first)
@@ -144,8 +165,7 @@ static int open_run(struct samplers *samplers, const struct sampling *sampling, 
 	struct ring *rings = samplers->rings + first;
 	struct opener_request request = {
 		.operation = OPEN_SAMPLERS,
-		.flags = (sampling->on_exec ? OPEN_ON_EXEC : 0) |
-		         (is_of_thread(sampling) ? 0 : OPEN_INHERIT),
+		.flags = flags_of(sampling),
 		.client = sampling->client,
 		.pid = sampling->target->tasks->process,
 		.tid = tid,
@@ -205,6 +225,12 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 		fiber_yield();
 		r = open_run(samplers, sampling, tid, done);
 	}
+	if (r >= 0 && samplers->demand) {
+		r = sampler_coverage_open_clock(&sampling->client, sampling->target, tid,
+		                                flags_of(sampling));
+		if (r >= 0)
+			samplers->fds[samplers->n_fds++] = r;
+	}
 	if (r < 0)
 		return r;
 	samplers->may_miss_threads |= !is_of_thread(sampling) && has_new_child(tid, &children);
@@ -242,20 +268,23 @@ static int make_pass(struct samplers *samplers, const struct sampling *sampling,
 	return (int)n_new + (listed->count && !whole);
 }
 
-/* The kernel rotates samplers among a thread's groups, but monitoring has to leave them room. */
-static void state_demand(struct samplers *samplers, const struct sampling *sampling)
+static int state_demand(struct samplers *samplers, const struct sampling *sampling)
 {
 	size_t count = 1;
 
 	if (!encoding_is_on_core(sampling->events))
-		return;
+		return 0;
 	if (n_core_pmus > 1 && !core_pmu_counts(&core_pmus[1], sampling->events))
 		count = n_core_pmus;
 
-	PC_AUTO(free) char *cgroup = procfs_cgroup(sampling->target->tasks->tid);
-	samplers->demand = pmu_demand_hold(sampling->client.uid, cgroup,
-	                                   pmu_load_new(sampling->events, count, UINT64_MAX));
+	samplers->demand = sampler_demand_new(sampling->client.uid, sampling->target->tasks->tid,
+	                                      !is_of_thread(sampling),
+	                                      pmu_load_new(sampling->events, count, UINT64_MAX));
+	if (!samplers->demand)
+		return pc_fail_no_memory();
+	overlaps_review();
 	mux_replan();
+	return 0;
 }
 
 int samplers_open(struct samplers *samplers, const struct sampling *sampling,
@@ -264,9 +293,10 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling,
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
 
 	int r = plan_rings(samplers, sampling);
+	if (r == 0)
+		r = state_demand(samplers, sampling);
 	if (r < 0)
 		return r;
-	state_demand(samplers, sampling);
 	if (is_of_thread(sampling)) {
 		r = reserve(samplers, 1);
 		return r < 0 ? r

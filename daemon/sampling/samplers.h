@@ -9,11 +9,12 @@
  */
 #pragma once
 
-#include "daemon/counting/pmu_demand.h"
 #include "daemon/counting/ring.h"
+#include "daemon/counting/sampler_demand.h"
 #include "daemon/counting/target.h"
 #include "daemon/opener/request.h"
 #include "daemon/sampling/ring_plan.h"
+#include "daemon/sampling/sampler_coverage.h"
 #include "daemon/sampling/thread_maps.h"
 #include "proto/cpuset.h"
 
@@ -30,7 +31,10 @@ struct samplers {
 	int *fds;
 	event_callback_fn
 		on_filling; /* with the ring, each time that half of one has been written */
-	struct pmu_demand *demand;
+
+	/* Only of a hardware event. Each thread then has a clock among the descriptors. */
+	struct sampler_demand *demand;
+	struct sampler_coverage coverage;
 
 	unsigned n_passes;
 	uint64_t last_ids[PASSES_MAX]; /* of each pass: the kernel numbers events upwards */
@@ -58,6 +62,9 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling,
 
 /* The kernel's events are closed by a fiber, and stay charged until then. */
 void samplers_close(struct samplers *samplers);
+
+/* Brings the coverage up to date, unless it was a moment ago. Closing always does. */
+void samplers_review_coverage(struct samplers *samplers);
 
 /* The kernel copies the events for each later thread. Fails if that many are over the quota. */
 int samplers_charge_threads(struct samplers *samplers, size_t n_threads);

@@ -27,6 +27,7 @@ static Pcd__Profile *describe_profile(struct call *call, const struct profile *p
 	out->hidden = profile->stack_table.hidden;
 	out->may_hide_losses = profile->may_hide_losses;
 	out->may_miss_threads = profile->samplers.may_miss_threads;
+	out->missed_percent = profile->samplers.coverage.missed_percent;
 	out->was_cut_short = profile->was_cut_short;
 	out->was_revoked = profile->was_revoked;
 	out->was_too_fast = profile->was_too_fast;
@@ -208,6 +209,8 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 	if (takes_copies)
 		stack_copies_drop(&profile->copies,
 		                  MIN(request->first_copy, profile->copies.n_given));
+	if (request->action == PCD__PROFILE_REQUEST__ACTION__READ)
+		samplers_review_coverage(&profile->samplers);
 
 	/* A finished profile shows nothing until its totals are final. */
 	bool is_settling = !profile_catch_up(profile) && profile->finished_ns;

@@ -65,6 +65,7 @@ struct pc_profile_data {
 	uint32_t stack_size; /* of a copy; 0 if callers were found by frame pointers */
 	uint64_t period, elapsed_ns;
 	uint64_t lost, dropped, throttled, hidden;
+	uint32_t missed_percent;
 	bool may_hide_losses, may_miss_threads, was_cut_short, was_revoked, was_too_fast;
 
 	size_t n_files, n_threads, n_stacks;

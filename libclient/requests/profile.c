@@ -164,6 +164,7 @@ static bool set_totals(struct pc_profile_data *data, const Pcd__Profile *page)
 	data->hidden = page->hidden;
 	data->may_hide_losses = page->may_hide_losses;
 	data->may_miss_threads = page->may_miss_threads;
+	data->missed_percent = page->missed_percent;
 	data->was_cut_short = page->was_cut_short;
 	data->was_revoked = page->was_revoked;
 	data->was_too_fast = page->was_too_fast;

@@ -79,6 +79,11 @@ static void comment_on_losses(const struct pc_profile_data *data, pc_comment_tak
 	if (data->dropped)
 		take(taker, phrase("the profile outgrew your quota of memory, so its newest stacks "
 		                   "were lost"));
+	if (data->missed_percent)
+		take(taker, phrase("%u%% of the running time was not sampled, as the event had no "
+		                   "counter; "
+		                   "count fewer events beside it, or record with -e cpu-clock",
+		                   data->missed_percent));
 	if (data->hidden)
 		take(taker, phrase("a setuid or unreadable program ran, and was not sampled"));
 	if (data->may_miss_threads)
