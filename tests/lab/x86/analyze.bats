@@ -37,3 +37,14 @@ finds() {
 	finds healthy
 	grep -q '^No finding: nothing' healthy.page
 }
+
+@test "analyze: its sampling takes no counter, so the counts are as they are without it" {
+	finds healthy
+	holds healthy.json '.analysis.profile.event == "cpu-clock"'
+	holds unsampled.json '.analysis.profile.calls == []'
+	jq -s 'map([.counts[] | select(.status == "estimated")]) | transpose' healthy.json unsampled.json \
+		>"$BATS_TEST_TMPDIR/pairs"
+	holds "$BATS_TEST_TMPDIR/pairs" 'length > 5 and all(.[0].event == .[1].event and
+		(.[0].value - .[1].value | fabs) <= 0.1 * .[1].value + 1e5)'
+	holds "$BATS_TEST_TMPDIR/pairs" '(map(.[0].coverage) | add) / (map(.[1].coverage) | add) | . > 0.93 and . < 1.07'
+}

@@ -50,3 +50,8 @@ analyze memory "$memory" '51 5 13 186' loop $rounds
 analyze branches "$branches" '77 102 25 51' loop $rounds
 analyze scalar "$healthy" '204 5 15 31' scalars $rounds
 analyze healthy "$healthy" '204 5 15 31' vectors $rounds
+
+kill "$PCD"
+wait
+start_pcd '[access]' 'sampling = no'
+analyze unsampled "$healthy" '204 5 15 31' vectors $rounds

@@ -63,6 +63,46 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	holds elsewhere 'all(.counts[]; .coverage > 1 / 3)'
 }
 
+# missed NAME: the percentage in its profile's note.
+missed() {
+	jq -e '.notes[] | capture("^(?<n>[0-9]+)% of the running time was not sampled").n | tonumber' "$1.report"
+}
+
+@test "groups take turns around a sampler, whichever came first, and the profile is whole" {
+	for name in outer inner joined; do
+		holds $name.report '.notes == []'
+		within "$(jq .total $name.report)" 3 50e6
+		holds $name 'all(.counts[]; .status == "estimated" and .coverage > 0.5)'
+	done
+	within "$(value outer branches)" 5 50e6
+	within "$(value joined branches)" 5 50e6
+}
+
+@test "a sampler on a dedicated counter costs a session nothing" {
+	if model_is 'zen*'; then skip "this CPU has none"; fi
+	holds fixed 'all(.counts[]; .status == "exact")'
+	holds fixed.report '.notes == []'
+}
+
+@test "no room is kept for a sampler on other threads, for one that has gone, or twice for siblings" {
+	for name in beside-child left ranks; do
+		holds $name 'all(.counts[]; .status == "exact" and .value > 0)'
+	done
+}
+
+@test "beside a group that needs every counter, a profile says how much it missed" {
+	between "$(missed whole)" 25 75
+	between "$(jq .total whole.report)" "(95 - $(missed whole)) * 50e6 / 100" "(105 - $(missed whole)) * 50e6 / 100"
+	grep -q "$(missed whole)% of the running time" whole.said
+	holds whole 'all(.counts[]; .status == "estimated" and .coverage > 0.2)'
+}
+
+@test "monitoring makes room for a session and a sampler together" {
+	holds beside-summed 'all(.counts[]; .status == "estimated")'
+	within "$(value summed branches)" 5 50e6
+	between "$(missed summed)" 5 50
+}
+
 @test "on a hybrid CPU, work on cores that cannot count an event makes only that event partial" {
 	model_is alderlake raptorlake || skip "this CPU has one kind of core"
 	only_first='.counts | (.[0] | .status == "partial" and (.reason | contains("taskset"))) and .[1].status == "exact"'
@@ -70,6 +110,7 @@ source "$BATS_TEST_DIRNAME/helpers.bash"
 	holds on-both '.notes[0] | contains("taskset -c 0")'
 	region_holds on-e a "$only_first"
 	[ "$(value on-both fp-ops)" = 9000000 ]
+	holds on-both.report '.samples > 10 and all(.notes[]; contains("not sampled") | not)'
 
 	holds checks '.checks | INDEX(.event) | .["fp-ops"].result == "unavailable" and .instructions.result == "passed"'
 

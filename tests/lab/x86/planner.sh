@@ -73,10 +73,56 @@ touch /tmp/moved
 wait $!
 pcctl stop full --json >elsewhere
 
+# Samplers beside sessions. One of branches takes a general counter on every model.
+record='pcctl record -q -c 500000 --call-graph fp'
+rounds=50000000
+# filling SPARE: branches, and other events until only that many general counters are left.
+filling() {
+	jq -r '[.pmus[].counters.general | values] | ["branches", (range(min - 1 - '"$1"') | "r\(.)c5")] | join(",")' info
+}
+full=$(filling 0)
+
+# shellcheck disable=SC2086
+{
+	as_user $record -e branches -o outer.prof -- pcctl stat --json -o outer -e "$full" -- work loop $rounds
+	count inner -e "$full" -- $record -e branches -o inner.prof -- work loop $rounds
+	as_user $record -e instructions -o fixed.prof -- pcctl stat --json -o fixed -e "$full" -- work loop 10000000
+	as_user $record -e branches -o whole.prof -- pcctl stat --json -o whole -e "$every" -- work loop $rounds 2>whole.said
+	rank="$record -e branches -o rank%p.prof -- work loop 10000000"
+	count ranks -e "$(filling 1)" -- sh -c "$rank & $rank; wait"
+
+	# One process is counted, and has a child from before. First that child is sampled, and then it.
+	as_user sh -c 'work ready /tmp/child await /tmp/over & exec work ready /tmp/parent \
+		await /tmp/go1 loop 10000000 ready /tmp/did1 await /tmp/go2 loop 50000000 ready /tmp/did2 \
+		await /tmp/go3 loop 10000000 ready /tmp/did3 await /tmp/over' &
+	await /tmp/child
+	await /tmp/parent
+	step='touch /tmp/go$0; until [ -e /tmp/did$0 ]; do sleep 0.01; done'
+	as_user pcctl start -p "$(cat /tmp/parent)" -e "$full" --name joined >/dev/null
+	as_user $record -e branches -o child.prof -p "$(cat /tmp/child)" -- sh -c "$step" 1
+	as_user pcctl read joined --reset --json >beside-child
+	as_user $record -e branches -o joined.prof -p "$(cat /tmp/parent)" -- sh -c "$step" 2
+	as_user pcctl read joined --reset --json >joined
+	sh -c "$step" 3
+	as_user pcctl stop joined --json >left
+	touch /tmp/over
+	wait $!
+
+	# Monitoring leaves one counter, which is enough for the session or for the sampler.
+	pcctl start -a -e "{${every#*,}" --name nearly-full >/dev/null
+	as_user $record -e branches -o summed.prof -- pcctl stat --json -o summed -e branches -- work loop $rounds
+	pcctl stop nearly-full --json >beside-summed
+}
+for name in outer inner fixed whole joined summed; do
+	pcctl report --json $name.prof >$name.report
+done
+
 if [ "$pmu" = cpu_core ]; then
 	PC_EVENTS=fp-ops,instructions PC_OUTPUT=on-e as_user taskset 2 marked begin a flops 1000000 end a
 	count on-both -e fp-ops,instructions -- sh -c 'work flops 1000000; taskset 2 work flops 1000000'
 	as_user taskset 2 pcctl validate --json >checks || true
 	count sums -e l2-misses,itlb-misses,dtlb-misses,loads -- sh -c 'work loop 1000000; taskset 2 work loop 1000000'
+	as_user pcctl record -o /tmp/profile -- sh -c 'work loop 10000000 & taskset 2 work loop 10000000; wait'
+	pcctl report --json /tmp/profile >on-both.report
 	as_user pcctl record -e itlb-misses -o /tmp/profile -- taskset 2 work loop 10000000
 fi
