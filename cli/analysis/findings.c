@@ -1,6 +1,7 @@
 #include "cli/analysis/findings.h"
 
 #include "cli/analysis/hot_functions.h"
+#include "cli/profile/short_name.h"
 
 enum {
 	FINDINGS_MAX = 2,
@@ -39,7 +40,8 @@ struct phrase hottest_function_text(const struct summary *summary)
 
 	PC_FOR_EACH (function, functions)
 		if (summary->has_samples && function->is_work && *function->name != '[')
-			return phrase(" The hottest function is %.80s (%s).", function->name,
+			return phrase(" The hottest function is %s (%s).",
+			              short_name(summary->result->arena, function->name, 80),
 			              share_text(function->share).text);
 	return (struct phrase){ "" };
 }

@@ -6,6 +6,7 @@
 #include "cli/diff/wording.h"
 #include "cli/output/table.h"
 #include "cli/output/table_cells.h"
+#include "cli/profile/short_name.h"
 
 enum {
 	TOTALS_MAX = 10,
@@ -21,6 +22,7 @@ struct page {
 	const struct comparison *comparison;
 	bool is_full;
 	struct footnotes footnotes;
+	struct name_labels functions;
 	size_t n_shown;
 	bool shows_unknown_noise;
 };
@@ -63,8 +65,7 @@ static struct phrase noise_text(const struct change *change)
 	return phrase("±%.1f%%", 100 * change->noise.real / size);
 }
 
-/* The end of a path names the region, and the start of a signature names the function. */
-static const char *place_text(const struct page *page, const struct change *change)
+static const char *place_text(struct page *page, const struct change *change)
 {
 	struct pc_arena *arena = page->comparison->arena;
 	const char *place = change->place;
@@ -75,12 +76,14 @@ static const char *place_text(const struct page *page, const struct change *chan
 	if (page->is_full || length <= PLACE_BYTES_MAX)
 		return place;
 
-	bool keeps_end = change->section == SECTION_REGIONS;
-	const char *cut = place + (keeps_end ? length - PLACE_BYTES_MAX + 3 : PLACE_BYTES_MAX - 3);
+	if (change->section == SECTION_FUNCTIONS)
+		return name_label(&page->functions, place, PLACE_BYTES_MAX);
+
+	/* The end of a path names the region. */
+	const char *cut = place + length - PLACE_BYTES_MAX + 3;
 	while ((*cut & 0xc0) == 0x80)
 		cut++;
-	return keeps_end ? pc_arena_format(arena, "...%s", cut)
-	                 : pc_arena_format(arena, "%.*s...", (int)(cut - place), place);
+	return pc_arena_format(arena, "...%s", cut);
 }
 
 static void add_line(struct page *page, table_t *table, const char *place, const char *title,
@@ -177,8 +180,8 @@ static void print_remarks(const struct page *page)
 {
 	const struct comparison *comparison = page->comparison;
 	size_t n_left = comparison->changes.size - page->n_shown;
-	bool advises =
-		page->shows_unknown_noise && comparison->a.runs == 1 && comparison->b.runs == 1;
+	bool advises = page->shows_unknown_noise && comparison->a.result &&
+	               comparison->a.runs == 1 && comparison->b.runs == 1;
 	bool passes = comparison->limit_percent.kind && !comparison->failures.size;
 
 	if (n_left || advises || passes || page->footnotes.reasons.size || comparison->notes.size)
@@ -200,7 +203,8 @@ static void print_remarks(const struct page *page)
 
 void diff_print_table(const struct comparison *comparison, bool is_full)
 {
-	struct page page = { comparison, is_full, .footnotes.arena = comparison->arena };
+	struct page page = { comparison, is_full, .footnotes.arena = comparison->arena,
+		             .functions.arena = comparison->arena };
 
 	print_heading(&comparison->a);
 	print_heading(&comparison->b);

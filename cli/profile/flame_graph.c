@@ -3,22 +3,23 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/profile/short_name.h"
 #include "cli/profile/views.h"
-#include "proto/error.h"
 
 enum {
 	WIDTH = 1200,
 	MARGIN = 10,
 	ROW = 18,
 	HEADING = 44,
-	LETTER = 8, /* a little over the width of one, in the font below */
+	LETTER = 8,     /* a little over the width of one, in the font below */
+	LABEL_MIN = 32, /* a narrower box shows the start of such a label */
 };
 
 struct canvas {
 	const struct stacks *stacks;
 	double total;
 	size_t levels;
-	bool is_out_of_memory;
+	struct pc_arena *arena;
 };
 
 static void put_escaped(struct canvas *canvas, const char *text, size_t letters)
@@ -27,7 +28,7 @@ static void put_escaped(struct canvas *canvas, const char *text, size_t letters)
 	PC_AUTO(free) char *safe = malloc(size);
 
 	if (!safe) {
-		canvas->is_out_of_memory = true;
+		canvas->arena->has_failed = true;
 		return;
 	}
 	pc_text_escape(text, PC_ESCAPE_CONTROLS, safe, size);
@@ -74,7 +75,9 @@ static void draw_box(struct canvas *canvas, const char *name, size_t level, doub
 	       70 + hash / 90 % 50);
 	if (letters >= 3) {
 		printf("<text x=\"%.1f\" y=\"%zu\">", x + 3, y + ROW - 5);
-		put_escaped(canvas, name, (size_t)letters - 1);
+		put_escaped(canvas,
+		            short_name(canvas->arena, name, MAX(LABEL_MIN, (size_t)letters - 1)),
+		            (size_t)letters - 1);
 		fputs("</text>", stdout);
 	}
 	puts("</g>");
@@ -116,7 +119,10 @@ static size_t draw_level(struct canvas *canvas, size_t first, size_t end, size_t
 
 int view_flame_graph(const struct stacks *stacks)
 {
-	struct canvas canvas = { .stacks = stacks, .total = (double)stacks->weight };
+	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
+	struct canvas canvas = { .stacks = stacks,
+		                 .arena = &arena,
+		                 .total = (double)stacks->weight };
 
 	canvas.levels = draw_level(&canvas, 0, stacks->count, 0, 0);
 	size_t height = HEADING + canvas.levels * ROW + MARGIN;
@@ -131,5 +137,5 @@ int view_flame_graph(const struct stacks *stacks)
 	puts("</text>");
 	draw_level(&canvas, 0, stacks->count, 0, 0);
 	puts("</svg>");
-	return canvas.is_out_of_memory ? pc_fail_no_memory() : 0;
+	return pc_arena_check(&arena);
 }

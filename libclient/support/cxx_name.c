@@ -6,6 +6,8 @@ enum {
 	TEMPLATE_ARGUMENTS_MAX = 32, /* in bytes */
 };
 
+#define ANONYMOUS "(anonymous namespace)::"
+
 static bool starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -38,7 +40,7 @@ static size_t group_length(const char *group)
 		if (!*at)
 			break;
 		depth += (strchr("(<{[", *at) != NULL) - (strchr(")>}]", *at) != NULL);
-		at++;
+		at += starts_with(at, "->") ? 2 : 1;
 	} while (depth > 0);
 	return (size_t)(at - group);
 }
@@ -65,7 +67,7 @@ void pc_shorten_cxx_name(char *name)
 
 		if (!length)
 			length = strchr("(<{[", *at) ? group_length(at) : 1;
-		if (starts_with(at, "(anonymous namespace)::")) {
+		if (starts_with(at, ANONYMOUS)) {
 			length += strlen("::");
 			instead = "";
 		} else if (*at == '(' || *at == '[') {
@@ -79,6 +81,34 @@ void pc_shorten_cxx_name(char *name)
 			/* All so far was the return type. */
 			out = name;
 			instead = "";
+		}
+		size_t kept = instead ? strlen(instead) : length;
+		out = (char *)memmove(out, instead ? instead : at, kept) + kept;
+		at += length;
+	}
+	*out = '\0';
+}
+
+void pc_fold_brackets(char *name, unsigned levels)
+{
+	char *out = name;
+	unsigned depth = 0;
+
+	for (const char *at = name; *at;) {
+		size_t length = starts_with(at, "->") ? 2 : word_length(at);
+		const char *instead = NULL;
+
+		if (starts_with(at, ANONYMOUS)) {
+			length = strlen(ANONYMOUS);
+			instead = "";
+		} else if (!length && strchr("<(", *at) && depth == levels) {
+			length = group_length(at);
+			if (length > strlen("<...>") && at[length - 1] == (*at == '<' ? '>' : ')'))
+				instead = *at == '<' ? "<...>" : "(...)";
+		} else if (!length) {
+			length = 1;
+			depth += strchr("<(", *at) != NULL;
+			depth -= depth && strchr(">)", *at);
 		}
 		size_t kept = instead ? strlen(instead) : length;
 		out = (char *)memmove(out, instead ? instead : at, kept) + kept;

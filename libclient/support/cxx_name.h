@@ -8,3 +8,9 @@
  * works in place, since no part grows.
  */
 void pc_shorten_cxx_name(char *name);
+
+/*
+ * Of the brackets <> and (), keeps so many levels, and leaves only "..." in those below. It works
+ * in place, and suits the names of other languages too.
+ */
+void pc_fold_brackets(char *name, unsigned levels);
