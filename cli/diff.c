@@ -10,11 +10,10 @@ enum {
 
 static int compare(const struct options *options, struct comparison *comparison)
 {
-	int r = side_load(&comparison->a, "A", options->operands[0], options->flat,
-	                  comparison->arena);
+	int r = side_load(&comparison->a, "A", options->operands[0], options, comparison->arena);
 
 	if (r == 0)
-		r = side_load(&comparison->b, "B", options->operands[1], options->flat,
+		r = side_load(&comparison->b, "B", options->operands[1], options,
 		              comparison->arena);
 	if (r == 0)
 		r = comparison_make(comparison, options->flat, options->filter);

@@ -15,6 +15,7 @@
 	"append "                                                                             \
 	"log-fd field-separator json-output no-big-num no-aggr "
 #define REGION_VIEW " flat full regions:sort filter fold "
+#define SAMPLE_TYPE " sample-index sample_index "
 
 bool pc_host_is_pcctl = true;
 
@@ -55,12 +56,13 @@ static const struct verb {
 	  "Sample a command, process or thread, to see which functions do the work",
 	  " record:event frequency count callers call-graph output quiet record:pid record:tid ",
 	  verb_record, 0, SIZE_MAX, true },
-	{ "report", " FILE|FOLDER...",
+	{ "report", " [FILE|FOLDER]...",
 	  "Print a saved report or profile, or merge those of many ranks or nodes",
-	  " report:job report:per-thread folded svg html" REGION_VIEW FORMATS, verb_report, 1,
-	  SIZE_MAX, false },
+	  " report:job report:per-thread input lines libraries folded svg html flat report:full "
+	  "regions:sort filter fold" SAMPLE_TYPE FORMATS,
+	  verb_report, 0, SIZE_MAX, false },
 	{ "diff", " A B", "Compare two results or two profiles, and say which changes are real",
-	  " fail-above flat diff:full diff:filter" FORMATS, verb_diff, 2, 2, false },
+	  " fail-above flat diff:full diff:filter" SAMPLE_TYPE FORMATS, verb_diff, 2, 2, false },
 	{ "top", " [jobs|cgroups|cpus]", "Show live rates of what the watches count",
 	  " interval sort batch iterations ", verb_top, 0, 1, false },
 	{ "watches", " [pause|resume [ID]]",
@@ -93,9 +95,7 @@ static int parse(const struct verb *verb, int argc, char **argv, struct options 
 
 	if (r < 0 || options->help)
 		return r;
-	/* A job's id stands for the files of its records. */
-	if (options->n_operands < verb->least_operands &&
-	    !(verb->run == verb_report && options->session.job))
+	if (options->n_operands < verb->least_operands)
 		return pc_fail(-EINVAL, "'pcctl %s' needs%s", verb->name, verb->operands);
 	if (options->n_operands > verb->most_operands)
 		return pc_fail(-EINVAL, "unexpected argument '%s'",

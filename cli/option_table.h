@@ -41,6 +41,9 @@ enum {
 	OPTION_TD_LEVEL,
 	OPTION_NO_BIG_NUM,
 	OPTION_CALL_GRAPH,
+	OPTION_LINES,
+	OPTION_LIBRARIES,
+	OPTION_SAMPLE_INDEX,
 	OPTION_FORMAT, /* and one more for each further format */
 };
 

@@ -163,6 +163,8 @@ static const char **place_of_text(struct options *options, int key)
 	switch (key) {
 	case 'o':
 		return &options->output_path;
+	case 'i':
+		return &options->input_path;
 	case OPTION_LISTEN:
 		return &options->listen;
 	case OPTION_TLS_CERT:
@@ -227,6 +229,8 @@ static int set_flag(struct options *options, int key)
 	options->all |= key == OPTION_ALL;
 	options->flat |= key == OPTION_FLAT;
 	options->full |= key == OPTION_FULL;
+	options->lines |= key == OPTION_LINES;
+	options->libraries |= key == OPTION_LIBRARIES;
 	options->peak |= key == OPTION_PEAK;
 	options->skips_missing |= key == OPTION_SKIP_MISSING;
 	options->appends |= key == OPTION_APPEND;
@@ -329,6 +333,9 @@ int option_apply(struct options *options, int key, char *argument)
 		return add_watches(options, argument);
 	case OPTION_SORT:
 		options->sort = pc_text_trim(argument);
+		return 0;
+	case OPTION_SAMPLE_INDEX:
+		options->sample_type = pc_text_trim(argument);
 		return 0;
 	case OPTION_REGIONS:
 		options->regions = pc_text_trim(argument);

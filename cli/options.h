@@ -16,6 +16,7 @@ struct options {
 	const char *separator; /* of -x */
 	const char *output_path;
 	const char *user, *listen, *sort, *filter, *regions, *label;
+	const char *input_path, *sample_type;
 	const char *tls_cert, *tls_key, *tls_client_ca, *token_file;
 	char watches[4096]; /* names, separated by commas */
 	struct pc_amount fold_percent, fail_above_percent;
@@ -39,6 +40,7 @@ struct options {
 	bool peak;
 	bool flat;
 	bool full;
+	bool lines, libraries;
 	bool verbose;
 	bool help;
 

@@ -13,6 +13,8 @@
 #include "proto/error.h"
 #include "proto/text.h"
 
+#define USUAL_PROFILE "pc-profile.pb.gz"
+
 static int print_merged(const struct options *options, struct pc_arena *arena,
                         struct pc_results inputs)
 {
@@ -121,6 +123,13 @@ static int find_own_job(struct pc_arena *arena, const char **ret)
 	return r;
 }
 
+/* An analysis has a profile too, and its page shows the lines along with all the rest. */
+static bool asks_for_profile(const struct options *options)
+{
+	return !options->format->write_result || options->sample_type || options->libraries ||
+	       (options->lines && options->format != &format_html);
+}
+
 static int report_job(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
@@ -130,6 +139,8 @@ static int report_job(const struct options *options)
 	if (!options->format->write_result)
 		return usage_error("--%s is for profiles, and a job's record has none",
 		                   options->format->name);
+	if (asks_for_profile(options))
+		return usage_error("a job's record has no profile; drop --job, and name a profile");
 	if (!*search.id && (find_own_job(&arena, &search.id) != 0 || !*search.id))
 		return usage_error(
 			"--job needs an id, since SLURM_JOB_ID is not set, and pcd names no job of "
@@ -149,17 +160,15 @@ static bool is_likely_job(const char *operand)
 	return pc_text_to_number(operand, UINT32_MAX, &number) && access(operand, F_OK) < 0;
 }
 
-int verb_report(const struct options *options)
+static int report_files(const struct options *options)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
 	struct pc_results inputs = { 0 };
 
-	if (options->session.job)
-		return report_job(options);
 	if (is_likely_job(options->operands[0]))
 		return pc_fail(-ENOENT, "there is no file %s; for the job, give --job %s",
 		               options->operands[0], options->operands[0]);
-	if (!options->format->write_result || file_is_profile(options->operands[0]))
+	if (asks_for_profile(options) || file_is_profile(options->operands[0]))
 		return report_profiles(options);
 
 	int r = result_files_read(options->operands, options->flat, &arena, &inputs);
@@ -175,4 +184,29 @@ int verb_report(const struct options *options)
 	return options->format == &format_html || belong_together(all)
 	               ? print_merged(options, &arena, inputs)
 	               : print_in_turn(options, &arena, all);
+}
+
+/* As perf does, it takes its file from -i, or else reads the one that "record" writes. */
+int verb_report(const struct options *options)
+{
+	struct options with_file = *options;
+	char *file[] = { (char *)options->input_path, NULL };
+
+	if (*file && (options->n_operands || options->session.job))
+		return usage_error("-i names the only file; to give several, list them without -i");
+	if (options->session.job)
+		return report_job(options);
+	if (options->n_operands)
+		return report_files(options);
+
+	if (!*file && access(USUAL_PROFILE, F_OK) == 0)
+		*file = USUAL_PROFILE;
+	if (!*file)
+		return usage_error(
+			"'pcctl report' needs a FILE or FOLDER, since there is no " USUAL_PROFILE
+			" here%s",
+			access("perf.data", F_OK) == 0 ? "; perf.data is for 'perf report'" : "");
+	with_file.operands = file;
+	with_file.n_operands = 1;
+	return report_files(&with_file);
 }

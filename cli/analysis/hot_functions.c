@@ -4,6 +4,7 @@
 
 #include "cli/analysis/runtimes.h"
 #include "cli/profile/call_graph.h"
+#include "libclient/support/cxx_name.h"
 
 static int by_share(const void *left, const void *right)
 {
@@ -11,6 +12,37 @@ static int by_share(const void *left, const void *right)
 
 	return a->share != b->share ? (a->share < b->share) - (a->share > b->share)
 	                            : strcmp(a->name, b->name);
+}
+
+/* A function of the C++ or Rust library, an intrinsic, or the indexing of any container. */
+static bool is_helper(const char *name)
+{
+	static const char *const prefixes[] = { "std::",   "__",      "_mm",      "core::",
+		                                "alloc::", "<core::", "<alloc::", "<std::" };
+	PC_AUTO(free) char *bare = strdup(name);
+
+	/* A template's name begins with its return type. */
+	if (bare && *bare != '<')
+		pc_shorten_cxx_name(bare);
+	return bare && (pc_text_starts_with_any(bare, prefixes, PC_LENGTH(prefixes)) ||
+	                strstr(bare, "operator[]") || strstr(bare, " as core::"));
+}
+
+static bool is_work(const struct pc_call *call)
+{
+	return code_kind_of(&(struct function){ call_function_name(call), call->file }) ==
+	       CODE_WORK;
+}
+
+static const struct pc_call *call_to_charge(const struct pc_call_graph *graph,
+                                            const struct pc_call *call)
+{
+	const struct pc_call *own = NULL;
+
+	for (; call->is_inlined && call->caller >= 0; call = &graph->calls.items[call->caller])
+		if (!own && !is_helper(call->function))
+			own = call;
+	return own && is_work(call) ? own : call;
 }
 
 struct hot_functions hot_functions_of(const struct pc_result *result)
@@ -23,19 +55,23 @@ struct hot_functions hot_functions_of(const struct pc_result *result)
 	PC_FOR_EACH (call, graph.calls)
 		total += (double)call->weight;
 	PC_FOR_EACH (call, graph.calls) {
-		int32_t index = call->weight
-		                        ? pc_call_graph_enter(arena, &flat, -1,
-		                                              call_function_name(call), call->file)
-		                        : -1;
+		if (!call->weight)
+			continue;
+
+		const struct pc_call *charged = call_to_charge(&graph, call);
+		const char *name = call_function_name(charged);
+		int32_t index = pc_call_graph_enter(
+			arena, &flat,
+			(struct pc_call){ .caller = -1, .function = name, .file = charged->file });
 
 		if (index == (int64_t)functions.size)
 			PC_APPEND(arena, functions,
-			          (struct hot_function){ call_function_name(call), call->file, 0,
-			                                 code_kind_of(&(struct function){
-								 call_function_name(call),
-								 call->file }) == CODE_WORK });
-		if (index >= 0 && index < (int64_t)functions.size)
-			functions.items[index].share += (double)call->weight / total;
+			          (struct hot_function){ name, charged->file, 0, is_work(charged),
+			                                 true });
+		if (index < 0 || index >= (int64_t)functions.size)
+			break;
+		functions.items[index].share += (double)call->weight / total;
+		functions.items[index].is_inlined &= charged->is_inlined;
 	}
 	if (functions.size)
 		qsort(functions.items, functions.size, sizeof(*functions.items), by_share);

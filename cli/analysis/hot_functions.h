@@ -5,11 +5,15 @@
 
 struct hot_function {
 	const char *name, *file;
-	double share; /* of all samples */
-	bool is_work; /* and not a part of MPI or of the OpenMP runtime */
+	double share;    /* of all samples */
+	bool is_work;    /* and not a part of MPI or of the OpenMP runtime */
+	bool is_inlined; /* wherever it ran */
 };
 
 struct hot_functions PC_LIST(struct hot_function);
 
-/* The hottest first. They are in the result's arena. */
+/*
+ * The hottest first. They are in the result's arena. What was inlined from a standard library
+ * counts as its caller, which is the function that the user can change.
+ */
 struct hot_functions hot_functions_of(const struct pc_result *result);

@@ -10,6 +10,7 @@
 #include "cli/output/region_table.h"
 #include "cli/output/table.h"
 #include "cli/profile/call_graph.h"
+#include "cli/profile/short_name.h"
 #include "libclient/results/region_regroup.h"
 
 enum {
@@ -104,19 +105,10 @@ static void print_regions(FILE *stream, const struct page *page, size_t n_rows)
 	table_print(table, stream);
 }
 
-/* A long signature's parameters say less than its name. */
-static struct long_name function_label(const char *name)
-{
-	const char *parameters = strlen(name) > LONGEST_NAME ? strchr(name + 1, '(') : NULL;
-	int length = parameters ? (int)(parameters - name) : (int)strlen(name);
-
-	return shorten_name(phrase("%.*s%s", length, name, parameters ? "(…)" : "").text,
-	                    LONGEST_NAME);
-}
-
 static void print_functions(FILE *stream, const struct page *page, size_t n_rows)
 {
 	AUTO_TABLE *table = table_new(">SELF,FILE,FUNCTION");
+	struct name_labels labels = { .arena = page->arena };
 	size_t count = 0;
 
 	PC_FOR_EACH (function, page->functions) {
@@ -124,7 +116,8 @@ static void print_functions(FILE *stream, const struct page *page, size_t n_rows
 			break;
 		TABLE_ADD(table, phrase("%.1f%%", 100 * function->share).text,
 		          shorten_name(basename(function->file), 26).text,
-		          function_label(function->name).text);
+		          function_label(&labels, function->name, function->is_inlined,
+		                         LONGEST_NAME));
 	}
 	if (count && n_rows)
 		fputc('\n', stream);
@@ -257,4 +250,6 @@ void analysis_print_page(FILE *stream, const struct pc_result *result)
 	while (n_rows && !fits(&page, n_rows))
 		n_rows--;
 	print_page(stream, &page, n_rows);
+	if (page.arena->has_failed)
+		output_lacks_memory();
 }

@@ -18,12 +18,17 @@ static const char *const mpi_functions[] = { "MPI_",  "PMPI_", "MPID", "MPIR_",
 	                                     "ompi_", "opal_", "mca_" };
 static const char *const openmp_functions[] = { "GOMP_", "gomp_", "__kmp" };
 
+/* MPI_Wtime() and omp_get_wtime() wait for nobody. */
+static bool reads_clock(const char *name)
+{
+	return strcasestr(name, "wtime");
+}
+
 enum code_kind code_kind_of(const struct function *function)
 {
 	const char *file = basename(function->file);
 
-	/* MPI_Wtime() and omp_get_wtime() wait for nobody. */
-	if (strcasestr(function->name, "wtime"))
+	if (reads_clock(function->name))
 		return CODE_WORK;
 	if (STARTS_WITH_ANY(file, mpi_files) || STARTS_WITH_ANY(function->name, mpi_functions))
 		return CODE_MPI;
@@ -36,21 +41,44 @@ enum code_kind code_kind_of(const struct function *function)
 	return CODE_WORK;
 }
 
+bool is_of_c_library(const struct function *function)
+{
+	static const char *const files[] = { "libc.", "libc-", "libpthread", "ld-linux", "[vdso]" };
+
+	return STARTS_WITH_ANY(basename(function->file), files);
+}
+
+/* Whether the frame is in a call of MPI_Wtime(), which may go through other functions of MPI's. */
+static bool is_for_clock(const struct stacks *stacks, const struct stack *stack, size_t level)
+{
+	while (level && code_kind_of(&stacks_frame_at(stacks, stack, level)->function) == CODE_MPI)
+		level--;
+
+	const struct frame *frame = stacks_frame_at(stacks, stack, level);
+	return !frame->is_inlined && reads_clock(frame->function.name);
+}
+
 enum code_kind code_kind_of_stack(const struct stacks *stacks, const struct stack *stack)
 {
-	static const char *const c_library[] = { "libc.", "libc-", "libpthread" };
+	bool is_innermost = true;
 
 	for (size_t level = stack->depth; level--;) {
-		const struct function *function = stacks_function(stacks, stack->functions[level]);
-		enum code_kind kind = code_kind_of(function);
-		bool is_innermost = level + 1 == stack->depth;
+		const struct frame *frame = stacks_frame_at(stacks, stack, level);
 
-		/* Without frame pointers, the runtime that called a region can seem to call libc.
-		 */
+		/* A runtime's small helpers have no telling names. */
+		if (frame->is_inlined)
+			continue;
+
+		enum code_kind kind = code_kind_of(&frame->function);
+		if (kind == CODE_MPI && is_for_clock(stacks, stack, level))
+			return CODE_WORK;
+		/* After a region's tail call, the runtime that called the region seems to call
+		 * libc. */
 		if (kind != CODE_WORK)
 			return kind == CODE_OPENMP && !is_innermost ? CODE_WORK : kind;
-		if (!STARTS_WITH_ANY(basename(function->file), c_library))
+		if (!is_of_c_library(&frame->function))
 			break;
+		is_innermost = false;
 	}
 	return CODE_WORK;
 }

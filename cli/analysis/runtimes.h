@@ -14,5 +14,7 @@ enum code_kind {
 
 enum code_kind code_kind_of(const struct function *function);
 
-/* That of the innermost frame that is not the C library's. */
+bool is_of_c_library(const struct function *function);
+
+/* That of the innermost function that is neither inlined nor the C library's. */
 enum code_kind code_kind_of_stack(const struct stacks *stacks, const struct stack *stack);

@@ -71,11 +71,22 @@ static struct thread *thread_of(struct division *all, pid_t pid, pid_t tid)
 	return thread;
 }
 
-/* owner is a thread, or a process for all of its threads. */
-static double *sum_in(struct division *all, const void *owner, const struct stack *stack)
+/*
+ * owner is a thread, or a process for all of its threads. Inlined code counts as its caller, since
+ * threads that have only std::vector::operator[] in common are no team.
+ */
+static double *sum_in(struct division *all, const void *owner, const struct stacks *stacks,
+                      const struct stack *stack)
 {
+	size_t level = stack->depth - 1;
+
+	while (level && stacks_frame_at(stacks, stack, level)->is_inlined)
+		level--;
+
+	const struct function *function = &stacks_frame_at(stacks, stack, level)->function;
 	return item_at(all, &all->function_sums, (intptr_t)owner,
-	               (intptr_t)stack->functions[stack->depth - 1], sizeof(double));
+	               (intptr_t)pc_arena_intern(&all->scratch, function, sizeof(*function)),
+	               sizeof(double));
 }
 
 static struct thread *thread_of_stack(struct division *all, const struct stacks *stacks,
@@ -97,8 +108,8 @@ static void add_samples(struct division *all, const struct stacks *stacks)
 		     stack < stacks->items + stacks->count; stack++) {
 			enum code_kind kind = code_kind_of_stack(stacks, stack);
 			struct thread *thread = thread_of_stack(all, stacks, stack);
-			double *own = thread ? sum_in(all, thread, stack) : NULL;
-			double *of_all = own ? sum_in(all, thread->process, stack) : NULL;
+			double *own = thread ? sum_in(all, thread, stacks, stack) : NULL;
+			double *of_all = own ? sum_in(all, thread->process, stacks, stack) : NULL;
 			double ns = (double)stack->weight;
 
 			if (!of_all)

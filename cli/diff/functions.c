@@ -20,7 +20,10 @@ static struct samples all_samples(const struct pc_call_graph *graph)
 	return all;
 }
 
-/* Samples come as a Poisson process would. One more is allowed for, so that none has an error. */
+/*
+ * Samples come as a Poisson process would. One more is allowed for, so that none has an error.
+ * Another tool's profile may not say how many there were, and then has no margin.
+ */
 static struct value sampled_value(const struct side *side, const char *function, struct samples own,
                                   struct samples all)
 {
@@ -29,11 +32,13 @@ static struct value sampled_value(const struct side *side, const char *function,
 	struct value value = {
 		.key = { .function = function, .name = graph->event, .kind = VALUE_SAMPLED },
 		.name = graph->event,
-		.unit = graph->is_clock ? "ns" : "",
+		.unit = graph->unit,
 		.mode = "",
 		.amount = own.weight < 0x1p62 ? pc_whole(llround(own.weight)) : pc_real(own.weight),
 		.accuracy = { PC_ESTIMATED, 1, "" },
-		.margin = pc_real(1.96 * sqrt(own.count + 1) * basis.weight / basis.count),
+		.margin = basis.count > 0
+		                  ? pc_real(1.96 * sqrt(own.count + 1) * basis.weight / basis.count)
+		                  : PC_NO_AMOUNT,
 		.share = all.weight > 0 ? own.weight / all.weight : 1,
 	};
 
@@ -42,7 +47,7 @@ static struct value sampled_value(const struct side *side, const char *function,
 	if (side->was_throttled)
 		value.accuracy =
 			(struct pc_accuracy){ PC_PARTIAL, 1, "the kernel throttled sampling" };
-	if (all.count <= 0)
+	if (all.count <= 0 && all.weight <= 0)
 		value.accuracy = (struct pc_accuracy){ PC_NOT_COUNTED, 0, "there are no samples" };
 	return value;
 }
@@ -68,7 +73,7 @@ void functions_add(struct values *values, const struct side *side, bool with_fun
 	for (size_t i = 0; with_functions && i < side->graph.calls.size; i++) {
 		const struct pc_call *call = &side->graph.calls.items[i];
 		const char *name = name_of(values->arena, call);
-		void **known = call->samples
+		void **known = call->samples || call->weight
 		                       ? pc_map_value(values->arena, &sums, &name, sizeof(name))
 		                       : NULL;
 

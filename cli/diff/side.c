@@ -9,9 +9,10 @@
 #include "libclient/results/merge.h"
 #include "libclient/results/region_regroup.h"
 
-static int load_profile(struct side *side, char *const *paths, struct pc_arena *arena)
+static int load_profile(struct side *side, char *const *paths, const char *sample_type,
+                        struct pc_arena *arena)
 {
-	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
+	PC_AUTO(stacks_clear) struct stacks stacks = { .wanted_type = sample_type };
 
 	int r = profiles_load(paths, &stacks);
 	if (r != 0)
@@ -83,15 +84,15 @@ static int load_result(struct side *side, char *const *paths, bool is_flat, stru
 	return r;
 }
 
-int side_load(struct side *side, const char *letter, char *path, bool is_flat,
+int side_load(struct side *side, const char *letter, char *path, const struct options *options,
               struct pc_arena *arena)
 {
 	char *const paths[] = { path, NULL };
 
 	*side = (struct side){ letter, pc_arena_text(arena, path), "", "", "", .runs = 1 };
 
-	int r = file_is_profile(path) ? load_profile(side, paths, arena)
-	                              : load_result(side, paths, is_flat, arena);
+	int r = file_is_profile(path) ? load_profile(side, paths, options->sample_type, arena)
+	                              : load_result(side, paths, options->flat, arena);
 	side->graph.event = pc_arena_text(arena, side->graph.event ? side->graph.event : "");
 	return r < 0 ? r : pc_arena_check(arena);
 }

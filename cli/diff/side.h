@@ -1,6 +1,7 @@
 /* One of the two things that "pcctl diff" compares. */
 #pragma once
 
+#include "cli/options.h"
 #include "libclient/results/result.h"
 
 struct side {
@@ -17,7 +18,7 @@ struct side {
 };
 
 /* path is a result, a profile, or a folder of either. With is_flat, regions are summed by name. */
-int side_load(struct side *side, const char *letter, char *path, bool is_flat,
+int side_load(struct side *side, const char *letter, char *path, const struct options *options,
               struct pc_arena *arena);
 
 /* The first report whose command died of a signal, or else exited with a failure. Or NULL. */

@@ -66,7 +66,7 @@ static uint32_t write_data(struct page *page, const struct pc_call_graph *graph,
 
 	if (!frames || !chart_begin(page))
 		return 0;
-	data_text(page, "unit", graph->is_clock ? "ns" : graph->event);
+	data_text(page, "unit", *graph->unit ? graph->unit : graph->event);
 	pc_json_amount(json, "total", pc_real(total));
 	pc_json_open(json, "frames", '[');
 	for (size_t i = 0; i < graph->calls.size; i++) {

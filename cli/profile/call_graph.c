@@ -8,18 +8,21 @@ void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
                            const struct stacks *stacks)
 {
 	graph->event = pc_arena_text(arena, stacks->event ? stacks->event : "");
-	graph->is_clock = stacks->is_clock;
+	graph->unit = pc_arena_text(arena, stacks->unit ? stacks->unit : "");
 	graph->lost += (int64_t)stacks->lost;
 	for (const struct stack *stack = stacks->items; stack < stacks->items + stacks->count;
 	     stack++) {
 		int32_t call = -1;
 
 		for (size_t level = 0; level < stack->depth; level++) {
-			const struct function *function =
-				stacks_function(stacks, stack->functions[level]);
+			const struct frame *frame = stacks_frame_at(stacks, stack, level);
 
-			call = pc_call_graph_enter(arena, graph, call, function->name,
-			                           function->file);
+			call = pc_call_graph_enter(
+				arena, graph,
+				(struct pc_call){ .caller = call,
+			                          .is_inlined = frame->is_inlined,
+			                          .function = frame->function.name,
+			                          .file = frame->function.file });
 		}
 		if (call < 0)
 			return;
@@ -30,7 +33,7 @@ void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
 
 struct pc_call_graph call_graph_of_result(const struct pc_result *result)
 {
-	struct pc_call_graph sum = { .event = "" };
+	struct pc_call_graph sum = { .event = "", .unit = "" };
 
 	if (result->analysis && !pc_result_is_merge(result))
 		return result->analysis->graph;
@@ -40,43 +43,30 @@ struct pc_call_graph call_graph_of_result(const struct pc_result *result)
 	return sum;
 }
 
-static int add_stack(const struct pc_call_graph *graph, const struct pc_call *innermost,
-                     const size_t *functions, size_t thread, struct stacks *stacks)
+static int add_stack(const struct pc_call_graph *graph, size_t innermost, const size_t *frames,
+                     size_t thread, struct stacks *stacks)
 {
-	struct stack stack = { (uint64_t)innermost->samples, (uint64_t)innermost->weight, thread, 1,
-		               NULL };
+	const struct pc_call *call = &graph->calls.items[innermost];
+	struct stack stack = { (uint64_t)call->samples, (uint64_t)call->weight, thread, 0, NULL };
+	size_t ids[PC_CALL_DEPTH_MAX];
 
-	if (stack.samples > INT64_MAX - stacks->samples ||
-	    stack.weight > INT64_MAX - stacks->weight)
+	if (!stacks_can_add(stacks, &stack))
 		return pc_fail(-EINVAL,
 		               "the profile is damaged: its samples are too many to add up");
-	for (int32_t at = innermost->caller; at >= 0; at = graph->calls.items[at].caller)
-		stack.depth++;
-	if (!(stack.functions = calloc(stack.depth, sizeof(*stack.functions))))
-		return pc_fail_no_memory();
-
-	size_t level = stack.depth;
-	for (ptrdiff_t at = innermost - graph->calls.items; at >= 0;
+	for (ptrdiff_t at = (ptrdiff_t)innermost; at >= 0 && stack.depth < PC_LENGTH(ids);
 	     at = graph->calls.items[at].caller)
-		stack.functions[--level] = functions[at];
-	stacks->items[stacks->count++] = stack;
-	stacks->samples += stack.samples;
-	stacks->weight += stack.weight;
-	return 0;
+		ids[stack.depth++] = frames[at];
+	return stacks_add(stacks, stack, ids);
 }
 
 int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stacks)
 {
-	PC_AUTO(free) size_t *functions = calloc(graph->calls.size + 1UL, sizeof(*functions));
-	struct stack *grown =
-		reallocarray(stacks->items, stacks->count + graph->calls.size + 1, sizeof(*grown));
+	PC_AUTO(free) size_t *frames = calloc(graph->calls.size + 1UL, sizeof(*frames));
 	size_t thread = 0;
 
-	if (grown)
-		stacks->items = grown;
-	if (!grown || !functions || !(stacks->event = stacks_intern(stacks, graph->event)))
+	if (!frames)
 		return pc_fail_no_memory();
-	stacks->is_clock = graph->is_clock;
+	stacks->has_analysis = true;
 	stacks->lost += (uint64_t)graph->lost;
 
 	int r = stacks_add_thread(
@@ -85,9 +75,9 @@ int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stack
 		const struct pc_call *call = &graph->calls.items[i];
 
 		r = stacks_add_function(stacks, (struct function){ call->function, call->file },
-		                        &functions[i]);
+		                        call->is_inlined, &frames[i]);
 		if (r == 0 && (call->samples || call->weight))
-			r = add_stack(graph, call, functions, thread, stacks);
+			r = add_stack(graph, i, frames, thread, stacks);
 	}
 	return r;
 }

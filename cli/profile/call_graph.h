@@ -11,7 +11,7 @@ void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
 /* The sum of the graphs of a merge's reports, or a single result's own. It may have no calls. */
 struct pc_call_graph call_graph_of_result(const struct pc_result *result);
 
-/* Adds a graph to the stacks, as those of one thread with no name. */
+/* Adds a graph to the stacks, as those of one thread with no name. Its frames have no lines. */
 int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stacks);
 
 #define NO_SYMBOL "[code with no symbol]"

@@ -1,13 +1,23 @@
-/* A flat profile: how much of the weight fell in each function, whoever called it. */
+/* A flat profile: how much of the weight fell in each function, line or library, whoever called. */
 #pragma once
 
+#include "cli/profile/sources.h"
 #include "cli/profile/stacks.h"
 
+enum grouping {
+	BY_FUNCTION,
+	BY_LINE,
+	BY_LIBRARY,
+};
+
 struct overhead {
-	const struct function *function;
-	uint64_t self;  /* in the function itself */
+	/* Its source is empty unless by line. A library is a function with the name of its file. */
+	struct frame place;
+	uint64_t self;  /* in the place itself */
 	uint64_t total; /* there, or in what it called */
 	double self_share, total_share;
+	bool is_notable;           /* or else a table for people leaves it out */
+	struct source_line source; /* once flat_lines_quote() has set it */
 };
 
 /* Of all threads together, or of one. */
@@ -19,14 +29,19 @@ struct overheads {
 
 struct flat_profile {
 	const struct stacks *stacks;
-	struct overheads all;
+	enum grouping grouping;
 	bool per_thread;
+
+	struct overheads all;
 	size_t n_threads;          /* 0 unless per_thread */
 	struct overheads *threads; /* by their ids in stacks */
 };
 
-/* Start from zero. The stacks must outlast it. Even after a failure, it must be cleared. */
-int flat_profile_compute(struct flat_profile *flat, const struct stacks *stacks, bool per_thread);
+/*
+ * Start from zero, but for the first three. The stacks must outlast it. Even after a failure, it
+ * must be cleared.
+ */
+int flat_profile_compute(struct flat_profile *flat);
 void flat_profile_clear(struct flat_profile *flat);
 
 static inline void flat_profile_clear_at_exit(struct flat_profile *flat)

@@ -10,7 +10,6 @@
 static int add_analysis(struct stacks *stacks, const struct pc_result *result)
 {
 	struct pc_call_graph graph = call_graph_of_result(result);
-	const char *event = stacks->event;
 
 	int r = pc_arena_check(result->arena);
 	if (r == 0 && !*graph.event)
@@ -18,13 +17,15 @@ static int add_analysis(struct stacks *stacks, const struct pc_result *result)
 			-EINVAL,
 			"%s is not a profile; give a file from 'pcctl record' or 'pcctl analyze'",
 			pc_quote(result->file).text);
+	if (r == 0 && stacks->wanted_type)
+		return pc_fail(-EINVAL,
+		               "%s is an analysis, with one sample type; drop --sample-index",
+		               pc_quote(result->file).text);
 	if (r == 0)
-		r = call_graph_to_stacks(&graph, stacks);
-	if (r == 0 && event && event != stacks->event)
-		return pc_fail(-EINVAL, "%s samples %s, not %s; report them apart",
-		               pc_quote(result->file).text, pc_quote(stacks->event).text,
-		               pc_quote(event).text);
-	return r;
+		r = stacks_set_event(stacks, result->file, graph.event, graph.unit);
+	if (r == 0)
+		r = stacks_add_sample_type(stacks, graph.event);
+	return r < 0 ? r : call_graph_to_stacks(&graph, stacks);
 }
 
 static int add_file(struct stacks *stacks, const char *path, bool is_alone)

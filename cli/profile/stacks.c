@@ -3,18 +3,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "libclient/profile/writer/pprof_writer.h"
 #include "proto/error.h"
 
 void stacks_clear(struct stacks *stacks)
 {
 	while (stacks->count)
-		free(stacks->items[--stacks->count].functions);
+		free(stacks->items[--stacks->count].frames);
 	free(stacks->items);
 	pc_id_table_clear(&stacks->texts);
-	pc_id_table_clear(&stacks->functions);
+	pc_id_table_clear(&stacks->frames);
 	pc_id_table_clear(&stacks->threads);
 	pc_id_table_clear(&stacks->origins);
 	pc_id_table_clear(&stacks->notes);
+	pc_id_table_clear(&stacks->sample_types);
 }
 
 const char *stacks_intern(struct stacks *stacks, const char *text)
@@ -30,14 +32,67 @@ const char *stacks_intern(struct stacks *stacks, const char *text)
 	return pc_id_table_key(&stacks->texts, id);
 }
 
-int stacks_add_function(struct stacks *stacks, struct function function, size_t *ret_id)
+int stacks_set_event(struct stacks *stacks, const char *path, const char *event, const char *unit)
+{
+	if (!(event = stacks_intern(stacks, event)) || !(unit = stacks_intern(stacks, unit)))
+		return pc_fail_no_memory();
+	if (stacks->event && stacks->event != event)
+		return pc_fail(-EINVAL, "%s samples %s, not %s; report them apart",
+		               pc_quote(path).text, pc_quote(event).text,
+		               pc_quote(stacks->event).text);
+	if (stacks->event && stacks->unit != unit)
+		return pc_fail(-EINVAL, "%s has %s in another unit; report them apart",
+		               pc_quote(path).text, pc_quote(event).text);
+	stacks->event = event;
+	stacks->unit = unit;
+	return 0;
+}
+
+bool stacks_can_add(const struct stacks *stacks, const struct stack *stack)
+{
+	return stack->samples <= INT64_MAX - stacks->samples &&
+	       stack->weight <= INT64_MAX - stacks->weight;
+}
+
+int stacks_add(struct stacks *stacks, struct stack stack, const size_t *ids)
+{
+	if (stacks->count == stacks->capacity) {
+		size_t capacity = 2 * stacks->capacity + 64;
+		struct stack *grown = reallocarray(stacks->items, capacity, sizeof(*grown));
+
+		if (!grown)
+			return pc_fail_no_memory();
+		stacks->items = grown;
+		stacks->capacity = capacity;
+	}
+	if (!(stack.frames = calloc(stack.depth, sizeof(*stack.frames))))
+		return pc_fail_no_memory();
+	for (size_t i = 0; i < stack.depth; i++)
+		stack.frames[stack.depth - 1 - i] = ids[i];
+
+	stacks->items[stacks->count++] = stack;
+	stacks->samples += stack.samples;
+	stacks->weight += stack.weight;
+	stacks->cut += function_is_cut_mark(stacks_name_at(stacks, &stack, 0)) ? stack.samples : 0;
+	return 0;
+}
+
+int stacks_add_frame(struct stacks *stacks, struct frame frame, size_t *ret_id)
+{
+	if (!frame.function.name || !frame.function.file || !frame.source ||
+	    pc_id_table_add(&stacks->frames, &frame, sizeof(frame), ret_id) < 0)
+		return pc_fail_no_memory();
+	return 0;
+}
+
+int stacks_add_function(struct stacks *stacks, struct function function, bool is_inlined,
+                        size_t *ret_frame)
 {
 	function.name = stacks_intern(stacks, function.name);
 	function.file = stacks_intern(stacks, function.file);
-	if (!function.name || !function.file ||
-	    pc_id_table_add(&stacks->functions, &function, sizeof(function), ret_id) < 0)
-		return pc_fail_no_memory();
-	return 0;
+	return stacks_add_frame(
+		stacks, (struct frame){ function, stacks_intern(stacks, ""), 0, is_inlined },
+		ret_frame);
 }
 
 int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_t *ret_id)
@@ -48,14 +103,24 @@ int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_
 	return 0;
 }
 
-int stacks_add_note(struct stacks *stacks, const char *note)
+static int add_text(struct stacks *stacks, struct pc_id_table *table, const char *text)
 {
 	size_t id;
 
-	note = stacks_intern(stacks, note);
-	if (!note || pc_id_table_add(&stacks->notes, &note, sizeof(note), &id) < 0)
+	text = stacks_intern(stacks, text);
+	if (!text || pc_id_table_add(table, &text, sizeof(text), &id) < 0)
 		return pc_fail_no_memory();
 	return 0;
+}
+
+int stacks_add_note(struct stacks *stacks, const char *note)
+{
+	return add_text(stacks, &stacks->notes, note);
+}
+
+int stacks_add_sample_type(struct stacks *stacks, const char *name)
+{
+	return add_text(stacks, &stacks->sample_types, name);
 }
 
 int stacks_add_origin(struct stacks *stacks, struct profile_origin origin,
@@ -86,9 +151,9 @@ struct profile_origin stacks_common_origin(const struct stacks *stacks)
 	return common;
 }
 
-const struct function *stacks_function(const struct stacks *stacks, size_t id)
+const struct frame *stacks_frame(const struct stacks *stacks, size_t id)
 {
-	return pc_id_table_key(&stacks->functions, id);
+	return pc_id_table_key(&stacks->frames, id);
 }
 
 const struct sampled_thread *stacks_thread(const struct stacks *stacks, size_t id)
@@ -101,9 +166,25 @@ const char *stacks_note(const struct stacks *stacks, size_t id)
 	return *(const char *const *)pc_id_table_key(&stacks->notes, id);
 }
 
+const char *stacks_sample_type(const struct stacks *stacks, size_t id)
+{
+	return *(const char *const *)pc_id_table_key(&stacks->sample_types, id);
+}
+
+const struct frame *stacks_frame_at(const struct stacks *stacks, const struct stack *stack,
+                                    size_t level)
+{
+	return stacks_frame(stacks, stack->frames[level]);
+}
+
 const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level)
 {
-	return stacks_function(stacks, stack->functions[level])->name;
+	return stacks_frame_at(stacks, stack, level)->function.name;
+}
+
+bool function_is_cut_mark(const char *name)
+{
+	return strcmp(name, PC_CUT_SHORT) == 0;
 }
 
 struct profile_origin stacks_thread_origin(const struct sampled_thread *thread)
@@ -135,15 +216,16 @@ int stacks_add_thread_frames(struct stacks *stacks)
 			stacks_thread_title(stacks_thread(stacks, stack->thread), &common);
 		size_t frame = 0;
 
-		int r = stacks_add_function(stacks, (struct function){ title.text, "" }, &frame);
+		int r = stacks_add_function(stacks, (struct function){ title.text, "" }, false,
+		                            &frame);
 		if (r < 0)
 			return r;
-		size_t *grown = reallocarray(stack->functions, stack->depth + 1, sizeof(*grown));
+		size_t *grown = reallocarray(stack->frames, stack->depth + 1, sizeof(*grown));
 		if (!grown)
 			return pc_fail_no_memory();
 		memmove(grown + 1, grown, stack->depth++ * sizeof(*grown));
 		grown[0] = frame;
-		stack->functions = grown;
+		stack->frames = grown;
 	}
 	return 0;
 }
@@ -153,7 +235,7 @@ static int by_names(const void *left, const void *right, void *stacks)
 	const struct stack *a = left, *b = right;
 
 	for (size_t level = 0; level < a->depth && level < b->depth; level++) {
-		int order = a->functions[level] == b->functions[level]
+		int order = a->frames[level] == b->frames[level]
 		                    ? 0
 		                    : strcmp(stacks_name_at(stacks, a, level),
 		                             stacks_name_at(stacks, b, level));

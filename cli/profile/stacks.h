@@ -2,14 +2,26 @@
 #pragma once
 
 #include "libclient/profile/id_table.h"
+#include "libclient/results/analysis.h"
 #include "proto/text.h"
 
+#define UNKNOWN_CODE "[unknown]"
+
 /*
- * Functions and threads are keys of tables, so they have no padding, and their texts come from
+ * Frames and threads are keys of tables, so they have no padding, and their texts come from
  * stacks_intern(), which gives equal texts one address.
  */
 struct function {
-	const char *name, *file;
+	const char *name;
+	const char *file; /* the program or library that has its code */
+};
+
+/* A place in a function. */
+struct frame {
+	struct function function;
+	const char *source;  /* empty if the line is not known */
+	int64_t line;        /* or 0 */
+	uint64_t is_inlined; /* into its caller in the stack */
 };
 
 /* What a profile says of where it was taken. */
@@ -28,25 +40,32 @@ struct sampled_thread {
 
 struct stack {
 	uint64_t samples, weight;
-	size_t thread;     /* an id in threads */
-	size_t depth;      /* at least 1 */
-	size_t *functions; /* ids in functions, outermost first */
+	size_t thread;  /* an id in threads */
+	size_t depth;   /* at least 1 */
+	size_t *frames; /* ids in frames, outermost first */
 };
 
 /* Start from zero. */
 struct stacks {
+	const char *wanted_type; /* the sample type to read, or NULL for each file's default */
+
 	const char *event;
-	bool is_clock; /* weights are nanoseconds */
+	const char *unit; /* of weights: "ns", "B", "" for a count, or another tool's own word */
+	bool is_of_other_tool;   /* so the mode, the losses and the throttling are not known */
+	bool lacks_sample_count; /* as a profile of the heap does */
+	bool has_analysis;       /* among the files, whose frames have no lines */
+	int64_t started_ns;      /* the date of the earliest, or 0 */
 	uint64_t samples, weight, lost, throttled;
 	uint64_t cut; /* samples whose stacks were cut short */
 
 	struct pc_id_table texts;
-	struct pc_id_table functions; /* of struct function */
-	struct pc_id_table threads;   /* of struct sampled_thread */
-	struct pc_id_table origins;   /* of struct profile_origin */
-	struct pc_id_table notes;     /* of pointers into texts */
+	struct pc_id_table frames;       /* of struct frame */
+	struct pc_id_table threads;      /* of struct sampled_thread */
+	struct pc_id_table origins;      /* of struct profile_origin */
+	struct pc_id_table notes;        /* of pointers into texts */
+	struct pc_id_table sample_types; /* the same: all that the files have */
 
-	size_t count;
+	size_t count, capacity;
 	struct stack *items;
 };
 
@@ -60,20 +79,40 @@ static inline void stacks_clear_at_exit(struct stacks *stacks)
 /* A copy in which bytes that are not UTF-8 have become \xNN. NULL if memory has run out. */
 const char *stacks_intern(struct stacks *stacks, const char *text);
 
+/* Fails if an earlier file had another. */
+int stacks_set_event(struct stacks *stacks, const char *path, const char *event, const char *unit);
+
+/* Sums must stay within the range of pprof's own numbers, which are signed. */
+bool stacks_can_add(const struct stacks *stacks, const struct stack *stack);
+
+/* The stack gets a copy of the ids as its frames. They are given innermost first. */
+int stacks_add(struct stacks *stacks, struct stack stack, const size_t *ids);
+
+/* Its texts are from stacks_intern(), and this fails if one is NULL. */
+int stacks_add_frame(struct stacks *stacks, struct frame frame, size_t *ret_id);
+
 /* Each of these copies the texts, and adds nothing if an equal item is there already. */
-int stacks_add_function(struct stacks *stacks, struct function function, size_t *ret_id);
+int stacks_add_function(struct stacks *stacks, struct function function, bool is_inlined,
+                        size_t *ret_frame);
 int stacks_add_thread(struct stacks *stacks, struct sampled_thread thread, size_t *ret_id);
 int stacks_add_note(struct stacks *stacks, const char *note);
+int stacks_add_sample_type(struct stacks *stacks, const char *name);
 int stacks_add_origin(struct stacks *stacks, struct profile_origin origin,
                       const struct profile_origin **ret);
 
 /* What all of the profiles agree on. */
 struct profile_origin stacks_common_origin(const struct stacks *stacks);
 
-const struct function *stacks_function(const struct stacks *stacks, size_t id);
+const struct frame *stacks_frame(const struct stacks *stacks, size_t id);
 const struct sampled_thread *stacks_thread(const struct stacks *stacks, size_t id);
 const char *stacks_note(const struct stacks *stacks, size_t id);
+const char *stacks_sample_type(const struct stacks *stacks, size_t id);
+const struct frame *stacks_frame_at(const struct stacks *stacks, const struct stack *stack,
+                                    size_t level);
 const char *stacks_name_at(const struct stacks *stacks, const struct stack *stack, size_t level);
+
+/* Whether this stands for the callers that a stack lacks. */
+bool function_is_cut_mark(const char *name);
 
 /* Its texts are empty where nothing is known. */
 struct profile_origin stacks_thread_origin(const struct sampled_thread *thread);

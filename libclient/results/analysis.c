@@ -7,17 +7,20 @@ struct pc_analysis *pc_analysis_new(struct pc_arena *arena)
 	struct pc_analysis *analysis = PC_NEW(arena, struct pc_analysis);
 
 	if (analysis)
-		analysis->cpu_name = analysis->allowed_cpus = analysis->graph.event = "";
+		analysis->cpu_name = analysis->allowed_cpus = analysis->graph.event =
+			analysis->graph.unit = "";
 	return analysis;
 }
 
-int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph, int32_t caller,
-                            const char *function, const char *file)
+int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph,
+                            struct pc_call call)
 {
-	struct pc_call call = { .caller = caller,
-		                .function = pc_arena_text(arena, function),
-		                .file = pc_arena_text(arena, file) };
-	intptr_t key[] = { caller, (intptr_t)call.function, (intptr_t)call.file };
+	call.function = pc_arena_text(arena, call.function);
+	call.file = pc_arena_text(arena, call.file);
+	call.samples = call.weight = 0;
+
+	intptr_t key[] = { call.caller, call.is_inlined, (intptr_t)call.function,
+		           (intptr_t)call.file };
 	void **number = pc_map_value(arena, &graph->index, key, sizeof(key)); /* index + 1 */
 
 	if (!number || !PC_RESERVE(arena, graph->calls, graph->calls.size + 1UL))
@@ -36,20 +39,19 @@ void pc_call_graph_add(struct pc_arena *arena, struct pc_call_graph *sum,
 
 	arena->has_failed |= !indexes;
 	sum->event = graph->event;
-	sum->is_clock = graph->is_clock;
+	sum->unit = graph->unit;
 	sum->lost = pc_add_up_to_limit(sum->lost, graph->lost);
 	for (size_t i = 0; indexes && i < graph->calls.size; i++) {
-		const struct pc_call *call = &graph->calls.items[i];
+		struct pc_call call = graph->calls.items[i];
 
-		indexes[i] = pc_call_graph_enter(arena, sum,
-		                                 call->caller < 0 ? -1 : indexes[call->caller],
-		                                 call->function, call->file);
+		call.caller = call.caller < 0 ? -1 : indexes[call.caller];
+		indexes[i] = pc_call_graph_enter(arena, sum, call);
 		if (indexes[i] < 0)
 			return;
 
 		struct pc_call *total = &sum->calls.items[indexes[i]];
-		total->samples = pc_add_up_to_limit(total->samples, call->samples);
-		total->weight = pc_add_up_to_limit(total->weight, call->weight);
+		total->samples = pc_add_up_to_limit(total->samples, call.samples);
+		total->weight = pc_add_up_to_limit(total->weight, call.weight);
 	}
 }
 

@@ -16,9 +16,14 @@ struct pc_timeline {
 	struct pc_series_list PC_LIST(struct pc_series) series;
 };
 
+enum {
+	PC_CALL_DEPTH_MAX = 1024,
+};
+
 /* A function, as it was reached through one chain of callers. */
 struct pc_call {
-	int32_t caller; /* a lower index, or -1 */
+	int32_t caller;  /* a lower index, or -1 */
+	bool is_inlined; /* into that caller */
 	const char *function, *file;
 	int64_t samples, weight; /* that fell in the function itself */
 };
@@ -26,8 +31,8 @@ struct pc_call {
 /* The sampled stacks of all threads, as a tree. */
 struct pc_call_graph {
 	const char *event;
-	bool is_clock; /* weights are nanoseconds */
-	int64_t lost;  /* samples */
+	const char *unit; /* of weights: "ns", "" for a count, or that of another tool's profile */
+	int64_t lost;     /* samples */
 	struct pc_call_list PC_LIST(struct pc_call) calls;
 	struct pc_map *index;
 };
@@ -106,9 +111,9 @@ struct pc_analysis *pc_analysis_new(struct pc_arena *arena);
 /* Leaves it alone unless the file is one that "pcctl validate --peak" has kept. */
 void pc_peak_from_json(const char *path, struct pc_peak *peak);
 
-/* The index of that call, which is added if it is new. -1 without memory. */
-int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph, int32_t caller,
-                            const char *function, const char *file);
+/* The index of that call, which is added with no samples if it is new. -1 without memory. */
+int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph,
+                            struct pc_call call);
 
 void pc_call_graph_add(struct pc_arena *arena, struct pc_call_graph *sum,
                        const struct pc_call_graph *graph);

@@ -1,10 +1,4 @@
-#include <string.h>
-
 #include "libclient/results/from_json_fields.h"
-
-enum {
-	CALL_DEPTH_MAX = 1024, /* as in a saved profile */
-};
 
 static void read_timeline(struct reader *reader, const json_t *object, struct pc_timeline *timeline)
 {
@@ -58,7 +52,7 @@ static void read_graph(struct reader *reader, const json_t *object, struct pc_ca
 
 	reader->arena->has_failed |= !depths;
 	graph->event = text_in(reader, object, "event");
-	graph->is_clock = strcmp(raw_text_in(object, "unit"), "ns") == 0;
+	graph->unit = text_in(reader, object, "unit");
 	graph->lost = natural_in(object, "lost");
 	FOR_EACH_ITEM (item, calls) {
 		int64_t caller = natural_of(json_array_get(item, 0), INT32_MAX, PC_UNKNOWN);
@@ -66,17 +60,24 @@ static void read_graph(struct reader *reader, const json_t *object, struct pc_ca
 		const char *file = json_string_value(json_array_get(
 			files, (size_t)natural_of(json_array_get(item, 2), INT32_MAX, INT32_MAX)));
 		bool is_sound = function && file && caller < graph->calls.size &&
-		                (!depths || depths[caller + 1] < CALL_DEPTH_MAX);
+		                (!depths || depths[caller + 1] < PC_CALL_DEPTH_MAX);
 
 		require(reader, is_sound, "a call of its profile is not valid");
 		if (!is_sound || !depths)
 			return;
 		depths[graph->calls.size + 1] = depths[caller + 1] + 1;
 		PC_APPEND(reader->arena, graph->calls,
-		          (struct pc_call){ (int32_t)caller, pc_arena_text(reader->arena, function),
+		          (struct pc_call){ (int32_t)caller, false,
+		                            pc_arena_text(reader->arena, function),
 		                            pc_arena_text(reader->arena, file),
 		                            natural_of(json_array_get(item, 3), INT64_MAX, 0),
 		                            natural_of(json_array_get(item, 4), INT64_MAX, 0) });
+	}
+	FOR_EACH_ITEM (item, list_in(reader, object, "inlined")) {
+		int64_t index = natural_of(item, INT32_MAX, INT32_MAX);
+
+		if (index < graph->calls.size)
+			graph->calls.items[index].is_inlined = true;
 	}
 }
 

@@ -82,7 +82,7 @@ static void put_graph(struct pc_json_writer *json, const struct pc_call_graph *g
 
 	pc_json_open(json, "profile", '{');
 	pc_json_text(json, "event", graph->event);
-	put_text_if_any(json, "unit", graph->is_clock ? "ns" : "");
+	put_text_if_any(json, "unit", graph->unit);
 	put_integer(json, "lost", graph->lost);
 	pc_json_open(json, "calls", '[');
 	PC_FOR_EACH (call, graph->calls) {
@@ -102,6 +102,11 @@ static void put_graph(struct pc_json_writer *json, const struct pc_call_graph *g
 	}
 	pc_json_close(json, ']');
 	put_texts(json, "files", files);
+	pc_json_open(json, "inlined", '[');
+	PC_FOR_EACH (call, graph->calls)
+		if (call->is_inlined)
+			put_integer(json, NULL, call - graph->calls.items);
+	pc_json_close(json, ']');
 	pc_json_close(json, '}');
 	json->has_failed |= scratch.has_failed;
 }
