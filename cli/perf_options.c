@@ -76,6 +76,17 @@ static const struct advice for_record[] = {
 	{ NULL, NULL },
 };
 
+static const struct advice for_report[] = {
+	{ " --stdio --stdio2 --no-children --children --inline --demangle --force ", NEEDLESS },
+	{ " --tui --gtk ", "use --html for a page that a browser shows" },
+	{ " -g --call-graph -G --inverted ", "see the callers with --svg, --html or --folded" },
+	{ " -s ", "write --sort for perf's -s, and --sample-index for pprof's -sample_index" },
+	{ " -T --threads --tid --pid --comms ", "use --per-thread" },
+	{ " -d --dsos -S --symbols -n --show-nr-samples --show-total-period --percent-limit ",
+	  "use --csv or --json, which have every function with its file and its amount" },
+	{ NULL, NULL },
+};
+
 const char *perf_option_advice(const char *verb, const char *option)
 {
 	struct phrase word = phrase(" %.*s ", (int)strcspn(option, "="), option);
@@ -85,6 +96,8 @@ const char *perf_option_advice(const char *verb, const char *option)
 		advice = for_stat;
 	if (strcasecmp(verb, "record") == 0)
 		advice = for_record;
+	if (strcasecmp(verb, "report") == 0)
+		advice = for_report;
 	while (advice && advice->options && !strstr(advice->options, word.text))
 		advice++;
 	return advice ? advice->text : NULL;
