@@ -118,6 +118,7 @@ struct output options_output(const struct options *options, FILE *stream)
 		                .format = options->format,
 		                .is_series = options->interval_ms != 0,
 		                .per_thread = options->breakdown != PC_IN_TOTAL,
+		                .quotes_private_sources = options->lines,
 		                .regions = { options->flat, options->full, options->sort,
 		                             options->filter, options->fold_percent } };
 }

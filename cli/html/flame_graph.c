@@ -1,38 +1,15 @@
-/* The hottest functions, and the call graph for flame_graph.js. */
+/* The call graph for flame_graph.js. */
 #include <string.h>
 
-#include "cli/analysis/hot_functions.h"
 #include "cli/html/sections.h"
 #include "cli/profile/call_graph.h"
+#include "cli/profile/short_name.h"
 
 enum {
 	FRAMES_MAX = 10000,
 	HOTTEST_MAX = 10,
-	NAME_MAX_SHOWN = 200,
+	LABEL_WIDTH = 48,
 };
-
-void html_hottest_functions(struct page *page, size_t count)
-{
-	struct hot_functions functions = hot_functions_of(page->result);
-
-	if (!functions.size)
-		return;
-	html(page, "<div class=\"scroll hottest\" tabindex=\"0\"><table class=\"numbers\">\n"
-	           "<thead><tr><th>Hottest functions</th><th class=\"text\">File</th><th>Self</th>"
-	           "</tr></thead>\n<tbody>\n");
-	for (size_t i = 0; i < count && i < functions.size; i++) {
-		const struct hot_function *function = &functions.items[i];
-
-		html(page,
-		     "<tr><th scope=\"row\"><bdi>%s</bdi></th><td class=\"text\"><bdi>%s</bdi></td>"
-		     "<td>%s",
-		     cut_text(page, function->name, NAME_MAX_SHOWN), basename(function->file),
-		     percentage(function->share).text);
-		html_bar(page, function->share);
-		html(page, "</td></tr>\n");
-	}
-	html(page, "</tbody></table></div>\n");
-}
 
 static int descending(const void *left, const void *right)
 {
@@ -54,7 +31,10 @@ static double threshold_of(struct page *page, const double *totals, size_t count
 	return sorted[FRAMES_MAX];
 }
 
-/* A frame is [caller, function, file, total weight, own weight]. Returns how many are left out. */
+/*
+ * A frame is [caller, function, file, total weight, own weight], and then 1 if it was inlined.
+ * Returns how many are left out.
+ */
 static uint32_t write_data(struct page *page, const struct pc_call_graph *graph,
                            const double *totals, double total, double threshold)
 {
@@ -83,13 +63,45 @@ static uint32_t write_data(struct page *page, const struct pc_call_graph *graph,
 		data_integer(page, NULL, text_table_add(page, &files, basename(call->file)));
 		pc_json_amount(json, NULL, pc_real(totals[i]));
 		data_number(page, NULL, pc_whole(call->weight));
+		if (call->is_inlined)
+			data_integer(page, NULL, 1);
 		pc_json_close(json, ']');
 	}
 	pc_json_close(json, ']');
 	data_text_table(page, "functions", &functions);
+	pc_json_open(json, "labels", '[');
+	PC_FOR_EACH (name, functions.texts)
+		data_text(page, NULL,
+		          strlen(*name) > LABEL_WIDTH ? short_name(page->arena, *name, LABEL_WIDTH)
+		                                      : "");
+	pc_json_close(json, ']');
 	data_text_table(page, "files", &files);
 	chart_end(page);
 	return left_out;
+}
+
+static void write_basis(struct page *page, const struct pc_call_graph *graph)
+{
+	int64_t samples = 0;
+
+	PC_FOR_EACH (call, graph->calls)
+		samples = pc_add_up_to_limit(samples, call->samples);
+	if (samples)
+		html(page, "These are estimates from %s sample%s of <bdi>%s</bdi>.",
+		     human_integer((uint64_t)samples).text, pc_plural((uint64_t)samples),
+		     graph->event);
+	else
+		html(page, "These are shares of <bdi>%s</bdi>.", graph->event);
+	if (graph->lost)
+		html(page, " <span class=\"status partial\">partial: %s more were lost</span>",
+		     human_integer((uint64_t)graph->lost).text);
+
+	uint64_t n_cut = call_graph_cut_samples(page->arena, graph);
+	if (n_cut)
+		html(page,
+		     " The flame graph has %s stack%s under [cut short], in place of the outer "
+		     "callers.",
+		     human_integer(n_cut).text, pc_plural(n_cut));
 }
 
 const char *html_flame_graph(struct page *page)
@@ -97,14 +109,12 @@ const char *html_flame_graph(struct page *page)
 	struct pc_call_graph graph = call_graph_of_result(page->result);
 	double *totals = pc_arena_alloc(page->arena, (graph.calls.size + 1UL) * sizeof(*totals));
 	double total = 0;
-	int64_t samples = 0;
 
 	for (size_t i = graph.calls.size; totals && i--;) {
 		const struct pc_call *call = &graph.calls.items[i];
 
 		totals[i] += (double)call->weight;
 		*(call->caller < 0 ? &total : &totals[call->caller]) += totals[i];
-		samples = pc_add_up_to_limit(samples, call->samples);
 	}
 	if (!totals || total <= 0)
 		return "A flame graph needs samples, which <code>pcctl analyze</code> and "
@@ -114,11 +124,8 @@ const char *html_flame_graph(struct page *page)
 	uint32_t left_out = write_data(page, &graph, totals, total, threshold);
 
 	html_hottest_functions(page, HOTTEST_MAX);
-	html(page, "<p class=\"note\">These are estimates from %s sample%s of <bdi>%s</bdi>.",
-	     human_integer((uint64_t)samples).text, pc_plural((uint64_t)samples), graph.event);
-	if (graph.lost)
-		html(page, " <span class=\"status partial\">partial: %s more were lost</span>",
-		     human_integer((uint64_t)graph.lost).text);
+	html(page, "<p class=\"note\">");
+	write_basis(page, &graph);
 	if (left_out)
 		html(page,
 		     " The flame graph leaves out %s frames of at most %s%% each, which still "

@@ -6,9 +6,9 @@ chart("flame-graph", (container, data) => {
   const frames = [], weights = new Map();
   let zoomed = root, cursor = root, boxes = new Map(), width;
 
-  for (const [caller, name, file, total, self] of data.frames) {
+  for (const [caller, name, file, total, self, isInlined] of data.frames) {
     const frame = { parent: frames[caller] ?? root, name: data.functions[name],
-      file: data.files[file], total, self, children: [] };
+      label: data.labels[name], file: data.files[file], total, self, isInlined, children: [] };
     frame.parent.children.push(frame);
     frames.push(frame);
     weights.set(frame.file, (weights.get(frame.file) ?? 0) + self);
@@ -63,7 +63,8 @@ chart("flame-graph", (container, data) => {
     const amount = (weight) =>
       `${formatShare(weight / root.total)} (${formatValue(weight, data.unit)})`;
     placeAt(outline, [x, level * ROW, Math.max(1, w - 1), ROW - 1]);
-    readout.replaceChildren(element("b", {}, isolated(frame.name)), " ",
+    readout.replaceChildren(element("b", {}, isolated(frame.name)),
+      frame.isInlined ? " (inlined) " : " ",
       element("small", {}, isolated(frame.file)), ` ${amount(frame.total)}`,
       frame === root ? "" : ` with its callees, ${amount(frame.self)} itself`);
   }
@@ -123,7 +124,10 @@ chart("flame-graph", (container, data) => {
       context.fillRect(x, level * ROW, Math.max(0.5, w - 1), ROW - 1);
       context.globalAlpha = Math.sqrt(context.globalAlpha);
       context.fillStyle = ink;
-      if (w > 24) context.fillText(fitted(context, frame.name, w - 8), x + 4, (level + 0.5) * ROW);
+      if (w <= 24) continue;
+      const isLong = frame.label && context.measureText(frame.name).width > w - 8;
+      const label = fitted(context, isLong ? frame.label : frame.name, w - 8);
+      context.fillText(label, x + 4, (level + 0.5) * ROW);
     }
     reset.disabled = zoomed === root;
     hint.textContent = `Click a frame to zoom${isCut ? ", and to see deeper levels" : ""}.`;

@@ -15,6 +15,7 @@ static const struct section {
 	{ "roofline", "Roofline", html_roofline },
 	{ "regions", "Regions", html_region_tree },
 	{ "flame-graph", "Functions", html_flame_graph },
+	{ "lines", "Source lines", html_source_lines },
 	{ "counts", "Counts", html_counts },
 	{ "notes", "Notes", html_notes },
 };
@@ -112,7 +113,8 @@ static void print(struct markup markup, FILE *stream)
 static void write_result(const struct output *output, const struct pc_result *result)
 {
 	PC_AUTO(pc_arena_clear) struct pc_arena arena = { 0 };
-	struct page page = { result, result->reports, &arena, .footnotes.arena = &arena };
+	struct page page = { result, result->reports, &arena, output->quotes_private_sources,
+		             .footnotes.arena = &arena };
 	struct written_section written[PC_LENGTH(sections)];
 	FILE *stream = output->stream;
 

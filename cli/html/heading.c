@@ -119,15 +119,22 @@ static const char *cpu_of(const struct page *page)
 	return name;
 }
 
+int64_t page_started_ms(const struct page *page)
+{
+	int64_t start = 0;
+
+	PC_FOR_EACH (report, page->reports)
+		if ((*report)->started_ms && (!start || (*report)->started_ms < start))
+			start = (*report)->started_ms;
+	return start;
+}
+
 static void write_start(struct page *page)
 {
-	time_t start = 0;
+	time_t start = page_started_ms(page) / 1000;
 	struct tm parts;
 	char text[64];
 
-	PC_FOR_EACH (report, page->reports)
-		if ((*report)->started_ms && (!start || (*report)->started_ms / 1000 < start))
-			start = (*report)->started_ms / 1000;
 	if (start && gmtime_r(&start, &parts) && strftime(text, sizeof(text), "%F %R UTC", &parts))
 		fact(page, "Started", text);
 }

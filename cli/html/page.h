@@ -16,6 +16,7 @@ struct page {
 	const struct pc_result *result;
 	struct pc_results reports; /* those of a merge, or else the result alone */
 	struct pc_arena *arena;
+	bool quotes_private_sources;
 	struct markup markup;       /* of the section that is being written */
 	struct footnotes footnotes; /* the same */
 	struct pc_json_writer json; /* between chart_begin() and chart_end() */

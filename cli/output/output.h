@@ -24,8 +24,9 @@ struct perf_style {
 struct output {
 	FILE *stream;
 	const struct format *format;
-	bool is_series;  /* more results follow, as with -I */
-	bool per_thread; /* a table also shows each thread's part in the regions */
+	bool is_series;              /* more results follow, as with -I */
+	bool per_thread;             /* a table also shows each thread's part in the regions */
+	bool quotes_private_sources; /* on a page: also those that not everyone may read */
 	struct region_view regions;
 	struct perf_style *perf; /* for those formats only */
 	bool continues_file;     /* it has results of an earlier run */

@@ -2,7 +2,32 @@
 
 #include <string.h>
 
+#include "cli/profile/flat.h"
 #include "proto/error.h"
+
+/* Of a line's own share and of its total. The rest would outweigh all else in a saved analysis. */
+#define LEAST_SELF_KEPT 0.001
+#define LEAST_TOTAL_KEPT 0.01
+
+static void add_lines(struct pc_arena *arena, struct pc_call_graph *graph,
+                      const struct stacks *stacks)
+{
+	PC_AUTO(flat_profile_clear)
+	struct flat_profile flat = { .stacks = stacks, .grouping = BY_LINE };
+
+	arena->has_failed |= flat_profile_compute(&flat) < 0;
+	for (size_t i = 0; i < flat.all.count; i++) {
+		const struct overhead *row = &flat.all.items[i];
+
+		if (row->place.line &&
+		    (row->self_share >= LEAST_SELF_KEPT || row->total_share >= LEAST_TOTAL_KEPT))
+			pc_call_graph_add_line(arena, graph,
+			                       (struct pc_line){ row->place.function.name,
+			                                         row->place.source, row->place.line,
+			                                         (int64_t)row->self,
+			                                         (int64_t)row->total });
+	}
+}
 
 void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
                            const struct stacks *stacks)
@@ -10,6 +35,7 @@ void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
 	graph->event = pc_arena_text(arena, stacks->event ? stacks->event : "");
 	graph->unit = pc_arena_text(arena, stacks->unit ? stacks->unit : "");
 	graph->lost += (int64_t)stacks->lost;
+	add_lines(arena, graph, stacks);
 	for (const struct stack *stack = stacks->items; stack < stacks->items + stacks->count;
 	     stack++) {
 		int32_t call = -1;
@@ -41,6 +67,21 @@ struct pc_call_graph call_graph_of_result(const struct pc_result *result)
 		if ((*report)->analysis)
 			pc_call_graph_add(result->arena, &sum, &(*report)->analysis->graph);
 	return sum;
+}
+
+uint64_t call_graph_cut_samples(struct pc_arena *arena, const struct pc_call_graph *graph)
+{
+	bool *is_cut = pc_arena_alloc(arena, graph->calls.size + 1UL);
+	int64_t samples = 0;
+
+	for (size_t i = 0; is_cut && i < graph->calls.size; i++) {
+		const struct pc_call *call = &graph->calls.items[i];
+
+		is_cut[i] = call->caller < 0 ? function_is_cut_mark(call->function)
+		                             : is_cut[call->caller];
+		samples = pc_add_up_to_limit(samples, is_cut[i] ? call->samples : 0);
+	}
+	return (uint64_t)samples;
 }
 
 static int add_stack(const struct pc_call_graph *graph, size_t innermost, const size_t *frames,

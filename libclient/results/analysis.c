@@ -32,6 +32,26 @@ int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph,
 	return (int32_t)(uintptr_t)*number - 1;
 }
 
+void pc_call_graph_add_line(struct pc_arena *arena, struct pc_call_graph *graph,
+                            struct pc_line line)
+{
+	line.function = pc_arena_text(arena, line.function);
+	line.source = pc_arena_text(arena, line.source);
+
+	int64_t key[] = { (intptr_t)line.function, (intptr_t)line.source, line.number };
+	void **number = pc_map_value(arena, &graph->line_index, key, sizeof(key)); /* index + 1 */
+
+	if (number && *number) {
+		struct pc_line *sum = &graph->lines.items[(uintptr_t)*number - 1];
+
+		sum->self = pc_add_up_to_limit(sum->self, line.self);
+		sum->total = pc_add_up_to_limit(sum->total, line.total);
+	} else if (number && PC_RESERVE(arena, graph->lines, graph->lines.size + 1UL)) {
+		PC_APPEND(arena, graph->lines, line);
+		*number = (void *)(uintptr_t)graph->lines.size;
+	}
+}
+
 void pc_call_graph_add(struct pc_arena *arena, struct pc_call_graph *sum,
                        const struct pc_call_graph *graph)
 {
@@ -41,6 +61,8 @@ void pc_call_graph_add(struct pc_arena *arena, struct pc_call_graph *sum,
 	sum->event = graph->event;
 	sum->unit = graph->unit;
 	sum->lost = pc_add_up_to_limit(sum->lost, graph->lost);
+	PC_FOR_EACH (line, graph->lines)
+		pc_call_graph_add_line(arena, sum, *line);
 	for (size_t i = 0; indexes && i < graph->calls.size; i++) {
 		struct pc_call call = graph->calls.items[i];
 

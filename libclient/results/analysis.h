@@ -28,13 +28,22 @@ struct pc_call {
 	int64_t samples, weight; /* that fell in the function itself */
 };
 
+/* A line of source, in one function. */
+struct pc_line {
+	const char *function, *source;
+	int64_t number;
+	int64_t self, total; /* the weight in the line itself, and with what it called */
+};
+
 /* The sampled stacks of all threads, as a tree. */
 struct pc_call_graph {
 	const char *event;
 	const char *unit; /* of weights: "ns", "" for a count, or that of another tool's profile */
 	int64_t lost;     /* samples */
 	struct pc_call_list PC_LIST(struct pc_call) calls;
-	struct pc_map *index;
+	struct pc_lines
+		PC_LIST(struct pc_line) lines; /* only those with some share of the weight */
+	struct pc_map *index, *line_index;
 };
 
 /* Where one thread's time went. */
@@ -114,6 +123,10 @@ void pc_peak_from_json(const char *path, struct pc_peak *peak);
 /* The index of that call, which is added with no samples if it is new. -1 without memory. */
 int32_t pc_call_graph_enter(struct pc_arena *arena, struct pc_call_graph *graph,
                             struct pc_call call);
+
+/* Adds its weights to those of the same line, if that is there already. */
+void pc_call_graph_add_line(struct pc_arena *arena, struct pc_call_graph *graph,
+                            struct pc_line line);
 
 void pc_call_graph_add(struct pc_arena *arena, struct pc_call_graph *sum,
                        const struct pc_call_graph *graph);

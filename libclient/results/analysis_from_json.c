@@ -79,6 +79,12 @@ static void read_graph(struct reader *reader, const json_t *object, struct pc_ca
 		if (index < graph->calls.size)
 			graph->calls.items[index].is_inlined = true;
 	}
+	FOR_EACH_ITEM (item, list_in(reader, object, "lines"))
+		pc_call_graph_add_line(
+			reader->arena, graph,
+			(struct pc_line){ raw_text_in(item, "name"), raw_text_in(item, "source"),
+		                          natural_in(item, "line"), natural_in(item, "self"),
+		                          natural_in(item, "total") });
 }
 
 void pc_analysis_from_json(struct reader *reader, const json_t *object, struct pc_result *result)

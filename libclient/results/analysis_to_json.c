@@ -73,6 +73,21 @@ static void put_threads(struct pc_json_writer *json, struct pc_thread_times thre
 	pc_json_close(json, ']');
 }
 
+static void put_lines(struct pc_json_writer *json, struct pc_lines lines)
+{
+	pc_json_open(json, "lines", '[');
+	PC_FOR_EACH (line, lines) {
+		pc_json_open(json, NULL, '{');
+		pc_json_text(json, "name", line->function);
+		pc_json_text(json, "source", line->source);
+		put_integer(json, "line", line->number);
+		put_integer(json, "self", line->self);
+		put_integer(json, "total", line->total);
+		pc_json_close(json, '}');
+	}
+	pc_json_close(json, ']');
+}
+
 /* A file's path is long and comes often, so each call only has its index. */
 static void put_graph(struct pc_json_writer *json, const struct pc_call_graph *graph)
 {
@@ -107,6 +122,7 @@ static void put_graph(struct pc_json_writer *json, const struct pc_call_graph *g
 		if (call->is_inlined)
 			put_integer(json, NULL, call - graph->calls.items);
 	pc_json_close(json, ']');
+	put_lines(json, graph->lines);
 	pc_json_close(json, '}');
 	json->has_failed |= scratch.has_failed;
 }
