@@ -11,5 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(freopen("/dev/null", "w", stdout));
 	for (size_t i = 0; options.format; options.format = formats[i++])
 		require_message(report_profiles(&options));
+	for (int by_line = 0; by_line <= 1; by_line++) {
+		options.format = &format_table;
+		options.lines = by_line;
+		options.libraries = !by_line;
+		require_message(report_profiles(&options));
+	}
 	return 0;
 }
