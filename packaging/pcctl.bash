@@ -46,7 +46,7 @@ _pcctl() {
 	*,*,-M,* | *,*,--metric,* | *,*,--metrics,*) _pcctl_names '^metric' ;;
 	*,*,--regions,*) words=$'openmp\nmpi\nkokkos\nall\nnone' ;;
 	*,*,-u,* | *,*,--uid,*) words=$(compgen -u) ;;
-	*,*,--call-graph,*) words='dwarf fp' ;;
+	*,*,--call-graph,*) words=$'dwarf\nfp' ;;
 	*,*,--td-level,*) words=$'1\n2' ;;
 	*,*,--watch,*) words=$("$program" watches --csv 2>/dev/null | awk -F, 'NR > 1 { print $1 }') ;;
 	*,*,*,-*) words=$("$program" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*') ;;
