@@ -94,9 +94,10 @@ count everything.
 	event that triggers samples. Its default is cycles, or cpu-clock on a machine
 	without hardware counters.
 
-*report* _file_|_folder_...
-	Prints a saved report or profile. Given several, such as those of MPI ranks,
-	it merges them.
+*report* [_file_|_folder_]...
+	Prints a saved report or profile, by default _pc-profile.pb.gz_. Given
+	several, such as those of MPI ranks, it merges them. It also reads other
+	tools' files in pprof's format, and takes *-i* _file_ and *--stdio* as perf does.
 
 *report --job* [_id_ [_folder_]...]
 	Merges the records that a batch job left on its nodes, and gives findings.
@@ -247,7 +248,8 @@ count everything.
 	Sum regions by name, wherever they were called.
 
 *--full*
-	Show every value of every region, interval or comparison.
+	Show every value of every region, interval or comparison, and every row of a
+	profile with its whole name.
 
 *--filter* _pattern_
 	Show only the regions whose names hold that text or match that glob.
@@ -268,12 +270,24 @@ count everything.
 *--folded*, *--svg*
 	Print a profile's call stacks for flame-graph tools, or draw the flame graph.
 
+*--lines*
+	Show a profile by source line, with the text of each line. With *--html*, the
+	page then also quotes source files that not everyone may read.
+
+*--libraries*
+	Show a profile by program and library.
+
+*--sample-index* _type_
+	With *report* and *diff*, choose among the sample types of another tool's
+	profile, by name or by a number from 0.
+
 *--all*
 	With *events*, also list the events that you cannot count, and say why.
 
 *--sort* _column_
 	Sort regions by *time*, *self*, *calls*, *imbalance*, *name*, an event or a
-	metric, or give *none*. With *top*, sort the rows by this column.
+	metric, or give *none*. With *top*, sort the rows by this column. For a
+	profile, *dso* stands for *--libraries*, and *srcline* for *--lines*.
 
 *-b*, *--batch*
 	With *top*, print one plain table after another.
