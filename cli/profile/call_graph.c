@@ -126,8 +126,10 @@ int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stack
 const char *call_function_name(const struct pc_call *call)
 {
 	const char *file = basename(call->file);
-	bool is_unnamed = strncmp(call->function, file, strlen(file)) == 0 &&
-	                  strncmp(call->function + strlen(file), "+0x", strlen("+0x")) == 0;
+	bool is_bracketed = *call->function == '[';
+	const char *name = call->function + is_bracketed, *end = is_bracketed ? "]" : "+0x";
+	bool is_unnamed = strncmp(name, file, strlen(file)) == 0 &&
+	                  strncmp(name + strlen(file), end, strlen(end)) == 0;
 
 	return is_unnamed ? NO_SYMBOL : call->function;
 }

@@ -19,6 +19,5 @@ int call_graph_to_stacks(const struct pc_call_graph *graph, struct stacks *stack
 
 #define NO_SYMBOL "[code with no symbol]"
 
-/* A profile names such code by its file and offset, but each of those places is too small to judge.
- */
+/* A profile names such code "FILE+0xOFFSET" or "[FILE]". Offsets differ from build to build. */
 const char *call_function_name(const struct pc_call *call);

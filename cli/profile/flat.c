@@ -7,13 +7,16 @@
 
 #define ALL_THREADS SIZE_MAX
 
-/* The least shares of a notable row. Whole stacks have many callers that do nothing themselves. */
+#define LEAST_NOTABLE_SELF 0.001
+
+/* Whole stacks have many callers that do nothing themselves, and a hot loop has many lines. */
 static const struct {
-	double self, total;
-} least_notable[] = {
-	[BY_FUNCTION] = { 0.001, 0.01 },
-	[BY_LINE] = { 0.005, 0.05 },
-	[BY_LIBRARY] = { 0.001, 0.001 },
+	size_t most_by_self;
+	double least_total;
+} notable[] = {
+	[BY_FUNCTION] = { SIZE_MAX, 0.01 },
+	[BY_LINE] = { 20, 0.05 },
+	[BY_LIBRARY] = { SIZE_MAX, LEAST_NOTABLE_SELF },
 };
 
 /* The rows that the frames fall in. */
@@ -113,21 +116,22 @@ static int by_self_then_total(const void *left, const void *right)
 }
 
 static struct overhead overhead_of(const struct sum *sum, const struct places *places,
-                                   enum grouping grouping, uint64_t weight)
+                                   enum grouping grouping, const struct overheads *so_far)
 {
 	struct overhead row = {
 		.place = *(const struct frame *)pc_id_table_key(&places->table, sum->place),
 		.self = sum->self,
 		.total = sum->total,
-		.self_share = (double)sum->self / (double)weight,
-		.total_share = (double)sum->total / (double)weight,
+		.self_share = (double)sum->self / (double)so_far->weight,
+		.total_share = (double)sum->total / (double)so_far->weight,
 		.source = { "", SOURCE_NO_LINE },
 	};
 	bool is_telling_caller = sum->ran_after_start && (grouping != BY_LINE || row.place.line);
 
 	row.place.is_inlined = !sum->ran_uninlined;
-	row.is_notable = row.self_share >= least_notable[grouping].self ||
-	                 (is_telling_caller && row.total_share >= least_notable[grouping].total);
+	row.is_notable = (row.self_share >= LEAST_NOTABLE_SELF &&
+	                  so_far->count < notable[grouping].most_by_self) ||
+	                 (is_telling_caller && row.total_share >= notable[grouping].least_total);
 	return row;
 }
 
@@ -161,9 +165,9 @@ static int compute_overheads(struct overheads *overheads, const struct flat_prof
 
 	if (!(overheads->items = calloc(n_seen + 1, sizeof(*overheads->items))))
 		return pc_fail_no_memory();
-	for (const struct sum *sum = sums; sum < sums + n_seen; sum++)
-		overheads->items[overheads->count++] =
-			overhead_of(sum, places, flat->grouping, overheads->weight);
+	for (; overheads->count < n_seen; overheads->count++)
+		overheads->items[overheads->count] =
+			overhead_of(&sums[overheads->count], places, flat->grouping, overheads);
 	return 0;
 }
 

@@ -14,7 +14,7 @@ enum {
 	SHARE_WIDTH = 6, /* "100.0%" */
 	BYTES_WIDTH = 9, /* "100.5 MiB" */
 	FILE_WIDTH_MAX = 28,
-	TEXT_WIDTH_MIN = 24,
+	TEXT_WIDTH_MIN = 22,
 	WHOLE = INT_MAX,
 };
 

@@ -7,18 +7,39 @@
 #include "proto/text.h"
 
 #define INLINED " (inlined)"
+#define PARAMETERS "(...)"
 
-/* Where remarks such as " [clone .cold]" begin, or else the end. */
+enum {
+	WIDTH_MIN = 8,
+};
+
+/* The bracket that the last byte closes, or NULL. */
+static const char *opening_of(const char *name, size_t end, char opening)
+{
+	int depth = 0;
+
+	for (const char *at = name + end; at-- > name;)
+		if (!(depth += (*at == name[end - 1]) - (*at == opening)))
+			return at;
+	return NULL;
+}
+
+/* Where remarks such as " [clone .cold]" or "::{OpenMP at line 7}" begin, or else the end. */
 static size_t start_of_remarks(const char *name)
 {
+	static const char *const openings[] = { " [", " (", "::{" };
+	static const char closings[] = "])}";
 	size_t end = strlen(name);
 
-	while (end && strchr("])", name[end - 1])) {
-		const char *open = memrchr(name, name[end - 1] == ']' ? '[' : '(', end);
+	for (const char *closing; end && (closing = strchr(closings, name[end - 1]));) {
+		const char *opening = openings[closing - closings];
+		size_t lead = strlen(opening) - 1;
+		const char *bracket = opening_of(name, end, opening[lead]);
 
-		if (!open || open == name || open[-1] != ' ')
+		if (!bracket || bracket <= name + lead ||
+		    strncmp(bracket - lead, opening, lead) != 0)
 			break;
-		end = (size_t)(open - name) - 1;
+		end = (size_t)(bracket - name) - lead;
 	}
 	return end;
 }
@@ -35,19 +56,24 @@ static bool is_cxx(const char *name)
 /* It loses its return type and its parameters. For the caller to free. */
 static char *without_signature(const char *name)
 {
-	char *bare = malloc(strlen(name) + sizeof("(...)"));
+	char *bare = malloc(strlen(name) + sizeof(PARAMETERS));
 
 	if (!bare)
 		return NULL;
 	stpcpy(bare, name);
 	pc_shorten_cxx_name(bare);
-	stpcpy(bare + strlen(bare), strrchr(name, ')')[-1] == '(' ? "()" : "(...)");
+	stpcpy(bare + strlen(bare), strrchr(name, ')')[-1] == '(' ? "()" : PARAMETERS);
 	return bare;
 }
 
+/* After a scope or a path, the end says most. A plain name is known by its start. */
 static const char *without_middle(struct pc_arena *arena, const char *name, size_t width)
 {
-	size_t head = width / 3, tail = strlen(name) - (width - head - 1);
+	if (strlen(name) <= width)
+		return name;
+
+	size_t head = strpbrk(name, ":./") ? width / 3 : width - 1;
+	size_t tail = strlen(name) - (width - head - 1);
 
 	while (head && (name[head] & 0xc0) == 0x80)
 		head--;
@@ -58,7 +84,7 @@ static const char *without_middle(struct pc_arena *arena, const char *name, size
 
 const char *short_name(struct pc_arena *arena, const char *name, size_t width)
 {
-	if (strlen(name) <= (width = MAX(width, 8)))
+	if (strlen(name) <= (width = MAX(width, WIDTH_MIN)))
 		return name;
 
 	const char *remarks = name + start_of_remarks(name);
@@ -79,8 +105,13 @@ const char *short_name(struct pc_arena *arena, const char *name, size_t width)
 	if (strlen(core) > room)
 		pc_fold_brackets(core + (*core == '<'), 0);
 
-	const char *folded = pc_arena_format(arena, "%s%s", core, remarks);
-	return strlen(folded) <= width ? folded : without_middle(arena, folded, width);
+	char *parameters = strrchr(core, '(');
+	if (strlen(core) > room && parameters && parameters != core &&
+	    strcmp(parameters, PARAMETERS) == 0)
+		*parameters = '\0';
+	if (room < WIDTH_MIN)
+		return without_middle(arena, pc_arena_format(arena, "%s%s", core, remarks), width);
+	return pc_arena_format(arena, "%s%s", without_middle(arena, core, room), remarks);
 }
 
 /* How many different names have come out so, with this one. */
@@ -110,7 +141,7 @@ const char *name_label(struct name_labels *labels, const char *name, size_t widt
 		struct phrase number = phrase(" #%zu", count);
 
 		label = pc_arena_format(arena, "%s%s",
-		                        short_name(arena, label, width - strlen(number.text)),
+		                        short_name(arena, name, width - strlen(number.text)),
 		                        number.text);
 	}
 	if (known)

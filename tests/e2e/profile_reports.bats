@@ -124,8 +124,10 @@ solver() {
 		5 | <alloc::vec::Vec<alloc::string::String, A> as Drop>::drop
 		4 | LazyCompile:*render page /srv/application/views/index.js:12
 		3 | main.(*Tree).Walk [clone]
+		2 | $long sum<int>($long)::{OpenMP at line 7}
+		1 | Derive(double const*, double const*, double (*) [8], double*)
 	EOF
-	COLUMNS=70 pcctl report profile | sed -n 4,10p | cut -c 24- >names
+	COLUMNS=70 pcctl report profile | sed -n 4,12p | cut -c 24- >names
 	diff - names <<-'EOF'
 		mesh::relax<double>(...)
 		mesh::relax<double>(...) #2
@@ -134,6 +136,8 @@ solver() {
 		<alloc::vec::Vec<...> as Drop>::drop
 		LazyCompile:*re…application/views/index.js:12
 		main.(*Tree).Walk [clone]
+		sum<int>(...)::{OpenMP at line 7}
+		Derive(...)
 	EOF
 	for option in --full --json --csv --folded; do
 		contains "$(COLUMNS=70 pcctl report $option profile)" "$long mesh::relax<double>($long const&, long) const"
