@@ -37,10 +37,14 @@ static bool is_work(const struct pc_call *call)
 static const struct pc_call *call_to_charge(const struct pc_call_graph *graph,
                                             const struct pc_call *call)
 {
+	static const char *const system_folders[] = { "/lib/", "/lib64/", "/usr/lib/",
+		                                      "/usr/lib64/" };
+	bool is_of_system =
+		pc_text_starts_with_any(call->file, system_folders, PC_LENGTH(system_folders));
 	const struct pc_call *own = NULL;
 
 	for (; call->is_inlined && call->caller >= 0; call = &graph->calls.items[call->caller])
-		if (!own && !is_helper(call->function))
+		if (!own && !is_of_system && !is_helper(call->function))
 			own = call;
 	return own && is_work(call) ? own : call;
 }

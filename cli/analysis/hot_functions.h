@@ -13,7 +13,7 @@ struct hot_function {
 struct hot_functions PC_LIST(struct hot_function);
 
 /*
- * The hottest first. They are in the result's arena. What was inlined from a standard library
- * counts as its caller, which is the function that the user can change.
+ * The hottest first. They are in the result's arena. What was inlined from a standard library, or
+ * within a library of the system's, counts as its caller, which is a function that the user knows.
  */
 struct hot_functions hot_functions_of(const struct pc_result *result);

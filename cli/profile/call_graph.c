@@ -20,7 +20,8 @@ static void add_lines(struct pc_arena *arena, struct pc_call_graph *graph,
 		const struct overhead *row = &flat.all.items[i];
 
 		if (row->place.line &&
-		    (row->self_share >= LEAST_SELF_KEPT || row->total_share >= LEAST_TOTAL_KEPT))
+		    (row->self_share >= LEAST_SELF_KEPT ||
+		     (row->total_share >= LEAST_TOTAL_KEPT && !row->only_starts)))
 			pc_call_graph_add_line(arena, graph,
 			                       (struct pc_line){ row->place.function.name,
 			                                         row->place.source, row->place.line,

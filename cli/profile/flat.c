@@ -124,9 +124,10 @@ static struct overhead overhead_of(const struct sum *sum, const struct places *p
 		.total = sum->total,
 		.self_share = (double)sum->self / (double)so_far->weight,
 		.total_share = (double)sum->total / (double)so_far->weight,
+		.only_starts = !sum->ran_after_start,
 		.source = { "", SOURCE_NO_LINE },
 	};
-	bool is_telling_caller = sum->ran_after_start && (grouping != BY_LINE || row.place.line);
+	bool is_telling_caller = !row.only_starts && (grouping != BY_LINE || row.place.line);
 
 	row.place.is_inlined = !sum->ran_uninlined;
 	row.is_notable = (row.self_share >= LEAST_NOTABLE_SELF &&

@@ -16,6 +16,7 @@ struct overhead {
 	uint64_t self;  /* in the place itself */
 	uint64_t total; /* there, or in what it called */
 	double self_share, total_share;
+	bool only_starts;          /* a program or a thread, as _start does */
 	bool is_notable;           /* or else a table for people leaves it out */
 	struct source_line source; /* once flat_lines_quote() has set it */
 };

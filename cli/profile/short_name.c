@@ -66,13 +66,13 @@ static char *without_signature(const char *name)
 	return bare;
 }
 
-/* After a scope or a path, the end says most. A plain name is known by its start. */
-static const char *without_middle(struct pc_arena *arena, const char *name, size_t width)
+/* A plain name is known by its start, a name in a scope by its end, and one with a path by both. */
+static const char *cut_to_width(struct pc_arena *arena, const char *name, size_t width)
 {
 	if (strlen(name) <= width)
 		return name;
 
-	size_t head = strpbrk(name, ":./") ? width / 3 : width - 1;
+	size_t head = strstr(name, "::") ? 0 : strpbrk(name, ":./") ? width / 3 : width - 1;
 	size_t tail = strlen(name) - (width - head - 1);
 
 	while (head && (name[head] & 0xc0) == 0x80)
@@ -110,8 +110,8 @@ const char *short_name(struct pc_arena *arena, const char *name, size_t width)
 	    strcmp(parameters, PARAMETERS) == 0)
 		*parameters = '\0';
 	if (room < WIDTH_MIN)
-		return without_middle(arena, pc_arena_format(arena, "%s%s", core, remarks), width);
-	return pc_arena_format(arena, "%s%s", without_middle(arena, core, room), remarks);
+		return cut_to_width(arena, pc_arena_format(arena, "%s%s", core, remarks), width);
+	return pc_arena_format(arena, "%s%s", cut_to_width(arena, core, room), remarks);
 }
 
 /* How many different names have come out so, with this one. */

@@ -5,7 +5,7 @@
 
 /*
  * A name that fits stays whole. Any other loses what is in its brackets, from the inside out, and
- * only then its middle. The width is in bytes, which are never fewer than columns.
+ * only then some of its letters. The width is in bytes, which are never fewer than columns.
  */
 const char *short_name(struct pc_arena *arena, const char *name, size_t width);
 

@@ -150,6 +150,8 @@ solver() {
 	pcctl report --html profile | grep -A 3 'Hottest functions' >rows
 	grep '<bdi>heavy</bdi>.*75.0%' rows
 	grep '<bdi>light (inlined)</bdi>.*15.0%' rows
+	printf '%s\n' 'file /usr/lib/libm.so.6' '1 | sin | +reduce' | own_profile system
+	pcctl report --html system | grep '<bdi>sin</bdi>.*100.0%'
 }
 
 @test "saved analyses keep their inlined frames and their lines, and add them up" {
