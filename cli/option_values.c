@@ -266,6 +266,9 @@ static int apply_perfs(struct options *options, int key, char *argument)
 		return set_topdown_level(options, argument);
 	case 'c':
 		return parse_number(argument, "-c", 1, INT64_MAX, &options->period);
+	case OPTION_SAMPLE_INDEX:
+		options->sample_type = pc_text_trim(argument);
+		return 0;
 	case OPTION_CALL_GRAPH:
 		return set_call_graph(options, argument);
 	default:
@@ -333,9 +336,6 @@ int option_apply(struct options *options, int key, char *argument)
 		return add_watches(options, argument);
 	case OPTION_SORT:
 		options->sort = pc_text_trim(argument);
-		return 0;
-	case OPTION_SAMPLE_INDEX:
-		options->sample_type = pc_text_trim(argument);
 		return 0;
 	case OPTION_REGIONS:
 		options->regions = pc_text_trim(argument);

@@ -11,7 +11,7 @@ static enum code_kind kind_of(const char *frames)
 	PC_AUTO(stacks_clear) struct stacks stacks = { 0 };
 	struct phrase copy = phrase("%s libc.so.6:start_thread libc.so.6:clone3", frames);
 	struct stack stack = { 0 };
-	size_t ids[16];
+	size_t ids[16] = { 0 };
 
 	for (char *rest = copy.text, *name; (name = strsep(&rest, " "));) {
 		const char *file = strsep(&name, ":");
