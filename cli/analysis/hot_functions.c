@@ -15,12 +15,13 @@ static int by_share(const void *left, const void *right)
 }
 
 /* A function of the C++ or Rust library, an intrinsic, or the indexing of any container. */
-static bool is_helper(const char *name)
+static bool is_helper(struct pc_arena *arena, const char *name)
 {
 	static const char *const prefixes[] = { "std::",   "__",      "_mm",      "core::",
 		                                "alloc::", "<core::", "<alloc::", "<std::" };
 	PC_AUTO(free) char *bare = strdup(name);
 
+	arena->has_failed |= !bare;
 	/* A template's name begins with its return type. */
 	if (bare && *bare != '<')
 		pc_shorten_cxx_name(bare);
@@ -34,7 +35,8 @@ static bool is_work(const struct pc_call *call)
 	       CODE_WORK;
 }
 
-static const struct pc_call *call_to_charge(const struct pc_call_graph *graph,
+static const struct pc_call *call_to_charge(struct pc_arena *arena,
+                                            const struct pc_call_graph *graph,
                                             const struct pc_call *call)
 {
 	static const char *const system_folders[] = { "/lib/", "/lib64/", "/usr/lib/",
@@ -44,7 +46,7 @@ static const struct pc_call *call_to_charge(const struct pc_call_graph *graph,
 	const struct pc_call *own = NULL;
 
 	for (; call->is_inlined && call->caller >= 0; call = &graph->calls.items[call->caller])
-		if (!own && !is_of_system && !is_helper(call->function))
+		if (!own && !is_of_system && !is_helper(arena, call->function))
 			own = call;
 	return own && is_work(call) ? own : call;
 }
@@ -62,7 +64,7 @@ struct hot_functions hot_functions_of(const struct pc_result *result)
 		if (!call->weight)
 			continue;
 
-		const struct pc_call *charged = call_to_charge(&graph, call);
+		const struct pc_call *charged = call_to_charge(arena, &graph, call);
 		const char *name = call_function_name(charged);
 		int32_t index = pc_call_graph_enter(
 			arena, &flat,

@@ -130,6 +130,7 @@ const char *name_label(struct name_labels *labels, const char *name, size_t widt
 
 	if (strlen(name) <= width)
 		return name;
+	labels->has_shortened = true;
 
 	void **known = pc_map_value(arena, &labels->by_name, name, strlen(name));
 	if (known && *known)
@@ -146,7 +147,6 @@ const char *name_label(struct name_labels *labels, const char *name, size_t widt
 	}
 	if (known)
 		*known = (void *)label;
-	labels->has_shortened = true;
 	return label;
 }
 
