@@ -37,8 +37,8 @@ void call_graph_add_stacks(struct pc_arena *arena, struct pc_call_graph *graph,
 	graph->unit = pc_arena_text(arena, stacks->unit ? stacks->unit : "");
 	graph->lost += (int64_t)stacks->lost;
 	add_lines(arena, graph, stacks);
-	for (const struct stack *stack = stacks->items; stack < stacks->items + stacks->count;
-	     stack++) {
+	for (size_t i = 0; i < stacks->count; i++) {
+		const struct stack *stack = &stacks->items[i];
 		int32_t call = -1;
 
 		for (size_t level = 0; level < stack->depth; level++) {
