@@ -4,11 +4,7 @@
 #include <string.h>
 
 #include "libclient/interpose/site_name.h"
-
-enum {
-	/* libdw and the demangler keep large arrays on the stack. */
-	NAMER_STACK_SIZE = 512 * 1024,
-};
+#include "libclient/support/stack_room.h"
 
 struct pc_site *_Atomic pc_sites[1 << PC_SITE_BUCKET_BITS];
 
@@ -48,25 +44,10 @@ static void lock_across_forks(void)
 	pthread_atfork(lock_namer, unlock_namer, unlock_namer);
 }
 
-/* A fiber's stack is of unknown size, and so counts as small. */
-static bool has_stack_for_namer(void)
-{
-	static _Thread_local void *lowest;
-	static _Thread_local size_t size;
-	pthread_attr_t attributes;
-
-	if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-		pthread_attr_getstack(&attributes, &lowest, &size);
-		pthread_attr_destroy(&attributes);
-	}
-	size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
-	return left >= NAMER_STACK_SIZE && left <= size;
-}
-
 static void describe(struct pc_object *object, struct pc_place place, struct pc_source *source)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pc_namer *namer = has_stack_for_namer() ? pc_loaded_namer : NULL;
+	pc_namer *namer = pc_has_stack_for_libdw() ? pc_loaded_namer : NULL;
 
 	snprintf(source->place, sizeof(source->place), "%s+0x%zx",
 	         *object->path ? basename(object->path) : program_invocation_short_name,
