@@ -13,13 +13,14 @@ Name: pcd
 Version: %{release_version}
 Release: 1%{?dist}
 Summary: CPU performance counters for plain users on shared machines
-License: MIT
+# libiberty, from binutils-devel, is linked statically.
+License: MIT AND LGPL-2.1-or-later
 Source0: pcd-%{version}.tar.gz
 ExclusiveArch: x86_64 aarch64
 BuildRequires: gcc cmake ninja-build scdoc protobuf-c-compiler libpfm-devel uthash-devel
 BuildRequires: pkgconfig(libprotobuf-c) pkgconfig(libsystemd) pkgconfig(libevent) pkgconfig(jansson)
 BuildRequires: pkgconfig(inih) pkgconfig(libcap) pkgconfig(libseccomp)
-BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) libstdc++-static python3-devel
+BuildRequires: pkgconfig(ncursesw) pkgconfig(libdw) pkgconfig(zlib) binutils-devel python3-devel
 BuildRequires: clang pkgconfig(libbpf) pkgconfig(openssl)
 Requires(post): systemd
 # For the adapters that "pcctl stat --regions" loads.
