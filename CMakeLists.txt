@@ -34,6 +34,8 @@ foreach(module libprotobuf-c>=1.3 libevent_core>=2.1 libevent_extra>=2.1 libsyst
   pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 find_library(PFM_LIBRARY pfm REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 include_directories(${PROJECT_SOURCE_DIR})

@@ -31,9 +31,14 @@ string(SUBSTRING ${hash} 0 8 hash)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS namer/namer.h)
 
 file(GLOB sources CONFIGURE_DEPENDS namer/*.c)
-add_module(site-namer site-namer-${hash} ${sources} ${messages} ../profile/initial_maps.c
-           ../profile/writer/mapped_file.c ../profile/writer/symbols.c ../support/cxx_name.c)
-target_link_libraries(site-namer PRIVATE proto_headers PkgConfig::libdw supc++)
+foreach(part cache debug_info local_debuginfo mapped_file ranges readable_name source_frames
+             source_function symbols)
+  list(APPEND sources ../profile/writer/${part}.c)
+endforeach()
+add_module(site-namer site-namer-${hash} ${sources} ${messages} ../profile/id_table.c
+           ../profile/initial_maps.c ../support/cxx_name.c)
+target_include_directories(site-namer SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
+target_link_libraries(site-namer PRIVATE proto_headers PkgConfig::libdw ${IBERTY_LIBRARY})
 target_link_options(site-namer PRIVATE LINKER:--exclude-libs,ALL)
 
 # An archive, so that only an adapter that passes calls on gets next_function.c, and its dlclose().

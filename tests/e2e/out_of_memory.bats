@@ -81,7 +81,27 @@ is_small_run() {
 		grep -q heavy stacks && [ ! -s notes ] && ! grep -qE 'sampled\+0x[0-9a-f]+;heavy' stacks
 	}
 	start_pcd
-	with_each_allocation_failing has_all_names "$PLAIN/bin/sampled" start profile time 30000000 stop -
+	# Without debug information, which would add thousands of allocations. The next test has some.
+	mkdir -p bin lib empty && cp -a "$PLAIN"/lib/{pcclient,libpcclient.so*,libpcclient-profiler.so*} lib
+	strip -g lib/libpcclient.so.1.0.0 && strip -g -o bin/sampled "$PLAIN/bin/sampled"
+	export -f with_each_allocation_failing has_all_names fail
+	PLAIN=$PLAIN unshare --mount bash -c '{ [ ! -d /usr/lib/debug ] || mount --bind empty /usr/lib/debug; } &&
+		with_each_allocation_failing has_all_names bin/sampled start profile time 30000000 stop -'
+}
+
+@test "a profile has all its names and lines, or is not written" {
+	# The first bytes hold the date.
+	has_same_content() {
+		zcat profile | tail -c +90 | cmp -s - whole
+	}
+	c++ -O2 -g -fopenmp -fPIC -shared "$BATS_TEST_DIRNAME/profile_names/inlined.cpp" -o lib.so
+	read -r start size < <(readelf -SW lib.so | sed 's/.*\] //' | awk '$1 == ".text" { print $4, $5 }')
+	# The PLT comes before the other code.
+	mapfile -t offsets < <(seq $((0x$start - 64)) 8 $((0x$start + 0x$size)))
+	command=("$PLAIN/bin/profile-offsets" profile "$PWD/lib.so" 1 "${offsets[@]}")
+	"${command[@]}"
+	zcat profile | tail -c +90 >whole
+	FAIL_LIBDW_FROM=3000 with_each_allocation_failing has_same_content "${command[@]}"
 }
 
 @test "a report of a profile is whole, or pcctl fails" {

@@ -22,12 +22,6 @@ is_three_to_one() {
 	between "$(share light)" 22 28
 }
 
-# plugin FILE FUNCTION [COMPILER OPTION]...: a library whose run() spends its time in that function.
-plugin() {
-	echo "namespace ns { template <class T> static void $2(T n) { for (volatile T i = 0; i < n; i = i + 1); } }
-		extern \"C\" void run() { ns::$2(50000000L); }" | c++ -x c++ -shared -fPIC -o "$1" "${@:3}" -
-}
-
 @test "work of three to one on four threads comes out so, and pprof agrees" {
 	start_pcd
 	record -- "$SAMPLED" split $TURNS
@@ -107,28 +101,6 @@ plugin() {
 	eventually has_descriptors "$before"
 	alice pcctl info --json >out
 	holds out 'all(.quotas[] | select(.name != "connections"); .used == 0)'
-}
-
-@test "names: dlopen at one address, C++, a debug file, and stripped, replaced or deleted files" {
-	start_pcd
-	plugin one.so first
-	plugin split.so apart -g
-	objcopy --only-keep-debug split.so split.debug
-	objcopy --strip-all --add-gnu-debuglink=split.debug split.so
-	plugin bare.so hidden -s
-	plugin deleted.so lost
-	plugin replaced.so old
-	plugin new.so newer
-	chown "$ALICE" replaced.so
-	record -- sh -c "$SAMPLED $(printf 'plugin ./%s.so ' one split bare deleted replaced)
-		rm -f deleted.so; sleep 0.05; cat new.so >replaced.so"
-	report profile
-	between "$(share 'void ns::first<long>(long)')" 5 50
-	between "$(share 'void ns::apart<long>(long)')" 5 50
-	for file in bare deleted replaced; do
-		holds out "[.functions[] | select(.name | test(\"^$file.so[+]0x[0-9a-f]+$\")).self_share] | add > 0.05"
-	done
-	holds out '(.notes | length == 2) and all(.functions[]; .name | test("newer") | not)'
 }
 
 @test "odd names stay text in tables, folded stacks and flame graphs" {

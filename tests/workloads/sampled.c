@@ -178,6 +178,17 @@ static void leave_a_diver(const char *path)
 	pthread_exit(NULL);
 }
 
+static void stop_on_small_stack(void)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 128 << 10);
+	must(pthread_create(&thread, &attributes, stop, NULL) == 0, "a thread");
+	pthread_join(thread, NULL);
+}
+
 static void take_step(const char *step, const char *argument)
 {
 	if (strcmp(step, "split") == 0)
@@ -204,6 +215,8 @@ static void take_step(const char *step, const char *argument)
 		must(pc_profile_flush(profile) == 0 && rename("live", argument) == 0, step);
 	else if (strcmp(step, "stop") == 0)
 		stop(NULL);
+	else if (strcmp(step, "stop-on-small-stack") == 0)
+		stop_on_small_stack();
 	else if (strcmp(step, "gperftools") == 0)
 		must(ProfilerStart(argument), step);
 	else if (strcmp(step, "gperftools-flush") == 0)

@@ -1,13 +1,13 @@
-# The code that needs libdw and zlib. ../load_writer.h says why it is apart.
+# The code that needs libdw, libiberty and zlib. ../load_writer.h says why it is apart.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /module.c$)
 compile_schema(. pprof)
 add_library(writer_objects OBJECT ${sources} pprof.pb-c.c)
-target_include_directories(writer_objects SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(writer_objects SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}
+                           PRIVATE ${IBERTY_INCLUDE_DIR})
 target_link_libraries(writer_objects PUBLIC PkgConfig::libprotobuf-c PkgConfig::libdw PkgConfig::zlib)
 
-# libsupc++ has the demangler, without the cost of loading libstdc++.
-set(writer_libraries ${libdw_LINK_LIBRARIES} ${zlib_LINK_LIBRARIES} supc++)
+set(writer_libraries ${libdw_LINK_LIBRARIES} ${zlib_LINK_LIBRARIES} ${IBERTY_LIBRARY})
 
 # The module's name changes with these headers, which must hold all that passes between it and the
 # library.

@@ -2,71 +2,131 @@
 
 #include <string.h>
 
+#include "libclient/profile/writer/elf_section.h"
+#include "libclient/profile/writer/local_debuginfo.h"
 #include "libclient/profile/writer/mapped_file.h"
-
-/* From the C++ ABI, whose header is not for C. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
-
-char *pc_demangle(const char *name)
-{
-	enum {
-		OUT_OF_MEMORY = -1
-	};
-	int status = 0;
-	char *readable =
-		strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, &status) : NULL;
-
-	return readable || status == OUT_OF_MEMORY ? readable : strdup(name);
-}
+#include "proto/text.h"
 
 /* Of several names for one function, the plainest comes last: malloc after __libc_malloc. */
-static int by_offset(const void *left, const void *right)
+static int by_address(const void *left, const void *right)
 {
-	const struct pc_symbol *a = left, *b = right;
+	const struct pc_range *a = left, *b = right;
 
-	if (a->offset != b->offset)
-		return a->offset < b->offset ? -1 : 1;
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	if (a->kind != b->kind || a->kind == PC_SYMBOL_NONE)
+		return a->kind - b->kind;
 	int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
-	return underscores ? underscores : (int)strlen(b->name) - (int)strlen(a->name);
+	return underscores ? underscores : (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
+}
+
+void pc_symbols_sort(struct pc_ranges *ranges)
+{
+	if (ranges->count)
+		qsort(ranges->items, ranges->count, sizeof(*ranges->items), by_address);
+}
+
+/* Returns false if memory has run out. */
+static bool add_symbol(struct pc_symbols *symbols, int index)
+{
+	struct pc_range range = { 0 };
+	GElf_Word section_index;
+	GElf_Shdr section;
+	GElf_Sym entry;
+	Elf *elf;
+
+	range.name = dwfl_module_getsym_info(symbols->module, index, &entry, &range.start,
+	                                     &section_index, &elf, NULL);
+	/* arm64's "$x" marks code, and the vDSO's weak names would pass for libc's. */
+	if (!range.name || !*range.name || *range.name == '$' || entry.st_shndx == SHN_UNDEF ||
+	    (symbols->is_vdso && GELF_ST_BIND(entry.st_info) == STB_WEAK))
+		return true;
+
+	int type = GELF_ST_TYPE(entry.st_info);
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    !gelf_getshdr(elf_getscn(elf, section_index), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return true;
+
+	if (!entry.st_size) {
+		range.kind = PC_SYMBOL_LABEL;
+		range.end = range.start - entry.st_value + section.sh_addr + section.sh_size;
+		return pc_ranges_add(&symbols->labels, range);
+	}
+	range.kind = type == STT_GNU_IFUNC ? PC_SYMBOL_IFUNC : PC_SYMBOL_FUNCTION;
+	range.end = range.start + entry.st_size;
+	return pc_ranges_add(&symbols->functions, range);
+}
+
+/* libdw does without a section that it could not decompress, and then overwrites errno. */
+static bool lacked_memory(Dwarf *dwarf)
+{
+	static const char *const needed[] = { ".debug_abbrev", ".debug_addr",   ".debug_info",
+		                              ".debug_line",   ".debug_ranges", ".debug_rnglists",
+		                              ".debug_str" };
+
+	for (struct pc_section each = { 0 }; pc_section_next(dwarf_getelf(dwarf), &each);)
+		if ((each.header.sh_flags & SHF_COMPRESSED) &&
+		    pc_text_starts_with_any(each.name, needed, PC_LENGTH(needed)) &&
+		    (elf_compress(each.handle, 0, 0) > 0 || errno == ENOMEM))
+			return true;
+	return false;
 }
 
 /* libdwfl's own search by address reads the whole table each time. */
-static int sort_functions(struct pc_symbols *symbols, Dwfl_Module *module)
+static int read_module(struct pc_symbols *symbols)
 {
-	GElf_Addr bias = 0;
-	Elf *elf = dwfl_module_getelf(module, &bias);
-	int count = dwfl_module_getsymtab(module);
+	int count = dwfl_module_getsymtab(symbols->module);
 
+	symbols->elf = dwfl_module_getelf(symbols->module, &(GElf_Addr){ 0 });
+	symbols->build_id_size =
+		dwfl_module_build_id(symbols->module, &symbols->build_id, &(GElf_Addr){ 0 });
 	if (errno == ENOMEM)
 		return -ENOMEM;
-	if (!elf || count <= 0)
-		return 0;
-	if (!(symbols->sorted = calloc((size_t)count, sizeof(*symbols->sorted))))
+	symbols->dwarf = dwfl_module_getdwarf(symbols->module, &symbols->dwarf_bias);
+	if (symbols->dwarf && lacked_memory(symbols->dwarf))
 		return -ENOMEM;
-	for (int i = 0; i < count; i++) {
-		struct pc_symbol *next = &symbols->sorted[symbols->count];
-		GElf_Addr address;
-		GElf_Sym entry;
-
-		next->name = dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
-		if (!next->name || !entry.st_size || entry.st_shndx == SHN_UNDEF ||
-		    GELF_ST_TYPE(entry.st_info) != STT_FUNC)
-			continue;
-		next->size = entry.st_size;
-		symbols->count += pc_elf_offset_of(elf, address - bias, &next->offset);
-	}
+	for (int i = 0; i < count; i++)
+		if (errno == ENOMEM || !add_symbol(symbols, i))
+			return -ENOMEM;
 	if (errno == ENOMEM)
 		return -ENOMEM;
-	qsort(symbols->sorted, symbols->count, sizeof(*symbols->sorted), by_offset);
-	return 0;
+	pc_symbols_sort(&symbols->functions);
+	return pc_ranges_index(&symbols->functions) ? 0 : -ENOMEM;
+}
+
+static int find_vdso(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                     char **ret_path, Elf **ret)
+{
+	(void)module, (void)data, (void)name, (void)base, (void)ret_path;
+	*ret = pc_vdso_open();
+	return -1;
+}
+
+/*
+ * For a file with a build id, the standard search loads debuginfod's client, with curl and thirty
+ * other libraries, even if there is no server to ask.
+ */
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                          const char *path, const char *link, GElf_Word crc, char **ret_path)
+{
+	const char *servers = secure_getenv("DEBUGINFOD_URLS");
+	bool has_id = dwfl_module_build_id(module, &(const unsigned char *){ NULL },
+	                                   &(GElf_Addr){ 0 }) > 0;
+
+	return (has_id && !(servers && *servers) ? pc_find_local_debuginfo
+	                                         : dwfl_standard_find_debuginfo)(
+		module, data, name, base, path, link, crc, ret_path);
 }
 
 static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, uint64_t mapped_ns)
 {
-	static const Dwfl_Callbacks standard = { .find_debuginfo = dwfl_standard_find_debuginfo };
-	PC_AUTO(close) int fd = pc_mapped_file_open(path, inode, mapped_ns);
+	static const Dwfl_Callbacks standard = { .find_elf = find_vdso,
+		                                 .find_debuginfo = find_debuginfo };
 
-	if (fd < 0)
+	symbols->is_vdso = strcmp(path, PC_VDSO_PATH) == 0;
+	PC_AUTO(close) int fd = symbols->is_vdso ? -1 : pc_mapped_file_open(path, inode, mapped_ns);
+	if (fd < 0 && !symbols->is_vdso)
 		return fd;
 	if (!(symbols->session = dwfl_begin(symbols->search ? symbols->search : &standard)))
 		return -ENOMEM;
@@ -74,13 +134,14 @@ static int load(struct pc_symbols *symbols, const char *path, uint64_t inode, ui
 	/* libdwfl's error codes are private. Only errno tells a lack of memory from a lack of
 	 * symbols. */
 	errno = 0;
-	Dwfl_Module *module = dwfl_report_elf(symbols->session, path, path, fd, 0, true);
+	symbols->module = symbols->is_vdso
+	                          ? dwfl_report_module(symbols->session, path, 0, UINT32_MAX)
+	                          : dwfl_report_elf(symbols->session, path, path, fd, 0, true);
 	dwfl_report_end(symbols->session, NULL, NULL);
-	if (!module)
+	if (!symbols->module)
 		return errno == ENOMEM ? -ENOMEM : 0;
 	symbols->fd = pc_move_fd(&fd);
-	symbols->module = module;
-	return sort_functions(symbols, module);
+	return read_module(symbols);
 }
 
 /* A malloc() that finds brk() blocked sets errno although it works. The heap then has room. */
@@ -98,22 +159,14 @@ int pc_symbols_load(struct pc_symbols *symbols, const char *path, uint64_t inode
 void pc_symbols_clear(struct pc_symbols *symbols)
 {
 	dwfl_end(symbols->session);
-	free(symbols->sorted);
+	pc_ranges_clear(&symbols->functions);
+	pc_ranges_clear(&symbols->labels);
 	*symbols = (struct pc_symbols){ .search = symbols->search };
 }
 
-const struct pc_symbol *pc_symbols_find(const struct pc_symbols *symbols, uint64_t offset)
+const char *pc_symbols_find(const struct pc_symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->count;
+	const struct pc_range *function = pc_ranges_find(&symbols->functions, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (symbols->sorted[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct pc_symbol *symbol = low ? &symbols->sorted[low - 1] : NULL;
-	return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
+	return function ? function->name : NULL;
 }

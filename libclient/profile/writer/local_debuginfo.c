@@ -1,10 +1,9 @@
-#include "libclient/interpose/namer/local_debuginfo.h"
+#include "libclient/profile/writer/local_debuginfo.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <string.h>
 
-#include "libclient/interpose/namer/lent_fds.h"
 #include "proto/base.h"
 
 static bool has_build_id_of(Dwfl_Module *module, int fd)
@@ -44,6 +43,5 @@ int pc_find_local_debuginfo(Dwfl_Module *module, void **data, const char *name, 
 			*ret_path = PC_MOVE(candidate);
 		}
 	}
-	pc_lent_fds_add(found);
 	return found;
 }
