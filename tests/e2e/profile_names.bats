@@ -88,7 +88,7 @@ plugin() {
 	holds out '[.functions[] | select((.name | test("^bare.so[+]0x[0-9a-f]+$")) and .self_share > 0.05)] | length == 1'
 	between "$(share '[deleted.so]')" 5 50
 	between "$(share '[replaced.so]')" 5 50
-	holds out '(.notes | length == 2) and all(.functions[]; .name | test("newer") | not)'
+	holds out '([.notes[] | select(test("gone or changed"))] | length == 2) and all(.functions[]; .name | test("newer") | not)'
 }
 
 @test "gcc's inlined functions have lines and whole names, and a called copy has the same name" {
