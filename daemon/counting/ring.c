@@ -107,6 +107,12 @@ static void note_if_full(struct ring *ring, uint64_t tail, uint64_t head)
 		ring->full_at = head;
 }
 
+bool ring_is_filling(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - ring->tail >=
+	       ring->page->data_size / 16;
+}
+
 void ring_refresh(struct ring *ring)
 {
 	ring->next_ns = UINT64_MAX;

@@ -50,7 +50,6 @@ struct ring {
 	/* The kernel reports a loss only with the next record, which may never come. */
 	uint64_t full_at;
 	size_t sample_size; /* the most that one takes, or 0 */
-	uint64_t span_ns;   /* in which such samples fill it */
 
 	uint64_t paid_until_ns; /* see sampling/sample_budget.h */
 };
@@ -62,6 +61,9 @@ struct ring {
  */
 int ring_join(struct ring *ring, int fd, size_t size, event_callback_fn on_wakeup, void *data);
 void ring_close(struct ring *ring);
+
+/* Whether a sixteenth of it, or more, has yet to be taken. */
+bool ring_is_filling(const struct ring *ring);
 
 /* Looks at what has been written. */
 void ring_refresh(struct ring *ring);

@@ -16,7 +16,6 @@
  * node each round takes a CPU from the program, so rounds are lazy unless a ring is filling.
  */
 enum {
-	HURRIED_ROUND_MS = 50, /* or less, for a ring that fills sooner than in four of those */
 	LAZY_ROUND_MS = 1000,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
@@ -25,7 +24,7 @@ enum {
 
 static struct profile *profiles;
 static struct event *timer;
-static uint64_t round_began_ns, next_round_ns, rested_ns;
+static uint64_t next_round_ns, rested_ns;
 static bool is_resting;
 
 static struct ring *ring_with_oldest(const struct samplers *samplers)
@@ -137,13 +136,13 @@ static void await_round(void)
 		loop_arm(timer, next_round_ns > now ? next_round_ns - now : 0);
 }
 
-static void on_filling(int fd, short what, void *data)
+/* The kernel calls for each half of a ring that it has written, even if that was just emptied. */
+static void on_filling(int fd, short what, void *ring)
 {
-	const struct ring *ring = data;
-	uint64_t pause_ns = MIN(HURRIED_ROUND_MS * PC_NS_PER_MS, ring->span_ns / 4);
-
 	(void)fd, (void)what;
-	next_round_ns = MIN(next_round_ns, MAX(round_began_ns + pause_ns, rested_ns));
+	if (!ring_is_filling(ring))
+		return;
+	next_round_ns = MIN(next_round_ns, rested_ns);
 	await_round();
 }
 
@@ -155,7 +154,6 @@ static void on_timer(int fd, short what, void *data)
 
 	(void)fd, (void)what, (void)data;
 	if (now >= next_round_ns) {
-		round_began_ns = now;
 		next_round_ns = now + LAZY_ROUND_MS * PC_NS_PER_MS;
 		DL_FOREACH (profiles, profile)
 			profile->is_due = true;

@@ -124,7 +124,6 @@ static int plan_rings(struct samplers *samplers, const struct sampling *sampling
 			.cpu = cpu,
 			.size = size,
 			.sample_size = samplers->plan.sample_size,
-			.span_ns = size / samplers->plan.sample_size * PC_NS_PER_S / sampling->rate,
 		};
 		samplers->ring_bytes += size;
 	}

@@ -29,8 +29,7 @@ struct samplers {
 	size_t ring_bytes; /* of all of them */
 	struct ring *rings;
 	int *fds;
-	event_callback_fn
-		on_filling; /* with the ring, each time that half of one has been written */
+	event_callback_fn on_filling; /* with a ring, each time that half of it has been written */
 
 	/* Only of a hardware event. Each thread then has a clock among the descriptors. */
 	struct sampler_demand *demand;
