@@ -1,7 +1,8 @@
 #include "libclient/profile/writer/pprof_writer.h"
 
-#include <signal.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <ucontext.h>
 
 #include "libclient/profile/writer/comments.h"
 #include "libclient/profile/writer/locations.h"
@@ -75,44 +76,47 @@ static int write_profile(FILE *file, const struct pc_profile_data *profile)
 }
 
 struct job {
+	ucontext_t caller, own;
 	FILE *file;
 	const struct pc_profile_data *data;
 	int result;
 };
 
-static void *do_job(void *argument)
-{
-	struct job *job = argument;
+/* makecontext() can pass only integers. */
+static _Thread_local struct job *current_job;
 
-	job->result = write_profile(job->file, job->data);
-	return NULL;
+static void do_job(void)
+{
+	current_job->result = write_profile(current_job->file, current_job->data);
 }
 
-/* The program's signals are not for this thread, and the job must outlive it. */
-static int do_on_large_stack(struct job *job)
+/* Not on a thread of its own, since the library starts none. */
+static int write_on_large_stack(FILE *file, const struct pc_profile_data *data)
 {
-	pthread_attr_t attributes;
-	sigset_t all, before;
-	pthread_t thread;
-	int cancel_state;
+	size_t size = (size_t)4 * PC_LIBDW_STACK_SIZE;
+	PC_AUTO(free) struct job *job = malloc(sizeof(*job));
+	void *stack = job ? mmap(NULL, size, PROT_READ | PROT_WRITE,
+	                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0)
+	                  : MAP_FAILED;
 
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, (size_t)4 * PC_LIBDW_STACK_SIZE);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int error = pthread_create(&thread, &attributes, do_job, job);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!error)
-		pthread_join(thread, NULL);
-	pthread_setcancelstate(cancel_state, NULL);
-	pthread_attr_destroy(&attributes);
-	return error ? -error : job->result;
+	if (stack == MAP_FAILED)
+		return -ENOMEM;
+	mprotect(stack, (size_t)getpagesize(), PROT_NONE);
+	*job = (struct job){ .file = file, .data = data };
+	getcontext(&job->own);
+	job->own.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
+	job->own.uc_link = &job->caller;
+	makecontext(&job->own, do_job, 0);
+
+	current_job = job;
+	swapcontext(&job->caller, &job->own);
+	munmap(stack, size);
+	return job->result;
 }
 
 /* A program may end its profile from a thread or a fiber with little stack. */
 int pc_pprof_write(FILE *file, const void *data)
 {
 	return pc_has_stack_for_libdw() ? write_profile(file, data)
-	                                : do_on_large_stack(&(struct job){ file, data, 0 });
+	                                : write_on_large_stack(file, data);
 }
