@@ -81,9 +81,9 @@ def report() -> None:
     """The file, and the time from the program's end to a report: medians of 5 interleaved runs"""
     programs = {
         "callers": ["callers", "qsort", "1500000000"],
-        "python3": ["/usr/bin/python3", "-m", "timeit", "-n", "100", "-s",
+        "python3": ["/usr/bin/python3", "-m", "timeit", "-n", "40", "-s",
                     "import ast, inspect; text = inspect.getsource(ast)",
-                    "ast.unparse(ast.parse(text[:text.index('class _Precedence')]))"]}
+                    "ast.unparse(ast.parse(text))"]}
     perf_report = ["perf", "report", "--stdio"]
     ways = {"pcctl": (OURS, ["pcctl", "report"]), "perf": (PERF, [*perf_report, "-i"]),
             "perf --no-inline": (PERF, [*perf_report, "--no-inline", "-i"])}
