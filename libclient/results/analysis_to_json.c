@@ -73,8 +73,25 @@ static void put_threads(struct pc_json_writer *json, struct pc_thread_times thre
 	pc_json_close(json, ']');
 }
 
+static void put_inlined(struct pc_json_writer *json, struct pc_call_list calls)
+{
+	bool has_any = false;
+
+	PC_FOR_EACH (call, calls)
+		has_any |= call->is_inlined;
+	if (!has_any)
+		return;
+	pc_json_open(json, "inlined", '[');
+	PC_FOR_EACH (call, calls)
+		if (call->is_inlined)
+			put_integer(json, NULL, call - calls.items);
+	pc_json_close(json, ']');
+}
+
 static void put_lines(struct pc_json_writer *json, struct pc_lines lines)
 {
+	if (!lines.size)
+		return;
 	pc_json_open(json, "lines", '[');
 	PC_FOR_EACH (line, lines) {
 		pc_json_open(json, NULL, '{');
@@ -117,11 +134,7 @@ static void put_graph(struct pc_json_writer *json, const struct pc_call_graph *g
 	}
 	pc_json_close(json, ']');
 	put_texts(json, "files", files);
-	pc_json_open(json, "inlined", '[');
-	PC_FOR_EACH (call, graph->calls)
-		if (call->is_inlined)
-			put_integer(json, NULL, call - graph->calls.items);
-	pc_json_close(json, ']');
+	put_inlined(json, graph->calls);
 	put_lines(json, graph->lines);
 	pc_json_close(json, '}');
 	json->has_failed |= scratch.has_failed;
