@@ -257,7 +257,8 @@ is_three_to_one() {
 	spawn "$ALICE" work threads 2 ready ready await go faults 1000 child faults 5000
 	eventually awk 'END { exit NR != 2 }' ready
 	tid=$(head -n 1 ready)
-	spawn "$ALICE" pcctl record -o profile -e page-faults -c 1 -t "$tid" 2>said
+	# Without copies of the stack, a ring holds the whole burst.
+	spawn "$ALICE" pcctl record -o profile --call-graph fp -e page-faults -c 1 -t "$tid" 2>said
 	eventually grep -q "sampling thread $tid until" said
 	go_and_wait
 	report --per-thread profile
