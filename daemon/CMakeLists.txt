@@ -19,7 +19,9 @@ elseif(PCD_BPF AND NOT PCD_BPF STREQUAL AUTO)
   message(FATAL_ERROR "The BPF program needs clang. Install it, or pass -DPCD_BPF=OFF.")
 else()
   message(WARNING "Without its BPF program, pcd will count cgroups with the kernel's cgroup events.")
-  set(program /dev/null)
+  # Not /dev/null, since the assembler includes only regular files.
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/empty)
+  file(TOUCH ${program})
 endif()
 set_source_files_properties(bpf/program.c PROPERTIES OBJECT_DEPENDS ${program}
                             COMPILE_DEFINITIONS PROGRAM_OBJECT="${program}")
