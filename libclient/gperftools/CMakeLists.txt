@@ -12,6 +12,8 @@ target_link_libraries(pcclient-profiler PRIVATE pcclient ${CMAKE_DL_LIBS})
 set(library_file $<TARGET_LINKER_FILE:$<TARGET_NAME:pcclient-profiler>>)
 target_link_options(pcclient-profiler INTERFACE
                     LINKER:--push-state,--no-as-needed,${library_file},--pop-state)
-set_target_properties(pcclient-profiler PROPERTIES VERSION 1.0.0 SOVERSION 1 EXPORT_NAME profiler)
+# With the path, a preload by its full name finds libpcclient in any prefix.
+set_target_properties(pcclient-profiler PROPERTIES VERSION 1.0.0 SOVERSION 1 EXPORT_NAME profiler
+                      INSTALL_RPATH $ORIGIN)
 install(TARGETS pcclient-profiler EXPORT pcclient)
 install_pkg_config(pcclient-profiler)

@@ -160,3 +160,10 @@ is_mostly() {
 	EOF
 	./program
 }
+
+@test "an installed library can be preloaded by its full name alone" {
+	install_here
+	start_pcd
+	alice env -u LD_LIBRARY_PATH "LD_PRELOAD=${library%/*}/libpcclient-profiler.so.1" CPUPROFILE=cpu.prof true
+	pcctl report cpu.prof
+}
