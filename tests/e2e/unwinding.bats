@@ -91,6 +91,10 @@ memory_used() {
 	record fp --call-graph fp "$PLAIN/bin/sampled" split $((TURNS / 20))
 	between "$(folded_share fp.folded ';worker;(heavy|light) ')" 95 100
 	run -1 zgrep -qa stack_size= fp
+
+	gcc -O2 -o callers "$WORKLOADS/callers.c"
+	record none --call-graph fp ./callers direct $((TURNS / 2))
+	holds out 'any(.notes[]; test("% of the samples have no caller"))'
 }
 
 @test "a site can turn copies off, which ends them at once, and leaves frame pointers" {

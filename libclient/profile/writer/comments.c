@@ -7,6 +7,9 @@
 
 enum {
 	NOTEWORTHY_PERCENT = 1, /* of the samples; a few are cut short in most programs */
+	/* Even a program with frame pointers spends some time in libraries without them. */
+	ALONE_PERCENT = 25,
+	FEW_SAMPLES = 10,
 };
 
 static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cut cut)
@@ -21,8 +24,9 @@ static struct phrase cause_of_cut(const struct pc_profile_data *data, enum pc_cu
 	case PC_CUT_DEPTH:
 		return phrase("they have more frames than a profile keeps");
 	case PC_CUT_NO_RULE:
-		return phrase("some code lacks true unwind tables, or is 32-bit; --call-graph fp "
-		              "may find more callers");
+		return phrase(
+			"some code has no true unwind tables and no frame pointer, or is 32-bit; "
+			"give Java -XX:+PreserveFramePointer, or else try --call-graph fp");
 	case PC_CUT_BACKLOG:
 		return phrase("the recorder fell behind, or your quota of memory was full; take "
 		              "fewer samples, or record with --call-graph fp");
@@ -39,13 +43,14 @@ static bool is_noteworthy(uint64_t samples, uint64_t total)
 static void comment_on_callers(const struct pc_profile_data *data, pc_comment_taker *take,
                                void *taker)
 {
-	uint64_t samples[PC_CUT_KINDS] = { 0 }, total = 0, doubtful = 0;
+	uint64_t samples[PC_CUT_KINDS] = { 0 }, total = 0, doubtful = 0, alone = 0;
 
 	for (size_t i = 0; i < data->n_stacks; i++) {
 		const struct pc_stack *stack = &data->stacks[i];
 
 		samples[stack->cut] += stack->samples;
 		doubtful += stack->may_skip_callers ? stack->samples : 0;
+		alone += stack->n_frames == 1 ? stack->samples : 0;
 		total += stack->samples;
 	}
 	take(taker, phrase(PC_COMMENT_CUT "%" PRIu64, total - samples[PC_CUT_NOT]));
@@ -58,6 +63,10 @@ static void comment_on_callers(const struct pc_profile_data *data, pc_comment_ta
 		take(taker, phrase("%.0f%% of the stacks have code without unwind tables; if it "
 		                   "keeps no frame pointer, some of its callers are missing",
 		                   100 * (double)doubtful / (double)total));
+	if (!data->stack_size && alone >= FEW_SAMPLES && 100 * alone >= ALONE_PERCENT * total)
+		take(taker, phrase("%.0f%% of the samples have no caller, as their code keeps no "
+		                   "frame pointers; 'pcctl record' finds callers without them",
+		                   100 * (double)alone / (double)total));
 }
 
 static void comment_on_losses(const struct pc_profile_data *data, pc_comment_taker *take,

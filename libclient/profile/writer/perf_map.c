@@ -148,8 +148,9 @@ int pc_perf_map_load(struct pc_perf_map *map, pid_t pid, uint64_t began_ns)
 	              O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 
 	if (fd < 0 || fstat(fd, &file) < 0)
-		fault = errno == ENOENT  ? "does not exist; have the runtime write it, as with "
-		                           "node --perf-basic-prof"
+		fault = errno == ENOENT ? "does not exist; have the runtime write it, as with node "
+		                          "--perf-basic-prof, or java "
+		                          "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
 		        : errno == ELOOP ? "is a symbolic link"
 		                         : "cannot be read";
 	else if (!(fault = fault_of(&file, &process)))
