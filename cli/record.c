@@ -1,5 +1,6 @@
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
@@ -19,6 +20,7 @@
 
 enum {
 	THREAD_LOOK_MS = 100,
+	NOTEWORTHY_KERNEL_MS = 100,
 };
 
 struct recording {
@@ -91,6 +93,17 @@ static void summarise(const struct pc_profile_data *data, const char *path)
 	    human_integer(data->lost + data->dropped).text,
 	    cut ? phrase("%s cut short, ", human_integer(cut).text).text : "",
 	    human_integer(data->throttled).text, pc_plural(data->throttled), path);
+}
+
+/* Otherwise a profile with few samples would look like that of a program that waits. */
+static void mention_kernel_time(const struct command *command)
+{
+	int64_t cpu_ns = command->user_ns + command->system_ns;
+
+	if (command->system_ns >= NOTEWORTHY_KERNEL_MS * (int64_t)PC_NS_PER_MS &&
+	    command->system_ns >= cpu_ns / 4)
+		say("%.0f%% of the command's CPU time was in the kernel, which is not sampled",
+		    100 * (double)command->system_ns / (double)cpu_ns);
 }
 
 static int save(const struct recording *recording, struct output_path *file)
@@ -169,6 +182,8 @@ static int record(const struct options *options, struct recorder *recorder,
 	struct phrase failure = failure_of(&command, profile->rank);
 	if (*failure.text)
 		say("%s", failure.text);
+	if (!pid && !options->quiet)
+		mention_kernel_time(&command);
 	profile->note = *failure.text && !pid ? failure.text : NULL;
 	r = save(&recording, file);
 	profile->note = NULL;
@@ -185,6 +200,9 @@ int verb_record(const struct options *options)
 		return pc_fail(
 			-EINVAL,
 			"'pcctl record' needs a command, or -p and a process, or -t and a thread");
+	if (strcmp(name, "-") == 0)
+		return pc_fail(-EINVAL, "the command's own output would spoil a profile on "
+		                        "standard output; give -o a file");
 	if (options->rate && options->period)
 		return pc_fail(-EINVAL, "give only one of -F and -c");
 	if (options->session.n_pids > 1)

@@ -119,6 +119,8 @@ is_three_to_one() {
 
 @test "no kernel address reaches a user, however much the kernel works" {
 	start_pcd
+	run -0 record -- dd if=/dev/urandom of=/dev/null bs=1M count=400
+	contains "$output" "% of the command's CPU time was in the kernel"
 	record -F 4000 -- dd if=/dev/zero of=/dev/null bs=1 count=1000000
 	GOCACHE=$folder/go go tool pprof -raw profile | sed -n '/^Locations/,/^Mappings/p' >locations
 	grep -q libc locations || grep -qw read locations
@@ -175,6 +177,7 @@ is_three_to_one() {
 	refuses 125 "unknown event" record -e nonsense true
 	refuses 125 "needs a command" record
 	refuses 125 "one process" record -p "$pid,$$"
+	refuses 125 "give -o a file" record -o - true
 	refuses 125 "cannot write" record -o missing/file true
 	refuses 127 "cannot run" record nonsense
 
