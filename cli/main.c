@@ -58,8 +58,9 @@ static const struct verb {
 	  verb_record, 0, SIZE_MAX, true },
 	{ "report", " [FILE|FOLDER]...",
 	  "Print a saved report or profile, or merge those of many ranks or nodes",
-	  " report:job report:per-thread input lines libraries folded svg html flat report:full "
-	  "regions:sort filter fold" SAMPLE_TYPE FORMATS,
+	  " report:job report:per-thread input lines libraries no-inline folded svg html flat "
+	  "report:full "
+	  "regions:sort report:filter fold" SAMPLE_TYPE FORMATS,
 	  verb_report, 0, SIZE_MAX, false },
 	{ "diff", " A B", "Compare two results or two profiles, and say which changes are real",
 	  " fail-above flat diff:full diff:filter" SAMPLE_TYPE FORMATS, verb_diff, 2, 2, false },

@@ -43,6 +43,7 @@ enum {
 	OPTION_CALL_GRAPH,
 	OPTION_LINES,
 	OPTION_LIBRARIES,
+	OPTION_NO_INLINE,
 	OPTION_SAMPLE_INDEX,
 	OPTION_FORMAT, /* and one more for each further format */
 };

@@ -231,6 +231,7 @@ static int set_flag(struct options *options, int key)
 	options->full |= key == OPTION_FULL;
 	options->lines |= key == OPTION_LINES;
 	options->libraries |= key == OPTION_LIBRARIES;
+	options->drops_inlined |= key == OPTION_NO_INLINE;
 	options->peak |= key == OPTION_PEAK;
 	options->skips_missing |= key == OPTION_SKIP_MISSING;
 	options->appends |= key == OPTION_APPEND;

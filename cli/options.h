@@ -40,7 +40,7 @@ struct options {
 	bool peak;
 	bool flat;
 	bool full;
-	bool lines, libraries;
+	bool lines, libraries, drops_inlined;
 	bool verbose;
 	bool help;
 

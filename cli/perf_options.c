@@ -79,7 +79,8 @@ static const struct advice for_record[] = {
 static const struct advice for_report[] = {
 	{ " --stdio --stdio2 --no-children --children --inline --demangle --force ", NEEDLESS },
 	{ " --tui --gtk ", "use --html for a page that a browser shows" },
-	{ " -g --call-graph -G --inverted ", "see the callers with --svg, --html or --folded" },
+	{ " -g --call-graph -G --inverted ",
+	  "see one function's callers with --filter NAME, or all with --svg, --html or --folded" },
 	{ " -s ", "write --sort for perf's -s, and --sample-index for pprof's -sample_index" },
 	{ " -T --threads --tid --pid --comms ", "use --per-thread" },
 	{ " -d --dsos -S --symbols -n --show-nr-samples --show-total-period --percent-limit ",

@@ -1,5 +1,6 @@
 #include "cli/output/characters.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
@@ -41,4 +42,12 @@ size_t text_width(const char *text)
 		width += character_width(text, length);
 	}
 	return width;
+}
+
+bool name_matches(const char *name, const char *pattern)
+{
+	if (!pattern)
+		return true;
+	characters_load_locale();
+	return strcasestr(name, pattern) || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }

@@ -1,6 +1,5 @@
 #include "cli/output/region_rows.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -99,14 +98,6 @@ static void list_shown(struct pc_arena *arena, struct nodes nodes, const char *c
 	}
 }
 
-static bool matches(const char *name, const char *filter)
-{
-	if (!filter)
-		return true;
-	characters_load_locale();
-	return strcasestr(name, filter) || fnmatch(filter, name, FNM_CASEFOLD) == 0;
-}
-
 /* Threads or processes that ran one after the other can each be brief, and yet fill the run. */
 static bool is_large(const struct pc_result *result, const struct pc_region_time *time,
                      double percent)
@@ -128,7 +119,8 @@ static size_t mark(const struct pc_result *result, struct pc_region_times times,
 		const struct pc_region_time *time = &times.items[i];
 
 		nodes[i].is_shown = false;
-		if (!matches(time->region->path->name, filter) || !is_large(result, time, percent))
+		if (!name_matches(time->region->path->name, filter) ||
+		    !is_large(result, time, percent))
 			continue;
 		for (; time && !nodes[time - times.items].is_shown; time = time->parent, n_shown++)
 			nodes[time - times.items].is_shown = true;

@@ -5,6 +5,7 @@
 #include "cli/profile/call_graph.h"
 #include "cli/profile/flat_lines.h"
 #include "cli/profile/load.h"
+#include "cli/profile/stack_filters.h"
 #include "cli/profile/views.h"
 #include "cli/verbs.h"
 #include "proto/error.h"
@@ -90,8 +91,12 @@ int report_profiles(const struct options *options)
 		                   options->format->name, options->lines ? "lines" : "libraries");
 
 	int r = profiles_load(options->operands, &stacks);
+	if (r == 0 && options->filter)
+		r = stacks_keep_matching(&stacks, options->filter);
 	if (r < 0)
 		return r;
+	if (options->drops_inlined)
+		stacks_drop_inlined(&stacks);
 	if (is_page)
 		return print_as_result(options, &stacks);
 	r = is_flat ? print_flat(options, &stacks) : print_stacks(options, &stacks);

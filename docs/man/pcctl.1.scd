@@ -252,7 +252,8 @@ count everything.
 	profile with its whole name.
 
 *--filter* _pattern_
-	Show only the regions whose names hold that text or match that glob.
+	Show only the regions whose names hold that text or match that glob. Of a
+	profile, show only the stacks that have such a function.
 
 *--fold* _percent_
 	Leave out the regions under that share of the run. The default is 1.
@@ -276,6 +277,9 @@ count everything.
 
 *--libraries*
 	Show a profile by program and library.
+
+*--no-inline*
+	Count a profile's inlined functions as part of their callers.
 
 *--sample-index* _type_
 	With *report* and *diff*, choose among the sample types of another tool's

@@ -37,6 +37,28 @@ solver() {
 	EOF
 }
 
+@test "--filter tells who calls a function, and --no-inline counts inlined code as its caller" {
+	solver
+	shows "0.0% 60.0% solver main" --filter LIGHT profile
+	shows "Note: only the stacks with 'l*t' are shown, so shares are of their 25.0% of the profile" --filter 'l*t' profile
+	refuses 1 "no sampled function's name matches 'absent'" pcctl report --filter absent profile
+	shows "75.0% 75.0% solver heavy" --no-inline profile
+	shows "15.0% 15.0% a.c:2 main light();" --no-inline --lines profile
+}
+
+@test "the table explains time in an OpenMP runtime, and in code without names" {
+	own_profile profile <<-EOF
+		file /lib/libgomp.so.1
+		30 | libgomp.so.1+0x1f780
+		file /bin/tool
+		40 | tool+0x40
+		30 | [tool]
+	EOF
+	contains "$(pcctl report profile)" "Note: 30% is in the OpenMP runtime"
+	contains "$(pcctl report profile)" "Note: 70% is in code without symbols"
+	refuses 1 "is a program" pcctl report /bin/true
+}
+
 @test "inlined frames are frames, and the table leaves out what only starts the program" {
 	solver
 	shows "45.0% 45.0% solver $INDEX (inlined)" profile
