@@ -1,6 +1,5 @@
 #include "cli/diff/comparison.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -133,8 +132,7 @@ static struct change change_of(struct comparison *comparison, const struct value
 
 static bool matches(const char *text, const char *filter)
 {
-	characters_load_locale();
-	return *text && (strcasestr(text, filter) || fnmatch(filter, text, FNM_CASEFOLD) == 0);
+	return *text && name_matches(text, filter);
 }
 
 /* A region that only one side has is one change, which its time stands for. */

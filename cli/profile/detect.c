@@ -25,6 +25,7 @@ static const struct other_format {
 	{ BYTES("2ELIFREP"), PERF_DATA },
 	{ BYTES("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"), OLD_GPERFTOOLS },
 	{ BYTES("heap profile: "), OLD_GPERFTOOLS },
+	{ BYTES("\177ELF"), "a program; take a profile of it with 'pcctl record', and give that" },
 };
 
 struct start {

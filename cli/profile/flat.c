@@ -14,7 +14,7 @@ static const struct {
 	size_t most_by_self;
 	double least_total;
 } notable[] = {
-	[BY_FUNCTION] = { SIZE_MAX, 0.01 },
+	[BY_FUNCTION] = { 40, 0.02 },
 	[BY_LINE] = { 20, 0.05 },
 	[BY_LIBRARY] = { SIZE_MAX, LEAST_NOTABLE_SELF },
 };

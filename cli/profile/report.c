@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/profile/call_graph.h"
+#include "cli/profile/flat_hints.h"
 #include "cli/profile/flat_lines.h"
 #include "cli/profile/load.h"
 #include "cli/profile/stack_filters.h"
@@ -41,6 +42,8 @@ static int print_flat(const struct options *options, struct stacks *stacks)
 	int r = flat_profile_compute(&flat);
 	if (r == 0 && flat.grouping == BY_LINE)
 		r = flat_lines_quote(&flat, stacks, !is_table || options->full, &arena);
+	if (r == 0 && flat.grouping == BY_FUNCTION && is_table)
+		r = flat_hints_add(&flat, stacks);
 	if (r != 0)
 		return r;
 	if (is_table)

@@ -252,5 +252,5 @@ solver() {
 	shows "30.0% 75.0% solver heavy"
 	mv pc-profile.pb.gz other
 	shows "30.0% 75.0% solver heavy" --stdio --no-children -i other
-	refuses 2 "see the callers with --svg" pcctl report -g other
+	refuses 2 "callers with --filter NAME" pcctl report -g other
 }
