@@ -66,14 +66,15 @@ def show_read_latency(limit_ms: float = 10) -> None:
 
 
 @contextlib.contextmanager
-def daemon(*configuration: str) -> Iterator[int]:
+def daemon(*configuration: str, in_own_session: bool = False) -> Iterator[int]:
     """Runs pcd on a private socket, and gives the server's pid."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PC_SOCKET"] = f"{folder}/pcd.sock"
         os.chmod(folder, 0o755)
         Path(folder, "pcd.conf").write_text("\n".join(configuration))
         command = ["pcd", "--config", f"{folder}/pcd.conf", "--socket", os.environ["PC_SOCKET"]]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL,
+                              start_new_session=in_own_session) as server:
             try:
                 while subprocess.run(["pcctl", "list"], capture_output=True).returncode:
                     assert server.poll() is None, "pcd did not start"

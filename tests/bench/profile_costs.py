@@ -1,6 +1,7 @@
 """What sampling costs the program and the daemon."""
 import json
 import random
+import re
 import statistics
 import subprocess
 import tempfile
@@ -99,19 +100,31 @@ def report() -> None:
             show("  with pcctl", f"{ours[0]:.3f}", at_most(ours[0], round(perfs[0][0] / 2, 3)))
 
 
-def threads() -> None:
-    """The samples that 64 busy threads lose at 1 kHz, in 5 runs of about 5 s"""
-    program = ["env", "OMP_WAIT_POLICY=passive", "bench-parallel", "64", "1", "150000"]
-    with daemon(), tempfile.TemporaryDirectory() as folder:
+def percent_lost(tool: str) -> float:
+    """By 64 busy threads. For pcctl, a stack that is cut short counts as lost."""
+    with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/profile"
-        shares = []
-        for _ in range(5):
-            subprocess.run([*recorder(OURS, path), *program], check=True, capture_output=True)
-            profile = json.loads(output("pcctl", "report", "--json", path))
-            missing = profile["lost"] + profile["cut_short"]
-            shares.append(100 * missing / (profile["samples"] + profile["lost"]))
-    show("lost or cut short, in the median run", f"{statistics.median(shares):.2f}%")
-    show("in the worst", f"{max(shares):.2f}%", at_most(max(shares), 1))
+        subprocess.run([*recorder(tool, path), "env", "OMP_WAIT_POLICY=passive", "bench-parallel",
+                        "64", "1", "150000"], check=True, capture_output=True)
+        if tool == PERF:
+            text = subprocess.run(["perf", "script", "-i", path, "--show-lost-events", "-G", "-F",
+                                   "tid"], check=True, capture_output=True, text=True).stdout
+            losses = [int(count) for count in re.findall(r"LOST lost (\d+)", text)]
+            return 100 * sum(losses) / (sum(losses) + len(text.splitlines()) - len(losses))
+        profile = json.loads(output("pcctl", "report", "--json", path))
+        missing: int = profile["lost"] + profile["cut_short"]
+        return 100 * missing / int(profile["samples"] + profile["lost"])
+
+
+def threads() -> None:
+    """The samples that 64 busy threads lose at 1 kHz: the median and the worst of 5 runs"""
+    for name, tool, in_own_session in (("pcd in a session of its own, as a service", OURS, True),
+                                       ("pcd in the program's session", OURS, False),
+                                       (PERF, PERF, False)):
+        with daemon(in_own_session=in_own_session):
+            shares = [percent_lost(tool) for _ in range(5)]
+        show(name, f"{statistics.median(shares):.2f}%, {max(shares):.2f}%",
+             at_most(round(max(shares), 2), 1) if tool == OURS else "")
 
 
 def analyze() -> None:
