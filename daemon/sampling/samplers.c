@@ -70,7 +70,7 @@ void samplers_review_coverage(struct samplers *samplers)
 
 static size_t events_per_thread(const struct samplers *samplers)
 {
-	return samplers->n_rings + (samplers->demand != NULL);
+	return samplers->n_rings + samplers->takes_counter;
 }
 
 static int charge_events(struct samplers *samplers, size_t n_events)
@@ -210,6 +210,24 @@ static bool has_new_child(pid_t tid, const struct pid_list *before)
 	return now.count;
 }
 
+/* Only once the opener has allowed the target, since this changes the plans of its other events. */
+static int state_demand(struct samplers *samplers, const struct sampling *sampling)
+{
+	size_t count = 1;
+
+	if (n_core_pmus > 1 && !core_pmu_counts(&core_pmus[1], sampling->events))
+		count = n_core_pmus;
+
+	samplers->demand = sampler_demand_new(sampling->client.uid, sampling->target->tasks->tid,
+	                                      !is_of_thread(sampling),
+	                                      pmu_load_new(sampling->events, count, UINT64_MAX));
+	if (!samplers->demand)
+		return pc_fail_no_memory();
+	overlaps_review();
+	mux_replan();
+	return 0;
+}
+
 static int attach_thread(struct samplers *samplers, const struct sampling *sampling, pid_t tid,
                          struct thread_maps *maps)
 {
@@ -224,7 +242,9 @@ static int attach_thread(struct samplers *samplers, const struct sampling *sampl
 		fiber_yield();
 		r = open_run(samplers, sampling, tid, done);
 	}
-	if (r >= 0 && samplers->demand) {
+	if (r >= 0 && samplers->takes_counter && !samplers->demand)
+		r = state_demand(samplers, sampling);
+	if (r >= 0 && samplers->takes_counter) {
 		r = sampler_coverage_open_clock(&sampling->client, sampling->target, tid,
 		                                flags_of(sampling));
 		if (r >= 0)
@@ -267,33 +287,13 @@ static int make_pass(struct samplers *samplers, const struct sampling *sampling,
 	return (int)n_new + (listed->count && !whole);
 }
 
-static int state_demand(struct samplers *samplers, const struct sampling *sampling)
-{
-	size_t count = 1;
-
-	if (!encoding_is_on_core(sampling->events))
-		return 0;
-	if (n_core_pmus > 1 && !core_pmu_counts(&core_pmus[1], sampling->events))
-		count = n_core_pmus;
-
-	samplers->demand = sampler_demand_new(sampling->client.uid, sampling->target->tasks->tid,
-	                                      !is_of_thread(sampling),
-	                                      pmu_load_new(sampling->events, count, UINT64_MAX));
-	if (!samplers->demand)
-		return pc_fail_no_memory();
-	overlaps_review();
-	mux_replan();
-	return 0;
-}
-
 int samplers_open(struct samplers *samplers, const struct sampling *sampling,
                   struct thread_maps *maps)
 {
 	PC_AUTO(pid_list_clear) struct pid_list listed = { 0 };
 
+	samplers->takes_counter = encoding_is_on_core(sampling->events);
 	int r = plan_rings(samplers, sampling);
-	if (r == 0)
-		r = state_demand(samplers, sampling);
 	if (r < 0)
 		return r;
 	if (is_of_thread(sampling)) {

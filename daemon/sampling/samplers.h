@@ -31,7 +31,8 @@ struct samplers {
 	int *fds;
 	event_callback_fn on_filling; /* with a ring, each time that half of it has been written */
 
-	/* Only of a hardware event. Each thread then has a clock among the descriptors. */
+	/* As a hardware event does. Each thread then has a clock among the descriptors. */
+	bool takes_counter;
 	struct sampler_demand *demand;
 	struct sampler_coverage coverage;
 
