@@ -109,12 +109,15 @@ static bool on_sample(struct thread_maps *maps, struct sample_format format,
 
 static bool on_birth(struct thread_maps *maps, const struct task_record *birth, unsigned pass)
 {
+	/* Finding the parent could then replace the child. */
+	if (birth->tid == birth->parent_tid)
+		return true;
+
 	struct sampled_thread *child = thread_maps_find_or_add(maps, birth->pid, birth->tid);
 	const struct sampled_thread *parent =
 		child ? thread_maps_find_or_add(maps, birth->parent_pid, birth->parent_tid) : NULL;
-
-	if (!parent || parent == child)
-		return parent != NULL;
+	if (!parent)
+		return false;
 	child->pass = MAX(child->pass, pass);
 	memcpy(child->name, parent->name, sizeof(child->name));
 	return child->process == parent->process ||
