@@ -118,14 +118,27 @@ static bool empty_rings(struct profile *profile, uint64_t deadline_ns)
 		    pc_now_ns() > deadline_ns)
 			return false;
 	}
-	if (profile->finished_ns)
-		stop_sampling(profile);
+	if (!profile->finished_ns)
+		return true;
+	if (!samplers_measure_coverage(samplers, deadline_ns))
+		return false;
+	stop_sampling(profile);
 	return true;
 }
 
 bool profile_catch_up(struct profile *profile)
 {
 	return empty_rings(profile, pc_now_ns() + SLICE_MS * PC_NS_PER_MS);
+}
+
+void profile_review_coverage(struct profile *profile)
+{
+	struct samplers *samplers = &profile->samplers;
+
+	if (profile->finished_ns || !sampler_coverage_has_rested(&samplers->coverage))
+		return;
+	samplers_measure_coverage(samplers, pc_now_ns() + SLICE_MS * PC_NS_PER_MS);
+	sampler_coverage_abandon(&samplers->coverage);
 }
 
 static void await_round(void)

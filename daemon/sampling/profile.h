@@ -58,3 +58,6 @@ void profiles_review_grants(void);
 
 /* Empties the rings for a millisecond at most. Returns whether that was enough. */
 bool profile_catch_up(struct profile *profile);
+
+/* Brings its coverage up to date, if a millisecond is enough for that. Finishing always does. */
+void profile_review_coverage(struct profile *profile);

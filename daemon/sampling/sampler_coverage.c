@@ -27,25 +27,35 @@ int sampler_coverage_open_clock(const struct client *client, const struct target
 }
 
 /* A clock is read before its samplers, so a thread that runs on meanwhile shows no false loss. */
-void sampler_coverage_measure(struct sampler_coverage *coverage, const int *fds, size_t n_fds)
+bool sampler_coverage_measure(struct sampler_coverage *coverage, const int *fds, size_t n_fds,
+                              uint64_t deadline_ns)
 {
-	uint64_t start_ns = pc_now_ns(), run_ns = 0, sampled_ns = 0;
+	uint64_t start_ns = pc_now_ns(), now_ns = 0;
 
-	while (n_fds--) {
+	for (; coverage->n_read < n_fds && now_ns <= deadline_ns; now_ns = pc_now_ns()) {
 		/* A sampler gives two words, and a clock more. Either's time is the second. */
 		uint64_t words[4];
-		ssize_t size = read(fds[n_fds], words, sizeof(words));
+		ssize_t size = read(fds[n_fds - ++coverage->n_read], words, sizeof(words));
 
 		if (size == 2 * sizeof(*words))
-			sampled_ns += words[1];
+			coverage->sampled_ns += words[1];
 		else if (size > 0)
-			run_ns += words[1];
+			coverage->run_ns += words[1];
 	}
+	coverage->rest_until_ns = now_ns + REST_PER_WORK * growth(start_ns, now_ns);
+	if (coverage->n_read < n_fds)
+		return false;
 
-	uint64_t missed_ns = growth(sampled_ns, run_ns), now_ns = pc_now_ns();
-	unsigned percent = missed_ns > LEAST_MISSED_NS ? (unsigned)(100 * missed_ns / run_ns) : 0;
+	uint64_t missed_ns = growth(coverage->sampled_ns, coverage->run_ns);
+	unsigned percent =
+		missed_ns > LEAST_MISSED_NS ? (unsigned)(100 * missed_ns / coverage->run_ns) : 0;
 	coverage->missed_percent = percent < LEAST_MISSED_PERCENT ? 0 : percent;
-	coverage->rest_until_ns = now_ns + REST_PER_WORK * (now_ns - start_ns);
+	return true;
+}
+
+void sampler_coverage_abandon(struct sampler_coverage *coverage)
+{
+	coverage->n_read = coverage->run_ns = coverage->sampled_ns = 0;
 }
 
 bool sampler_coverage_has_rested(const struct sampler_coverage *coverage)

@@ -48,8 +48,6 @@ void samplers_close(struct samplers *samplers)
 {
 	struct samplers *closing = samplers->n_fds ? malloc(sizeof(*closing)) : NULL;
 
-	if (samplers->demand)
-		sampler_coverage_measure(&samplers->coverage, samplers->fds, samplers->n_fds);
 	sampler_demand_free(PC_MOVE(samplers->demand));
 	mux_replan();
 	if (!closing) {
@@ -62,10 +60,10 @@ void samplers_close(struct samplers *samplers)
 	fiber_start(close_events, free, closing);
 }
 
-void samplers_review_coverage(struct samplers *samplers)
+bool samplers_measure_coverage(struct samplers *samplers, uint64_t deadline_ns)
 {
-	if (samplers->demand && sampler_coverage_has_rested(&samplers->coverage))
-		sampler_coverage_measure(&samplers->coverage, samplers->fds, samplers->n_fds);
+	return !samplers->demand || sampler_coverage_measure(&samplers->coverage, samplers->fds,
+	                                                     samplers->n_fds, deadline_ns);
 }
 
 static size_t events_per_thread(const struct samplers *samplers)

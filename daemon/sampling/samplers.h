@@ -63,8 +63,8 @@ int samplers_open(struct samplers *samplers, const struct sampling *sampling,
 /* The kernel's events are closed by a fiber, and stay charged until then. */
 void samplers_close(struct samplers *samplers);
 
-/* Brings the coverage up to date, unless it was a moment ago. Closing always does. */
-void samplers_review_coverage(struct samplers *samplers);
+/* Goes on with that until the deadline, and returns whether it is complete. */
+bool samplers_measure_coverage(struct samplers *samplers, uint64_t deadline_ns);
 
 /* The kernel copies the events for each later thread. Fails if that many are over the quota. */
 int samplers_charge_threads(struct samplers *samplers, size_t n_threads);

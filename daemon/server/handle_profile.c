@@ -210,7 +210,7 @@ int handle_profile(struct call *call, const Pcd__ProfileRequest *request)
 		stack_copies_drop(&profile->copies,
 		                  MIN(request->first_copy, profile->copies.n_given));
 	if (request->action == PCD__PROFILE_REQUEST__ACTION__READ)
-		samplers_review_coverage(&profile->samplers);
+		profile_review_coverage(profile);
 
 	/* A finished profile shows nothing until its totals are final. */
 	bool is_settling = !profile_catch_up(profile) && profile->finished_ns;
