@@ -146,6 +146,12 @@ static int by_pid(const void *a, const void *b)
 	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
+void pid_list_sort(struct pid_list *list)
+{
+	if (list->count)
+		qsort(list->pids, list->count, sizeof(*list->pids), by_pid);
+}
+
 bool pid_list_has(const struct pid_list *list, pid_t pid)
 {
 	return list->count && bsearch(&pid, list->pids, list->count, sizeof(pid), by_pid);
@@ -176,7 +182,7 @@ int procfs_threads(pid_t pid, struct pid_list *ret, bool *ret_whole)
 	if (!threads.count)
 		return pc_fail(-ESRCH, "process %d has exited", pid);
 
-	qsort(threads.pids, threads.count, sizeof(pid_t), by_pid);
+	pid_list_sort(&threads);
 	/* The folder has a link for each thread, besides the usual two. */
 	*ret_whole = folder.st_nlink == threads.count + 2;
 	*ret = (struct pid_list){ threads.count, PC_MOVE(threads.pids) };
@@ -214,8 +220,7 @@ struct pid_list procfs_children(const struct pid_list *threads)
 		procfs_append_children(threads->pids[i], &children);
 		fiber_yield();
 	}
-	if (children.count)
-		qsort(children.pids, children.count, sizeof(pid_t), by_pid);
+	pid_list_sort(&children);
 	return children;
 }
 

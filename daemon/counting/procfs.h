@@ -34,6 +34,7 @@ void procfs_open(void);
 void procfs_close(void);
 
 int pid_list_append(struct pid_list *list, pid_t pid);
+void pid_list_sort(struct pid_list *list);
 
 /* The list must be sorted. */
 bool pid_list_has(const struct pid_list *list, pid_t pid);

@@ -1,9 +1,15 @@
 #include "daemon/counting/thread_scope.h"
 
+enum {
+	LINEAGE_KEPT_MS = 100,
+};
+
 void thread_scope_inherit(struct thread_scope *scope)
 {
-	if (!scope->is_inherited)
-		procfs_append_children(scope->tid, &scope->earlier_children);
+	if (scope->is_inherited)
+		return;
+	procfs_append_children(scope->tid, &scope->earlier_children);
+	pid_list_sort(&scope->earlier_children);
 	scope->is_inherited = true;
 }
 
@@ -19,21 +25,21 @@ static pid_t process_of(struct thread_scope *scope)
 	return status.process;
 }
 
+/* A process's threads come one after another, and all have the same ancestors. */
 void thread_scope_find_ancestors(struct thread_scope *scope)
 {
+	static struct pid_list last;
+	static uint64_t last_found_ns;
 	struct ancestor at = { .pid = process_of(scope) };
 
-	do
-		procfs_next_ancestor(&at);
-	while (at.pid && pid_list_append(&scope->lineage, at.pid) == 0);
-}
-
-static bool is_earlier_child(const struct thread_scope *scope, pid_t process)
-{
-	for (size_t i = 0; i < scope->earlier_children.count; i++)
-		if (scope->earlier_children.pids[i] == process)
-			return true;
-	return false;
+	if (!last.count || last.pids[0] != at.pid ||
+	    pc_now_ns() > last_found_ns + LINEAGE_KEPT_MS * PC_NS_PER_MS) {
+		for (last.count = 0; at.pid && pid_list_append(&last, at.pid) == 0;)
+			procfs_next_ancestor(&at);
+		last_found_ns = pc_now_ns();
+	}
+	for (size_t i = 1; i < last.count; i++)
+		pid_list_append(&scope->lineage, last.pids[i]);
 }
 
 static bool is_heir(struct thread_scope *inner, struct thread_scope *outer)
@@ -46,7 +52,7 @@ static bool is_heir(struct thread_scope *inner, struct thread_scope *outer)
 		return true;
 	for (size_t i = 1; i < inner->lineage.count; i++)
 		if (inner->lineage.pids[i] == process)
-			return !is_earlier_child(outer, inner->lineage.pids[i - 1]);
+			return !pid_list_has(&outer->earlier_children, inner->lineage.pids[i - 1]);
 	return false;
 }
 
