@@ -120,6 +120,23 @@ TEST(a_slow_close_lets_the_loop_run_and_stays_charged)
 	assert_int_equal(descriptors_charged(), n_fds);
 }
 
+TEST(a_target_that_is_refused_enters_no_plan)
+{
+	struct target_task task = { getpid(), getpid(), getpid() };
+	struct target target = { .kind = TARGET_PROCESS, .n_tasks = 1, .tasks = &task };
+	struct sampling sampling = {
+		.client = { .uid = getuid() + 1, .pid = getppid(), .grants = GRANT_SAMPLING },
+		.target = &target,
+		.events = { { .type = PERF_TYPE_HARDWARE, .modes = PC_MODE_USER } },
+		.rate = 100,
+	};
+
+	samplers = (struct samplers){ .charge.account = account_of(0) };
+	assert_int_equal(samplers_open(&samplers, &sampling, &maps), -EACCES);
+	assert_true(samplers.takes_counter);
+	assert_null(samplers.demand);
+}
+
 TEST(a_ring_wakes_the_loop_only_as_it_fills)
 {
 	attach(getpid());
@@ -155,6 +172,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_child_born_during_the_attach_is_noticed, tear_down),
 		cmocka_unit_test_teardown(a_slow_close_lets_the_loop_run_and_stays_charged,
 		                          tear_down),
+		cmocka_unit_test_teardown(a_target_that_is_refused_enters_no_plan, tear_down),
 		cmocka_unit_test_teardown(a_ring_wakes_the_loop_only_as_it_fills, tear_down),
 		cmocka_unit_test_teardown(a_ring_whose_thread_is_gone_does_not_spin_the_loop,
 		                          tear_down),
