@@ -265,10 +265,10 @@ int profile_admit(struct profile *profile, pid_t owner)
 }
 
 /*
- * Larger rings have a third of a user's quota,
- * and three quarters of the locked memory. Each profile leaves a quarter of that room to the next.
+ * Larger rings have a third of a user's quota, and three quarters of the locked memory. Each
+ * profile leaves a quarter of that room to the next, and ranks get equal parts.
  */
-uint64_t profiles_spare_bytes(uid_t uid)
+uint64_t profiles_spare_bytes(uid_t uid, uint32_t n_ranks)
 {
 	const struct account *account = account_of(uid);
 	uint64_t quota = config.limits[RESOURCE_MEMORY], lockable = memlock_limit() / 4 * 3;
@@ -282,7 +282,7 @@ uint64_t profiles_spare_bytes(uid_t uid)
 	}
 	spare = MIN(spare, quota - MIN(quota, account_used(account, RESOURCE_MEMORY)));
 	spare = MIN(spare, lockable - MIN(lockable, MAX(planned, memlock_used())));
-	return spare - spare / 4;
+	return MIN(spare - spare / 4, quota / 4 / n_ranks);
 }
 
 int profile_find(uid_t uid, uint64_t id, struct profile **ret)

@@ -45,7 +45,7 @@ void profiles_close(void);
 int profile_admit(struct profile *profile, pid_t owner);
 
 /* What a new profile of that user may give to larger rings: see ring_plan.h. */
-uint64_t profiles_spare_bytes(uid_t uid);
+uint64_t profiles_spare_bytes(uid_t uid, uint32_t n_ranks);
 
 /* Fails unless it is that user's. */
 int profile_find(uid_t uid, uint64_t id, struct profile **ret);

@@ -192,8 +192,9 @@ static int start_with(const struct profile_request *request, const char *event,
 		r = take_period(profile, &sampling);
 	if (r == 0)
 		r = add_initial_maps(&profile->maps, request);
-	sampling.spare_bytes = profiles_spare_bytes(profile->uid);
-	sampling.share_bytes = config.limits[RESOURCE_MEMORY] / 3 * 2 / MAX(request->n_ranks, 1);
+	uint32_t n_ranks = MAX(request->n_ranks, 1);
+	sampling.spare_bytes = profiles_spare_bytes(profile->uid, n_ranks);
+	sampling.share_bytes = config.limits[RESOURCE_MEMORY] / 3 * 2 / n_ranks;
 	if (r == 0)
 		r = samplers_open(&profile->samplers, &sampling, &profile->maps);
 	if (r == 0)
