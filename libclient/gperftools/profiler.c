@@ -1,9 +1,11 @@
 #include <gperftools/profiler.h>
+#include <libgen.h>
 #include <limits.h>
 #include <pcclient.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "libclient/gperftools/environment.h"
 #include "libclient/gperftools_private/gperftools_private.h"
@@ -11,6 +13,7 @@
 struct profiler {
 	struct pc_profile *profile; /* NULL unless it is running */
 	struct ProfilerState state;
+	struct stat folder; /* of its file, which may not exist yet */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,7 +44,23 @@ static bool start(struct profiler *profiler, const char *path)
 	profiler->state = (struct ProfilerState){ .enabled = 1, .start_time = time(NULL) };
 	snprintf(profiler->state.profile_name, sizeof(profiler->state.profile_name), "%s",
 	         path ? path : "");
+
+	struct ProfilerState copy = profiler->state;
+	stat(dirname(copy.profile_name), &profiler->folder);
 	return true;
+}
+
+static const char *file_name_of(const struct profiler *profiler)
+{
+	const char *slash = strrchr(profiler->state.profile_name, '/');
+
+	return slash ? slash + 1 : profiler->state.profile_name;
+}
+
+static bool have_same_file(const struct profiler *a, const struct profiler *b)
+{
+	return a->folder.st_dev == b->folder.st_dev && a->folder.st_ino == b->folder.st_ino &&
+	       strcmp(file_name_of(a), file_name_of(b)) == 0;
 }
 
 static void discard(struct profiler *profiler)
@@ -63,7 +82,7 @@ int ProfilerStartWithOptions(const char *path, const struct ProfilerOptions *opt
 	bool has_started = start(&of_program, path);
 
 	/* A program that reads CPUPROFILE itself must not have its file overwritten at exit. */
-	if (has_started && strcmp(of_program.state.profile_name, of_run.state.profile_name) == 0)
+	if (has_started && have_same_file(&of_program, &of_run))
 		discard(&of_run);
 	pthread_mutex_unlock(&lock);
 

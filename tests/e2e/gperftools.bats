@@ -79,7 +79,7 @@ is_mostly() {
 	pcctl report --json part >out
 	holds out 'all(.functions[]; .name != "heavy")'
 
-	alice env CPUPROFILE=same "$SAMPLED" split $TURNS gperftools same
+	alice env CPUPROFILE=same "$SAMPLED" split $TURNS gperftools ./same
 	pcctl report --json same >out
 	holds out 'all(.functions[]; .name != "heavy")'
 }
