@@ -17,6 +17,8 @@
  */
 enum {
 	LAZY_ROUND_MS = 1000,
+	/* Among many busy threads, a daemon that is woken at half a ring gets its CPU too late. */
+	COPYING_ROUND_MS = 15,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
 	FEW_ITEMS = 1000, /* are freed sooner than a thread is started */
@@ -141,6 +143,12 @@ void profile_review_coverage(struct profile *profile)
 	sampler_coverage_abandon(&samplers->coverage);
 }
 
+static void plan_round_for(const struct profile *profile, uint64_t now)
+{
+	if (profile->stack_size && !profile->finished_ns)
+		next_round_ns = MIN(next_round_ns, now + COPYING_ROUND_MS * PC_NS_PER_MS);
+}
+
 static void await_round(void)
 {
 	uint64_t now = pc_now_ns();
@@ -168,8 +176,10 @@ static void on_timer(int fd, short what, void *data)
 	(void)fd, (void)what, (void)data;
 	if (now >= next_round_ns) {
 		next_round_ns = now + LAZY_ROUND_MS * PC_NS_PER_MS;
-		DL_FOREACH (profiles, profile)
+		DL_FOREACH (profiles, profile) {
 			profile->is_due = true;
+			plan_round_for(profile, now);
+		}
 	}
 	DL_FOREACH (profiles, profile) {
 		if (profile->is_due)
@@ -186,6 +196,7 @@ static void on_timer(int fd, short what, void *data)
 	}
 	is_resting = false;
 	rested_ns = now + (1 + REST_PER_WORK) * (pc_now_ns() - now);
+	next_round_ns = MAX(next_round_ns, rested_ns);
 	await_round();
 }
 
@@ -259,6 +270,9 @@ int profile_admit(struct profile *profile, pid_t owner)
 	profile->id |= 1;
 	profile->started_ns = pc_now_ns();
 	profile->owner = owner;
+	profile->stack_size = profile->samplers.plan.stack_size;
+	plan_round_for(profile, profile->started_ns);
+	await_round();
 	profile->owner_exit_watch = exit_watch_new(on_owner_gone, profile);
 	return profile->owner_exit_watch ? exit_watch_add_process(profile->owner_exit_watch, owner)
 	                                 : pc_fail_no_memory();

@@ -205,7 +205,6 @@ static int start_with(const struct profile_request *request, const char *event,
 		return r;
 
 	profile->rate = sampling.rate;
-	profile->stack_size = profile->samplers.plan.stack_size;
 	log_within(account_log_limit(profile->charge.account), LOG_INFO,
 	           "uid %u, pid %d: samples %s at %s%u Hz on %s", profile->uid,
 	           request->client->pid, pc_quote(profile->event).text,
