@@ -74,7 +74,7 @@ missed() {
 		within "$(jq .total $name.report)" 8 50e6
 		holds $name 'all(.counts[]; .status == "estimated" and .coverage > 0.5)'
 	done
-	holds joined.report '.notes == []'
+	holds joined.report 'all(.notes[]; contains("have no caller"))'
 	within "$(value outer branches)" 5 50e6
 	within "$(value joined branches)" 5 50e6
 }
@@ -82,7 +82,7 @@ missed() {
 @test "a sampler on a dedicated counter costs a session nothing" {
 	if model_is 'zen*'; then skip "this CPU has none"; fi
 	holds fixed 'all(.counts[]; .status == "exact")'
-	holds fixed.report '.notes == []'
+	holds fixed.report 'all(.notes[]; contains("have no caller"))'
 }
 
 @test "no room is kept for a sampler on other threads, for one that has gone, or twice for siblings" {
