@@ -79,8 +79,10 @@ static void comment_on_losses(const struct pc_profile_data *data, pc_comment_tak
 	if (data->lost)
 		take(taker, phrase("pcd fell behind, so shares may be off; %s%s",
 		                   data->period ? "give -c a larger period" : "lower the rate",
-		                   data->stack_size ? ", or copy less of the stack, as with "
-		                                      "--call-graph dwarf,4096 or fp"
+		                   data->stack_size ? phrase(", or copy less of the stack, as with "
+		                                             "--call-graph dwarf,%u",
+		                                             data->stack_size / 2)
+		                                              .text
 		                                    : ""));
 	if (data->may_hide_losses)
 		take(taker, phrase("a buffer was full at the end, so more may have been lost than "
