@@ -16,8 +16,8 @@ RECORDERS = {"pcctl record": ["pcctl", "record"],
 OURS, OURS_BY_FRAME_POINTERS, PERF = RECORDERS
 
 
-def recorder(tool: str, path: str) -> list[str]:
-    return [*RECORDERS[tool], "-e", "cpu-clock:u", "-F", "1000", "-o", path, "--"]
+def recorder(tool: str, path: str, *options: str) -> list[str]:
+    return [*RECORDERS[tool], *options, "-e", "cpu-clock:u", "-F", "1000", "-o", path, "--"]
 
 
 def median_and_interval(values: list[float]) -> str:
@@ -100,12 +100,12 @@ def report() -> None:
             show("  with pcctl", f"{ours[0]:.3f}", at_most(ours[0], round(perfs[0][0] / 2, 3)))
 
 
-def percent_lost(tool: str) -> float:
+def percent_lost(tool: str, *options: str) -> float:
     """By 64 busy threads. For pcctl, a stack that is cut short counts as lost."""
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/profile"
-        subprocess.run([*recorder(tool, path), "env", "OMP_WAIT_POLICY=passive", "bench-parallel",
-                        "64", "1", "150000"], check=True, capture_output=True)
+        subprocess.run([*recorder(tool, path, *options), "env", "OMP_WAIT_POLICY=passive",
+                        "bench-parallel", "64", "1", "150000"], check=True, capture_output=True)
         if tool == PERF:
             text = subprocess.run(["perf", "script", "-i", path, "--show-lost-events", "-G", "-F",
                                    "tid"], check=True, capture_output=True, text=True).stdout
@@ -118,13 +118,15 @@ def percent_lost(tool: str) -> float:
 
 def threads() -> None:
     """The samples that 64 busy threads lose at 1 kHz: the median and the worst of 5 runs"""
-    for name, tool, in_own_session in (("pcd in a session of its own, as a service", OURS, True),
-                                       ("pcd in the program's session", OURS, False),
-                                       (PERF, PERF, False)):
+    ways = {"pcd in a session of its own, as a service": (True, [OURS]),
+            "pcd in the program's session": (False, [OURS]),
+            "  with half the copy, as advised": (False, [OURS, "--call-graph=dwarf,16384"]),
+            PERF: (False, [PERF])}
+    for name, (in_own_session, way) in ways.items():
         with daemon(in_own_session=in_own_session):
-            shares = [percent_lost(tool) for _ in range(5)]
+            shares = [percent_lost(*way) for _ in range(5)]
         show(name, f"{statistics.median(shares):.2f}%, {max(shares):.2f}%",
-             at_most(round(max(shares), 2), 1) if tool == OURS else "")
+             at_most(round(max(shares), 2), 1) if OURS in way else "")
 
 
 def analyze() -> None:
