@@ -17,8 +17,8 @@
  */
 enum {
 	LAZY_ROUND_MS = 1000,
-	/* Among many busy threads, a daemon that is woken at half a ring gets its CPU too late. */
-	COPYING_ROUND_MS = 15,
+	/* With more threads than CPUs, a daemon woken at half a ring of copies may run too late. */
+	CROWDED_ROUND_MS = 15,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
 	FEW_ITEMS = 1000, /* are freed sooner than a thread is started */
@@ -143,10 +143,10 @@ void profile_review_coverage(struct profile *profile)
 	sampler_coverage_abandon(&samplers->coverage);
 }
 
-static void plan_round_for(const struct profile *profile, uint64_t now)
+static bool is_crowded(const struct profile *profile)
 {
-	if (profile->stack_size && !profile->finished_ns)
-		next_round_ns = MIN(next_round_ns, now + COPYING_ROUND_MS * PC_NS_PER_MS);
+	return profile->stack_size &&
+	       thread_maps_count_threads(&profile->maps) > 2 * profile->samplers.n_rings;
 }
 
 static void await_round(void)
@@ -176,16 +176,16 @@ static void on_timer(int fd, short what, void *data)
 	(void)fd, (void)what, (void)data;
 	if (now >= next_round_ns) {
 		next_round_ns = now + LAZY_ROUND_MS * PC_NS_PER_MS;
-		DL_FOREACH (profiles, profile) {
+		DL_FOREACH (profiles, profile)
 			profile->is_due = true;
-			plan_round_for(profile, now);
-		}
 	}
 	DL_FOREACH (profiles, profile) {
 		if (profile->is_due)
 			profile->is_due = !empty_rings(profile, deadline_ns);
 		else
 			continue;
+		if (is_crowded(profile))
+			next_round_ns = MIN(next_round_ns, now + CROWDED_ROUND_MS * PC_NS_PER_MS);
 		if (pc_now_ns() > deadline_ns) {
 			DL_DELETE(profiles, profile);
 			DL_APPEND(profiles, profile);
@@ -271,8 +271,6 @@ int profile_admit(struct profile *profile, pid_t owner)
 	profile->started_ns = pc_now_ns();
 	profile->owner = owner;
 	profile->stack_size = profile->samplers.plan.stack_size;
-	plan_round_for(profile, profile->started_ns);
-	await_round();
 	profile->owner_exit_watch = exit_watch_new(on_owner_gone, profile);
 	return profile->owner_exit_watch ? exit_watch_add_process(profile->owner_exit_watch, owner)
 	                                 : pc_fail_no_memory();
