@@ -10,8 +10,8 @@
 
 enum {
 	PAUSE_MS = 100,
-	MEMORY_MAX =
-		256 << 20, /* for the distinct stacks; past that, new ones keep only one frame */
+	/* For the distinct stacks. Past that, a new one keeps only one frame. */
+	MEMORY_MAX = 256 << 20,
 	MEMORY_PER_STACK = 200,
 	MEMORY_PER_FRAME = sizeof(uint32_t) + sizeof(struct pc_frame),
 };
@@ -31,8 +31,7 @@ int recorder_begin(const struct recorder *recorder, struct pc_sampling sampling)
 	struct pc_cpuset allowed = { 0 };
 	char list[PC_CPU_LIST_SIZE];
 
-	/* A command inherits these. A running process may have bound each of its threads anywhere.
-	 */
+	/* A command inherits these. A running process may have bound its threads anywhere. */
 	if (sampling.for_exec &&
 	    sched_getaffinity(0, sizeof(allowed.words), (cpu_set_t *)allowed.words) == 0) {
 		pc_cpuset_format(&allowed, list, sizeof(list));

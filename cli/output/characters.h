@@ -12,6 +12,5 @@ void characters_load_locale(void);
 /* The columns that it takes on a terminal. */
 size_t text_width(const char *text);
 
-/* As --filter has it: the name holds the pattern, or matches it as a glob. Any name matches NULL.
- */
+/* As --filter has it: the name holds the pattern, or matches it as a glob. NULL matches all. */
 bool name_matches(const char *name, const char *pattern);

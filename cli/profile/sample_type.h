@@ -1,5 +1,4 @@
-/* Each sample in pprof's format has several values, such as objects and bytes. A report shows one.
- */
+/* Each sample in pprof's format has several values, as of objects and bytes. A report shows one. */
 #pragma once
 
 #include "cli/profile/pprof_file.h"

@@ -40,6 +40,5 @@ struct source_line sources_line(struct sources *sources, const char *path, int64
 /* A fixed word, for scripts. */
 const char *source_status_name(enum source_status status);
 
-/* A sentence for each reason why some of the lines so far lack their text, or may have another's.
- */
+/* A sentence for each reason why some of the lines so far lack their true text. */
 struct pc_texts sources_notes(const struct sources *sources);

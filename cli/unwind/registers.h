@@ -1,5 +1,4 @@
-/* The registers of one frame, by their numbers in DWARF, and the stack that was copied with them.
- */
+/* The registers of one frame, by their numbers in DWARF, and the stack copied with them. */
 #pragma once
 
 #include "proto/base.h"

@@ -29,8 +29,7 @@ const struct rule rule_by_frame_pointer = {
 	      { REGISTER_RA, RELATIVE_TO(REGISTER_FP, 8) }, { .number = REGISTER_SP }),
 };
 
-/* The kernel's frame has a siginfo of 128 bytes, and then a ucontext with registers from byte 184.
- */
+/* The kernel's frame has a siginfo of 128 bytes, then a ucontext with registers from 184 on. */
 #define IN_SIGNAL_FRAME(number)                                            \
 	{                                                                  \
 		number, RELATIVE_TO(REGISTER_SP, 128 + 184 + 8 * (number)) \
@@ -128,7 +127,9 @@ int rule_from_tables(Dwarf_CFI *tables, uint64_t address, struct rule **ret)
 		return 0;
 	rule.kind = is_signal ? RULE_SIGNAL : RULE_CALL;
 
-	/* Some versions of libdw call rbx undefined where it is untouched, so only one such counts.
+	/*
+	 * Some versions of libdw call rbx undefined where it is untouched. So "undefined" is heeded
+	 * only for the return address, where it marks the outermost frame.
 	 */
 	for (unsigned number = 0; number < N_REGISTERS; number++) {
 		if (dwarf_frame_register(row, (int)number, spelled_out[number], &operations,

@@ -29,6 +29,7 @@ static void read_tables(struct unwind_tables *tables)
 		return;
 	tables->entry = header.e_entry;
 	tables->eh_frame = dwarf_getcfi_elf(tables->elf);
+	/* So that libelf has the segments before it loses the descriptor. */
 	gelf_getphdr(tables->elf, 0, &(GElf_Phdr){ 0 });
 
 	elf_getshdrstrndx(tables->elf, &names);

@@ -81,8 +81,7 @@ static const struct rule *rule_to_follow(const struct walk *walk, const struct r
 	                                                           : &rule_by_frame_pointer;
 }
 
-/* A caller's frame lies further up, unless a signal has switched stacks. Only a leaf may have none.
- */
+/* A caller's frame lies further up, unless a signal switched stacks. Only a leaf may have none. */
 static bool step(struct walk *walk, const struct rule *rule)
 {
 	uint64_t sp = walk->registers.values[REGISTER_SP];
@@ -152,8 +151,7 @@ int unwinder_unwind(struct unwinder *unwinder, const struct pc_stack_copy *copy,
 			return end(ret, PC_CUT_NOT);
 		if (!step(&walk, rule))
 			return end(ret, cause_of_failure(&walk, unwinder->data->stack_size));
-		/* A function that keeps no frame pointer leaves that of some outer caller in place.
-		 */
+		/* A function that keeps no frame pointer leaves an outer caller's in place. */
 		ret->may_skip_callers |= !unwinder->rules[*id].rule && is_in_file(unwinder, frame);
 	}
 	return end(ret, PC_CUT_DEPTH);

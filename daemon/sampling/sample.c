@@ -54,8 +54,7 @@ static void take_chain(struct fields *fields, struct sample *sample)
 	}
 }
 
-/* A late interrupt can find the kernel's values in the user's registers. Unwinding needs none such.
- */
+/* A late interrupt can find the kernel's values in the user's registers. Unwinding needs none. */
 static void take_copy(struct fields *fields, struct sample *sample)
 {
 	uint64_t abi = take_word(fields);

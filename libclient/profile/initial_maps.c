@@ -25,8 +25,7 @@ static bool add_line(struct pc_initial_maps *maps, char *line)
 	           &path_at) < 5 ||
 	    !strchr(rights, 'x'))
 		return true;
-	/* The kernel's records give anonymous memory its address for an offset, and /proc gives 0.
-	 */
+	/* The kernel's records give anonymous memory its address as offset; /proc gives 0. */
 	if (!mapping.inode && !strstr(line, " [vdso]") && !strstr(line, " [vsyscall]"))
 		mapping.offset = mapping.start;
 	if (!(grown = reallocarray(maps->mappings, maps->count + 1, sizeof(*grown))))

@@ -1,4 +1,4 @@
-/* libdw and the demangler keep large arrays on the stack, which in a program's thread may be small.
+/* libdw and the demangler keep large arrays on the stack, and a program's thread may have little.
  */
 #pragma once
 

@@ -58,8 +58,7 @@ static void on_signal(int number)
 	STAY();
 }
 
-/* kill() calls nothing, so on arm64 its caller is known only from the signal frame's link register.
- */
+/* kill() calls nothing, so on arm64 its caller is only in the signal frame's link register. */
 static void through_signal(uint64_t turns)
 {
 	passed_turns = turns;

@@ -16,8 +16,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 struct ProfilerOptions {
-	/* Never called, since samples run none of the program's code. Setting it gives a warning.
-	 */
+	/* Never called, since a sample runs no code of the program. It gives a warning. */
 	int (*filter_in_thread)(void *arg);
 	void *filter_in_thread_arg;
 };
