@@ -237,6 +237,8 @@ is_three_to_one() {
 
 @test "a stored profile of version 1 still opens" {
 	is_three_to_one "$BATS_TEST_DIRNAME/../samples/profiles/split-1.pb.gz"
+	report --lines "$BATS_TEST_DIRNAME/../samples/profiles/callers-1.pb.gz"
+	holds out '.cut_short > 50 and (.lines[0] | .name == "leaf" and (.source | endswith("/callers.c")))'
 }
 
 @test "profiles of containers that share a host name and a pid do not replace each other" {
