@@ -1,23 +1,10 @@
 # The names, files and lines that a profile gives to code.
 load helpers
+load profile_helpers
 
 SOURCES=$BATS_TEST_DIRNAME/profile_names
-SAMPLED=$PLAIN/bin/sampled
 # Above the kernel's limit, so no process has it.
 ENDED=$((5000000 + $$))
-
-record() {
-	alice pcctl record -o profile "$@"
-}
-
-report() {
-	pcctl report --json "$@" >out
-}
-
-# share NAME: of the samples that fell in it, in percent, from the file "out".
-share() {
-	jq --arg name "$1" '[.functions[] | select(.name == $name).self_share] | 100 * (add // 0)' out
-}
 
 pprof() {
 	(cd / && GOCACHE=$folder/go go tool pprof "$@" "$folder/profile")

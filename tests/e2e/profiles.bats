@@ -1,20 +1,7 @@
 load helpers
+load profile_helpers
 
 TURNS=50000000
-SAMPLED=$PLAIN/bin/sampled
-
-record() {
-	alice pcctl record -o profile "$@"
-}
-
-report() {
-	pcctl report --json "$@" >out
-}
-
-# share NAME [self | total]: in percent, from the file "out".
-share() {
-	jq --arg name "$1" "[.functions[] | select(.name == \$name).${2:-self}_share] | 100 * (add // 0)" out
-}
 
 is_three_to_one() {
 	report "$@"
