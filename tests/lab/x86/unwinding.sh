@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Profiles of a program that has no frame pointers.
 
+# shellcheck source=../callers.sh
 . /opt/source/tests/lab/callers.sh
 work_in_memory
 start_pcd
