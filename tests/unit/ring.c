@@ -23,7 +23,8 @@ TEST(a_record_comes_whole_wherever_it_begins)
 			                               .data_tail = start,
 			                               .data_head = start + sizeof(written) };
 		for (size_t i = 0; i < sizeof(written); i++)
-			((char *)(page + 1))[(start + i) % DATA_SIZE] = ((const char *)&written)[i];
+			memcpy((char *)(page + 1) + (start + i) % DATA_SIZE,
+			       (const char *)&written + i, 1);
 
 		ring_refresh(&ring);
 		assert_int_equal(ring.next_ns, written.time_ns);
