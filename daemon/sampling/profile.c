@@ -17,8 +17,6 @@
  */
 enum {
 	LAZY_ROUND_MS = 1000,
-	/* With more threads than CPUs, a daemon woken at half a ring of copies may run too late. */
-	CROWDED_ROUND_MS = 15,
 	SLICE_MS = 1,
 	REST_PER_WORK = 2,
 	FEW_ITEMS = 1000, /* are freed sooner than a thread is started */
@@ -143,12 +141,6 @@ void profile_review_coverage(struct profile *profile)
 	sampler_coverage_abandon(&samplers->coverage);
 }
 
-static bool is_crowded(const struct profile *profile)
-{
-	return profile->stack_size &&
-	       thread_maps_count_threads(&profile->maps) > 2 * profile->samplers.n_rings;
-}
-
 static void await_round(void)
 {
 	uint64_t now = pc_now_ns();
@@ -184,8 +176,6 @@ static void on_timer(int fd, short what, void *data)
 			profile->is_due = !empty_rings(profile, deadline_ns);
 		else
 			continue;
-		if (is_crowded(profile))
-			next_round_ns = MIN(next_round_ns, now + CROWDED_ROUND_MS * PC_NS_PER_MS);
 		if (pc_now_ns() > deadline_ns) {
 			DL_DELETE(profiles, profile);
 			DL_APPEND(profiles, profile);
