@@ -3,7 +3,8 @@
  * program, which tests build with no flag for frame pointers.
  *
  * Usage: callers direct|qsort|signal|realigned|dlopen|deep TURNS [LIBRARY]
- * LIBRARY is this file, built as a shared library.
+ * LIBRARY is this file, built as a shared library. The callers alternate for as many rounds as the
+ * variable ROUNDS says, or else 40, so that a busy moment of the machine falls on both.
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -17,7 +18,7 @@
 #define STAY() __asm__ volatile("" ::: "memory")
 
 enum {
-	ROUNDS = 40,
+	USUAL_ROUNDS = 40,
 	DEEP_FRAMES = 40, /* of 1 KiB */
 };
 
@@ -128,15 +129,17 @@ int main(int argc, char **argv)
 		{ "signal", through_signal }, { "realigned", through_realigned_frame },
 		{ "dlopen", through_dlopen }, { "deep", through_deep_stack },
 	};
+	const char *setting = getenv("ROUNDS");
+	uint64_t rounds = setting ? strtoull(setting, NULL, 10) : USUAL_ROUNDS;
 
 	signal(SIGUSR1, on_signal);
 	for (size_t i = 0; argc > 2 && i < sizeof(routes) / sizeof(*routes); i++) {
 		if (strcmp(argv[1], routes[i].name) != 0)
 			continue;
 		library_path = argv[3];
-		for (int round = 0; round < ROUNDS; round++) {
-			assemble(routes[i].way, strtoull(argv[2], NULL, 10) / ROUNDS);
-			solve(routes[i].way, strtoull(argv[2], NULL, 10) / ROUNDS);
+		for (uint64_t round = 0; round < rounds; round++) {
+			assemble(routes[i].way, strtoull(argv[2], NULL, 10) / rounds);
+			solve(routes[i].way, strtoull(argv[2], NULL, 10) / rounds);
 		}
 		return 0;
 	}
