@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/output/output.h"
+#include "libclient/profile/writer/grow.h"
 #include "libclient/support/job_environment.h"
 #include "proto/cpuset.h"
 #include "proto/error.h"
@@ -66,15 +67,11 @@ static int add_sample(void *data, const struct pc_stack_copy *copy)
 	struct stack_key key;
 	size_t id;
 
-	if (recorder->keys.count == recorder->room) {
-		struct stack_totals *grown =
-			reallocarray(recorder->totals, 2 * recorder->room + 64, sizeof(*grown));
-
-		if (!grown)
-			return pc_fail_no_memory();
-		recorder->totals = grown;
-		recorder->room = 2 * recorder->room + 64;
-	}
+	struct stack_totals *totals =
+		pc_grow(recorder->totals, recorder->keys.count, sizeof(*totals));
+	if (!totals)
+		return pc_fail_no_memory();
+	recorder->totals = totals;
 
 	key.thread = copy->thread;
 	int r = unwinder_unwind(&recorder->unwinder, copy, &key.stack);

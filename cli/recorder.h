@@ -16,8 +16,7 @@ struct recorder {
 
 	struct unwinder unwinder;
 	struct pc_copy_taker taker;
-	struct pc_id_table keys; /* of the distinct stacks */
-	size_t room;
+	struct pc_id_table keys;     /* of the distinct stacks */
 	struct stack_totals *totals; /* by their ids */
 	size_t memory;               /* that they take */
 

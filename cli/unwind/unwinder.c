@@ -1,7 +1,6 @@
 #include "cli/unwind/unwinder.h"
 
-#include <string.h>
-
+#include "libclient/profile/writer/grow.h"
 #include "proto/error.h"
 
 struct known_rule {
@@ -9,41 +8,23 @@ struct known_rule {
 	struct rule *owned;
 };
 
-/* Grows an array with zeroes until it has that index. NULL without memory. */
-static void *reach(void *items, size_t *count, size_t index, size_t size)
-{
-	if (index < *count)
-		return items;
-
-	size_t wanted = 2 * index + 16;
-	char *grown = reallocarray(items, wanted, size);
-	if (grown) {
-		memset(grown + *count * size, 0, (wanted - *count) * size);
-		*count = wanted;
-	}
-	return grown;
-}
-
 static int learn_rule(struct unwinder *unwinder, struct pc_frame frame, struct known_rule *ret)
 {
+	*ret = (struct known_rule){ 0 };
 	if (frame.file >= unwinder->data->n_files)
 		return 0;
 
 	struct unwind_tables **tables =
-		reach(unwinder->tables, &unwinder->n_tables, frame.file, sizeof(*tables));
-	if (!tables)
+		pc_cache_value(&unwinder->tables, &frame.file, sizeof(frame.file), sizeof(*tables));
+	if (!tables ||
+	    (!*tables && !(*tables = unwind_tables_new(&unwinder->data->files[frame.file]))))
 		return -ENOMEM;
-	unwinder->tables = tables;
-	if (!tables[frame.file] &&
-	    !(tables[frame.file] = unwind_tables_new(&unwinder->data->files[frame.file])))
-		return -ENOMEM;
-	return unwind_tables_find(tables[frame.file], frame.offset, &ret->rule, &ret->owned);
+	return unwind_tables_find(*tables, frame.offset, &ret->rule, &ret->owned);
 }
 
 static int identify(struct unwinder *unwinder, struct pc_frame frame, uint32_t *ret)
 {
-	struct known_rule *rules =
-		reach(unwinder->rules, &unwinder->n_rules, unwinder->frames.count, sizeof(*rules));
+	struct known_rule *rules = pc_grow(unwinder->rules, unwinder->frames.count, sizeof(*rules));
 	size_t id = 0;
 
 	if (!rules)
@@ -52,7 +33,7 @@ static int identify(struct unwinder *unwinder, struct pc_frame frame, uint32_t *
 
 	int r = pc_id_table_add(&unwinder->frames, &frame, sizeof(frame), &id);
 	*ret = (uint32_t)id;
-	return r > 0 ? learn_rule(unwinder, frame, &rules[id]) : r;
+	return r > 0 ? learn_rule(unwinder, frame, &unwinder->rules[id]) : r;
 }
 
 struct walk {
@@ -167,13 +148,16 @@ struct pc_frame unwinder_frame(const struct unwinder *unwinder, uint32_t id)
 	return frame;
 }
 
+static void free_tables(void *value)
+{
+	unwind_tables_free(*(struct unwind_tables **)value);
+}
+
 void unwinder_clear(struct unwinder *unwinder)
 {
-	while (unwinder->n_rules)
-		free(unwinder->rules[--unwinder->n_rules].owned);
-	while (unwinder->n_tables)
-		unwind_tables_free(unwinder->tables[--unwinder->n_tables]);
+	for (size_t id = 0; id < unwinder->frames.count; id++)
+		free(unwinder->rules[id].owned);
 	free(PC_MOVE(unwinder->rules));
-	free(PC_MOVE(unwinder->tables));
+	pc_cache_clear(&unwinder->tables, free_tables);
 	pc_id_table_clear(&unwinder->frames);
 }

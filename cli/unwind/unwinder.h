@@ -8,17 +8,15 @@
 #pragma once
 
 #include "cli/unwind/tables.h"
-#include "libclient/profile/id_table.h"
+#include "libclient/profile/writer/cache.h"
 #include "libclient/requests/profile.h"
 
 /* Start from zero, but for the data. */
 struct unwinder {
 	const struct pc_profile_data *data; /* for its files, which only ever grow */
-	size_t n_tables;
-	struct unwind_tables **tables; /* by file; NULL until it comes up */
-	struct pc_id_table frames;     /* of struct pc_frame */
-	size_t n_rules;
-	struct known_rule *rules; /* by a frame's id */
+	struct pc_cache tables;             /* a pointer for each file that has come up */
+	struct pc_id_table frames;          /* of struct pc_frame */
+	struct known_rule *rules;           /* by a frame's id */
 };
 
 struct unwound_stack {
