@@ -136,8 +136,7 @@ struct opener_request {
 	uint64_t rate;   /* of samplers, each second */
 	uint64_t period; /* of samplers: 0, or else in place of the rate */
 	struct forwarded_fields forwarded;
-	uint16_t
-		stack_size; /* that samplers copy, with the registers; 0 for a call chain instead */
+	uint16_t stack_size; /* that samplers copy; with 0 they take a call chain instead */
 };
 
 _Static_assert(PC_EVENTS_MAX <= 64, "members has one bit for each event");
